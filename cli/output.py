@@ -1,0 +1,58 @@
+"""Printing. Whatever came from a transcript passes through here, and stays text."""
+
+import sys
+from collections.abc import Iterable, Sequence
+
+from ..core.text import one_line, printable, to_json
+
+
+def say(text: str = "") -> None:
+    print(printable(text))
+
+
+def warn(text: str, label: str = "warning") -> None:
+    print(f"{label}: {printable(text)}", file=sys.stderr)
+
+
+def say_json(value: object) -> None:
+    print(to_json(value, indent=2))
+
+
+def say_table(
+    header: Sequence[str], rows: Iterable[Sequence[object]], widest: int | None = None
+) -> None:
+    """Aligned columns, numbers to the right. Cells longer than `widest` are cut."""
+    from rich.cells import cell_len
+
+    values = list(rows)
+    lines = [[one_line(_shown(value), widest) for value in row] for row in (header, *values)]
+    widths = [max(map(cell_len, column)) for column in zip(*lines, strict=True)]
+    numeric = [any(_is_number(row[at]) for row in values) for at in range(len(header))]
+    for line in lines:
+        cells: list[str] = []
+        for text, width, to_right in zip(line, widths, numeric, strict=True):
+            padding = " " * (width - cell_len(text))
+            cells.append(padding + text if to_right else text + padding)
+        print("  ".join(cells).rstrip())
+
+
+class Figure(str):
+    """A number that is formatted already, and still lines up on the right."""
+
+
+def count(number: int | None) -> Figure:
+    return Figure("" if number is None else f"{number:,}")
+
+
+def dollars(amount: float | None) -> Figure:
+    return Figure("unknown" if amount is None else f"${amount:,.2f}")
+
+
+def _is_number(value: object) -> bool:
+    return isinstance(value, int | float | Figure) and not isinstance(value, bool)
+
+
+def _shown(value: object) -> str:
+    if value is None:
+        return ""
+    return to_json(value) if type(value) in (list, tuple, dict, bool) else str(value)

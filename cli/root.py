@@ -1,0 +1,54 @@
+"""The top of the command tree, and the one place where errors become messages."""
+
+import io
+import os
+import sys
+
+import click
+
+from ..core.errors import BeaconError, reason
+from .lazy import LazyGroup
+from .output import warn
+
+_COMMANDS = {
+    "demo": "demo:demo",
+    "endpoint": "endpoint:endpoint",
+    "handoff": "handoff:handoff",
+    "query": "query:query",
+    "search": "search:search",
+    "status": "status:status",
+    "sync": "sync:sync",
+    "usage": "usage:usage",
+}
+
+
+@click.group(
+    cls=LazyGroup, lazy=_COMMANDS, context_settings={"help_option_names": ["-h", "--help"]}
+)
+@click.version_option(package_name="beacon-endpoint", prog_name="beacon")
+def beacon() -> None:
+    """Keep what your coding agents did, and follow work from one agent to the next."""
+
+
+def main() -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="replace")
+    try:
+        code = beacon.main(prog_name="beacon", standalone_mode=False)
+        sys.stdout.flush()
+    except click.ClickException as error:
+        error.show()
+        code = 1
+    except BeaconError as error:
+        warn(str(error), "error")
+        code = 1
+    except click.Abort:
+        code = 130
+    except BrokenPipeError:
+        # Python flushes once more as it exits, and would complain again.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        code = 1
+    except OSError as error:
+        warn(f"{error.filename or 'input or output'}: {reason(error)}.", "error")
+        code = 1
+    sys.exit(code if isinstance(code, int) else 0)

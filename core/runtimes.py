@@ -1,0 +1,114 @@
+"""The runtime table. Everything that differs between agents by name is a column here."""
+
+import os
+from pathlib import Path
+from typing import NamedTuple
+
+from .errors import BeaconError
+
+
+class Runtime(NamedTuple):
+    name: str
+    """What people type: `beacon endpoint NAME sync`."""
+    harness: str
+    """What is stored."""
+    title: str
+    reader: str
+    """A module of `sync.readers`."""
+    default_root: str
+    """The store's folder, relative to the home folder."""
+    moved_by: tuple[tuple[str, str], ...]
+    """Variables that move the store, the strongest first, each with the path below its value."""
+    root_flag: str
+    unit: str = "sessions"
+    """What agent-beacon's JSON calls this runtime's sessions."""
+
+    def root(self) -> Path:
+        for variable, below in self.moved_by:
+            if value := os.environ.get(variable):
+                return Path(value).expanduser().absolute() / below
+        return Path.home() / self.default_root
+
+
+RUNTIMES = (
+    Runtime(
+        name="claude",
+        harness="claude_code",
+        title="Claude Code",
+        reader="claude",
+        default_root=".claude/projects",
+        moved_by=(("CLAUDE_CONFIG_DIR", "projects"),),
+        root_flag="--projects-dir",
+    ),
+    Runtime(
+        name="codex",
+        harness="codex_cli",
+        title="Codex",
+        reader="codex",
+        default_root=".codex",
+        moved_by=(("CODEX_HOME", ""),),
+        root_flag="--codex-dir",
+    ),
+)
+
+BY_HARNESS = {runtime.harness: runtime for runtime in RUNTIMES}
+
+ROOT_VARIABLES = tuple(
+    dict.fromkeys(variable for runtime in RUNTIMES for variable, _ in runtime.moved_by)
+)
+
+_BY_WHOLE_NAME = {
+    "claude.ai": "claude_web",
+    "codex_desktop": "codex_desktop",
+    "codex_app_server": "codex_desktop",
+    "pi": "pi_cli",
+    "oh_my_pi": "omp",
+    "qwen": "qwen_code",
+    "muse": "muse_code",
+    "prime": "prime_agent",
+    "omo": "omo_senpi",
+    "fx": "vercel_fx",
+    "dsh": "deepseek_harness",
+    "kimi": "kimi_code",
+    "droid": "factory",
+    "agy": "antigravity_cli",
+    "devin": "devin-cli",
+    "hermes_agent": "hermes",
+    "grok_build": "grok",
+    "kilo_code": "kilo",
+    "cursor_agent": "cursor",
+    "open_code": "opencode",
+}
+_OWN_NAMES = ("cline", "openhands", "kiro", "goose", "grok_bot", "autopilot", "opencode", "kilo")
+_BY_WHOLE_NAME |= {name: name for name in (*_OWN_NAMES, *_BY_WHOLE_NAME.values())}
+
+# The first part that a name holds decides, so the more specific come first.
+_BY_PART = (
+    ("cowork", "claude_cowork"),
+    ("claude_agent_sdk", "claude_agent_sdk"),
+    ("claude_web", "claude_web"),
+    ("chatgpt", "chatgpt_web"),
+    ("claude", "claude_code"),
+    ("openclaw", "openclaw_gateway"),
+    ("antigravity", "antigravity_cli"),
+    ("codex", "codex_cli"),
+    ("gemini", "gemini_cli"),
+    ("vscode", "vscode_copilot"),
+    ("copilot_chat", "vscode_copilot"),
+    ("copilot", "copilot_cli"),
+)
+
+
+def harness_name(spelling: str) -> str:
+    """The stored name for any spelling of a runtime. One that is not known passes through."""
+    lowered = spelling.strip().lower()
+    plain = lowered.replace("-", "_").replace(" ", "_")
+    whole = _BY_WHOLE_NAME.get(plain) or _BY_WHOLE_NAME.get(plain.removesuffix("_cli"))
+    return whole or next((harness for part, harness in _BY_PART if part in plain), lowered)
+
+
+def runtime_named(spelling: str) -> Runtime:
+    if runtime := BY_HARNESS.get(harness_name(spelling)):
+        return runtime
+    known = ", ".join(runtime.name for runtime in RUNTIMES)
+    raise BeaconError(f'Beacon has no reader for "{spelling}". Choose one of: {known}.')

@@ -1,0 +1,31 @@
+"""Making other people's text safe to show."""
+
+import json
+import re
+from datetime import datetime
+
+from .times import iso
+
+# Escape sequences go whole, so that their parameters are not left behind as litter.
+_SEQUENCES = r"\x1b\[[0-?]*[ -/]*[@-~]|\x1b\][^\x07\x1b\n]*(?:\x07|\x1b\\)"
+_CONTROLS = r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]"
+
+
+def printable(text: str) -> str:
+    """Without anything that a terminal would obey. Tabs and newlines stay."""
+    return text if text.isprintable() else re.sub(f"{_SEQUENCES}|{_CONTROLS}", "", text)
+
+
+def one_line(text: str, widest: int | None = None) -> str:
+    flat = " ".join(printable(text.replace("\r", " ")).split())
+    return flat if widest is None or len(flat) <= widest else f"{flat[: widest - 1]}…"
+
+
+def to_json(value: object, indent: int | None = None) -> str:
+    """JSON that is safe on a terminal too: every control character is escaped."""
+    text = json.dumps(value, indent=indent, ensure_ascii=False, default=_plain)
+    return re.sub(_CONTROLS, lambda found: f"\\u{ord(found[0]):04x}", text)
+
+
+def _plain(value: object) -> str:
+    return iso(value) if isinstance(value, datetime) else str(value)
