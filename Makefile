@@ -20,8 +20,10 @@ lint: $(READY)
 test: lint
 	$(BIN)/pytest -n auto
 
+test-live: ISOLATED ?= ../shared/tools/isolated
 test-live: $(READY)
-	$(BIN)/pytest -m live tests/live
+	$(BIN)/python -m tests.live.rig.install
+	$(ISOLATED) .live/home $(BIN)/pytest -m live tests/live
 
 bench: $(READY)
 	$(BIN)/python -m benchmarks $(ARGS)

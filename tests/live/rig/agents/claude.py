@@ -1,0 +1,47 @@
+"""Claude Code, set up in a scratch home to talk to the scripted model."""
+
+import contextlib
+import json
+
+from tests.live.rig.npm import Package
+from tests.live.rig.terminal import Terminal
+
+FAKE_KEY = "scripted-model-needs-no-real-key"
+
+
+class Claude:
+    package = Package("@anthropic-ai/claude-code", "2.1.358", "claude")
+
+    def __init__(self, home, project, model_url):
+        self._home = home
+        self._project = project
+        self.variables = {
+            "ANTHROPIC_BASE_URL": model_url,
+            "ANTHROPIC_API_KEY": FAKE_KEY,
+            "DISABLE_AUTOUPDATER": "1",
+            "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1",
+            # Without it the default model is offered no to-do tool at all.
+            "CLAUDE_CODE_ENABLE_TODO_TOOLS": "1",
+        }
+        first_run_answers = {
+            "hasCompletedOnboarding": True,
+            "hasSeenAutoDefaultNudge": True,
+            "projects": {str(project): {"hasTrustDialogAccepted": True}},
+            "customApiKeyResponses": {"approved": [FAKE_KEY[-20:]]},
+        }
+        home.write(".claude.json", json.dumps(first_run_answers))
+        permissions = {"defaultMode": "default", "allow": ["Bash"]}
+        home.write(".claude/settings.json", json.dumps({"permissions": permissions}))
+
+    @contextlib.contextmanager
+    def open(self, *arguments, **variables):
+        """The terminal UI. It is left by its own command, so that it finishes its files."""
+        environment = self._home.environment(**self.variables, **variables)
+        command = [self.package.executable, *arguments]
+        with Terminal(command, self._project, environment) as terminal:
+            yield terminal
+            terminal.submit("/exit")
+            terminal.wait_for_exit()
+
+    def session_ids(self):
+        return {path.stem for path in self._home.path.glob(".claude/projects/*/*.jsonl")}
