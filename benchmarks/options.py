@@ -1,0 +1,30 @@
+"""The command line of `python -m benchmarks`."""
+
+import argparse
+
+from .suites import SUITES
+from .workspace import Options
+
+DEFAULT_SUITES = ["sync"]
+
+
+def parse(arguments: list[str]) -> Options:
+    parser = argparse.ArgumentParser(
+        prog="python -m benchmarks",
+        description="Measure Beacon against its peers. Exits 1 if a target is missed.",
+        epilog="suites:\n" + "\n".join(f"  {n:<8}{suite.__doc__}" for n, suite in SUITES.items()),
+        formatter_class=argparse.RawDescriptionHelpFormatter,
+    )
+    parser.add_argument("suites", nargs="*", metavar="SUITE", help="a name, or all (default: sync)")
+    parser.add_argument(
+        "--megabytes", type=int, default=200, help="size of the history (targets are set for 200)"
+    )
+    parser.add_argument("--runs", type=int, default=5, help="runs behind each median (default: 5)")
+    parser.add_argument("--no-peers", action="store_true", help="measure Beacon alone")
+    given = parser.parse_args(arguments)
+    if unknown := set(given.suites) - {*SUITES, "all"}:
+        parser.error(f"no suite is called {min(unknown)}; choose from {', '.join(SUITES)}, all")
+    if given.runs < 1 or given.megabytes < 5:
+        parser.error("give at least 1 run and 5 megabytes")
+    suites: list[str] = list(SUITES) if "all" in given.suites else given.suites or DEFAULT_SUITES
+    return Options(suites, given.megabytes, given.runs, peers=not given.no_peers)

@@ -1,0 +1,19 @@
+"""One module for each suite. Its docstring is its line in `--help`."""
+
+from collections.abc import Iterator
+from typing import Protocol
+
+from ..programs import Program
+from ..report import Row
+from ..workspace import Options
+from . import scale, sync
+
+
+class Suite(Protocol):
+    @property
+    def PEERS(self) -> tuple[Program, ...]: ...
+
+    def run(self, options: Options) -> Iterator[Row]: ...
+
+
+SUITES: dict[str, Suite] = {"sync": sync, "scale": scale}

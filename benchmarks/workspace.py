@@ -1,0 +1,25 @@
+"""What the runner and every suite share."""
+
+import sys
+from dataclasses import dataclass
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parent.parent
+WORK = ROOT / ".bench"
+MEGABYTE = 1_000_000
+
+
+class BenchError(Exception):
+    """A measurement could not be made, or would not mean what it says."""
+
+
+@dataclass(frozen=True)
+class Options:
+    suites: list[str]
+    megabytes: int
+    runs: int
+    peers: bool
+
+
+def progress(text: str) -> None:
+    print(f"... {text}", file=sys.stderr, flush=True)
