@@ -1,8 +1,90 @@
+"""`beacon endpoint`: a `sync` and a `status` for each row of the runtime table."""
+
+from pathlib import Path
+from typing import Any
+
 import click
 
+from ..core.runtimes import BY_HARNESS, RUNTIMES, Runtime, harness_name
+from ..service.round import Round
+from ..sync import Target
 from .lazy import LazyGroup
+from .output import say, say_json, say_table, warn
+from .sync import counts_of, run_sync, sync_options
 
 
-@click.group(cls=LazyGroup, lazy={"schedule": "schedule:schedule"})
+class _Endpoint(LazyGroup):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return [*(runtime.name for runtime in RUNTIMES), *super().list_commands(ctx)]
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        runtime = BY_HARNESS.get(harness_name(cmd_name))
+        return _commands_of(runtime) if runtime else super().get_command(ctx, cmd_name)
+
+
+@click.group(cls=_Endpoint, lazy={"schedule": "schedule:schedule"})
 def endpoint() -> None:
     """Capture from one runtime, and set up capture on this machine."""
+
+
+def _commands_of(runtime: Runtime) -> click.Group:
+    group = click.Group(runtime.name, help=f"Capture from {runtime.title}.")
+    root_option = click.option(
+        runtime.root_flag,
+        "root",
+        type=click.Path(path_type=Path),
+        help=f"Where its sessions are. The default is ~/{runtime.default_root}.",
+    )
+    state_option = click.option(
+        "--state", type=click.Path(dir_okay=False, path_type=Path), help="Keep the cursors here."
+    )
+
+    def summarise(done: Round) -> dict[str, object]:
+        return counts_of(done.reports, runtime.unit) | {"errors": len(done.problems)}
+
+    @group.command("sync", help=f"Read what is new from {runtime.title}.")
+    @root_option
+    @state_option
+    @sync_options
+    def _(root: Path | None, state: Path | None, **options: Any) -> None:
+        if root and not root.exists():
+            raise click.BadParameter(f"{root} does not exist.", param_hint=runtime.root_flag)
+        run_sync(lambda: [Target.of(runtime, root, state)], summarise, **options)
+
+    @group.command("status", help=f"List {runtime.title}'s sessions, and how far each is read.")
+    @root_option
+    @state_option
+    @click.option("--json", "as_json", is_flag=True, help="Print JSON.")
+    def _(root: Path | None, state: Path | None, as_json: bool) -> None:
+        _show_status(Target.of(runtime, root, state), as_json)
+
+    return group
+
+
+def _show_status(target: Target, as_json: bool) -> None:
+    from ..sync.status import runtime_status
+
+    problems: list[str] = []
+    status = runtime_status(target, problems)
+    for problem in problems:
+        warn(problem)
+    sessions = status[target.runtime.unit]
+    if as_json:
+        say_json(status)
+    elif not sessions:
+        say(f"{target.runtime.title} has no sessions in {target.root}.")
+    else:
+        say_table(
+            ("SESSION", "UPDATED", "SYNCED", "DIRECTORY", "TITLE"),
+            (
+                (
+                    session["session_id"],
+                    f"{session['updated_at']:%Y-%m-%d %H:%M}",
+                    "yes" if session["collected"] else "no",
+                    session["workspace"],
+                    session["title"],
+                )
+                for session in sessions
+            ),
+            widest=60,
+        )

@@ -1,7 +1,7 @@
 """Printing. Whatever came from a transcript passes through here, and stays text."""
 
 import sys
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 from ..core.text import one_line, printable, to_json
 
@@ -21,19 +21,26 @@ def say_json(value: object) -> None:
 def say_table(
     header: Sequence[str], rows: Iterable[Sequence[object]], widest: int | None = None
 ) -> None:
+    for line in table_lines(header, rows, widest):
+        print(line)
+
+
+def table_lines(
+    header: Sequence[str], rows: Iterable[Sequence[object]], widest: int | None
+) -> Iterator[str]:
     """Aligned columns, numbers to the right. Cells longer than `widest` are cut."""
     from rich.cells import cell_len
 
     values = list(rows)
-    lines = [[one_line(_shown(value), widest) for value in row] for row in (header, *values)]
+    lines = [[one_line(cell_text(value), widest) for value in row] for row in (header, *values)]
     widths = [max(map(cell_len, column)) for column in zip(*lines, strict=True)]
     numeric = [any(_is_number(row[at]) for row in values) for at in range(len(header))]
-    for line in lines:
+    for line in lines if any(header) else lines[1:]:
         cells: list[str] = []
         for text, width, to_right in zip(line, widths, numeric, strict=True):
             padding = " " * (width - cell_len(text))
             cells.append(padding + text if to_right else text + padding)
-        print("  ".join(cells).rstrip())
+        yield "  ".join(cells).rstrip()
 
 
 class Figure(str):
@@ -52,7 +59,7 @@ def _is_number(value: object) -> bool:
     return isinstance(value, int | float | Figure) and not isinstance(value, bool)
 
 
-def _shown(value: object) -> str:
+def cell_text(value: object) -> str:
     if value is None:
         return ""
     return to_json(value) if type(value) in (list, tuple, dict, bool) else str(value)

@@ -20,6 +20,8 @@ class Runtime(NamedTuple):
     moved_by: tuple[tuple[str, str], ...]
     """Variables that move the store, the strongest first, each with the path below its value."""
     root_flag: str
+    status_paths: tuple[tuple[str, str], ...] = ()
+    """The keys under which `status --json` names folders, each with its path below the root."""
     unit: str = "sessions"
     """What agent-beacon's JSON calls this runtime's sessions."""
 
@@ -39,6 +41,7 @@ RUNTIMES = (
         default_root=".claude/projects",
         moved_by=(("CLAUDE_CONFIG_DIR", "projects"),),
         root_flag="--projects-dir",
+        status_paths=(("projects_dir", ""),),
     ),
     Runtime(
         name="codex",
@@ -48,6 +51,7 @@ RUNTIMES = (
         default_root=".codex",
         moved_by=(("CODEX_HOME", ""),),
         root_flag="--codex-dir",
+        status_paths=(("codex_dir", ""), ("sessions_dir", "sessions")),
     ),
 )
 

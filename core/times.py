@@ -64,3 +64,15 @@ def as_utc(moment: datetime) -> datetime:
 
 def iso(moment: datetime) -> str:
     return as_utc(moment).isoformat().replace("+00:00", "Z")
+
+
+def moment_of(value: object) -> datetime | None:
+    """A runtime's time: ISO text, or seconds or milliseconds since 1970."""
+    try:
+        if isinstance(value, str):
+            return as_utc(datetime.fromisoformat(value))
+        if isinstance(value, int | float) and value > 0:
+            return datetime.fromtimestamp(value / 1000 if value > 1e11 else value, UTC)
+    except (ValueError, OverflowError, OSError):
+        pass
+    return None

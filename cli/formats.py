@@ -1,0 +1,60 @@
+"""A query's rows as text."""
+
+import csv
+import io
+import math
+from collections.abc import Iterator
+from decimal import Decimal
+from typing import Any, cast
+
+from ..core.text import printable, to_json
+from ..store.queries import Result
+from .output import cell_text, table_lines
+
+FORMATS = ("table", "json", "jsonl", "csv")
+
+_FORMULA_STARTS = ("=", "+", "-", "@")
+_WIDEST_CELL = 200
+
+
+def formatted(result: Result, name: str) -> Iterator[str]:
+    if name == "table":
+        yield from (f"{line}\n" for line in table_lines(result.columns, result.rows, _WIDEST_CELL))
+    elif name == "csv":
+        yield from map(_csv_line, [result.columns, *result.rows])
+    elif name == "jsonl":
+        yield from (f"{line}\n" for line in _objects(result))
+    else:
+        yield "[" + ",\n ".join(_objects(result)) + "]\n"
+
+
+def _objects(result: Result) -> Iterator[str]:
+    keys: list[str] = []
+    for column in result.columns:
+        while column in keys:
+            column += "_1"
+        keys.append(column)
+    return (to_json(dict(zip(keys, map(_json_value, row), strict=True))) for row in result.rows)
+
+
+def _json_value(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {str(key): _json_value(item) for key, item in cast(dict[Any, Any], value).items()}
+    if isinstance(value, list | tuple):
+        return [_json_value(item) for item in cast(list[Any], value)]
+    if isinstance(value, Decimal | float):
+        return float(value) if math.isfinite(value) else None
+    return value
+
+
+def _csv_line(row: Any) -> str:
+    line = io.StringIO()
+    csv.writer(line, lineterminator="\n").writerow(map(_csv_cell, row))
+    return line.getvalue()
+
+
+def _csv_cell(value: object) -> str:
+    text = printable(cell_text(value))
+    # A spreadsheet runs a cell that starts like a formula, unless an apostrophe comes first.
+    is_formula = text.lstrip().startswith(_FORMULA_STARTS) or text.startswith("\t")
+    return f"'{text}" if is_formula and isinstance(value, str) else text

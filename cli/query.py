@@ -1,0 +1,71 @@
+"""`beacon query`."""
+
+import sys
+from pathlib import Path
+
+import click
+
+from ..core.errors import BeaconError
+from ..store import queries
+from .formats import FORMATS, formatted
+from .output import say, say_json, say_table
+
+_FILE = click.Path(dir_okay=False, path_type=Path)
+
+
+@click.command()
+@click.argument("sql", required=False)
+@click.option(
+    "--format",
+    "format_name",
+    type=click.Choice([*FORMATS, "parquet"], case_sensitive=False),
+    help="The default is what --output ends in, or else a table.",
+)
+@click.option("--output", type=_FILE, help="Write to this file.")
+@click.option("--schema", is_flag=True, help="Describe every public table and column.")
+@click.option("--snapshot", type=_FILE, help="Write a copy of the store for a notebook or shell.")
+def query(
+    sql: str | None,
+    format_name: str | None,
+    output: Path | None,
+    schema: bool,
+    snapshot: Path | None,
+) -> None:
+    """Run one SQL query over the store, read-only. With SQL as -, read it from standard input."""
+    if [sql is not None, schema, snapshot is not None].count(True) != 1:
+        raise click.UsageError("Give one of: SQL, --schema, --snapshot FILE.")
+    ending = output.suffix.removeprefix(".").lower() if output else ""
+    format_name = format_name or (ending if ending in (*FORMATS, "parquet") else "table")
+    if snapshot:
+        queries.snapshot(snapshot)
+    elif sql is None:
+        _describe(format_name)
+    else:
+        _answer(sys.stdin.read().lstrip("\ufeff") if sql == "-" else sql, format_name, output)
+
+
+def _answer(sql: str, format_name: str, output: Path | None) -> None:
+    if format_name == "parquet":
+        if not output:
+            raise BeaconError("Parquet is not text. Name a file for it with --output FILE.")
+        queries.query_to_parquet(sql, output)
+        return
+    pieces = formatted(queries.query(sql), format_name)
+    if output:
+        with queries.written_aside(output) as aside, aside.open("w", encoding="utf-8") as file:
+            file.writelines(pieces)
+    else:
+        sys.stdout.writelines(pieces)
+
+
+def _describe(format_name: str) -> None:
+    columns = queries.public_schema()
+    if format_name != "table":
+        say_json(columns)
+        return
+    for table, about in {row["table"]: row["table_description"] for row in columns}.items():
+        say(f"{table}: {about}")
+        own = [row for row in columns if row["table"] == table and table != "facts"]
+        if own:
+            say_table(("", "", ""), ((r["column"], r["type"], r["description"]) for r in own))
+        say()

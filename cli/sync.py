@@ -1,0 +1,149 @@
+"""`beacon sync`, and what it shares with `beacon endpoint RUNTIME sync`."""
+
+import sys
+from collections.abc import Callable, Generator, Iterable, Sequence
+from contextlib import contextmanager
+from typing import Any, TypeVar
+
+import click
+
+from ..core.errors import BeaconError
+from ..core.runtimes import BY_HARNESS
+from ..core.times import parse_duration
+from ..service.round import Round, found_targets, run_round
+from ..sync import Report, Target
+from ..sync.poll import OnProgress
+from .output import say, warn
+
+F = TypeVar("F", bound=Callable[..., Any])
+
+_SHORTEST_INTERVAL_SECONDS = 5
+
+
+def sync_options(command: F) -> F:
+    for option in (
+        click.option("--interval", default="1m", help="With --watch, also sync this often."),
+        click.option("--watch", is_flag=True, help="Keep running, and sync each change."),
+        click.option(
+            "--print",
+            "to_stdout",
+            is_flag=True,
+            help="Write every event as a line of JSON, redacted, and store nothing.",
+        ),
+        click.option("--json", "as_json", is_flag=True, help="Print the summary as JSON."),
+    ):
+        command = option(command)
+    return command
+
+
+@click.command()
+@sync_options
+def sync(**options: Any) -> None:
+    """Read what is new from every runtime that is found."""
+    run_sync(found_targets, _summary_of_all, **options)
+
+
+def run_sync(
+    find_targets: Callable[[], Sequence[Target]],
+    summarise: Callable[[Round], dict[str, object]],
+    *,
+    as_json: bool,
+    to_stdout: bool,
+    watch: bool,
+    interval: str,
+) -> None:
+    every = parse_duration(interval)
+    if every.total_seconds() < _SHORTEST_INTERVAL_SECONDS:
+        raise BeaconError(f"--interval {interval} is too short. The shortest is 5s.")
+    if to_stdout and watch:
+        raise BeaconError("--print reads everything once, so it cannot --watch. Drop one of them.")
+    if to_stdout:
+        sys.exit(_print_events(find_targets()))
+    if watch:
+        from ..service.watch import watch as rounds
+
+        _report_rounds(rounds(find_targets, every), summarise if as_json else None)
+    with _progress_bar() as on_progress:
+        done = run_round(find_targets(), on_progress)
+    _complain(done.warnings, done.problems)
+    _report(done, summarise if as_json else None)
+    sys.exit(1 if done.problems else 0)
+
+
+def counts_of(reports: Sequence[Report], unit: str = "sessions") -> dict[str, object]:
+    return {
+        unit: sum(report.sessions for report in reports),
+        f"{unit}_changed": sum(report.sessions_changed for report in reports),
+        "events_emitted": sum(report.events_emitted for report in reports),
+        "errors": sum(len(report.problems) for report in reports),
+        "malformed_lines": sum(report.malformed_lines for report in reports),
+        "partial_sessions": sum(report.partial_sessions for report in reports),
+    }
+
+
+def _summary_of_all(done: Round) -> dict[str, object]:
+    runtimes = {report.harness: counts_of([report]) for report in done.reports}
+    return counts_of(done.reports) | {"runtimes": runtimes}
+
+
+def _print_events(targets: Sequence[Target]) -> int:
+    from ..core.text import to_json
+    from ..core.wire import to_wire
+    from ..sync.printing import every_event
+
+    problems: list[str] = []
+    for sequence, event in enumerate(every_event(targets, problems), 1):
+        print(to_json(to_wire(event) | {"sequence": sequence}))
+    _complain([], problems)
+    return 1 if problems else 0
+
+
+def _report_rounds(
+    rounds: Iterable[Round | BeaconError], summarise: Callable[[Round], dict[str, object]] | None
+) -> None:
+    told: list[str] = []
+    for number, outcome in enumerate(rounds):
+        done = outcome if isinstance(outcome, Round) else Round([])
+        problems = done.problems if done is outcome else [str(outcome)]
+        _complain(done.warnings, [problem for problem in problems if problem not in told])
+        told = problems
+        if number == 0 or any(report.events_emitted for report in done.reports):
+            _report(done, summarise)
+            sys.stdout.flush()
+
+
+def _complain(warnings: list[str], problems: list[str]) -> None:
+    for warning in warnings:
+        warn(warning)
+    for problem in problems:
+        warn(problem, "error")
+
+
+def _report(done: Round, summarise: Callable[[Round], dict[str, object]] | None) -> None:
+    """Without a terminal or --json there is no news but bad news, so that cron sends no mail."""
+    if summarise:
+        from ..core.text import to_json
+
+        print(to_json(summarise(done)))
+    elif sys.stdout.isatty():
+        for report in done.reports + [other for other in done.followed if other.events_emitted]:
+            say(
+                f"{BY_HARNESS[report.harness].title}: {report.events_emitted:,} new events from "
+                f"{report.sessions_changed:,} of {report.sessions:,} sessions"
+                + (" that links lead to" if report in done.followed else "")
+            )
+        if not done.reports:
+            say("No agent's sessions were found. `beacon status` shows where Beacon looks.")
+
+
+@contextmanager
+def _progress_bar() -> Generator[OnProgress | None]:
+    if not (sys.stdout.isatty() and sys.stderr.isatty()):
+        yield None
+        return
+    from rich.console import Console
+    from rich.progress import Progress
+
+    with Progress(console=Console(stderr=True), transient=True) as bar:
+        task = bar.add_task("Syncing", total=None)
+        yield lambda done, total: bar.update(task, completed=done, total=total)

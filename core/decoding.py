@@ -1,0 +1,74 @@
+"""Decoding JSON that other programs wrote, which is not always what it should be."""
+
+import json
+import re
+from typing import Any, TypeVar, cast
+
+import msgspec
+
+T = TypeVar("T")
+Json = dict[str, Any]
+
+UNUSABLE = (ValueError, TypeError, LookupError, AttributeError, ArithmeticError, RecursionError)
+"""What a record of an unexpected shape can raise in the code that reads it."""
+
+_ANY = msgspec.json.Decoder()
+
+
+def decode(data: bytes | msgspec.Raw | str, decoder: msgspec.json.Decoder[T] = _ANY) -> T:
+    """Decode quickly, and fall back on repairing broken UTF-8 and half surrogate pairs."""
+    try:
+        return decoder.decode(data)
+    except msgspec.ValidationError:
+        raise
+    except ValueError:
+        text = data if isinstance(data, str) else bytes(data).decode("utf-8-sig", "replace")
+        return decoder.decode(mended(LENIENT.decode(text)))
+
+
+LENIENT = json.JSONDecoder(strict=False, parse_constant=lambda _: None)
+
+
+def mended(value: object) -> bytes:
+    """`value` as JSON that any decoder takes."""
+    return re.sub("[\ud800-\udfff]", "\ufffd", json.dumps(value, ensure_ascii=False)).encode()
+
+
+def as_object(value: object) -> Json:
+    """An object, or one that is written inside a string; otherwise empty."""
+    if isinstance(value, str) and value.lstrip().startswith("{"):
+        try:
+            value = decode(value)
+        except (ValueError, RecursionError):
+            return {}
+    return cast(Json, value) if isinstance(value, dict) else {}
+
+
+def as_list(value: object) -> list[Any]:
+    return cast(list[Any], value) if isinstance(value, list) else []
+
+
+def as_text(value: object) -> str | None:
+    return value if isinstance(value, str) and value else None
+
+
+def as_int(value: object) -> int | None:
+    """A whole number, however it is spelled, and small enough that sums of it cannot overflow."""
+    if isinstance(value, bool) or not isinstance(value, int | float | str):
+        return None
+    try:
+        number = int(float(value)) if isinstance(value, str) else int(value)
+    except (ValueError, OverflowError):
+        return None
+    return number if abs(number) < 2**48 else None
+
+
+def text_of(content: object) -> str:
+    """The text of a string, or of a list of content blocks."""
+    if isinstance(content, str):
+        return content
+    texts = (
+        block if isinstance(block, str) else as_object(block).get("text")
+        for block in as_list(content)
+    )
+    return "\n".join(text for text in texts if text and isinstance(text, str))

@@ -1,0 +1,124 @@
+"""The two things that every road into Beacon yields: events, and what is known of a session."""
+
+from datetime import datetime
+from typing import Any, Literal
+
+import msgspec
+
+PROMPT = "prompt.submitted"
+HANDOFF = "session.handoff"
+MESSAGE = "agent.message"
+REASONING = "agent.reasoning"
+SUMMARY = "session.summary"
+STARTED = "session.started"
+REWOUND = "session.rewound"
+ERROR = "session.error"
+INVOKED = "tool.invoked"
+COMPLETED = "tool.completed"
+FAILED = "tool.failed"
+COMMAND = "command.executed"
+READ = "file.read"
+MODIFIED = "file.modified"
+MCP = "mcp.tool_invoked"
+TODO_LIST = "todo.updated"
+TODO_ITEM = "todo.item_updated"
+USAGE = "token.usage"
+
+SessionKey = tuple[str, str]
+"""`(harness, session_id)`."""
+
+
+class Event(msgspec.Struct, kw_only=True, omit_defaults=True, gc=False):
+    """One row of `events`. The columns are described in `store/schema.sql`."""
+
+    event_id: str
+    fact_id: str
+    timestamp: datetime
+    action: str
+    category: str
+    harness: str
+    collection_method: str
+    session_id: str
+    position: int
+    fidelity: str = "observed"
+    severity: str = "info"
+    host: str | None = None
+    harness_version: str | None = None
+    directory: str | None = None
+    branch: str | None = None
+    model: str | None = None
+    turn_id: str | None = None
+    prompt_text: str | None = None
+    delegated: bool = False
+    message_text: str | None = None
+    tool_name: str | None = None
+    call_id: str | None = None
+    tool_input: Any = None
+    """Any JSON value. The pipeline turns it into text."""
+    command: str | None = None
+    exit_code: int | None = None
+    duration_ms: int | None = None
+    output: str | None = None
+    failed: bool = False
+    file_path: str | None = None
+    file_operation: str | None = None
+    diff: str | None = None
+    mcp_server: str | None = None
+    mcp_tool: str | None = None
+    source_harness: str | None = None
+    source_session_id: str | None = None
+    input_tokens: int | None = None
+    output_tokens: int | None = None
+    cache_read_tokens: int | None = None
+    cache_write_tokens: int | None = None
+    cache_write_1h_tokens: int | None = None
+    reasoning_tokens: int | None = None
+    rewound_to: int | None = None
+    superseded: bool = False
+    redacted: bool = False
+    truncated: bool = False
+    attributes: dict[str, Any] | None = None
+
+
+GENERATED_TITLE = 1
+CHOSEN_TITLE = 2
+
+
+class Session(msgspec.Struct, kw_only=True, omit_defaults=True):
+    """Some of what is known about a session. Later ones fill in and correct earlier ones."""
+
+    harness: str
+    session_id: str
+    title: str | None = None
+    title_rank: int = 0
+    """The highest wins. A prompt stands in at minus its position, so that the first one does."""
+    directory: str | None = None
+    branch: str | None = None
+    parent_session_id: str | None = None
+    relation: Literal["subagent", "fork"] | None = None
+    source_path: str | None = None
+
+    def merged(self, later: "Session") -> "Session":
+        retitled = later.title and (not self.title or later.title_rank >= self.title_rank)
+        titled = later if retitled else self
+        return Session(
+            harness=self.harness,
+            session_id=self.session_id,
+            title=titled.title,
+            title_rank=titled.title_rank,
+            directory=later.directory or self.directory,
+            branch=later.branch or self.branch,
+            parent_session_id=later.parent_session_id or self.parent_session_id,
+            relation=later.relation or self.relation,
+            source_path=later.source_path or self.source_path,
+        )
+
+
+Item = Event | Session
+
+_CATEGORY_OF_PREFIX = {"token": "metric", "cost": "metric", "subagent": "session"}
+
+
+def category_of(action: str) -> str:
+    prefix = action.partition(".")[0]
+    return _CATEGORY_OF_PREFIX.get(prefix, prefix)

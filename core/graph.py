@@ -1,0 +1,73 @@
+"""Chains of handoffs. Anyone can type a marker, so the graph may have any shape at all."""
+
+from collections import defaultdict, deque
+from collections.abc import Iterable, Iterator, Mapping
+from datetime import datetime
+
+from .event import SessionKey
+
+
+class Graph:
+    def __init__(
+        self, links: Iterable[tuple[SessionKey, SessionKey]], started: Mapping[SessionKey, datetime]
+    ) -> None:
+        """`links` are `(source, target)`. A session that is not in `started` counts as newest."""
+        self._started = started
+        self.children: dict[SessionKey, list[SessionKey]] = defaultdict(list)
+        self.parents: dict[SessionKey, list[SessionKey]] = defaultdict(list)
+        for source, target in sorted(set(links)):
+            self.children[source].append(target)
+            self.parents[target].append(source)
+        self.sessions = sorted({*self.children, *self.parents}, key=self._age)
+
+    def roots(self) -> list[SessionKey]:
+        """Sessions with no source, and the oldest of each cycle that nothing leads into."""
+        roots: list[SessionKey] = []
+        reached: set[SessionKey] = set()
+        # In this order a session comes after all that lead to it, but for those in its cycle.
+        for session in self._sources_first():
+            if session not in reached:
+                cycle_or_self = self.paths_from(session, self.parents)
+                roots.append(min(cycle_or_self, key=self._age))
+                reached.update(self.paths_from(session, self.children))
+        return sorted(roots, key=self._age)
+
+    def chains(self) -> Iterator[list[SessionKey]]:
+        """The shortest path from each root to each session below it, and to itself."""
+        for root in self.roots():
+            yield from self.paths_from(root, self.children).values()
+
+    @staticmethod
+    def paths_from(
+        start: SessionKey, edges: Mapping[SessionKey, list[SessionKey]]
+    ) -> dict[SessionKey, list[SessionKey]]:
+        paths = {start: [start]}
+        waiting = deque([start])
+        while waiting:
+            session = waiting.popleft()
+            for neighbour in edges.get(session, ()):
+                if neighbour not in paths:
+                    paths[neighbour] = [*paths[session], neighbour]
+                    waiting.append(neighbour)
+        return paths
+
+    def _sources_first(self, starts: Iterable[SessionKey] = ()) -> list[SessionKey]:
+        """Reverse post-order of a depth-first walk, without recursion: chains can be long."""
+        finished: list[SessionKey] = []
+        seen: set[SessionKey] = set()
+        walk: list[tuple[SessionKey | None, Iterator[SessionKey]]] = [
+            (None, iter([*starts, *self.sessions]))
+        ]
+        while walk:
+            session, rest = walk[-1]
+            child = next((child for child in rest if child not in seen), None)
+            if child:
+                seen.add(child)
+                walk.append((child, iter(self.children.get(child, ()))))
+            else:
+                walk.pop()
+                finished += [session] if session else []
+        return finished[::-1]
+
+    def _age(self, session: SessionKey) -> tuple[datetime, SessionKey]:
+        return self._started.get(session, datetime.max), session

@@ -1,0 +1,14 @@
+"""Deterministic ids. They are stored for good, so the recipe can never change."""
+
+from hashlib import blake2b
+
+
+def derive_id(*parts: str) -> str:
+    """A version 8 UUID that depends on `parts` alone."""
+    h = blake2b("\0".join(parts).encode(), digest_size=16).hexdigest()
+    return f"{h[:8]}-{h[8:12]}-8{h[13:16]}-a{h[17:20]}-{h[20:]}"
+
+
+def fingerprint(text: str) -> str:
+    """Stands in for text where the text itself may not be kept."""
+    return blake2b(text.encode(errors="replace"), digest_size=8).hexdigest()

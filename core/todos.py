@@ -1,0 +1,32 @@
+"""To-do lists, as the lines of text that an event holds: `- [pending] #3 Fix rounding`."""
+
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from .decoding import Json, as_list, as_object
+
+
+class Todo(NamedTuple):
+    text: str
+    status: str
+    """Empty in an update that leaves it as it was. So may the text be."""
+    id: str = ""
+
+
+def todos_in(arguments: Json) -> list[Todo]:
+    """The list that a to-do tool was given."""
+    items = map(as_object, as_list(arguments.get("todos") or arguments.get("plan")))
+    return [
+        Todo(
+            str(item.get("content") or item.get("step") or item.get("description") or ""),
+            str(item.get("status") or "pending"),
+        )
+        for item in items
+    ]
+
+
+def todo_lines(todos: Iterable[Todo]) -> str:
+    return "\n".join(
+        " ".join([f"- [{todo.status}]", *([f"#{todo.id}"] if todo.id else []), *todo.text.split()])
+        for todo in todos
+    )

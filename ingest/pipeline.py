@@ -1,0 +1,135 @@
+"""Link, redact, cut."""
+
+from functools import lru_cache
+from operator import attrgetter
+from typing import Any
+
+import msgspec
+
+from ..core.config import Capture
+from ..core.event import HANDOFF, PROMPT, Event, Item, Session
+from ..core.ids import derive_id
+from ..core.marker import MARKER, sources_in
+from ..core.text import one_line
+from .cutting import LONG, SHORT, cut
+from .redaction import Redactor
+
+_FREE_TEXT = {
+    "prompt_text": LONG,
+    "message_text": LONG,
+    "command": LONG,
+    "output": SHORT,
+    "diff": SHORT,
+    "tool_input": SHORT,
+}
+_SHORT_MESSAGES = ("agent.reasoning",)
+_NAMES = (
+    "directory",
+    "branch",
+    "model",
+    "harness_version",
+    "tool_name",
+    "file_path",
+    "mcp_server",
+    "mcp_tool",
+    "source_session_id",
+)
+_TITLE_LENGTH = 120
+_free_text_of = attrgetter(*_FREE_TEXT)
+_names_of = attrgetter(*_NAMES)
+
+
+class Pipeline:
+    def __init__(self, capture: Capture) -> None:
+        self._keeps_text = capture.retention == "full"
+        self._redactor = Redactor()
+        self._clean_name = lru_cache(maxsize=4096)(
+            lambda name: cut(self._redactor.redact(name), SHORT)
+        )
+
+    def process(self, item: Item) -> list[Item]:
+        """What may be stored of `item`; with a prompt, also its links and the title it suggests."""
+        if isinstance(item, Session):
+            return [self._clean_session(item)]
+        if item.action != PROMPT:
+            return [self._clean_event(item)]
+        links = [] if item.delegated else links_of(item)
+        return [*map(self._clean_event, [item, *links]), title_from(item)]
+
+    def _clean_session(self, session: Session) -> Session:
+        title = session.title if self._keeps_text else None
+        session.title = title and one_line(self._redactor.redact(title), _TITLE_LENGTH)
+        session.directory = session.directory and self._clean_name(session.directory)
+        session.branch = session.branch and self._clean_name(session.branch)
+        return session
+
+    def _clean_event(self, event: Event) -> Event:
+        for field, name in zip(_NAMES, _names_of(event), strict=True):
+            if name and (clean := self._clean_name(name)) != name:
+                setattr(event, field, clean)
+        if event.tool_input is not None and not isinstance(event.tool_input, str):
+            event.tool_input = msgspec.json.encode(self._clean_json(event, event.tool_input))
+            event.tool_input = event.tool_input.decode()
+        if event.attributes:
+            kept = self._keeps_text and self._clean_json(event, event.attributes)
+            event.attributes = kept or None
+        if any(texts := _free_text_of(event)):
+            self._clean_text(event, {f: t for f, t in zip(_FREE_TEXT, texts, strict=True) if t})
+        return event
+
+    def _clean_json(self, event: Event, value: Any) -> Any:
+        try:
+            clean = self._redactor.redact_json(value)
+        except RecursionError:
+            event.truncated = True
+            return {}
+        event.redacted |= clean != value
+        return clean
+
+    def _clean_text(self, event: Event, texts: dict[str, str]) -> None:
+        if any(map(self._redactor.suspects, texts.values())):
+            clean = self._redactor.redact_together(list(texts.values()))
+            event.redacted |= clean != list(texts.values())
+            texts = dict(zip(texts, clean, strict=True))
+        for field, text in texts.items():
+            kept = cut(text, SHORT if event.action in _SHORT_MESSAGES else _FREE_TEXT[field])
+            event.truncated |= kept is not text
+            setattr(event, field, kept if self._keeps_text else None)
+
+
+def links_of(prompt: Event) -> list[Event]:
+    """A link's id is that of its two ends, so one that is claimed again is the same link."""
+    target = (prompt.harness, prompt.session_id)
+    return [
+        Event(
+            event_id=derive_id(prompt.collection_method, *target, HANDOFF, *source),
+            fact_id=derive_id(*target, HANDOFF, *source),
+            timestamp=prompt.timestamp,
+            action=HANDOFF,
+            category="session",
+            harness=prompt.harness,
+            collection_method=prompt.collection_method,
+            session_id=prompt.session_id,
+            position=prompt.position + 1,
+            host=prompt.host,
+            harness_version=prompt.harness_version,
+            directory=prompt.directory,
+            branch=prompt.branch,
+            turn_id=prompt.turn_id,
+            source_harness=source[0],
+            source_session_id=source[1],
+        )
+        for source in sources_in(prompt.prompt_text or "")
+        if source != target
+    ]
+
+
+def title_from(prompt: Event) -> Session:
+    """A redacted prompt as its session's title, which any earlier prompt or real title beats."""
+    text = MARKER.sub("", (prompt.prompt_text or "")[:2000])
+    return Session(
+        harness=prompt.harness,
+        session_id=prompt.session_id,
+        title=one_line(text, _TITLE_LENGTH) or None,
+        title_rank=-prompt.position,
+    )

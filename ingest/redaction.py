@@ -1,0 +1,119 @@
+"""Replacing secrets with `[REDACTED]`, in time that grows only with the length of the text."""
+
+import re
+from collections.abc import Callable, Iterator, Sequence
+from functools import cache
+from typing import Any, cast
+
+import re2  # pyright: ignore[reportMissingTypeStubs]
+
+from . import secrets
+
+REDACTED = "[REDACTED]"
+
+_SHORTEST_REPEAT = 8
+_MOST_REPEATS = 200
+_RE2: Any = re2
+_CREDENTIAL_NAME = re.compile(secrets.CREDENTIAL_NAME)
+_NOT_A_SECRET = re.compile(
+    rb"\$[({]|\$[A-Z_]+\b|\$[a-z_]+$|\{\{|[-:]-|[\[{(|>:]+$|[\w.-]{0,12}\[REDACTED\]?$"
+    rb"|(?i:true|false|null|none|nil|undefined|str|string|bytes|int|bool|any)\W*$"
+)
+_CODE = re.compile(rb"[A-Za-z_][\w.]*[(\[]|await$|new$")
+_VALUE_END = re.compile(rb"[;|&,](?:$|[;|&]|[\w./-]+[=:])|\\[nr]|[)\]}\\,;]+$")
+_NEXT_COMMAND = re.compile(rb"[;|&][\w./-]+$")
+
+Span = tuple[int, int]
+
+
+class Redactor:
+    def __init__(self) -> None:
+        options = _RE2.Options()
+        # Bytes, not characters: every pattern is ASCII, and the automaton stays small.
+        options.encoding = _RE2.Options.Encoding.LATIN1
+        self._sources = [*secrets.LABELLED, *secrets.PREFIXED, *secrets.OTHERS]
+        self._compiled: Callable[[int], Any] = cache(
+            lambda index: _RE2.compile(self._sources[index].encode(), options)
+        )
+        self._all = _RE2.Set.SearchSet(options)
+        for source in self._sources:
+            self._all.Add(source.encode())
+        self._all.Compile()
+
+    def suspects(self, text: str) -> bool:
+        """False when the text is surely clean, as nearly all is. One pass for all patterns."""
+        return bool(self._all.Match(text.encode()))
+
+    def redact(self, text: str) -> str:
+        return self.redact_together([text])[0]
+
+    def redact_together(self, texts: Sequence[str]) -> list[str]:
+        """A value that one of the texts shows to be a secret goes from all of them."""
+        values: dict[bytes, None] = {}
+        cleaned = [self._without_secrets(text.encode(), values) for text in texts]
+        for value in sorted(values, key=len, reverse=True)[:_MOST_REPEATS]:
+            cleaned = [text.replace(value, REDACTED.encode()) for text in cleaned]
+        return [text.decode(errors="replace") for text in cleaned]
+
+    def redact_json(self, value: Any, name: str = "") -> Any:
+        """Redact every string in a JSON value, and whatever is under a credential's name."""
+        if isinstance(value, dict):
+            members = cast(dict[str, Any], value).items()
+            return {self.redact(key): self.redact_json(member, key) for key, member in members}
+        if isinstance(value, list):
+            return [self.redact_json(member, name) for member in cast(list[Any], value)]
+        if isinstance(value, str):
+            return REDACTED if value and _CREDENTIAL_NAME.search(name) else self.redact(value)
+        is_pin = type(value) is int and _CREDENTIAL_NAME.search(name) and not _counts(name.encode())
+        return REDACTED if is_pin else value
+
+    def _without_secrets(self, text: bytes, values: dict[bytes, None]) -> bytes:
+        matching: list[int] = self._all.Match(text) or []
+        spans = {span for index in matching for span in self._spans(index, text)}
+        # A label's value that is just a prefixed key keeps the prefix.
+        prefixed = {
+            end: start
+            for index in matching
+            if self._sources[index] in secrets.PREFIXED
+            for start, end in self._spans(index, text)
+        }
+        pieces: list[bytes] = []
+        done = 0
+        for start, end in sorted(spans):
+            if 0 < prefixed.get(end, 0) - start <= len("github_pat_"):
+                continue
+            if start >= done:
+                pieces += [text[done:start], REDACTED.encode()]
+            if end - start >= _SHORTEST_REPEAT:
+                values[text[start:end]] = None
+            done = max(done, end)
+        return b"".join([*pieces, text[done:]])
+
+    def _spans(self, index: int, text: bytes) -> Iterator[Span]:
+        pattern = self._compiled(index)
+        at = 0
+        while found := pattern.search(text, at):
+            group = next(n for n in range(1, pattern.groups + 1) if found.start(n) >= 0)
+            start, end = found.span(group)
+            if index < len(secrets.LABELLED):
+                end = _end_of_labelled(text, found.start(), start, end, group == pattern.groups)
+            if end > start and text[start:end] != REDACTED.encode():
+                yield start, end
+            at = max(end, found.start() + 1)
+
+
+def _end_of_labelled(text: bytes, label: int, start: int, end: int, unquoted: bool) -> int:
+    """Where the secret after a label ends: at its start, if it is only code or a count."""
+    if unquoted:
+        followed = text[end : end + 1] == b" " and _NEXT_COMMAND.search(text, start, end)
+        if separator := _VALUE_END.search(text, start, end) or followed:
+            end = separator.start()
+        if text[label:start].endswith((b" = ", b":= ")) and _CODE.match(text, start, end):
+            return start
+    value = text[start:end]
+    is_count = value.isdigit() and len(value) < 10 and _counts(text[label:start])
+    return start if is_count or _NOT_A_SECRET.match(value) else end
+
+
+def _counts(label: bytes) -> bool:
+    return b"token" in label.lower()

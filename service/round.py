@@ -1,0 +1,103 @@
+"""One round of work: poll, then fetch the sources of links."""
+
+from collections.abc import Sequence
+
+import msgspec
+
+from ..core.config import Config, load_config
+from ..core.event import SessionKey
+from ..core.locks import locked
+from ..core.prices import price_list_edition
+from ..core.runtimes import BY_HARNESS, RUNTIMES
+from ..core.statefile import State, load_state, save_state
+from ..store import Writer
+from ..store.batch import discard_staged
+from ..store.layout import pending_path, state_folder
+from ..sync import Report, Target, poll
+from ..sync.poll import OnProgress
+
+_PATIENCE_SECONDS = 120
+
+
+class Round(msgspec.Struct):
+    reports: list[Report]
+    """One for each runtime that was asked for."""
+    followed: list[Report] = []
+    """Of sessions in other runtimes that were read because a link leads to them."""
+
+    @property
+    def problems(self) -> list[str]:
+        return [text for report in self.reports + self.followed for text in report.problems]
+
+    @property
+    def warnings(self) -> list[str]:
+        return [text for report in self.reports + self.followed for text in report.warnings]
+
+
+class _Notes(State):
+    """What a round needs from the store, kept beside it so that an idle one need not open it."""
+
+    epoch: str = ""
+    price_list: str = ""
+    link_sources: list[SessionKey] = []  # noqa: RUF012
+
+
+def found_targets() -> list[Target]:
+    """Every runtime that has a store on this machine, or had one when it was last synced."""
+    targets = map(Target.of, RUNTIMES)
+    return [target for target in targets if target.root.exists() or target.cursors.exists()]
+
+
+def run_round(
+    targets: Sequence[Target] | None = None, on_progress: OnProgress | None = None
+) -> Round:
+    """Sync `targets`, or every runtime that is found."""
+    config = load_config()
+    targets = found_targets() if targets is None else targets
+    notes_path = state_folder() / "round.json"
+    with locked(state_folder() / "round.lock", _PATIENCE_SECONDS), Writer(config.prices) as writer:
+        discard_staged()
+        notes = load_state(notes_path, _Notes)
+        if notes.epoch != writer.epoch():
+            notes = _Notes(epoch=writer.epoch())
+        _update_prices(writer, notes, config)
+        done = Round(poll(targets, writer, config.capture, on_progress))
+        done.followed = _follow_links(writer, notes, config, targets)
+        if pending_path().exists():
+            save_state(notes_path, notes)
+            pending_path().unlink()
+    return done
+
+
+def _update_prices(writer: Writer, notes: _Notes, config: Config) -> None:
+    edition = price_list_edition(config.prices)
+    if edition != notes.price_list:
+        from ..store.pricing import price_again
+
+        with writer.transaction() as database:
+            price_again(database, config.prices)
+        notes.price_list = edition
+
+
+def _follow_links(
+    writer: Writer, notes: _Notes, config: Config, polled: Sequence[Target]
+) -> list[Report]:
+    """Read the sessions that links come from, and so on up each chain, and keep them current."""
+    reports: list[Report] = []
+    covered = {target.runtime.harness for target in polled if target.root == target.runtime.root()}
+    asked: set[SessionKey] = set()
+    while True:
+        if pending_path().exists():
+            from ..store.lineage import link_sources
+
+            with writer.transaction() as database:
+                notes.link_sources = link_sources(database)
+        wanted: dict[str, set[str]] = {}
+        for harness, session_id in set(notes.link_sources) - asked:
+            if harness in BY_HARNESS and harness not in covered:
+                wanted.setdefault(harness, set()).add(session_id)
+        if not wanted or not config.capture.follow_links:
+            return reports
+        asked.update(notes.link_sources)
+        targets = [Target.of(BY_HARNESS[name])._replace(only=ids) for name, ids in wanted.items()]
+        reports += poll(targets, writer, config.capture)

@@ -1,0 +1,64 @@
+"""Repeating rounds as the runtimes write."""
+
+import time
+from collections.abc import Callable, Iterator, Sequence
+from datetime import timedelta
+
+import watchfiles
+
+from ..core.errors import BeaconError
+from ..sync import Target
+from .round import Round, run_round
+
+_LOOK_AROUND_MS = 500
+_RETRY_SECONDS = 2
+
+
+def watch(
+    find_targets: Callable[[], Sequence[Target]], interval: timedelta
+) -> Iterator[Round | BeaconError]:
+    """A round now, one after each change, and one every `interval` in case a change was missed.
+
+    Only a failure of the first round is raised. Later ones are yielded, and tried again.
+    """
+    yield run_round(find_targets())
+    due = 0.0
+    for has_changed in _ticks(find_targets):
+        if has_changed or time.monotonic() >= due:
+            try:
+                outcome, pause = run_round(find_targets()), interval.total_seconds()
+            except BeaconError as error:
+                outcome, pause = error, _RETRY_SECONDS
+            due = time.monotonic() + pause
+            yield outcome
+
+
+def _ticks(find_targets: Callable[[], Sequence[Target]]) -> Iterator[bool]:
+    """True for a change, and false for a quiet moment. Folders that appear later are watched too."""
+
+    def roots() -> list[str]:
+        return [str(target.root) for target in find_targets() if target.root.exists()]
+
+    while True:
+        watched = roots()
+        try:
+            if watched:
+                changes = watchfiles.watch(
+                    *watched,
+                    watch_filter=None,
+                    debounce=300,
+                    step=30,
+                    rust_timeout=_LOOK_AROUND_MS,
+                    yield_on_timeout=True,
+                    ignore_permission_denied=True,
+                )
+                for number, changed in enumerate(changes):
+                    # The first tick covers what was written before the watching began.
+                    yield bool(changed) or number == 0
+                    if roots() != watched:
+                        break
+                continue
+        except (OSError, RuntimeError):
+            pass  # A folder went away, or the system has no watches left: the interval remains.
+        time.sleep(_LOOK_AROUND_MS / 1000)
+        yield False

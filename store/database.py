@@ -1,0 +1,90 @@
+"""An open connection, with the few conveniences that Beacon's own SQL needs."""
+
+from collections.abc import Generator, Sequence
+from contextlib import contextmanager, suppress
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+import msgspec
+
+if TYPE_CHECKING:
+    from duckdb import DuckDBPyConnection
+
+Row = dict[str, Any]
+
+
+class Column(NamedTuple):
+    name: str
+    type: str
+    default: str | None
+
+    def or_default(self) -> str:
+        name = f'"{self.name}"'
+        return f"coalesce({name}, {self.default}) AS {name}" if self.default else name
+
+
+def quoted(text: object) -> str:
+    """A string literal, for the few places where DuckDB takes no parameter."""
+    return "'" + str(text).replace("'", "''") + "'"
+
+
+class Database:
+    """Values always travel as `$named` parameters."""
+
+    def __init__(self, connection: "DuckDBPyConnection") -> None:
+        self.connection = connection
+        self.revision = 0
+        self._columns: dict[str, list[Column]] = {}
+
+    def run(self, sql: str, /, **parameters: object) -> list[tuple[Any, ...]]:
+        return self.connection.execute(sql, parameters or None).fetchall()
+
+    def rows(self, sql: str, /, **parameters: object) -> list[Row]:
+        result = self.connection.execute(sql, parameters or None)
+        names = [column[0] for column in result.description]
+        return [dict(zip(names, row, strict=True)) for row in result.fetchall()]
+
+    def value(self, sql: str, /, **parameters: object) -> Any:
+        return self.run(sql, **parameters)[0][0]
+
+    def columns(self, table: str) -> list[Column]:
+        if table not in self._columns:
+            described = self.run(f"DESCRIBE {table}")
+            self._columns[table] = [Column(row[0], row[1], row[4]) for row in described]
+        return self._columns[table]
+
+    def insert(self, table: str, rows: Sequence[object]) -> None:
+        """Insert structs or dicts. As one JSON value they go far faster than row by row."""
+        if rows:
+            columns = self.columns(table)
+            self.run(
+                f"""INSERT INTO {table} SELECT {", ".join(map(Column.or_default, columns))}
+                FROM (SELECT given.* FROM (SELECT unnest(from_json($rows, $shape)) AS given))""",
+                rows=msgspec.json.encode(rows).decode(),
+                shape=msgspec.json.encode([{c.name: c.type for c in columns}]).decode(),
+            )
+
+    def next_revision(self) -> int:
+        self.revision += 1
+        return self.revision
+
+    def revise(self, sql: str, /, **parameters: object) -> int:
+        """Run a statement that numbers its rows upwards from `$revision`. Returns how many."""
+        changed: int = self.value(sql, revision=self.revision, **parameters)
+        self.revision += changed
+        return changed
+
+    @contextmanager
+    def transaction(self) -> Generator[None]:
+        before = self.revision
+        self.run("BEGIN")
+        try:
+            yield
+            if self.revision != before:
+                self.run("UPDATE internal.store SET revision = $revision", revision=self.revision)
+            self.run("COMMIT")
+        except BaseException:
+            self.revision = before
+            # After a fatal error there is nothing to roll back, and the first error matters.
+            with suppress(Exception):
+                self.run("ROLLBACK")
+            raise

@@ -1,0 +1,27 @@
+"""The store's files."""
+
+from pathlib import Path
+
+from ..core.paths import beacon_home
+
+
+def store_path() -> Path:
+    return beacon_home() / "beacon.duckdb"
+
+
+def state_folder() -> Path:
+    """Cursors, locks and marks. Deleting it loses nothing."""
+    return beacon_home() / "state"
+
+
+def staging_folder() -> Path:
+    return state_folder() / "staging"
+
+
+def pending_path() -> Path:
+    """There from a round's first write until its last step, and so also after a crash."""
+    return state_folder() / "pending"
+
+
+def sql_file(name: str) -> str:
+    return Path(__file__).with_name(name).read_text(encoding="utf-8")

@@ -1,0 +1,136 @@
+"""Opening the file: DuckDB's settings, a first schema, the format check, and errors in words."""
+
+import os
+import re
+import time
+from collections.abc import Generator
+from contextlib import contextmanager
+from pathlib import Path
+
+import duckdb
+
+from ..core.errors import BeaconError, reason
+from ..core.locks import Busy
+from .batch import MOST_EVENTS
+from .database import Database, quoted
+from .layout import sql_file, state_folder, store_path
+
+FORMAT = 1
+
+_PATIENCE_SECONDS = 4
+_WRITER_SETTINGS = {"memory_limit": "256MB", "threads": str(min(os.cpu_count() or 1, 4))}
+
+
+def connect(**settings: str) -> Database:
+    """A connection with no file attached yet."""
+    connection = duckdb.connect(
+        config={
+            "autoinstall_known_extensions": False,
+            "python_enable_replacements": False,
+            "storage_compatibility_version": "v1.4.0",
+            "temp_directory": str(state_folder() / f"spill-{os.getpid()}"),
+            **settings,
+        }
+    )
+    connection.execute("SET enable_progress_bar = false")
+    return Database(connection)
+
+
+def create_schema(database: Database) -> None:
+    database.run(f"BEGIN; {sql_file('schema.sql')} {sql_file('views.sql')}")
+    database.run(f"INSERT INTO internal.store VALUES ({FORMAT}, uuid(), 0); COMMIT")
+
+
+@contextmanager
+def open_to_read() -> Generator[Database]:
+    """Before the first sync, an empty store stands in."""
+    database = connect()
+    with database.connection, errors_in_words():
+        if store_path().exists():
+            _attach(database, "READ_ONLY")
+        else:
+            create_schema(database)
+        yield database
+
+
+def open_to_write(*, trusted: bool) -> Database:
+    """`trusted` says that the file is as this Beacon left it, so its format is known."""
+    if not store_path().exists():
+        _create(store_path())
+    elif not trusted:
+        # Merely opening for writing replays the log into the file, and a newer one must not change.
+        with open_to_read():
+            pass
+    database = connect(**_WRITER_SETTINGS)
+    try:
+        _attach(database, f"ROW_GROUP_SIZE {MOST_EVENTS}")
+    except BaseException:
+        database.connection.close()
+        raise
+    return database
+
+
+@contextmanager
+def errors_in_words() -> Generator[None]:
+    try:
+        yield
+    except duckdb.Error as error:
+        raise BeaconError(
+            f"cannot use the store {store_path()}: {reason(error).rstrip('.')}. What was stored "
+            "before is kept. Check the disk's free space and the file's permissions, and try again."
+        ) from error
+
+
+def _create(path: Path) -> None:
+    """Built aside, so that a crash cannot leave a store with half a schema."""
+    aside = state_folder() / "new.duckdb"
+    for leftover in (aside, Path(f"{aside}.wal"), Path(f"{path}.wal")):
+        leftover.unlink(missing_ok=True)
+    database = connect()
+    with database.connection:
+        database.run(f"ATTACH {quoted(aside)} AS beacon; USE beacon")
+        create_schema(database)
+        database.run("CHECKPOINT")
+    aside.chmod(0o600)
+    aside.replace(path)
+
+
+def _attach(database: Database, options: str) -> None:
+    path = store_path()
+    deadline = time.monotonic() + _PATIENCE_SECONDS
+    while True:
+        try:
+            database.run(f"ATTACH {quoted(path)} AS beacon (TYPE duckdb, {options}); USE beacon")
+            break
+        except duckdb.Error as error:
+            if "Could not set lock" not in str(error):
+                raise _unreadable(error) from error
+            if time.monotonic() > deadline:
+                raise _held(error) from error
+            time.sleep(0.1)
+    try:
+        ((found, database.revision),) = database.run("SELECT format, revision FROM internal.store")
+    except (duckdb.Error, ValueError) as error:
+        raise _unreadable(error) from error
+    if found > FORMAT:
+        raise BeaconError(
+            f"{path} was written by a newer Beacon (format {found}; this one reads {FORMAT}). "
+            "It was left unchanged. Upgrade Beacon to use it."
+        )
+
+
+def _held(error: Exception) -> Busy:
+    holder = re.search(r"held in (.*?) ?\(PID (\d+)\)", str(error))
+    who = f"process {holder[2]} ({holder[1]})" if holder else "another program"
+    return Busy(
+        f"{store_path()} is held open by {who}. Nothing is lost: close it there, and the next sync "
+        "catches up. For a shell or notebook, use a copy: beacon query --snapshot FILE"
+    )
+
+
+def _unreadable(error: Exception) -> BeaconError:
+    return BeaconError(
+        f"cannot open the store {store_path()}: {reason(error).rstrip('.')}. It was left "
+        "unchanged. If a newer Beacon wrote it, upgrade. If it is damaged, put a backup in its "
+        "place, or move it aside and sync again to read what the runtimes still have."
+    )

@@ -1,0 +1,25 @@
+"""The rates of the models that the store has seen."""
+
+from collections.abc import Collection, Mapping
+
+from ..core.config import Price
+from ..core.prices import rates_of
+from .database import Database
+
+
+def price_models(
+    database: Database, models: Collection[str], overrides: Mapping[str, Price]
+) -> None:
+    """Look up the models that are new. One with no price gets a row too, and so is asked once."""
+    new = sorted(set(models) - _priced(database)) if models else []
+    database.insert("internal.prices", [r for model in new for r in rates_of(model, overrides)])
+
+
+def price_again(database: Database, overrides: Mapping[str, Price]) -> None:
+    models = _priced(database)
+    database.run("DELETE FROM internal.prices")
+    price_models(database, models, overrides)
+
+
+def _priced(database: Database) -> set[str]:
+    return {model for (model,) in database.run("SELECT DISTINCT model FROM internal.prices")}

@@ -1,0 +1,112 @@
+"""A user's own SQL: read-only, fetched whole before anything is printed."""
+
+import os
+import re
+from collections.abc import Generator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import duckdb
+
+from ..core.errors import BeaconError
+from ..core.paths import cannot_write
+from .database import Database, Row, quoted
+from .gate import reading
+from .layout import sql_file, store_path
+
+_READS = (duckdb.StatementType.SELECT, duckdb.StatementType.EXPLAIN)
+_PUBLIC_NAME = re.compile(
+    r"CREATE (?:OR REPLACE )?(?:TABLE|VIEW|MACRO) (\w+(?:\(id\))?) .*?-- (.+)"
+)
+_PUBLIC_COLUMN = re.compile(r" +(?:.* AS )?(\w+)\b.*? -- (.+)")
+
+
+class Result(NamedTuple):
+    columns: list[str]
+    rows: list[tuple[Any, ...]]
+
+
+def query(sql: str) -> Result:
+    with _asking(sql) as database:
+        result = database.connection.execute(sql)
+        return Result([column[0] for column in result.description], result.fetchall())
+
+
+def query_to_parquet(sql: str, path: Path) -> None:
+    with _asking(sql) as database, written_aside(path) as aside:
+        database.connection.sql(sql).write_parquet(str(aside), compression="zstd")
+
+
+def snapshot(path: Path) -> None:
+    """A copy of the store, which can be held open for as long as anyone likes."""
+    with reading() as database, written_aside(path) as aside:
+        source = database.value("SELECT current_database()")
+        database.run(f"ATTACH {quoted(aside)} AS copied (TYPE duckdb)")
+        database.run(f"COPY FROM DATABASE {source} TO copied; DETACH copied")
+
+
+def public_schema() -> list[Row]:
+    """Every public column, with the words that stand beside it in the SQL files."""
+    about: dict[str, str] = {}
+    words: dict[tuple[str, str], str] = {}
+    name = ""
+    for line in (sql_file("schema.sql") + sql_file("views.sql")).splitlines():
+        if line.startswith("CREATE"):
+            found = _PUBLIC_NAME.match(line)
+            name, description = found.groups() if found else ("", "")
+            about[name] = description
+        elif name and (found := _PUBLIC_COLUMN.match(line)):
+            words[name, found[1]] = found[2]
+    with reading() as database:
+        return [
+            {
+                "table": table,
+                "table_description": description,
+                "column": column.name,
+                "type": column.type,
+                "description": words.get((table, column.name)) or words["events", column.name],
+            }
+            for table, description in about.items()
+            if table
+            for column in database.columns(f"FROM {table.replace('(id)', '(NULL::VARCHAR)')}")
+        ]
+
+
+@contextmanager
+def written_aside(path: Path) -> Generator[Path]:
+    """A path to write, which becomes `path`, owner-only, if all goes well."""
+    if path.resolve() == store_path().resolve():
+        raise BeaconError(f"{path} is the store itself. Choose another file.")
+    aside = path.absolute().with_name(f".{path.name}.{os.getpid()}.tmp")
+    mask = os.umask(0o077)
+    try:
+        yield aside
+        aside.replace(path)
+    except (OSError, duckdb.IOException) as error:
+        raise cannot_write(path, error) from error
+    finally:
+        os.umask(mask)
+        for leftover in (aside, Path(f"{aside}.wal")):
+            if leftover.exists():
+                leftover.unlink()
+
+
+@contextmanager
+def _asking(sql: str) -> Generator[Database]:
+    with reading() as database:
+        try:
+            statements = database.connection.extract_statements(sql)
+            # EXPLAIN ANALYZE runs what it explains, but the store is attached read-only as well.
+            if len(statements) != 1 or statements[0].type not in _READS:
+                raise BeaconError(
+                    "`beacon query` runs one SELECT statement, and changes nothing. "
+                    "For anything else, work on a copy: beacon query --snapshot FILE"
+                )
+            database.run("SET TimeZone = 'UTC'")
+            yield database
+        except duckdb.Error as error:
+            raise BeaconError(
+                f"the query failed. {str(error).strip()[:1000]}\n"
+                "`beacon query --schema` lists the tables and their columns."
+            ) from None

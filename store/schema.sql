@@ -1,0 +1,101 @@
+-- Tables. A comment at the end of a public column's line is what `beacon query --schema` shows.
+-- The schema `internal` is not public, and may change in any release.
+
+CREATE SCHEMA internal;
+
+CREATE TABLE internal.store (
+    format INTEGER NOT NULL,
+    store_id UUID NOT NULL,
+    revision BIGINT NOT NULL
+);
+
+-- There is no primary key: its index would cost a third more space, and slow every import.
+CREATE TABLE events ( -- one row per arrival of something that an agent did
+    event_id UUID NOT NULL, -- derived from the runtime's own ids; the same on every machine
+    fact_id UUID NOT NULL, -- equal for arrivals of the same thing by different roads
+    revision BIGINT NOT NULL, -- rises with every insert or change in this store
+    timestamp TIMESTAMP NOT NULL, -- when it happened, in UTC
+    host VARCHAR, -- the machine that captured it
+    action VARCHAR NOT NULL, -- what happened, such as prompt.submitted or command.executed
+    category VARCHAR NOT NULL, -- the action's family, such as prompt, command or file
+    fidelity VARCHAR NOT NULL DEFAULT 'observed', -- observed, or inferred by Beacon
+    severity VARCHAR NOT NULL DEFAULT 'info', -- info, or higher for a failure
+    harness VARCHAR NOT NULL, -- the runtime, such as claude_code or codex_cli
+    harness_version VARCHAR, -- the runtime's version
+    collection_method VARCHAR NOT NULL, -- the road that it came by
+    session_id VARCHAR NOT NULL, -- the runtime's id for the session; a subagent has its own
+    position BIGINT NOT NULL, -- its order within the session, for one collection method
+    turn_id VARCHAR, -- the runtime's id for the turn
+    directory VARCHAR, -- the session's working directory
+    branch VARCHAR, -- the git branch
+    model VARCHAR, -- the model in use, in lower case and without its provider
+    prompt_text VARCHAR, -- a prompt
+    delegated BOOLEAN NOT NULL DEFAULT false, -- the prompt is an agent's task for a subagent
+    message_text VARCHAR USING COMPRESSION zstd, -- a message, thought, summary or to-do list
+    tool_name VARCHAR, -- the tool, as the runtime names it
+    call_id VARCHAR, -- joins a tool call to its result
+    tool_input VARCHAR USING COMPRESSION zstd, -- arguments that have no column, as JSON unless cut
+    command VARCHAR, -- a shell command line
+    exit_code BIGINT, -- NULL when the runtime does not tell
+    duration_ms BIGINT, -- how long the tool ran
+    output VARCHAR USING COMPRESSION zstd, -- the head and tail of what the tool returned
+    failed BOOLEAN NOT NULL DEFAULT false, -- the command or tool failed
+    file_path VARCHAR, -- the file that was read or changed
+    file_operation VARCHAR, -- read, create, modify or delete
+    diff VARCHAR USING COMPRESSION zstd, -- the head and tail of the change
+    mcp_server VARCHAR, -- the MCP server that was called
+    mcp_tool VARCHAR, -- the tool on that server
+    source_harness VARCHAR, -- on session.handoff, the runtime that the work came from
+    source_session_id VARCHAR, -- on session.handoff, the session that the work came from
+    input_tokens BIGINT, -- on token.usage, input without either cache count
+    output_tokens BIGINT, -- on token.usage, output with reasoning
+    cache_read_tokens BIGINT, -- on token.usage, input read from the provider's cache
+    cache_write_tokens BIGINT, -- on token.usage, input written to the provider's cache
+    cache_write_1h_tokens BIGINT, -- the part of cache_write_tokens that is kept for an hour
+    reasoning_tokens BIGINT, -- the part of output_tokens that was reasoning
+    rewound_to BIGINT, -- on session.rewound, the first position that was taken back
+    superseded BOOLEAN NOT NULL DEFAULT false, -- in a turn that the user took back; still counts
+    redacted BOOLEAN NOT NULL DEFAULT false, -- a secret was removed from its text
+    truncated BOOLEAN NOT NULL DEFAULT false, -- some of its text was cut
+    attributes JSON, -- fields that have no column
+    is_fact BOOLEAN NOT NULL DEFAULT true, -- this arrival is the one that counts
+    digest UBIGINT NOT NULL -- a hash of the content, by which a change is noticed
+);
+
+CREATE TABLE internal.sessions (
+    harness VARCHAR NOT NULL,
+    session_id VARCHAR NOT NULL,
+    title VARCHAR,
+    title_rank BIGINT NOT NULL DEFAULT 0,
+    directory VARCHAR,
+    branch VARCHAR,
+    parent_session_id VARCHAR,
+    relation VARCHAR,
+    source_path VARCHAR,
+    source_present BOOLEAN NOT NULL,
+    revision BIGINT NOT NULL
+);
+
+CREATE TABLE internal.prices (
+    model VARCHAR NOT NULL,
+    valid_from DATE NOT NULL,
+    valid_until DATE NOT NULL,
+    above_tokens BIGINT NOT NULL,
+    up_to_tokens BIGINT NOT NULL,
+    input DOUBLE,
+    output DOUBLE,
+    cache_read DOUBLE,
+    cache_write DOUBLE,
+    cache_write_1h DOUBLE
+);
+
+-- A table, rebuilt with every commit that touches a chain: a recursive view would have to list
+-- every path, and a few dozen typed markers can make millions of those.
+CREATE TABLE lineage ( -- one row per session of a chain, under each root that leads to it
+    root_harness VARCHAR NOT NULL, -- the runtime where the chain began
+    root_session_id VARCHAR NOT NULL, -- the session that began it; in a cycle, the oldest
+    harness VARCHAR NOT NULL, -- this session's runtime
+    session_id VARCHAR NOT NULL, -- this session
+    depth INTEGER NOT NULL, -- the fewest handoffs from the root, which has 0
+    path VARCHAR[] NOT NULL -- the session ids from the root to this one
+);

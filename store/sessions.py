@@ -1,0 +1,71 @@
+"""What is known of each session beside its events."""
+
+import os
+from collections.abc import Collection, Sequence
+
+import msgspec
+
+from ..core.event import Session
+from .database import Database
+
+
+def merge_sessions(database: Database, updates: Sequence[Session]) -> None:
+    stored = {
+        (row["harness"], row["session_id"]): (msgspec.convert(row, Session), row["source_present"])
+        for row in database.rows(
+            "SELECT * FROM internal.sessions WHERE session_id IN (SELECT unnest($ids::VARCHAR[]))",
+            ids=[update.session_id for update in updates],
+        )
+    }
+    changed: list[tuple[Session, bool]] = []
+    for update in updates:
+        old, was_present = stored.get((update.harness, update.session_id), (None, False))
+        new = (old.merged(update) if old else update, was_present or bool(update.source_path))
+        if new != (old, was_present):
+            changed.append(new)
+    if changed:
+        database.run(
+            """DELETE FROM internal.sessions
+            WHERE harness || ' ' || session_id IN (SELECT unnest($keys::VARCHAR[]))""",
+            keys=[f"{session.harness} {session.session_id}" for session, _ in changed],
+        )
+    rows = [
+        msgspec.to_builtins(session) | {"source_present": present, "revision": revision}
+        for session, present in changed
+        for revision in [database.next_revision()]
+    ]
+    database.insert("internal.sessions", rows)
+
+
+def mark_missing(
+    database: Database,
+    harness: str,
+    root: str,
+    found: Collection[str],
+    among: Collection[str] | None,
+) -> None:
+    """Record which transcripts are gone, given the ids that are now under `root`."""
+    gone = [
+        session_id
+        for session_id, path in database.run(
+            """SELECT session_id, source_path FROM internal.sessions
+            WHERE harness = $harness AND source_present""",
+            harness=harness,
+        )
+        if (among is None or session_id in among)
+        and session_id not in found
+        and not _is_elsewhere(path, root)
+    ]
+    if gone:
+        database.revise(
+            """UPDATE internal.sessions
+            SET source_present = false,
+                revision = $revision + list_position($ids::VARCHAR[], session_id)
+            WHERE harness = $harness AND session_id IN (SELECT unnest($ids::VARCHAR[]))""",
+            harness=harness,
+            ids=gone,
+        )
+
+
+def _is_elsewhere(path: str, root: str) -> bool:
+    return not f"{path}/".startswith(f"{root}/") and os.path.exists(path)

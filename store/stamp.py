@@ -1,0 +1,53 @@
+"""Telling, without opening it, whether the store is still the one that the cursors belong to."""
+
+import os
+from pathlib import Path
+
+from ..core.statefile import State, load_state, save_state
+from .layout import state_folder, store_path
+
+
+class Stamp(State):
+    epoch: str = ""
+    """Changes whenever the store may have lost rows. What remembers progress remembers this."""
+    store_id: str = ""
+    revision: int = 0
+    file: str = ""
+    """The file as it was when it was last closed."""
+
+    @classmethod
+    def load(cls) -> "Stamp":
+        return load_state(_path(), cls)
+
+    def has_store(self) -> bool:
+        return bool(self.epoch) and store_path().exists()
+
+    def is_current(self) -> bool:
+        return bool(self.file) and self.file == _file_identity()
+
+    def opened(self, store_id: str, revision: int) -> None:
+        if store_id != self.store_id or revision < self.revision:
+            self.epoch, self.store_id = os.urandom(8).hex(), store_id
+            self.committed(revision)
+
+    def committed(self, revision: int) -> None:
+        self.revision, self.file = revision, ""
+        save_state(_path(), self)
+
+    def closed(self) -> None:
+        self.file = _file_identity()
+        save_state(_path(), self)
+
+
+def _path() -> Path:
+    return state_folder() / "store.json"
+
+
+def _file_identity() -> str:
+    try:
+        status = store_path().stat()
+    except OSError:
+        return ""
+    # A log that is left over holds commits that the file does not, and could be deleted.
+    has_log = os.path.exists(f"{store_path()}.wal")
+    return "" if has_log else f"{status.st_ino} {status.st_size} {status.st_mtime_ns}"

@@ -1,0 +1,143 @@
+-- Views and macros. They are stored in the file, so they keep to SQL that DuckDB 1.4 reads.
+
+CREATE OR REPLACE VIEW facts AS -- one row per thing that happened, with the columns of events
+SELECT * FROM events WHERE is_fact;
+
+CREATE OR REPLACE VIEW internal.usage AS
+SELECT
+    u.timestamp, u.harness, u.session_id, u.position, u.model,
+    u.input_tokens, u.output_tokens, u.cache_read_tokens, u.cache_write_tokens,
+    (
+        u.input_tokens * p.input
+        + u.output_tokens * p.output
+        + u.cache_read_tokens * p.cache_read
+        + u.cache_write_tokens * p.cache_write
+        + coalesce(u.cache_write_1h_tokens, 0) * (p.cache_write_1h - p.cache_write)
+    ) / 1e6 AS cost_usd
+FROM (
+    SELECT *, input_tokens + cache_read_tokens + cache_write_tokens AS context_tokens
+    FROM facts
+    WHERE action = 'token.usage'
+) AS u
+LEFT JOIN internal.prices AS p
+    ON p.model = u.model
+    AND u.timestamp::DATE >= p.valid_from AND u.timestamp::DATE < p.valid_until
+    AND u.context_tokens > p.above_tokens AND u.context_tokens <= p.up_to_tokens;
+
+CREATE OR REPLACE VIEW sessions AS -- one row per session
+WITH activity AS (
+    SELECT
+        harness,
+        session_id,
+        min(timestamp) AS started_at,
+        max(timestamp) AS updated_at,
+        count(*) FILTER (action = 'prompt.submitted') AS prompts,
+        count(*) FILTER (action = 'command.executed') AS commands,
+        count(*) FILTER (action = 'command.executed' AND failed) AS failed_commands,
+        count(*) FILTER (action = 'file.modified') AS file_changes
+    FROM facts
+    GROUP BY harness, session_id
+), spent AS (
+    SELECT
+        harness,
+        session_id,
+        sum(input_tokens)::BIGINT AS input,
+        sum(output_tokens)::BIGINT AS output,
+        sum(cache_read_tokens)::BIGINT AS cache_read,
+        sum(cache_write_tokens)::BIGINT AS cache_write,
+        CASE WHEN count(cost_usd) = count(*) THEN round(sum(cost_usd), 8) END AS cost
+    FROM internal.usage
+    GROUP BY harness, session_id
+)
+SELECT
+    harness, -- the runtime
+    session_id, -- the runtime's id for the session
+    title, -- its name in the runtime, or else the start of its first prompt
+    directory, -- where it began
+    branch, -- its latest git branch
+    started_at, -- its first event, in UTC
+    updated_at, -- its last event, in UTC
+    parent_session_id, -- the session that spawned it, or that it was forked from
+    relation, -- subagent or fork
+    prompts, -- how many prompts it was given
+    commands, -- how many shell commands it ran
+    failed_commands, -- how many of those failed
+    file_changes, -- how many times it created, changed or deleted a file
+    coalesce(input, 0) AS input_tokens, -- its own, without its subagents'
+    coalesce(output, 0) AS output_tokens, -- its own, with reasoning
+    coalesce(cache_read, 0) AS cache_read_tokens, -- its own
+    coalesce(cache_write, 0) AS cache_write_tokens, -- its own
+    cost AS cost_usd, -- at list prices; NULL when any of its models has no known price
+    source_present -- the runtime still had the transcript at the last sync
+FROM internal.sessions
+JOIN activity USING (harness, session_id)
+LEFT JOIN spent USING (harness, session_id);
+
+CREATE OR REPLACE VIEW handoffs AS -- one row per link from a session to one that continues it
+SELECT
+    source_harness, -- the runtime that the work came from
+    source_session_id, -- the session that it came from, which the store need not have
+    harness AS target_harness, -- the runtime that took it up
+    session_id AS target_session_id, -- the session that took it up
+    min(timestamp) AS linked_at, -- when the link was first claimed, in UTC
+    list_sort(list(DISTINCT collection_method)) AS collection_methods, -- each road that it came by
+    false AS verified -- it matches a handoff that Beacon issued
+FROM events
+WHERE action = 'session.handoff'
+GROUP BY source_harness, source_session_id, harness, session_id;
+
+-- Every link in both directions, so that one walk serves ancestors and descendants.
+CREATE OR REPLACE VIEW internal.steps AS
+SELECT
+    'down' AS direction, source_harness AS from_harness, source_session_id AS from_id,
+    target_harness AS harness, target_session_id AS session_id
+FROM handoffs
+UNION ALL
+SELECT 'up', target_harness, target_session_id, source_harness, source_session_id
+FROM handoffs;
+
+CREATE OR REPLACE MACRO internal.walk(wanted, way) AS TABLE
+WITH RECURSIVE all_steps AS MATERIALIZED (
+    SELECT * FROM internal.steps
+), candidates AS (
+    SELECT DISTINCT from_harness, from_id FROM all_steps WHERE starts_with(from_id, wanted)
+), chosen AS (
+    SELECT * FROM candidates
+    WHERE CASE
+        WHEN wanted IN (SELECT from_id FROM candidates) THEN from_id = wanted
+        WHEN (SELECT count(DISTINCT from_id) FROM candidates) = 1 THEN true
+        ELSE error('"' || wanted || '" matches several sessions. Give more of the id.')
+    END
+-- UNION keeps one row for each session and depth, and no shortest path is longer than the
+-- number of sessions in its chain. So the walk ends, and soon, whatever the links are.
+), reached(harness, session_id, depth) AS (
+    SELECT from_harness, from_id, 0 FROM chosen
+    UNION
+    SELECT s.harness, s.session_id, r.depth + 1
+    FROM reached AS r
+    JOIN all_steps AS s ON s.from_harness = r.harness AND s.from_id = r.session_id
+    WHERE s.direction = way AND r.depth < (
+        SELECT max(members)
+        FROM (SELECT count(*) AS members FROM lineage GROUP BY root_harness, root_session_id)
+    )
+)
+SELECT harness, session_id, min(depth) AS depth
+FROM reached
+GROUP BY harness, session_id
+HAVING min(depth) > 0;
+
+CREATE OR REPLACE MACRO ancestors(id) AS TABLE -- the sessions behind one; id may be a prefix
+SELECT
+    harness, -- the runtime
+    session_id, -- the earlier session
+    depth -- the fewest handoffs between the two, from 1
+FROM internal.walk(id, 'up')
+ORDER BY depth, harness, session_id;
+
+CREATE OR REPLACE MACRO descendants(id) AS TABLE -- the sessions after one; id may be a prefix
+SELECT
+    harness, -- the runtime
+    session_id, -- the later session
+    depth -- the fewest handoffs between the two, from 1
+FROM internal.walk(id, 'down')
+ORDER BY depth, harness, session_id;

@@ -1,0 +1,93 @@
+"""The one way to change the store."""
+
+import os
+from collections.abc import Generator, Mapping
+from contextlib import ExitStack, contextmanager, suppress
+from pathlib import Path
+from typing import Self
+
+from ..core.config import Price
+from ..core.errors import BeaconError
+from ..core.paths import replace_file
+from .batch import StagedBatch
+from .database import Database
+from .gate import someone_is_waiting, turn
+from .layout import pending_path
+from .stamp import Stamp
+
+
+class Writer:
+    """Opens the store at the first need, and lets go between commits when someone is waiting."""
+
+    def __init__(self, prices: Mapping[str, Price]) -> None:
+        self._prices = prices
+        self._stamp = Stamp.load()
+        self._held = ExitStack()
+        self._database: Database | None = None
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.release()
+
+    def epoch(self) -> str:
+        """What cursors are tied to. It changes when the store is deleted, replaced or restored."""
+        if not self._database and not self._stamp.is_current():
+            with self.transaction():
+                pass
+        return self._stamp.epoch
+
+    @contextmanager
+    def transaction(self) -> Generator[Database]:
+        from .opening import errors_in_words
+
+        self.make_way()
+        try:
+            with errors_in_words():
+                database = self._database or self._open()
+                with database.transaction():
+                    yield database
+        except BeaconError:
+            # A fatal error kills the connection, so no failed one is used again.
+            self.release()
+            raise
+        if database.revision != self._stamp.revision:
+            self._stamp.committed(database.revision)
+
+    def commit(self, batch: StagedBatch) -> dict[str, int]:
+        """Land a batch. Returns how many events were new or changed, by harness."""
+        from .landing import land
+
+        try:
+            with self.transaction() as database:
+                return land(database, batch, self._prices)
+        finally:
+            Path(batch.path).unlink(missing_ok=True)
+
+    def make_way(self) -> None:
+        if self._database and someone_is_waiting():
+            self.release()
+
+    def release(self) -> None:
+        database, self._database = self._database, None
+        with self._held:
+            if database:
+                database.connection.close()
+                # Without the stamp, the next round only has to open the store to be sure of it.
+                with suppress(BeaconError):
+                    self._stamp.closed()
+
+    def _open(self) -> Database:
+        from .opening import open_to_write
+
+        if not pending_path().exists():
+            replace_file(pending_path(), b"")
+        self._held.enter_context(turn(shared=False))
+        # DuckDB creates its log and spill files itself, with no setting for their mode.
+        self._held.callback(os.umask, os.umask(0o077))
+        self._stamp = Stamp.load()
+        database = self._database = open_to_write(trusted=self._stamp.is_current())
+        store_id = database.value("SELECT store_id::VARCHAR FROM internal.store")
+        self._stamp.opened(store_id, database.revision)
+        return database

@@ -1,0 +1,52 @@
+"""How far each source has been read. One small file for each runtime, written after the commit."""
+
+import os
+from datetime import UTC, datetime
+from pathlib import Path
+
+import msgspec
+
+from ..core.paths import cannot_write
+from ..core.runtimes import Runtime
+from ..core.statefile import State
+from ..store.layout import state_folder
+
+
+class Cursor(msgspec.Struct, omit_defaults=True, gc=False):
+    stamp: str
+    session_id: str
+    state: msgspec.Raw
+    records: int = 0
+    partial: bool = False
+
+
+class Cursors(State):
+    epoch: str = ""
+    """Of the store that these belong to."""
+    reader_version: int = 0
+    sources: dict[str, Cursor] = {}  # noqa: RUF012
+    warned: set[str] = set()  # noqa: RUF012
+
+
+def cursors_path(runtime: Runtime) -> Path:
+    return state_folder() / f"{runtime.name}.json"
+
+
+def mark_synced(runtime: Runtime) -> None:
+    try:
+        _mark(runtime).touch(0o600)
+    except OSError as error:
+        raise cannot_write(_mark(runtime), error) from error
+
+
+def last_synced(runtime: Runtime) -> datetime | None:
+    """When a sync of this runtime last ended without an error."""
+    try:
+        return datetime.fromtimestamp(int(os.stat(_mark(runtime)).st_mtime), UTC)
+    except OSError:
+        return None
+
+
+def _mark(runtime: Runtime) -> Path:
+    # An empty file's time, so that a sync with nothing new rewrites nothing.
+    return state_folder() / f"{runtime.name}.synced"

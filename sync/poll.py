@@ -1,0 +1,171 @@
+"""One poll: find what changed, have it read, commit it, and move the cursors."""
+
+import os
+from collections.abc import Callable, Collection, Iterable, Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+import msgspec
+
+from ..core.config import Capture
+from ..core.runtimes import Runtime
+from ..core.statefile import load_state, save_state
+from ..store import Writer
+from .cursors import Cursor, Cursors, cursors_path, mark_synced
+from .jobs import Assignment, Harvest, Job
+from .readers import reader_of
+from .readers.protocol import Progress
+
+_WORTH_WORKERS_BYTES = 12_000_000
+
+OnProgress = Callable[[int, int], None]
+"""Takes the bytes that are done, and the bytes in all."""
+
+
+class Target(NamedTuple):
+    runtime: Runtime
+    root: Path
+    cursors: Path
+    only: Collection[str] | None = None
+    """Just these sessions, if given."""
+
+    @classmethod
+    def of(
+        cls, runtime: Runtime, root: Path | None = None, cursors: Path | None = None
+    ) -> "Target":
+        root = Path(os.path.abspath(root or runtime.root()))
+        return cls(runtime, root, cursors or cursors_path(runtime))
+
+
+class Report(msgspec.Struct):
+    harness: str
+    sessions: int = 0
+    sessions_changed: int = 0
+    events_emitted: int = 0
+    malformed_lines: int = 0
+    partial_sessions: int = 0
+    problems: list[str] = []
+    """What could not be read, and is tried again next time."""
+    warnings: list[str] = []
+
+
+def poll(
+    targets: Sequence[Target],
+    writer: Writer,
+    capture: Capture,
+    on_progress: OnProgress | None = None,
+) -> list[Report]:
+    epoch = writer.epoch()
+    sweeps = {target.runtime.harness: _Sweep(target, epoch) for target in targets}
+    jobs = [job for sweep in sweeps.values() for job in sweep.jobs]
+    done, total = 0, sum(job.source.size for job in jobs)
+    for result in _harvests(jobs, capture, writer):
+        for harness, count in writer.commit(result.batch).items():
+            sweeps[harness].report.events_emitted += count
+        for harness in {job.source.harness for job in result.done}:
+            sweeps[harness].advance(job for job in result.done if job.source.harness == harness)
+        done += sum(job.source.size for job in result.done)
+        if on_progress:
+            on_progress(done, total)
+    return [sweep.finish(writer) for sweep in sweeps.values()]
+
+
+def _harvests(jobs: list[Job], capture: Capture, writer: Writer) -> Iterable[Harvest]:
+    if not jobs:
+        return ()
+    # What lies before a cursor is only checked, which is a hundred times quicker than reading it.
+    if sum(job.source.size for job in jobs if not job.progress.records) > _WORTH_WORKERS_BYTES:
+        from .workers import harvest_in_parallel
+
+        return harvest_in_parallel(jobs, capture, writer.make_way)
+    from .harvest import harvest
+
+    return harvest(Assignment(jobs, capture))
+
+
+class _Sweep:
+    """One runtime's part of a poll."""
+
+    def __init__(self, target: Target, epoch: str) -> None:
+        self._target = target
+        reader = reader_of(target.runtime)
+        self.report = Report(target.runtime.harness)
+        self._cursors = load_state(target.cursors, Cursors)
+        self._is_fresh = (self._cursors.epoch, self._cursors.reader_version) != (
+            epoch,
+            reader.VERSION,
+        )
+        if self._is_fresh:
+            self._cursors = Cursors(epoch=epoch, reader_version=reader.VERSION)
+        problems = self.report.problems if target.only is None else []
+        self._sources = [
+            source
+            for source in reader.discover(self.report.harness, target.root, problems)
+            if target.only is None or source.session_id in target.only
+        ]
+        self._saw_everything = not problems
+        self.jobs: list[Job] = []
+        for source in self._sources:
+            cursor = self._cursors.sources.get(source.key)
+            if not cursor:
+                self.jobs.append(Job(source, Progress()))
+            elif cursor.stamp != source.stamp:
+                progress = Progress(cursor.state, cursor.records)
+                self.jobs.append(Job(source, progress, cursor.session_id))
+        self.report.sessions_changed = len({job.source.session_id for job in self.jobs})
+
+    def advance(self, jobs: Iterable[Job]) -> None:
+        report, cursors = self.report, self._cursors
+        for job in jobs:
+            source, progress = job.source, job.progress
+            if job.problem:
+                report.problems.append(job.problem)
+                continue
+            session_id = job.session_id or source.session_id
+            cursors.sources[source.key] = Cursor(
+                source.stamp, session_id, progress.state, progress.records, progress.partial
+            )
+            if progress.malformed:
+                report.malformed_lines += progress.malformed
+                report.warnings.append(
+                    f"skipped {progress.malformed} malformed record(s) in {source.path}."
+                )
+            report.warnings += [
+                f"{self._target.runtime.title}'s format may have changed: {sign}. "
+                "The rest was read; a newer Beacon may read this too."
+                for sign in sorted(progress.drift - cursors.warned)
+            ]
+            cursors.warned |= progress.drift
+        save_state(self._target.cursors, cursors)
+
+    def finish(self, writer: Writer) -> Report:
+        known = self._cursors.sources
+        found = [(source, known.get(source.key)) for source in self._sources]
+        present = {
+            cursor.session_id if cursor else source.session_id
+            for source, cursor in found
+            if source.is_transcript
+        }
+        self.report.sessions = len(present)
+        self.report.partial_sessions = sum(cursor.partial for _, cursor in found if cursor)
+        if self._saw_everything:
+            self._note_missing(writer, present)
+        if self._target.only is None and not self.report.problems:
+            mark_synced(self._target.runtime)
+        return self.report
+
+    def _note_missing(self, writer: Writer, present: set[str]) -> None:
+        only, root, known = self._target.only, str(self._target.root), self._cursors.sources
+        gone = [
+            key
+            for key in known.keys() - {source.key for source in self._sources}
+            if key.startswith(root) and (only is None or known[key].session_id in only)
+        ]
+        if gone or (self._is_fresh and only is None):
+            from ..store.sessions import mark_missing
+
+            with writer.transaction() as database:
+                mark_missing(database, self.report.harness, root, present, only)
+            for key in gone:
+                del known[key]
+            save_state(self._target.cursors, self._cursors)

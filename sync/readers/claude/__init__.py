@@ -1,0 +1,38 @@
+"""Claude Code: `<project>/<id>.jsonl`, with its subagents under `<project>/<id>/subagents/`."""
+
+import os
+from collections.abc import Iterator
+from pathlib import Path
+
+from ....core.event import Item
+from ..files import file_source, walk
+from ..protocol import Progress, Source
+
+VERSION = 1
+
+_SIDE_CALLS = "calls.jsonl.record"
+
+
+def discover(harness: str, root: Path, problems: list[str]) -> Iterator[Source]:
+    start = len(os.path.join(root, ""))
+    for path, status in walk(root, lambda name: name.endswith((".jsonl", _SIDE_CALLS)), problems):
+        *folders, name = path[start:].split(os.sep)
+        if name == _SIDE_CALLS and len(folders) >= 3:
+            source = file_source(harness, folders[-3], path, status)
+            source.is_transcript = False
+            yield source
+        elif len(folders) <= 1 or name.startswith("agent-") or folders[-1] == "subagents":
+            session_id = name.removesuffix(".jsonl").removeprefix("agent-")
+            yield file_source(harness, session_id, path, status)
+
+
+def read(source: Source, progress: Progress) -> Iterator[Item]:
+    from .transcript import Transcript
+
+    return Transcript(source, progress).read()
+
+
+def glance(source: Source) -> Iterator[Item]:
+    from .transcript import Transcript
+
+    return Transcript(source, Progress()).glance()

@@ -1,0 +1,79 @@
+"""The parts of Codex's records that Beacon reads, in all three of its layouts."""
+
+import re
+from typing import Any
+
+import msgspec
+
+from ....core.decoding import as_list, as_object, as_text, decode
+
+_NULL = msgspec.Raw(b"null")
+_INJECTED = re.compile(
+    r"\s*(?:# AGENTS\.md instructions|<(?:environment_context|user_instructions)>"
+    r"|<([a-z_ ]+)(?: [^>]*)?>.*</\1>\s*$|</?image\b[^>]*>$)",
+    re.DOTALL,
+)
+
+BOOKKEEPING = ("world_state", "inter_agent_communication_metadata", "state")
+
+
+class Payload(msgspec.Struct, gc=False):
+    """Every kind of payload in one. The bulky fields are decoded only where they are needed."""
+
+    type: str = ""
+    id: Any = None
+    timestamp: Any = None
+    cwd: Any = None
+    git: Any = None
+    cli_version: Any = None
+    source: Any = None
+    history_mode: Any = None
+    history_base: Any = None
+    forked_from_id: Any = None
+    parent_thread_id: Any = None
+    subagent_history_start_ordinal: Any = None
+    turn_id: Any = None
+    num_turns: Any = None
+    model: Any = None
+    thread_settings: Any = None
+    item: Any = None
+    role: Any = None
+    message: Any = None
+    text: Any = None
+    content: msgspec.Raw = _NULL
+    summary: msgspec.Raw = _NULL
+    name: Any = None
+    namespace: Any = None
+    call_id: Any = None
+    arguments: Any = None
+    input: Any = None
+    action: Any = None
+    output: msgspec.Raw = _NULL
+    info: Any = None
+    usage: Any = None
+    response_id: Any = None
+
+    def texts(self) -> list[str]:
+        """The text blocks of a message."""
+        content = decode(self.content)
+        blocks = (as_object(block).get("text") for block in as_list(content))
+        return [content] if isinstance(content, str) else list(filter(None, map(as_text, blocks)))
+
+    def typed_text(self) -> str:
+        """A user-role message, without the blocks that Codex itself puts there."""
+        return "\n".join(text for text in self.texts() if not _INJECTED.match(text))
+
+
+class Line(Payload, gc=False):
+    """Before September 2025 a line was its own payload."""
+
+    ordinal: int | None = None
+    record_type: str | None = None
+    payload: Payload | None = None
+
+    def unwrapped(self) -> tuple[str, Payload]:
+        if self.payload:
+            return self.type, self.payload
+        if self.type:
+            return "response_item", self
+        return self.record_type or ("session_meta" if self.id else ""), self

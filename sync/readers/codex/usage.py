@@ -1,0 +1,68 @@
+"""Counting each model call once, from two kinds of record that repeat each other and themselves."""
+
+import msgspec
+
+from ....core.decoding import Json, as_int, as_object
+from ....core.recorder import Recorder
+from .records import Payload
+
+_FIELDS = (
+    "input_tokens",
+    "cached_input_tokens",
+    "cache_write_input_tokens",
+    "output_tokens",
+    "reasoning_output_tokens",
+)
+
+Figures = tuple[int, ...]
+
+
+class Meter(msgspec.Struct, omit_defaults=True):
+    total: Figures = ()
+    """The running total as `token_count` last gave it."""
+    last: Figures = ()
+    unmatched_key: str | None = None
+    """The row of a `token_count` whose `token_usage_record` may be still to come."""
+    recorded_turn: str | None = None
+    calls: int = 0
+
+    def on_record(self, out: Recorder, payload: Payload) -> None:
+        figures = _figures(as_object(payload.usage))
+        self.calls += 1
+        key = str(payload.response_id or f"record {self.calls}")
+        out.use_model(payload.model)
+        _emit(out, (figures == self.last and self.unmatched_key) or key, key, figures)
+        self.last, self.unmatched_key, self.recorded_turn = figures, None, out.context.turn_id or ""
+
+    def on_count(self, out: Recorder, payload: Payload, *, is_own: bool) -> None:
+        """`is_own` is false for a count that only restates history."""
+        info = as_object(payload.info)
+        total = _figures(as_object(info.get("total_token_usage")))
+        figures = _figures(as_object(info.get("last_token_usage")))
+        if not any(total + figures) or (any(total) and total == self.total):
+            return
+        if not any(figures) and not info.get("last_token_usage"):
+            before = self.total or (0,) * len(total)
+            figures = tuple(now - then for now, then in zip(total, before, strict=True))
+        self.total = total
+        if is_own and self.recorded_turn != (out.context.turn_id or ""):
+            self.calls += 1
+            self.last, self.unmatched_key = figures, f"count {self.calls} {total}"
+            _emit(out, self.unmatched_key, None, figures)
+
+
+def _figures(usage: Json) -> Figures:
+    return tuple(as_int(usage.get(field)) or 0 for field in _FIELDS)
+
+
+def _emit(out: Recorder, key: str, shared: str | None, figures: Figures) -> None:
+    whole_input, cache_read, cache_write, output, reasoning = figures
+    out.usage(
+        key,
+        shared,
+        fresh=whole_input - cache_read - cache_write,
+        output=output,
+        cache_read=cache_read,
+        cache_write=cache_write,
+        reasoning=reasoning,
+    )

@@ -1,0 +1,60 @@
+"""The bytes of a JSON Lines file: opening it, and rescuing what can be had from a damaged line."""
+
+import io
+import json
+from collections.abc import Iterator
+from typing import BinaryIO, cast
+
+from ...core.decoding import LENIENT, mended
+from ...core.textfile import encoding_of
+
+LONGEST_LINE = 128 * 1024 * 1024
+_BUFFER = 1 << 18
+_MOST_RESTARTS = 20
+
+
+def open_lines(path: str) -> BinaryIO:
+    """The file as UTF-8, whether it is that, UTF-16 or compressed."""
+    file = open(path, "rb", buffering=_BUFFER)  # noqa: SIM115
+    if path.endswith(".zst"):
+        import zstandard
+
+        unpacked = zstandard.ZstdDecompressor().stream_reader(file, read_across_frames=True)
+        return io.BufferedReader(cast(io.RawIOBase, unpacked), _BUFFER)
+    encoding = encoding_of(file.peek(4))
+    if encoding == "utf-8-sig":
+        return file
+    with file:
+        return io.BytesIO(file.read().decode(encoding, "replace").encode())
+
+
+def rescue(line: bytes) -> Iterator[bytes | None]:
+    """Each whole record in a line that did not decode, and None for each stretch that is lost."""
+    # After a crash the file system may have left zeros where a record, or part of one, was.
+    for piece in filter(None, line.split(b"\0")):
+        text = piece.decode("utf-8-sig", "replace").strip()
+        while text:
+            try:
+                value, end = LENIENT.raw_decode(text)
+                record = mended(value) if text.startswith("{") else None
+            except (json.JSONDecodeError, ValueError, RecursionError):
+                record = None
+                end = 0
+            yield record
+            text = text[end:].lstrip() if record else _whole_record_at_end(text)
+
+
+def _whole_record_at_end(text: str) -> str:
+    """A writer that died in mid-line leaves the next record glued to the torn one."""
+    first_key = text[: text.find(":") + 1]
+    start = 0
+    for _ in range(_MOST_RESTARTS if first_key.startswith('{"') else 0):
+        if (start := text.find(first_key, start + 1)) < 0:
+            break
+        try:
+            # What follows a colon or a bracket is a value inside the torn record.
+            if text[start - 1] not in ":[" and LENIENT.raw_decode(text, start)[1] == len(text):
+                return text[start:]
+        except (ValueError, RecursionError):
+            continue
+    return ""

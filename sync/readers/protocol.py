@@ -1,0 +1,56 @@
+"""What a reader is given, and what it promises."""
+
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Protocol
+
+import msgspec
+
+from ...core.event import Item
+
+
+class Source(msgspec.Struct, gc=False):
+    """The unit that has a cursor: most often one transcript file."""
+
+    harness: str
+    session_id: str
+    path: str
+    size: int
+    modified: float
+    stamp: str
+    """Differs whenever reading again might give something new."""
+    title: str | None = None
+    """Where the runtime keeps titles apart from transcripts."""
+    is_transcript: bool = True
+    """False for a side file, which adds to a session but is not one."""
+
+    @property
+    def key(self) -> str:
+        return self.path
+
+
+class Progress(msgspec.Struct):
+    """Goes into a reading with the last state, and comes out with the next, and with a tally."""
+
+    state: msgspec.Raw = msgspec.Raw(b"null")
+    records: int = 0
+    malformed: int = 0
+    partial: bool = False
+    """The source ends in something that is still being written."""
+    drift: set[str] = set()
+    """What suggests that the format has changed."""
+
+
+class Reader(Protocol):
+    VERSION: int
+    """Raising it makes every source be read again."""
+
+    def discover(self, harness: str, root: Path, problems: list[str]) -> Iterator[Source]:
+        """Every source under `root`, without reading any. What cannot be listed is a problem."""
+        ...
+
+    def read(self, source: Source, progress: Progress) -> Iterator[Item]: ...
+
+    def glance(self, source: Source) -> Iterator[Item]:
+        """Enough of a source's start and end to list it, at a cost that its size does not raise."""
+        ...

@@ -1,0 +1,53 @@
+"""How a runtime's store stands against its cursors."""
+
+from typing import Any
+
+from ..core.config import Capture
+from ..core.statefile import load_state
+from ..ingest import Pipeline
+from ..store.stamp import Stamp
+from .cursors import Cursor, Cursors, last_synced
+from .listing import listing_of
+from .poll import Target
+from .readers import reader_of
+from .readers.protocol import Source
+
+
+def sources_and_cursors(target: Target, problems: list[str]) -> list[tuple[Source, Cursor | None]]:
+    cursors, stamp = load_state(target.cursors, Cursors), Stamp.load()
+    known = cursors.sources if stamp.has_store() and cursors.epoch == stamp.epoch else {}
+    sources = reader_of(target.runtime).discover(target.runtime.harness, target.root, problems)
+    return [(source, known.get(source.key)) for source in sources if source.is_transcript]
+
+
+def is_collected(source: Source, cursor: Cursor | None) -> bool:
+    return cursor is not None and cursor.stamp == source.stamp
+
+
+def runtime_status(target: Target, problems: list[str]) -> dict[str, Any]:
+    """In agent-beacon's JSON shape."""
+    runtime, pipeline = target.runtime, Pipeline(Capture())
+    sessions: list[dict[str, Any]] = []
+    for source, cursor in sources_and_cursors(target, problems):
+        _, session, updated_at = listing_of(source, pipeline, problems)
+        sessions.append(
+            {
+                "session_id": session.session_id,
+                "path": source.path,
+                "title": session.title,
+                "workspace": session.directory,
+                "updated_at": updated_at,
+                "collected": is_collected(source, cursor),
+                "collected_line": cursor.records if cursor else 0,
+                "size_bytes": source.size,
+                "is_sidechain": session.relation == "subagent",
+                "parent_session_id": session.parent_session_id,
+            }
+        )
+    return {
+        "present": target.root.exists(),
+        "state_path": str(target.cursors),
+        "last_synced_at": last_synced(runtime),
+        **{key: str(target.root / below) for key, below in runtime.status_paths},
+        runtime.unit: sorted(sessions, key=lambda session: session["updated_at"], reverse=True),
+    }

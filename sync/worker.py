@@ -1,0 +1,34 @@
+"""A process that reads its share of a large poll. `workers` is the other end."""
+
+import gc
+import signal
+import sys
+
+import msgspec
+
+from ..core.errors import BeaconError
+from .harvest import harvest
+from .jobs import Assignment
+
+_BATCHES_AHEAD = 3
+
+
+def main() -> None:
+    signal.signal(signal.SIGPIPE, signal.SIG_DFL)
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
+    requests, replies = sys.stdin.buffer, sys.stdout.buffer
+    assignment = msgspec.json.decode(requests.readline(), type=Assignment)
+    gc.freeze()
+    try:
+        for number, result in enumerate(harvest(assignment), 1):
+            replies.write(msgspec.json.encode(result) + b"\n")
+            replies.flush()
+            # Each byte tells of a commit. With none to come the poll has died, so this ends too.
+            if number >= _BATCHES_AHEAD and not requests.read(1):
+                return
+    except BeaconError as error:
+        replies.write(msgspec.json.encode(str(error)) + b"\n")
+
+
+if __name__ == "__main__":
+    main()

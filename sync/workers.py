@@ -1,0 +1,104 @@
+"""Sharing a large poll between processes, while this one commits what they have read.
+
+These are plain child processes and not a pool: they inherit no lock, import nothing of the
+caller's, and end by themselves if the poll is killed.
+"""
+
+import os
+import subprocess
+import sys
+import threading
+from collections import defaultdict
+from collections.abc import Callable, Generator
+from contextlib import suppress
+from queue import Empty, SimpleQueue
+from typing import IO, cast
+
+import msgspec
+
+from ..core.config import Capture
+from ..core.errors import BeaconError
+from .jobs import Assignment, Harvest, Job
+
+_MOST_WORKERS = 4
+_REPLY = msgspec.json.Decoder(Harvest | str)
+
+Worker = subprocess.Popen[bytes]
+
+
+def harvest_in_parallel(
+    jobs: list[Job], capture: Capture, while_waiting: Callable[[], None]
+) -> Generator[Harvest]:
+    replies: SimpleQueue[tuple[Worker, bytes]] = SimpleQueue()
+    workers: list[Worker] = []
+    try:
+        for share in _shares(jobs, min(os.cpu_count() or 1, _MOST_WORKERS)):
+            command = [sys.executable, "-P", "-m", f"{__package__}.worker"]
+            worker = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE)
+            workers.append(worker)
+            request = msgspec.json.encode(Assignment(share, capture))
+            threading.Thread(target=_converse, args=(worker, request, replies), daemon=True).start()
+        running = len(workers)
+        while running:
+            try:
+                worker, line = replies.get(timeout=0.02)
+            except Empty:
+                while_waiting()
+                continue
+            if line.endswith(b"\n"):
+                yield _harvest_in(line)
+                _send(worker, b".")
+            elif code := worker.wait():
+                raise BeaconError(
+                    f"a reading process ended with status {code}, perhaps for lack of memory. "
+                    "Nothing is lost: run the sync again."
+                )
+            else:
+                running -= 1
+    finally:
+        for worker in workers:
+            worker.kill()
+            worker.wait()
+            with suppress(OSError):
+                cast(IO[bytes], worker.stdin).close()
+
+
+def _shares(jobs: list[Job], count: int) -> list[list[Job]]:
+    """Shares of about one size. A session's files stay together, and in their order."""
+    sessions: dict[str, list[Job]] = defaultdict(list)
+    for job in jobs:
+        sessions[job.source.session_id].append(job)
+    shares: list[list[Job]] = [[] for _ in range(count)]
+    sizes = [0] * count
+    for files in sorted(sessions.values(), key=_size, reverse=True):
+        lightest = sizes.index(min(sizes))
+        shares[lightest] += files
+        sizes[lightest] += _size(files)
+    return [share for share in shares if share]
+
+
+def _size(jobs: list[Job]) -> int:
+    return sum(job.source.size for job in jobs)
+
+
+def _converse(worker: Worker, request: bytes, replies: SimpleQueue[tuple[Worker, bytes]]) -> None:
+    _send(worker, request + b"\n")
+    with cast(IO[bytes], worker.stdout) as lines:
+        for line in lines:
+            replies.put((worker, line))
+    replies.put((worker, b""))
+
+
+def _send(worker: Worker, message: bytes) -> None:
+    # A worker that has ended is noticed where its replies end.
+    with suppress(OSError, ValueError):
+        requests = cast(IO[bytes], worker.stdin)
+        requests.write(message)
+        requests.flush()
+
+
+def _harvest_in(line: bytes) -> Harvest:
+    reply = _REPLY.decode(line)
+    if isinstance(reply, str):
+        raise BeaconError(reply)
+    return reply
