@@ -9,7 +9,8 @@ from ..core.runtimes import BY_HARNESS, RUNTIMES, Runtime, harness_name
 from ..service.round import Round
 from ..sync import Target
 from .lazy import LazyGroup
-from .output import say, say_json, say_table, warn
+from .options import json_option
+from .output import say, say_json, say_table, warn, when
 from .sync import counts_of, run_sync, sync_options
 
 
@@ -54,7 +55,7 @@ def _commands_of(runtime: Runtime) -> click.Group:
     @group.command("status", help=f"List {runtime.title}'s sessions, and how far each is read.")
     @root_option
     @state_option
-    @click.option("--json", "as_json", is_flag=True, help="Print JSON.")
+    @json_option
     def _(root: Path | None, state: Path | None, as_json: bool) -> None:
         _show_status(Target.of(runtime, root, state), as_json)
 
@@ -79,7 +80,7 @@ def _show_status(target: Target, as_json: bool) -> None:
             (
                 (
                     session["session_id"],
-                    f"{session['updated_at']:%Y-%m-%d %H:%M}",
+                    when(session["updated_at"]),
                     "yes" if session["collected"] else "no",
                     session["workspace"],
                     session["title"],

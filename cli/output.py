@@ -2,8 +2,9 @@
 
 import sys
 from collections.abc import Iterable, Iterator, Sequence
+from datetime import datetime
 
-from ..core.text import one_line, printable, to_json
+from ..core.text import money, one_line, printable, to_json
 
 
 def say(text: str = "") -> None:
@@ -52,7 +53,11 @@ def count(number: int | None) -> Figure:
 
 
 def dollars(amount: float | None) -> Figure:
-    return Figure("unknown" if amount is None else f"${amount:,.2f}")
+    return Figure(money(amount))
+
+
+def when(moment: datetime | None) -> str:
+    return f"{moment:%Y-%m-%d %H:%M}" if moment else "never"
 
 
 def _is_number(value: object) -> bool:

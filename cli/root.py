@@ -1,5 +1,6 @@
 """The top of the command tree, and the one place where errors become messages."""
 
+import gc
 import io
 import os
 import sys
@@ -31,6 +32,8 @@ def beacon() -> None:
 
 
 def main() -> None:
+    # Imports make many objects and no garbage; collecting at the usual pace slows them by a third.
+    gc.set_threshold(50_000)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="replace")
     try:

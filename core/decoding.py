@@ -2,7 +2,7 @@
 
 import json
 import re
-from typing import Any, TypeVar, cast
+from typing import Any, TypeVar
 
 import msgspec
 
@@ -36,16 +36,16 @@ def mended(value: object) -> bytes:
 
 def as_object(value: object) -> Json:
     """An object, or one that is written inside a string; otherwise empty."""
-    if isinstance(value, str) and value.lstrip().startswith("{"):
-        try:
-            value = decode(value)
-        except (ValueError, RecursionError):
-            return {}
-    return cast(Json, value) if isinstance(value, dict) else {}
+    if isinstance(value, dict):
+        return value  # pyright: ignore[reportUnknownVariableType]
+    try:
+        return decode(value) if isinstance(value, str) and value.lstrip().startswith("{") else {}
+    except (ValueError, RecursionError):
+        return {}
 
 
 def as_list(value: object) -> list[Any]:
-    return cast(list[Any], value) if isinstance(value, list) else []
+    return value if isinstance(value, list) else []  # pyright: ignore[reportUnknownVariableType]
 
 
 def as_text(value: object) -> str | None:
@@ -54,13 +54,14 @@ def as_text(value: object) -> str | None:
 
 def as_int(value: object) -> int | None:
     """A whole number, however it is spelled, and small enough that sums of it cannot overflow."""
-    if isinstance(value, bool) or not isinstance(value, int | float | str):
+    if type(value) is int:
+        return value if -(2**48) < value < 2**48 else None
+    if value is None or not isinstance(value, float | str):
         return None
     try:
-        number = int(float(value)) if isinstance(value, str) else int(value)
+        return as_int(int(float(value)))
     except (ValueError, OverflowError):
         return None
-    return number if abs(number) < 2**48 else None
 
 
 def text_of(content: object) -> str:

@@ -1,6 +1,7 @@
 """The two things that every road into Beacon yields: events, and what is known of a session."""
 
 from datetime import datetime
+from functools import cache
 from typing import Any, Literal
 
 import msgspec
@@ -119,6 +120,7 @@ Item = Event | Session
 _CATEGORY_OF_PREFIX = {"token": "metric", "cost": "metric", "subagent": "session"}
 
 
+@cache
 def category_of(action: str) -> str:
     prefix = action.partition(".")[0]
     return _CATEGORY_OF_PREFIX.get(prefix, prefix)

@@ -37,6 +37,20 @@ class Graph:
         for root in self.roots():
             yield from self.paths_from(root, self.children).values()
 
+    def groups(self) -> list[list[SessionKey]]:
+        """The sessions that links join in either direction, each group by age."""
+        either_way = {
+            session: self.children.get(session, []) + self.parents.get(session, [])
+            for session in self.sessions
+        }
+        groups: list[list[SessionKey]] = []
+        grouped: set[SessionKey] = set()
+        for session in self.sessions:
+            if session not in grouped:
+                groups.append(sorted(self.paths_from(session, either_way), key=self._age))
+                grouped.update(groups[-1])
+        return groups
+
     @staticmethod
     def paths_from(
         start: SessionKey, edges: Mapping[SessionKey, list[SessionKey]]

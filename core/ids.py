@@ -9,6 +9,16 @@ def derive_id(*parts: str) -> str:
     return f"{h[:8]}-{h[8:12]}-8{h[13:16]}-a{h[17:20]}-{h[20:]}"
 
 
+def event_ids(
+    method: str, harness: str, session_id: str, action: str, key: str, shared: str | None = None
+) -> tuple[str, str]:
+    """The event's id and its fact's. A fact has the id that polling gives to its shared key."""
+    event_id = derive_id(method, harness, session_id, action, key)
+    if method == "poll" and not shared:
+        return event_id, event_id
+    return event_id, derive_id("poll", harness, session_id, action, shared or key)
+
+
 def fingerprint(text: str) -> str:
     """Stands in for text where the text itself may not be kept."""
     return blake2b(text.encode(errors="replace"), digest_size=8).hexdigest()

@@ -10,7 +10,7 @@ import msgspec
 from . import event as ev
 from .decoding import as_int
 from .event import Event, Item, Session, category_of
-from .ids import derive_id
+from .ids import event_ids
 from .times import moment_of
 from .todos import Todo, todo_lines, todos_in
 from .tools import FileChange, ToolCall
@@ -53,7 +53,7 @@ class Recorder:
         self.context.time = moment_of(time) or self.context.time
 
     def use_model(self, name: object) -> None:
-        if name and isinstance(name, str):
+        if name and name != self.context.model and isinstance(name, str):
             self.context.model = name.rpartition("/")[2].lower()
 
     def describe(
@@ -80,9 +80,10 @@ class Recorder:
 
     def add(self, action: str, key: str, shared: str | None = None, **fields: Any) -> Event:
         context = self.context
+        ids = event_ids(self.method, self.harness, context.session_id, action, key, shared)
         event = Event(
-            event_id=derive_id(self.method, self.harness, context.session_id, action, key),
-            fact_id=derive_id(self.harness, context.session_id, action, shared or key),
+            event_id=ids[0],
+            fact_id=ids[1],
             timestamp=context.time,
             action=action,
             category=category_of(action),

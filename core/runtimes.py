@@ -22,6 +22,8 @@ class Runtime(NamedTuple):
     root_flag: str
     status_paths: tuple[tuple[str, str], ...] = ()
     """The keys under which `status --json` names folders, each with its path below the root."""
+    keeps_days: int | None = None
+    """After how long the runtime deletes a transcript, unless it is told otherwise."""
     unit: str = "sessions"
     """What agent-beacon's JSON calls this runtime's sessions."""
 
@@ -42,6 +44,7 @@ RUNTIMES = (
         moved_by=(("CLAUDE_CONFIG_DIR", "projects"),),
         root_flag="--projects-dir",
         status_paths=(("projects_dir", ""),),
+        keeps_days=30,
     ),
     Runtime(
         name="codex",

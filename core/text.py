@@ -4,6 +4,8 @@ import json
 import re
 from datetime import datetime
 
+import msgspec
+
 from .times import iso
 
 # Escape sequences go whole, so that their parameters are not left behind as litter.
@@ -21,11 +23,19 @@ def one_line(text: str, widest: int | None = None) -> str:
     return flat if widest is None or len(flat) <= widest else f"{flat[: widest - 1]}…"
 
 
+def money(dollars: float | None) -> str:
+    if dollars is None:
+        return "price unknown"
+    return f"${dollars:,.4f}" if 0 < dollars < 0.01 else f"${dollars:,.2f}"
+
+
 def to_json(value: object, indent: int | None = None) -> str:
     """JSON that is safe on a terminal too: every control character is escaped."""
     text = json.dumps(value, indent=indent, ensure_ascii=False, default=_plain)
     return re.sub(_CONTROLS, lambda found: f"\\u{ord(found[0]):04x}", text)
 
 
-def _plain(value: object) -> str:
+def _plain(value: object) -> object:
+    if isinstance(value, msgspec.Struct):
+        return msgspec.structs.asdict(value)
     return iso(value) if isinstance(value, datetime) else str(value)

@@ -70,7 +70,8 @@ def moment_of(value: object) -> datetime | None:
     """A runtime's time: ISO text, or seconds or milliseconds since 1970."""
     try:
         if isinstance(value, str):
-            return as_utc(datetime.fromisoformat(value))
+            moment = datetime.fromisoformat(value)
+            return moment if moment.tzinfo is UTC else as_utc(moment)
         if isinstance(value, int | float) and value > 0:
             return datetime.fromtimestamp(value / 1000 if value > 1e11 else value, UTC)
     except (ValueError, OverflowError, OSError):

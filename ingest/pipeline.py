@@ -1,6 +1,5 @@
 """Link, redact, cut."""
 
-from functools import lru_cache
 from operator import attrgetter
 from typing import Any
 
@@ -8,10 +7,10 @@ import msgspec
 
 from ..core.config import Capture
 from ..core.event import HANDOFF, PROMPT, Event, Item, Session
-from ..core.ids import derive_id
+from ..core.ids import event_ids
 from ..core.marker import MARKER, sources_in
 from ..core.text import one_line
-from .cutting import LONG, SHORT, cut
+from .cutting import LONG, SHORT, cut, fits
 from .redaction import Redactor
 
 _FREE_TEXT = {
@@ -34,6 +33,7 @@ _NAMES = (
     "mcp_tool",
     "source_session_id",
 )
+_MOST_NAMES_REMEMBERED = 50_000
 _TITLE_LENGTH = 120
 _free_text_of = attrgetter(*_FREE_TEXT)
 _names_of = attrgetter(*_NAMES)
@@ -43,9 +43,7 @@ class Pipeline:
     def __init__(self, capture: Capture) -> None:
         self._keeps_text = capture.retention == "full"
         self._redactor = Redactor()
-        self._clean_name = lru_cache(maxsize=4096)(
-            lambda name: cut(self._redactor.redact(name), SHORT)
-        )
+        self._harmless_names: set[str | None] = {None}
 
     def process(self, item: Item) -> list[Item]:
         """What may be stored of `item`; with a prompt, also its links and the title it suggests."""
@@ -59,23 +57,35 @@ class Pipeline:
     def _clean_session(self, session: Session) -> Session:
         title = session.title if self._keeps_text else None
         session.title = title and one_line(self._redactor.redact(title), _TITLE_LENGTH)
-        session.directory = session.directory and self._clean_name(session.directory)
-        session.branch = session.branch and self._clean_name(session.branch)
+        session.directory = self._clean_name(session.directory)
+        session.branch = self._clean_name(session.branch)
         return session
 
     def _clean_event(self, event: Event) -> Event:
-        for field, name in zip(_NAMES, _names_of(event), strict=True):
-            if name and (clean := self._clean_name(name)) != name:
-                setattr(event, field, clean)
+        if not self._harmless_names.issuperset(names := _names_of(event)):
+            for field, name in zip(_NAMES, names, strict=True):
+                setattr(event, field, self._clean_name(name))
         if event.tool_input is not None and not isinstance(event.tool_input, str):
-            event.tool_input = msgspec.json.encode(self._clean_json(event, event.tool_input))
-            event.tool_input = event.tool_input.decode()
+            arguments = self._clean_json(event, event.tool_input)
+            event.tool_input = msgspec.json.encode(arguments).decode()
         if event.attributes:
             kept = self._keeps_text and self._clean_json(event, event.attributes)
             event.attributes = kept or None
-        if any(texts := _free_text_of(event)):
-            self._clean_text(event, {f: t for f, t in zip(_FREE_TEXT, texts, strict=True) if t})
+        # Most events have one short text with no secret in it, and are done with here.
+        text = "\n".join(filter(None, _free_text_of(event)))
+        if text and not (
+            self._keeps_text and fits(text, SHORT) and not self._redactor.suspects(text)
+        ):
+            self._clean_text(event)
         return event
+
+    def _clean_name(self, name: str | None) -> str | None:
+        if name is None or name in self._harmless_names:
+            return name
+        clean = cut(self._redactor.redact(name), SHORT)
+        if clean == name and len(self._harmless_names) < _MOST_NAMES_REMEMBERED:
+            self._harmless_names.add(name)
+        return clean
 
     def _clean_json(self, event: Event, value: Any) -> Any:
         try:
@@ -86,7 +96,8 @@ class Pipeline:
         event.redacted |= clean != value
         return clean
 
-    def _clean_text(self, event: Event, texts: dict[str, str]) -> None:
+    def _clean_text(self, event: Event) -> None:
+        texts: dict[str, str] = {name: t for name in _FREE_TEXT if (t := getattr(event, name))}
         if any(map(self._redactor.suspects, texts.values())):
             clean = self._redactor.redact_together(list(texts.values()))
             event.redacted |= clean != list(texts.values())
@@ -102,8 +113,8 @@ def links_of(prompt: Event) -> list[Event]:
     target = (prompt.harness, prompt.session_id)
     return [
         Event(
-            event_id=derive_id(prompt.collection_method, *target, HANDOFF, *source),
-            fact_id=derive_id(*target, HANDOFF, *source),
+            event_id=event_id,
+            fact_id=fact_id,
             timestamp=prompt.timestamp,
             action=HANDOFF,
             category="session",
@@ -121,6 +132,9 @@ def links_of(prompt: Event) -> list[Event]:
         )
         for source in sources_in(prompt.prompt_text or "")
         if source != target
+        for event_id, fact_id in [
+            event_ids(prompt.collection_method, *target, HANDOFF, " ".join(source))
+        ]
     ]
 
 

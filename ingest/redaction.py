@@ -45,7 +45,7 @@ class Redactor:
         return bool(self._all.Match(text.encode()))
 
     def redact(self, text: str) -> str:
-        return self.redact_together([text])[0]
+        return self.redact_together([text])[0] if self.suspects(text) else text
 
     def redact_together(self, texts: Sequence[str]) -> list[str]:
         """A value that one of the texts shows to be a secret goes from all of them."""

@@ -60,8 +60,8 @@ def run_round(
         notes = load_state(notes_path, _Notes)
         if notes.epoch != writer.epoch():
             notes = _Notes(epoch=writer.epoch())
-        _update_prices(writer, notes, config)
         done = Round(poll(targets, writer, config.capture, on_progress))
+        _update_prices(writer, notes, config)
         done.followed = _follow_links(writer, notes, config, targets)
         if pending_path().exists():
             save_state(notes_path, notes)

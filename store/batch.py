@@ -64,8 +64,10 @@ class Batch:
     def stage(self) -> StagedBatch:
         path = private_folder(staging_folder()) / f"{os.getpid()}-{os.urandom(6).hex()}.jsonl"
         try:
-            with open(os.open(path, os.O_WRONLY | os.O_CREAT, 0o600), "wb") as file:
-                file.write(b"\n".join(self._lines.values()))
+            with open(os.open(path, os.O_WRONLY | os.O_CREAT, 0o600), "wb", 1 << 18) as file:
+                for line in self._lines.values():
+                    file.write(line)
+                    file.write(b"\n")
         except OSError as error:
             path.unlink(missing_ok=True)
             raise cannot_write(path, error) from error

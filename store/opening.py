@@ -18,7 +18,7 @@ from .layout import sql_file, state_folder, store_path
 FORMAT = 1
 
 _PATIENCE_SECONDS = 4
-_WRITER_SETTINGS = {"memory_limit": "256MB", "threads": str(min(os.cpu_count() or 1, 4))}
+_WRITER_SETTINGS = {"memory_limit": "256MB", "threads": "1"}
 
 
 def connect(**settings: str) -> Database:

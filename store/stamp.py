@@ -25,9 +25,17 @@ class Stamp(State):
     def is_current(self) -> bool:
         return bool(self.file) and self.file == _file_identity()
 
+    def reserve(self) -> None:
+        """Begin the epoch of a store that is about to be created."""
+        if self.store_id or not self.epoch:
+            self.epoch, self.store_id = os.urandom(8).hex(), ""
+            self.committed(0)
+
     def opened(self, store_id: str, revision: int) -> None:
         if store_id != self.store_id or revision < self.revision:
-            self.epoch, self.store_id = os.urandom(8).hex(), store_id
+            is_reserved = self.epoch and not self.store_id
+            self.epoch = self.epoch if is_reserved else os.urandom(8).hex()
+            self.store_id = store_id
             self.committed(revision)
 
     def committed(self, revision: int) -> None:

@@ -12,7 +12,7 @@ from ..core.paths import replace_file
 from .batch import StagedBatch
 from .database import Database
 from .gate import someone_is_waiting, turn
-from .layout import pending_path
+from .layout import pending_path, store_path
 from .stamp import Stamp
 
 
@@ -24,6 +24,7 @@ class Writer:
         self._stamp = Stamp.load()
         self._held = ExitStack()
         self._database: Database | None = None
+        self._has_opened = False
 
     def __enter__(self) -> Self:
         return self
@@ -33,7 +34,10 @@ class Writer:
 
     def epoch(self) -> str:
         """What cursors are tied to. It changes when the store is deleted, replaced or restored."""
-        if not self._database and not self._stamp.is_current():
+        if not self._database and not store_path().exists():
+            # Known at once, so that a first import's readers need not wait for the store.
+            self._stamp.reserve()
+        elif not self._database and not self._stamp.is_current():
             with self.transaction():
                 pass
         return self._stamp.epoch
@@ -42,7 +46,7 @@ class Writer:
     def transaction(self) -> Generator[Database]:
         from .opening import errors_in_words
 
-        self.make_way()
+        self._make_way()
         try:
             with errors_in_words():
                 database = self._database or self._open()
@@ -65,7 +69,14 @@ class Writer:
         finally:
             Path(batch.path).unlink(missing_ok=True)
 
-    def make_way(self) -> None:
+    def stand_by(self) -> None:
+        """Use a pause between commits: open the store for the first one, or let others at it."""
+        if not self._has_opened:
+            with self.transaction():
+                pass
+        self._make_way()
+
+    def _make_way(self) -> None:
         if self._database and someone_is_waiting():
             self.release()
 
@@ -81,6 +92,7 @@ class Writer:
     def _open(self) -> Database:
         from .opening import open_to_write
 
+        self._has_opened = True
         if not pending_path().exists():
             replace_file(pending_path(), b"")
         self._held.enter_context(turn(shared=False))

@@ -77,7 +77,7 @@ def _harvests(jobs: list[Job], capture: Capture, writer: Writer) -> Iterable[Har
     if sum(job.source.size for job in jobs if not job.progress.records) > _WORTH_WORKERS_BYTES:
         from .workers import harvest_in_parallel
 
-        return harvest_in_parallel(jobs, capture, writer.make_way)
+        return harvest_in_parallel(jobs, capture, writer.stand_by)
     from .harvest import harvest
 
     return harvest(Assignment(jobs, capture))

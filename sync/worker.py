@@ -18,7 +18,9 @@ def main() -> None:
     signal.signal(signal.SIGINT, signal.SIG_DFL)
     requests, replies = sys.stdin.buffer, sys.stdout.buffer
     assignment = msgspec.json.decode(requests.readline(), type=Assignment)
+    # Reading makes few cycles, and looking for them at the usual pace costs a tenth of the time.
     gc.freeze()
+    gc.set_threshold(50_000)
     try:
         for number, result in enumerate(harvest(assignment), 1):
             replies.write(msgspec.json.encode(result) + b"\n")

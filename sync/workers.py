@@ -27,7 +27,7 @@ Worker = subprocess.Popen[bytes]
 
 
 def harvest_in_parallel(
-    jobs: list[Job], capture: Capture, while_waiting: Callable[[], None]
+    jobs: list[Job], capture: Capture, meanwhile: Callable[[], None]
 ) -> Generator[Harvest]:
     replies: SimpleQueue[tuple[Worker, bytes]] = SimpleQueue()
     workers: list[Worker] = []
@@ -43,7 +43,7 @@ def harvest_in_parallel(
             try:
                 worker, line = replies.get(timeout=0.02)
             except Empty:
-                while_waiting()
+                meanwhile()
                 continue
             if line.endswith(b"\n"):
                 yield _harvest_in(line)

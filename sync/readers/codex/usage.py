@@ -38,21 +38,22 @@ class Meter(msgspec.Struct, omit_defaults=True):
         """`is_own` is false for a count that only restates history."""
         info = as_object(payload.info)
         total = _figures(as_object(info.get("total_token_usage")))
-        figures = _figures(as_object(info.get("last_token_usage")))
-        if not any(total + figures) or (any(total) and total == self.total):
+        if not info or (any(total) and total == self.total):
             return
-        if not any(figures) and not info.get("last_token_usage"):
-            before = self.total or (0,) * len(total)
-            figures = tuple(now - then for now, then in zip(total, before, strict=True))
-        self.total = total
-        if is_own and self.recorded_turn != (out.context.turn_id or ""):
-            self.calls += 1
-            self.last, self.unmatched_key = figures, f"count {self.calls} {total}"
-            _emit(out, self.unmatched_key, None, figures)
+        before, self.total = self.total or (0,) * len(total), total if any(total) else self.total
+        if not is_own or self.recorded_turn == (out.context.turn_id or ""):
+            return
+        if last := as_object(info.get("last_token_usage")):
+            self.last = _figures(last)
+        else:
+            self.last = tuple(now - then for now, then in zip(total, before, strict=True))
+        self.calls += 1
+        self.unmatched_key = f"count {self.calls} {total}"
+        _emit(out, self.unmatched_key, None, self.last)
 
 
 def _figures(usage: Json) -> Figures:
-    return tuple(as_int(usage.get(field)) or 0 for field in _FIELDS)
+    return tuple([as_int(count) or 0 if count else 0 for count in map(usage.get, _FIELDS)])
 
 
 def _emit(out: Recorder, key: str, shared: str | None, figures: Figures) -> None:

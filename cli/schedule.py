@@ -1,0 +1,130 @@
+import shlex
+from collections.abc import Mapping
+from datetime import datetime
+
+import click
+
+from ..core.runtimes import Runtime, runtime_named
+from ..core.times import iso, parse_duration
+from ..deploy import schedule as schedules
+from ..deploy.schedule.job import Installed, Scope, spelled
+from .output import say, say_json, warn
+
+_scheduler_option = click.option(
+    "--scheduler",
+    type=click.Choice(["auto", "cron", "systemd", "launchd"]),
+    default="auto",
+    show_default=True,
+    help="The scheduler to use.",
+)
+
+
+@click.group()
+def schedule() -> None:
+    """Sync at intervals, with cron, a systemd user timer or a launchd agent."""
+
+
+@schedule.command()
+@click.option("--harness", metavar="RUNTIME", help="Sync this runtime only.")
+@click.option("--every", default="5m", show_default=True, metavar="DURATION", help="How often.")
+@_scheduler_option
+@click.option("--print", "only_print", is_flag=True, help="Show what would be written, and stop.")
+def install(harness: str | None, every: str, scheduler: str, only_print: bool) -> None:
+    """Schedule a sync, or change the schedule that it has."""
+    scope, interval = _scope(harness), parse_duration(every)
+    if only_print:
+        print(schedules.preview(scope, interval, scheduler), end="")
+        return
+    done = schedules.install(scope, interval, scheduler)
+    verb = "Scheduled" if done.changed else "Already scheduled"
+    say(f"{verb}: {_title(scope)}, every {spelled(interval)}, with {done.scheduler}.")
+    for other in done.also_under:
+        only = f" --harness {scope.name}" if scope else ""
+        warn(
+            f"{other} runs this sync too. To stop that: "
+            f"beacon endpoint schedule uninstall --scheduler {other}{only}"
+        )
+
+
+@schedule.command()
+@click.option("--harness", metavar="RUNTIME", help="Show this runtime's own schedule only.")
+@_scheduler_option
+@click.option("--json", "as_json", is_flag=True, help="Print JSON.")
+def status(harness: str | None, scheduler: str, as_json: bool) -> None:
+    """Show what is scheduled, and when sync last succeeded."""
+    found = schedules.status(_scope(harness), scheduler)
+    if as_json:
+        jobs = [_as_json(job, found.last_synced(job)) for job in found.jobs]
+        say_json({"schedules": jobs, "problems": found.problems})
+    elif found.jobs:
+        say("\n\n".join(_as_text(job, found.last_synced(job)) for job in found.jobs))
+    elif not found.problems:
+        say("No schedule found. To add one: beacon endpoint schedule install")
+    _fail_on(found.problems)
+
+
+@schedule.command()
+@click.option("--harness", metavar="RUNTIME", help="Remove this runtime's own schedule only.")
+@_scheduler_option
+@click.option("--print", "only_print", is_flag=True, help="Show what would be removed, and stop.")
+def uninstall(harness: str | None, scheduler: str, only_print: bool) -> None:
+    """Remove Beacon's schedules. The store stays."""
+    found = (schedules.status if only_print else schedules.uninstall)(_scope(harness), scheduler)
+    for job in found.jobs:
+        say(f"{'Would remove' if only_print else 'Removed'}: {_summary(job)}.")
+    if not found.jobs and not found.problems:
+        say("No schedule found.")
+    _fail_on(found.problems)
+
+
+def _scope(harness: str | None) -> Scope:
+    return None if harness is None else runtime_named(harness)
+
+
+def _title(scope: Scope) -> str:
+    return f"sync of {scope.title if scope else 'all runtimes'}"
+
+
+def _summary(job: Installed) -> str:
+    when = f"every {spelled(job.every)}" if job.every else "at times of your own"
+    return f"{_title(job.scope)}, {when}, with {job.scheduler}"
+
+
+def _as_text(job: Installed, synced: Mapping[Runtime, datetime | None]) -> str:
+    command = job.command
+    rows = [
+        ("in", job.location),
+        ("runs", shlex.join([command.program, *command.arguments])),
+        *(("with", f"{name}={value}") for name, value in command.environment.items()),
+        *(
+            ("last sync", f"{runtime.title}: {iso(at.replace(microsecond=0)) if at else 'never'}")
+            for runtime, at in synced.items()
+        ),
+    ]
+    if not command.program_exists():
+        rows.append(("problem", "the program no longer exists. Install the schedule again."))
+    if not job.active:
+        rows.append(("problem", f"{job.scheduler} is not running it. Install the schedule again."))
+    return "\n".join([_summary(job), *(f"  {label:<9}  {text}" for label, text in rows)])
+
+
+def _as_json(job: Installed, synced: Mapping[Runtime, datetime | None]) -> dict[str, object]:
+    return {
+        "harness": job.scope.harness if job.scope else None,
+        "scheduler": job.scheduler,
+        "location": job.location,
+        "active": job.active,
+        "every_seconds": int(job.every.total_seconds()) if job.every else None,
+        "program": job.command.program,
+        "program_exists": job.command.program_exists(),
+        "arguments": job.command.arguments,
+        "environment": job.command.environment,
+        "last_synced": {runtime.harness: at for runtime, at in synced.items()},
+    }
+
+
+def _fail_on(problems: list[str]) -> None:
+    for problem in problems:
+        warn(problem, "error")
+    if problems:
+        raise click.exceptions.Exit(1)

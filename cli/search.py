@@ -1,0 +1,43 @@
+"""`beacon search`."""
+
+import os
+from datetime import datetime
+
+import click
+
+from ..core.lookup import short_ids
+from ..core.text import one_line
+from ..store import reading, reports
+from .options import harness_option, json_option, since_option
+from .output import say, say_json, when
+
+
+@click.command()
+@click.argument("text")
+@harness_option
+@click.option("--here", is_flag=True, help="Only sessions in this folder or below it.")
+@since_option
+@click.option(
+    "--limit", type=click.IntRange(0, 10**9), default=20, help="At most this many; 0 is all."
+)
+@json_option
+def search(
+    text: str, harness: str | None, here: bool, since: datetime | None, limit: int, as_json: bool
+) -> None:
+    """Find TEXT in prompts, messages, commands and paths, newest first."""
+    folder = os.getcwd() if here else None
+    with reading() as database:
+        matches = reports.search(
+            database, text, harness=harness, directory=folder, since=since, limit=limit
+        )
+        short = short_ids(
+            row[0] for row in database.run("SELECT session_id FROM internal.sessions")
+        )
+    if as_json:
+        say_json(matches)
+        return
+    for match in matches:
+        heading = (when(match["timestamp"]), match["harness"], short[match["session_id"]])
+        say(f"{'  '.join(heading)}  {match['action']}\n    {one_line(match['context'])}")
+    if not matches:
+        say("Nothing matches.")

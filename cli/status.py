@@ -1,0 +1,37 @@
+"""`beacon status`."""
+
+import click
+
+from ..service import status as service
+from .options import json_option
+from .output import count, say, say_json, say_table, warn, when
+
+
+@click.command()
+@json_option
+def status(as_json: bool) -> None:
+    """Show what is captured, when each runtime last synced, and what is waiting."""
+    now = service.status()
+    if as_json:
+        say_json(now)
+        return
+    size = f"{now.store_bytes / 1e6:,.1f} MB" if now.store_bytes else "not created yet"
+    say(f"Store: {now.store_path} ({size}, {now.retention} retention)")
+    if now.waiting_since:
+        say(f"Work has been waiting since {when(now.waiting_since)} UTC.")
+    say()
+    say_table(
+        ("RUNTIME", "SESSIONS", "ARCHIVED", "HANDOFFS", "WAITING", "LAST SYNC (UTC)", "FOLDER"),
+        (
+            (
+                runtime.harness,
+                *map(count, (runtime.sessions, runtime.archived_sessions, runtime.handoffs)),
+                count(runtime.waiting_sessions),
+                when(runtime.last_synced_at),
+                runtime.root and runtime.root + ("" if runtime.present else " (not found)"),
+            )
+            for runtime in now.runtimes
+        ),
+    )
+    for warning in now.warnings:
+        warn(warning)

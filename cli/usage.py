@@ -1,0 +1,53 @@
+"""`beacon usage`."""
+
+from datetime import datetime
+
+import click
+
+from ..store import reading, reports
+from ..store.database import Row
+from .options import json_option, since_option
+from .output import count, dollars, say, say_json, say_table
+
+_COUNTS = ("sessions", *reports.TOKEN_COLUMNS)
+
+
+@click.command()
+@click.option(
+    "--by",
+    type=click.Choice(reports.GROUPINGS, case_sensitive=False),
+    default="day",
+    show_default=True,
+    help="What each row is.",
+)
+@since_option
+@json_option
+def usage(by: reports.Grouping, since: datetime | None, as_json: bool) -> None:
+    """Show tokens, and their cost at list prices."""
+    with reading() as database:
+        rows = reports.usage(database, by, since)
+    if as_json:
+        say_json(rows)
+    elif rows:
+        _show(rows)
+    else:
+        say("No usage is stored for that time. `beacon sync` reads it in.")
+
+
+def _show(rows: list[Row]) -> None:
+    columns = list(rows[0])
+    keys = columns[: columns.index("sessions")]
+    costs = [row["cost_usd"] for row in rows if row["cost_usd"] is not None]
+    lines = [
+        [*(row[key] for key in keys), *(count(row[n]) for n in _COUNTS), dollars(row["cost_usd"])]
+        for row in rows
+    ]
+    totals = (count(sum(row[column] for row in rows)) for column in reports.TOKEN_COLUMNS)
+    lines.append(["total", *[""] * len(keys), *totals, dollars(sum(costs) if costs else None)])
+    names = (name.removesuffix("_tokens").replace("_", " ") for name in (*keys, *_COUNTS, "cost"))
+    say_table([name.upper() for name in names], lines, widest=48)
+    if unpriced := sum(row["unpriced_tokens"] for row in rows):
+        say(
+            f"\nThe cost leaves out {unpriced:,} tokens of models with no known price. "
+            "Add them under [prices] in config.toml."
+        )

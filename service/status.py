@@ -1,0 +1,96 @@
+"""What is captured, when each runtime last synced, and what is waiting."""
+
+from datetime import UTC, datetime
+
+import msgspec
+
+from ..core.config import load_config
+from ..core.locks import Busy
+from ..core.runtimes import RUNTIMES, Runtime
+from ..store import reading
+from ..store.database import Row
+from ..store.layout import pending_path, store_path
+from ..store.reports import totals_by_harness
+from ..sync import Target, last_synced
+from ..sync.status import is_collected, sources_and_cursors
+
+
+class RuntimeStatus(msgspec.Struct, kw_only=True):
+    harness: str
+    root: str | None = None
+    present: bool = False
+    last_synced_at: datetime | None = None
+    waiting_sessions: int = 0
+    """New or changed since the last sync."""
+    sessions: int | None = 0
+    """In the store. This and the counts below are None while someone else holds it."""
+    events: int | None = 0
+    handoffs: int | None = 0
+    archived_sessions: int | None = 0
+    """Those that only the store still has."""
+    last_event_at: datetime | None = None
+
+
+class Status(msgspec.Struct):
+    store_path: str
+    store_bytes: int
+    retention: str
+    waiting_since: datetime | None
+    """When a round began that has not been able to finish."""
+    runtimes: list[RuntimeStatus]
+    warnings: list[str]
+
+
+def status() -> Status:
+    config = load_config()
+    warnings: list[str] = []
+    totals: dict[str, Row] = {}
+    unknown: Row = {}
+    try:
+        with reading() as database:
+            totals = totals_by_harness(database)
+    except Busy as held:
+        warnings.append(str(held))
+        unknown = dict.fromkeys(("sessions", "events", "handoffs", "archived_sessions"))
+    runtimes = [
+        _runtime_status(runtime, totals.pop(runtime.harness, unknown), warnings)
+        for runtime in RUNTIMES
+    ]
+    runtimes += [RuntimeStatus(harness=harness, **row) for harness, row in sorted(totals.items())]
+    path, pending = store_path(), pending_path()
+    return Status(
+        store_path=str(path),
+        store_bytes=path.stat().st_size if path.exists() else 0,
+        retention=config.capture.retention,
+        waiting_since=_modified(pending.stat().st_mtime) if pending.exists() else None,
+        runtimes=runtimes,
+        warnings=warnings,
+    )
+
+
+def _runtime_status(runtime: Runtime, totals: Row, warnings: list[str]) -> RuntimeStatus:
+    target = Target.of(runtime)
+    waiting = [
+        source
+        for source, cursor in sources_and_cursors(target, warnings)
+        if not is_collected(source, cursor)
+    ]
+    if waiting and runtime.keeps_days:
+        oldest = min(source.modified for source in waiting)
+        warnings.append(
+            f"{runtime.title} deletes transcripts after {runtime.keeps_days} days by default. The "
+            f"oldest that is not synced may go on "
+            f"{_modified(oldest + runtime.keeps_days * 86_400):%Y-%m-%d}: run `beacon sync`."
+        )
+    return RuntimeStatus(
+        harness=runtime.harness,
+        root=str(target.root),
+        present=target.root.exists(),
+        last_synced_at=last_synced(runtime),
+        waiting_sessions=len({source.session_id for source in waiting}),
+        **totals,
+    )
+
+
+def _modified(seconds: float) -> datetime:
+    return datetime.fromtimestamp(int(seconds), UTC)

@@ -1,0 +1,152 @@
+"""The questions that have a command of their own."""
+
+import re
+from datetime import datetime
+from typing import Literal, get_args
+
+from .database import Database, Row
+
+Grouping = Literal["day", "model", "harness", "project", "session", "lineage"]
+GROUPINGS: tuple[Grouping, ...] = get_args(Grouping)
+TOKEN_COLUMNS = ("input_tokens", "output_tokens", "cache_read_tokens", "cache_write_tokens")
+
+_CONTEXT_CHARACTERS = 60
+_KEYS: dict[Grouping, str] = {
+    "day": "strftime(timestamp, '%Y-%m-%d') AS day",
+    "model": "model",
+    "harness": "harness",
+    "project": "directory AS project",
+    "session": "harness, session_id, title",
+    "lineage": "root_harness, root_session_id",
+}
+_SUMS = ", ".join(f"sum({column})::BIGINT AS {column}" for column in TOKEN_COLUMNS)
+
+# Each session under the top of its family: a subagent's work belongs to whoever spawned it.
+_FAMILIES = """
+    families(harness, session_id, head_id) AS (
+        SELECT harness, session_id, session_id FROM internal.sessions
+        UNION
+        SELECT f.harness, f.session_id, s.parent_session_id
+        FROM families AS f
+        JOIN internal.sessions AS s ON s.harness = f.harness AND s.session_id = f.head_id
+        WHERE s.relation = 'subagent'
+    )
+"""
+
+
+def usage(database: Database, by: Grouping, since: datetime | None = None) -> list[Row]:
+    """`cost_usd` is that of the calls with a known price; `unpriced_tokens` is what it lacks."""
+    source = "internal.usage JOIN internal.sessions USING (harness, session_id)"
+    if by == "lineage":
+        # A session with several roots counts under one, so that the rows add up to the total.
+        source += """ JOIN (
+            SELECT f.harness, f.session_id, root_harness, root_session_id
+            FROM families AS f
+            JOIN lineage AS l ON l.harness = f.harness AND l.session_id = f.head_id
+            QUALIFY row_number() OVER (PARTITION BY f.harness, f.session_id ORDER BY l.path) = 1
+        ) USING (harness, session_id)"""
+    rows = database.rows(
+        f"""
+        WITH RECURSIVE {_FAMILIES}
+        SELECT
+            {_KEYS[by]},
+            count(DISTINCT (harness, session_id)) AS sessions,
+            {_SUMS},
+            round(sum(cost_usd), 6) AS cost_usd,
+            coalesce(sum({" + ".join(TOKEN_COLUMNS)}) FILTER (cost_usd IS NULL), 0)::BIGINT
+                AS unpriced_tokens
+        FROM {source}
+        WHERE timestamp >= $since
+        GROUP BY ALL
+        ORDER BY {"day" if by == "day" else "cost_usd DESC NULLS LAST, output_tokens DESC, 1"}
+        """,
+        since=_naive(since),
+    )
+    if by == "session":
+        _add_subagents(database, rows, since)
+    return rows
+
+
+def _add_subagents(database: Database, rows: list[Row], since: datetime | None) -> None:
+    totals = database.rows(
+        f"""
+        WITH RECURSIVE {_FAMILIES}
+        SELECT harness, head_id, {_SUMS}, round(sum(cost_usd), 6) AS cost_usd
+        FROM internal.usage JOIN families USING (harness, session_id)
+        WHERE timestamp >= $since
+        GROUP BY ALL
+        """,
+        since=_naive(since),
+    )
+    by_head = {(total.pop("harness"), total.pop("head_id")): total for total in totals}
+    for row in rows:
+        row["with_subagents"] = by_head[row["harness"], row["session_id"]]
+
+
+def search(
+    database: Database,
+    text: str,
+    *,
+    harness: str | None = None,
+    directory: str | None = None,
+    since: datetime | None = None,
+    limit: int = 20,
+) -> list[Row]:
+    """Prompts, messages, commands and paths that hold `text`, in any case, newest first."""
+    rows = database.rows(
+        """
+        WITH found AS (
+            SELECT
+                event_id, timestamp, position, harness, session_id, directory, action,
+                coalesce(prompt_text, message_text, command, file_path) AS text
+            FROM facts
+            WHERE action NOT IN ('tool.invoked', 'agent.reasoning', 'token.usage')
+                AND contains(lower(text), lower($text))
+                AND timestamp >= $since
+                AND harness = coalesce($harness, harness)
+                AND ($folder IS NULL OR starts_with(directory || '/', $folder))
+            ORDER BY timestamp DESC, position DESC
+            LIMIT $limit
+        )
+        SELECT event_id, timestamp, harness, session_id, title, found.directory, action, text
+        FROM found JOIN internal.sessions USING (harness, session_id)
+        ORDER BY timestamp DESC, position DESC
+        """,
+        text=text,
+        harness=harness,
+        folder=directory and f"{directory.rstrip('/')}/",
+        since=_naive(since),
+        limit=limit or None,
+    )
+    for row in rows:
+        row["context"] = _in_context(row.pop("text"), text)
+    return rows
+
+
+def _in_context(whole: str, text: str) -> str:
+    found = re.search(re.escape(text), whole, re.IGNORECASE)
+    start, end = found.span() if found else (0, 0)
+    start, end = max(start - _CONTEXT_CHARACTERS, 0), end + _CONTEXT_CHARACTERS
+    return f"{'…' if start else ''}{whole[start:end]}{'…' if end < len(whole) else ''}"
+
+
+def totals_by_harness(database: Database) -> dict[str, Row]:
+    rows = database.rows(
+        """
+        SELECT
+            harness,
+            count(DISTINCT session_id) AS sessions,
+            count(*) AS events,
+            count(*) FILTER (action = 'session.handoff') AS handoffs,
+            count(DISTINCT session_id) FILTER (NOT source_present AND source_path IS NOT NULL)
+                AS archived_sessions,
+            max(timestamp) AS last_event_at
+        FROM facts JOIN internal.sessions USING (harness, session_id)
+        GROUP BY harness
+        """
+    )
+    return {row.pop("harness"): row for row in rows}
+
+
+def _naive(since: datetime | None) -> datetime:
+    return since.replace(tzinfo=None) if since else datetime.min
