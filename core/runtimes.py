@@ -66,7 +66,6 @@ ROOT_VARIABLES = tuple(
 
 _BY_WHOLE_NAME = {
     "claude.ai": "claude_web",
-    "codex_desktop": "codex_desktop",
     "codex_app_server": "codex_desktop",
     "pi": "pi_cli",
     "oh_my_pi": "omp",
@@ -86,8 +85,10 @@ _BY_WHOLE_NAME = {
     "cursor_agent": "cursor",
     "open_code": "opencode",
 }
-_OWN_NAMES = ("cline", "openhands", "kiro", "goose", "grok_bot", "autopilot", "opencode", "kilo")
-_BY_WHOLE_NAME |= {name: name for name in (*_OWN_NAMES, *_BY_WHOLE_NAME.values())}
+_WHOLE_NAMES = {
+    *("cline", "openhands", "kiro", "goose", "grok_bot", "autopilot"),
+    *_BY_WHOLE_NAME.values(),
+}
 
 # The first part that a name holds decides, so the more specific come first.
 _BY_PART = (
@@ -110,8 +111,10 @@ def harness_name(spelling: str) -> str:
     """The stored name for any spelling of a runtime. One that is not known passes through."""
     lowered = spelling.strip().lower()
     plain = lowered.replace("-", "_").replace(" ", "_")
-    whole = _BY_WHOLE_NAME.get(plain) or _BY_WHOLE_NAME.get(plain.removesuffix("_cli"))
-    return whole or next((harness for part, harness in _BY_PART if part in plain), lowered)
+    for name in (plain, plain.removesuffix("_cli")):
+        if name in _BY_WHOLE_NAME or name in _WHOLE_NAMES:
+            return _BY_WHOLE_NAME.get(name, name)
+    return next((harness for part, harness in _BY_PART if part in plain), lowered)
 
 
 def runtime_named(spelling: str) -> Runtime:

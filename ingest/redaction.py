@@ -1,8 +1,7 @@
 """Replacing secrets with `[REDACTED]`, in time that grows only with the length of the text."""
 
 import re
-from collections.abc import Callable, Iterator, Sequence
-from functools import cache
+from collections.abc import Iterator, Sequence
 from typing import Any, cast
 
 import re2  # pyright: ignore[reportMissingTypeStubs]
@@ -13,10 +12,11 @@ REDACTED = "[REDACTED]"
 
 _SHORTEST_REPEAT = 8
 _MOST_REPEATS = 200
+_LONGEST_EXAMINED = 8192
 _RE2: Any = re2
 _CREDENTIAL_NAME = re.compile(secrets.CREDENTIAL_NAME)
 _NOT_A_SECRET = re.compile(
-    rb"\$[({]|\$[A-Z_]+\b|\$[a-z_]+$|\{\{|[-:]-|[\[{(|>:]+$|[\w.-]{0,12}\[REDACTED\]?$"
+    rb"\$[({]|\$[A-Z_]+\b|\$[a-z_]+$|\{\{|[-:]-|[\[{(|<>:&]+$|[\w.-]{0,12}\[REDACTED\]?$"
     rb"|(?i:true|false|null|none|nil|undefined|str|string|bytes|int|bool|any)\W*$"
 )
 _CODE = re.compile(rb"[A-Za-z_][\w.]*[(\[]|await$|new$")
@@ -32,9 +32,7 @@ class Redactor:
         # Bytes, not characters: every pattern is ASCII, and the automaton stays small.
         options.encoding = _RE2.Options.Encoding.LATIN1
         self._sources = [*secrets.LABELLED, *secrets.PREFIXED, *secrets.OTHERS]
-        self._compiled: Callable[[int], Any] = cache(
-            lambda index: _RE2.compile(self._sources[index].encode(), options)
-        )
+        self._options = options
         self._all = _RE2.Set.SearchSet(options)
         for source in self._sources:
             self._all.Add(source.encode())
@@ -90,7 +88,7 @@ class Redactor:
         return b"".join([*pieces, text[done:]])
 
     def _spans(self, index: int, text: bytes) -> Iterator[Span]:
-        pattern = self._compiled(index)
+        pattern = _RE2.compile(self._sources[index].encode(), self._options)  # RE2 caches these.
         at = 0
         while found := pattern.search(text, at):
             group = next(n for n in range(1, pattern.groups + 1) if found.start(n) >= 0)
@@ -104,6 +102,8 @@ class Redactor:
 
 def _end_of_labelled(text: bytes, label: int, start: int, end: int, unquoted: bool) -> int:
     """Where the secret after a label ends: at its start, if it is only code or a count."""
+    if end - start > _LONGEST_EXAMINED:
+        return end  # To look for more labels inside it would take quadratic time.
     if unquoted:
         followed = text[end : end + 1] == b" " and _NEXT_COMMAND.search(text, start, end)
         if separator := _VALUE_END.search(text, start, end) or followed:

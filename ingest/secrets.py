@@ -53,7 +53,7 @@ OTHERS = (
     rf"(?s)-----BEGIN {_KEY_EDGE}\s*(.*?)\s*-----END {_KEY_EDGE}",
     # What `head` and `tail` show of a key.
     rf"-----BEGIN {_KEY_EDGE}\s*((?:{_BETWEEN_KEY_LINES}*{_KEY_LINE})+)",
-    rf"((?:{_KEY_LINE}\s+)+(?:[A-Za-z0-9+/=]+\s+)?)-----END {_KEY_EDGE}",
+    rf"({_KEY_LINE}(?:\s+{_KEY_LINE})*(?:\s+[A-Za-z0-9+/=]+)?)\s+-----END {_KEY_EDGE}",
     rf"(eyJ{_WORD}{{8,}}\.{_WORD}{{8,}}\.{_WORD}*)",
     r"(?i)\bbearer +([\w.~+/=-]{16,}|[\w.~+/=-]{3,}\d[\w.~+/=-]*)",
     r"""(?i)\bcookie\\?["']?: *\\?["']?([\w.-]+=[^\n"'\x00]+)""",

@@ -1,0 +1,36 @@
+"""`beacon demo`."""
+
+import click
+
+from ..handoff.chains import chains
+from ..handoff.drawing import as_tree
+from ..service import run_round
+from ..service.demo import LINEAGE_SQL, sample_home
+from ..store import queries, reading
+from .output import say, say_table
+
+
+@click.command()
+def demo() -> None:
+    """Try Beacon on sample transcripts in a scratch home. Nothing of yours is touched."""
+    with sample_home():
+        _step("One task went from Claude Code to Codex and back. Read all three sessions in.")
+        say("$ beacon sync")
+        for report in run_round().reports:
+            say(f"{report.harness}: {report.events_emitted} events, {report.sessions} session(s)")
+
+        _step("Each first prompt held a handoff marker, so the sessions are linked.")
+        say("$ beacon handoff lineage")
+        with reading() as database:
+            found = chains(database)
+        say(as_tree(found))
+
+        _step("The same chain in SQL.")
+        say(f'$ beacon query "{LINEAGE_SQL}"')
+        say_table(*queries.query(LINEAGE_SQL))
+
+        _step("That was a scratch home, and it is gone. For your own history, run: beacon sync")
+
+
+def _step(text: str) -> None:
+    click.secho(f"\n# {text}", bold=True)

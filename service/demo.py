@@ -1,0 +1,38 @@
+"""A scratch home with a few real-format transcripts in it, for trying Beacon out."""
+
+import os
+import shutil
+import tempfile
+from collections.abc import Generator
+from contextlib import contextmanager
+from pathlib import Path
+
+from ..core.runtimes import ROOT_VARIABLES, runtime_named
+
+LINEAGE_SQL = """\
+SELECT depth, harness, left(session_id, 8) AS session, prompts, commands, file_changes
+FROM lineage JOIN sessions USING (harness, session_id)
+ORDER BY root_session_id, depth"""
+
+_SAMPLE = Path(__file__).with_name("sample")
+
+
+@contextmanager
+def sample_home() -> Generator[Path]:
+    """Within the block this process sees no home but the scratch one, which is then deleted."""
+    saved = dict(os.environ)
+    with tempfile.TemporaryDirectory(prefix="beacon-demo-") as home:
+        try:
+            for name in ("BEACON_HOME", *ROOT_VARIABLES):
+                os.environ.pop(name, None)
+            os.environ["HOME"] = home
+            for folder in _SAMPLE.iterdir():
+                root = runtime_named(folder.name).root()
+                for file in folder.rglob("*.jsonl"):
+                    copy = root / file.relative_to(folder)
+                    copy.parent.mkdir(parents=True, exist_ok=True)
+                    shutil.copyfile(file, copy)
+            yield Path(home)
+        finally:
+            os.environ.clear()
+            os.environ.update(saved)

@@ -1,0 +1,13 @@
+from tests.support.claude import ClaudeSession
+
+
+def test_the_demo_shows_a_chain_and_touches_nothing_of_the_users(home):
+    ClaudeSession(home, "the-users-own").prompt("Private work.").save()
+    before = sorted(home.path.rglob("*"))
+    moved = {"BEACON_HOME": f"{home.path}/mine", "CLAUDE_CONFIG_DIR": f"{home.path}/.claude"}
+    shown = home.run("demo", env=moved).stdout
+    assert "└─ codex_cli 01a2abd9" in shown
+    assert "   └─ claude_code 0f14b196" in shown
+    assert "FROM lineage" in shown
+    assert "Private work." not in shown
+    assert sorted(home.path.rglob("*")) == before
