@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
+from itertools import zip_longest
 from typing import BinaryIO, ClassVar, Generic, TypeVar, cast
 from zlib import crc32
 
@@ -44,7 +45,7 @@ class Log(ABC, Generic[R, S]):
         self.progress = progress
         self._decoder = cast("msgspec.json.Decoder[R]", msgspec.json.Decoder(self.record_type))
         try:
-            self._begin(msgspec.json.decode(progress.state, type=self.state_type))
+            self._begin(cast(S, msgspec.json.decode(progress.state, type=self.state_type)))
         except msgspec.ValidationError:
             self._begin(self.state_type())
 
@@ -52,6 +53,8 @@ class Log(ABC, Generic[R, S]):
         self.state = state
         self.out = Recorder(self.source.harness, state.context)
         self.held: dict[str, R] = {}
+        self.expects_messages = False
+        """Set on meeting a sign of a conversation, which ought then to give some messages."""
         self._place = (0, 0)
         if not state.offset:
             state.context.session_id = self.source.session_id
@@ -89,8 +92,9 @@ class Log(ABC, Generic[R, S]):
             with open_lines(self.source.path) as file:
                 yield from self._follow(file)
         self.finish()
-        yield from self.out.take()
-        if not self.state.understood and (self.progress.drift or self.progress.malformed):
+        yield from self._take_items()
+        is_suspect = self.expects_messages or self.progress.drift or self.progress.malformed
+        if is_suspect and self.source.is_transcript and not self.state.understood:
             self.progress.drift.add(f"no messages in {self.source.path}")
         self.progress.state = msgspec.Raw(msgspec.json.encode(self.state))
         self.progress.records = self.state.lines
@@ -113,11 +117,12 @@ class Log(ABC, Generic[R, S]):
         state = self.state
         checksum = at = 0
         lines: dict[int, list[R | None]] = {}
-        for stop in sorted({offset for offset, _ in state.held.values()} | {state.offset}):
+        stops = sorted({offset for offset, _ in state.held.values()} | {state.offset})
+        for stop, next_stop in zip_longest(stops, stops[1:]):
             while at < stop and (block := file.read(min(stop - at, 1 << 20))):
                 checksum, at = crc32(block, checksum), at + len(block)
-            if at == stop < state.offset:
-                line = file.readline(state.offset - at)
+            if at == stop and next_stop:
+                line = file.readline(next_stop - at)
                 lines[stop] = self._records(line)
                 checksum, at = crc32(line, checksum), at + len(line)
         if (at, checksum) != (state.offset, state.checksum):
@@ -126,7 +131,6 @@ class Log(ABC, Generic[R, S]):
         return True
 
     def _follow(self, file: BinaryIO) -> Iterator[Item]:
-        state = self.state
         while line := file.readline(LONGEST_LINE):
             if line.endswith(b"\n") or self._is_whole(line):
                 self._take_line(line)
@@ -137,8 +141,11 @@ class Log(ABC, Generic[R, S]):
                 self.progress.partial = True
                 return
             if self.out.items and not self.is_withholding():
-                state.understood = state.understood or _has(self.out.items, PROMPT, MESSAGE)
-                yield from self.out.take()
+                yield from self._take_items()
+
+    def _take_items(self) -> list[Item]:
+        self.state.understood = self.state.understood or _has(self.out.items, PROMPT, MESSAGE)
+        return self.out.take()
 
     def _take_line(self, line: bytes) -> None:
         state = self.state
@@ -171,7 +178,7 @@ class Log(ABC, Generic[R, S]):
     def _is_whole(self, last_line: bytes) -> bool:
         """A record that lacks only its newline cannot be the start of a longer one."""
         ends_a_record = last_line.rstrip(b"\0 \r").endswith(b"}")
-        return ends_a_record and self._records(last_line)[-1] is not None
+        return ends_a_record and None not in self._records(last_line)
 
     def _skip_long_line(self, file: BinaryIO, piece: bytes) -> bool:
         checksum, length = crc32(piece, self.state.checksum), len(piece)

@@ -1,7 +1,6 @@
 """The bytes of a JSON Lines file: opening it, and rescuing what can be had from a damaged line."""
 
 import io
-import json
 from collections.abc import Iterator
 from typing import BinaryIO, cast
 
@@ -10,12 +9,12 @@ from ...core.textfile import encoding_of
 
 LONGEST_LINE = 128 * 1024 * 1024
 _BUFFER = 1 << 18
-_MOST_RESTARTS = 20
+_MOST_FAILURES = 20
 
 
 def open_lines(path: str) -> BinaryIO:
     """The file as UTF-8, whether it is that, UTF-16 or compressed."""
-    file = open(path, "rb", buffering=_BUFFER)  # noqa: SIM115
+    file = io.BufferedReader(io.FileIO(path), _BUFFER)
     if path.endswith(".zst"):
         import zstandard
 
@@ -37,7 +36,7 @@ def rescue(line: bytes) -> Iterator[bytes | None]:
             try:
                 value, end = LENIENT.raw_decode(text)
                 record = mended(value) if text.startswith("{") else None
-            except (json.JSONDecodeError, ValueError, RecursionError):
+            except (ValueError, RecursionError):
                 record = None
                 end = 0
             yield record
@@ -47,14 +46,16 @@ def rescue(line: bytes) -> Iterator[bytes | None]:
 def _whole_record_at_end(text: str) -> str:
     """A writer that died in mid-line leaves the next record glued to the torn one."""
     first_key = text[: text.find(":") + 1]
-    start = 0
-    for _ in range(_MOST_RESTARTS if first_key.startswith('{"') else 0):
-        if (start := text.find(first_key, start + 1)) < 0:
-            break
+    start, failures = text.find('{"', 1), 0
+    while start > 0 and failures < _MOST_FAILURES:
         try:
-            # What follows a colon or a bracket is a value inside the torn record.
-            if text[start - 1] not in ":[" and LENIENT.raw_decode(text, start)[1] == len(text):
-                return text[start:]
+            end = LENIENT.raw_decode(text, start)[1]
         except (ValueError, RecursionError):
-            continue
+            end, failures = start + 1, failures + 1
+        if end == len(text):
+            # What follows a colon or a bracket is most likely a value inside the torn record.
+            is_value = text[:start].rstrip().endswith((":", "["))
+            begins_alike = first_key not in ("", '{"type":') and text.startswith(first_key, start)
+            return text[start:] if begins_alike or not is_value else ""
+        start = text.find('{"', end)
     return ""

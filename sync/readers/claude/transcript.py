@@ -5,7 +5,7 @@ from functools import cached_property
 from pathlib import Path
 
 from ....core import event as ev
-from ....core.decoding import Json, as_int, as_object, as_text, decode
+from ....core.decoding import Json, as_int, as_object, as_text, decode, text_of
 from ....core.ids import fingerprint
 from ....core.recorder import Recorder
 from ....core.tools import tool_call
@@ -50,13 +50,14 @@ class Transcript(Log[Record, State]):
                 self.out.describe(title=record.ai_title or as_text(record.summary))
             case "system":
                 self.out.at(record.timestamp)
-            case other if other not in BOOKKEEPING and self.source.is_transcript:
-                self.unknown("record type", other)
+            case other:
+                if other not in BOOKKEEPING and self.source.is_transcript:
+                    self.unknown("record type", other)
 
     @cached_property
     def _is_subagent(self) -> bool:
         folder, name = os.path.split(self.source.path)
-        return name.startswith("agent-") or folder.endswith("subagents")
+        return name.startswith("agent-") or os.path.basename(folder) == "subagents"
 
     def _own(self, record: Record) -> Recorder:
         """The recorder, set to a record that is this session's own."""
@@ -89,7 +90,7 @@ class Transcript(Log[Record, State]):
     def _assistant(self, record: Record) -> None:
         state, message = self.state, record.body()
         copied_from = None if self._is_subagent else record.request_session_id
-        if not state.has_replied and copied_from not in (None, record.session_id):
+        if copied_from not in (None, record.session_id):
             self._drop_copy(copied_from)
             return
         if message.model == "<synthetic>":
@@ -107,6 +108,8 @@ class Transcript(Log[Record, State]):
             elif block.type == "tool_use":
                 self.hold(block.id, record)
                 out.called(tool_call(block.id, block.name, block.input))
+            else:
+                self.expects_messages = True
         # Each line of a reply repeats its usage, and the output count may still be rising.
         reply_id = message.id or _key(record)
         output = as_int((message.usage or {}).get("output_tokens")) or 0
@@ -117,7 +120,7 @@ class Transcript(Log[Record, State]):
     def _drop_copy(self, parent: str | None) -> None:
         """A fork replays its parent's records under the same uuids; the parent owns them."""
         self.out.items = [item for item in self.out.items if isinstance(item, ev.Session)]
-        self.state.forked_from, self.state.started = parent, False
+        self.state.forked_from, self.state.started, self.state.has_replied = parent, False, False
         self.state.context.directory = None
         self.state.branch_points.clear()
         self.release(_USER_SHELL)
@@ -128,6 +131,7 @@ class Transcript(Log[Record, State]):
             self._result(record, block)
         text = "" if results else user_text(record)
         if not text:
+            self.expects_messages |= not results
             return
         if record.is_compact_summary:
             self._own(record).say(ev.SUMMARY, _key(record), text)
@@ -167,12 +171,14 @@ class Transcript(Log[Record, State]):
 
     def _result(self, record: Record, result: Block) -> None:
         call_id = result.tool_use_id
-        if asked := self.release(call_id):
-            block = next(block for block in asked.blocks() if block.id == call_id)
-            call = tool_call(call_id, block.name, block.input)
-        elif self.state.forked_from and not self.state.has_replied:
-            return
+        asked = self.release(call_id)
+        for block in asked.blocks() if asked else ():
+            if block.id == call_id:
+                call = tool_call(call_id, block.name, block.input)
+                break
         else:
+            if self.state.forked_from and not self.state.has_replied:
+                return
             call = tool_call(call_id, "unknown", None)
         record_result(self._own(record), call, result, record)
 
@@ -202,4 +208,9 @@ class Transcript(Log[Record, State]):
 
 
 def _key(record: Record) -> str:
-    return record.uuid or fingerprint(f"{record.timestamp} {record.message} {record.attachment}")
+    if record.uuid:
+        return record.uuid
+    blocks = record.blocks() if record.message else []
+    content = [block.text or block.thinking or block.id for block in blocks]
+    queued = text_of(record.attachment and record.attachment.prompt)
+    return fingerprint("\n".join([str(record.timestamp), *content, queued]))

@@ -98,7 +98,7 @@ def _call_in(line: Line) -> ToolCall:
 def _output_in(line: Line) -> Output:
     given = decode(line.unwrapped()[1].output)
     wrapped = as_object(given)
-    if metadata := as_object(wrapped.get("metadata")):
+    if "exit_code" in (metadata := as_object(wrapped.get("metadata"))):
         duration = as_int(1000 * float(metadata.get("duration_seconds") or 0))
         return Output(text_of(wrapped.get("output")), as_int(metadata.get("exit_code")), duration)
     text = text_of(given) or text_of(wrapped.get("content"))

@@ -1,4 +1,4 @@
-"""Older forks and subagents open with a copy of their parent's history, and mark no end to it."""
+"""Forks and subagents can open with a copy of their parent's history. Older ones mark no end."""
 
 from functools import cached_property
 from pathlib import Path
@@ -16,27 +16,55 @@ _LINE = msgspec.json.Decoder(Line)
 
 
 class Parent:
-    def __init__(self, session_id: str, child_path: str) -> None:
+    def __init__(self, session_id: str, child_id: str, child_path: str) -> None:
         self._session_id = session_id
+        self._child_id = child_id
         self._child_path = Path(child_path)
 
+    def follow(self, copied: int, payload: Payload) -> int | None:
+        """How far into the parent's history a copy is after this record. None if it is over."""
+        if not (signature := _signature_of(payload)):
+            return copied
+        if self._history:
+            try:
+                return self._history.index(signature, copied) + 1
+            except ValueError:
+                return None
+        if payload.type == "task_started":
+            # The parent's file is gone, but a copy keeps the ids of its turns.
+            return 1 if _is_older(str(payload.turn_id), self._child_id) else None
+        return copied or None
+
+    def has(self, payload: Payload) -> bool:
+        return _signature_of(payload) in self._history
+
     @cached_property
-    def history(self) -> list[str]:
+    def _history(self) -> list[str]:
         """The signatures of the parent's records, in order. Empty if its file is gone."""
+        from zstandard import ZstdError
+
         folders = self._child_path.parents
         root = next((folder.parent for folder in folders if folder.name in FOLDERS), folders[0])
-        return [
-            signature
-            for folder in FOLDERS
-            for path, _ in walk(root / folder, self._is_its_file, [])
-            for signature in _signatures(path)
-        ]
+        try:
+            return [
+                signature
+                for folder in FOLDERS
+                for path, _ in walk(root / folder, self._is_its_file, [])
+                for signature in _signatures(path)
+            ]
+        except (OSError, ZstdError):
+            return []
 
     def _is_its_file(self, name: str) -> bool:
         return named_ids(name)[0] == self._session_id
 
 
-def signature_of(payload: Payload) -> str | None:
+def _is_older(one: str, other: str) -> bool:
+    """Only version 7 UUIDs sort by age. With any other id, nothing is given up as a copy."""
+    return one[13:15] == other[13:15] == "-7" and one < other
+
+
+def _signature_of(payload: Payload) -> str | None:
     """What a record has in common with its copy. None for one that proves nothing either way."""
     match payload.type:
         case "task_started":
@@ -58,7 +86,7 @@ def _signatures(path: str) -> list[str]:
     with open_lines(path) as file:
         for line in file:
             try:
-                signatures.append(signature_of(decode(line, _LINE).unwrapped()[1]))
+                signatures.append(_signature_of(decode(line, _LINE).unwrapped()[1]))
             except UNUSABLE:
                 continue
     return list(filter(None, signatures))

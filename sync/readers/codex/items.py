@@ -9,9 +9,8 @@ TOLD_ELSEWHERE = ("ContextCompaction", "SubAgentActivity", "CollabAgentToolCall"
 _OTHER_TOOLS = ("WebSearch", "ImageView", "ImageGeneration", "DynamicToolCall")
 
 
-def record_tool_item(out: Recorder, item: Json) -> bool:
+def record_tool_item(out: Recorder, item_id: str, item: Json) -> bool:
     """False if the item is no tool's."""
-    item_id = str(item["id"])
     failed = item.get("status") in ("failed", "declined")
     match item.get("type"):
         case "CommandExecution":

@@ -10,7 +10,8 @@ from ....core.decoding import as_list, as_object, as_text, decode
 _NULL = msgspec.Raw(b"null")
 _INJECTED = re.compile(
     r"\s*(?:# AGENTS\.md instructions|<(?:environment_context|user_instructions)>"
-    r"|<([a-z_ ]+)(?: [^>]*)?>.*</\1>\s*$|</?image\b[^>]*>$)",
+    # Codex's own tags are nearly all of several words; a person's `<task>` is a prompt.
+    r"|<(skill|[a-z]+(?:[_ ][a-z]+)+)(?: [^>]*)?>.*</\1>\s*$|</?image\b[^>]*>$)",
     re.DOTALL,
 )
 

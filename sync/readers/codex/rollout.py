@@ -12,14 +12,14 @@ from ....core.tools import tool_call
 from ..jsonl import Log, LogState
 from . import named_ids
 from .calls import Calls
-from .copies import Parent, signature_of
+from .copies import Parent
 from .echoes import Echoes
 from .items import TOLD_ELSEWHERE, record_tool_item
 from .records import BOOKKEEPING, Line, Payload
+from .turns import Turns
 from .usage import Meter
 
 _POSITIONS_PER_ORDINAL = 1000
-_MOST_TURNS = 32
 _BARE_DIRECTORY = re.compile(r"<cwd>(.+?)</cwd>|Current working directory: (.+)")
 _CALLS = ("function_call", "custom_tool_call", "local_shell_call")
 _OUTPUTS = ("function_call_output", "custom_tool_call_output")
@@ -37,12 +37,8 @@ class State(LogState, kw_only=True, omit_defaults=True):
     first_own_ordinal: int = 0
     copied: int | None = None
     """While an unmarked copy of the parent lasts: how far into the parent's history it is."""
-    turn_starts: list[tuple[str, int]] = []  # noqa: RUF012
-    prompt_starts: list[int] = []  # noqa: RUF012
-    last_prompt: str | None = None
-    prompted_turn: str | None = None
-    turn_opener: str | None = None
     has_answered: bool = False
+    turns: Turns = msgspec.field(default_factory=Turns)
     calls: Calls = msgspec.field(default_factory=Calls)
     meter: Meter = msgspec.field(default_factory=Meter)
     echoes: Echoes = msgspec.field(default_factory=Echoes)
@@ -86,13 +82,15 @@ class Rollout(Log[Line, State]):
 
     def _header(self, header: Payload) -> None:
         state, context = self.state, self.state.context
-        if state.has_header:
-            if header.id != context.session_id and not state.parent and not state.has_answered:
-                state.parent, state.copied = as_text(header.id), 0
+        named = as_text(header.id) or context.session_id
+        # A later header is a copy of the parent's, even where the file's own was damaged.
+        if state.has_header or (state.lines and named != context.session_id):
+            if named != context.session_id and not state.parent and not state.has_answered:
+                state.parent, state.copied = named, 0
                 self._describe()
             return
         state.has_header = True
-        context.session_id = as_text(header.id) or context.session_id
+        context.session_id = named
         context.directory = as_text(header.cwd)
         context.branch = as_text(as_object(header.git).get("branch"))
         context.version = as_text(header.cli_version)
@@ -106,7 +104,7 @@ class Rollout(Log[Line, State]):
         if state.parent and not base and not state.first_own_ordinal:
             state.copied = 0
         self._describe()
-        if base and (base.get("thread_id") == context.session_id or named_ids(self.source.path)[1]):
+        if base.get("thread_id") == named or (base and named_ids(self.source.path)[1]):
             end = (as_int(base.get("end_ordinal_exclusive")) or 0) * _POSITIONS_PER_ORDINAL
             self.out.add(ev.REWOUND, f"{header.timestamp} {end}", rewound_to=end)
         else:
@@ -122,44 +120,37 @@ class Rollout(Log[Line, State]):
             self._describe()
 
     @cached_property
-    def _parent_history(self) -> list[str]:
-        return Parent(self.state.parent or "", self.source.path).history
+    def _parent(self) -> Parent:
+        return Parent(self.state.parent or "", self.state.context.session_id, self.source.path)
 
     def _is_copied(self, record: Line, payload: Payload) -> bool:
         state = self.state
         if state.first_own_ordinal:
             ordinal = state.lines if record.ordinal is None else record.ordinal
             return ordinal < state.first_own_ordinal
-        if state.copied is None:
-            return False
-        if not (signature := signature_of(payload)):
-            return True
-        if signature in self._parent_history[state.copied :]:
-            state.copied = self._parent_history.index(signature, state.copied) + 1
-        elif self._parent_history:
-            state.copied = None
-        elif payload.type == "task_started":
-            # The parent's file is gone. Ids sort by age, and a copy keeps the ids of its turns.
-            state.copied = 1 if str(payload.turn_id) < state.context.session_id else None
-        elif not state.copied:
-            state.copied = None
+        if state.copied is not None:
+            state.copied = self._parent.follow(state.copied, payload)
         return state.copied is not None
+
+    def _restates_history(self, count: Payload) -> bool:
+        """Before any answer, a file may give the total that it began at."""
+        state = self.state
+        return not state.has_answered and (
+            state.is_paginated or bool(state.parent and self._parent.has(count))
+        )
 
     def _enter_turn(self, turn_id: object) -> None:
         if isinstance(turn_id, str) and turn_id != self.state.context.turn_id:
             self.state.context.turn_id = turn_id
-            self.state.turn_starts.append((turn_id, self.out.position))
-            del self.state.turn_starts[:-_MOST_TURNS]
+            self.state.turns.begin(turn_id, self.out.position)
 
     def _event(self, payload: Payload) -> None:
         out, state = self.out, self.state
         match payload.type:
             case "item_completed":
-                self._completed(as_object(payload.item), payload.turn_id)
+                self._completed(as_object(payload.item), as_text(payload.turn_id))
             case "token_count":
-                # Before any answer, a paginated file only restates the total that it began at.
-                is_own = state.has_answered or not state.is_paginated
-                state.meter.on_count(out, payload, is_own=is_own)
+                state.meter.on_count(out, payload, is_own=not self._restates_history(payload))
             case "task_started":
                 self._enter_turn(payload.turn_id)
             case "thread_settings_applied":
@@ -174,9 +165,8 @@ class Rollout(Log[Line, State]):
                 text = text_of(payload.message)
                 out.say(ev.ERROR, fingerprint(f"{state.context.time} {text}"), text)
             case "thread_rolled_back" if turns := as_int(payload.num_turns):
-                if starts := state.prompt_starts[-turns:]:
-                    out.add(ev.REWOUND, f"{state.context.time} {turns}", rewound_to=starts[0])
-                    del state.prompt_starts[-turns:]
+                if (start := state.turns.take_back(turns)) is not None:
+                    out.add(ev.REWOUND, f"{state.context.time} {turns}", rewound_to=start)
             case _:
                 pass
 
@@ -194,21 +184,16 @@ class Rollout(Log[Line, State]):
             self._model_answered()
             self.out.say(action, key, text)
             return
-        if key != state.last_prompt:
-            state.prompt_starts = [*state.prompt_starts[-_MOST_TURNS:], self.out.position]
-        if turn_id != state.prompted_turn:
-            state.prompted_turn, state.turn_opener = turn_id, key
-        state.last_prompt = key
         # The other roads know a prompt by its turn, which a second prompt can join.
-        shared = turn_id if key == state.turn_opener else None
+        shared = turn_id if state.turns.note_prompt(key, turn_id, self.out.position) else None
         self.out.prompt(key, text, shared, delegated=state.is_subagent)
 
     def _model_answered(self) -> None:
         self.state.has_answered = True
         self.state.echoes.model_answered()
 
-    def _completed(self, item: Json, turn_id: object) -> None:
-        kind, key, state = item.get("type"), str(item.get("id")), self.state
+    def _completed(self, item: Json, turn_id: str | None) -> None:
+        kind, key, state = item.get("type"), str(item.get("id") or self.out.position), self.state
         if kind in ("UserMessage", "AgentMessage", "Reasoning", "Plan"):
             action = {"UserMessage": ev.PROMPT, "Reasoning": ev.REASONING}.get(kind, ev.MESSAGE)
             text = text_of(item.get("content") or item.get("summary_text") or item.get("text"))
@@ -221,13 +206,12 @@ class Rollout(Log[Line, State]):
         if kind in TOLD_ELSEWHERE:
             return
         current = state.context.turn_id
-        turns = [turn for turn, _ in state.turn_starts]
-        if turn_id in turns[:-1]:
+        if turn_id and turn_id != current:
+            state.context.turn_id = turn_id
             # An interrupted command can end during a later turn. It goes at the end of its own.
-            _, next_start = state.turn_starts[turns.index(str(turn_id)) + 1]
-            self.out.position = next_start - _POSITIONS_PER_ORDINAL // 2
-            state.context.turn_id = str(turn_id)
-        if record_tool_item(self.out, item):
+            if next_start := state.turns.start_after(turn_id):
+                self.out.position = next_start - _POSITIONS_PER_ORDINAL // 2
+        if record_tool_item(self.out, key, item):
             state.calls.on_item(self, key)
         else:
             self.unknown("item type", kind)
@@ -248,7 +232,7 @@ class Rollout(Log[Line, State]):
         elif kind not in _OTHER_ITEMS:
             self.unknown("response item", kind)
         elif state.is_paginated:
-            return
+            self.expects_messages |= payload.role == "assistant"
         elif kind == "reasoning":
             self._unannounced(ev.REASONING, text_of(decode(payload.summary)))
         elif payload.role == "assistant":

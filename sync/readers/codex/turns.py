@@ -1,0 +1,39 @@
+"""Where recent turns and prompts began, for what arrives late and for what is taken back."""
+
+import msgspec
+
+_MOST_REMEMBERED = 32
+
+
+class Turns(msgspec.Struct, omit_defaults=True):
+    starts: dict[str, int] = {}
+    prompt_starts: list[int] = []
+    last_prompt: str | None = None
+    prompted_turn: str | None = None
+    opener: str | None = None
+
+    def begin(self, turn_id: str, position: int) -> None:
+        self.starts.setdefault(turn_id, position)
+        if len(self.starts) > _MOST_REMEMBERED:
+            del self.starts[next(iter(self.starts))]
+
+    def start_after(self, turn_id: str) -> int | None:
+        """The position at which the next turn began, if one has."""
+        turns = list(self.starts)
+        return self.starts[turns[turns.index(turn_id) + 1]] if turn_id in turns[:-1] else None
+
+    def note_prompt(self, key: str, turn_id: str | None, position: int) -> bool:
+        """True for the prompt that opened the turn, and not for one that joined it."""
+        if key != self.last_prompt:
+            self.prompt_starts = [*self.prompt_starts[-_MOST_REMEMBERED:], position]
+        if turn_id != self.prompted_turn:
+            self.prompted_turn, self.opener = turn_id, key
+        self.last_prompt = key
+        return key == self.opener
+
+    def take_back(self, count: int) -> int | None:
+        """The position of the first of the last `count` prompts."""
+        if count < 1 or not (taken := self.prompt_starts[-count:]):
+            return None
+        del self.prompt_starts[-count:]
+        return taken[0]
