@@ -56,8 +56,8 @@ class ClaudeSession(Transcript):
     def assistant(self, block, *, message_id=None, usage=None, **fields):
         message_id = message_id or self._new_id("msg_")
         message = {"id": message_id, "role": "assistant", "model": self.model, "content": [block]}
-        ids = {"requestId": f"req_{message_id}", "requestSessionId": self._identity["sessionId"]}
-        return self.record("assistant", message=message | {"usage": usage or {}}, **ids | fields)
+        fields = {"requestId": f"req_{message_id}", **fields}
+        return self.record("assistant", message=message | {"usage": usage or {}}, **fields)
 
     def prompt(self, text):
         self._before_prompts.append(self.last_uuid)
@@ -137,7 +137,9 @@ class ClaudeSession(Transcript):
 
     def fork(self, session_id):
         child = self._child(session_id)
-        child.records = [record | {"sessionId": session_id} for record in self.records]
+        for record in self.records:
+            origin = {"requestSessionId": self.id} if record["type"] == "assistant" else {}
+            child.raw({**origin, **record, "sessionId": session_id})
         child.last_uuid = self.last_uuid
         return child
 
