@@ -2,9 +2,12 @@
 
 from collections.abc import Generator, Sequence
 from contextlib import contextmanager, suppress
+from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import msgspec
+
+from ..core.errors import BeaconError
 
 if TYPE_CHECKING:
     from duckdb import DuckDBPyConnection
@@ -25,6 +28,13 @@ class Column(NamedTuple):
 def quoted(text: object) -> str:
     """A string literal, for the few places where DuckDB takes no parameter."""
     return "'" + str(text).replace("'", "''") + "'"
+
+
+def attachable(path: Path, way_out: str) -> str:
+    """A literal for ATTACH, which takes a backslash for a slash and `?` for a URL's query."""
+    if {"\\", "?"} & set(str(path)):
+        raise BeaconError(f"DuckDB cannot use {path}, whose path holds \\ or ?. {way_out}.")
+    return quoted(path)
 
 
 class Database:

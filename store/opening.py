@@ -4,20 +4,22 @@ import os
 import re
 import time
 from collections.abc import Generator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import duckdb
 
+from ..core.config import config_path
 from ..core.errors import BeaconError, reason
 from ..core.locks import Busy
 from .batch import MOST_EVENTS
-from .database import Database, quoted
+from .database import Database, attachable
 from .layout import sql_file, state_folder, store_path
 
 FORMAT = 1
 
 _PATIENCE_SECONDS = 4
+_MOVE_IT = "Set BEACON_HOME to another folder"
 _WRITER_SETTINGS = {"memory_limit": "256MB", "threads": "1"}
 
 
@@ -46,7 +48,7 @@ def open_to_read() -> Generator[Database]:
     """Before the first sync, an empty store stands in."""
     database = connect()
     with database.connection, errors_in_words():
-        if store_path().exists():
+        if os.path.lexists(store_path()):
             _attach(database, "READ_ONLY")
         else:
             create_schema(database)
@@ -55,7 +57,8 @@ def open_to_read() -> Generator[Database]:
 
 def open_to_write(*, trusted: bool) -> Database:
     """`trusted` says that the file is as this Beacon left it, so its format is known."""
-    if not store_path().exists():
+    # A link to a disk that is not mounted is a store all the same, and must not be replaced.
+    if not os.path.lexists(store_path()):
         _create(store_path())
     elif not trusted:
         # Merely opening for writing replays the log into the file, and a newer one must not change.
@@ -88,19 +91,24 @@ def _create(path: Path) -> None:
         leftover.unlink(missing_ok=True)
     database = connect()
     with database.connection:
-        database.run(f"ATTACH {quoted(aside)} AS beacon; USE beacon")
+        database.run(f"ATTACH {attachable(aside, _MOVE_IT)} AS beacon; USE beacon")
         create_schema(database)
         database.run("CHECKPOINT")
     aside.chmod(0o600)
+    # A folder that was made by hand to hold config.toml becomes private; a shared one is not ours.
+    if {entry.name for entry in path.parent.iterdir()} <= {config_path().name, aside.parent.name}:
+        with suppress(OSError):
+            path.parent.chmod(0o700)
     aside.replace(path)
 
 
 def _attach(database: Database, options: str) -> None:
     path = store_path()
+    literal = attachable(path, _MOVE_IT)
     deadline = time.monotonic() + _PATIENCE_SECONDS
     while True:
         try:
-            database.run(f"ATTACH {quoted(path)} AS beacon (TYPE duckdb, {options}); USE beacon")
+            database.run(f"ATTACH {literal} AS beacon (TYPE duckdb, {options}); USE beacon")
             break
         except duckdb.Error as error:
             if "Could not set lock" not in str(error):

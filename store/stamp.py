@@ -32,7 +32,9 @@ class Stamp(State):
             self.committed(0)
 
     def opened(self, store_id: str, revision: int) -> None:
-        if store_id != self.store_id or revision < self.revision:
+        # A crash can leave the store ahead of its stamp. After a clean close, only a swap can.
+        is_swapped = revision != self.revision if self.file else revision < self.revision
+        if store_id != self.store_id or is_swapped:
             is_reserved = self.epoch and not self.store_id
             self.epoch = self.epoch if is_reserved else os.urandom(8).hex()
             self.store_id = store_id

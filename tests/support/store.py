@@ -1,0 +1,48 @@
+"""Syncing and asking in this process, which is far quicker than the command."""
+
+import subprocess
+import sys
+import time
+from contextlib import contextmanager
+
+from beacon.core.runtimes import runtime_named
+from beacon.service import run_round
+from beacon.store import reading
+from beacon.sync import Target
+
+
+def sync(runtime=None):
+    return run_round([Target.of(runtime_named(runtime))] if runtime else None)
+
+
+def rows(sql):
+    with reading() as database:
+        return database.run(sql)
+
+
+def column(sql):
+    return [row[0] for row in rows(sql)]
+
+
+def prompts():
+    return column("select prompt_text from events where action = 'prompt.submitted' order by 1")
+
+
+def eventually(condition, seconds=20):
+    deadline = time.monotonic() + seconds
+    while not condition():
+        assert time.monotonic() < deadline, "it never happened"
+        time.sleep(0.05)
+
+
+@contextmanager
+def held_open(path, *, read_only=True):
+    """As by a DuckDB shell in another terminal. Gives that process's id."""
+    script = (
+        f"import duckdb, sys; held = duckdb.connect(sys.argv[1], read_only={read_only}); "
+        "print(flush=True); sys.stdin.read()"
+    )
+    command = [sys.executable, "-c", script, path]
+    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as shell:
+        assert shell.stdout.readline()
+        yield shell.pid
