@@ -7,7 +7,7 @@ import msgspec
 
 from ..core.event import SessionKey
 from ..core.graph import Graph
-from ..core.lookup import the_one
+from ..core.lookup import short_ids, the_one
 from ..store import Database
 from ..store.lineage import load_graph
 
@@ -15,6 +15,8 @@ from ..store.lineage import load_graph
 class Hop(msgspec.Struct, kw_only=True):
     harness: str
     session_id: str
+    short_id: str
+    """The start of the id, long enough that no other session in the store has it."""
     depth: int
     known: bool = False
     """False for a source that a marker names and the store does not have."""
@@ -68,7 +70,7 @@ class Chain(msgspec.Struct):
 def chains(
     database: Database, around: str | None = None, harness: str | None = None
 ) -> list[Chain]:
-    """Every chain, oldest first; or the one that holds the session whose id starts so."""
+    """Every chain that `harness` is in, oldest first; or that of the session with such an id."""
     graph = load_graph(database)
     groups = graph.groups()
     if around is not None:
@@ -77,6 +79,8 @@ def chains(
         titles |= {(row[0], row[1]): row[2] for row in named}
         chosen = the_one(around, {k: t for k, t in titles.items() if harness in (None, k[0])})
         groups = [next((group for group in groups if chosen in group), [chosen])]
+    elif harness:
+        groups = [group for group in groups if any(key[0] == harness for key in group)]
     hops = _hops(database, graph, [key for group in groups for key in group])
     links = msgspec.convert(database.rows("FROM handoffs ORDER BY linked_at, #4, #2"), list[Link])
     number_of = {key: number for number, group in enumerate(groups) for key in group}
@@ -99,6 +103,8 @@ def _hops(database: Database, graph: Graph, keys: Sequence[SessionKey]) -> dict[
     depths: dict[SessionKey, int] = {}
     for path in graph.chains():
         depths[path[-1]] = max(len(path) - 1, depths.get(path[-1], 0))
+    every_id = [row[0] for row in database.run("SELECT session_id FROM internal.sessions")]
+    short = short_ids([*every_id, *(session_id for _, session_id in graph.sessions)])
     stored = {
         (row["harness"], row["session_id"]): row | {"known": True}
         for row in database.rows(
@@ -109,6 +115,7 @@ def _hops(database: Database, graph: Graph, keys: Sequence[SessionKey]) -> dict[
     return {
         key: msgspec.convert(
             {"harness": key[0], "session_id": key[1], "depth": depths.get(key, 0)}
+            | {"short_id": short[key[1]]}
             | stored.get(key, {}),
             Hop,
         )

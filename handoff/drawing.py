@@ -1,9 +1,8 @@
 """Chains as text: a tree for the terminal, and a Mermaid graph."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 
 from ..core.event import SessionKey
-from ..core.lookup import short_ids
 from ..core.text import money, one_line
 from .chains import Chain, Hop
 
@@ -12,11 +11,10 @@ _DEEPEST_INDENT = 40 * 3
 
 
 def as_tree(chains: Sequence[Chain]) -> str:
-    short = short_ids(hop.session_id for chain in chains for hop in chain.sessions)
-    return "\n\n".join("\n".join(_tree_lines(chain, short)) for chain in chains)
+    return "\n\n".join("\n".join(_tree_lines(chain)) for chain in chains)
 
 
-def _tree_lines(chain: Chain, short: Mapping[str, str]) -> Iterator[str]:
+def _tree_lines(chain: Chain) -> Iterator[str]:
     hops = {hop.key: hop for hop in chain.sessions}
     children: dict[SessionKey, list[SessionKey]] = {key: [] for key in hops}
     for link in chain.links:
@@ -25,7 +23,7 @@ def _tree_lines(chain: Chain, short: Mapping[str, str]) -> Iterator[str]:
     waiting = [(hop.key, "", "") for hop in reversed(chain.sessions) if hop.depth == 0]
     while waiting:
         key, lead, indent = waiting.pop()
-        name = f"{lead}{key[0]} {short[key[1]]}"
+        name = f"{lead}{key[0]} {hops[key].short_id}"
         if key in drawn:
             yield f"{name}  (shown above)"
             continue
@@ -39,11 +37,10 @@ def _tree_lines(chain: Chain, short: Mapping[str, str]) -> Iterator[str]:
 
 def as_mermaid(chains: Sequence[Chain]) -> str:
     hops = [hop for chain in chains for hop in chain.sessions]
-    short = short_ids(hop.session_id for hop in hops)
     names = {hop.key: f"s{number}" for number, hop in enumerate(hops)}
     lines = ["flowchart LR"]
     for hop in hops:
-        parts = [f"{hop.harness} {short[hop.session_id]}", *_details(hop)]
+        parts = [f"{hop.harness} {hop.short_id}", *_details(hop)]
         lines.append(f'  {names[hop.key]}["{"<br/>".join(map(_mermaid_text, parts))}"]')
     lines += [
         f"  {names[link.source]} --> {names[link.target]}"

@@ -4,7 +4,10 @@ from collections.abc import Sequence
 
 from ..core.event import Session, SessionKey
 from ..core.graph import Graph
-from .database import Database
+from .database import Database, Row
+
+_MOST_STEPS_AT_ONCE = 50_000
+"""A chain's paths grow with the square of its length, and the writer has little memory."""
 
 
 def load_graph(database: Database) -> Graph:
@@ -33,18 +36,24 @@ def touches_a_cycle(database: Database, sessions: Sequence[Session]) -> bool:
 
 
 def rebuild_lineage(database: Database) -> None:
-    rows = [
-        {
-            "root_harness": path[0][0],
-            "root_session_id": path[0][1],
-            "harness": path[-1][0],
-            "session_id": path[-1][1],
-            "depth": len(path) - 1,
-            "path": [session_id for _, session_id in path],
-        }
-        for path in load_graph(database).chains()
-    ]
     database.run("DELETE FROM lineage")
+    rows: list[Row] = []
+    steps = 0
+    for path in load_graph(database).chains():
+        rows.append(
+            {
+                "root_harness": path[0][0],
+                "root_session_id": path[0][1],
+                "harness": path[-1][0],
+                "session_id": path[-1][1],
+                "depth": len(path) - 1,
+                "path": [session_id for _, session_id in path],
+            }
+        )
+        steps += len(path)
+        if steps >= _MOST_STEPS_AT_ONCE:
+            database.insert("lineage", rows)
+            rows, steps = [], 0
     database.insert("lineage", rows)
 
 

@@ -100,7 +100,10 @@ CREATE OR REPLACE MACRO internal.walk(wanted, way) AS TABLE
 WITH RECURSIVE all_steps AS MATERIALIZED (
     SELECT * FROM internal.steps
 ), candidates AS (
-    SELECT DISTINCT from_harness, from_id FROM all_steps WHERE starts_with(from_id, wanted)
+    SELECT from_harness, from_id FROM all_steps WHERE starts_with(from_id, wanted)
+    -- A session with no links may be the one that is meant, and must not get another's answer.
+    UNION
+    SELECT harness, session_id FROM internal.sessions WHERE starts_with(session_id, wanted)
 ), chosen AS (
     SELECT * FROM candidates
     WHERE CASE
