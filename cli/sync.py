@@ -91,10 +91,11 @@ def _print_events(targets: Sequence[Target]) -> int:
     from ..core.wire import to_wire
     from ..sync.printing import every_event
 
+    warnings: list[str] = []
     problems: list[str] = []
-    for sequence, event in enumerate(every_event(targets, problems), 1):
+    for sequence, event in enumerate(every_event(targets, warnings, problems), 1):
         print(to_json(to_wire(event) | {"sequence": sequence}))
-    _complain([], problems)
+    _complain(warnings, problems)
     return 1 if problems else 0
 
 
@@ -107,7 +108,7 @@ def _report_rounds(
         problems = done.problems if done is outcome else [str(outcome)]
         _complain(done.warnings, [problem for problem in problems if problem not in told])
         told = problems
-        if number == 0 or any(report.events_emitted for report in done.reports):
+        if number == 0 or any(report.events_emitted for report in done.reports + done.followed):
             _report(done, summarise)
             sys.stdout.flush()
 

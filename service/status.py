@@ -57,12 +57,12 @@ def status() -> Status:
         for runtime in RUNTIMES
     ]
     runtimes += [RuntimeStatus(harness=harness, **row) for harness, row in sorted(totals.items())]
-    path, pending = store_path(), pending_path()
+    path = store_path()
     return Status(
         store_path=str(path),
         store_bytes=path.stat().st_size if path.exists() else 0,
         retention=config.capture.retention,
-        waiting_since=_modified(pending.stat().st_mtime) if pending.exists() else None,
+        waiting_since=_waiting_since(),
         runtimes=runtimes,
         warnings=warnings,
     )
@@ -90,6 +90,13 @@ def _runtime_status(runtime: Runtime, totals: Row, warnings: list[str]) -> Runti
         waiting_sessions=len({source.session_id for source in waiting}),
         **totals,
     )
+
+
+def _waiting_since() -> datetime | None:
+    try:
+        return _modified(pending_path().stat().st_mtime)
+    except FileNotFoundError:
+        return None
 
 
 def _modified(seconds: float) -> datetime:

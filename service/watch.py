@@ -34,7 +34,7 @@ def watch(
 
 
 def _ticks(find_targets: Callable[[], Sequence[Target]]) -> Iterator[bool]:
-    """True for a change, and false for a quiet moment. Folders that appear later are watched too."""
+    """True for a change, false for a quiet moment. Folders that appear later are watched too."""
 
     def roots() -> list[str]:
         return [str(target.root) for target in find_targets() if target.root.exists()]

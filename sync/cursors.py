@@ -24,6 +24,8 @@ class Cursors(State):
     epoch: str = ""
     """Of the store that these belong to."""
     reader_version: int = 0
+    surveyed: bool = False
+    """The store has been told which of its sessions have lost their source."""
     sources: dict[str, Cursor] = {}  # noqa: RUF012
     warned: set[str] = set()  # noqa: RUF012
 

@@ -14,6 +14,9 @@ class Job(msgspec.Struct):
     """The session that the records named, where it is not the one in the file's name."""
     problem: str | None = None
 
+    def skipped(self) -> str:
+        return f"skipped {self.progress.malformed} malformed record(s) in {self.source.path}."
+
 
 class Assignment(msgspec.Struct):
     jobs: list[Job]

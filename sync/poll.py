@@ -91,11 +91,7 @@ class _Sweep:
         reader = reader_of(target.runtime)
         self.report = Report(target.runtime.harness)
         self._cursors = load_state(target.cursors, Cursors)
-        self._is_fresh = (self._cursors.epoch, self._cursors.reader_version) != (
-            epoch,
-            reader.VERSION,
-        )
-        if self._is_fresh:
+        if (self._cursors.epoch, self._cursors.reader_version) != (epoch, reader.VERSION):
             self._cursors = Cursors(epoch=epoch, reader_version=reader.VERSION)
         problems = self.report.problems if target.only is None else []
         self._sources = [
@@ -127,9 +123,7 @@ class _Sweep:
             )
             if progress.malformed:
                 report.malformed_lines += progress.malformed
-                report.warnings.append(
-                    f"skipped {progress.malformed} malformed record(s) in {source.path}."
-                )
+                report.warnings.append(job.skipped())
             report.warnings += [
                 f"{self._target.runtime.title}'s format may have changed: {sign}. "
                 "The rest was read; a newer Beacon may read this too."
@@ -159,13 +153,14 @@ class _Sweep:
         gone = [
             key
             for key in known.keys() - {source.key for source in self._sources}
-            if key.startswith(root) and (only is None or known[key].session_id in only)
+            if f"{key}/".startswith(f"{root}/") and (only is None or known[key].session_id in only)
         ]
-        if gone or (self._is_fresh and only is None):
+        if gone or (only is None and not self._cursors.surveyed):
             from ..store.sessions import mark_missing
 
             with writer.transaction() as database:
                 mark_missing(database, self.report.harness, root, present, only)
             for key in gone:
                 del known[key]
+            self._cursors.surveyed |= only is None
             save_state(self._target.cursors, self._cursors)

@@ -12,7 +12,9 @@ from .readers import reader_of
 from .readers.protocol import Progress
 
 
-def every_event(targets: Sequence[Target], problems: list[str]) -> Iterator[Event]:
+def every_event(
+    targets: Sequence[Target], warnings: list[str], problems: list[str]
+) -> Iterator[Event]:
     """Each event once, as a sync would store it. No cursor is read or moved."""
     pipeline = Pipeline(load_config().capture)
     for runtime, root, *_ in targets:
@@ -24,5 +26,6 @@ def every_event(targets: Sequence[Target], problems: list[str]) -> Iterator[Even
                     item.action != HANDOFF or item.event_id not in events
                 ):
                     events[item.event_id] = item
+            warnings += [job.skipped()] if job.progress.malformed else []
             problems += [job.problem] if job.problem else []
             yield from sorted(events.values(), key=lambda event: event.position)

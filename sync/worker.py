@@ -17,7 +17,10 @@ def main() -> None:
     signal.signal(signal.SIGPIPE, signal.SIG_DFL)
     signal.signal(signal.SIGINT, signal.SIG_DFL)
     requests, replies = sys.stdin.buffer, sys.stdout.buffer
-    assignment = msgspec.json.decode(requests.readline(), type=Assignment)
+    request = requests.readline()
+    if not request.endswith(b"\n"):
+        return  # The poll died before it had asked.
+    assignment = msgspec.json.decode(request, type=Assignment)
     # Reading makes few cycles, and looking for them at the usual pace costs a tenth of the time.
     gc.freeze()
     gc.set_threshold(50_000)

@@ -1,0 +1,47 @@
+"""`--watch`. The interval is an hour, so only a noticed change can bring anything in."""
+
+import signal
+import subprocess
+
+import pytest
+
+from tests.support.claude import ClaudeSession
+from tests.support.codex import CodexSession
+from tests.support.store import eventually, prompts
+
+
+@pytest.fixture
+def session(home):
+    return ClaudeSession(home).prompt("1").save()
+
+
+@pytest.fixture
+def watcher(home, session):
+    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
+    with home.start("sync", "--watch", "--interval", "1h", **pipes) as process:
+        try:
+            eventually(lambda: prompts() == ["1"])
+            yield process
+        finally:
+            process.kill()
+
+
+def test_new_lines_and_new_runtimes_land_silently_until_ctrl_c(home, session, watcher):
+    session.prompt("2").save()
+    eventually(lambda: prompts() == ["1", "2"])
+    CodexSession(home).prompt("3").save()
+    eventually(lambda: prompts() == ["1", "2", "3"])
+    session.prompt("4").save()
+    eventually(lambda: prompts() == ["1", "2", "3", "4"])
+    home.run("sync")
+    watcher.send_signal(signal.SIGINT)
+    assert "".join(watcher.communicate(timeout=20)).strip() == ""
+    assert watcher.returncode == 130
+
+
+def test_a_round_that_fails_is_reported_and_tried_again(home, session, watcher):
+    home.configure("[capture")
+    session.prompt("2").save()
+    assert "config.toml" in watcher.stderr.readline()
+    home.configure("")
+    eventually(lambda: prompts() == ["1", "2"])
