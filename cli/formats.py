@@ -42,6 +42,10 @@ def _json_value(value: Any) -> Any:
         return {str(key): _json_value(item) for key, item in cast(dict[Any, Any], value).items()}
     if isinstance(value, list | tuple):
         return [_json_value(item) for item in cast(list[Any], value)]
+    if isinstance(value, bytes):
+        return cell_text(value)
+    if isinstance(value, Decimal) and value == value.to_integral_value():
+        return int(value)
     if isinstance(value, Decimal | float):
         return float(value) if math.isfinite(value) else None
     return value
@@ -57,4 +61,4 @@ def _csv_cell(value: object) -> str:
     text = printable(cell_text(value))
     # A spreadsheet runs a cell that starts like a formula, unless an apostrophe comes first.
     is_formula = text.lstrip().startswith(_FORMULA_STARTS) or text.startswith("\t")
-    return f"'{text}" if is_formula and isinstance(value, str) else text
+    return f"'{text}" if is_formula and isinstance(value, str | bytes) else text

@@ -17,6 +17,15 @@ def converted(
     return lambda _context, _parameter, text: None if text is None else convert(text)
 
 
+def as_utf8(text: str) -> str:
+    """Python passes on bytes that are not text, and DuckDB takes none."""
+    try:
+        text.encode()
+    except UnicodeError:
+        raise click.BadParameter("it is not UTF-8 text. Save or type it as UTF-8.") from None
+    return text
+
+
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
 since_option = click.option(
     "--since",
@@ -25,5 +34,8 @@ since_option = click.option(
     help="Only from this date or time (UTC), or of this age, such as 7d.",
 )
 harness_option = click.option(
-    "--harness", metavar="RUNTIME", callback=converted(harness_name), help="Only this runtime."
+    "--harness",
+    metavar="RUNTIME",
+    callback=converted(lambda text: harness_name(as_utf8(text))),
+    help="Only this runtime.",
 )

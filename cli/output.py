@@ -3,6 +3,7 @@
 import sys
 from collections.abc import Iterable, Iterator, Sequence
 from datetime import datetime
+from numbers import Number
 
 from ..core.text import money, one_line, printable, to_json
 
@@ -61,10 +62,12 @@ def when(moment: datetime | None) -> str:
 
 
 def _is_number(value: object) -> bool:
-    return isinstance(value, int | float | Figure) and not isinstance(value, bool)
+    return not isinstance(value, bool) and isinstance(value, Number | Figure)
 
 
 def cell_text(value: object) -> str:
     if value is None:
         return ""
+    if isinstance(value, bytes):
+        return "".join(chr(b) if 32 <= b < 127 and b != 92 else f"\\x{b:02X}" for b in value)
     return to_json(value) if type(value) in (list, tuple, dict, bool) else str(value)

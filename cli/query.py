@@ -1,5 +1,6 @@
 """`beacon query`."""
 
+import signal
 import sys
 from pathlib import Path
 
@@ -8,7 +9,8 @@ import click
 from ..core.errors import BeaconError
 from ..store import queries
 from .formats import FORMATS, formatted
-from .output import say, say_json, say_table
+from .options import as_utf8
+from .output import say, say_table
 
 _FILE = click.Path(dir_okay=False, path_type=Path)
 
@@ -39,18 +41,28 @@ def query(
     if snapshot:
         queries.snapshot(snapshot)
     elif sql is None:
-        _describe(format_name)
+        _describe(format_name, output)
     else:
-        _answer(sys.stdin.read().lstrip("\ufeff") if sql == "-" else sql, format_name, output)
+        _answer(as_utf8(_from_stdin() if sql == "-" else sql), format_name, output)
+
+
+def _from_stdin() -> str:
+    return sys.stdin.buffer.read().decode("utf-8-sig", "surrogateescape")
 
 
 def _answer(sql: str, format_name: str, output: Path | None) -> None:
+    # Python's own handler waits for DuckDB, which may not look up before the query has ended.
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
     if format_name == "parquet":
         if not output:
             raise BeaconError("Parquet is not text. Name a file for it with --output FILE.")
         queries.query_to_parquet(sql, output)
         return
-    pieces = formatted(queries.query(sql), format_name)
+    _write(queries.query(sql), format_name, output)
+
+
+def _write(result: queries.Result, format_name: str, output: Path | None) -> None:
+    pieces = formatted(result, format_name)
     if output:
         with queries.written_aside(output) as aside, aside.open("w", encoding="utf-8") as file:
             file.writelines(pieces)
@@ -58,10 +70,13 @@ def _answer(sql: str, format_name: str, output: Path | None) -> None:
         sys.stdout.writelines(pieces)
 
 
-def _describe(format_name: str) -> None:
+def _describe(format_name: str, output: Path | None) -> None:
+    if format_name not in FORMATS:
+        raise BeaconError(f"--schema is text. Choose one of: {', '.join(FORMATS)}.")
     columns = queries.public_schema()
-    if format_name != "table":
-        say_json(columns)
+    if output or format_name != "table":
+        rows = [tuple(row.values()) for row in columns]
+        _write(queries.Result(list(columns[0]), rows), format_name, output)
         return
     for table, about in {row["table"]: row["table_description"] for row in columns}.items():
         say(f"{table}: {about}")

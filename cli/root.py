@@ -1,7 +1,6 @@
 """The top of the command tree, and the one place where errors become messages."""
 
 import gc
-import io
 import os
 import sys
 
@@ -34,8 +33,8 @@ def beacon() -> None:
 def main() -> None:
     # Imports make many objects and no garbage; collecting at the usual pace slows them by a third.
     gc.set_threshold(50_000)
-    if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(errors="replace")
+    if reconfigure := getattr(sys.stdout, "reconfigure", None):
+        reconfigure(errors="replace")
     try:
         code = beacon.main(prog_name="beacon", standalone_mode=False)
         sys.stdout.flush()
@@ -46,6 +45,11 @@ def main() -> None:
         warn(str(error), "error")
         code = 1
     except click.Abort:
+        code = 130
+    except RuntimeError as error:
+        # This is how DuckDB passes on a Ctrl-C.
+        if str(error) != "Query interrupted":
+            raise
         code = 130
     except BrokenPipeError:
         # Python flushes once more as it exits, and would complain again.

@@ -8,12 +8,12 @@ import click
 from ..core.lookup import short_ids
 from ..core.text import one_line
 from ..store import reading, reports
-from .options import harness_option, json_option, since_option
+from .options import as_utf8, converted, harness_option, json_option, since_option
 from .output import say, say_json, when
 
 
 @click.command()
-@click.argument("text")
+@click.argument("text", callback=converted(as_utf8))
 @harness_option
 @click.option("--here", is_flag=True, help="Only sessions in this folder or below it.")
 @since_option

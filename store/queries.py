@@ -4,18 +4,20 @@ import os
 import re
 from collections.abc import Generator
 from contextlib import contextmanager
+from itertools import dropwhile
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import duckdb
 
-from ..core.errors import BeaconError
+from ..core.errors import BeaconError, reason
 from ..core.paths import cannot_write
-from .database import Database, Row, quoted
+from .database import Database, Row, attachable
 from .gate import reading
 from .layout import sql_file, store_path
 
 _READS = (duckdb.StatementType.SELECT, duckdb.StatementType.EXPLAIN)
+_QUERY_START = re.compile(r"\(|(?:pivot|select|from|with)", re.IGNORECASE)
 _PUBLIC_NAME = re.compile(
     r"CREATE (?:OR REPLACE )?(?:TABLE|VIEW|MACRO) (\w+(?:\(id\))?) .*?-- (.+)"
 )
@@ -35,14 +37,14 @@ def query(sql: str) -> Result:
 
 def query_to_parquet(sql: str, path: Path) -> None:
     with _asking(sql) as database, written_aside(path) as aside:
-        database.connection.sql(sql).write_parquet(str(aside), compression="zstd")
+        database.connection.sql(_bare(sql)).write_parquet(str(aside), compression="zstd")
 
 
 def snapshot(path: Path) -> None:
     """A copy of the store, which can be held open for as long as anyone likes."""
     with reading() as database, written_aside(path) as aside:
         source = database.value("SELECT current_database()")
-        database.run(f"ATTACH {quoted(aside)} AS copied (TYPE duckdb)")
+        database.run(f"ATTACH {attachable(aside, 'Choose another file')} AS copied (TYPE duckdb)")
         database.run(f"COPY FROM DATABASE {source} TO copied; DETACH copied")
 
 
@@ -76,13 +78,16 @@ def public_schema() -> list[Row]:
 @contextmanager
 def written_aside(path: Path) -> Generator[Path]:
     """A path to write, which becomes `path`, owner-only, if all goes well."""
-    if path.resolve() == store_path().resolve():
+    real = Path(os.path.realpath(path))
+    if str(real).removesuffix(".wal") == os.path.realpath(store_path()):
         raise BeaconError(f"{path} is the store itself. Choose another file.")
-    aside = path.absolute().with_name(f".{path.name}.{os.getpid()}.tmp")
+    if path.exists() and not path.is_file():
+        raise BeaconError(f"{path} is not a regular file. Name one, or redirect the output with >.")
+    aside = real.with_name(f".{real.name}.{os.getpid()}.tmp")
     mask = os.umask(0o077)
     try:
         yield aside
-        aside.replace(path)
+        aside.replace(real)
     except (OSError, duckdb.IOException) as error:
         raise cannot_write(path, error) from error
     finally:
@@ -97,16 +102,36 @@ def _asking(sql: str) -> Generator[Database]:
     with reading() as database:
         try:
             statements = database.connection.extract_statements(sql)
-            # EXPLAIN ANALYZE runs what it explains, but the store is attached read-only as well.
-            if len(statements) != 1 or statements[0].type not in _READS:
+            if len(statements) != 1 or not _only_reads(statements[0]):
                 raise BeaconError(
                     "`beacon query` runs one SELECT statement, and changes nothing. "
                     "For anything else, work on a copy: beacon query --snapshot FILE"
                 )
             database.run("SET TimeZone = 'UTC'")
             yield database
+        except (OverflowError, ValueError) as error:
+            raise BeaconError(
+                f"the result holds a value that cannot be shown: {reason(error)}. "
+                "Cast its column to text with ::VARCHAR."
+            ) from None
         except duckdb.Error as error:
             raise BeaconError(
                 f"the query failed. {str(error).strip()[:1000]}\n"
                 "`beacon query --schema` lists the tables and their columns."
             ) from None
+
+
+def _bare(sql: str) -> str:
+    """One statement, without the comments before it and whatever follows its semicolon."""
+    text = sql.encode()
+    starts = [at for at, kind in duckdb.tokenize(sql) if kind != duckdb.token_type.comment]
+    starts = list(dropwhile(lambda at: text[at] == ord(";"), starts))
+    return text[starts[0] : next((at for at in starts if text[at] == ord(";")), None)].decode()
+
+
+def _only_reads(statement: duckdb.Statement) -> bool:
+    if statement.type == duckdb.StatementType.MULTI:
+        # A PIVOT first makes a temporary type of its values, and so counts as several statements.
+        return bool(_QUERY_START.match(_bare(statement.query)))
+    # EXPLAIN ANALYZE runs what it explains, but the store is attached read-only as well.
+    return statement.type in _READS

@@ -97,14 +97,19 @@ def search(
         """
         WITH found AS (
             SELECT
-                event_id, timestamp, position, harness, session_id, directory, action,
+                event_id, timestamp, position, harness, session_id, directory, action, call_id,
                 coalesce(prompt_text, message_text, command, file_path) AS text
             FROM facts
-            WHERE action NOT IN ('tool.invoked', 'agent.reasoning', 'token.usage')
+            WHERE action NOT IN ('agent.reasoning', 'token.usage')
                 AND contains(lower(text), lower($text))
                 AND timestamp >= $since
                 AND harness = coalesce($harness, harness)
                 AND ($folder IS NULL OR starts_with(directory || '/', $folder))
+            -- A call's result stands for it. One that never ended has only its start.
+            QUALIFY action <> 'tool.invoked'
+                OR bool_and(action = 'tool.invoked') OVER (
+                    PARTITION BY harness, session_id, call_id
+                )
             ORDER BY timestamp DESC, position DESC
             LIMIT $limit
         )
