@@ -1,0 +1,88 @@
+"""launchd agents: their property list, and their life in the user's login session."""
+
+import os
+import plistlib
+import time
+from pathlib import Path
+from typing import Any
+from xml.parsers.expat import ExpatError
+
+from ..core.paths import private_folder
+from . import owned_files
+from .command import Command
+from .system import SystemProgram
+
+_launchctl = SystemProgram(
+    "launchctl", "Run this on macOS while logged in at its screen, or choose another scheduler."
+)
+
+# launchd gives a running job 20 seconds to stop before it kills it.
+_UNLOAD_SECONDS = 25
+
+
+def agent_path(label: str) -> Path:
+    return Path.home() / "Library" / "LaunchAgents" / f"{label}.plist"
+
+
+def agent_text(agent: Path, command: Command, **keys: object) -> str:
+    """A property list that runs `command`; `keys` say when."""
+    text = plistlib.dumps(
+        {
+            "Label": agent.stem,
+            "ProgramArguments": [command.program, *command.arguments],
+            "EnvironmentVariables": dict(command.environment),
+            "StandardErrorPath": str(_log_path(agent)),
+            "Umask": 0o077,
+            **keys,
+        }
+    ).decode()
+    return text.replace("<plist ", f"<!-- {owned_files.MARK} -->\n<plist ", 1)
+
+
+def read_agent(agent: Path) -> tuple[Command, dict[str, Any]]:
+    """The agent's command, and all of its keys."""
+    try:
+        keys = plistlib.loads(agent.read_bytes())
+        program, *arguments = keys["ProgramArguments"]
+        environment = dict(keys.get("EnvironmentVariables", {}))
+    except (ExpatError, ValueError, LookupError, TypeError) as error:
+        raise owned_files.not_understood(agent) from error
+    return Command(str(program), tuple(arguments), environment), keys
+
+
+def is_loaded(agent: Path) -> bool:
+    return _launchctl.succeeds("print", f"{_domain()}/{agent.stem}")
+
+
+def install(agent: Path, text: str) -> bool:
+    """Write the agent and load it. False if both were so already."""
+    if owned_files.are_written({agent: text}) and is_loaded(agent):
+        return False
+    with owned_files.written({agent: text}):
+        private_folder(_log_path(agent).parent)
+        _unload(agent)
+        _launchctl.run("bootstrap", _domain(), str(agent))
+    return True
+
+
+def uninstall(agent: Path) -> None:
+    _unload(agent)
+    agent.unlink()
+
+
+def _unload(agent: Path) -> None:
+    if not is_loaded(agent):
+        return
+    _launchctl.run("bootout", f"{_domain()}/{agent.stem}")
+    # bootout can return while the job is still stopping, and bootstrap fails until it has.
+    deadline = time.monotonic() + _UNLOAD_SECONDS
+    while is_loaded(agent) and time.monotonic() < deadline:
+        time.sleep(0.2)
+
+
+def _domain() -> str:
+    return f"gui/{os.getuid()}"
+
+
+def _log_path(agent: Path) -> Path:
+    return Path.home() / "Library" / "Logs" / f"{agent.stem}.log"

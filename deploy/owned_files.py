@@ -1,0 +1,54 @@
+"""Files that Beacon writes into another program's folder. A mark tells them from the user's."""
+
+from collections.abc import Generator, Mapping
+from contextlib import contextmanager
+from pathlib import Path
+
+from ..core.errors import BeaconError
+from ..core.paths import replace_file
+
+_OWNER = "Written by Beacon, format"
+MARK = f"{_OWNER} 1. Installing again replaces this file."
+
+
+def is_ours(path: Path) -> bool:
+    return path.is_file() and _OWNER.encode() in path.read_bytes()
+
+
+def are_written(files: Mapping[Path, str]) -> bool:
+    return all(
+        path.is_file() and path.read_bytes() == text.encode() for path, text in files.items()
+    )
+
+
+@contextmanager
+def written(files: Mapping[Path, str]) -> Generator[None]:
+    """Write `files`, and put back what was there if the block fails."""
+    for path in files:
+        if path.exists() and not is_ours(path):
+            raise BeaconError(
+                f"{path} exists, and Beacon did not write it. Move it away, then run this again."
+            )
+    before = {path: path.read_bytes() for path in files if path.exists()}
+    try:
+        for path, text in files.items():
+            replace_file(path, text.encode())
+        yield
+    except BaseException:
+        for path in files:
+            if path in before:
+                replace_file(path, before[path])
+            else:
+                path.unlink(missing_ok=True)
+        raise
+
+
+def listing(files: Mapping[Path, str]) -> str:
+    return "\n".join(f"# {path}\n{text}" for path, text in files.items())
+
+
+def not_understood(path: Path) -> BeaconError:
+    return BeaconError(
+        f"cannot make sense of {path}: it was changed after Beacon wrote it. "
+        "Install again to replace it."
+    )

@@ -1,0 +1,117 @@
+"""A job as one line of the user's crontab, known by the comment that ends it."""
+
+import re
+import shlex
+from datetime import timedelta
+
+from ...core.errors import BeaconError
+from ..command import Command
+from ..system import SystemProgram
+from .job import Installed, Job, Scope, job_name, spelled
+
+crontab = SystemProgram(
+    "crontab",
+    "The crontab is unchanged. Check that cron is installed and that `crontab -l` works, "
+    "or choose another scheduler.",
+)
+
+# A step starts again at each hour or day, so only a divisor of it gives even intervals.
+_TIMES = {
+    timedelta(minutes=1): "* * * * *",
+    **{timedelta(minutes=n): f"*/{n} * * * *" for n in range(2, 60) if 60 % n == 0},
+    timedelta(hours=1): "0 * * * *",
+    **{timedelta(hours=n): f"0 */{n} * * *" for n in range(2, 24) if 24 % n == 0},
+    timedelta(days=1): "0 0 * * *",
+    timedelta(days=7): "0 0 * * 0",
+}
+_INTERVALS = {times: every for every, times in _TIMES.items()}
+# Without `#`, so that a line which the user commented out is left alone.
+_ANY_TIMES = r"@\w+\s|(?:[^\s#]+\s+){5}"
+
+# The wording of Vixie cron and its descendants, then BusyBox's.
+_NO_CRONTAB_YET = rb"no crontab for |can't open '[^'/]*': No such file"
+
+
+class Cron:
+    name = "cron"
+
+    def render(self, job: Job) -> str:
+        if job.every not in _TIMES:
+            raise BeaconError(
+                f"cron cannot run a job every {spelled(job.every)}. Choose one of "
+                f"{', '.join(map(spelled, _TIMES))}, or use systemd or launchd."
+            )
+        command = job.command
+        words = [
+            *(f"{name}={_quoted(value)}" for name, value in command.environment.items()),
+            *map(_quoted, (command.program, *command.arguments)),
+        ]
+        return f"{_TIMES[job.every]} {' '.join(words)} # {job_name(job.scope)} v1\n"
+
+    def install(self, job: Job) -> bool:
+        return _replace(job.scope, self.render(job).encode())
+
+    def uninstall(self, scope: Scope) -> None:
+        _replace(scope, b"")
+
+    def find(self, scope: Scope) -> Installed | None:
+        for line in _lines() if crontab.exists() else []:
+            if entry := _entry(line, scope):
+                every = _INTERVALS.get(" ".join(entry["times"].split()))
+                command = _parsed(entry["command"], scope)
+                return Installed(self.name, scope, command, every, "crontab", active=True)
+        return None
+
+
+def _quoted(word: str) -> str:
+    """For cron and then the shell.
+
+    cron ends a command at `%`, and crons disagree on `\\%` and `\\\\`. All read this form alike:
+    `\\%` stands outside quotes, and a quote closes after each backslash.
+    """
+    pieces = re.findall(r"%|[^%\\]*\\|[^%\\]+", word)
+    return "".join(r"\%" if piece == "%" else shlex.quote(piece) for piece in pieces)
+
+
+def _entry(line: bytes, scope: Scope) -> re.Match[str] | None:
+    pattern = rf"\s*(?P<times>{_ANY_TIMES})(?P<command>.*) # {job_name(scope)} v\d+\s*"
+    return re.fullmatch(pattern, line.decode(errors="replace"))
+
+
+def _parsed(text: str, scope: Scope) -> Command:
+    try:
+        words = shlex.split(text)
+    except ValueError:
+        words = []
+    environment: dict[str, str] = {}
+    for at, word in enumerate(words):
+        if not (assignment := re.fullmatch(r"(\w+)=(.*)", word)):
+            return Command(word, tuple(words[at + 1 :]), environment)
+        environment[assignment[1]] = assignment[2]
+    raise BeaconError(
+        f'cannot make sense of the crontab line marked "{job_name(scope)}": it was changed after '
+        "Beacon wrote it. Install again to replace it."
+    )
+
+
+def _lines() -> list[bytes]:
+    done = crontab.attempt("-l")
+    if done.returncode == 0:
+        return re.findall(rb"[^\n]*\n|[^\n]+", done.stdout)
+    if re.search(_NO_CRONTAB_YET, done.stderr):
+        return []
+    raise crontab.failure(done)
+
+
+def _replace(scope: Scope, new: bytes) -> bool:
+    """Put `new` where the scope's line is, since variables set above it apply to it."""
+    before = _lines()
+    at = next((at for at, line in enumerate(before) if _entry(line, scope)), len(before))
+    above = b"".join(before[:at])
+    if new and above and not above.endswith(b"\n"):
+        above += b"\n"
+    after = above + new + b"".join(line for line in before[at:] if not _entry(line, scope))
+    if after == b"".join(before):
+        return False
+    crontab.run("-", stdin=after)
+    return True
