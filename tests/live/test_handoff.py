@@ -79,9 +79,9 @@ def test_a_task_handed_to_codex_and_back_is_linked_with_its_to_dos_and_queued_pr
         "SELECT session_id, action, message_text FROM facts"
         " WHERE action LIKE 'todo.%' ORDER BY timestamp",
     ) == [
-        (first, "todo.item_updated", "- [pending] Fix rounding"),
-        (first, "todo.item_updated", "- [pending] Add a test"),
-        (first, "todo.item_updated", "- [in_progress] Fix rounding"),
+        (first, "todo.item_updated", "- [pending] #1 Fix rounding"),
+        (first, "todo.item_updated", "- [pending] #2 Add a test"),
+        (first, "todo.item_updated", "- [in_progress] #1"),
         (second, "todo.updated", "- [completed] Fix rounding\n- [in_progress] Add a test"),
     ]
     assert rows(
