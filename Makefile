@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 READY := .venv/ready
 
-.PHONY: demo test lint test-live bench
+.PHONY: demo test lint test-live bench pack
 
 $(READY): pyproject.toml constraints.txt
 	$(PYTHON) -m venv .venv
@@ -24,6 +24,9 @@ test-live: ISOLATED ?= ../shared/tools/isolated
 test-live: $(READY)
 	$(BIN)/python -m tests.live.rig.install
 	$(ISOLATED) .live/home $(BIN)/pytest -m live tests/live
+
+pack: $(READY)
+	$(BIN)/python -m beacon.rules.precompile
 
 bench: $(READY)
 	$(BIN)/python -m benchmarks $(ARGS)

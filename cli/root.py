@@ -11,10 +11,13 @@ from .lazy import LazyGroup
 from .output import warn
 
 _COMMANDS = {
+    "alerts": "alerts:alerts",
     "demo": "demo:demo",
     "endpoint": "endpoint:endpoint",
     "handoff": "handoff:handoff",
     "query": "query:query",
+    "rules": "rules:rules",
+    "scan": "alerts:scan",
     "search": "search:search",
     "status": "status:status",
     "sync": "sync:sync",

@@ -133,6 +133,8 @@ def _report(done: Round, summarise: Callable[[Round], dict[str, object]] | None)
                 f"{report.sessions_changed:,} of {report.sessions:,} sessions"
                 + (" that links lead to" if report in done.followed else "")
             )
+        if done.alerts:
+            say(f"{done.alerts:,} new alert(s). `beacon alerts` lists them.")
         if not done.reports:
             say("No agent's sessions were found. `beacon status` shows where Beacon looks.")
 

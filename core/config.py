@@ -31,7 +31,12 @@ class Price(Table, frozen=True):
     cache_write_1h: Rate | None = None
 
 
+class Alerts(Table, frozen=True):
+    sinks: tuple[object, ...] = ()
+
+
 class Config(Table, frozen=True):
+    alerts: Alerts = Alerts()
     capture: Capture = Capture()
     prices: dict[str, Price] = {}
 

@@ -68,6 +68,9 @@ class Event(msgspec.Struct, kw_only=True, omit_defaults=True, gc=False):
     mcp_tool: str | None = None
     source_harness: str | None = None
     source_session_id: str | None = None
+    source_known: bool | None = None
+    source_directory: str | None = None
+    handoff_depth: int | None = None
     input_tokens: int | None = None
     output_tokens: int | None = None
     cache_read_tokens: int | None = None

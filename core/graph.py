@@ -37,6 +37,23 @@ class Graph:
         for root in self.roots():
             yield from self.paths_from(root, self.children).values()
 
+    def depths(self) -> dict[SessionKey, int]:
+        """The most links behind each session. A cycle is cut where it returns to its root."""
+        depths: dict[SessionKey, int] = {}
+        order = self._sources_first(self.roots())
+        for session in order:
+            behind = (depths[p] + 1 for p in self.parents.get(session, ()) if p in depths)
+            depths[session] = max(behind, default=0)
+        return {
+            session: max([depth, *(depths[parent] for parent in self.parents.get(session, ()))])
+            for session, depth in depths.items()
+        }
+
+    def with_relatives(self, sessions: Iterable[SessionKey]) -> set[SessionKey]:
+        """Those sessions, and all that links join to them."""
+        wanted = set(sessions)
+        return wanted.union(*(group for group in self.groups() if not wanted.isdisjoint(group)))
+
     def groups(self) -> list[list[SessionKey]]:
         """The sessions that links join in either direction, each group by age."""
         either_way = {

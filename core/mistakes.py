@@ -25,10 +25,12 @@ class Mistake(NamedTuple):
     """The keys and list indexes that lead to it."""
 
 
-def suggestion(given: str, choices: Iterable[str]) -> str:
+def suggestion(given: str, choices: Iterable[str], most_listed: int = 20) -> str:
+    """The nearest choice, or else all of them; empty if they are too many for that."""
     names = sorted(choices)
-    nearest = get_close_matches(given.lower(), names, n=1)
-    return f'Did you mean "{nearest[0]}"?' if nearest else f"Choose from: {', '.join(names)}."
+    if nearest := get_close_matches(given.lower(), names, n=1):
+        return f'Did you mean "{nearest[0]}"?'
+    return f"Choose from: {', '.join(names)}." if len(names) <= most_listed else ""
 
 
 def explain(error: msgspec.ValidationError, shape: type) -> Mistake:

@@ -6,6 +6,7 @@ from typing import Any
 
 from .decoding import Json, as_object
 from .event import MESSAGE, REASONING, Event
+from .wire_schema import DERIVED
 
 COLUMN_OF = {
     "severity": "severity",
@@ -34,6 +35,9 @@ COLUMN_OF = {
     "file.diff": "diff",
     "handoff.source_harness": "source_harness",
     "handoff.source_session_id": "source_session_id",
+    "handoff.source_known": "source_known",
+    "handoff.source_directory": "source_directory",
+    "handoff.depth": "handoff_depth",
     "mcp.server": "mcp_server",
     "mcp.tool": "mcp_tool",
     "content.redacted": "redacted",
@@ -74,7 +78,17 @@ def to_wire(event: Event) -> Json:
         fields["gen_ai.output.messages"] = [{"role": "assistant", "parts": parts}]
     if event.source_session_id:
         del fields["prompt.id"]
-    return _nested(fields | (event.attributes or {}))
+    given = {name: value for name, value in (event.attributes or {}).items() if name not in DERIVED}
+    return _nested(fields | given)
+
+
+def gist(wire: Json) -> str:
+    """The one value that says most about an event. It may be a transcript's text, of any length."""
+    if handoff := wire.get("handoff"):
+        return f"from {handoff.get('source_harness')} {handoff.get('source_session_id')}"
+    places = (("command", "command"), ("file", "path"), ("prompt", "text"), ("tool", "name"))
+    values = (as_object(wire.get(group)).get(key) for group, key in places)
+    return str(next(filter(None, values), wire.get("message", "")))
 
 
 def _nested(fields: Json) -> Json:

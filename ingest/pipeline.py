@@ -54,6 +54,9 @@ class Pipeline:
         links = [] if item.delegated else links_of(item)
         return [*map(self._clean_event, [item, *links]), title_from(item)]
 
+    def redact(self, text: str) -> str:
+        return self._redactor.redact(text)
+
     def _clean_session(self, session: Session) -> Session:
         title = session.title if self._keeps_text else None
         session.title = title and one_line(self._redactor.redact(title), _TITLE_LENGTH)

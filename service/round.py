@@ -1,4 +1,4 @@
-"""One round of work: poll, then fetch the sources of links."""
+"""One round of work: poll, fetch the sources of links, evaluate rules, deliver alerts."""
 
 from collections.abc import Sequence
 
@@ -10,6 +10,7 @@ from ..core.locks import locked
 from ..core.prices import price_list_edition
 from ..core.runtimes import BY_HARNESS, RUNTIMES
 from ..core.statefile import State, load_state, save_state
+from ..forward import deliver, enqueue
 from ..store import Writer
 from ..store.batch import discard_staged
 from ..store.layout import pending_path, state_folder
@@ -24,6 +25,9 @@ class Round(msgspec.Struct):
     """One for each runtime that was asked for."""
     followed: list[Report] = []
     """Of sessions in other runtimes that were read because a link leads to them."""
+    alerts: int = 0
+    notices: list[str] = []
+    """Of rules that were skipped, and sinks that did not answer."""
 
     @property
     def problems(self) -> list[str]:
@@ -31,7 +35,8 @@ class Round(msgspec.Struct):
 
     @property
     def warnings(self) -> list[str]:
-        return [text for report in self.reports + self.followed for text in report.warnings]
+        reports = self.reports + self.followed
+        return [text for report in reports for text in report.warnings] + self.notices
 
 
 class _Notes(State):
@@ -54,19 +59,45 @@ def run_round(
     """Sync `targets`, or every runtime that is found."""
     config = load_config()
     targets = found_targets() if targets is None else targets
-    notes_path = state_folder() / "round.json"
-    with locked(state_folder() / "round.lock", _PATIENCE_SECONDS), Writer(config.prices) as writer:
-        discard_staged()
-        notes = load_state(notes_path, _Notes)
-        if notes.epoch != writer.epoch():
-            notes = _Notes(epoch=writer.epoch())
-        done = Round(poll(targets, writer, config.capture, on_progress))
-        _update_prices(writer, notes, config)
-        done.followed = _follow_links(writer, notes, config, targets)
-        if pending_path().exists():
-            save_state(notes_path, notes)
-            pending_path().unlink()
+    with locked(state_folder() / "round.lock", _PATIENCE_SECONDS):
+        with Writer(config.prices) as writer:
+            done = _work(writer, config, targets, on_progress)
+        done.notices += deliver(config.alerts.sinks)
     return done
+
+
+def _work(
+    writer: Writer, config: Config, targets: Sequence[Target], on_progress: OnProgress | None
+) -> Round:
+    notes_path = state_folder() / "round.json"
+    discard_staged()
+    notes = load_state(notes_path, _Notes)
+    if notes.epoch != writer.epoch():
+        notes = _Notes(epoch=writer.epoch())
+    done = Round(poll(targets, writer, config.capture, on_progress))
+    _update_prices(writer, notes, config)
+    done.followed = _follow_links(writer, notes, config, targets)
+    if pending_path().exists():
+        _run_rules(writer, config, targets, done)
+        save_state(notes_path, notes)
+        pending_path().unlink()
+    return done
+
+
+def _run_rules(writer: Writer, config: Config, polled: Sequence[Target], done: Round) -> None:
+    from ..rules.alerting import raise_alerts
+    from ..rules.engine import findings_of
+    from ..rules.library import load_installed
+
+    library = load_installed()
+    done.notices += library.warnings
+    imported = [target.runtime.harness for target in polled if target.root.exists()]
+    with writer.transaction() as database:
+        raised, to_send = raise_alerts(database, library, imported)
+        done.alerts = len(raised)
+        # Before the commit: after a crash the same alerts are raised again, under the same names.
+        if to_send and config.alerts.sinks:
+            enqueue(findings_of(database, to_send), config.alerts.sinks)
 
 
 def _update_prices(writer: Writer, notes: _Notes, config: Config) -> None:
@@ -88,10 +119,10 @@ def _follow_links(
     asked: set[SessionKey] = set()
     while True:
         if pending_path().exists():
-            from ..store.lineage import link_sources
+            from ..store.lineage import describe_links
 
             with writer.transaction() as database:
-                notes.link_sources = link_sources(database)
+                notes.link_sources = describe_links(database)
         wanted: dict[str, set[str]] = {}
         for harness, session_id in set(notes.link_sources) - asked:
             if harness in BY_HARNESS and harness not in covered:

@@ -11,7 +11,10 @@ from .lineage import rebuild_lineage, touches_a_cycle
 from .pricing import price_models
 from .sessions import merge_sessions
 
-_SET_BY_THE_STORE = ("revision", "digest", "is_fact")
+_SET_BY_THE_STORE = (
+    *("revision", "digest", "is_fact"),
+    *("source_known", "source_directory", "handoff_depth"),
+)
 
 
 def land(database: Database, batch: StagedBatch, prices: Mapping[str, Price]) -> dict[str, int]:

@@ -2,6 +2,8 @@
 
 from collections.abc import Sequence
 
+import msgspec
+
 from ..core.event import Session, SessionKey
 from ..core.graph import Graph
 from .database import Database, Row
@@ -57,6 +59,45 @@ def rebuild_lineage(database: Database) -> None:
     database.insert("lineage", rows)
 
 
-def link_sources(database: Database) -> list[SessionKey]:
-    found = database.run("SELECT DISTINCT source_harness, source_session_id FROM handoffs")
-    return sorted((harness, session_id) for harness, session_id in found)
+def describe_links(database: Database) -> list[SessionKey]:
+    """Bring each link's own columns up to date, and return the sessions that links come from.
+
+    A link that changes takes a new revision, so the rules look at it again.
+    """
+    links = database.run(
+        """
+        WITH links AS MATERIALIZED (FROM events WHERE action = 'session.handoff')
+        SELECT
+            event_id::VARCHAR, l.harness, l.session_id, source_harness, source_session_id,
+            s.session_id IN (
+                SELECT session_id FROM events
+                WHERE session_id IN (SELECT source_session_id FROM links WHERE source_known IS NOT true)
+            ) OR source_known,
+            s.directory, source_known, source_directory, handoff_depth
+        FROM links AS l
+        LEFT JOIN internal.sessions AS s
+            ON s.harness = source_harness AND s.session_id = source_session_id
+        """
+    )
+    is_reshaped = any(link[-1] is None or bool(link[5]) != link[7] for link in links)
+    depths = load_graph(database).depths() if is_reshaped else {}
+    changed = [
+        {"id": event_id, "known": now[0], "directory": now[1], "depth": now[2]}
+        for event_id, harness, session_id, _, _, known, directory, *before in links
+        for now in [[bool(known), directory, depths.get((harness, session_id), before[2])]]
+        if now != before
+    ]
+    if changed:
+        database.revise(
+            """
+            UPDATE events SET
+                source_known = link.known, source_directory = link.directory,
+                handoff_depth = link.depth, revision = $revision + number
+            FROM unnest(from_json(
+                $links, '[{"id": "UUID", "known": "BOOL", "directory": "TEXT", "depth": "INT"}]'
+            )) WITH ORDINALITY AS given(link, number)
+            WHERE event_id = link.id
+            """,
+            links=msgspec.json.encode(changed).decode(),
+        )
+    return sorted({(link[3], link[4]) for link in links})

@@ -43,6 +43,13 @@ def create_schema(database: Database) -> None:
     database.run(f"INSERT INTO internal.store VALUES ({FORMAT}, uuid(), 0); COMMIT")
 
 
+def empty_store() -> Database:
+    """In memory."""
+    database = connect()
+    create_schema(database)
+    return database
+
+
 @contextmanager
 def open_to_read() -> Generator[Database]:
     """Before the first sync, an empty store stands in."""

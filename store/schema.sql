@@ -47,6 +47,9 @@ CREATE TABLE events ( -- one row per arrival of something that an agent did
     mcp_tool VARCHAR, -- the tool on that server
     source_harness VARCHAR, -- on session.handoff, the runtime that the work came from
     source_session_id VARCHAR, -- on session.handoff, the session that the work came from
+    source_known BOOLEAN, -- on session.handoff, the store has that session
+    source_directory VARCHAR, -- on session.handoff, where that session began
+    handoff_depth INTEGER, -- on session.handoff, the most handoffs behind this session, from 1
     input_tokens BIGINT, -- on token.usage, input without either cache count
     output_tokens BIGINT, -- on token.usage, output with reasoning
     cache_read_tokens BIGINT, -- on token.usage, input read from the provider's cache
@@ -88,6 +91,30 @@ CREATE TABLE internal.prices (
     cache_write DOUBLE,
     cache_write_1h DOUBLE
 );
+
+CREATE TABLE internal.alerts (
+    alert_id UUID NOT NULL,
+    revision BIGINT NOT NULL,
+    timestamp TIMESTAMP NOT NULL,
+    rule_id VARCHAR NOT NULL,
+    title VARCHAR NOT NULL,
+    severity VARCHAR NOT NULL,
+    posture VARCHAR NOT NULL,
+    harness VARCHAR NOT NULL,
+    session_id VARCHAR NOT NULL,
+    reason VARCHAR NOT NULL,
+    event_ids UUID[] NOT NULL,
+    -- Of the last event, so that its echo by another road raises no second alert.
+    echo VARCHAR NOT NULL,
+    method VARCHAR NOT NULL,
+    has_shared_id BOOLEAN NOT NULL
+);
+
+-- The last revision that each rule has seen.
+CREATE TABLE internal.rule_progress (rule_id VARCHAR NOT NULL, revision BIGINT NOT NULL);
+
+-- The runtimes whose first import is over.
+CREATE TABLE internal.imported (harness VARCHAR NOT NULL);
 
 -- A table, rebuilt with every commit that touches a chain: a recursive view would have to list
 -- every path, and a few dozen typed markers can make millions of those.

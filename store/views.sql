@@ -86,6 +86,19 @@ FROM events
 WHERE action = 'session.handoff'
 GROUP BY source_harness, source_session_id, harness, session_id;
 
+CREATE OR REPLACE VIEW alerts AS -- one row per finding of a rule
+SELECT
+    alert_id, -- derived from the rule and the fact; the same on every machine
+    timestamp, -- when its last event happened, in UTC
+    rule_id, -- the rule that raised it
+    title, -- that rule's title
+    severity, -- info, low, medium, high or critical
+    harness, -- the runtime of its last event
+    session_id, -- the session of its last event
+    reason, -- what the rule says of it
+    event_ids -- the events that matched, in order
+FROM internal.alerts;
+
 -- Every link in both directions, so that one walk serves ancestors and descendants.
 CREATE OR REPLACE VIEW internal.steps AS
 SELECT

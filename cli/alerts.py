@@ -1,0 +1,123 @@
+"""`beacon alerts` and `beacon scan`."""
+
+import sys
+from collections.abc import Sequence
+from datetime import datetime
+from pathlib import Path
+
+import click
+
+from ..core.config import config_path, load_config
+from ..core.decoding import Json
+from ..core.errors import BeaconError
+from ..core.finding import SEVERITIES, Finding, Severity, at_least
+from ..core.text import one_line
+from ..core.wire import gist
+from ..handoff.chains import chains
+from ..handoff.drawing import as_tree
+from ..store import reading
+from ..store.alerts import stored_alert, stored_alerts
+from .options import json_option, since_option
+from .output import say, say_json, say_table, warn, when
+
+_SEVERITY = click.Choice(SEVERITIES, case_sensitive=False)
+_min_severity_option = click.option(
+    "--min-severity", type=_SEVERITY, default="info", help="Leave out what is less grave."
+)
+
+
+@click.group(invoke_without_command=True)
+@since_option
+@_min_severity_option
+@json_option
+@click.pass_context
+def alerts(
+    context: click.Context, since: datetime | None, min_severity: Severity, as_json: bool
+) -> None:
+    """List the alerts that the rules have raised, newest first."""
+    if not context.invoked_subcommand:
+        with reading() as database:
+            found = stored_alerts(database, since=since, min_severity=min_severity)
+        show_findings(found, as_json)
+
+
+@alerts.command()
+@click.argument("alert_id", metavar="ID")
+@json_option
+def show(alert_id: str, as_json: bool) -> None:
+    """Show one alert: the events that matched, and the chain that joins them."""
+    with reading() as database:
+        alert = stored_alert(database, alert_id)
+        around = chains(database, alert.session_id, alert.harness)
+    if as_json:
+        say_json(
+            {name: getattr(alert, name) for name in alert.__struct_fields__} | {"chain": around[0]}
+        )
+        return
+    say(f"{alert.severity.upper()}  {one_line(alert.title)}  ({alert.rule_id})")
+    say(f"{one_line(alert.reason)}\n")
+    say_table(("TIME (UTC)", "RUNTIME", "SESSION", "ACTION", "WHAT"), map(_step, alert.events), 300)
+    say(f"\n{as_tree(around)}")
+
+
+@alerts.command("test")
+def test_sinks() -> None:
+    """Send one sample alert to each sink."""
+    from ..forward import send_samples
+
+    outcomes = send_samples(load_config().alerts.sinks)
+    if not outcomes:
+        raise BeaconError(f"no sink is set up. Add [[alerts.sinks]] to {config_path()}.")
+    for sink, fault in outcomes:
+        say(f"FAIL  {sink}: {fault}" if fault else f"ok    {sink}")
+    sys.exit(1 if any(fault for _, fault in outcomes) else 0)
+
+
+@click.command()
+@click.option("--rules", type=click.Path(path_type=Path), help="Run these, not the installed ones.")
+@click.option("--session", metavar="ID", help="Only findings in sessions whose id holds this.")
+@_min_severity_option
+@click.option(
+    "--fail-on", type=_SEVERITY, help="Exit 1 if any finding is this grave, shown or not."
+)
+@json_option
+def scan(
+    rules: Path | None,
+    session: str | None,
+    min_severity: Severity,
+    fail_on: Severity | None,
+    as_json: bool,
+) -> None:
+    """Run rules over the whole store. Nothing is stored or sent."""
+    from ..service import rulebook
+
+    findings, warnings = rulebook.scan(rules, session)
+    for warning in warnings:
+        warn(warning)
+    show_findings([each for each in findings if at_least(each.severity, min_severity)], as_json)
+    sys.exit(1 if fail_on and any(at_least(each.severity, fail_on) for each in findings) else 0)
+
+
+def show_findings(findings: Sequence[Finding], as_json: bool = False) -> None:
+    if as_json:
+        say_json(findings)
+    elif findings:
+        say_table(
+            ("ID", "TIME (UTC)", "SEVERITY", "RULE", "RUNTIME", "SESSION", "WHAT"),
+            (
+                (
+                    *(each.alert_id[:8], when(each.timestamp), each.severity, each.rule_id),
+                    *(each.harness, each.session_id, "".join(map(gist, each.events[-1:]))),
+                )
+                for each in findings
+            ),
+            widest=70,
+        )
+    else:
+        say("No findings.")
+
+
+def _step(event: Json) -> tuple[str, ...]:
+    time = event["timestamp"][:19].replace("T", " ")
+    names = (event["harness"]["name"], event.get("session", {}).get("id", ""))
+    return time, *names, event["event"]["action"], gist(event)

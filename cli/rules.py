@@ -1,0 +1,121 @@
+"""`beacon rules`."""
+
+import sys
+from collections.abc import Iterable
+from pathlib import Path
+
+import click
+
+from ..core.text import one_line
+from ..rules.cache import PACK
+from ..rules.fields import fields as rule_fields
+from ..rules.library import load_installed, rules_folder
+from ..rules.lint import Verdict
+from ..service import rulebook
+from .options import json_option
+from .output import say, say_json, say_table, warn
+
+
+@click.group()
+def rules() -> None:
+    """Manage the rules that raise alerts."""
+
+
+@rules.command("list")
+@json_option
+def list_rules(as_json: bool) -> None:
+    """List the built-in and the added rules."""
+    library = load_installed()
+    for warning in library.warnings:
+        warn(warning)
+    rows = [
+        {
+            "id": each.rule.id,
+            "severity": each.rule.severity,
+            "status": each.rule.status,
+            "source": "built-in" if each.is_built_in else "added",
+            "enabled": each.enabled,
+            "title": each.rule.title,
+            "path": each.origin,
+        }
+        for each in library.rules.values()
+    ]
+    if as_json:
+        say_json(rows)
+    else:
+        shown = ("id", "severity", "status", "source", "enabled", "title")
+        say_table([key.upper() for key in shown], ([row[key] for key in shown] for row in rows))
+
+
+@rules.command()
+@click.argument("path", type=click.Path(path_type=Path))
+@click.option("--force", is_flag=True, help="Replace an installed rule that has the same id.")
+def add(path: Path, force: bool) -> None:
+    """Lint a rule file, folder or tarball, and install its rules."""
+    added = rulebook.add(path, force=force)
+    _show(added.verdicts)
+    if not added.rule_ids:
+        warn("nothing was added. Mend the rules above, and try again.", "error")
+        sys.exit(1)
+    say(f"Added {len(added.rule_ids)} rule(s). They apply to new events; `beacon scan` looks back.")
+
+
+@rules.command()
+@click.argument("rule_id", metavar="ID")
+def remove(rule_id: str) -> None:
+    """Remove an added rule. Its alerts stay."""
+    rulebook.remove(rule_id)
+    say(f"Removed {rule_id}.")
+
+
+@rules.command()
+@click.argument("rule_ids", metavar="ID...", nargs=-1, required=True)
+def enable(rule_ids: tuple[str, ...]) -> None:
+    """Turn rules back on."""
+    rulebook.set_enabled(rule_ids, on=True)
+    say(f"Enabled {', '.join(rule_ids)}.")
+
+
+@rules.command()
+@click.argument("rule_ids", metavar="ID...", nargs=-1, required=True)
+def disable(rule_ids: tuple[str, ...]) -> None:
+    """Turn rules off, built-in ones too."""
+    rulebook.set_enabled(rule_ids, on=False)
+    say(f"Disabled {', '.join(rule_ids)}.")
+
+
+@rules.command()
+@click.argument("path", type=click.Path(path_type=Path), required=False)
+def lint(path: Path | None) -> None:
+    """Check rules and run their tests. PATH defaults to ./rules, or else the installed ones."""
+    places = (Path("rules"), rules_folder(), PACK)
+    chosen = path or next(place for place in places if any(place.rglob("*.y*ml")))
+    sys.exit(0 if _show(rulebook.lint(chosen)) else 1)
+
+
+@rules.command()
+@click.option("--markdown", is_flag=True, help="Print a Markdown table.")
+@json_option
+def fields(markdown: bool, as_json: bool) -> None:
+    """List the fields that a rule can name."""
+    types = {f"e.{name}": field.type for name, field in sorted(rule_fields().items())}
+    if as_json:
+        say_json([{"name": name, "type": kind} for name, kind in types.items()])
+    elif markdown:
+        say("| Field | Type |\n|---|---|")
+        say("\n".join(f"| `{name}` | `{kind}` |" for name, kind in types.items()))
+    else:
+        say_table(("FIELD", "TYPE"), types.items())
+
+
+def _show(verdicts: Iterable[Verdict]) -> bool:
+    """True if all are ok."""
+    outcomes: set[str] = set()
+    for verdict in verdicts:
+        outcomes.add(verdict.outcome)
+        name = verdict.rule_id or Path(verdict.file.origin).name
+        say(f"{verdict.outcome:<4}  {one_line(name)}  {one_line(verdict.detail)}")
+        for warning in verdict.warnings:
+            sys.stdout.flush()
+            warn(f"{name}: {warning}")
+    return outcomes == {"ok"}

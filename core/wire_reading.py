@@ -1,0 +1,127 @@
+"""An event in agent-beacon's schema, such as a rule's fixture, as one of ours."""
+
+from collections.abc import Callable, Iterator
+from datetime import UTC, datetime
+from typing import Any, cast
+
+import msgspec
+
+from .decoding import Json, as_list, as_object, text_of
+from .event import Event, category_of
+from .times import moment_of
+from .wire import COLUMN_OF, CONSTANTS
+from .wire_schema import DERIVED, FIELD_TYPES
+
+_PYTHON_TYPES: dict[str, Any] = {
+    "string": str,
+    "int": int,
+    "double": float,
+    "bool": bool,
+    "list<string>": list[str],
+    "list<skill>": list[dict[str, str]],
+    "json": Any,
+}
+_NOT_CONTENT = ("type", "mimeType", "annotations", "_meta", "sha256", "data", "blob")
+_LONGEST_TEXT = 4096
+_LONGEST_INSTRUCTIONS = 65_536
+
+
+def flattened(wire: Json, prefix: str = "") -> Json:
+    """By dotted name. Fields that hold any JSON stay whole."""
+    flat: Json = {}
+    for key, value in wire.items():
+        name = f"{prefix}{key}"
+        if isinstance(value, dict) and name not in FIELD_TYPES:
+            flat |= flattened(cast(Json, value), f"{name}.")
+        elif value is not None:
+            flat[name] = value
+    return flat
+
+
+def from_wire(wire: Json, redact: Callable[[str], str]) -> Event:
+    """A rule sees exactly the fields that `wire` has. Raises ValueError for one of a wrong type."""
+    given = {
+        name: _typed(name, value)
+        for name, value in flattened(wire).items()
+        if name in FIELD_TYPES and name not in DERIVED
+    }
+    derived = {name: redact(text) for name, text in _derived(given, wire)}
+    columns: Json = dict.fromkeys(("event_id", "action", "harness", "session_id"), "")
+    columns |= {column: given.pop(name) for name, column in COLUMN_OF.items() if name in given}
+    columns.setdefault("category", category_of(columns["action"]))
+    columns.setdefault("collection_method", "")
+    moment = moment_of(stated := given.pop("timestamp", None))
+    if stated and not moment:
+        raise ValueError(f'the timestamp "{stated}" is not a time like 2026-12-01T09:30:00Z')
+    event = Event(
+        fact_id="",
+        timestamp=moment or datetime.fromtimestamp(0, UTC),
+        position=given.pop("sequence", 0),
+        **columns,
+    )
+    event.output = derived.pop(DERIVED[0], None)
+    if event.category == "command" and "command.output" in given:
+        event.output = given.pop("command.output")
+    # Left unsaid, these would read as the command, the file's path and the tool's name.
+    twins = {"tool.command": "command", "tool.path": "file_path", "gen_ai.tool.name": "tool_name"}
+    for name, column in twins.items():
+        if given.setdefault(name, "") == (getattr(event, column) or ""):
+            del given[name]
+    kept = {name: value for name, value in given.items() if value != CONSTANTS.get(name)}
+    event.attributes = kept | derived or None
+    return event
+
+
+def _typed(name: str, value: object) -> Any:
+    kind = FIELD_TYPES[name]
+    if kind == "string" and isinstance(value, int | float):
+        return str(value).lower()
+    try:
+        typed = msgspec.convert(value, _PYTHON_TYPES[kind])
+    except msgspec.ValidationError:
+        raise ValueError(f"{name} must be of the type {kind}") from None
+    if kind == "int" and abs(typed) >= 2**63:
+        raise ValueError(f"{name} is too large")
+    return typed
+
+
+def _derived(given: Json, wire: Json) -> Iterator[tuple[str, str]]:
+    content = as_object(wire.get("content"))
+    is_withheld = content and (
+        not content.get("included") or content.get("retention") == "metadata"
+    )
+    result, arguments = (given.get(f"gen_ai.tool.call.{part}") for part in ("result", "arguments"))
+    if result is not None and not is_withheld:
+        yield DERIVED[0], _head("\n".join(_leaves(result)), _LONGEST_TEXT)
+    if arguments is not None:
+        is_open = result is None and not is_withheld
+        yield DERIVED[1], _head("\n".join(_leaves(arguments)), _LONGEST_TEXT) if is_open else ""
+    if (instructions := given.get("gen_ai.system_instructions")) and not is_withheld:
+        parts = (_head(text, _LONGEST_TEXT) for text in _text_parts(instructions))
+        yield DERIVED[2], _head("\n".join(parts), _LONGEST_INSTRUCTIONS)
+
+
+def _leaves(value: object, *, is_block: bool = False) -> Iterator[str]:
+    if isinstance(value, str):
+        yield from filter(None, [value])
+    for member in as_list(value):
+        yield from _leaves(member, is_block=isinstance(member, dict) and "type" in member)
+    if isinstance(value, dict):
+        for key, member in sorted(cast(Json, value).items(), key=lambda pair: str(pair[0])):
+            if not (is_block and key in _NOT_CONTENT):
+                yield from _leaves(member, is_block=is_block and key in ("resource", "source"))
+
+
+def _text_parts(instructions: object) -> Iterator[str]:
+    for part in as_list(instructions) or [instructions]:
+        block = as_object(part)
+        if isinstance(part, str):
+            yield part
+        elif "parts" in block:
+            yield from _text_parts(block["parts"])
+        elif block.get("type", "text") == "text":
+            yield text_of(block.get("content") or block.get("text"))
+
+
+def _head(text: str, limit: int) -> str:
+    return text.encode()[:limit].decode(errors="ignore")

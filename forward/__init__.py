@@ -1,0 +1,6 @@
+def deliver(sinks):
+    return []
+
+
+def enqueue(findings, sinks):
+    raise NotImplementedError

@@ -1,0 +1,96 @@
+"""Finding a rule's steps among the events that matched them. No SQL, and no files."""
+
+from collections.abc import Callable, Collection, Iterable
+from datetime import datetime, timedelta
+from typing import NamedTuple
+
+from ..core.event import SessionKey
+from .model import Compiled
+
+UNDATED = datetime(1970, 1, 1)
+
+
+class Hit(NamedTuple):
+    """An event that satisfies some of a rule's steps."""
+
+    event_id: str
+    session: SessionKey
+    timestamp: datetime
+    position: int
+    fact: str
+    """Equal for each arrival of one thing, and for a tool call's start and its result."""
+    echo: str
+    """A digest of its text, for arrivals that share no id with the other roads'."""
+    method: str
+    has_shared_id: bool
+    steps: int
+    """A bit for each step."""
+
+
+Trail = tuple[Hit, ...]
+Ancestors = Callable[[SessionKey], Collection[SessionKey]]
+
+
+def is_echo(one: Hit, other: Hit) -> bool:
+    """Equal text by two roads, one of which has no id for it, is one fact."""
+    is_unshared = not (one.has_shared_id and other.has_shared_id)
+    return is_unshared and one.method != other.method and one.echo == other.echo
+
+
+def distinct(hits: Iterable[Hit]) -> list[Hit]:
+    """One hit for each fact: its latest event, which for a tool call is the result."""
+    kept: dict[tuple[SessionKey, str], list[Hit]] = {}
+    by_text: dict[tuple[SessionKey, str], Hit] = {}
+    for hit in sorted(hits, key=_preference, reverse=True):
+        if is_echo(by_text.setdefault((hit.session, hit.echo), hit), hit):
+            continue
+        # A call's start and its result stay two events for a rule that asks for one of each.
+        others = kept.setdefault((hit.session, hit.fact), [])
+        if not any(other.steps & hit.steps for other in others):
+            others.append(hit)
+    return [hit for hits in kept.values() for hit in hits]
+
+
+def _preference(hit: Hit) -> tuple[bool, bool, int, str]:
+    return hit.method == "poll", hit.has_shared_id, hit.position, hit.event_id
+
+
+def trails(rule: Compiled, hits: Iterable[Hit], ancestors: Ancestors) -> list[Trail]:
+    """Each event that matches; or of a correlation, the first completion in each session."""
+    ordered = sorted(distinct(hits), key=lambda hit: hit.position)
+    if all(hit.timestamp != UNDATED for hit in ordered):
+        ordered.sort(key=lambda hit: hit.timestamp)
+    if len(rule.steps) == 1:
+        return [(hit,) for hit in ordered]
+    complete = (1 << len(rule.steps)) - 1
+    window = timedelta(seconds=rule.window_seconds)
+    # For each session and set of steps, only the trail that began last can be the best to go on.
+    partial: dict[SessionKey, dict[int, Trail]] = {}
+    found: dict[SessionKey, Trail] = {}
+    for hit in ordered:
+        if not hit.session[1]:
+            continue
+        reachable = {hit.session, *(ancestors(hit.session) if rule.scope == "lineage" else ())}
+        before = [
+            item for key in sorted(reachable & partial.keys()) for item in partial[key].items()
+        ]
+        own = partial.setdefault(hit.session, {})
+        for done, trail in [(0, ()), *before]:
+            longer = (*trail, hit)
+            if hit.timestamp != UNDATED and hit.timestamp - _start(longer) > window:
+                continue
+            for step in _next_steps(rule, done):
+                if hit.steps & step and done | step == complete:
+                    found.setdefault(hit.session, longer)
+                elif hit.steps & step and _start(longer) >= _start(own.get(done | step, longer)):
+                    own[done | step] = longer
+    return list(found.values())
+
+
+def _start(trail: Trail) -> datetime:
+    return min((hit.timestamp for hit in trail if hit.timestamp != UNDATED), default=datetime.max)
+
+
+def _next_steps(rule: Compiled, done: int) -> list[int]:
+    open_steps = [1 << number for number in range(len(rule.steps)) if not done >> number & 1]
+    return open_steps if rule.order == "any" else open_steps[:1]

@@ -1,0 +1,119 @@
+"""Running rules over the store: all their conditions in one pass of SQL, then correlation."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from functools import cache
+from typing import NamedTuple
+
+from ..core.event import SessionKey
+from ..core.finding import Finding
+from ..core.graph import Graph
+from ..core.ids import derive_id
+from ..core.wire import to_wire
+from ..store import Database
+from ..store.events import events_by_id
+from ..store.lineage import load_graph
+from .correlation import Hit, Trail, trails
+from .model import Compiled
+
+_HITS = """
+    SELECT
+        event_id::VARCHAR, harness, session_id, timestamp, position,
+        CASE
+            WHEN call_id <> '' AND category IN ('tool', 'command', 'file', 'mcp')
+            THEN concat(call_id, ' ', file_path)
+            ELSE fact_id::VARCHAR
+        END,
+        md5(concat_ws(' ', action, prompt_text, message_text, command, file_path)),
+        collection_method,
+        collection_method = 'poll' OR fact_id <> event_id,
+        matched
+    FROM (SELECT *, concat({conditions}) AS matched FROM events WHERE {rows})
+    WHERE matched <> ''
+"""
+
+
+class Match(NamedTuple):
+    rule: Compiled
+    trail: Trail
+
+    @property
+    def last(self) -> Hit:
+        return self.trail[-1]
+
+    @property
+    def alert_id(self) -> str:
+        """A correlation has one finding in a session, whichever events make it up."""
+        fact = self.last.fact if len(self.trail) == 1 else ""
+        return derive_id("alert", self.rule.id, *self.last.session, fact)
+
+
+def hits_of(
+    database: Database, rules: Sequence[Compiled], rows: str, **parameters: object
+) -> dict[str, list[Hit]]:
+    """By rule id, among the events that the condition `rows` picks."""
+    conditions = [
+        f"CASE WHEN {sql} THEN '{number}:{step} ' END"
+        for number, rule in enumerate(rules)
+        for step, sql in enumerate(rule.steps)
+    ]
+    hits: dict[str, list[Hit]] = defaultdict(list)
+    sql = _HITS.format(conditions=", ".join(conditions), rows=rows)
+    for event_id, harness, session_id, *rest, matched in database.run(sql, **parameters):
+        steps: dict[str, int] = defaultdict(int)
+        for number, step in (pair.split(":") for pair in matched.split()):
+            steps[rules[int(number)].id] |= 1 << int(step)
+        for rule_id, bits in steps.items():
+            hits[rule_id].append(Hit._make((event_id, (harness, session_id), *rest, bits)))
+    return hits
+
+
+def evaluate(database: Database, rules: Sequence[Compiled], after: int = 0) -> list[Match]:
+    """Every match that a row with a revision above `after` can have brought about."""
+    if not rules:
+        return []
+    hits = hits_of(database, rules, "revision > $after", after=after)
+    graph = cache(lambda: load_graph(database))
+    correlations = [rule for rule in rules if len(rule.steps) > 1]
+    if after and correlations:
+        # Earlier steps may lie in older rows, and a new link can join old steps up.
+        stirred = {hit.session for rule in correlations for hit in hits[rule.id]}
+        if any(rule.scope == "lineage" for rule in correlations):
+            stirred |= _newly_linked(database, after)
+            stirred = graph().with_relatives(stirred) if stirred else stirred
+        if stirred:
+            rows = "session_id IN (SELECT unnest($ids::VARCHAR[]))"
+            hits |= hits_of(database, correlations, rows, ids=[key[1] for key in stirred])
+    ancestors = cache(lambda session: Graph.paths_from(session, graph().parents).keys())
+    return [
+        Match(rule, trail) for rule in rules for trail in trails(rule, hits[rule.id], ancestors)
+    ]
+
+
+def _newly_linked(database: Database, after: int) -> set[SessionKey]:
+    return set(
+        database.run(
+            """SELECT harness, session_id FROM events
+            WHERE revision > $after AND action = 'session.handoff'""",
+            after=after,
+        )
+    )
+
+
+def findings_of(database: Database, matches: Sequence[Match]) -> list[Finding]:
+    events = events_by_id(database, [hit.event_id for match in matches for hit in match.trail])
+    return [
+        Finding(
+            alert_id=match.alert_id,
+            timestamp=match.last.timestamp,
+            rule_id=match.rule.id,
+            title=match.rule.title,
+            severity=match.rule.severity,
+            posture=match.rule.posture,
+            harness=match.last.session[0],
+            session_id=match.last.session[1],
+            reason=match.rule.reason,
+            events=[to_wire(events[hit.event_id]) for hit in match.trail],
+        )
+        for match in matches
+    ]

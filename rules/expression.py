@@ -1,0 +1,157 @@
+"""One CEL condition, type-checked and turned into SQL over a row of `events`.
+
+The types are checked here and not by the CEL library, whose checker takes `has()` on a dotted name
+for a string and refuses `cost > 1`.
+"""
+
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+import re2  # pyright: ignore[reportMissingTypeStubs]
+
+from ..core.mistakes import suggestion
+from ..core.wire_schema import FIELD_TYPES, SKILL
+from . import operators
+from .fields import fields
+from .operators import Value
+from .syntax import ExpressionError, Node, parse
+
+LONGEST_SQL = 400_000
+_RE2: Any = re2
+_WHAT_IS_SUPPORTED = (
+    "comparisons, arithmetic, && || ! ?:, in, lists, indexing, size, has, matches, contains, "
+    "startsWith, endsWith, exists and all"
+)
+
+Variables = Mapping[str, Value]
+
+
+def condition_sql(source: str) -> str:
+    try:
+        value = _value(parse(source), {})
+    except RecursionError:
+        raise ExpressionError("the condition is nested too deeply. Split it up", 0) from None
+    if value.type != "bool":
+        raise ExpressionError(f"the condition gives a {value.type}, and must be true or false", 0)
+    return value.sql
+
+
+def field_path(node: Node) -> str | None:
+    """`a.b` for `e.a.b`, and empty for `e`."""
+    if node.kind in ("select", "has"):
+        above = field_path(node.operands[0])
+        return None if above is None else f"{above}.{node.value}".removeprefix(".")
+    return "" if (node.kind, node.value) == ("name", "e") else None
+
+
+def _value(node: Node, variables: Variables) -> Value:
+    path = None if "e" in variables else field_path(node)
+    if path is not None:
+        return _field(path, node)
+    match node.kind:
+        case "literal":
+            return operators.literal(node.value)
+        case "name" if node.value in variables:
+            return variables[node.value]
+        case "name":
+            raise ExpressionError(
+                f'unknown name "{node.value}". Fields start with "e."', node.offset
+            )
+        case "exists" | "all":
+            return _quantified(node, variables)
+        case "call" | "method" | "list" | "select" | "has":
+            return _combined(node, variables)
+        case _:
+            raise _unsupported(node.value, node)
+
+
+def _combined(node: Node, variables: Variables) -> Value:
+    name = node.value
+    if node.kind in ("call", "method") and name not in operators.SUPPORTED:
+        raise _unsupported(f"{name}()", node)
+    is_logical = name in ("_&&_", "_||_")
+    operands = [_value(each, variables) for each in (_run(node) if is_logical else node.operands)]
+    if node.kind == "list":
+        name, value = "a list", operators.list_of(operands)
+    elif node.kind in ("select", "has"):
+        name, value = f".{name}", _member(node, operands[0])
+    elif is_logical:
+        value = operators.logical(name, operands)
+    else:
+        value = operators.apply(name, operands)
+    if not value:
+        types = " and ".join(operand.type for operand in operands) or "nothing"
+        raise ExpressionError(f'"{name.strip("_@")}" cannot take {types}', node.offset)
+    if name == "matches":
+        _check_pattern(operands[1].constant, node.operands[1])
+    if len(value.sql) > LONGEST_SQL:
+        raise ExpressionError("the condition is too large. Split it into several rules", 0)
+    return value
+
+
+def _run(node: Node) -> Iterator[Node]:
+    """The operands of `a && b && c`, however the parser grouped them."""
+    for operand in node.operands:
+        yield from _run(operand) if operand[:2] == node[:2] else [operand]
+
+
+def _field(path: str, node: Node) -> Value:
+    field = fields().get(path)
+    if field:
+        return (
+            Value("bool", field.presence) if node.kind == "has" else Value(field.type, field.value)
+        )
+    below = [name for name in fields() if name.startswith(f"{path}.") or not path]
+    if below and node.kind == "has":
+        return Value("bool", f"({' OR '.join(fields()[name].presence for name in below)})")
+    if below:
+        cause = f"e.{path} is a group of fields. Name one, such as e.{below[0]}"
+    elif path in FIELD_TYPES:
+        cause = (
+            f"e.{path} can hold any JSON, so a rule cannot read it. `beacon rules fields` lists all"
+        )
+    else:
+        nearest = suggestion(f"e.{path}", (f"e.{name}" for name in fields()), most_listed=0)
+        cause = f'unknown field "e.{path}". {nearest or "`beacon rules fields` lists them"}'
+    raise ExpressionError(cause, node.offset)
+
+
+def _member(node: Node, owner: Value) -> Value | None:
+    if owner.type != "skill" or node.value not in SKILL:
+        return None
+    text = f"CASE WHEN {owner.sql} IS NOT NULL THEN coalesce(({owner.sql}).{node.value}, '') END"
+    if node.kind == "has":
+        return Value("bool", f"({text} <> '')", owner.may_fail)
+    return Value("string", f"({text})", owner.may_fail)
+
+
+def _quantified(node: Node, variables: Variables) -> Value:
+    members = _value(node.operands[0], variables)
+    if members.type == operators.EMPTY_LIST:
+        return operators.literal(node.kind == "all")
+    if not members.type.startswith("list<"):
+        raise ExpressionError(f"{node.kind}() needs a list, not a {members.type}", node.offset)
+    # The author's name for it never reaches SQL, where it could hide a column.
+    variable = Value(operators.element_type(members.type), f"member_{node.offset}")
+    test = _value(node.operands[1], {**variables, node.value: variable})
+    if test.type != "bool":
+        raise ExpressionError(f"{node.kind}() needs a condition, not a {test.type}", node.offset)
+    return operators.quantified(node.kind, members, variable.sql, test)
+
+
+def _check_pattern(pattern: object, node: Node) -> None:
+    if not isinstance(pattern, str):
+        raise _unsupported("matches() with a pattern that is not a literal", node)
+    options = _RE2.Options()
+    options.log_errors = False
+    try:
+        _RE2.compile(pattern, options)
+    except _RE2.error as error:
+        cause = error.args[0].decode(errors="replace")[:200]
+        raise ExpressionError(f"invalid RE2 regular expression: {cause}", node.offset) from None
+
+
+def _unsupported(what: str, node: Node) -> ExpressionError:
+    return ExpressionError(
+        f"{what} is not supported. Rules can use {_WHAT_IS_SUPPORTED}", node.offset
+    )

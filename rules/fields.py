@@ -1,0 +1,78 @@
+"""The fields that a rule can name, and the SQL that gives each from a row of `events`."""
+
+from functools import cache
+from typing import NamedTuple
+
+from ..core.wire import COLUMN_OF, CONSTANTS
+from ..core.wire_schema import FIELD_TYPES, SKILL
+from ..store.database import quoted
+
+_SQL_TYPES = {"string": "VARCHAR", "int": "BIGINT", "double": "DOUBLE", "bool": "BOOLEAN"}
+_ZEROS = {"string": "''", "int": "0", "double": "0::DOUBLE", "bool": "false"}
+
+_HAS_TEXT = "coalesce(prompt_text, message_text, command, output, diff, tool_input) IS NOT NULL"
+_COMES_FROM_OUTSIDE = """
+    action = 'file.read' OR category = 'mcp' OR coalesce(mcp_server, mcp_tool) IS NOT NULL
+    OR regexp_matches(tool_name, '(?i)^mcp(__|:)|web.?(fetch|search)|^fetch')
+    OR regexp_matches(coalesce(attributes ->> '$."tool.path"', file_path), '(?i)^https?://')
+"""
+_ARGUMENT_TEXTS = """
+    CASE WHEN json_valid(tool_input) THEN array_to_string(list_filter(
+        json_extract_string(tool_input, '$..*'),
+        lambda text, number: json_type(tool_input, '$..*')[number] = 'VARCHAR'
+    ), chr(10)) ELSE tool_input END
+"""
+
+# What a field is when the event's attributes do not give it.
+_FALLBACKS = {
+    **{name: quoted(value) for name, value in CONSTANTS.items()},
+    "timestamp": "strftime(nullif(timestamp, 'epoch'), '%Y-%m-%dT%H:%M:%S.%f000Z')",
+    "sequence": "position",
+    "tool.command": "command",
+    "tool.path": "file_path",
+    "command.output": "CASE WHEN category = 'command' THEN output END",
+    "content.included": _HAS_TEXT,
+    "content.retention": f"CASE WHEN {_HAS_TEXT} THEN 'full' END",
+    "gen_ai.tool.name": "tool_name",
+    "gen_ai.tool.call.result_text": f"CASE WHEN {_COMES_FROM_OUTSIDE} THEN output END",
+    "gen_ai.tool.call.arguments_text": f"""CASE WHEN action = 'tool.invoked'
+        THEN concat_ws(chr(10), command, file_path, {_ARGUMENT_TEXTS}) END""",
+}
+
+
+class Field(NamedTuple):
+    type: str
+    nullable: str
+    """SQL that is NULL where the field is absent."""
+
+    @property
+    def value(self) -> str:
+        return f"coalesce({self.nullable}, {_ZEROS.get(self.type, '[]')})"
+
+    @property
+    def presence(self) -> str:
+        """A number is there even when it is 0. Anything else is absent when it is empty."""
+        if self.type in ("int", "double"):
+            return f"({self.nullable} IS NOT NULL)"
+        return f"({self.value} <> {_ZEROS.get(self.type, '[]')})"
+
+
+@cache
+def fields() -> dict[str, Field]:
+    return {
+        name: Field(kind, " ".join(_source(name, kind).split()))
+        for name, kind in FIELD_TYPES.items()
+        if kind != "json"
+    }
+
+
+def _source(name: str, kind: str) -> str:
+    if name in COLUMN_OF:
+        return f'"{COLUMN_OF[name]}"::{_SQL_TYPES[kind]}'
+    path = quoted(f'$."{name}"')
+    if kind.startswith("list"):
+        members = ", ".join(f'"{member}": "VARCHAR"' for member in SKILL)
+        shape = '["VARCHAR"]' if kind == "list<string>" else f"[{{{members}}}]"
+        return f"from_json(attributes -> {path}, '{shape}')"
+    given = f"TRY_CAST(attributes ->> {path} AS {_SQL_TYPES[kind]})"
+    return f"coalesce({given}, {_FALLBACKS[name]})" if name in _FALLBACKS else given

@@ -1,0 +1,99 @@
+"""Finding rule files: one file, a folder, or a tarball."""
+
+import os
+import re
+from collections.abc import Iterator
+from pathlib import Path
+from typing import NamedTuple
+
+from ..core.errors import BeaconError, reason
+from ..core.textfile import decode_text
+
+LARGEST_RULE = 256 * 1024
+MOST_FILES = 2000
+LARGEST_TARBALL = 64 * 1024 * 1024
+"""Unpacked."""
+
+_RULE_ENDINGS = (".rule.yaml", ".rule.yml")
+_TARBALL_ENDINGS = (".tar", ".tar.gz", ".tgz", ".tar.bz2", ".tar.xz")
+_LOOKS_LIKE_A_RULE = re.compile(r"^(?:match|correlation):", re.MULTILINE)
+
+
+class RuleFile(NamedTuple):
+    origin: str
+    content: bytes | OSError
+
+    def text(self) -> str:
+        if isinstance(self.content, OSError):
+            raise BeaconError(f"cannot read {self.origin}: {reason(self.content)}.")
+        return decode_text(self.origin, self.content, LARGEST_RULE)
+
+
+def rule_files(path: Path) -> list[RuleFile]:
+    """What a person points at. It is an error for that to hold no rule."""
+    if not path.exists():
+        raise BeaconError(f"{path} does not exist. Give a rule file, a folder or a tarball.")
+    if path.is_dir():
+        found = files_in_folder(path)
+    elif path.name.lower().endswith(_TARBALL_ENDINGS):
+        found = list(filter(_is_rule, _members(path)))
+    else:
+        found = [_read(str(path))]
+    if not found:
+        raise BeaconError(f"{path} holds no rule. Rule files are named NAME.rule.yaml.")
+    return found
+
+
+def files_in_folder(folder: Path) -> list[RuleFile]:
+    paths: list[str] = []
+    for parent, folders, names in os.walk(folder):
+        folders[:] = [name for name in folders if not name.startswith(".")]
+        paths += [os.path.join(parent, name) for name in names if _is_yaml(name)]
+    return list(filter(_is_rule, map(_read, sorted(paths))))
+
+
+def _is_yaml(name: str) -> bool:
+    return name.lower().endswith((".yaml", ".yml")) and not os.path.basename(name).startswith(".")
+
+
+def _is_rule(file: RuleFile) -> bool:
+    """Packs keep other YAML beside their rules, and people forget the `.rule` in a name."""
+    try:
+        named_so = file.origin.lower().endswith(_RULE_ENDINGS)
+        return named_so or bool(_LOOKS_LIKE_A_RULE.search(file.text()))
+    except BeaconError:
+        return False
+
+
+def _read(path: str) -> RuleFile:
+    try:
+        with open(os.open(path, os.O_RDONLY | os.O_NONBLOCK), "rb") as file:
+            return RuleFile(path, file.read(LARGEST_RULE + 1) or b"")
+    except OSError as error:
+        return RuleFile(path, error)
+
+
+def _members(path: Path) -> Iterator[RuleFile]:
+    """Read in memory. Nothing is extracted, so no name or link in it can lead anywhere."""
+    import lzma
+    import tarfile
+    import zlib
+
+    try:
+        with tarfile.open(path, "r|*") as archive:
+            for number, member in enumerate(archive, 1):
+                if number > MOST_FILES or member.offset_data + member.size > LARGEST_TARBALL:
+                    raise BeaconError(
+                        f"{path} is past the limits of {MOST_FILES:,} entries and "
+                        f"{LARGEST_TARBALL >> 20} MiB unpacked. Unpack it, and add the folder."
+                    )
+                if (
+                    member.isfile()
+                    and _is_yaml(member.name)
+                    and (file := archive.extractfile(member))
+                ):
+                    yield RuleFile(f"{path}/{member.name}", file.read(LARGEST_RULE + 1))
+    except (tarfile.TarError, OSError, EOFError, zlib.error, lzma.LZMAError) as error:
+        raise BeaconError(
+            f"cannot read the tarball {path}: {reason(error)}. Fetch it again."
+        ) from None

@@ -1,0 +1,157 @@
+"""Running a rule's own tests, through the same table, SQL and correlation as production."""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from typing import Literal, NamedTuple
+
+import msgspec
+
+from ..core.errors import BeaconError
+from ..core.event import HANDOFF, Event
+from ..core.graph import Graph
+from ..core.ids import derive_id
+from ..core.mistakes import suggestion
+from ..core.runtimes import harness_name
+from ..core.wire_reading import flattened, from_wire
+from ..core.wire_schema import DERIVED, FIELD_TYPES
+from ..store import Database
+from ..store.opening import empty_store
+from .compiler import compile_rule
+from .correlation import trails
+from .document import Document
+from .engine import hits_of
+from .expression import field_path
+from .files import RuleFile
+from .library import duplicate
+from .model import Compiled, Fixture, NewerSpec, Rule
+from .syntax import Node, parse
+
+_RUNTIME_FIELDS = ("harness.name", "handoff.source_harness")
+
+Redact = Callable[[str], str]
+Clean = Callable[[Event], Event]
+
+
+class Verdict(NamedTuple):
+    outcome: Literal["ok", "FAIL", "SKIP"]
+    file: RuleFile
+    rule_id: str | None
+    detail: str
+    warnings: Sequence[str] = ()
+
+
+class Linter:
+    def __init__(self, redact: Redact, clean: Clean) -> None:
+        """`clean` does to an event what is done before one is stored."""
+        self._redact, self._clean = redact, clean
+        self._database: Database = empty_store()
+
+    def lint(self, files: Iterable[RuleFile]) -> Iterator[Verdict]:
+        origins: dict[str, str] = {}
+        for file in files:
+            rule_id = None
+            try:
+                document = Document(file.origin, file.text())
+                rule_id = document.rule.id
+                if origins.setdefault(rule_id, file.origin) != file.origin:
+                    raise duplicate(rule_id, file.origin, origins[rule_id])
+                warnings = self._test(document)
+                yield Verdict("ok", file, rule_id, f"{len(document.rule.tests)} tests", warnings)
+            except BeaconError as error:
+                outcome = "SKIP" if isinstance(error, NewerSpec) else "FAIL"
+                yield Verdict(outcome, file, rule_id, str(error))
+
+    def _test(self, document: Document) -> list[str]:
+        rule, compiled = document.rule, compile_rule(document)
+        written = [self._events(document, number) for number in range(len(rule.tests))]
+        for number, (test, matched) in enumerate(self._run(compiled, rule.tests, written)):
+            if matched != (test.verdict == "match"):
+                did = "matched" if matched else "did not match"
+                cause = f'the test "{test.name}" expects {test.verdict}, but the rule {did}.'
+                raise document.error(["tests", str(number)], cause)
+        if rule.status == "stable" and len({test.verdict for test in rule.tests}) < 2:
+            cause = "a stable rule needs a match test and a no_match test. Add the missing one."
+            raise document.error(["tests"], cause)
+        stored = [[self._clean(msgspec.structs.replace(e)) for e in events] for events in written]
+        changed = [
+            f'the test "{test.name}" has the other verdict once its events are redacted and cut, '
+            "as stored events are. Match the label or [REDACTED], or use e.content.redacted."
+            for test, matched in (
+                self._run(compiled, rule.tests, stored) if stored != written else ()
+            )
+            if matched != (test.verdict == "match")
+        ]
+        return [*changed, *_aliases(rule), *_unknown_fields(rule)]
+
+    def _events(self, document: Document, number: int) -> list[Event]:
+        events: list[Event] = []
+        for position, given in enumerate(document.rule.tests[number].events):
+            try:
+                event = from_wire(given, self._redact)
+            except ValueError as error:
+                raise document.error(
+                    ["tests", str(number), "events", str(position)], f"{error}."
+                ) from None
+            event.position = event.position or position
+            event.event_id = event.fact_id = derive_id(str(number), str(position))
+            events.append(event)
+        return events
+
+    def _run(
+        self, rule: Compiled, tests: list[Fixture], events_of: list[list[Event]]
+    ) -> Iterator[tuple[Fixture, bool]]:
+        self._database.run("DELETE FROM events")
+        rows = [msgspec.to_builtins(event) for events in events_of for event in events]
+        self._database.insert("events", [row | {"revision": 1, "digest": 0} for row in rows])
+        hits = hits_of(self._database, [rule], "true")[rule.id]
+        for test, events in zip(tests, events_of, strict=True):
+            own = {event.event_id for event in events}
+            found = trails(
+                rule, [hit for hit in hits if hit.event_id in own], _ancestors_in(events)
+            )
+            yield test, bool(found)
+
+
+def _ancestors_in(events: list[Event]) -> Callable[[tuple[str, str]], list[tuple[str, str]]]:
+    """A test makes its lineage with `session.handoff` events, and need not name their runtimes."""
+    sessions = {event.session_id: (event.harness, event.session_id) for event in reversed(events)}
+    parents = Graph(
+        (
+            (sessions[event.source_session_id], sessions[event.session_id])
+            for event in events
+            if event.action == HANDOFF and event.source_session_id in sessions
+        ),
+        {},
+    ).parents
+    everyone = {(event.harness, event.session_id) for event in events}
+
+    def ancestors(session: tuple[str, str]) -> list[tuple[str, str]]:
+        ids = {session_id for _, session_id in Graph.paths_from(sessions[session[1]], parents)}
+        return [other for other in everyone if other[1] in ids]
+
+    return ancestors
+
+
+def _aliases(rule: Rule) -> Iterator[str]:
+    steps = rule.correlation.steps if rule.correlation else []
+    for source in [step.match for step in steps] or [rule.match or ""]:
+        for name in dict.fromkeys(_runtime_names(parse(source))):
+            if harness_name(name) != name:
+                yield f'"{name}" is stored as "{harness_name(name)}", so it never matches. Use that.'
+
+
+def _runtime_names(node: Node) -> Iterator[str]:
+    compares = node.kind == "call" and node.value in ("_==_", "_!=_", "@in")
+    if compares and any(field_path(operand) in _RUNTIME_FIELDS for operand in node.operands):
+        for operand in node.operands:
+            literals = (each for each in (operand, *operand.operands) if each.kind == "literal")
+            yield from (str(each.value) for each in literals)
+    for operand in node.operands:
+        yield from _runtime_names(operand)
+
+
+def _unknown_fields(rule: Rule) -> Iterator[str]:
+    for test in rule.tests:
+        for name in dict.fromkeys(name for event in test.events for name in flattened(event)):
+            if name not in FIELD_TYPES or name in DERIVED:
+                hint = "" if name in DERIVED else suggestion(name, FIELD_TYPES, most_listed=0)
+                yield f'the test "{test.name}" gives "{name}", which is ignored. {hint}'.strip()

@@ -1,0 +1,81 @@
+"""A rule as its author wrote it, and as the engine runs it."""
+
+from typing import Annotated, Any, Literal
+
+import msgspec
+
+from ..core.config import Table
+from ..core.errors import BeaconError
+from ..core.finding import Severity
+
+SPECS = ("threat-rules/v1", "threat-rules/v1.1")
+MOST_STEPS = 8
+
+Text = Annotated[str, msgspec.Meta(min_length=1)]
+Status = Literal["experimental", "stable", "deprecated"]
+Posture = Literal["detect", "enforce-capable"]
+Scope = Literal["session", "lineage"]
+Order = Literal["sequence", "any"]
+
+
+class RuleError(BeaconError):
+    def __init__(self, origin: str, line: int, cause: str) -> None:
+        super().__init__(f"{origin}:{line}: {cause}")
+
+
+class NewerSpec(RuleError):
+    """Not a mistake: the rule is for a later engine."""
+
+
+class Step(Table, frozen=True):
+    id: Text
+    match: Text
+
+
+class Correlation(Table, frozen=True):
+    scope: Scope
+    window: Text
+    steps: Annotated[list[Step], msgspec.Meta(min_length=2, max_length=MOST_STEPS)]
+    order: Order = "sequence"
+
+
+class Emit(Table, frozen=True):
+    reason: Text
+
+
+class Fixture(Table, frozen=True):
+    name: Text
+    verdict: Literal["match", "no_match"]
+    events: Annotated[list[dict[str, Any]], msgspec.Meta(min_length=1)]
+
+
+class Rule(Table, frozen=True):
+    id: Annotated[str, msgspec.Meta(pattern=r"^[a-z0-9][a-z0-9-]*\Z", max_length=128)]
+    version: Annotated[int, msgspec.Meta(ge=1)]
+    title: Text
+    severity: Severity
+    status: Status
+    posture: Posture
+    emit: Emit
+    spec: str = SPECS[0]
+    description: str = ""
+    taxonomy: dict[str, str] = {}
+    match: Text | None = None
+    correlation: Correlation | None = None
+    tests: list[Fixture] = []
+
+
+class Compiled(msgspec.Struct, omit_defaults=True):
+    """All that a round needs of a rule. It is cached, so a round loads no YAML and no CEL."""
+
+    id: str
+    title: str
+    severity: Severity
+    status: Status
+    posture: Posture
+    reason: str
+    steps: list[str]
+    """SQL conditions over `events`. With more than one, the rule is a correlation."""
+    window_seconds: float = 0
+    scope: Scope = "session"
+    order: Order = "sequence"

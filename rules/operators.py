@@ -1,0 +1,176 @@
+"""CEL's operators and functions as SQL, with their types.
+
+Where CEL gives an error (an overflow, a division by zero, an index out of range) the SQL gives
+NULL. The two spread alike: `false && error` is false, `true || error` is true, and a rule whose
+whole condition is an error does not match.
+"""
+
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
+
+from ..store.database import quoted
+
+EMPTY_LIST = "list<>"
+_NUMBERS = ("int", "double")
+_COMPARISONS = {"_==_": "=", "_!=_": "<>", "_<_": "<", "_<=_": "<=", "_>_": ">", "_>=_": ">="}
+_ARITHMETIC = {"_+_": "+", "_-_": "-", "_*_": "*", "_/_": "/", "_%_": "%"}
+_TEXT_TESTS = {"contains": "contains", "startsWith": "starts_with", "endsWith": "ends_with"}
+
+
+class Value(NamedTuple):
+    type: str
+    sql: str
+    may_fail: bool = False
+    constant: object = None
+
+
+def literal(constant: object) -> Value:
+    match constant:
+        case bool():
+            return Value("bool", str(constant).lower(), constant=constant)
+        case int():
+            return Value("int", f"('{constant}'::BIGINT)", constant=constant)
+        case float():
+            return Value("double", f"('{constant!r}'::DOUBLE)", constant=constant)
+        case _:
+            # The parser stops at a zero byte, even inside quotes.
+            text = " || chr(0) || ".join(map(quoted, str(constant).split("\0")))
+            return Value("string", f"({text})", constant=constant)
+
+
+def common_type(left: str, right: str) -> str | None:
+    if left == right:
+        return left
+    if left.startswith("list<") and right.startswith("list<"):
+        inner = (element_type(left), element_type(right))
+        both = common_type(*inner) if all(inner) else inner[0] or inner[1]
+        return both and f"list<{both}>"
+    return None
+
+
+def element_type(list_type: str) -> str:
+    return list_type.removeprefix("list<").removesuffix(">")
+
+
+def list_of(members: Sequence[Value]) -> Value | None:
+    kind: str | None = EMPTY_LIST
+    for member in members:
+        kind = kind and common_type(kind, f"list<{member.type}>")
+    sql = f"[{', '.join(member.sql for member in members)}]"
+    if failing := [f"{member.sql} IS NOT NULL" for member in members if member.may_fail]:
+        sql = f"(CASE WHEN {' AND '.join(failing)} THEN {sql} END)"
+    return Value(kind, sql, bool(failing)) if kind else None
+
+
+def logical(name: str, operands: Sequence[Value]) -> Value | None:
+    if any(operand.type != "bool" for operand in operands):
+        return None
+    *first, last = operands
+    if any(operand.may_fail for operand in first):
+        joint = " AND " if name == "_&&_" else " OR "
+        return Value("bool", f"({joint.join(operand.sql for operand in operands)})", True)
+    # DuckDB works out every operand of AND for every row, but no more of a CASE than it must.
+    branch = "WHEN NOT {} THEN false" if name == "_&&_" else "WHEN {} THEN true"
+    branches = " ".join(branch.format(operand.sql) for operand in first)
+    return Value("bool", f"(CASE {branches} ELSE {last.sql} END)", last.may_fail)
+
+
+def quantified(macro: str, members: Value, variable: str, test: Value) -> Value:
+    """`exists` or `all`. One member that decides it outweighs another's error."""
+    decisive = "true" if macro == "exists" else "false"
+    rank = f"CASE {test.sql} WHEN {decisive} THEN 2 WHEN NOT {decisive} THEN 0 ELSE 1 END"
+    best = f"list_max([0] || list_transform({members.sql}, lambda {variable}: {rank}))"
+    sql = f"(CASE {best} WHEN 2 THEN {decisive} WHEN 0 THEN NOT {decisive} END)"
+    return Value("bool", sql, members.may_fail or test.may_fail)
+
+
+def apply(name: str, operands: Sequence[Value]) -> Value | None:
+    """None where the operands do not suit."""
+    function = _FUNCTIONS.get((name, len(operands)))
+    result = function(name, *operands) if function else None
+    inherited = any(operand.may_fail for operand in operands)
+    return result and result._replace(may_fail=result.may_fail or inherited)
+
+
+def _compare(name: str, left: Value, right: Value) -> Value | None:
+    sql = f"({left.sql} {_COMPARISONS[name]} {right.sql})"
+    if left.type in _NUMBERS and right.type in _NUMBERS:
+        # DuckDB ranks NaN above every number; in CEL it is neither above, below nor equal.
+        doubtful = [v.sql for v in (left, right) if v.type == "double" and v.constant is None]
+        if doubtful:
+            is_nan = " OR ".join(f"isnan({side})" for side in doubtful)
+            sql = f"(CASE WHEN {sql} IS NULL THEN NULL WHEN {is_nan} THEN {name == '_!=_'} ELSE {sql} END)"
+        return Value("bool", sql)
+    kind = common_type(left.type, right.type)
+    is_ordered = kind in ("string", "bool")
+    return Value("bool", sql) if kind and (is_ordered or name in ("_==_", "_!=_")) else None
+
+
+def _arithmetic(name: str, left: Value, right: Value) -> Value | None:
+    kind, sign = common_type(left.type, right.type), _ARITHMETIC[name]
+    if kind == "int":
+        divisor = f"nullif({right.sql}, 0)" if sign in "/%" else right.sql
+        sign = "//" if sign == "/" else sign
+        return Value("int", f"TRY_CAST({left.sql}::HUGEINT {sign} {divisor} AS BIGINT)", True)
+    if kind == "double" and sign != "%":
+        return Value("double", f"({left.sql} {sign} {right.sql})")
+    if sign == "+" and isinstance(left.constant, str) and isinstance(right.constant, str):
+        return literal(left.constant + right.constant)
+    if sign == "+" and kind and kind.startswith(("string", "list")):
+        return Value(kind, f"({left.sql} || {right.sql})")
+    return None
+
+
+def _negate(_: str, operand: Value) -> Value | None:
+    if operand.type == "double":
+        return Value("double", f"(-{operand.sql})")
+    return _arithmetic("_-_", literal(0), operand)
+
+
+def _not(_: str, operand: Value) -> Value | None:
+    return Value("bool", f"(NOT {operand.sql})") if operand.type == "bool" else None
+
+
+def _choose(_: str, test: Value, then: Value, otherwise: Value) -> Value | None:
+    kind = test.type == "bool" and common_type(then.type, otherwise.type)
+    sql = f"(CASE {test.sql} WHEN true THEN {then.sql} WHEN false THEN {otherwise.sql} END)"
+    return Value(kind, sql) if kind else None
+
+
+def _within(_: str, member: Value, members: Value) -> Value | None:
+    suits = common_type(f"list<{member.type}>", members.type)
+    return Value("bool", f"list_contains({members.sql}, {member.sql})") if suits else None
+
+
+def _index(_: str, members: Value, index: Value) -> Value | None:
+    if members.type == EMPTY_LIST or not members.type.startswith("list<") or index.type != "int":
+        return None
+    # DuckDB counts from 1, and from the end for a negative index.
+    place = f"CASE WHEN {index.sql} BETWEEN 0 AND 1000000000 THEN {index.sql} + 1 END"
+    return Value(element_type(members.type), f"list_extract({members.sql}, {place})", True)
+
+
+def _size(_: str, sized: Value) -> Value | None:
+    return (
+        Value("int", f"length({sized.sql})") if sized.type.startswith(("string", "list")) else None
+    )
+
+
+def _text_test(name: str, text: Value, part: Value) -> Value | None:
+    function = _TEXT_TESTS.get(name, "regexp_matches")
+    suits = text.type == part.type == "string"
+    return Value("bool", f"{function}({text.sql}, {part.sql})") if suits else None
+
+
+_FUNCTIONS: dict[tuple[str, int], Callable[..., Value | None]] = {
+    **{(name, 2): _compare for name in _COMPARISONS},
+    **{(name, 2): _arithmetic for name in _ARITHMETIC},
+    **{(name, 2): _text_test for name in (*_TEXT_TESTS, "matches")},
+    ("-_", 1): _negate,
+    ("!_", 1): _not,
+    ("_?_:_", 3): _choose,
+    ("@in", 2): _within,
+    ("_[_]", 2): _index,
+    ("size", 1): _size,
+}
+SUPPORTED = {"_&&_", "_||_", *(name for name, _ in _FUNCTIONS)}

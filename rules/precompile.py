@@ -1,0 +1,17 @@
+"""`make pack`: compile the built-in rules into the file that ships with them."""
+
+import msgspec
+
+from .cache import PACK, SHIPPED, Cache, Entries
+from .files import files_in_folder
+
+
+def shipped_content() -> bytes:
+    cache = Cache()
+    for file in files_in_folder(PACK):
+        cache.compiled(file)
+    return msgspec.json.format(msgspec.json.encode(Entries(rules=cache.used)), indent=1) + b"\n"
+
+
+if __name__ == "__main__":
+    SHIPPED.write_bytes(shipped_content())

@@ -1,0 +1,108 @@
+"""Linting, adding, removing and scanning: the rules, composed with the pipeline and the store."""
+
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import NamedTuple, cast
+
+from ..core.config import Capture
+from ..core.errors import BeaconError
+from ..core.event import Event
+from ..core.finding import SEVERITIES, Finding
+from ..core.mistakes import suggestion
+from ..core.paths import replace_file
+from ..ingest import Pipeline
+from ..rules.cache import Cache
+from ..rules.engine import evaluate, findings_of
+from ..rules.files import rule_files
+from ..rules.library import Installed, Library, load_files, load_installed, rules_folder, switch
+from ..rules.lint import Linter, Verdict
+from ..store import reading
+
+
+class Added(NamedTuple):
+    verdicts: list[Verdict]
+    rule_ids: list[str]
+    """Empty if any rule failed: a pack goes in whole or not at all."""
+
+
+def lint(path: Path) -> Iterator[Verdict]:
+    pipeline = Pipeline(Capture())
+
+    def clean(event: Event) -> Event:
+        return cast(Event, pipeline.process(event)[0])
+
+    return Linter(pipeline.redact, clean).lint(rule_files(path))
+
+
+def add(path: Path, *, force: bool = False) -> Added:
+    verdicts = list(lint(path))
+    if any(verdict.outcome == "FAIL" for verdict in verdicts):
+        return Added(verdicts, [])
+    texts = {v.rule_id: v.file.text().encode() for v in verdicts if v.outcome == "ok" and v.rule_id}
+    installed = load_installed().rules
+    places = {rule_id: _place(rule_id, installed.get(rule_id)) for rule_id in texts}
+    for rule_id, place in places.items():
+        is_taken = place.read_bytes() != texts[rule_id] if place.exists() else rule_id in installed
+        if is_taken and not force:
+            raise BeaconError(
+                f'another rule with the id "{rule_id}" is installed, so nothing was added. '
+                "Add --force to replace it."
+            )
+    for rule_id, place in places.items():
+        replace_file(place, texts[rule_id])
+    load_installed()  # Fills the cache, so that the next sync need not.
+    return Added(verdicts, list(texts))
+
+
+def remove(rule_id: str) -> None:
+    library = load_installed()
+    place = _place(rule_id, library.rules.get(rule_id))
+    # A rule that is broken is not in the library, and can still be removed.
+    if place.parent != rules_folder() or not place.exists():
+        if _installed(library, rule_id).is_built_in:
+            raise BeaconError(
+                f'"{rule_id}" is built in. Turn it off: beacon rules disable {rule_id}'
+            )
+    place.unlink()
+    switch([rule_id], on=True)
+
+
+def set_enabled(rule_ids: Sequence[str], *, on: bool) -> None:
+    library = load_installed()
+    switch([_installed(library, rule_id).rule.id for rule_id in rule_ids], on=on)
+
+
+def scan(rules: Path | None = None, session: str | None = None) -> tuple[list[Finding], list[str]]:
+    """The findings over the whole store, the gravest first, and warnings. Nothing is stored."""
+    library = _load(rules) if rules else load_installed()
+    with reading() as database:
+        matches = evaluate(database, library.enabled())
+        chosen = [match for match in matches if (session or "") in match.last.session[1]]
+        findings = findings_of(database, chosen)
+    findings.sort(key=lambda f: (-SEVERITIES.index(f.severity), f.rule_id, f.timestamp, f.alert_id))
+    return findings, library.warnings
+
+
+def _load(path: Path) -> Library:
+    cache = Cache("scanned-rules")
+    library = load_files(rule_files(path), cache)
+    cache.save()
+    if not library.rules:
+        raise BeaconError("\n".join([f"no rule in {path} could be loaded.", *library.warnings]))
+    return library
+
+
+def _place(rule_id: str, installed: Installed | None) -> Path:
+    is_own = installed and not installed.is_built_in
+    return (
+        Path(installed.origin) if installed and is_own else rules_folder() / f"{rule_id}.rule.yaml"
+    )
+
+
+def _installed(library: Library, rule_id: str) -> Installed:
+    if rule_id not in library.rules:
+        hint = (
+            suggestion(rule_id, library.rules, most_listed=0) or "`beacon rules list` shows them."
+        )
+        raise BeaconError(f'no rule has the id "{rule_id}". {hint}')
+    return library.rules[rule_id]

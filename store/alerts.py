@@ -1,0 +1,47 @@
+"""Reading alerts back."""
+
+from datetime import datetime
+
+import msgspec
+
+from ..core.errors import BeaconError
+from ..core.finding import SEVERITIES, Finding, Severity
+from ..core.lookup import SHORTEST_PREFIX
+from ..core.wire import to_wire
+from .database import Database
+from .events import events_by_id
+
+
+def stored_alerts(
+    database: Database,
+    *,
+    since: datetime | None = None,
+    min_severity: Severity = "info",
+    id_prefix: str = "",
+) -> list[Finding]:
+    """Newest first."""
+    rows = database.rows(
+        """SELECT * REPLACE (alert_id::VARCHAR AS alert_id, event_ids::VARCHAR[] AS event_ids)
+        FROM internal.alerts
+        WHERE timestamp >= $since AND list_contains($severities, severity)
+            AND starts_with(alert_id::VARCHAR, $prefix)
+        ORDER BY timestamp DESC, rule_id, alert_id""",
+        since=since.replace(tzinfo=None) if since else datetime.min,
+        severities=list(SEVERITIES[SEVERITIES.index(min_severity) :]),
+        prefix=id_prefix.lower(),
+    )
+    events = events_by_id(database, {event_id for row in rows for event_id in row["event_ids"]})
+    for row in rows:
+        row["events"] = [to_wire(events[key]) for key in row["event_ids"] if key in events]
+    return msgspec.convert(rows, list[Finding])
+
+
+def stored_alert(database: Database, alert_id: str) -> Finding:
+    is_long_enough = len(alert_id) >= SHORTEST_PREFIX
+    found = stored_alerts(database, id_prefix=alert_id) if is_long_enough else []
+    if len(found) != 1:
+        raise BeaconError(
+            f'"{alert_id}" matches {len(found)} alerts. Give {SHORTEST_PREFIX} or more characters '
+            "of one id; `beacon alerts` lists them."
+        )
+    return found[0]
