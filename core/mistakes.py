@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable
 from difflib import get_close_matches
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import msgspec
 from msgspec import inspect
@@ -33,21 +33,23 @@ def suggestion(given: str, choices: Iterable[str], most_listed: int = 20) -> str
     return f"Choose from: {', '.join(names)}." if len(names) <= most_listed else ""
 
 
-def explain(error: msgspec.ValidationError, shape: type) -> Mistake:
+def explain(error: msgspec.ValidationError, shape: type, document: object = None) -> Mistake:
+    """`document` is what was refused. It tells which member of a tagged union was meant."""
     cause, _, place = str(error).partition(" - at ")
     place = place.rpartition("$")[2].strip("`.")
     path = re.findall(r"\.\.\.|[^.\[\]]+", place)
-    expected = _types_at(inspect.type_info(shape), path)
+    expected = _types_at(inspect.type_info(shape), path, document)
     where = f" in {place}" if place else ""
     if unknown := re.match(r"Object contains unknown field `(.*)`", cause, re.DOTALL):
-        keys = {field.encode_name for kind in expected for field in _fields(kind)}
+        keys = {key for kind in expected for key in _keys(kind)}
         message = f'unknown key "{unknown[1]}"{where}. {suggestion(unknown[1], keys)}'
         return Mistake(message, [*path, unknown[1]])
     if missing := re.match(r"Object missing required field `(.*)`", cause):
-        return Mistake(f'the key "{missing[1]}" is missing{where}. Add it.', path)
-    if invalid := re.match(r"Invalid enum value '?(.*?)'?$", cause, re.DOTALL):
-        literals = (kind for kind in expected if isinstance(kind, inspect.LiteralType))
-        values = [str(value) for kind in literals for value in kind.values]
+        tags = _choices(found for kind in expected for found in _tag(kind, missing[1]))
+        advice = f"Add it. {suggestion('', tags)}" if tags else "Add it."
+        return Mistake(f'the key "{missing[1]}" is missing{where}. {advice}', path)
+    if invalid := re.match(r"Invalid (?:enum )?value '?(.*?)'?$", cause, re.DOTALL):
+        values = _choices(expected)
         return Mistake(f'{place} cannot be "{invalid[1]}". {suggestion(invalid[1], values)}', path)
     worded = re.sub(r"`([a-z |]+)`", lambda found: _named(found[1]), cause)
     return Mistake(f"{place or 'the file'}: {worded[0].lower()}{worded[1:]}. Correct it.", path)
@@ -58,18 +60,49 @@ def _named(types: str) -> str:
     return " or ".join(_TYPE_NAMES.get(name, name) for name in names)
 
 
-def _fields(kind: inspect.Type) -> tuple[inspect.Field, ...]:
-    return kind.fields if isinstance(kind, inspect.StructType) else ()
+def _choices(kinds: Iterable[inspect.Type]) -> list[str]:
+    literals = (kind for kind in kinds if isinstance(kind, inspect.LiteralType))
+    return [str(value) for kind in literals for value in kind.values]
 
 
-def _types_at(kind: inspect.Type, path: list[str]) -> list[inspect.Type]:
+def _keys(kind: inspect.Type) -> list[str]:
+    if not isinstance(kind, inspect.StructType):
+        return []
+    return [*filter(None, [kind.tag_field]), *(field.encode_name for field in kind.fields)]
+
+
+def _tag(kind: inspect.Type, key: str) -> list[inspect.Type]:
+    """A struct's tag, seen as a field that has one valid value."""
+    if isinstance(kind, inspect.StructType) and kind.tag_field == key:
+        return [inspect.LiteralType((str(kind.tag),))]
+    return []
+
+
+def _is_tagged_as(kind: inspect.Type, given: object) -> bool:
+    if isinstance(kind, inspect.StructType) and kind.tag_field:
+        return _inside(given, kind.tag_field) == kind.tag
+    return False
+
+
+def _inside(given: Any, step: str) -> object:
+    try:
+        return given[int(step) if step.isdecimal() else step]
+    except (LookupError, TypeError):
+        return None
+
+
+def _types_at(kind: inspect.Type, path: list[str], given: object) -> list[inspect.Type]:
     if isinstance(kind, inspect.UnionType):
-        return [found for member in kind.types for found in _types_at(member, path)]
+        meant = [member for member in kind.types if _is_tagged_as(member, given)] or kind.types
+        return [found for member in meant for found in _types_at(member, path, given)]
     if not path:
         return [kind]
+    below = _tag(kind, path[0])
     if isinstance(kind, inspect.CollectionType):
-        return _types_at(kind.item_type, path[1:])
-    if isinstance(kind, inspect.DictType):
-        return _types_at(kind.value_type, path[1:])
-    below = (field.type for field in _fields(kind) if field.encode_name == path[0])
-    return [found for member in below for found in _types_at(member, path[1:])]
+        below = [kind.item_type]
+    elif isinstance(kind, inspect.DictType):
+        below = [kind.value_type]
+    elif isinstance(kind, inspect.StructType):
+        below += [field.type for field in kind.fields if field.encode_name == path[0]]
+    inner = _inside(given, path[0])
+    return [found for member in below for found in _types_at(member, path[1:], inner)]

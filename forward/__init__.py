@@ -1,6 +1,9 @@
-def deliver(sinks):
-    return []
+"""Sends what Beacon found to other systems.
 
+An alert that `enqueue` has taken stays on disk until its sink accepts it, so it arrives at least
+once. No sink can hold `deliver` up for more than five seconds. Importing this is cheap.
+"""
 
-def enqueue(findings, sinks):
-    raise NotImplementedError
+from .alerts import deliver, enqueue, send_samples, waiting
+
+__all__ = ["deliver", "enqueue", "send_samples", "waiting"]
