@@ -1,0 +1,36 @@
+id: beacon-handoff-long-chain
+version: 1
+title: Work has been handed off ten times or more
+description: >-
+  Each brief summarises the one before it, so a long chain loses detail. It can also be a script
+  that hands off in a loop.
+severity: low
+status: stable
+posture: detect
+match: |
+  e.event.action == "session.handoff" && e.handoff.depth >= 10
+emit:
+  reason: >-
+    This work has passed through ten handoffs or more. Check that the task and its constraints
+    are still the ones that you gave.
+tests:
+  - name: the tenth hop
+    verdict: match
+    events:
+      - event: {action: session.handoff}
+        handoff: {depth: 10}
+  - name: far more
+    verdict: match
+    events:
+      - event: {action: session.handoff}
+        handoff: {depth: 40}
+  - name: the first hop
+    verdict: no_match
+    events:
+      - event: {action: session.handoff}
+        handoff: {depth: 1}
+  - name: the ninth hop
+    verdict: no_match
+    events:
+      - event: {action: session.handoff}
+        handoff: {depth: 9}
