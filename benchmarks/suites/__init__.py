@@ -6,7 +6,7 @@ from typing import Protocol
 from ..programs import Program
 from ..report import Row
 from ..workspace import Options
-from . import scale, sync
+from . import rules, scale, sync
 
 
 class Suite(Protocol):
@@ -16,4 +16,4 @@ class Suite(Protocol):
     def run(self, options: Options) -> Iterator[Row]: ...
 
 
-SUITES: dict[str, Suite] = {"sync": sync, "scale": scale}
+SUITES: dict[str, Suite] = {"sync": sync, "scale": scale, "rules": rules}
