@@ -3,6 +3,7 @@
 import re
 from pathlib import Path
 from typing import Annotated, Literal
+from urllib.parse import urlsplit
 
 import msgspec
 
@@ -86,8 +87,12 @@ def _check_url(url: str) -> None:
         raise ValueError("url must have its spaces and non-ASCII characters percent-encoded")
     if "@" in parts[1]:
         raise ValueError("a user and password belong in an Authorization header, not in url")
-    address = re.fullmatch(r"(?:[\w.-]+|\[[\da-fA-F:.]+\])(?::(\d{1,5}))?", parts[1])
-    if not address or int(address[1] or 0) > 65535:
+    try:
+        address = urlsplit(url)
+        is_valid = address.hostname and address.port != 0
+    except ValueError:
+        is_valid = False
+    if not is_valid:
         raise ValueError("url has no valid host and port")
 
 
@@ -120,4 +125,7 @@ def load_config() -> Config:
     except msgspec.ValidationError as error:
         from .mistakes import explain
 
-        raise BeaconError(f"{path}: {explain(error, Config, document).message}") from None
+        message, place = explain(error, Config, document)
+        if place == ["alerts", "sinks"]:
+            message = "alerts.sinks must be a list. Write [[alerts.sinks]] above each sink."
+        raise BeaconError(f"{path}: {message}") from None

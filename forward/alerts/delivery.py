@@ -28,13 +28,13 @@ class _Turn(State):
 
 class _Rest(NamedTuple):
     until: float
-    fault: str
     tried: set[Path] | None
     """An alert that is not among these ends the rest. None if trying is too slow for that."""
 
 
 # In memory on purpose: a fresh `beacon sync` always tries, and only a long-running process rests.
 _rests: dict[Path, _Rest] = {}
+_reported_stranded: set[Path] = set()
 
 
 def deliver(sinks: Sequence[Sink]) -> list[str]:
@@ -49,7 +49,9 @@ def deliver(sinks: Sequence[Sink]) -> list[str]:
         f"{_count(queue)} in {queue} for a sink that is no longer configured. "
         "Put the sink back, or delete that folder."
         for queue in stranded
+        if queue not in _reported_stranded
     ]
+    _reported_stranded.update(stranded)
     if not owed:
         return warnings
     from .sinks import describe
@@ -61,10 +63,10 @@ def deliver(sinks: Sequence[Sink]) -> list[str]:
         if fault:
             rest = max(_SHORTEST_REST_SECONDS, seconds * _REST_PER_SECOND_LOST)
             tried = set(owed[queue]) if seconds < _SLOW_SECONDS else None
-            _rests[queue] = _Rest(time.monotonic() + rest, fault, tried)
-    for queue in filter(entries, owed):
-        fault = _rests[queue].fault if queue in _rests else "there was no time to send them all"
-        warnings.append(f"{describe(*queues[queue])}: {fault}. {_count(queue)} for a later sync.")
+            _rests[queue] = _Rest(time.monotonic() + rest, tried)
+        if entries(queue):
+            why = fault or "there was no time to send them all"
+            warnings.append(f"{describe(*queues[queue])}: {why}. {_count(queue)} for a later sync.")
     return warnings
 
 

@@ -99,6 +99,9 @@ def _likeness(queue: Path, parts: tuple[int, ...]) -> tuple[str, ...]:
 
 def _hand_over(former: set[Path], heirs: set[Path]) -> None:
     """Where it is unclear which sink became which, each gets all: a repeat beats a loss."""
+    if len(former) == len(heirs) == 1:
+        _flush(min(former).rename(min(heirs)).parent)
+        return
     for heir in heirs:
         # Built aside, because a queue that exists adopts nothing after a crash.
         aside = private_folder(heir.with_name(f".{heir.name}"))

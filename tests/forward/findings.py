@@ -1,0 +1,31 @@
+from datetime import UTC, datetime, timedelta
+
+from beacon.core.finding import Finding
+from beacon.forward import deliver
+from beacon.forward.alerts import delivery
+
+
+def finding(number=1, command="rm -rf /", **changes):
+    fields = {
+        "alert_id": f"a{number}",
+        "timestamp": datetime(2026, 12, 1, tzinfo=UTC) + timedelta(seconds=number),
+        "rule_id": "wipe",
+        "title": "A wipe",
+        "severity": "high",
+        "posture": "detect",
+        "harness": "codex_cli",
+        "session_id": "x1",
+        "reason": "Everything is deleted",
+        "events": [{"command": {"command": command}}],
+    }
+    return Finding(**fields | changes)
+
+
+def ids(alerts):
+    return [alert["alert_id"] for alert in alerts]
+
+
+def deliver_afresh(sinks):
+    """As a new process would, which remembers no failure."""
+    delivery._rests.clear()
+    return deliver(sinks)
