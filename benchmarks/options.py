@@ -5,7 +5,7 @@ import argparse
 from .suites import SUITES
 from .workspace import Options
 
-DEFAULT_SUITES = ["sync"]
+DEFAULT_SUITES = [name for name in SUITES if name != "scale"]
 
 
 def parse(arguments: list[str]) -> Options:
@@ -15,7 +15,9 @@ def parse(arguments: list[str]) -> Options:
         epilog="suites:\n" + "\n".join(f"  {n:<8}{suite.__doc__}" for n, suite in SUITES.items()),
         formatter_class=argparse.RawDescriptionHelpFormatter,
     )
-    parser.add_argument("suites", nargs="*", metavar="SUITE", help="a name, or all (default: sync)")
+    parser.add_argument(
+        "suites", nargs="*", metavar="SUITE", help="a name, or all (default: all but scale)"
+    )
     parser.add_argument(
         "--megabytes", type=int, default=200, help="size of the history (targets are set for 200)"
     )

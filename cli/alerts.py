@@ -54,9 +54,7 @@ def show(alert_id: str, as_json: bool) -> None:
             {name: getattr(alert, name) for name in alert.__struct_fields__} | {"chain": around[0]}
         )
         return
-    say(f"{alert.severity.upper()}  {one_line(alert.title)}  ({alert.rule_id})")
-    say(f"{one_line(alert.reason)}\n")
-    say_table(("TIME (UTC)", "RUNTIME", "SESSION", "ACTION", "WHAT"), map(_step, alert.events), 300)
+    show_alert(alert)
     say(f"\n{as_tree(around)}")
 
 
@@ -96,6 +94,12 @@ def scan(
         warn(warning)
     show_findings([each for each in findings if at_least(each.severity, min_severity)], as_json)
     sys.exit(1 if fail_on and any(at_least(each.severity, fail_on) for each in findings) else 0)
+
+
+def show_alert(alert: Finding) -> None:
+    say(f"{alert.severity.upper()}  {one_line(alert.title)}  ({alert.rule_id})")
+    say(f"{one_line(alert.reason)}\n")
+    say_table(("TIME (UTC)", "RUNTIME", "SESSION", "ACTION", "WHAT"), map(_step, alert.events), 300)
 
 
 def show_findings(findings: Sequence[Finding], as_json: bool = False) -> None:

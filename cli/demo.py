@@ -2,11 +2,14 @@
 
 import click
 
+from ..core.finding import SEVERITIES
 from ..handoff.chains import chains
 from ..handoff.drawing import as_tree
 from ..service import run_round
 from ..service.demo import LINEAGE_SQL, sample_home
 from ..store import queries, reading
+from ..store.alerts import stored_alerts
+from .alerts import show_alert
 from .output import say, say_table
 
 
@@ -28,6 +31,12 @@ def demo() -> None:
         _step("The same chain in SQL.")
         say(f'$ beacon query "{LINEAGE_SQL}"')
         say_table(*queries.query(LINEAGE_SQL))
+
+        _step("Claude Code read a secret, and Codex sent that file out. A rule spans the two.")
+        with reading() as database:
+            gravest = max(stored_alerts(database), key=lambda a: SEVERITIES.index(a.severity))
+        say(f"$ beacon alerts show {gravest.alert_id[:8]}")
+        show_alert(gravest)
 
         _step("That was a scratch home, and it is gone. For your own history, run: beacon sync")
 

@@ -19,6 +19,10 @@ def status(as_json: bool) -> None:
     say(f"Store: {now.store_path} ({size}, {now.retention} retention)")
     if now.waiting_since:
         say(f"Work has been waiting since {when(now.waiting_since)} UTC.")
+    if now.waiting_alerts:
+        say(
+            f"{now.waiting_alerts:,} alert(s) are waiting for a sink. `beacon alerts test` says why."
+        )
     say()
     say_table(
         ("RUNTIME", "SESSIONS", "ARCHIVED", "HANDOFFS", "WAITING", "LAST SYNC (UTC)", "FOLDER"),

@@ -103,11 +103,13 @@ def _report_rounds(
     rounds: Iterable[Round | BeaconError], summarise: Callable[[Round], dict[str, object]] | None
 ) -> None:
     told: list[str] = []
+    warned: set[str] = set()
     for number, outcome in enumerate(rounds):
         done = outcome if isinstance(outcome, Round) else Round([])
         problems = done.problems if done is outcome else [str(outcome)]
-        _complain(done.warnings, [problem for problem in problems if problem not in told])
-        told = problems
+        fresh = [text for text in done.warnings if text not in warned]
+        _complain(fresh, [problem for problem in problems if problem not in told])
+        told, warned = problems, warned | set(fresh)
         if number == 0 or any(report.events_emitted for report in done.reports + done.followed):
             _report(done, summarise)
             sys.stdout.flush()

@@ -84,7 +84,11 @@ def evaluate(database: Database, rules: Sequence[Compiled], after: int = 0) -> l
         if stirred:
             rows = "session_id IN (SELECT unnest($ids::VARCHAR[]))"
             hits |= hits_of(database, correlations, rows, ids=[key[1] for key in stirred])
-    ancestors = cache(lambda session: Graph.paths_from(session, graph().parents).keys())
+
+    @cache
+    def ancestors(session: SessionKey) -> set[SessionKey]:
+        return set(Graph.paths_from(session, graph().parents))
+
     return [
         Match(rule, trail) for rule in rules for trail in trails(rule, hits[rule.id], ancestors)
     ]

@@ -58,11 +58,9 @@ def remove(rule_id: str) -> None:
     library = load_installed()
     place = _place(rule_id, library.rules.get(rule_id))
     # A rule that is broken is not in the library, and can still be removed.
-    if place.parent != rules_folder() or not place.exists():
-        if _installed(library, rule_id).is_built_in:
-            raise BeaconError(
-                f'"{rule_id}" is built in. Turn it off: beacon rules disable {rule_id}'
-            )
+    is_removable = place.exists() and (place.parent == rules_folder() or rule_id in library.rules)
+    if not is_removable and _installed(library, rule_id):
+        raise BeaconError(f'"{rule_id}" is built in. Turn it off: beacon rules disable {rule_id}')
     place.unlink()
     switch([rule_id], on=True)
 

@@ -7,6 +7,7 @@ import msgspec
 from ..core.config import load_config
 from ..core.locks import Busy
 from ..core.runtimes import RUNTIMES, Runtime
+from ..forward import waiting
 from ..store import reading
 from ..store.database import Row
 from ..store.layout import pending_path, store_path
@@ -37,6 +38,8 @@ class Status(msgspec.Struct):
     retention: str
     waiting_since: datetime | None
     """When a round began that has not been able to finish."""
+    waiting_alerts: int
+    """Raised, and not yet accepted by a sink."""
     runtimes: list[RuntimeStatus]
     warnings: list[str]
 
@@ -63,6 +66,7 @@ def status() -> Status:
         store_bytes=path.stat().st_size if path.exists() else 0,
         retention=config.capture.retention,
         waiting_since=_waiting_since(),
+        waiting_alerts=waiting(config.alerts.sinks),
         runtimes=runtimes,
         warnings=warnings,
     )
@@ -70,13 +74,13 @@ def status() -> Status:
 
 def _runtime_status(runtime: Runtime, totals: Row, warnings: list[str]) -> RuntimeStatus:
     target = Target.of(runtime)
-    waiting = [
+    unread = [
         source
         for source, cursor in sources_and_cursors(target, warnings)
         if not is_collected(source, cursor)
     ]
-    if waiting and runtime.keeps_days:
-        oldest = min(source.modified for source in waiting)
+    if unread and runtime.keeps_days:
+        oldest = min(source.modified for source in unread)
         warnings.append(
             f"{runtime.title} deletes transcripts after {runtime.keeps_days} days by default. The "
             f"oldest that is not synced may go on "
@@ -87,7 +91,7 @@ def _runtime_status(runtime: Runtime, totals: Row, warnings: list[str]) -> Runti
         root=str(target.root),
         present=target.root.exists(),
         last_synced_at=last_synced(runtime),
-        waiting_sessions=len({source.session_id for source in waiting}),
+        waiting_sessions=len({source.session_id for source in unread}),
         **totals,
     )
 

@@ -71,7 +71,9 @@ def describe_links(database: Database) -> list[SessionKey]:
             event_id::VARCHAR, l.harness, l.session_id, source_harness, source_session_id,
             s.session_id IN (
                 SELECT session_id FROM events
-                WHERE session_id IN (SELECT source_session_id FROM links WHERE source_known IS NOT true)
+                WHERE session_id IN (
+                    SELECT source_session_id FROM links WHERE source_known IS NOT true
+                )
             ) OR source_known,
             s.directory, source_known, source_directory, handoff_depth
         FROM links AS l

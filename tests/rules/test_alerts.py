@@ -1,0 +1,155 @@
+import shutil
+
+import pytest
+
+from tests.support.claude import ClaudeSession
+from tests.support.codex import CodexSession
+from tests.support.rules import READ, UPLOAD, alerted, install
+from tests.support.store import column, rows, sync
+from tests.support.transcript import marker
+
+LATER = "2026-12-01T09:10:00Z"
+
+
+def continued(home, session_id, source, kind=CodexSession, **more):
+    harness = "claude" if isinstance(source, ClaudeSession) else "codex"
+    return kind(home, session_id, start=LATER, **more).prompt(marker(harness, source.id))
+
+
+def test_a_call_raises_one_alert_though_its_start_and_its_result_both_match(home):
+    install(home, "r", 'e.command.command == "upload"')
+    session = ClaudeSession(home).prompt("Go.").command("upload").command("upload")
+    whole, session.records = session.records, session.records[:2]
+    session.save()
+    sync()
+    assert len(alerted("r")) == 1
+    session.records = whole
+    session.save()
+    sync()
+    assert len(alerted("r")) == 2
+
+
+def test_alerts_have_the_same_ids_after_lost_cursors_and_in_a_new_store(home):
+    install(home, "one", UPLOAD)
+    install(home, "two", READ, UPLOAD)
+    ClaudeSession(home).prompt("Go.").read("secret").command("upload").save()
+    sync()
+    ids = column("SELECT alert_id FROM alerts ORDER BY 1")
+    assert len(ids) == 2
+    for lose in (lambda: shutil.rmtree(home.beacon_folder / "state"), home.store.unlink):
+        lose()
+        sync()
+        assert column("SELECT alert_id FROM alerts ORDER BY 1") == ids
+
+
+def test_steps_that_arrive_in_different_runs_raise_one_finding(home):
+    install(home, "r", READ, UPLOAD)
+    session = ClaudeSession(home, "s").prompt("Go.").read("secret").save()
+    for expected in ([], ["s"], ["s"]):
+        sync()
+        assert alerted("r") == expected
+        session.command("upload").save()
+    steps = "SELECT action FROM (SELECT unnest(event_ids) AS event_id FROM alerts) JOIN events USING (event_id)"
+    assert sorted(column(steps)) == ["command.executed", "file.read"]
+
+
+def test_a_correlation_respects_order_window_and_distinct_events(home):
+    install(home, "sequence", READ, UPLOAD, window="60s")
+    install(home, "any", READ, UPLOAD, window="60s", order="any")
+    install(home, "twice", *['e.command.command == "upload"'] * 2)
+    ClaudeSession(home, "reversed").command("upload").read("secret").save()
+    ClaudeSession(home, "at-the-edge").read("secret").wait(seconds=58).command("upload").save()
+    ClaudeSession(home, "too-late").read("secret").wait(seconds=59).command("upload").save()
+    reread = ClaudeSession(home, "reread").read("secret").wait(hours=1).read("secret")
+    reread.command("upload").command("upload").save()
+    sync()
+    assert alerted("sequence") == ["at-the-edge", "reread"]
+    assert alerted("any") == ["at-the-edge", "reread", "reversed"]
+    assert alerted("twice") == ["reread"]
+
+
+@pytest.mark.parametrize("order", [("claude", "codex"), ("codex", "claude")])
+@pytest.mark.parametrize("follow", ["true", "false"])
+def test_a_lineage_rule_fires_whichever_session_is_synced_first(home, order, follow):
+    home.configure(f"[capture]\nfollow_links = {follow}")
+    install(home, "across", READ, UPLOAD, scope="lineage")
+    install(home, "within", READ, UPLOAD)
+    source = ClaudeSession(home, "reader").prompt("Go.").read("secret").save()
+    continued(home, "uploader", source).command("upload").save()
+    for runtime in order:
+        sync(runtime)
+    assert (alerted("across"), alerted("within")) == (["uploader"], [])
+
+
+def test_lineage_steps_go_down_a_chain_but_not_sideways_or_up(home):
+    install(home, "r", READ, UPLOAD, scope="lineage", order="any")
+    root = ClaudeSession(home, "root").prompt("Go.").save()
+    reader = continued(home, "reader", root, ClaudeSession).read("secret").save()
+    continued(home, "sibling", root).wait(minutes=1).command("upload").save()
+    root.wait(minutes=20).command("upload").save()
+    middle = continued(home, "middle", reader).save()
+    continued(home, "grandchild", middle).wait(minutes=1).command("upload").save()
+    sync()
+    assert alerted("r") == ["grandchild"]
+
+
+def test_a_link_that_arrives_late_joins_old_steps_and_deepens_the_links_below(home):
+    install(home, "across", READ, UPLOAD, scope="lineage")
+    install(home, "deep", "e.handoff.depth == 2")
+    top = ClaudeSession(home, "top").prompt("Go.").read("secret").save()
+    middle = CodexSession(home, "middle").prompt("No marker yet.").save()
+    continued(home, "bottom", middle).command("upload").save()
+    sync()
+    assert alerted("across") == alerted("deep") == []
+    middle.prompt(marker("claude", top.id)).save()
+    sync()
+    assert alerted("across") == alerted("deep") == ["bottom"]
+
+
+def test_a_source_on_disk_is_known_and_one_that_comes_late_is_looked_at_again(home):
+    install(home, "unknown", 'e.event.action == "session.handoff" && !e.handoff.source_known')
+    install(home, "placed", 'e.handoff.source_directory == "/work/api"')
+    on_disk = ClaudeSession(home, "on-disk", cwd="/work/api").prompt("Go.").save()
+    late = ClaudeSession(home, "late", cwd="/work/api").prompt("Go.")
+    continued(home, "first", on_disk).save()
+    continued(home, "second", late).save()
+    sync("codex")
+    assert (alerted("unknown"), alerted("placed")) == (["second"], ["first"])
+    late.save()
+    sync("codex")
+    assert alerted("placed") == ["first", "second"]
+
+
+def test_depth_is_the_longest_way_back_and_ends_in_a_cycle(home):
+    links = {"b": "a", "c": "ab", "x": "z", "y": "x", "z": "y"}
+    for target, sources in links.items():
+        CodexSession(home, target).prompt(" ".join(marker("codex", s) for s in sources)).save()
+    sync()
+    depths = rows("SELECT DISTINCT session_id, handoff_depth FROM events WHERE handoff_depth > 0")
+    assert dict(depths) == {"b": 1, "c": 2, "x": 2, "y": 1, "z": 2}
+
+
+def test_a_rule_sees_redacted_text_and_that_a_secret_was_there(home):
+    install(home, "flag", 'e.content.redacted && e.prompt.text == "token=[REDACTED]"')
+    install(home, "value", 'e.prompt.text.contains("hunter2")')
+    ClaudeSession(home, "s").prompt("token=hunter2").save()
+    sync()
+    assert (alerted("flag"), alerted("value")) == (["s"], [])
+
+
+def test_a_broken_rule_stops_nothing_and_catches_up_once_mended(home):
+    install(home, "steady", UPLOAD)
+    install(home, "edited", UPLOAD)
+    ClaudeSession(home, "before").command("upload").save()
+    sync()
+    path = install(home, "edited", 'e.comand.command == "upload"')
+    ClaudeSession(home, "during").command("upload").save()
+    warned = home.run("sync").stderr
+    assert f"{path}:1:" in warned
+    assert 'Did you mean "e.command.command"?' in warned
+    assert (alerted("steady"), alerted("edited")) == (["before", "during"], ["before"])
+    install(home, "edited", UPLOAD)
+    install(home, "new", UPLOAD)
+    ClaudeSession(home, "later").command("upload").save()
+    sync()
+    assert (alerted("edited"), alerted("new")) == (["before", "during", "later"], ["later"])
