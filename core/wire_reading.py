@@ -2,12 +2,13 @@
 
 from collections.abc import Callable, Iterator
 from datetime import UTC, datetime
+from math import isfinite
 from typing import Any, cast
 
 import msgspec
 
 from .decoding import Json, as_list, as_object, text_of
-from .event import Event, category_of
+from .event import Event
 from .times import moment_of
 from .wire import COLUMN_OF, CONSTANTS
 from .wire_schema import DERIVED, FIELD_TYPES
@@ -21,6 +22,18 @@ _PYTHON_TYPES: dict[str, Any] = {
     "list<skill>": list[dict[str, str]],
     "json": Any,
 }
+# A stored event implies these by its other fields, unless its attributes say otherwise.
+_IMPLIED: Json = {
+    **dict.fromkeys((*CONSTANTS, "event.id", "tool.command", "tool.path", "command.output"), ""),
+    **dict.fromkeys(("content.retention", "gen_ai.tool.name", DERIVED[1]), ""),
+    "content.included": False,
+    "field_truncated": False,
+    "sequence": 0,
+}
+_TEXT_COLUMNS = (
+    *("event_id", "fact_id", "action", "category", "fidelity", "severity"),
+    *("harness", "collection_method", "session_id"),
+)
 _NOT_CONTENT = ("type", "mimeType", "annotations", "_meta", "sha256", "data", "blob")
 _LONGEST_TEXT = 4096
 _LONGEST_INSTRUCTIONS = 65_536
@@ -46,30 +59,20 @@ def from_wire(wire: Json, redact: Callable[[str], str]) -> Event:
         if name in FIELD_TYPES and name not in DERIVED
     }
     derived = {name: redact(text) for name, text in _derived(given, wire)}
-    columns: Json = dict.fromkeys(("event_id", "action", "harness", "session_id"), "")
-    columns |= {column: given.pop(name) for name, column in COLUMN_OF.items() if name in given}
-    columns.setdefault("category", category_of(columns["action"]))
-    columns.setdefault("collection_method", "")
     moment = moment_of(stated := given.pop("timestamp", None))
     if stated and not moment:
         raise ValueError(f'the timestamp "{stated}" is not a time like 2026-12-01T09:30:00Z')
-    event = Event(
-        fact_id="",
+    columns: Json = dict.fromkeys(_TEXT_COLUMNS, "")
+    for name in given.keys() & COLUMN_OF.keys() - _IMPLIED.keys():
+        columns[COLUMN_OF[name]] = given.pop(name)
+    readable = {name: value for name, value in given.items() if FIELD_TYPES[name] != "json"}
+    return Event(
         timestamp=moment or datetime.fromtimestamp(0, UTC),
-        position=given.pop("sequence", 0),
+        position=given.get("sequence", 0),
+        output=derived.pop(DERIVED[0], None),
+        attributes=_IMPLIED | readable | derived,
         **columns,
     )
-    event.output = derived.pop(DERIVED[0], None)
-    if event.category == "command" and "command.output" in given:
-        event.output = given.pop("command.output")
-    # Left unsaid, these would read as the command, the file's path and the tool's name.
-    twins = {"tool.command": "command", "tool.path": "file_path", "gen_ai.tool.name": "tool_name"}
-    for name, column in twins.items():
-        if given.setdefault(name, "") == (getattr(event, column) or ""):
-            del given[name]
-    kept = {name: value for name, value in given.items() if value != CONSTANTS.get(name)}
-    event.attributes = kept | derived or None
-    return event
 
 
 def _typed(name: str, value: object) -> Any:
@@ -77,10 +80,12 @@ def _typed(name: str, value: object) -> Any:
     if kind == "string" and isinstance(value, int | float):
         return str(value).lower()
     try:
-        typed = msgspec.convert(value, _PYTHON_TYPES[kind])
+        typed = msgspec.convert(value, _PYTHON_TYPES[kind], strict=False)
     except msgspec.ValidationError:
         raise ValueError(f"{name} must be of the type {kind}") from None
-    if kind == "int" and abs(typed) >= 2**63:
+    if kind == "double" and not isfinite(typed):
+        raise ValueError(f"{name} must be a finite number")
+    if kind == "int" and not -(2**63) <= typed < 2**63:
         raise ValueError(f"{name} is too large")
     return typed
 
@@ -93,9 +98,8 @@ def _derived(given: Json, wire: Json) -> Iterator[tuple[str, str]]:
     result, arguments = (given.get(f"gen_ai.tool.call.{part}") for part in ("result", "arguments"))
     if result is not None and not is_withheld:
         yield DERIVED[0], _head("\n".join(_leaves(result)), _LONGEST_TEXT)
-    if arguments is not None:
-        is_open = result is None and not is_withheld
-        yield DERIVED[1], _head("\n".join(_leaves(arguments)), _LONGEST_TEXT) if is_open else ""
+    if arguments is not None and result is None and not is_withheld:
+        yield DERIVED[1], _head("\n".join(_leaves(arguments)), _LONGEST_TEXT)
     if (instructions := given.get("gen_ai.system_instructions")) and not is_withheld:
         parts = (_head(text, _LONGEST_TEXT) for text in _text_parts(instructions))
         yield DERIVED[2], _head("\n".join(parts), _LONGEST_INSTRUCTIONS)

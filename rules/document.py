@@ -6,7 +6,7 @@ from typing import Any, cast
 import msgspec
 import yaml
 
-from ..core.decoding import as_object
+from ..core.decoding import UNUSABLE, as_object
 from ..core.mistakes import explain
 from .model import SPECS, NewerSpec, Rule, RuleError
 
@@ -14,22 +14,47 @@ DEEPEST = 32
 MOST_NODES = 50_000
 """Counted with every alias expanded."""
 
-_DROPPED_TAGS = ("bool", "timestamp", "value")
-_SPEC = re.compile(r"threat-rules/v\d+(\.\d+)?")
+_TAG = "tag:yaml.org,2002:"
+_PLAIN_VALUES = {
+    "null": "~|null|Null|NULL|",
+    "bool": "true|True|TRUE|false|False|FALSE",
+    "int": "[-+]?(0|[1-9][0-9]*)",
+    "float": r"[-+]?[0-9]+\.[0-9]+",
+    "merge": "<<",
+}
+_SLIPS = {
+    r"^ *\t": "Indent with spaces, not tabs",
+    "^```": "Remove the Markdown fence",
+    "\u00a0": "Replace the non-breaking spaces with plain ones",
+}
+_KEPT_AS_WRITTEN = re.compile(r"""[^\s'"\\]""")
+_SPEC = re.compile(r"threat-rules/v([1-9]\d*\.[1-9]\d*|[2-9](\.0)?|[1-9]\d+(\.0)?)")
 
 
-class _Loader(getattr(yaml, "CSafeLoader", yaml.SafeLoader)):
-    """As in YAML 1.2, `no`, `on` and dates are text."""
+_SafeLoader: Any = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
+
+
+class _Loader(_SafeLoader):
+    """Unlike YAML 1.1, it leaves `no`, `on`, `0755`, `1:30` and dates as text."""
 
     yaml_implicit_resolvers: Any = {  # noqa: RUF012
-        first: [entry for entry in entries if not entry[0].endswith(_DROPPED_TAGS)]
-        for first, entries in cast(Any, yaml.SafeLoader).yaml_implicit_resolvers.items()
+        None: [(_TAG + tag, re.compile(rf"(?:{form})\Z")) for tag, form in _PLAIN_VALUES.items()]
     }
 
 
-cast(Any, _Loader).add_implicit_resolver(
-    "tag:yaml.org,2002:bool", re.compile(r"^(?:true|True|TRUE|false|False|FALSE)$"), "tTfF"
-)
+def _read_as_text(node: yaml.Node | None) -> None:
+    """Outside a test's events, a number is text (`cwe: 78`), and a key with no value is absent."""
+    if isinstance(node, yaml.MappingNode):
+        node.value = [pair for pair in node.value if pair[1].tag != f"{_TAG}null"]
+        for name, value in node.value:
+            if name.value not in ("version", "events"):
+                _read_as_text(name)
+                _read_as_text(value)
+    elif isinstance(node, yaml.SequenceNode):
+        for member in node.value:
+            _read_as_text(member)
+    elif node and node.tag.removeprefix(_TAG) in ("bool", "int", "float"):
+        node.tag = f"{_TAG}str"
 
 
 class Document:
@@ -41,17 +66,20 @@ class Document:
             loader = cast(Any, _Loader)(text)
             self._root: yaml.Node | None = loader.get_single_node()
             self._check_keys(self._root)
+            _read_as_text(self._root)
             content = self._root and loader.construct_document(self._root)
         except yaml.MarkedYAMLError as error:
             line = error.problem_mark.line + 1 if error.problem_mark else 1
             cause = f"not valid YAML: {error.problem} {error.context or ''}".strip()
-            raise RuleError(origin, line, f"{cause}. Correct it there.") from None
-        except (yaml.YAMLError, ValueError) as error:
+            raise RuleError(origin, line, f"{cause}. {self._way_out(line)}.") from None
+        except (yaml.YAMLError, *UNUSABLE) as error:
             cause = str(error).partition("\n")[0]
-            raise RuleError(origin, 1, f"not valid YAML: {cause}. Correct it.") from None
+            character = getattr(error, "character", -1)
+            line = text.partition(chr(character))[0].count("\n") + 1 if character > 0 else 1
+            raise RuleError(origin, line, f"not valid YAML: {cause}. Correct it.") from None
         self.rule = self._as_rule(content)
 
-    def error(self, path: list[str], cause: str, preceding: str = "") -> RuleError:
+    def error(self, path: list[str], cause: str, preceding: str | None = None) -> RuleError:
         """`preceding` is the part of the value at `path` that comes before the mistake."""
         node, line = self._root, 0
         for key in path:
@@ -62,13 +90,27 @@ class Document:
                 for name, value in node.value:
                     if name.value == key:
                         node, line = value, name.start_mark.line
-        if isinstance(node, yaml.ScalarNode) and node.style in ("|", ">"):
-            # Folding turns line ends into spaces, so only the other characters can be counted.
-            left = len("".join(preceding.split()))
-            for line in range(line + 1, len(self._lines)):  # noqa: B020
-                if (left := left - len("".join(self._lines[line].split()))) < 0:
-                    break
+        if isinstance(node, yaml.ScalarNode) and preceding is not None:
+            line = self._line_within(node, preceding)
         return RuleError(self.origin, line + 1, cause)
+
+    def _way_out(self, line: int) -> str:
+        nearby = "\n".join(self._lines[max(line - 2, 0) : line])
+        likely = (advice for slip, advice in _SLIPS.items() if re.search(slip, nearby, re.M))
+        return next(likely, "Correct it there")
+
+    def _line_within(self, node: yaml.ScalarNode, preceding: str) -> int:
+        start, end = node.start_mark, node.end_mark
+        lines = self._lines[start.line : end.line + 1]
+        lines[-1] = lines[-1][: end.column]
+        lines[0] = "" if node.style in ("|", ">") else lines[0][start.column :]
+        # Folding and quoting change spaces, quotes and backslashes, so only the rest is counted.
+        left, line = len(_KEPT_AS_WRITTEN.findall(preceding)), start.line
+        for number, text in enumerate(lines, start.line):
+            line = number if text.strip() else line
+            if (left := left - len(_KEPT_AS_WRITTEN.findall(text))) < 0:
+                break
+        return line
 
     def _check_size(self, text: str) -> None:
         """From the stream of events, before anything is built that a deep file could overflow."""

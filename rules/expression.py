@@ -17,6 +17,10 @@ from .operators import Value
 from .syntax import ExpressionError, Node, parse
 
 LONGEST_SQL = 400_000
+MOST_ROUNDS = 10_000
+"""Of nested `exists` and `all`, for one event."""
+_SHORT_LIST = 8
+_ANY_JSON = [name for name, kind in FIELD_TYPES.items() if kind == "json"]
 _RE2: Any = re2
 _WHAT_IS_SUPPORTED = (
     "comparisons, arithmetic, && || ! ?:, in, lists, indexing, size, has, matches, contains, "
@@ -28,7 +32,11 @@ Variables = Mapping[str, Value]
 
 def condition_sql(source: str) -> str:
     try:
-        value = _value(parse(source), {})
+        tree = parse(source)
+        if _rounds(tree) > MOST_ROUNDS:
+            cause = f"exists() and all() would run over {MOST_ROUNDS:,} times an event. Nest fewer"
+            raise ExpressionError(cause, 0)
+        value = _value(tree, {})
     except RecursionError:
         raise ExpressionError("the condition is nested too deeply. Split it up", 0) from None
     if value.type != "bool":
@@ -38,10 +46,21 @@ def condition_sql(source: str) -> str:
 
 def field_path(node: Node) -> str | None:
     """`a.b` for `e.a.b`, and empty for `e`."""
-    if node.kind in ("select", "has"):
+    if node.kind in ("select", "has") and node.operands[0].kind != "has":
         above = field_path(node.operands[0])
         return None if above is None else f"{above}.{node.value}".removeprefix(".")
     return "" if (node.kind, node.value) == ("name", "e") else None
+
+
+def _rounds(node: Node) -> int:
+    if node.kind in ("exists", "all"):
+        members, test = node.operands
+        return max(_rounds(members), max(_listed(members), _SHORT_LIST) * _rounds(test))
+    return max(map(_rounds, node.operands), default=1)
+
+
+def _listed(node: Node) -> int:
+    return sum(map(_listed, node.operands)) + (len(node.operands) if node.kind == "list" else 0)
 
 
 def _value(node: Node, variables: Variables) -> Value:
@@ -105,11 +124,9 @@ def _field(path: str, node: Node) -> Value:
     if below and node.kind == "has":
         return Value("bool", f"({' OR '.join(fields()[name].presence for name in below)})")
     if below:
-        cause = f"e.{path} is a group of fields. Name one, such as e.{below[0]}"
-    elif path in FIELD_TYPES:
-        cause = (
-            f"e.{path} can hold any JSON, so a rule cannot read it. `beacon rules fields` lists all"
-        )
+        cause = f"{f'e.{path}'.rstrip('.')} is a group of fields. Name one, such as e.{below[0]}"
+    elif whole := next((name for name in _ANY_JSON if f"{path}.".startswith(f"{name}.")), None):
+        cause = f"e.{whole} can hold any JSON, so rules cannot read it. See `beacon rules fields`"
     else:
         nearest = suggestion(f"e.{path}", (f"e.{name}" for name in fields()), most_listed=0)
         cause = f'unknown field "e.{path}". {nearest or "`beacon rules fields` lists them"}'
@@ -119,7 +136,7 @@ def _field(path: str, node: Node) -> Value:
 def _member(node: Node, owner: Value) -> Value | None:
     if owner.type != "skill" or node.value not in SKILL:
         return None
-    text = f"CASE WHEN {owner.sql} IS NOT NULL THEN coalesce(({owner.sql}).{node.value}, '') END"
+    text = f"({owner.sql}).{node.value}"
     if node.kind == "has":
         return Value("bool", f"({text} <> '')", owner.may_fail)
     return Value("string", f"({text})", owner.may_fail)
@@ -128,7 +145,7 @@ def _member(node: Node, owner: Value) -> Value | None:
 def _quantified(node: Node, variables: Variables) -> Value:
     members = _value(node.operands[0], variables)
     if members.type == operators.EMPTY_LIST:
-        return operators.literal(node.kind == "all")
+        return operators.quantified(node.kind, members, "unused", operators.literal(True))
     if not members.type.startswith("list<"):
         raise ExpressionError(f"{node.kind}() needs a list, not a {members.type}", node.offset)
     # The author's name for it never reaches SQL, where it could hide a column.

@@ -1,5 +1,6 @@
 """The fields that a rule can name, and the SQL that gives each from a row of `events`."""
 
+import json
 from functools import cache
 from typing import NamedTuple
 
@@ -12,7 +13,8 @@ _ZEROS = {"string": "''", "int": "0", "double": "0::DOUBLE", "bool": "false"}
 
 _HAS_TEXT = "coalesce(prompt_text, message_text, command, output, diff, tool_input) IS NOT NULL"
 _COMES_FROM_OUTSIDE = """
-    action = 'file.read' OR category = 'mcp' OR coalesce(mcp_server, mcp_tool) IS NOT NULL
+    action = 'file.read' OR category = 'mcp' OR starts_with(action, 'mcp.')
+    OR concat(mcp_server, mcp_tool) <> ''
     OR regexp_matches(tool_name, '(?i)^mcp(__|:)|web.?(fetch|search)|^fetch')
     OR regexp_matches(coalesce(attributes ->> '$."tool.path"', file_path), '(?i)^https?://')
 """
@@ -28,6 +30,8 @@ _FALLBACKS = {
     **{name: quoted(value) for name, value in CONSTANTS.items()},
     "timestamp": "strftime(nullif(timestamp, 'epoch'), '%Y-%m-%dT%H:%M:%S.%f000Z')",
     "sequence": "position",
+    "event.id": "event_id::VARCHAR",
+    "field_truncated": "truncated",
     "tool.command": "command",
     "tool.path": "file_path",
     "command.output": "CASE WHEN category = 'command' THEN output END",
@@ -67,12 +71,15 @@ def fields() -> dict[str, Field]:
 
 
 def _source(name: str, kind: str) -> str:
-    if name in COLUMN_OF:
+    if name in COLUMN_OF and name not in _FALLBACKS:
         return f'"{COLUMN_OF[name]}"::{_SQL_TYPES[kind]}'
     path = quoted(f'$."{name}"')
     if kind.startswith("list"):
-        members = ", ".join(f'"{member}": "VARCHAR"' for member in SKILL)
-        shape = '["VARCHAR"]' if kind == "list<string>" else f"[{{{members}}}]"
-        return f"from_json(attributes -> {path}, '{shape}')"
+        # NULL stands for an error, so no member may be one.
+        shape, member = '["VARCHAR"]', "coalesce(given, '')"
+        if kind == "list<skill>":
+            shape = json.dumps([dict.fromkeys(SKILL, "VARCHAR")])
+            member = "{" + ", ".join(f"{key}: coalesce(given.{key}, '')" for key in SKILL) + "}"
+        return f"list_transform(from_json(attributes -> {path}, '{shape}'), lambda given: {member})"
     given = f"TRY_CAST(attributes ->> {path} AS {_SQL_TYPES[kind]})"
     return f"coalesce({given}, {_FALLBACKS[name]})" if name in _FALLBACKS else given

@@ -31,7 +31,7 @@ class RuleFile(NamedTuple):
 
 def rule_files(path: Path) -> list[RuleFile]:
     """What a person points at. It is an error for that to hold no rule."""
-    if not path.exists():
+    if not os.path.exists(path):
         raise BeaconError(f"{path} does not exist. Give a rule file, a folder or a tarball.")
     if path.is_dir():
         found = files_in_folder(path)

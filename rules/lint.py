@@ -16,7 +16,7 @@ from ..core.wire_schema import DERIVED, FIELD_TYPES
 from ..store import Database
 from ..store.opening import empty_store
 from .compiler import compile_rule
-from .correlation import trails
+from .correlation import Ancestors, trails
 from .document import Document
 from .engine import hits_of
 from .expression import field_path
@@ -105,30 +105,22 @@ class Linter:
         hits = hits_of(self._database, [rule], "true")[rule.id]
         for test, events in zip(tests, events_of, strict=True):
             own = {event.event_id for event in events}
-            found = trails(
-                rule, [hit for hit in hits if hit.event_id in own], _ancestors_in(events)
-            )
-            yield test, bool(found)
+            # A test names its sessions by id alone, whichever runtimes its events name.
+            mine = [
+                hit._replace(session=("", hit.session[1])) for hit in hits if hit.event_id in own
+            ]
+            yield test, bool(trails(rule, mine, _ancestors_in(events)))
 
 
-def _ancestors_in(events: list[Event]) -> Callable[[tuple[str, str]], list[tuple[str, str]]]:
-    """A test makes its lineage with `session.handoff` events, and need not name their runtimes."""
-    sessions = {event.session_id: (event.harness, event.session_id) for event in reversed(events)}
-    parents = Graph(
-        (
-            (sessions[event.source_session_id], sessions[event.session_id])
-            for event in events
-            if event.action == HANDOFF and event.source_session_id in sessions
-        ),
-        {},
-    ).parents
-    everyone = {(event.harness, event.session_id) for event in events}
-
-    def ancestors(session: tuple[str, str]) -> list[tuple[str, str]]:
-        ids = {session_id for _, session_id in Graph.paths_from(sessions[session[1]], parents)}
-        return [other for other in everyone if other[1] in ids]
-
-    return ancestors
+def _ancestors_in(events: list[Event]) -> Ancestors:
+    """A test makes its lineage with `session.handoff` events."""
+    links = (
+        (("", event.source_session_id), ("", event.session_id))
+        for event in events
+        if event.action == HANDOFF and event.source_session_id
+    )
+    parents = Graph(links, {}).parents
+    return lambda session: Graph.paths_from(session, parents).keys()
 
 
 def _aliases(rule: Rule) -> Iterator[str]:
@@ -136,15 +128,15 @@ def _aliases(rule: Rule) -> Iterator[str]:
     for source in [step.match for step in steps] or [rule.match or ""]:
         for name in dict.fromkeys(_runtime_names(parse(source))):
             if harness_name(name) != name:
-                yield f'"{name}" is stored as "{harness_name(name)}", so it never matches. Use that.'
+                yield f'"{name}" is stored as "{harness_name(name)}", and never matches. Use that.'
 
 
 def _runtime_names(node: Node) -> Iterator[str]:
     compares = node.kind == "call" and node.value in ("_==_", "_!=_", "@in")
     if compares and any(field_path(operand) in _RUNTIME_FIELDS for operand in node.operands):
         for operand in node.operands:
-            literals = (each for each in (operand, *operand.operands) if each.kind == "literal")
-            yield from (str(each.value) for each in literals)
+            members = operand.operands if operand.kind == "list" else [operand]
+            yield from (str(each.value) for each in members if each.kind == "literal")
     for operand in node.operands:
         yield from _runtime_names(operand)
 

@@ -3,6 +3,9 @@
 Where CEL gives an error (an overflow, a division by zero, an index out of range) the SQL gives
 NULL. The two spread alike: `false && error` is false, `true || error` is true, and a rule whose
 whole condition is an error does not match.
+
+`CASE x WHEN` and `nullif` are not used: DuckDB copies their operand, so that nested ones would grow
+exponentially, unseen by the limit on the SQL's length.
 """
 
 from collections.abc import Callable, Sequence
@@ -56,10 +59,8 @@ def list_of(members: Sequence[Value]) -> Value | None:
     kind: str | None = EMPTY_LIST
     for member in members:
         kind = kind and common_type(kind, f"list<{member.type}>")
-    sql = f"[{', '.join(member.sql for member in members)}]"
-    if failing := [f"{member.sql} IS NOT NULL" for member in members if member.may_fail]:
-        sql = f"(CASE WHEN {' AND '.join(failing)} THEN {sql} END)"
-    return Value(kind, sql, bool(failing)) if kind else None
+    sql = _unless_failed(f"[{', '.join(member.sql for member in members)}]", *members)
+    return Value(kind, sql, any(member.may_fail for member in members)) if kind else None
 
 
 def logical(name: str, operands: Sequence[Value]) -> Value | None:
@@ -77,10 +78,10 @@ def logical(name: str, operands: Sequence[Value]) -> Value | None:
 
 def quantified(macro: str, members: Value, variable: str, test: Value) -> Value:
     """`exists` or `all`. One member that decides it outweighs another's error."""
-    decisive = "true" if macro == "exists" else "false"
-    rank = f"CASE {test.sql} WHEN {decisive} THEN 2 WHEN NOT {decisive} THEN 0 ELSE 1 END"
-    best = f"list_max([0] || list_transform({members.sql}, lambda {variable}: {rank}))"
-    sql = f"(CASE {best} WHEN 2 THEN {decisive} WHEN 0 THEN NOT {decisive} END)"
+    rank = f"coalesce(2 * ({test.sql} = {macro == 'exists'})::INTEGER, 1)"
+    ranks = f"list_transform({members.sql}, lambda {variable}: {rank})"
+    outcomes = "[false, NULL, true]" if macro == "exists" else "[true, NULL, false]"
+    sql = f"list_extract({outcomes}, 1 + list_max([0] || {ranks}))"
     return Value("bool", sql, members.may_fail or test.may_fail)
 
 
@@ -93,25 +94,42 @@ def apply(name: str, operands: Sequence[Value]) -> Value | None:
 
 
 def _compare(name: str, left: Value, right: Value) -> Value | None:
-    sql = f"({left.sql} {_COMPARISONS[name]} {right.sql})"
-    if left.type in _NUMBERS and right.type in _NUMBERS:
-        # DuckDB ranks NaN above every number; in CEL it is neither above, below nor equal.
-        doubtful = [v.sql for v in (left, right) if v.type == "double" and v.constant is None]
-        if doubtful:
-            is_nan = " OR ".join(f"isnan({side})" for side in doubtful)
-            sql = f"(CASE WHEN {sql} IS NULL THEN NULL WHEN {is_nan} THEN {name == '_!=_'} ELSE {sql} END)"
-        return Value("bool", sql)
+    are_numbers = left.type in _NUMBERS and right.type in _NUMBERS
     kind = common_type(left.type, right.type)
-    is_ordered = kind in ("string", "bool")
-    return Value("bool", sql) if kind and (is_ordered or name in ("_==_", "_!=_")) else None
+    if not (are_numbers or kind in ("string", "bool") or (kind and name in ("_==_", "_!=_"))):
+        return None
+    sql = f"({left.sql} {_COMPARISONS[name]} {right.sql})"
+    # DuckDB ranks NaN above every number; in CEL it is neither above, below nor equal.
+    if doubts := list(filter(None, map(_holds_nan, (left, right)))):
+        sql = _unless_failed(
+            f"CASE WHEN {' OR '.join(doubts)} THEN {name == '_!=_'} ELSE {sql} END", left, right
+        )
+    return Value("bool", sql)
+
+
+def _holds_nan(value: Value) -> str | None:
+    if "double" not in value.type or value.constant is not None:
+        return None
+    numbers = f"[{value.sql}]"
+    for _ in range(value.type.count("<")):
+        numbers = f"flatten({numbers})"
+    return f"list_contains({numbers}, 'nan'::DOUBLE)"
+
+
+def _unless_failed(sql: str, *operands: Value) -> str:
+    """For SQL that does not itself turn NULL with these operands."""
+    sound = [f"{operand.sql} IS NOT NULL" for operand in operands if operand.may_fail]
+    return f"(CASE WHEN {' AND '.join(sound)} THEN {sql} END)" if sound else f"({sql})"
 
 
 def _arithmetic(name: str, left: Value, right: Value) -> Value | None:
     kind, sign = common_type(left.type, right.type), _ARITHMETIC[name]
     if kind == "int":
-        divisor = f"nullif({right.sql}, 0)" if sign in "/%" else right.sql
-        sign = "//" if sign == "/" else sign
-        return Value("int", f"TRY_CAST({left.sql}::HUGEINT {sign} {divisor} AS BIGINT)", True)
+        sql = f"TRY_CAST({left.sql}::HUGEINT {sign.replace('/', '//')} {right.sql} AS BIGINT)"
+        if sign in "/%" and right.constant in (None, 0, -1):
+            overflows = f"{right.sql} = -1 AND {left.sql} = {literal(-(2**63)).sql}"
+            sql = f"(CASE WHEN {right.sql} = 0 OR {overflows} THEN NULL ELSE {sql} END)"
+        return Value("int", sql, True)
     if kind == "double" and sign != "%":
         return Value("double", f"({left.sql} {sign} {right.sql})")
     if sign == "+" and isinstance(left.constant, str) and isinstance(right.constant, str):
@@ -133,13 +151,17 @@ def _not(_: str, operand: Value) -> Value | None:
 
 def _choose(_: str, test: Value, then: Value, otherwise: Value) -> Value | None:
     kind = test.type == "bool" and common_type(then.type, otherwise.type)
-    sql = f"(CASE {test.sql} WHEN true THEN {then.sql} WHEN false THEN {otherwise.sql} END)"
+    sql = _unless_failed(f"CASE WHEN {test.sql} THEN {then.sql} ELSE {otherwise.sql} END", test)
     return Value(kind, sql) if kind else None
 
 
 def _within(_: str, member: Value, members: Value) -> Value | None:
-    suits = common_type(f"list<{member.type}>", members.type)
-    return Value("bool", f"list_contains({members.sql}, {member.sql})") if suits else None
+    if not common_type(f"list<{member.type}>", members.type):
+        return None
+    sql = f"list_contains({members.sql}, {member.sql})"
+    if doubt := _holds_nan(member):
+        return Value("bool", _unless_failed(f"{sql} AND NOT {doubt}", member, members))
+    return Value("bool", _unless_failed(sql, member))
 
 
 def _index(_: str, members: Value, index: Value) -> Value | None:

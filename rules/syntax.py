@@ -5,11 +5,11 @@ import struct
 from functools import cache
 from typing import Any, NamedTuple, cast
 
-from cel_expr_python import cel
+from cel_expr_python import cel  # pyright: ignore[reportMissingTypeStubs]
 from google.protobuf import any_pb2, empty_pb2
 from google.protobuf.unknown_fields import UnknownFieldSet
 
-_PLACE = re.compile(r"<input>:(-?\d+):-?\d+: (.*)")
+_PLACE = re.compile(r"<input>:(-?\d+):(-?\d+): (.*)")
 _LITERALS = {2: "bool", 3: "int", 5: "double", 6: "string"}
 _OTHER_LITERALS = {1: "null", 4: "an unsigned literal", 7: "a bytes literal"}
 
@@ -34,9 +34,10 @@ def parse(source: str) -> Node:
         packed = _environment().compile(source, disable_check=True).serialize()
     except (RuntimeError, ValueError, TypeError) as error:
         place = _PLACE.search(str(error))
-        lines = source.splitlines(keepends=True)[: max(int(place[1]) - 1, 0) if place else 0]
-        cause = (place[2] if place else str(error))[:200]
-        raise ExpressionError(f"not valid CEL: {cause}", sum(map(len, lines))) from None
+        line, column, cause = place.groups() if place else (1, 1, str(error))
+        above = source.split("\n")[: max(int(line) - 1, 0)]
+        offset = sum(len(text) + 1 for text in above) + max(int(column) - 1, 0)
+        raise ExpressionError(f"not valid CEL: {cause[:200]}", offset) from None
     parsed = _Message(any_pb2.Any.FromString(packed).value)
     places = parsed.message(3).messages(4)
     return _node(parsed.message(2), {place.one(1): place.one(2) or 0 for place in places})
