@@ -1,6 +1,7 @@
 """A process that reads its share of a large poll. `workers` is the other end."""
 
 import gc
+import os
 import signal
 import sys
 
@@ -24,6 +25,8 @@ def main() -> None:
     # Reading makes few cycles, and looking for them at the usual pace costs a tenth of the time.
     gc.freeze()
     gc.set_threshold(50_000)
+    # The poll has every batch to commit, and must not be the one that waits for a core.
+    os.nice(5)
     try:
         for number, result in enumerate(harvest(assignment), 1):
             replies.write(msgspec.json.encode(result) + b"\n")

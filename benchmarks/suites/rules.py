@@ -44,8 +44,6 @@ def run(options: Options) -> Iterator[Row]:
         events = query(home, "SELECT count(*) AS events FROM events")[0]["events"]
         progress("scans")
         first = BEACON.seconds(home, *scan)
-        # The cache goes by a rule's content, so adding the rules fills it for `--rules` too.
-        BEACON.run(home, "rules", "add", str(_RULES))
         cached = median(BEACON.seconds(home, *scan) for _ in range(options.runs))
         progress("the engine alone")
         timings = [
