@@ -87,9 +87,9 @@ def scan(
     as_json: bool,
 ) -> None:
     """Run rules over the whole store. Nothing is stored or sent."""
-    from ..service import rulebook
+    from ..service.scan import scan as run_scan
 
-    findings, warnings = rulebook.scan(rules, session)
+    findings, warnings = run_scan(rules, session)
     for warning in warnings:
         warn(warning)
     show_findings([each for each in findings if at_least(each.severity, min_severity)], as_json)

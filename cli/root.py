@@ -41,6 +41,8 @@ def main() -> None:
     try:
         code = beacon.main(prog_name="beacon", standalone_mode=False)
         sys.stdout.flush()
+    except SystemExit as stop:
+        code = stop.code
     except click.ClickException as error:
         error.show()
         code = 1
@@ -61,4 +63,5 @@ def main() -> None:
     except OSError as error:
         warn(f"{error.filename or 'input or output'}: {reason(error)}.", "error")
         code = 1
+    gc.freeze()  # Or Python would search the whole heap for cycles on its way out.
     sys.exit(code if isinstance(code, int) else 0)

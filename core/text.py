@@ -1,6 +1,5 @@
 """Making other people's text safe to show."""
 
-import json
 import re
 from datetime import datetime
 
@@ -31,7 +30,12 @@ def money(dollars: float | None) -> str:
 
 def to_json(value: object, indent: int | None = None) -> str:
     """JSON that is safe on a terminal too: every control character is escaped."""
-    text = json.dumps(value, indent=indent, ensure_ascii=False, default=_plain)
+    import json
+
+    text = json.dumps(value, ensure_ascii=False, default=_plain)
+    if indent:
+        # With an indent of its own, `json` falls back on an encoder that is ten times slower.
+        text = msgspec.json.format(text.encode(errors="backslashreplace"), indent=indent).decode()
     return re.sub(_CONTROLS, lambda found: f"\\u{ord(found[0]):04x}", text)
 
 

@@ -7,10 +7,10 @@ import msgspec
 from ..core.config import Config, load_config
 from ..core.event import SessionKey
 from ..core.locks import locked
+from ..core.paths import beacon_home
 from ..core.prices import price_list_edition
 from ..core.runtimes import BY_HARNESS, RUNTIMES
 from ..core.statefile import State, load_state, save_state
-from ..forward import deliver, enqueue
 from ..store import Writer
 from ..store.batch import discard_staged
 from ..store.layout import pending_path, state_folder
@@ -62,7 +62,10 @@ def run_round(
     with locked(state_folder() / "round.lock", _PATIENCE_SECONDS):
         with Writer(config.prices) as writer:
             done = _work(writer, config, targets, on_progress)
-        done.notices += deliver(config.alerts.sinks)
+        if config.alerts.sinks or (beacon_home() / "outbox").exists():
+            from ..forward import deliver
+
+            done.notices += deliver(config.alerts.sinks)
     return done
 
 
@@ -85,6 +88,7 @@ def _work(
 
 
 def _run_rules(writer: Writer, config: Config, polled: Sequence[Target], done: Round) -> None:
+    from ..forward import enqueue
     from ..rules.alerting import raise_alerts
     from ..rules.engine import findings_of
     from ..rules.library import load_installed

@@ -1,4 +1,4 @@
-"""Linting, adding, removing and scanning: the rules, composed with the pipeline and the store."""
+"""Linting, adding and removing rules."""
 
 from collections.abc import Iterator, Sequence
 from pathlib import Path
@@ -7,16 +7,12 @@ from typing import NamedTuple, cast
 from ..core.config import Capture
 from ..core.errors import BeaconError
 from ..core.event import Event
-from ..core.finding import SEVERITIES, Finding
 from ..core.mistakes import suggestion
 from ..core.paths import replace_file
 from ..ingest import Pipeline
-from ..rules.cache import Cache
-from ..rules.engine import evaluate, findings_of
 from ..rules.files import rule_files
-from ..rules.library import Installed, Library, load_files, load_installed, rules_folder, switch
+from ..rules.library import Installed, Library, load_installed, rules_folder, switch
 from ..rules.lint import Linter, Verdict
-from ..store import reading
 
 
 class Added(NamedTuple):
@@ -68,26 +64,6 @@ def remove(rule_id: str) -> None:
 def set_enabled(rule_ids: Sequence[str], *, on: bool) -> None:
     library = load_installed()
     switch([_installed(library, rule_id).rule.id for rule_id in rule_ids], on=on)
-
-
-def scan(rules: Path | None = None, session: str | None = None) -> tuple[list[Finding], list[str]]:
-    """The findings over the whole store, the gravest first, and warnings. Nothing is stored."""
-    library = _load(rules) if rules else load_installed()
-    with reading() as database:
-        matches = evaluate(database, library.enabled())
-        chosen = [match for match in matches if (session or "") in match.last.session[1]]
-        findings = findings_of(database, chosen)
-    findings.sort(key=lambda f: (-SEVERITIES.index(f.severity), f.rule_id, f.timestamp, f.alert_id))
-    return findings, library.warnings
-
-
-def _load(path: Path) -> Library:
-    cache = Cache("scanned-rules")
-    library = load_files(rule_files(path), cache)
-    cache.save()
-    if not library.rules:
-        raise BeaconError("\n".join([f"no rule in {path} could be loaded.", *library.warnings]))
-    return library
 
 
 def _place(rule_id: str, installed: Installed | None) -> Path:
