@@ -1,12 +1,16 @@
 """`beacon demo`."""
 
+import os
+
 import click
 
 from ..core.finding import SEVERITIES
+from ..handoff.briefing import Briefing
+from ..handoff.catalog import Catalog
 from ..handoff.chains import chains
 from ..handoff.drawing import as_tree
 from ..service import run_round
-from ..service.demo import LINEAGE_SQL, sample_home
+from ..service.demo import LINEAGE_SQL, SAMPLE_SESSION, sample_home
 from ..store import queries, reading
 from ..store.alerts import stored_alerts
 from .alerts import show_alert
@@ -16,7 +20,7 @@ from .output import say, say_table
 @click.command()
 def demo() -> None:
     """Try Beacon on sample transcripts in a scratch home. Nothing of yours is touched."""
-    with sample_home():
+    with sample_home() as home:
         _step("One task went from Claude Code to Codex and back. Read all three sessions in.")
         say("$ beacon sync")
         for report in run_round().reports:
@@ -37,6 +41,14 @@ def demo() -> None:
             gravest = max(stored_alerts(database), key=lambda a: SEVERITIES.index(a.severity))
         say(f"$ beacon alerts show {gravest.alert_id[:8]}")
         show_alert(gravest)
+
+        _step("Claude Code deletes old transcripts. The brief for the next agent survives that.")
+        catalog = Catalog()
+        for source in catalog.sources()[catalog.resolve(SAMPLE_SESSION)]:
+            say(f"$ rm {source.path.replace(str(home), '~')}")
+            os.remove(source.path)
+        say(f"$ beacon handoff export {SAMPLE_SESSION} --to codex --carry distilled --print")
+        say(Briefing(Catalog(), SAMPLE_SESSION, target="codex_cli").brief("distilled").text)
 
         _step("That was a scratch home, and it is gone. For your own history, run: beacon sync")
 

@@ -4,7 +4,15 @@ import click
 
 from .lazy import LazyGroup
 
+_COMMANDS = {
+    "estimate": "briefs:estimate",
+    "export": "briefs:export",
+    "lineage": "lineage:lineage",
+    "list": "briefs:list_sessions",
+    "messages": "briefs:messages",
+}
 
-@click.group(cls=LazyGroup, lazy={"lineage": "lineage:lineage"})
+
+@click.group(cls=LazyGroup, lazy=_COMMANDS)
 def handoff() -> None:
-    """Follow work from one session to the next."""
+    """Carry work from one session to the next, and see where it has been."""

@@ -20,9 +20,7 @@ def status(as_json: bool) -> None:
     if now.waiting_since:
         say(f"Work has been waiting since {when(now.waiting_since)} UTC.")
     if now.waiting_alerts:
-        say(
-            f"{now.waiting_alerts:,} alert(s) are waiting for a sink. `beacon alerts test` says why."
-        )
+        say(f"{now.waiting_alerts:,} alert(s) wait for a sink. `beacon alerts test` says why.")
     say()
     say_table(
         ("RUNTIME", "SESSIONS", "ARCHIVED", "HANDOFFS", "WAITING", "LAST SYNC (UTC)", "FOLDER"),

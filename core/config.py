@@ -2,7 +2,7 @@
 
 import re
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated, Literal, get_args
 from urllib.parse import urlsplit
 
 import msgspec
@@ -12,6 +12,8 @@ from .finding import Severity
 from .paths import beacon_home
 from .textfile import read_text
 
+Carry = Literal["metadata", "distilled", "distilled_tail", "full", "full_cache"]
+CARRIES: tuple[Carry, ...] = get_args(Carry)
 Rate = Annotated[float, msgspec.Meta(ge=0, le=1e6)]
 
 
@@ -100,7 +102,24 @@ class Alerts(Table, frozen=True):
     sinks: tuple[Sink, ...] = ()
 
 
+class Handoff(Table, frozen=True):
+    enabled: bool = True
+    default_carry: Carry = "distilled_tail"
+    tail_steps: Annotated[int, msgspec.Meta(ge=0, le=10_000)] = 30
+    max_bytes: Annotated[int, msgspec.Meta(ge=8192)] = 48 * 1024
+    max_cache_bytes: Annotated[int, msgspec.Meta(ge=16_384)] = 8 * 1024 * 1024
+    file_name: str = "HANDOFF-{id}.md"
+
+    def __post_init__(self) -> None:
+        rest = self.file_name.replace("{id}", "id")
+        if not rest.strip(". ") or not rest.isprintable() or set(rest) & set("/{}"):
+            raise ValueError(
+                "file_name must be a file's name with no folder, as in HANDOFF-{id}.md"
+            )
+
+
 class Config(Table, frozen=True):
+    handoff: Handoff = Handoff()
     alerts: Alerts = Alerts()
     capture: Capture = Capture()
     prices: dict[str, Price] = {}

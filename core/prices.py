@@ -63,6 +63,11 @@ def rates_of(model: str, overrides: Mapping[str, Price]) -> list[Rates]:
     return list(_library_rates(model, known)) if known else [Rates(model=model)]
 
 
+def context_window(model: str) -> int | None:
+    known = _lookup(model)
+    return known.context_window if known else None
+
+
 def _lookup(model: str) -> "ModelInfo | None":
     from genai_prices.data_snapshot import get_snapshot
 

@@ -22,6 +22,10 @@ class Runtime(NamedTuple):
     root_flag: str
     status_paths: tuple[tuple[str, str], ...] = ()
     """The keys under which `status --json` names folders, each with its path below the root."""
+    handoff_flag: str | None = None
+    maker: str | None = None
+    """Whose models it runs, where that is one maker's as a rule."""
+    has_times: bool = True
     keeps_days: int | None = None
     """After how long the runtime deletes a transcript, unless it is told otherwise."""
     unit: str = "sessions"
@@ -44,6 +48,8 @@ RUNTIMES = (
         moved_by=(("CLAUDE_CONFIG_DIR", "projects"),),
         root_flag="--projects-dir",
         status_paths=(("projects_dir", ""),),
+        handoff_flag="--claude-projects-dir",
+        maker="anthropic",
         keeps_days=30,
     ),
     Runtime(
@@ -55,6 +61,8 @@ RUNTIMES = (
         moved_by=(("CODEX_HOME", ""),),
         root_flag="--codex-dir",
         status_paths=(("codex_dir", ""), ("sessions_dir", "sessions")),
+        handoff_flag="--codex-dir",
+        maker="openai",
     ),
 )
 
@@ -122,3 +130,13 @@ def runtime_named(spelling: str) -> Runtime:
         return runtime
     known = ", ".join(runtime.name for runtime in RUNTIMES)
     raise BeaconError(f'Beacon has no reader for "{spelling}". Choose one of: {known}.')
+
+
+def target_named(spelling: str) -> str:
+    """The stored name of a runtime that work can go to. It need not have a reader."""
+    known = {*BY_HARNESS, *_WHOLE_NAMES, *(harness for _, harness in _BY_PART)}
+    if (harness := harness_name(spelling)) in known:
+        return harness
+    from .mistakes import suggestion
+
+    raise BeaconError(f'Beacon knows no runtime "{spelling}". {suggestion(spelling, known, 99)}')

@@ -1,9 +1,12 @@
 """To-do lists, as the lines of text that an event holds: `- [pending] #3 Fix rounding`."""
 
+import re
 from collections.abc import Iterable
 from typing import NamedTuple
 
 from .decoding import Json, as_list, as_object
+
+_LINE = re.compile(r"^- \[([^\]\n]*)\] ?(.*)", re.MULTILINE)
 
 
 class Todo(NamedTuple):
@@ -30,3 +33,11 @@ def todo_lines(todos: Iterable[Todo]) -> str:
         " ".join([f"- [{todo.status}]", *([f"#{todo.id}"] if todo.id else []), *todo.text.split()])
         for todo in todos
     )
+
+
+def parse_todo_lines(text: str, *, has_ids: bool) -> list[Todo]:
+    todos = [Todo(rest, status) for status, rest in _LINE.findall(text)]
+    if not has_ids:
+        return todos
+    parts = ((todo.status, todo.text.removeprefix("#").partition(" ")) for todo in todos)
+    return [Todo(words, status, todo_id) for status, (todo_id, _, words) in parts]

@@ -40,7 +40,8 @@ _names_of = attrgetter(*_NAMES)
 
 
 class Pipeline:
-    def __init__(self, capture: Capture) -> None:
+    def __init__(self, capture: Capture, *, cuts: bool = True) -> None:
+        self._cuts = cuts
         self._keeps_text = capture.retention == "full"
         self._redactor = Redactor()
         self._harmless_names: set[str | None] = {None}
@@ -106,7 +107,8 @@ class Pipeline:
             event.redacted |= clean != list(texts.values())
             texts = dict(zip(texts, clean, strict=True))
         for field, text in texts.items():
-            kept = cut(text, SHORT if event.action in _SHORT_MESSAGES else _FREE_TEXT[field])
+            limit = SHORT if event.action in _SHORT_MESSAGES else _FREE_TEXT[field]
+            kept = cut(text, limit) if self._cuts else text
             event.truncated |= kept is not text
             setattr(event, field, kept if self._keeps_text else None)
 

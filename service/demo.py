@@ -14,6 +14,8 @@ SELECT depth, harness, left(session_id, 8) AS session, prompts, commands, file_c
 FROM lineage JOIN sessions USING (harness, session_id)
 ORDER BY root_session_id, depth"""
 
+SAMPLE_SESSION = "11b4dbff"
+
 _SAMPLE = Path(__file__).with_name("sample")
 
 

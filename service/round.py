@@ -7,13 +7,12 @@ import msgspec
 from ..core.config import Config, load_config
 from ..core.event import SessionKey
 from ..core.locks import locked
-from ..core.paths import beacon_home
 from ..core.prices import price_list_edition
 from ..core.runtimes import BY_HARNESS, RUNTIMES
 from ..core.statefile import State, load_state, save_state
 from ..store import Writer
 from ..store.batch import discard_staged
-from ..store.layout import pending_path, state_folder
+from ..store.layout import outbox_folder, pending_path, state_folder
 from ..sync import Report, Target, poll
 from ..sync.poll import OnProgress
 
@@ -62,7 +61,7 @@ def run_round(
     with locked(state_folder() / "round.lock", _PATIENCE_SECONDS):
         with Writer(config.prices) as writer:
             done = _work(writer, config, targets, on_progress)
-        if config.alerts.sinks or (beacon_home() / "outbox").exists():
+        if config.alerts.sinks or outbox_folder().exists():
             from ..forward import deliver
 
             done.notices += deliver(config.alerts.sinks)

@@ -14,6 +14,10 @@ def state_folder() -> Path:
     return beacon_home() / "state"
 
 
+def outbox_folder() -> Path:
+    return beacon_home() / "outbox"
+
+
 def staging_folder() -> Path:
     return state_folder() / "staging"
 

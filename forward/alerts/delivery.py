@@ -9,8 +9,9 @@ from typing import NamedTuple
 from ...core.config import Sink
 from ...core.errors import BeaconError, reason
 from ...core.statefile import State, load_state, save_state
+from ...store.layout import outbox_folder
 from .faults import Refused, TimedOut, Undelivered, cause
-from .outbox import entries, outbox_folder, queue_of, read_entry, settle
+from .outbox import entries, queue_of, read_entry, settle
 
 PATIENCE_SECONDS = 4.5
 _GRACE_SECONDS = 0.3

@@ -13,8 +13,9 @@ import msgspec
 from ...core.config import Sink
 from ...core.finding import Finding, at_least
 from ...core.ids import fingerprint
-from ...core.paths import beacon_home, cannot_write, private_folder, replace_file
+from ...core.paths import cannot_write, private_folder, replace_file
 from ...core.times import as_utc
+from ...store.layout import outbox_folder
 
 _VERSION = 1
 _TARGET_KEYS = ("url", "argv", "path")
@@ -47,10 +48,6 @@ def waiting(sinks: Sequence[Sink]) -> int:
     """Deliveries still owed, with those that an edited sink is about to take over."""
     kinds = {queue_of(sink).name.partition("-")[0] for sink in sinks}
     return sum(len(entries(queue)) for queue in _queues() if queue.name.partition("-")[0] in kinds)
-
-
-def outbox_folder() -> Path:
-    return beacon_home() / "outbox"
 
 
 def queue_of(sink: Sink) -> Path:

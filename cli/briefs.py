@@ -1,0 +1,176 @@
+"""`beacon handoff list`, `export`, `messages` and `estimate`."""
+
+import os
+import sys
+from pathlib import Path
+from typing import Any
+
+import click
+
+from ..core.config import Carry
+from ..core.lookup import short_ids
+from ..core.text import money
+from ..handoff.catalog import Catalog
+from .options import json_option
+from .output import count, dollars, say, say_json, say_table, warn, when
+from .sources import (
+    carry_option,
+    from_message_option,
+    from_time_option,
+    target_option,
+    with_catalog,
+)
+
+_session_argument = click.argument("wanted", metavar="ID")
+
+
+@click.command("list")
+@click.option("--here", is_flag=True, help="Only sessions in this folder or below it.")
+@click.option("--dir", "folder", metavar="DIR", help="Only sessions in that folder or below it.")
+@click.option("--subagents", is_flag=True, help="List subagents too.")
+@click.option("--archived", is_flag=True, help="Add the sessions that only Beacon's store has.")
+@click.option(
+    "--limit", type=click.IntRange(min=0), default=25, help="At most this many; 0 is all."
+)
+@json_option
+@with_catalog
+def list_sessions(
+    catalog: Catalog, here: bool, folder: str | None, as_json: bool, **wanted: Any
+) -> None:
+    """List sessions from the runtimes' own stores, newest first. It needs no sync."""
+    if here and folder:
+        raise click.UsageError("Give --here or --dir, not both.")
+    place = os.path.expanduser(folder) if folder else "." if here else None
+    folders = {os.path.abspath(place), os.path.realpath(place)} if place else set[str]()
+    entries = catalog.entries(folders=folders, **wanted)
+    if as_json:
+        warnings = {"warnings": catalog.warnings} if catalog.warnings else {}
+        say_json({"sessions": entries} | warnings)
+    elif entries:
+        short = short_ids(
+            [*(key[1] for key in catalog.sources()), *(entry.id for entry in entries)]
+        )
+        rows = (
+            (
+                short[entry.id],
+                entry.harness + " (archived)" * entry.archived,
+                when(entry.updated_at),
+                entry.directory,
+                entry.title,
+            )
+            for entry in entries
+        )
+        say_table(("ID", "RUNTIME", "UPDATED", "DIRECTORY", "TITLE"), rows, widest=72)
+    else:
+        say("No sessions were found.")
+
+
+@click.command()
+@_session_argument
+@target_option(required=False)
+@carry_option
+@from_message_option
+@from_time_option
+@click.option("--print", "to_stdout", is_flag=True, help="Print the brief, and write no file.")
+@click.option("--output-dir", type=click.Path(path_type=Path), help="Write it in this folder.")
+@click.option("--in-project", is_flag=True, help="Write it in the project's root, ignored by git.")
+@json_option
+@with_catalog
+def export(
+    carry: Carry | None,
+    to_stdout: bool,
+    output_dir: Path | None,
+    in_project: bool,
+    as_json: bool,
+    **which: Any,
+) -> None:
+    """Write the brief that lets another agent carry on, and print its path.
+
+    ID is a session's id, a unique prefix of six or more characters, or "latest".
+    """
+    from ..handoff.briefing import Briefing
+    from ..handoff.saving import save, save_in_project
+
+    if in_project and output_dir:
+        raise click.UsageError("Give --in-project or --output-dir, not both.")
+    briefing = Briefing(**which)
+    brief, entry, path = briefing.brief(carry), briefing.entry, None
+    if in_project and not to_stdout:
+        path = save_in_project(brief, entry.directory, briefing.config.handoff.file_name)
+    elif not to_stdout:
+        path = save(brief, entry, output_dir)
+    for note in brief.notes:
+        warn(note, "note")
+    if as_json:
+        say_json(
+            ({"path": str(path)} if path else {"brief": brief.text})
+            | {
+                "from": briefing.history.origin,
+                "session": entry,
+                "brief_id": brief.id,
+                "target": briefing.target,
+                "carry": brief.carry,
+                "fork_message": briefing.fork and briefing.fork.message.index,
+                "notes": brief.notes,
+            }
+        )
+    else:
+        sys.stdout.write(f"{path}\n" if path else brief.text)
+
+
+@click.command()
+@_session_argument
+@json_option
+@with_catalog
+def messages(as_json: bool, **which: Any) -> None:
+    """List a session's messages, and which of them it can be forked after."""
+    from ..handoff.briefing import Briefing
+
+    briefing = Briefing(**which)
+    points = briefing.points()
+    if as_json:
+        say_json({"session": briefing.entry, "from": briefing.history.origin, "messages": points})
+    elif points:
+        rows = (
+            (
+                *(point.index, point.role, point.time and f"{point.time:%Y-%m-%d %H:%M:%S}"),
+                "yes" if point.stable else "no" if point.role == "user" else "no: open call",
+                *(f"{point.cumulative_share:.0%}", point.tool_calls, point.preview),
+            )
+            for point in points
+        )
+        say_table(("N", "ROLE", "TIME (UTC)", "FORK", "SHARE", "CALLS", "TEXT"), rows, widest=72)
+    else:
+        say("This session is empty: it has no requests and no replies.")
+
+
+@click.command()
+@_session_argument
+@target_option(required=True)
+@click.option(
+    "--target-model", metavar="MODEL", help="The default is the target's of the same tier."
+)
+@from_message_option
+@from_time_option
+@json_option
+@with_catalog
+def estimate(target_model: str | None, as_json: bool, **which: Any) -> None:
+    """Price each carry mode on the target, and what it would cost to stay."""
+    from ..handoff.briefing import Briefing
+
+    priced = Briefing(**which).estimate(target_model)
+    if as_json:
+        say_json(priced)
+        return
+    say(f"Moving to {priced.target}, read once by {priced.target_model or 'an unknown model'}:\n")
+    rows = ((m.carry, count(m.bytes), count(m.tokens), dollars(m.cost_usd)) for m in priced.modes)
+    say_table(("CARRY", "BYTES", "TOKENS", "COST"), rows)
+    if stay := priced.stay:
+        say(f"\nStaying with {stay.model}, at a context of {stay.context_tokens:,} tokens:")
+        if cost := stay.next_message_usd:
+            low, typical, high = map(money, (cost.low, cost.typical, cost.high))
+            say(f"  The next message: {low} low, {typical} typical, {high} high.")
+        if stay.warm_cache_usd:
+            say(f"  A warm cache saves {money(stay.warm_cache_usd)} a call. A move gives that up.")
+    for warning in priced.warnings:
+        warn(warning)

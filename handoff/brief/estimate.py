@@ -1,0 +1,107 @@
+"""What a move would cost in each carry mode, and what staying would."""
+
+import math
+from collections.abc import Callable, Mapping, Sequence
+from datetime import date
+
+import msgspec
+
+from ...core import event as ev
+from ...core.config import Carry
+from ...core.event import Event
+from ...core.prices import Rates
+from .document import Brief
+
+_BYTES_PER_TOKEN = 4
+
+RatesFor = Callable[[str], Sequence[Rates]]
+
+
+class Mode(msgspec.Struct):
+    carry: Carry
+    bytes: int
+    tokens: int
+    cost_usd: float | None
+    """Of reading it once at the plain input rate: a new session starts with a cold cache."""
+    exceeds_window: bool
+
+
+class Spread(msgspec.Struct):
+    low: float
+    typical: float
+    high: float
+
+
+class Stay(msgspec.Struct, omit_defaults=True):
+    model: str
+    context_tokens: int
+    next_message_usd: Spread | None = None
+    warm_cache_usd: float | None = None
+    """What each call saves while the provider still has the context cached. A move gives it up."""
+
+
+def priced_modes(
+    briefs: Mapping[Carry, Brief], rates: Sequence[Rates], window: int | None, today: date
+) -> list[Mode]:
+    modes: list[Mode] = []
+    for carry, brief in briefs.items():
+        size = len(brief.text.encode())
+        tokens = math.ceil(size / _BYTES_PER_TOKEN)
+        rate = _applying(rates, tokens, today).input
+        cost = None if rate is None else round(tokens * rate / 1e6, 6)
+        modes.append(Mode(carry, size, tokens, cost, bool(window and tokens > window)))
+    return modes
+
+
+def cost_of_staying(events: Sequence[Event], rates_for: RatesFor, today: date) -> Stay | None:
+    """Each of the session's own turns, priced again as if it began from today's context."""
+    turns: list[list[Event]] = [[]]
+    for event in events:
+        if event.action == ev.PROMPT:
+            turns.append([])
+        elif event.action == ev.USAGE and event.model:
+            turns[-1].append(event)
+    # What comes before any prompt is a request on the side, such as a compaction's.
+    turns = [turn for turn in turns[1:] if turn]
+    if not turns:
+        return None
+    last = turns[-1][-1]
+    context = _context(last) + (last.output_tokens or 0)
+    stay = Stay(last.model or "", context)
+    rates = _applying(rates_for(stay.model), context, today)
+    if rates.input is None or rates.output is None:
+        return stay
+    is_cached = bool(last.cache_read_tokens or last.cache_write_tokens)
+    rereading = (rates.cache_read or 0) if is_cached else rates.input
+    adding = (rates.cache_write or 0) if last.cache_write_tokens else rates.input
+    costs = sorted(_replayed(turn, context, rereading, adding, rates.output) for turn in turns)
+    stay.next_message_usd = Spread(*(costs[round(at * (len(costs) - 1))] for at in (0.1, 0.5, 0.9)))
+    if is_cached and rereading < rates.input:
+        stay.warm_cache_usd = round(context * (rates.input - rereading) / 1e6, 6)
+    return stay
+
+
+def _replayed(
+    turn: list[Event], context: int, rereading: float, adding: float, writing: float
+) -> float:
+    cost = 0.0
+    before = _context(turn[0])
+    for call in turn:
+        added = max(_context(call) - before, 0)
+        cost += context * rereading + added * adding + (call.output_tokens or 0) * writing
+        context, before = context + added, _context(call)
+    return round(cost / 1e6, 6)
+
+
+def _context(call: Event) -> int:
+    return sum(n or 0 for n in (call.input_tokens, call.cache_read_tokens, call.cache_write_tokens))
+
+
+def _applying(rates: Sequence[Rates], tokens: int, today: date) -> Rates:
+    covering = (
+        row
+        for row in rates
+        if row.valid_from <= today < row.valid_until
+        and row.above_tokens < tokens <= row.up_to_tokens
+    )
+    return next(covering, Rates(model=""))

@@ -1,0 +1,67 @@
+"""What a brief is made from."""
+
+from collections.abc import Iterable
+from datetime import datetime
+from typing import Literal
+
+import msgspec
+
+from ...core.event import HANDOFF, PROMPT, Event, Session, SessionKey
+
+Origin = Literal["session_store", "runtime_log"]
+
+
+class History(msgspec.Struct):
+    session: Session
+    events: list[Event]
+    """Redacted, in order, and without the turns that were taken back."""
+    origin: Origin
+    has_times: bool = True
+
+    @property
+    def key(self) -> SessionKey:
+        return self.session.harness, self.session.session_id
+
+    @property
+    def updated_at(self) -> datetime | None:
+        return max((event.timestamp for event in self.events), default=None)
+
+    def of(self, action: str) -> list[Event]:
+        return [event for event in self.events if event.action == action]
+
+    def lacks_text(self) -> bool:
+        """As when it was stored in `metadata` retention."""
+        return any(prompt.prompt_text is None for prompt in self.of(PROMPT))
+
+    def sources(self) -> list[tuple[SessionKey, datetime]]:
+        """The sessions that this one continues, each with the time when it took over."""
+        found = [
+            ((link.source_harness or "", link.source_session_id or ""), link.timestamp)
+            for link in self.of(HANDOFF)
+        ]
+        if self.session.relation == "fork" and self.session.parent_session_id and self.events:
+            parent = (self.session.harness, self.session.parent_session_id)
+            found.insert(0, (parent, self.events[0].timestamp))
+        return found
+
+
+class Earlier(msgspec.Struct):
+    """A session further up the lineage."""
+
+    key: SessionKey
+    history: History | None
+    """None where neither its runtime nor the archive has it."""
+    left_at: datetime
+
+
+def in_order(events: Iterable[Event]) -> list[Event]:
+    """One row for each id, as the store would keep them, and none that a rewind took back."""
+    merged: dict[str, Event] = {}
+    for event in events:
+        if event.action != HANDOFF or event.event_id not in merged:
+            merged[event.event_id] = event
+    kept = [event for event in merged.values() if not event.superseded]
+    for rewind in [event for event in merged.values() if event.rewound_to is not None]:
+        start, end = rewind.rewound_to or 0, (rewind.timestamp, rewind.position)
+        kept = [e for e in kept if e.position < start or (e.timestamp, e.position) >= end]
+    return sorted(kept, key=lambda event: (event.position, event.timestamp))

@@ -1,0 +1,47 @@
+"""Quoting, so that nothing in a transcript can pass for a part of the brief."""
+
+import re
+from datetime import datetime
+
+from ...core.text import one_line, printable
+
+CUT = " […]"
+
+_BACKTICKS = re.compile("`+")
+_OUR_MARKS = re.compile(r"\bbeacon-(?=handoff from=|brief )")
+
+
+def fenced(text: str) -> str:
+    text = printable(text).strip("\n")
+    fence = "`" * max(3, _longest_run(text) + 1)
+    return f"{fence}text\n{text}\n{fence}"
+
+
+def code(text: str, length: int = 200) -> str:
+    """One line, as a code span."""
+    flat = head(one_line(text[: length * 8]), length)
+    ticks = "`" * (_longest_run(flat) + 1)
+    padding = " " if "`" in flat or not flat else ""
+    return f"{ticks}{padding}{flat}{padding}{ticks}"
+
+
+def head(text: str, length: int) -> str:
+    return text if len(text) <= length else text[: max(length - len(CUT), 0)] + CUT
+
+
+def both_ends(text: str, length: int) -> str:
+    half = max(length - len(CUT) - 1, 2) // 2
+    return text if len(text) <= length else f"{text[:half]}{CUT} {text[-half:]}"
+
+
+def stamp(time: datetime) -> str:
+    return f"{time:%Y-%m-%d %H:%M:%S} UTC"
+
+
+def disarmed(text: str) -> str:
+    """With any marker or brief id in it altered, so that pasting the text forges no link."""
+    return _OUR_MARKS.sub("quoted-", text)
+
+
+def _longest_run(text: str) -> int:
+    return max(map(len, _BACKTICKS.findall(text)), default=0)

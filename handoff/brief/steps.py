@@ -1,0 +1,86 @@
+"""Events as the steps of a story."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from ...core import event as ev
+from ...core.event import Event
+from .markdown import both_ends, code, fenced, stamp
+from .messages import Message
+
+_RESULT_LENGTH = 300
+_SAID = {ev.PROMPT: "user", ev.MESSAGE: "assistant", ev.ERROR: "error", ev.SUMMARY: "summary"}
+
+
+class Step(NamedTuple):
+    event: Event
+    kind: str
+    head: str
+    body: str
+
+    @property
+    def is_speech(self) -> bool:
+        return self.event.action in _SAID or self.kind == "to-dos"
+
+
+def outcome(command: Event) -> str:
+    if command.exit_code is None:
+        return "failed" if command.failed else "exit code unknown"
+    return f"exit {command.exit_code}"
+
+
+def steps_of(events: Sequence[Event]) -> list[Step]:
+    """Everything but thinking and bookkeeping. A command that only reads a file is a read."""
+    answered = {event.call_id for event in events if event.action != ev.INVOKED}
+    reads = {event.call_id for event in events if event.action == ev.READ}
+    steps = (_step(event, event.call_id in answered, event.call_id in reads) for event in events)
+    return [step for step in steps if step and (step.head or step.body)]
+
+
+def _step(event: Event, is_answered: bool, reads: bool) -> Step | None:
+    action, output = event.action, event.output or ""
+    subject = event.command or event.file_path or event.tool_input or ""
+    tool = f"{event.tool_name or ''} {subject}".strip()
+    if action in _SAID:
+        return Step(event, _SAID[action], "", event.prompt_text or event.message_text or "")
+    if action in (ev.TODO_LIST, ev.TODO_ITEM):
+        return Step(event, "to-dos", "", event.message_text or "")
+    if action == ev.COMMAND:
+        return Step(event, "read" if reads else "command", event.command or "(not stored)", output)
+    if action == ev.READ and event.fidelity == "observed":
+        return Step(event, "read", event.file_path or "", output)
+    if action == ev.MODIFIED:
+        return Step(event, "file", f"{event.file_operation} {event.file_path}", event.diff or "")
+    if action == ev.MCP and not event.failed:
+        return Step(event, "mcp", f"{event.mcp_server} {event.mcp_tool} {subject}", output)
+    if action == ev.FAILED:
+        return Step(event, "tool failure", tool, output)
+    if action == ev.INVOKED and not is_answered:
+        return Step(event, "unfinished call", tool, "")
+    return Step(event, "tool", tool, output) if action == ev.COMPLETED and output else None
+
+
+def recent_step(step: Step, length: int, has_times: bool) -> str:
+    title = f"{step.kind}: {_head(step, 200)}" if step.head else step.kind
+    time = f" · {stamp(step.event.timestamp)}" if has_times else ""
+    body = f"\n\n{fenced(both_ends(step.body, length))}" if step.body.strip() else ""
+    return f"### {title}{time}{body}"
+
+
+def message_parts(message: Message, has_times: bool, *, whole: bool) -> list[str]:
+    """A heading, then each step. Unless `whole`, results are cut and reads only named."""
+    time = f" · {stamp(message.time)}" if has_times else ""
+    parts = [f"### {message.index}. {message.role} [msg {message.id}]{time}"]
+    for step in steps_of(message.events):
+        body = step.body
+        if not whole and not step.is_speech:
+            body = "" if step.kind == "read" else both_ends(body, _RESULT_LENGTH)
+        label = "" if step.kind == message.role else f"{step.kind}:"
+        line = f"{label} {_head(step, 65_536 if whole else 1000)}" if step.head else label
+        parts.append("\n".join(filter(None, [line, body.strip() and fenced(body)])))
+    return parts
+
+
+def _head(step: Step, length: int) -> str:
+    ending = f" ({outcome(step.event)})" if step.event.action == ev.COMMAND else ""
+    return code(step.head, length) + ending

@@ -1,0 +1,82 @@
+"""What was done, and what is still open."""
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from ...core import event as ev
+from ...core.event import Event
+from ...core.text import printable
+from ...core.todos import Todo, parse_todo_lines
+
+_NAMES_A_FAILURE = re.compile(
+    r"^\s*E {2,}|\bFAIL|\bERROR|(?:Error|Exception)\b|(?i:\b(?:error|fatal)\b[:\[ ]"
+    r"|\bfail(?:ed|ing|ure)|\bassert|\bpanic|^not ok\b|not found|no such file|denied)|[✗✕✖×●]"  # noqa: RUF001
+)
+_NAMES_A_SUCCESS = re.compile(r"\bPASS(?:ED)?\b|[✓✔]|\.\.\. ok$|^ok\b")
+_CHANGES_NO_RESULT = {"2>&1", "-q", "-qq", "-v", "-vv", "--quiet", "--verbose"}
+_FAILS_TO_SAY_NO = re.compile(r"(?:git )?(?:grep|rg|test|\[|which|pgrep)\s")
+_MOST_FAILURE_LINES = 10
+_LONGEST_LINE = 300
+
+
+class ChangedFile(NamedTuple):
+    path: str
+    operations: list[str]
+    changes: int
+
+
+def todo_list(events: Sequence[Event]) -> list[Todo] | None:
+    """As it last stood. None if there never was one."""
+    items: dict[str, Todo] | None = None
+    for event in events:
+        if event.action in (ev.TODO_LIST, ev.TODO_ITEM) and event.message_text is not None:
+            given = parse_todo_lines(event.message_text, has_ids=event.action == ev.TODO_ITEM)
+            if event.action == ev.TODO_LIST or items is None:
+                items = {}
+            for number, todo in enumerate(given):
+                key = todo.id or f"at {number}"
+                old = items.get(key, Todo(f"task {todo.id}", "pending"))
+                items[key] = Todo(todo.text or old.text, todo.status or old.status)
+    return None if items is None else [todo for todo in items.values() if todo.status != "deleted"]
+
+
+def open_failures(events: Sequence[Event]) -> list[Event]:
+    """The commands whose latest run failed, oldest first. A run with no verdict settles nothing."""
+    failing: dict[object, Event] = {}
+    for event in events:
+        if event.action == ev.COMMAND and event.command and (event.failed or event.exit_code == 0):
+            same_run = tuple(
+                word for word in event.command.split() if word not in _CHANGES_NO_RESULT
+            )
+            failing.pop(same_run, None)
+            found_nothing = event.exit_code == 1 and not (event.output or "").strip()
+            if event.failed and not (found_nothing and _FAILS_TO_SAY_NO.match(event.command)):
+                failing[same_run] = event
+    return list(failing.values())
+
+
+def failure_lines(output: str) -> str:
+    """The lines that name the failure, and the last one, where the verdict is."""
+    lines = [line.rstrip() for line in printable(output).split("\n") if line.strip()]
+    telling = [
+        at
+        for at, line in enumerate(lines)
+        if _NAMES_A_FAILURE.search(line[:1000])
+        and ("FAIL" in line or not _NAMES_A_SUCCESS.search(line[:1000]))
+    ]
+    # Runners print details first and a summary that names every failure last.
+    kept = telling[:3] + telling[3 - _MOST_FAILURE_LINES :] or range(len(lines))[-5:]
+    return "\n".join(lines[at][:_LONGEST_LINE] for at in sorted({*kept, *range(len(lines))[-1:]}))
+
+
+def changed_files(events: Sequence[Event]) -> list[ChangedFile]:
+    """The one that was changed last comes last."""
+    operations: dict[str, Counter[str]] = {}
+    for event in events:
+        if event.action == ev.MODIFIED and event.file_path:
+            own = operations[event.file_path] = operations.pop(event.file_path, Counter[str]())
+            operation = event.file_operation or "modify"
+            own[operation] = own.pop(operation, 0) + 1
+    return [ChangedFile(path, list(own), own.total()) for path, own in operations.items()]

@@ -1,0 +1,169 @@
+"""Which sessions there are: in the runtimes' own stores, and in the archive alone."""
+
+from bisect import insort
+from collections.abc import Collection, Mapping
+from datetime import datetime
+from functools import cached_property, reduce
+from pathlib import Path
+
+import msgspec
+
+from ..core.config import Capture
+from ..core.errors import BeaconError
+from ..core.event import Session, SessionKey
+from ..core.lookup import matching, the_one
+from ..core.runtimes import RUNTIMES, Runtime
+from ..core.times import as_utc
+from ..ingest import Pipeline
+from ..store import reading
+from ..store.layout import store_path
+from ..sync import Target
+from ..sync.listing import listing_of
+from ..sync.readers import reader_of
+from ..sync.readers.protocol import Source
+
+LATEST = "latest"
+_CLOCK_SLACK_SECONDS = 86_400
+_MOST_TITLES = 200
+
+
+class Entry(msgspec.Struct, omit_defaults=True, kw_only=True):
+    """A session, in agent-beacon's JSON shape."""
+
+    harness: str
+    id: str
+    title: str | None = None
+    directory: str | None = None
+    branch: str | None = None
+    source_path: str | None = None
+    updated_at: datetime | None
+    subagent: bool = False
+    parent_id: str | None = None
+    archived: bool = False
+
+    @classmethod
+    def of(cls, session: Session, updated_at: datetime | None, *, archived: bool) -> "Entry":
+        return cls(
+            harness=session.harness,
+            id=session.session_id,
+            title=session.title,
+            directory=session.directory,
+            branch=session.branch,
+            source_path=None if archived else session.source_path,
+            updated_at=updated_at and as_utc(updated_at),
+            subagent=session.relation == "subagent",
+            parent_id=session.parent_session_id,
+            archived=archived,
+        )
+
+
+class Catalog:
+    """Changes nothing. What cannot be read is added to `warnings`."""
+
+    def __init__(self, roots: Mapping[str, Path] | None = None) -> None:
+        self._roots = roots or {}
+        self._sources: dict[str, dict[SessionKey, list[Source]]] = {}
+        self.warnings: list[str] = []
+
+    def sources(self, harness: str | None = None) -> dict[SessionKey, list[Source]]:
+        """Each session that a runtime still has, with its files."""
+        runtimes = (runtime for runtime in RUNTIMES if harness in (None, runtime.harness))
+        return {key: files for runtime in runtimes for key, files in self._of(runtime).items()}
+
+    def _of(self, runtime: Runtime) -> dict[SessionKey, list[Source]]:
+        if runtime.harness not in self._sources:
+            own = self._sources[runtime.harness] = {}
+            root = Target.of(runtime, self._roots.get(runtime.harness)).root
+            for source in reader_of(runtime).discover(runtime.harness, root, self.warnings):
+                if source.is_transcript:
+                    own.setdefault((source.harness, source.session_id), []).append(source)
+        return self._sources[runtime.harness]
+
+    def entries(
+        self,
+        *,
+        harness: str | None = None,
+        folders: Collection[str] = (),
+        subagents: bool = False,
+        archived: bool = False,
+        limit: int = 0,
+    ) -> list[Entry]:
+        """Newest first. With `folders`, only those that began in one of them or below."""
+
+        def is_wanted(entry: Entry) -> bool:
+            below = (f"{entry.directory}/".startswith(f"{f.rstrip('/')}/") for f in folders)
+            return (subagents or not entry.subagent) and (not folders or any(below))
+
+        present = self.sources(harness)
+        found = (
+            [e for e in self._archive(harness) if (e.harness, e.id) not in present]
+            if archived
+            else []
+        )
+        found = sorted(filter(is_wanted, found), key=_order)
+        for sources in sorted(present.values(), key=_modified, reverse=True):
+            # A file is no older than its last record, so the rest need not be opened.
+            is_full = 0 < limit <= len(found)
+            if is_full and _modified(sources) + _CLOCK_SLACK_SECONDS < _seconds(found[limit - 1]):
+                break
+            if is_wanted(entry := self._entry(sources)):
+                insort(found, entry, key=_order)
+        return found[: limit or None]
+
+    def resolve(self, wanted: str, harness: str | None = None) -> SessionKey:
+        """An exact id, or else a unique prefix; in the runtimes' stores, or else in the archive."""
+        if wanted.lower() == LATEST:
+            newest = self.entries(harness=harness, limit=1) or self.entries(
+                harness=harness, archived=True, limit=1
+            )
+            if not newest:
+                raise BeaconError(
+                    "there is no session yet. `beacon status` shows where Beacon looks."
+                )
+            return newest[0].harness, newest[0].id
+        present = self.sources(harness)
+        if len(found := matching(wanted, present)) == 1:
+            return found[0]
+        titles = {} if found else {(e.harness, e.id): e.title for e in self._archive(harness)}
+        if len(archived := matching(wanted, titles)) == 1:
+            return archived[0]
+        newest = sorted(found or present, key=lambda key: _modified(present[key]), reverse=True)
+        listed = {key: self._entry(present[key]).title for key in newest[:_MOST_TITLES]}
+        return the_one(wanted, dict.fromkeys(newest) | titles | listed)
+
+    @cached_property
+    def _pipeline(self) -> Pipeline:
+        return Pipeline(Capture())
+
+    def _entry(self, sources: list[Source]) -> Entry:
+        listings = [listing_of(source, self._pipeline, self.warnings) for source in sources]
+        session = reduce(Session.merged, (listing.session for listing in listings))
+        return Entry.of(session, max(listing.updated_at for listing in listings), archived=False)
+
+    def _archive(self, harness: str | None) -> list[Entry]:
+        try:
+            if not store_path().exists():
+                return []
+            with reading() as database:
+                rows = database.rows(
+                    """SELECT harness, session_id, title, directory, branch, parent_session_id,
+                        relation, updated_at
+                    FROM sessions WHERE harness = coalesce($harness, harness)""",
+                    harness=harness,
+                )
+        except BeaconError as error:
+            self.warnings.append(str(error))
+            return []
+        return [Entry.of(msgspec.convert(r, Session), r["updated_at"], archived=True) for r in rows]
+
+
+def _modified(sources: list[Source]) -> float:
+    return max(source.modified for source in sources)
+
+
+def _seconds(entry: Entry) -> float:
+    return entry.updated_at.timestamp() if entry.updated_at else 0
+
+
+def _order(entry: Entry) -> tuple[float, str, str]:
+    return -_seconds(entry), entry.harness, entry.id

@@ -1,0 +1,55 @@
+"""How the working tree differs now from when the session left it."""
+
+import os
+from collections.abc import Sequence
+from pathlib import Path
+
+from .brief.history import History
+from .brief.markdown import code
+from .brief.work import changed_files
+from .repository import status_of
+
+_MOST_NAMED = 5
+_SLACK_SECONDS = 5
+
+
+def tree_now(history: History) -> list[str]:
+    directory = history.session.directory
+    if not directory:
+        return ["The session's directory is not on record. Ask the user where the work is."]
+    if not os.path.isdir(directory):
+        return ["The session's directory no longer exists. Ask the user where the work is now."]
+    return _repository(history, Path(directory)) + _own_files(history)
+
+
+def _repository(history: History, directory: Path) -> list[str]:
+    status = status_of(directory)
+    if not status:
+        return ["The directory is not in a git repository that could be read."]
+    then = next((event.branch for event in reversed(history.events) if event.branch), None)
+    branch = f"The branch is now {code(status.branch, 100)}"
+    if then:
+        is_same = then == status.branch or (then, status.branch) == ("HEAD", "(detached)")
+        branch += ", as it was." if is_same else f"; the session was on {code(then, 100)}."
+    changes = _named("Uncommitted now", status.uncommitted) or ["The working tree is clean."]
+    return [branch if then else f"{branch}.", *changes]
+
+
+def _own_files(history: History) -> list[str]:
+    gone: list[str] = []
+    touched: list[str] = []
+    ended = history.updated_at.timestamp() + _SLACK_SECONDS if history.updated_at else 0
+    for file in changed_files(history.events):
+        try:
+            touched += [file.path] if os.stat(file.path).st_mtime > ended else []
+        except (OSError, ValueError):
+            gone += [] if file.operations[-1] == "delete" else [file.path]
+    return _named("Changed by the session and missing now", gone) + _named(
+        "Changed by the session and again since", touched
+    )
+
+
+def _named(label: str, paths: Sequence[str]) -> list[str]:
+    names = ", ".join(code(path, 100) for path in paths[-_MOST_NAMED:])
+    more = f" and {len(paths) - _MOST_NAMED} more" if len(paths) > _MOST_NAMED else ""
+    return [f"{label}: {names}{more}."] if paths else []

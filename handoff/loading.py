@@ -1,0 +1,96 @@
+"""A session's events: from its runtime's own files if they are there, or else from the archive."""
+
+from datetime import datetime
+
+import msgspec
+
+from ..core.config import Capture
+from ..core.errors import BeaconError
+from ..core.event import Event, Session, SessionKey
+from ..core.runtimes import BY_HARNESS
+from ..core.times import as_utc
+from ..ingest import Pipeline
+from ..store import reading
+from ..store.events import events_where
+from ..store.layout import store_path
+from ..sync.harvest import clean_items
+from ..sync.jobs import Job
+from ..sync.readers.protocol import Progress
+from .brief.history import Earlier, History, in_order
+from .catalog import Catalog
+
+_MOST_HOPS = 100
+
+
+def load_history(catalog: Catalog, key: SessionKey) -> History | None:
+    history = _from_runtime(catalog, key) or _from_archive(key)
+    if history and (runtime := BY_HARNESS.get(key[0])):
+        history.has_times = runtime.has_times
+    return history
+
+
+def load_earlier(catalog: Catalog, history: History) -> list[Earlier]:
+    """The sessions behind this one, each after those that it continues."""
+    found: list[Earlier] = []
+    seen = {history.key}
+
+    def climb(later: History) -> None:
+        for key, left_at in later.sources():
+            if key not in seen and len(seen) <= _MOST_HOPS:
+                seen.add(key)
+                hop = _hop(catalog, key, left_at, is_fork=key[1] == later.session.parent_session_id)
+                if hop:
+                    climb(hop)
+                found.append(Earlier(key, hop, left_at))
+
+    climb(history)
+    return found
+
+
+def _hop(catalog: Catalog, key: SessionKey, left_at: datetime, *, is_fork: bool) -> History | None:
+    try:
+        hop = load_history(catalog, key)
+    except BeaconError as error:
+        catalog.warnings.append(f"left out the earlier session {key[1]}: {error}")
+        return None
+    if hop and is_fork:
+        hop.events = [event for event in hop.events if event.timestamp <= left_at]
+    return hop
+
+
+def _from_runtime(catalog: Catalog, key: SessionKey) -> History | None:
+    sources = catalog.sources(key[0]).get(key)
+    if not sources:
+        return None
+    pipeline = Pipeline(Capture(), cuts=False)
+    session = Session(harness=key[0], session_id=key[1], source_path=sources[-1].path)
+    events: list[Event] = []
+    for source in sources:
+        job = Job(source, Progress())
+        for item in clean_items(job, pipeline):
+            if isinstance(item, Event):
+                events.append(item)
+            else:
+                session = session.merged(item)
+        session.session_id = job.session_id or session.session_id
+        catalog.warnings += [job.skipped()] if job.progress.malformed else []
+        if job.problem or not source.stamp:
+            catalog.warnings += filter(None, [job.problem])
+            return None
+    history = History(session, in_order(events), "session_store")
+    # A file that was emptied has lost what the archive may still have.
+    return history if events else _from_archive(key) or history
+
+
+def _from_archive(key: SessionKey) -> History | None:
+    if not store_path().exists():
+        return None
+    condition = "harness = $harness AND session_id = $id"
+    with reading() as database:
+        rows = database.rows(f"FROM internal.sessions WHERE {condition}", harness=key[0], id=key[1])
+        events = events_where(database, f"is_fact AND {condition}", harness=key[0], id=key[1])
+    if not rows or not events:
+        return None
+    for event in events:
+        event.timestamp = as_utc(event.timestamp)
+    return History(msgspec.convert(rows[0], Session), in_order(events), "runtime_log")

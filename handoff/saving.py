@@ -1,0 +1,66 @@
+"""Writing a brief to a file: owner-only, and never over another."""
+
+import os
+import re
+from datetime import datetime, timedelta
+from pathlib import Path
+
+from ..core.errors import BeaconError
+from ..core.paths import beacon_home, cannot_write, private_folder
+from ..core.times import now
+from .brief.document import Brief
+from .catalog import Entry
+from .repository import exclude_from_git, project_root
+
+
+def briefs_folder() -> Path:
+    return beacon_home() / "handoffs"
+
+
+def save(brief: Brief, session: Entry, folder: Path | None = None) -> Path:
+    folder = private_folder((folder or briefs_folder()).absolute())
+    time = now()
+    while not _create(path := folder / _file_name(session, time), brief):
+        time += timedelta(milliseconds=1)
+    return path
+
+
+def save_in_project(brief: Brief, directory: str | None, name: str) -> Path:
+    """`name` holds `{id}` where the brief's id goes."""
+    if not directory or not os.path.isdir(directory):
+        raise BeaconError(
+            f"the session's directory ({directory or 'unknown'}) does not exist, so there is no "
+            "project to write into. Drop --in-project."
+        )
+    root = project_root(Path(directory))
+    literal_parts = (re.sub(r"([*?\[\\ ])", r"\\\1", part) for part in name.split("{id}"))
+    exclude_from_git(root, "/" + ("[0-9a-f]" * len(brief.id)).join(literal_parts))
+    path = root / name.replace("{id}", brief.id)
+    if not _create(path, brief):
+        raise BeaconError(f"{path} exists already. Move it, or put {{id}} in [handoff] file_name.")
+    return path
+
+
+def _file_name(session: Entry, time: datetime) -> str:
+    harness, session_id = (
+        re.sub(r"[^A-Za-z0-9._-]", "_", name).strip(".")[:64] or "session"
+        for name in (session.harness, session.id)
+    )
+    return f"{harness}-{session_id}-{time:%Y%m%dT%H%M%S}.{time.microsecond // 1000:03d}Z.md"
+
+
+def _create(path: Path, brief: Brief) -> bool:
+    """False if the name is taken."""
+    try:
+        descriptor = os.open(path, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600)
+    except FileExistsError:
+        return False
+    except OSError as error:
+        raise cannot_write(path, error) from error
+    try:
+        with open(descriptor, "wb") as file:
+            file.write(brief.text.encode())
+    except OSError as error:
+        path.unlink()
+        raise cannot_write(path, error) from error
+    return True
