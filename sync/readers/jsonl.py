@@ -1,7 +1,6 @@
 """Following a transcript that only grows, a record to a line."""
 
 from abc import ABC, abstractmethod
-from collections import deque
 from collections.abc import Iterator
 from itertools import zip_longest
 from typing import BinaryIO, ClassVar, Generic, TypeVar, cast
@@ -12,13 +11,12 @@ import msgspec
 from ...core.decoding import UNUSABLE
 from ...core.event import MESSAGE, PROMPT, Event, Item
 from ...core.recorder import Context, Recorder
-from .lines import LONGEST_LINE, open_lines, rescue
+from .lines import LONGEST_LINE, last_lines, open_lines, rescue
 from .protocol import Progress, Source
 
 _MOST_HELD = 256
 _GLANCE_HEAD = 1 << 20
-_GLANCE_TAIL = 1 << 13
-_GLANCE_LINES = 8
+_GLANCE_TAIL = 1 << 14
 
 
 class LogState(msgspec.Struct, kw_only=True, omit_defaults=True):
@@ -107,7 +105,7 @@ class Log(ABC, Generic[R, S]):
                 self._take_line(line)
                 if not self.is_withholding() and _has(self.out.items, PROMPT):
                     break
-            for line in _last_lines(file, self.state.offset, self.source.size):
+            for line in last_lines(file, self.state.offset, self.source.size, _GLANCE_TAIL):
                 self._take_line(line)
         self.finish()
         yield from self.out.take()
@@ -191,19 +189,6 @@ class Log(ABC, Generic[R, S]):
         self.state.lines += 1
         self.progress.malformed += 1
         return True
-
-
-def _last_lines(file: BinaryIO, start: int, size: int) -> list[bytes]:
-    """From `start` on, as few as are likely to hold the last event, however long its line is."""
-    if not file.seekable():
-        return list(deque(file, _GLANCE_LINES))
-    length = _GLANCE_TAIL
-    while True:
-        file.seek(at := max(size - length, start))
-        lines = file.read(length).splitlines(keepends=True)[at > start :]
-        if at == start or len(lines) >= _GLANCE_LINES or length >= _GLANCE_HEAD:
-            return lines
-        length *= 4
 
 
 def _has(items: list[Item], *actions: str) -> bool:

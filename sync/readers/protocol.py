@@ -1,6 +1,7 @@
 """What a reader is given, and what it promises."""
 
 from collections.abc import Iterator
+from datetime import datetime
 from pathlib import Path
 from typing import Protocol
 
@@ -50,6 +51,10 @@ class Reader(Protocol):
         ...
 
     def read(self, source: Source, progress: Progress) -> Iterator[Item]: ...
+
+    def last_activity(self, source: Source) -> datetime | None:
+        """When the session last did something, which a file's time does not tell. Very cheap."""
+        ...
 
     def glance(self, source: Source) -> Iterator[Item]:
         """Enough of a source's start and end to list it, at a cost that its size does not raise."""
