@@ -96,6 +96,12 @@ AGENTSVIEW = Program(
     "lib/*/site-packages/agentsview/bin/agentsview",
     ".agentsview",
 )
+OBSERVER = Program(
+    "observer",
+    "superbased-observer==1.36.0",
+    "lib/*/site-packages/observer/_bin/observer",
+    ".observer",
+)
 
 
 def query(home: Path, sql: str) -> list[dict[str, Any]]:

@@ -14,7 +14,9 @@ _CONTROLS = r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udff
 
 def printable(text: str) -> str:
     """Without anything that a terminal would obey. Tabs and newlines stay."""
-    return text if text.isprintable() else re.sub(f"{_SEQUENCES}|{_CONTROLS}", "", text)
+    if text.replace("\n", "").isprintable():
+        return text
+    return re.sub(f"{_SEQUENCES}|{_CONTROLS}", "", text)
 
 
 def one_line(text: str, widest: int | None = None) -> str:

@@ -1,9 +1,10 @@
 """Which sessions there are: in the runtimes' own stores, and in the archive alone."""
 
-from bisect import insort
+import heapq
 from collections.abc import Collection, Mapping
 from datetime import datetime
 from functools import cached_property, reduce
+from itertools import islice
 from pathlib import Path
 
 import msgspec
@@ -18,12 +19,11 @@ from ..ingest import Pipeline
 from ..store import reading
 from ..store.layout import store_path
 from ..sync import Target
-from ..sync.listing import listing_of
+from ..sync.listing import described, updated_at
 from ..sync.readers import reader_of
 from ..sync.readers.protocol import Source
 
 LATEST = "latest"
-_CLOCK_SLACK_SECONDS = 86_400
 _MOST_TITLES = 200
 
 
@@ -100,15 +100,11 @@ class Catalog:
             if archived
             else []
         )
-        found = sorted(filter(is_wanted, found), key=_order)
-        for sources in sorted(present.values(), key=_modified, reverse=True):
-            # A file is no older than its last record, so the rest need not be opened.
-            is_full = 0 < limit <= len(found)
-            if is_full and _modified(sources) + _CLOCK_SLACK_SECONDS < _seconds(found[limit - 1]):
-                break
-            if is_wanted(entry := self._entry(sources)):
-                insort(found, entry, key=_order)
-        return found[: limit or None]
+        by_age = sorted((-_updated_at(files).timestamp(), key) for key, files in present.items())
+        # Only the sessions that may be shown are opened for their titles.
+        live = (self._entry(present[key]) for _, key in by_age)
+        newest_first = heapq.merge(live, sorted(found, key=_order), key=_order)
+        return list(islice(filter(is_wanted, newest_first), limit or None))
 
     def resolve(self, wanted: str, harness: str | None = None) -> SessionKey:
         """An exact id, or else a unique prefix; in the runtimes' stores, or else in the archive."""
@@ -127,7 +123,7 @@ class Catalog:
         titles = {} if found else {(e.harness, e.id): e.title for e in self._archive(harness)}
         if len(archived := matching(wanted, titles)) == 1:
             return archived[0]
-        newest = sorted(found or present, key=lambda key: _modified(present[key]), reverse=True)
+        newest = sorted(found or present, key=lambda key: _updated_at(present[key]), reverse=True)
         listed = {key: self._entry(present[key]).title for key in newest[:_MOST_TITLES]}
         return the_one(wanted, dict.fromkeys(newest) | titles | listed)
 
@@ -136,9 +132,8 @@ class Catalog:
         return Pipeline(Capture())
 
     def _entry(self, sources: list[Source]) -> Entry:
-        listings = [listing_of(source, self._pipeline, self.warnings) for source in sources]
-        session = reduce(Session.merged, (listing.session for listing in listings))
-        return Entry.of(session, max(listing.updated_at for listing in listings), archived=False)
+        sessions = (described(source, self._pipeline, self.warnings) for source in sources)
+        return Entry.of(reduce(Session.merged, sessions), _updated_at(sources), archived=False)
 
     def _archive(self, harness: str | None) -> list[Entry]:
         try:
@@ -157,13 +152,9 @@ class Catalog:
         return [Entry.of(msgspec.convert(r, Session), r["updated_at"], archived=True) for r in rows]
 
 
-def _modified(sources: list[Source]) -> float:
-    return max(source.modified for source in sources)
-
-
-def _seconds(entry: Entry) -> float:
-    return entry.updated_at.timestamp() if entry.updated_at else 0
+def _updated_at(sources: list[Source]) -> datetime:
+    return max(map(updated_at, sources))
 
 
 def _order(entry: Entry) -> tuple[float, str, str]:
-    return -_seconds(entry), entry.harness, entry.id
+    return -entry.updated_at.timestamp() if entry.updated_at else 0, entry.harness, entry.id

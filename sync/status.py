@@ -7,7 +7,7 @@ from ..core.statefile import load_state
 from ..ingest import Pipeline
 from ..store.stamp import Stamp
 from .cursors import Cursor, Cursors, last_synced
-from .listing import listing_of
+from .listing import described, updated_at
 from .poll import Target
 from .readers import reader_of
 from .readers.protocol import Source
@@ -29,14 +29,14 @@ def runtime_status(target: Target, problems: list[str]) -> dict[str, Any]:
     runtime, pipeline = target.runtime, Pipeline(Capture())
     sessions: list[dict[str, Any]] = []
     for source, cursor in sources_and_cursors(target, problems):
-        _, session, updated_at = listing_of(source, pipeline, problems)
+        session = described(source, pipeline, problems)
         sessions.append(
             {
                 "session_id": session.session_id,
                 "path": source.path,
                 "title": session.title,
                 "workspace": session.directory,
-                "updated_at": updated_at,
+                "updated_at": updated_at(source),
                 "collected": is_collected(source, cursor),
                 "collected_line": cursor.records if cursor else 0,
                 "size_bytes": source.size,

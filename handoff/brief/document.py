@@ -1,6 +1,6 @@
 """Putting the sections together, and making them fit."""
 
-from bisect import bisect_right
+from bisect import bisect_left
 from collections.abc import Callable, Sequence
 from datetime import datetime
 
@@ -83,7 +83,8 @@ def write_brief(subject: Subject, brief_id: str, carry: Carry, settings: Handoff
         )
         return f"<!-- beacon-brief {brief_id} -->\n# Handoff brief\n\n{disarmed(text)}\n"
 
-    limits = Limits(0 if carry in ("metadata", "distilled") else settings.tail_steps)
+    steps = 0 if carry in ("metadata", "distilled") else settings.tail_steps
+    limits = Limits(steps, requests=sections.request_count)
     if carry not in ("full", "full_cache"):
         text = document(_fitted(limits, document, settings.max_bytes))
     elif carry == "full":
@@ -160,22 +161,22 @@ def _source_session(subject: Subject, sections: Sections, carry: Carry) -> str:
 
 def _fitted(limits: Limits, document: Callable[[Limits], str], most_bytes: int) -> Limits:
     """The most of everything that fits."""
+
+    def is_too_large(tried: Limits) -> bool:
+        return len(document(tried).encode()) > most_bytes
+
+    if not is_too_large(limits):
+        return limits
+    stages = [limits]
     for name, least in _GIVES_WAY:
-        if len(document(limits).encode()) <= most_bytes:
-            break
-        limits = _shrunk(
-            limits, name, least, lambda tried: len(document(tried).encode()) <= most_bytes
-        )
-    return limits
-
-
-def _shrunk(limits: Limits, name: str, least: int, fits: Callable[[Limits], bool]) -> Limits:
-    smallest = limits._replace(**{name: min(least, getattr(limits, name))})
-    if not fits(smallest):
-        return smallest
-    sizes = range(least + 1, getattr(limits, name))
-    fitting = bisect_right(sizes, False, key=lambda size: not fits(limits._replace(**{name: size})))
-    return limits._replace(**{name: sizes[fitting - 1]}) if fitting else smallest
+        stages.append(stages[-1]._replace(**{name: min(least, getattr(stages[-1], name))}))
+    # Each stage is smaller than the last, so the first that fits can be found by halving.
+    fitting = min(bisect_left(stages, True, 1, key=lambda s: not is_too_large(s)), len(stages) - 1)
+    name = _GIVES_WAY[fitting - 1][0]
+    least, most = getattr(stages[fitting], name), getattr(stages[fitting - 1], name)
+    sizes = range(least, most + 1, max((most - least) // 1000, 1))
+    between = [stages[fitting]._replace(**{name: size}) for size in sizes]
+    return between[max(bisect_left(between, True, key=is_too_large) - 1, 0)]
 
 
 def _conversation(history: History, room: int | None) -> list[str]:

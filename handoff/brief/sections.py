@@ -6,7 +6,7 @@ from typing import NamedTuple, TypeVar
 
 from ...core import event as ev
 from ...core.event import Event
-from ...core.todos import todo_lines
+from ...core.todos import Todo, todo_lines
 from .history import Earlier, History
 from .markdown import both_ends, code, fenced, head, stamp
 from .requests import Request, first_and_latest, most_telling, requests_of, shortened
@@ -39,6 +39,8 @@ class Sections:
     def __init__(self, history: History, earlier: Sequence[Earlier]) -> None:
         self._history, self._earlier = history, earlier
         self._requests = requests_of(history, earlier)
+        self.request_count = len(self._requests)
+        self._first_and_latest = first_and_latest(self._requests, history)
         self._failures = open_failures(history.events)
         self._files = changed_files(history.events)
         self._commands = history.of(ev.COMMAND)
@@ -51,7 +53,7 @@ class Sections:
         )
 
     def where_it_stood(self, limits: Limits) -> list[str]:
-        first, latest = first_and_latest(self._requests, self._history)
+        first, latest = self._first_and_latest
         paragraphs = [
             f"This work came from {_session(hop.key)}, which is not on this machine. Its requests "
             "are missing here: ask for the original task if the rest does not make it plain."
@@ -90,17 +92,15 @@ class Sections:
         return paragraphs + _left_out(len(self._requests) - limits.requests, "requests")
 
     def todos(self, limits: Limits) -> list[str]:
-        hops = (hop.history for hop in reversed(self._earlier) if hop.history)
-        for history in (self._history, *hops):
-            if (todos := todo_list(history.events)) is None:
-                continue
-            lines = todo_lines(todos)
-            if len(lines) > limits.todo_length:
-                lines = todo_lines(todo for todo in todos if todo.status != "completed")
-            origin = "" if history is self._history else f", in {_session(history.key)}"
-            label = f"The to-do list as it last stood{origin}:"
-            return [f"{label}\n{fenced(head(lines, limits.todo_length))}"] if lines else []
-        return []
+        if not self._todos:
+            return []
+        history, todos = self._todos
+        lines = todo_lines(todos)
+        if len(lines) > limits.todo_length:
+            lines = todo_lines(todo for todo in todos if todo.status != "completed")
+        origin = "" if history is self._history else f", in {_session(history.key)}"
+        label = f"The to-do list as it last stood{origin}:"
+        return [f"{label}\n{fenced(head(lines, limits.todo_length))}"] if lines else []
 
     def failures(self, limits: Limits) -> list[str]:
         paragraphs = [
@@ -130,6 +130,13 @@ class Sections:
     def recent_activity(self, limits: Limits) -> list[str]:
         has_times = self._history.has_times
         return [recent_step(s, _STEP_LENGTH, has_times) for s in _last(self._steps, limits.steps)]
+
+    @cached_property
+    def _todos(self) -> tuple[History, list[Todo]] | None:
+        """This session's list, or else that of the nearest earlier one that has any."""
+        hops = (hop.history for hop in reversed(self._earlier) if hop.history)
+        lists = ((history, todo_list(history.events)) for history in (self._history, *hops))
+        return next(((history, todos) for history, todos in lists if todos is not None), None)
 
     @cached_property
     def _steps(self) -> list[Step]:

@@ -3,6 +3,7 @@
 import os
 import stat
 from collections.abc import Callable, Iterator
+from datetime import datetime
 from pathlib import Path
 
 from ...core.errors import reason
@@ -60,3 +61,10 @@ def _is_folder(entry: os.DirEntry[str]) -> bool:
         return entry.is_dir()
     except OSError:
         return False
+
+
+def last_logged(source: Source) -> datetime | None:
+    """`last_activity` for a transcript whose lines have a `timestamp`."""
+    from .lines import last_time
+
+    return last_time(source.path, source.size)

@@ -1,20 +1,34 @@
 """The bytes of a JSON Lines file: opening it, and rescuing what can be had from a damaged line."""
 
 import io
+from collections import deque
 from collections.abc import Iterator
+from contextlib import suppress
+from datetime import datetime
 from typing import BinaryIO, cast
+
+import msgspec
 
 from ...core.decoding import LENIENT, mended
 from ...core.textfile import encoding_of
+from ...core.times import moment_of
 
 LONGEST_LINE = 128 * 1024 * 1024
 _BUFFER = 1 << 18
+_TAIL_LENGTHS = (1 << 12, 1 << 16, 1 << 22)
 _MOST_FAILURES = 20
 
 
-def open_lines(path: str) -> BinaryIO:
+class _Dated(msgspec.Struct):
+    timestamp: object = None
+
+
+_DATED = msgspec.json.Decoder(_Dated)
+
+
+def open_lines(path: str, buffer: int = _BUFFER) -> BinaryIO:
     """The file as UTF-8, whether it is that, UTF-16 or compressed."""
-    file = io.BufferedReader(io.FileIO(path), _BUFFER)
+    file = io.BufferedReader(io.FileIO(path), buffer)
     if path.endswith(".zst"):
         import zstandard
 
@@ -25,6 +39,27 @@ def open_lines(path: str) -> BinaryIO:
         return file
     with file:
         return io.BytesIO(file.read().decode(encoding, "replace").encode())
+
+
+def last_lines(file: BinaryIO, start: int, size: int, length: int) -> list[bytes]:
+    """The whole lines among the last `length` bytes, but none before `start`."""
+    if not file.seekable():
+        return list(deque(file, length // 1024))
+    if isinstance(file, io.BytesIO):
+        size = file.getbuffer().nbytes
+    file.seek(at := max(size - length, start))
+    return file.read(length).splitlines(keepends=True)[at > start :]
+
+
+def last_time(path: str, size: int) -> datetime | None:
+    """The `timestamp` of the last record that has one."""
+    for length in _TAIL_LENGTHS:
+        with open_lines(path, _TAIL_LENGTHS[0]) as file:
+            for line in reversed(last_lines(file, 0, size, length)):
+                with suppress(ValueError, RecursionError):
+                    if time := moment_of(_DATED.decode(line).timestamp):
+                        return time
+    return None
 
 
 def rescue(line: bytes) -> Iterator[bytes | None]:

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from ....core.event import Item
-from ..files import file_source, walk
+from ..files import file_source, last_logged, walk
 from ..protocol import Progress, Source
 
 VERSION = 1
@@ -30,6 +30,9 @@ def read(source: Source, progress: Progress) -> Iterator[Item]:
     from .transcript import Transcript
 
     return Transcript(source, progress).read()
+
+
+last_activity = last_logged
 
 
 def glance(source: Source) -> Iterator[Item]:

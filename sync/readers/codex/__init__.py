@@ -7,7 +7,7 @@ from zlib import crc32
 
 from ....core.decoding import as_object, as_text
 from ....core.event import Item
-from ..files import file_source, walk
+from ..files import file_source, last_logged, walk
 from ..protocol import Progress, Source
 
 VERSION = 1
@@ -31,6 +31,9 @@ def read(source: Source, progress: Progress) -> Iterator[Item]:
     from .rollout import Rollout
 
     return Rollout(source, progress).read()
+
+
+last_activity = last_logged
 
 
 def glance(source: Source) -> Iterator[Item]:
