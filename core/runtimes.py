@@ -1,42 +1,7 @@
 """The runtime table. Everything that differs between agents by name is a column here."""
 
-import os
-from pathlib import Path
-from typing import NamedTuple
-
 from .errors import BeaconError
-
-
-class Runtime(NamedTuple):
-    name: str
-    """What people type: `beacon endpoint NAME sync`."""
-    harness: str
-    """What is stored."""
-    title: str
-    reader: str
-    """A module of `sync.readers`."""
-    default_root: str
-    """The store's folder, relative to the home folder."""
-    moved_by: tuple[tuple[str, str], ...]
-    """Variables that move the store, the strongest first, each with the path below its value."""
-    root_flag: str
-    status_paths: tuple[tuple[str, str], ...] = ()
-    """The keys under which `status --json` names folders, each with its path below the root."""
-    handoff_flag: str | None = None
-    maker: str | None = None
-    """Whose models it runs, where that is one maker's as a rule."""
-    has_times: bool = True
-    keeps_days: int | None = None
-    """After how long the runtime deletes a transcript, unless it is told otherwise."""
-    unit: str = "sessions"
-    """What agent-beacon's JSON calls this runtime's sessions."""
-
-    def root(self) -> Path:
-        for variable, below in self.moved_by:
-            if value := os.environ.get(variable):
-                return Path(value).expanduser().absolute() / below
-        return Path.home() / self.default_root
-
+from .runtime import Runtime
 
 RUNTIMES = (
     Runtime(
@@ -51,6 +16,8 @@ RUNTIMES = (
         handoff_flag="--claude-projects-dir",
         maker="anthropic",
         keeps_days=30,
+        run_against="2.1.358",
+        reads="Transcripts, subagents, forks, rewinds, task tools and queued prompts",
     ),
     Runtime(
         name="codex",
@@ -63,13 +30,19 @@ RUNTIMES = (
         status_paths=(("codex_dir", ""), ("sessions_dir", "sessions")),
         handoff_flag="--codex-dir",
         maker="openai",
+        run_against="0.177.3, 0.120.0",
+        reads="Live, archived and zstd rollouts in three layouts; subagents, forks and rewinds",
     ),
 )
 
 BY_HARNESS = {runtime.harness: runtime for runtime in RUNTIMES}
 
 ROOT_VARIABLES = tuple(
-    dict.fromkeys(variable for runtime in RUNTIMES for variable, _ in runtime.moved_by)
+    dict.fromkeys(
+        variable
+        for runtime in RUNTIMES
+        for variable in (*dict(runtime.moved_by), *runtime.other_variables)
+    )
 )
 
 _BY_WHOLE_NAME = {

@@ -11,20 +11,24 @@ from .decoding import Json, as_list, as_object, as_text
 Kind = Literal["command", "read", "write", "edit", "patch", "todos", "mcp", "other"]
 
 _NAMES: dict[Kind, str] = {
-    "command": "bash powershell shell shell_command exec_command local_shell container.exec",
-    "read": "read notebookread view_image",
-    "write": "write",
-    "edit": "edit multiedit notebookedit",
-    "patch": "apply_patch",
-    "todos": "todowrite update_plan",
+    "command": """bash powershell shell shell_command exec_command local_shell container.exec
+        run_shell_command execute_command run_terminal_cmd terminal""",
+    "read": "read notebookread view_image view read_file readfile",
+    "write": "write write_file write_to_file create",
+    "edit": "edit multiedit notebookedit replace replace_in_file str_replace strreplace",
+    "patch": "apply_patch applypatch",
+    "todos": "todowrite todo_write write_todos update_plan",
 }
 _KIND_OF: dict[str, Kind] = {name: kind for kind in _NAMES for name in _NAMES[kind].split()}
 
 _COMMAND_KEYS = ("command", "cmd")
-_PATH_KEYS = ("file_path", "notebook_path", "path")
-_OLD_KEYS = ("old_string",)
-_NEW_KEYS = ("new_string", "content", "new_source")
-_PATCH_KEYS = ("input", "patch")
+_PATH_KEYS = ("file_path", "filePath", "notebook_path", "path", "absolute_path", "target_file")
+_OLD_KEYS = ("old_string", "oldString", "old_str", "old_text", "oldText")
+_NEW_KEYS = (
+    *("new_string", "newString", "new_str", "new_text", "newText", "new_source"),
+    *("content", "contents", "file_text"),
+)
+_PATCH_KEYS = ("input", "patch", "patchText")
 _PATCH_HEADER = re.compile(r"^\*\*\* (Add|Update|Delete) File: (.+?)\r?$", re.MULTILINE)
 _PATCH_MOVE = re.compile(r"\n\*\*\* Move to: (.+)")
 

@@ -49,7 +49,7 @@ class _Notes(State):
 def found_targets() -> list[Target]:
     """Every runtime that has a store on this machine, or had one when it was last synced."""
     targets = map(Target.of, RUNTIMES)
-    return [target for target in targets if target.root.exists() or target.cursors.exists()]
+    return [target for target in targets if target.existing_places() or target.cursors.exists()]
 
 
 def run_round(
@@ -94,7 +94,7 @@ def _run_rules(writer: Writer, config: Config, polled: Sequence[Target], done: R
 
     library = load_installed()
     done.notices += library.warnings
-    imported = [target.runtime.harness for target in polled if target.root.exists()]
+    imported = [target.runtime.harness for target in polled if target.existing_places()]
     with writer.transaction() as database:
         raised, to_send = raise_alerts(database, library, imported)
         done.alerts = len(raised)

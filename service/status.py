@@ -89,7 +89,7 @@ def _runtime_status(runtime: Runtime, totals: Row, warnings: list[str]) -> Runti
     return RuntimeStatus(
         harness=runtime.harness,
         root=str(target.root),
-        present=target.root.exists(),
+        present=bool(target.existing_places()),
         last_synced_at=last_synced(runtime),
         waiting_sessions=len({source.session_id for source in unread}),
         **totals,

@@ -37,7 +37,12 @@ def _ticks(find_targets: Callable[[], Sequence[Target]]) -> Iterator[bool]:
     """True for a change, false for a quiet moment. Folders that appear later are watched too."""
 
     def roots() -> list[str]:
-        return [str(target.root) for target in find_targets() if target.root.exists()]
+        return [
+            # A database's changes go to a log beside it.
+            str(place.parent if place.is_file() else place)
+            for target in find_targets()
+            for place in target.existing_places()
+        ]
 
     while True:
         watched = roots()

@@ -40,11 +40,11 @@ def merge_sessions(database: Database, updates: Sequence[Session]) -> None:
 def mark_missing(
     database: Database,
     harness: str,
-    root: str,
+    roots: tuple[str, ...],
     found: Collection[str],
     among: Collection[str] | None,
 ) -> None:
-    """Record which transcripts are gone, given the ids that are now under `root`."""
+    """Record which transcripts are gone, given the ids that are now under `roots`, which end in a slash."""
     gone = [
         session_id
         for session_id, path in database.run(
@@ -54,7 +54,7 @@ def mark_missing(
         )
         if (among is None or session_id in among)
         and session_id not in found
-        and not _is_elsewhere(path, root)
+        and not _is_elsewhere(path, roots)
     ]
     if gone:
         database.revise(
@@ -67,5 +67,5 @@ def mark_missing(
         )
 
 
-def _is_elsewhere(path: str, root: str) -> bool:
-    return not f"{path}/".startswith(f"{root}/") and os.path.exists(path)
+def _is_elsewhere(path: str, roots: tuple[str, ...]) -> bool:
+    return not f"{path}/".startswith(roots) and os.path.exists(path)

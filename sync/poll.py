@@ -36,6 +36,9 @@ class Target(NamedTuple):
         root = Path(os.path.abspath(root or runtime.root()))
         return cls(runtime, root, cursors or cursors_path(runtime))
 
+    def existing_places(self) -> list[Path]:
+        return [place for place in self.runtime.places(self.root) if os.path.exists(place)]
+
 
 class Report(msgspec.Struct):
     harness: str
@@ -149,17 +152,18 @@ class _Sweep:
         return self.report
 
     def _note_missing(self, writer: Writer, present: set[str]) -> None:
-        only, root, known = self._target.only, str(self._target.root), self._cursors.sources
+        only, known = self._target.only, self._cursors.sources
+        roots = tuple(f"{place}/" for place in self._target.runtime.places(self._target.root))
         gone = [
             key
             for key in known.keys() - {source.key for source in self._sources}
-            if f"{key}/".startswith(f"{root}/") and (only is None or known[key].session_id in only)
+            if f"{key}/".startswith(roots) and (only is None or known[key].session_id in only)
         ]
         if gone or (only is None and not self._cursors.surveyed):
             from ..store.sessions import mark_missing
 
             with writer.transaction() as database:
-                mark_missing(database, self.report.harness, root, present, only)
+                mark_missing(database, self.report.harness, roots, present, only)
             for key in gone:
                 del known[key]
             self._cursors.surveyed |= only is None

@@ -45,7 +45,7 @@ def runtime_status(target: Target, problems: list[str]) -> dict[str, Any]:
             }
         )
     return {
-        "present": target.root.exists(),
+        "present": bool(target.existing_places()),
         "state_path": str(target.cursors),
         "last_synced_at": last_synced(runtime),
         **{key: str(target.root / below) for key, below in runtime.status_paths},

@@ -24,10 +24,14 @@ class Source(msgspec.Struct, gc=False):
     """Where the runtime keeps titles apart from transcripts."""
     is_transcript: bool = True
     """False for a side file, which adds to a session but is not one."""
+    part: str = ""
+    """Which of the sessions in `path` this is, where it holds several."""
+    store: str | None = None
+    """Which of the runtime's layouts it is in, where it has several."""
 
     @property
     def key(self) -> str:
-        return self.path
+        return f"{self.path}/{self.part}" if self.part else self.path
 
 
 class Progress(msgspec.Struct):
