@@ -5,7 +5,8 @@ from typing import Any
 
 import click
 
-from ..core.runtimes import BY_HARNESS, RUNTIMES, Runtime, harness_name
+from ..core.runtime import Runtime
+from ..core.runtimes import BY_HARNESS, RUNTIMES, harness_name
 from ..service.round import Round
 from ..sync import Target
 from .lazy import LazyGroup

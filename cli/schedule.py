@@ -4,7 +4,8 @@ from datetime import datetime
 
 import click
 
-from ..core.runtimes import Runtime, runtime_named
+from ..core.runtime import Runtime
+from ..core.runtimes import runtime_named
 from ..core.times import iso, parse_duration
 from ..deploy import schedule as schedules
 from ..deploy.schedule.job import Installed, Scope, spelled

@@ -6,7 +6,8 @@ import msgspec
 
 from ..core.config import load_config
 from ..core.locks import Busy
-from ..core.runtimes import RUNTIMES, Runtime
+from ..core.runtime import Runtime
+from ..core.runtimes import RUNTIMES
 from ..forward import waiting
 from ..store import reading
 from ..store.database import Row

@@ -7,7 +7,7 @@ from pathlib import Path
 import msgspec
 
 from ..core.paths import cannot_write
-from ..core.runtimes import Runtime
+from ..core.runtime import Runtime
 from ..core.statefile import State
 from ..store.layout import state_folder
 

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import msgspec
 
 from ..core.config import Capture
-from ..core.runtimes import Runtime
+from ..core.runtime import Runtime
 from ..core.statefile import load_state, save_state
 from ..store import Writer
 from .cursors import Cursor, Cursors, cursors_path, mark_synced

@@ -4,7 +4,8 @@ from dataclasses import dataclass
 from datetime import timedelta
 from typing import Protocol
 
-from ...core.runtimes import RUNTIMES, Runtime
+from ...core.runtime import Runtime
+from ...core.runtimes import RUNTIMES
 from ..command import Command
 
 Scope = Runtime | None

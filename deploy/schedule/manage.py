@@ -8,7 +8,8 @@ from dataclasses import dataclass
 from datetime import datetime, timedelta
 
 from ...core.errors import BeaconError
-from ...core.runtimes import RUNTIMES, Runtime
+from ...core.runtime import Runtime
+from ...core.runtimes import RUNTIMES
 from ...sync import last_synced
 from .. import systemd
 from ..command import PATH_VARIABLES, beacon_command

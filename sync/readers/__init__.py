@@ -7,7 +7,7 @@ DuckDB, rules or briefs. It takes a state and leaves the next one, which holds n
 from importlib import import_module
 from typing import cast
 
-from ...core.runtimes import Runtime
+from ...core.runtime import Runtime
 from .protocol import Reader
 
 
