@@ -6,9 +6,10 @@ from pathlib import Path
 from typing import Any
 
 import click
+from msgspec import to_builtins
 
 from ..core.config import Carry
-from ..core.lookup import short_ids
+from ..core.runtimes import runtime_named
 from ..core.text import money
 from ..handoff.catalog import Catalog
 from .options import json_option
@@ -40,19 +41,19 @@ def list_sessions(
     """List sessions from the runtimes' own stores, newest first. It needs no sync."""
     if here and folder:
         raise click.UsageError("Give --here or --dir, not both.")
+    if wanted["harness"] and not wanted["archived"]:
+        runtime_named(wanted["harness"])  # Only the archive can have a runtime with no reader.
     place = os.path.expanduser(folder) if folder else "." if here else None
     folders = {os.path.abspath(place), os.path.realpath(place)} if place else set[str]()
     entries = catalog.entries(folders=folders, **wanted)
     if as_json:
         warnings = {"warnings": catalog.warnings} if catalog.warnings else {}
-        say_json({"sessions": entries} | warnings)
+        say_json({"sessions": to_builtins(entries)} | warnings)
     elif entries:
-        short = short_ids(
-            [*(key[1] for key in catalog.sources()), *(entry.id for entry in entries)]
-        )
+        short = catalog.short_ids(archived=wanted["archived"])
         rows = (
             (
-                short[entry.id],
+                short.get(entry.id, entry.id),
                 entry.harness + " (archived)" * entry.archived,
                 when(entry.updated_at),
                 entry.directory,
@@ -106,7 +107,7 @@ def export(
             ({"path": str(path)} if path else {"brief": brief.text})
             | {
                 "from": briefing.history.origin,
-                "session": entry,
+                "session": to_builtins(entry),
                 "brief_id": brief.id,
                 "target": briefing.target,
                 "carry": brief.carry,
@@ -129,7 +130,8 @@ def messages(as_json: bool, **which: Any) -> None:
     briefing = Briefing(**which)
     points = briefing.points()
     if as_json:
-        say_json({"session": briefing.entry, "from": briefing.history.origin, "messages": points})
+        session = to_builtins(briefing.entry)
+        say_json({"session": session, "from": briefing.history.origin, "messages": points})
     elif points:
         rows = (
             (
@@ -160,7 +162,7 @@ def estimate(target_model: str | None, as_json: bool, **which: Any) -> None:
 
     priced = Briefing(**which).estimate(target_model)
     if as_json:
-        say_json(priced)
+        say_json(to_builtins(priced))
         return
     say(f"Moving to {priced.target}, read once by {priced.target_model or 'an unknown model'}:\n")
     rows = ((m.carry, count(m.bytes), count(m.tokens), dollars(m.cost_usd)) for m in priced.modes)

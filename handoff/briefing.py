@@ -13,7 +13,6 @@ from ..core.errors import BeaconError
 from ..core.prices import context_window, rates_of
 from ..core.runtimes import BY_HARNESS
 from ..core.times import now
-from ..ingest.redaction import Redactor
 from .brief.document import Brief, Subject, write_brief
 from .brief.estimate import Mode, Stay, cost_of_staying, priced_modes
 from .brief.messages import as_of, fork_point, messages_of
@@ -126,5 +125,4 @@ class Briefing:
     def _subject(self) -> Subject:
         history = as_of(self.history, self.fork)
         earlier = load_earlier(self.catalog, history)
-        tree = list(map(Redactor().redact, tree_now(history)))
-        return Subject(history, earlier, self.fork, self.target, tree, now())
+        return Subject(history, earlier, self.fork, self.target, tree_now(history), now())

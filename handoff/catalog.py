@@ -12,7 +12,7 @@ import msgspec
 from ..core.config import Capture
 from ..core.errors import BeaconError
 from ..core.event import Session, SessionKey
-from ..core.lookup import matching, the_one
+from ..core.lookup import matching, short_ids, the_one
 from ..core.runtimes import RUNTIMES, Runtime
 from ..core.times import as_utc
 from ..ingest import Pipeline
@@ -116,7 +116,7 @@ class Catalog:
                 raise BeaconError(
                     "there is no session yet. `beacon status` shows where Beacon looks."
                 )
-            return newest[0].harness, newest[0].id
+            return self._filed_as(newest[0])
         present = self.sources(harness)
         if len(found := matching(wanted, present)) == 1:
             return found[0]
@@ -124,8 +124,22 @@ class Catalog:
         if len(archived := matching(wanted, titles)) == 1:
             return archived[0]
         newest = sorted(found or present, key=lambda key: _updated_at(present[key]), reverse=True)
-        listed = {key: self._entry(present[key]).title for key in newest[:_MOST_TITLES]}
-        return the_one(wanted, dict.fromkeys(newest) | titles | listed)
+        opened = {key: self._entry(present[key]) for key in newest[:_MOST_TITLES]}
+        listed = {(entry.harness, entry.id): entry for entry in opened.values()}
+        titles |= {key: entry.title for key, entry in listed.items()}
+        key = the_one(wanted, titles | dict.fromkeys(newest[_MOST_TITLES:]))
+        return self._filed_as(listed[key]) if key in listed else key
+
+    def short_ids(self, *, archived: bool) -> dict[str, str]:
+        """For each session, a prefix that `resolve` takes for it alone."""
+        stored = [entry.id for entry in self._archive(None)] if archived else []
+        return short_ids([*(key[1] for key in self.sources()), *stored])
+
+    def _filed_as(self, entry: Entry) -> SessionKey:
+        """A file that was renamed holds another id than its name says."""
+        key, present = (entry.harness, entry.id), self.sources(entry.harness)
+        holders = (k for k, files in present.items() if files[-1].path == entry.source_path)
+        return key if key in present else next(holders, key)
 
     @cached_property
     def _pipeline(self) -> Pipeline:
@@ -136,6 +150,10 @@ class Catalog:
         return Entry.of(reduce(Session.merged, sessions), _updated_at(sources), archived=False)
 
     def _archive(self, harness: str | None) -> list[Entry]:
+        return [entry for entry in self._stored if harness in (None, entry.harness)]
+
+    @cached_property
+    def _stored(self) -> list[Entry]:
         try:
             if not store_path().exists():
                 return []
@@ -143,8 +161,7 @@ class Catalog:
                 rows = database.rows(
                     """SELECT harness, session_id, title, directory, branch, parent_session_id,
                         relation, updated_at
-                    FROM sessions WHERE harness = coalesce($harness, harness)""",
-                    harness=harness,
+                    FROM sessions"""
                 )
         except BeaconError as error:
             self.warnings.append(str(error))

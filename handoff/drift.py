@@ -4,6 +4,8 @@ import os
 from collections.abc import Sequence
 from pathlib import Path
 
+from ..core.text import printable
+from ..ingest.redaction import Redactor
 from .brief.history import History
 from .brief.markdown import code
 from .brief.work import changed_files
@@ -26,12 +28,14 @@ def _repository(history: History, directory: Path) -> list[str]:
     status = status_of(directory)
     if not status:
         return ["The directory is not in a git repository that could be read."]
+    redact = Redactor().redact
+    now, *uncommitted = (redact(printable(name)) for name in (status.branch, *status.uncommitted))
     then = next((event.branch for event in reversed(history.events) if event.branch), None)
-    branch = f"The branch is now {code(status.branch, 100)}"
+    branch = f"The branch is now {code(now, 100)}"
     if then:
-        is_same = then == status.branch or (then, status.branch) == ("HEAD", "(detached)")
+        is_same = then == now or (then, now) == ("HEAD", "(detached)")
         branch += ", as it was." if is_same else f"; the session was on {code(then, 100)}."
-    changes = _named("Uncommitted now", status.uncommitted) or ["The working tree is clean."]
+    changes = _named("Uncommitted now", uncommitted) or ["The working tree is clean."]
     return [branch if then else f"{branch}.", *changes]
 
 
@@ -41,7 +45,9 @@ def _own_files(history: History) -> list[str]:
     ended = history.updated_at.timestamp() + _SLACK_SECONDS if history.updated_at else 0
     for file in changed_files(history.events):
         try:
-            touched += [file.path] if os.stat(file.path).st_mtime > ended else []
+            touched += (
+                [file.path] if os.stat(os.path.expanduser(file.path)).st_mtime > ended else []
+            )
         except (OSError, ValueError):
             gone += [] if file.operations[-1] == "delete" else [file.path]
     return _named("Changed by the session and missing now", gone) + _named(

@@ -80,8 +80,8 @@ def _git(directory: Path, settings: dict[str, str], *arguments: str) -> str | No
     options = [word for key, value in overrides.items() for word in ("-c", f"{key}={value}")]
     try:
         done = subprocess.run(
-            ["git", *options, *arguments],
-            cwd=directory,
+            # Not `cwd`: with "." in PATH, that would run a `git` that lies in the repository.
+            ["git", "-C", directory, *options, *arguments],
             env=environment,
             stdin=subprocess.DEVNULL,
             capture_output=True,

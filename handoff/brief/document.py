@@ -8,32 +8,45 @@ import msgspec
 
 from ...core import event as ev
 from ...core.config import Carry, Handoff
+from ...core.text import one_line
 from .history import Earlier, History
 from .markdown import code, disarmed, stamp
 from .messages import Fork, messages_of
 from .sections import Limits, Sections
 from .steps import message_parts
+from .story import Story
 
 # What gives way, in order, and how far each time. Only a huge request goes before old steps.
 _GIVES_WAY = (
     ("request_length", 4000),
+    ("steps", 5),
+    ("failures", 12),
     ("steps", 0),
     ("request_length", 800),
     ("summary_length", 3000),
     ("request_length", 200),
     ("files", 15),
     ("failures", 5),
-    ("request_length", 120),
+    ("request_length", 80),
+    ("rule_room", 240),
     ("requests", 8),
     ("summary_length", 200),
+    ("name_length", 100),
     ("commands", 0),
     ("files", 0),
     ("failures", 1),
     ("todo_length", 500),
     ("standing_length", 200),
+    ("tree_lines", 1),
     ("requests", 0),
     ("failures", 0),
+    # With all of these at their least, even text of four bytes a character fits the least budget.
+    ("todo_length", 100),
+    ("standing_length", 60),
+    ("name_length", 40),
 )
+_NOTHING_OPEN = "No to-do list and no failing command is on record."
+_UNKNOWN = "What is open is not known, since the text was not stored."
 _BEFORE_CONTINUING = """\
 - Check the working tree (`git status`, `git diff`): it is the truth, and this brief may be stale.
 - Say what you take the task to be, and have the user confirm it before you change anything.
@@ -70,12 +83,15 @@ def write_brief(subject: Subject, brief_id: str, carry: Carry, settings: Handoff
         notes.append(
             "This is `full`, not `full_cache`: the archive keeps only the ends of results."
         )
-    sections = Sections(history, subject.earlier)
-    source = _source_session(subject, sections, carry)
+    until = history.updated_at if subject.fork and history.has_times else None
+    sections = Sections(history, Story(history, subject.earlier, until))
+    names, facts = _source_session(subject, sections, carry)
 
     def document(limits: Limits, conversation: Sequence[str] = ()) -> str:
         body = _body(sections, limits, carry) | {"Conversation": conversation}
-        tree = "\n".join(f"- {sentence}" for sentence in subject.tree_now)
+        tree = "\n".join(f"- {sentence}" for sentence in subject.tree_now[: limits.tree_lines])
+        quoted = {label: code(name, limits.name_length) for label, name in names.items() if name}
+        source = "\n".join(f"- {label}: {value}" for label, value in (quoted | facts).items())
         parts = {"Source session": [source, *notes]} | body
         parts["Before continuing"] = [f"{_BEFORE_CONTINUING}\n{tree}".strip()]
         text = "\n\n".join(
@@ -105,7 +121,7 @@ def _body(sections: Sections, limits: Limits, carry: Carry) -> dict[str, Sequenc
         "Where it stood": sections.where_it_stood(limits)
         or ["Nothing that was said is on record."],
         "Requests": sections.requests(limits) or ["None is on record."],
-        "Open work": open_work or ["No to-do list and no failing command is on record."],
+        "Open work": open_work or [_UNKNOWN if sections.lacks_text else _NOTHING_OPEN],
         **done,
         "Recent activity": sections.recent_activity(limits),
     }
@@ -131,23 +147,26 @@ def _notes(subject: Subject) -> list[str]:
     return notes
 
 
-def _source_session(subject: Subject, sections: Sections, carry: Carry) -> str:
+def _source_session(
+    subject: Subject, sections: Sections, carry: Carry
+) -> tuple[dict[str, str | None], dict[str, str]]:
+    """The names, which are to be quoted, and the other facts."""
     history, fork, session = subject.history, subject.fork, subject.history.session
     branch = next((e.branch for e in reversed(history.events) if e.branch), session.branch)
-    quoted = {
+    # Any other title may tell of a later turn, of one that was taken back, or of reading a brief.
+    title = session.title if session.title_rank > 0 and not fork else None
+    title = title or (sections.first_request and one_line(sections.first_request.text[:1000], 120))
+    names = {
         "Runtime": session.harness,
         "Session": session.session_id,
-        # A title is made of the conversation's words, and at a fork perhaps of later ones.
-        "Title": None
-        if carry == "metadata" or (fork and session.title_rank > 0)
-        else session.title,
+        "Title": None if carry == "metadata" else title,
         "Directory": session.directory,
         "Branch": branch,
         "Model": next((e.model for e in reversed(history.events) if e.model), None),
         "Session file": session.source_path if history.origin == "session_store" else None,
         "Written for": subject.target,
     }
-    facts = {label: code(value, 300) for label, value in quoted.items() if value}
+    facts: dict[str, str] = {}
     if history.has_times and history.updated_at:
         facts["Last activity"] = stamp(history.updated_at)
     if fork:
@@ -156,7 +175,7 @@ def _source_session(subject: Subject, sections: Sections, carry: Carry) -> str:
         )
     facts |= {"Brief written": stamp(subject.written_at), "Carry": carry}
     facts["Activity"] = sections.activity()
-    return "\n".join(f"- {label}: {value}" for label, value in facts.items())
+    return names, facts
 
 
 def _fitted(limits: Limits, document: Callable[[Limits], str], most_bytes: int) -> Limits:
@@ -182,7 +201,7 @@ def _fitted(limits: Limits, document: Callable[[Limits], str], most_bytes: int) 
 def _conversation(history: History, room: int | None) -> list[str]:
     """All of it, with results cut; or with `room`, whole results and the newest that fit."""
     messages = [
-        message_parts(message, history.has_times, whole=room is not None)
+        message_parts(message, history.has_times, room=room)
         for message in messages_of(history.events)
     ]
     if room is None:

@@ -29,6 +29,11 @@ class History(msgspec.Struct):
     def of(self, action: str) -> list[Event]:
         return [event for event in self.events if event.action == action]
 
+    def is_request(self, event: Event) -> bool:
+        """A subagent's task is its request. In any other session, no person made it."""
+        is_subagent = self.session.relation == "subagent"
+        return event.action == PROMPT and (is_subagent or not event.delegated)
+
     def lacks_text(self) -> bool:
         """As when it was stored in `metadata` retention."""
         return any(prompt.prompt_text is None for prompt in self.of(PROMPT))
@@ -51,7 +56,6 @@ class Earlier(msgspec.Struct):
     key: SessionKey
     history: History | None
     """None where neither its runtime nor the archive has it."""
-    left_at: datetime
 
 
 def in_order(events: Iterable[Event]) -> list[Event]:

@@ -8,7 +8,7 @@ from ...core.text import one_line, printable
 CUT = " […]"
 
 _BACKTICKS = re.compile("`+")
-_OUR_MARKS = re.compile(r"\bbeacon-(?=handoff from=|brief )")
+_OUR_MARKS = re.compile(r"beacon-(?=handoff\s+from=|brief\s)")
 
 
 def fenced(text: str) -> str:

@@ -2,87 +2,100 @@
 
 import re
 from collections.abc import Sequence
+from dataclasses import dataclass
 from datetime import datetime
-from typing import NamedTuple
+from functools import cached_property
 
 from ...core.event import PROMPT, SessionKey
 from ...core.marker import MARKER
-from .history import Earlier, History
 from .markdown import CUT
+from .story import Story
 
 _RULE = re.compile(
-    r"\b(never|always|must|do not|don'?t|don’t|cannot|avoid|only|make sure|important|rule"  # noqa: RUF001
-    r"|instead|without|no longer|stop|keep)\b",
+    r"\b(?:(never|always|must|do not|don['’]?t|no circumstances|not allowed|forbidden|constraint)"  # noqa: RUF001
+    r"|cannot|avoid|only|make sure|important|rule|instead|without|no longer|stop|keep)\b",
     re.IGNORECASE,
 )
-_SENTENCE_END = re.compile(r"(?<=[.!?])\s+|\n+")
-_LONGEST_RULE = 300
+_POINTS_TO_A_BRIEF = re.compile("brief|handoff", re.IGNORECASE)
+_SENTENCE = re.compile(r"\S.*?(?:[.!?](?=\s)|$)", re.MULTILINE)
+_LONGEST_RULE = 240
 
 
-class Request(NamedTuple):
+@dataclass
+class Request:
     text: str
     session: SessionKey
     time: datetime | None
     hands_over: bool
-    """It only points to an earlier brief, and so says nothing of the task."""
+    """It points to an earlier brief, and so is not the task."""
     is_after_handoff: bool
     """Made in an earlier session after the work had left it."""
 
-    @property
-    def states_a_rule(self) -> bool:
-        return bool(_RULE.search(self.text))
+    @cached_property
+    def rules(self) -> list[tuple[bool, int, int]]:
+        """Sentences that sound like rules, the firm ones first: whether it is, and its span."""
+        rules: list[tuple[bool, int, int]] = []
+        for sentence in _SENTENCE.finditer(self.text) if _RULE.search(self.text) else ():
+            start, end = sentence.span()
+            if words := list(_RULE.finditer(self.text, start, end)):
+                word = next((word for word in words if word[1]), words[0])
+                if end - start > _LONGEST_RULE:
+                    start = max(start, word.start() - _LONGEST_RULE // 6)
+                rules.append((bool(word[1]), start, min(end, start + _LONGEST_RULE)))
+        return sorted(rules, key=lambda rule: not rule[0])
+
+    def shortened(self, length: int, rule_room: int = 0) -> str:
+        """The start, the end and the rules between. Firm rules may take `rule_room` on top."""
+        if len(self.text) <= length:
+            return self.text
+        head_end, tail_start = length // 3, len(self.text) - length // 6
+        room = length // 2
+        spans: list[tuple[int, int]] = []
+        for is_firm, start, end in self.rules:
+            cost = min(end, tail_start) - max(start, head_end) + len(CUT) + 1
+            if head_end < end and start < tail_start and cost <= room + rule_room * is_firm:
+                spans.append((start, end))
+                room -= cost
+        text, done = self.text[: head_end + max(room, 0)], head_end + max(room, 0)
+        for start, end in sorted([*spans, (tail_start, len(self.text))]):
+            is_near = start - done <= len(CUT)
+            text += self.text[done:end] if is_near else f"{CUT} {self.text[start:end]}"
+            done = max(done, end)
+        return text
 
 
-def requests_of(history: History, earlier: Sequence[Earlier]) -> list[Request]:
-    """The oldest session's first."""
-    hops = [(hop.history, hop.left_at) for hop in earlier if hop.history] + [(history, None)]
+def requests_of(story: Story) -> list[Request]:
     requests: list[Request] = []
-    for hop, left_at in hops:
-        for number, prompt in enumerate(hop.of(PROMPT)):
-            text, markers = MARKER.subn("", prompt.prompt_text or "")
-            if prompt.prompt_text:
-                is_late = bool(number and hop.has_times and left_at and prompt.timestamp > left_at)
-                hands_over = bool(markers) and (not text.strip() or "brief" in text.lower())
-                time = prompt.timestamp if hop.has_times else None
-                requests.append(
-                    Request(prompt.prompt_text.strip(), hop.key, time, hands_over, is_late)
-                )
+    begun: set[SessionKey] = set()
+    for prompt, history, left_at in story.of(PROMPT):
+        if prompt.prompt_text and history.is_request(prompt):
+            text, markers = MARKER.subn("", prompt.prompt_text)
+            hands_over = bool(markers and (not text.strip() or _POINTS_TO_A_BRIEF.search(text)))
+            time = prompt.timestamp if history.has_times else None
+            is_late = bool(history.key in begun and time and left_at and time > left_at)
+            begun.add(history.key)
+            requests.append(
+                Request(prompt.prompt_text.strip(), history.key, time, hands_over, is_late)
+            )
     return requests
 
 
-def first_and_latest(
-    requests: Sequence[Request], history: History
-) -> tuple[Request | None, Request | None]:
-    """A session that began with a request of its own has that for its task, whatever it took in."""
+def first_and_latest(requests: Sequence[Request]) -> tuple[Request | None, Request | None]:
     real = [r for r in requests if not r.hands_over and not r.is_after_handoff]
-    own = [request for request in requests if request.session == history.key]
-    began_afresh = own and not MARKER.search(own[0].text) and history.session.relation != "fork"
-    was_delivered = own and any(time <= (own[0].time or time) for _, time in history.sources())
-    first = own[0] if began_afresh and not was_delivered else next(iter(real), None)
-    return first, real[-1] if real else None
+    return (real[0], real[-1]) if real else (None, None)
 
 
-def most_telling(requests: Sequence[Request], count: int) -> set[int]:
-    """The places of the `count` to keep: both ends, then those that state a rule, newest first."""
+def most_telling_first(requests: Sequence[Request]) -> list[int]:
+    """Their places: the first and the latest, then those that state a rule, then the newest."""
+    ends = first_and_latest(requests)
 
-    def worth(at: int) -> tuple[bool, bool, int]:
-        request = requests[at]
-        return at in (0, len(requests) - 1), request.states_a_rule and not request.hands_over, at
+    def worth(at: int) -> tuple[bool, bool, bool, int]:
+        rules = [] if requests[at].hands_over else requests[at].rules
+        return (
+            any(requests[at] is end for end in ends),
+            bool(rules and rules[0][0]),
+            bool(rules),
+            at,
+        )
 
-    return set(sorted(range(len(requests)), key=worth, reverse=True)[:count])
-
-
-def shortened(text: str, length: int) -> str:
-    """The start and the end, and between them the sentences that sound like rules."""
-    if len(text) <= length:
-        return text
-    head_end, room = length // 3, length // 2
-    rules: list[str] = []
-    seen = 0
-    for sentence in _SENTENCE_END.split(text):
-        seen = text.index(sentence, seen) + len(sentence)
-        if seen > head_end and len(sentence) < min(room, _LONGEST_RULE) and _RULE.search(sentence):
-            rules.append(sentence)
-            room -= len(sentence) + len(CUT) + 1
-    head, tail = text[: head_end + room], text[-(length // 6) :]
-    return f"{CUT} ".join([head, *(r for r in rules if r not in head and r not in tail), tail])
+    return sorted(range(len(requests)), key=worth, reverse=True)

@@ -67,14 +67,18 @@ def recent_step(step: Step, length: int, has_times: bool) -> str:
     return f"### {title}{time}{body}"
 
 
-def message_parts(message: Message, has_times: bool, *, whole: bool) -> list[str]:
-    """A heading, then each step. Unless `whole`, results are cut and reads only named."""
+def message_parts(message: Message, has_times: bool, room: int | None) -> list[str]:
+    """A heading, then each step. With no `room`, results are cut and reads only named."""
+    whole = room is not None
     time = f" · {stamp(message.time)}" if has_times else ""
     parts = [f"### {message.index}. {message.role} [msg {message.id}]{time}"]
     for step in steps_of(message.events):
         body = step.body
         if not whole and not step.is_speech:
             body = "" if step.kind == "read" else both_ends(body, _RESULT_LENGTH)
+        elif room and len(body) > room // 4 and len(body.encode()) > room * 0.9:
+            # Uncut, it would not fit, and would take everything before it with it.
+            body = both_ends(body, room // 16)
         label = "" if step.kind == message.role else f"{step.kind}:"
         line = f"{label} {_head(step, 65_536 if whole else 1000)}" if step.head else label
         parts.append("\n".join(filter(None, [line, body.strip() and fenced(body)])))

@@ -6,9 +6,10 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from ...core import event as ev
-from ...core.event import Event
+from ...core.event import Event, SessionKey
 from ...core.text import printable
 from ...core.todos import Todo, parse_todo_lines
+from .story import Told
 
 _NAMES_A_FAILURE = re.compile(
     r"^\s*E {2,}|\bFAIL|\bERROR|(?:Error|Exception)\b|(?i:\b(?:error|fatal)\b[:\[ ]"
@@ -27,33 +28,39 @@ class ChangedFile(NamedTuple):
     changes: int
 
 
-def todo_list(events: Sequence[Event]) -> list[Todo] | None:
-    """As it last stood. None if there never was one."""
-    items: dict[str, Todo] | None = None
-    for event in events:
-        if event.action in (ev.TODO_LIST, ev.TODO_ITEM) and event.message_text is not None:
+def todo_list(changes: Sequence[Told]) -> tuple[SessionKey, list[Todo]] | None:
+    """As it last stood, and in which session. None if there never was one."""
+    lists: dict[SessionKey, dict[str, Todo]] = {}
+    last = None
+    for event, history, _ in changes:
+        if event.message_text is not None:
+            last = history.key
+            # A fork goes on with its parent's tasks. Any other session numbers its own afresh.
+            inherited = lists.get((last[0], history.session.parent_session_id or ""), {})
+            items = lists.setdefault(last, dict(inherited))
+            if event.action == ev.TODO_LIST:
+                items.clear()
             given = parse_todo_lines(event.message_text, has_ids=event.action == ev.TODO_ITEM)
-            if event.action == ev.TODO_LIST or items is None:
-                items = {}
             for number, todo in enumerate(given):
                 key = todo.id or f"at {number}"
                 old = items.get(key, Todo(f"task {todo.id}", "pending"))
                 items[key] = Todo(todo.text or old.text, todo.status or old.status)
-    return None if items is None else [todo for todo in items.values() if todo.status != "deleted"]
+    return last and (last, [todo for todo in lists[last].values() if todo.status != "deleted"])
 
 
-def open_failures(events: Sequence[Event]) -> list[Event]:
+def open_failures(runs: Sequence[Told]) -> list[Told]:
     """The commands whose latest run failed, oldest first. A run with no verdict settles nothing."""
-    failing: dict[object, Event] = {}
-    for event in events:
-        if event.action == ev.COMMAND and event.command and (event.failed or event.exit_code == 0):
+    failing: dict[object, Told] = {}
+    for told in runs:
+        event = told.event
+        if event.command and (event.failed or event.exit_code == 0):
             same_run = tuple(
                 word for word in event.command.split() if word not in _CHANGES_NO_RESULT
             )
             failing.pop(same_run, None)
             found_nothing = event.exit_code == 1 and not (event.output or "").strip()
             if event.failed and not (found_nothing and _FAILS_TO_SAY_NO.match(event.command)):
-                failing[same_run] = event
+                failing[same_run] = told
     return list(failing.values())
 
 
