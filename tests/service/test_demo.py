@@ -12,3 +12,7 @@ def test_the_demo_shows_a_chain_and_touches_nothing_of_the_users(home):
     assert "@deploy.env" in shown.partition("$ beacon alerts show")[2]
     assert "Private work." not in shown
     assert sorted(home.path.rglob("*")) == before
+    brief = shown.partition("$ rm ~/.claude/projects/")[2]
+    assert "<!-- beacon-brief " in brief
+    assert "this brief comes from Beacon's archive" in brief
+    assert "Still failing: `sh check.sh`" in brief
