@@ -1,11 +1,12 @@
 """Options that mean the same in every command."""
 
 from collections.abc import Callable
+from pathlib import Path
 from typing import TypeVar
 
 import click
 
-from ..core.runtimes import harness_name
+from ..core.runtimes import harness_name, runtime_named
 from ..core.times import parse_moment
 
 T = TypeVar("T")
@@ -26,6 +27,24 @@ def as_utf8(text: str) -> str:
     return text
 
 
+def _roots(_context: click.Context, _parameter: object, pairs: tuple[str, ...]) -> dict[str, Path]:
+    roots: dict[str, Path] = {}
+    for pair in pairs:
+        name, _, path = pair.partition("=")
+        if not path:
+            raise click.BadParameter(f'"{pair}" is not RUNTIME=PATH.')
+        roots[runtime_named(name).harness] = Path(path).expanduser()
+    return roots
+
+
+store_dir_option = click.option(
+    "--store-dir",
+    "roots",
+    metavar="RUNTIME=PATH",
+    multiple=True,
+    callback=_roots,
+    help="Where a runtime's sessions are. May be repeated.",
+)
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
 since_option = click.option(
     "--since",

@@ -8,10 +8,10 @@ from typing import Any
 import click
 
 from ..core.config import CARRIES
-from ..core.runtimes import RUNTIMES, runtime_named, target_named
+from ..core.runtimes import RUNTIMES, target_named
 from ..core.times import parse_moment
 from ..handoff.catalog import Catalog
-from .options import converted, harness_option
+from .options import converted, harness_option, store_dir_option
 from .output import warn
 
 carry_option = click.option(
@@ -43,8 +43,7 @@ def with_catalog(command: Callable[..., None]) -> Callable[..., None]:
     movable = [runtime for runtime in RUNTIMES if runtime.handoff_flag]
 
     @wraps(command)
-    def run(store_dir: tuple[str, ...], **options: Any) -> None:
-        roots = dict(map(store_dir_pair, store_dir))
+    def run(roots: dict[str, Path], **options: Any) -> None:
         for runtime in movable:
             if root := options.pop(f"root_of_{runtime.name}"):
                 roots[runtime.harness] = root
@@ -66,15 +65,3 @@ def with_catalog(command: Callable[..., None]) -> Callable[..., None]:
             help=f"Where {runtime.title}'s sessions are.",
         )(run)
     return harness_option(store_dir_option(run))
-
-
-store_dir_option = click.option(
-    "--store-dir", metavar="RUNTIME=PATH", multiple=True, help="Where a runtime's sessions are."
-)
-
-
-def store_dir_pair(given: str) -> tuple[str, Path]:
-    name, _, path = given.partition("=")
-    if not path:
-        raise click.BadParameter(f'"{given}" is not RUNTIME=PATH.', param_hint="--store-dir")
-    return runtime_named(name).harness, Path(path).expanduser()

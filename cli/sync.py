@@ -3,6 +3,7 @@
 import sys
 from collections.abc import Callable, Generator, Iterable, Sequence
 from contextlib import contextmanager
+from pathlib import Path
 from typing import Any, TypeVar
 
 import click
@@ -13,6 +14,7 @@ from ..core.times import parse_duration
 from ..service.round import Round, found_targets, run_round
 from ..sync import Report, Target
 from ..sync.poll import OnProgress
+from .options import store_dir_option
 from .output import say, warn
 
 F = TypeVar("F", bound=Callable[..., Any])
@@ -37,10 +39,14 @@ def sync_options(command: F) -> F:
 
 
 @click.command()
+@store_dir_option
 @sync_options
-def sync(**options: Any) -> None:
+def sync(roots: dict[str, Path], **options: Any) -> None:
     """Read what is new from every runtime that is found."""
-    run_sync(found_targets, _summary_of_all, **options)
+    for root in roots.values():
+        if not root.exists():
+            raise click.BadParameter(f"{root} does not exist.", param_hint="--store-dir")
+    run_sync(lambda: found_targets(roots), _summary_of_all, **options)
 
 
 def run_sync(

@@ -1,6 +1,7 @@
 """One round of work: poll, fetch the sources of links, evaluate rules, deliver alerts."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from pathlib import Path
 
 import msgspec
 
@@ -46,9 +47,9 @@ class _Notes(State):
     link_sources: list[SessionKey] = []  # noqa: RUF012
 
 
-def found_targets() -> list[Target]:
+def found_targets(roots: Mapping[str, Path] | None = None) -> list[Target]:
     """Every runtime that has a store on this machine, or had one when it was last synced."""
-    targets = map(Target.of, RUNTIMES)
+    targets = (Target.of(runtime, (roots or {}).get(runtime.harness)) for runtime in RUNTIMES)
     return [target for target in targets if target.existing_places() or target.cursors.exists()]
 
 

@@ -12,6 +12,8 @@ from .poll import Target
 from .readers import reader_of
 from .readers.protocol import Source
 
+_OF_TRACES = {"id": "session_id", "source_path": "path", "events_read": "collected_line"}
+
 
 def sources_and_cursors(target: Target, problems: list[str]) -> list[tuple[Source, Cursor | None]]:
     cursors, stamp = load_state(target.cursors, Cursors), Stamp.load()
@@ -34,6 +36,7 @@ def runtime_status(target: Target, problems: list[str]) -> dict[str, Any]:
             {
                 "session_id": session.session_id,
                 "path": source.path,
+                "source": source.store,
                 "title": session.title,
                 "workspace": session.directory,
                 "updated_at": updated_at(source),
@@ -44,6 +47,10 @@ def runtime_status(target: Target, problems: list[str]) -> dict[str, Any]:
                 "parent_session_id": session.parent_session_id,
             }
         )
+    if runtime.unit == "traces":
+        sessions = [
+            entry | {new: entry[old] for new, old in _OF_TRACES.items()} for entry in sessions
+        ]
     return {
         "present": bool(target.existing_places()),
         "state_path": str(target.cursors),

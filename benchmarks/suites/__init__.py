@@ -6,7 +6,7 @@ from typing import Protocol
 from ..programs import Program
 from ..report import Row
 from ..workspace import Options
-from . import briefs, rules, scale, sync
+from . import briefs, many, rules, scale, sync
 
 
 class Suite(Protocol):
@@ -16,4 +16,10 @@ class Suite(Protocol):
     def run(self, options: Options) -> Iterator[Row]: ...
 
 
-SUITES: dict[str, Suite] = {"sync": sync, "scale": scale, "rules": rules, "briefs": briefs}
+SUITES: dict[str, Suite] = {
+    "sync": sync,
+    "scale": scale,
+    "rules": rules,
+    "briefs": briefs,
+    "many": many,
+}

@@ -36,6 +36,11 @@ class Transcript(Log[Record, State]):
     def is_withholding(self) -> bool:
         return not self.state.has_replied and self.source.is_transcript
 
+    def finish(self) -> None:
+        # The file that names a subagent can come after its first records.
+        if self._is_subagent and self.state.started:
+            self.out.describe(title=self._subagent_title())
+
     def handle(self, record: Record) -> None:
         match record.type:
             case "assistant" if self.source.is_transcript:
@@ -72,7 +77,7 @@ class Transcript(Log[Record, State]):
         if not state.started or branch != context.branch or (record.cwd and not context.directory):
             context.directory, context.branch = context.directory or record.cwd, branch
             if self._is_subagent:
-                out.describe(title=self._subagent_title(), parent=record.session_id)
+                out.describe(parent=record.session_id)
             else:
                 out.describe(parent=state.forked_from, relation="fork")
         if not state.started:

@@ -1,0 +1,38 @@
+"""`docs/runtimes.md` has the runtime table. Run this file to write it there again."""
+
+import re
+from pathlib import Path
+
+from beacon.core.runtimes import RUNTIMES
+
+PAGE = Path(__file__).parents[1] / "docs/runtimes.md"
+TABLE = re.compile(r"^\| Name \| Stored as.*?\n\n", re.MULTILINE | re.DOTALL)
+
+
+def page_with_todays_table():
+    lines = [
+        "| Name | Stored as | Folder | Moved by | What is read | Run against |",
+        "|---" * 6 + "|",
+    ]
+    for runtime in RUNTIMES:
+        movers = (*dict(runtime.moved_by), *runtime.other_variables, runtime.root_flag)
+        cells = (
+            f"`{runtime.name}`",
+            f"`{runtime.harness}`",
+            f"`~/{runtime.default_root}`",
+            ", ".join(f"`{mover}`" for mover in movers),
+            runtime.reads,
+            runtime.run_against or "From its format, not run",
+        )
+        lines.append(f"| {' | '.join(cells)} |")
+    page, replaced = TABLE.subn(lambda _: "\n".join(lines) + "\n\n", PAGE.read_text())
+    assert replaced == 1
+    return page
+
+
+def test_the_page_shows_the_runtime_table():
+    assert PAGE.read_text() == page_with_todays_table(), f"run: python {__file__}"
+
+
+if __name__ == "__main__":
+    PAGE.write_text(page_with_todays_table())
