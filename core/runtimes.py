@@ -33,6 +33,39 @@ RUNTIMES = (
         run_against="0.177.3, 0.120.0",
         reads="Live, archived and zstd rollouts in three layouts; subagents, forks and rewinds",
     ),
+    Runtime(
+        name="cline",
+        harness="cline",
+        title="Cline",
+        reader="cline",
+        default_root=".cline",
+        moved_by=(("CLINE_DIR", ""),),
+        root_flag="--cline-dir",
+        status_paths=(
+            ("cline_dir", ""),
+            ("sessions_dir", "data/sessions"),
+            ("kanban_workspaces_dir", "kanban/workspaces"),
+            ("tasks_dirs", "data/tasks"),
+        ),
+        handoff_flag="--cline-dir",
+        maker="anthropic",
+        other_folders=tuple(
+            f"{settings}/User/globalStorage/saoudrizwan.claude-dev"
+            for settings in (
+                *(
+                    f"{system}/{editor}"
+                    for system in (".config", "Library/Application Support")
+                    for editor in ("Code", "Code - Insiders", "VSCodium", "Cursor", "Windsurf")
+                ),
+                ".vscode-server/data",
+                ".cursor-server/data",
+            )
+        ),
+        other_variables=("CLINE_DATA_DIR",),
+        run_against="3.0.76, 2.18.0",
+        reads="CLI sessions, subagents and older tasks; VS Code's tasks from their format, not run",
+        unit="traces",
+    ),
 )
 
 BY_HARNESS = {runtime.harness: runtime for runtime in RUNTIMES}

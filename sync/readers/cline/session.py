@@ -1,0 +1,98 @@
+"""One reading of one session or task, from its messages and its companion file."""
+
+from collections.abc import Iterator
+
+import msgspec
+
+from ....core import event as ev
+from ....core.cline_tools import prompt_in
+from ....core.decoding import UNUSABLE, Json, as_int, as_list, as_object, as_text, decode, text_of
+from ....core.event import Event, Item
+from ....core.recorder import Context, Recorder
+from ..protocol import Progress, Source
+from .conversation import Conversation
+from .documents import load, load_companion
+from .layout import HISTORY, companion_of, owner_of
+from .markup import directory_in
+from .tasks import listing_of, requests_in
+
+_GLANCE = 1 << 19
+
+
+def read_session(source: Source, progress: Progress, limit: int = -1) -> Iterator[Item]:
+    document, companion = load(source.path, limit), load_companion(companion_of(source), limit)
+    header = as_object(document.value)
+    messages = as_list(header.get("messages", document.value))
+    is_whole = document.is_whole and companion.is_whole
+    if not is_whole:
+        progress.partial = True
+        progress.malformed += 1
+    elif document.value and not messages and header.get("messages") != []:
+        progress.drift.add(f"no messages in {source.path}")
+    # What was read from whole files is not replaced by what broken ones say.
+    settled = 0 if is_whole else progress.records
+    progress.records = max(settled, len(messages))
+
+    out = Recorder(source.harness, Context(source.session_id))
+    out.at(source.modified)
+    out.context.version = as_text(as_object(header.get("origin")).get("version"))
+    out.context.directory, out.context.branch = as_list(decode(progress.state)) or (None, None)
+    is_task = source.store == HISTORY
+    if is_task:
+        _describe_task(out, source, messages)
+    else:
+        _describe_session(out, source, as_object(companion.value))
+    progress.state = msgspec.Raw(msgspec.json.encode([out.context.directory, out.context.branch]))
+    yield from out.take()
+
+    requests = requests_in(companion.value) if is_task else {}
+    delegated = owner_of(source) != source.session_id
+    conversation = Conversation(out, progress.drift, is_older=is_task, delegated=delegated)
+    for index, message in enumerate(map(as_object, messages)):
+        request = requests.get(index - (message.get("role") == "assistant"), {})
+        out.at(message.get("ts") or request.get("ts"))
+        if index == 0:
+            out.start()
+        try:
+            conversation.take(index, message, request)
+        except UNUSABLE:
+            progress.malformed += 1
+        items = out.take()
+        if index >= settled:
+            yield from items
+
+
+def glance_at(source: Source) -> Iterator[Item]:
+    for item in read_session(source, Progress(), _GLANCE):
+        yield item
+        if isinstance(item, Event) and item.action == ev.PROMPT:
+            return
+
+
+def _describe_session(out: Recorder, source: Source, manifest: Json) -> None:
+    context, metadata = out.context, as_object(manifest.get("metadata"))
+    directory = as_text(manifest.get("cwd")) or as_text(manifest.get("workspace_root"))
+    context.directory = directory or context.directory
+    context.branch = as_text(as_object(metadata.get("git")).get("branch")) or context.branch
+    out.at(manifest.get("started_at"))
+    if owner_of(source) != source.session_id:
+        out.describe(parent=owner_of(source))
+        return
+    # Until it is renamed, the title is the start of the first prompt, perhaps cut inside a secret.
+    title = " ".join((as_text(metadata.get("title")) or "").split())
+    prompt = " ".join(prompt_in(as_text(manifest.get("prompt")) or "").split())
+    out.describe(title=None if prompt.startswith(title.rstrip(".…")) else title)
+
+
+def _describe_task(out: Recorder, source: Source, messages: list[object]) -> None:
+    listing, opening = listing_of(source), as_object(messages[0]) if messages else {}
+    out.context.directory = (
+        as_text(listing.get("cwdOnTaskInitialization"))
+        or out.context.directory
+        or directory_in(text_of(opening.get("content")))
+    )
+    if not any("modelInfo" in as_object(message) for message in messages):
+        out.use_model(listing.get("modelId"))
+    # A task's id is the time at which it began.
+    out.at(as_int(source.session_id))
+    out.describe()

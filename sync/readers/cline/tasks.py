@@ -1,0 +1,36 @@
+"""What an older task keeps outside its conversation."""
+
+import os
+from functools import lru_cache
+from pathlib import Path
+
+from ....core.decoding import Json, as_int, as_list, as_object
+from ..protocol import Source
+from .documents import load_companion
+
+
+def requests_in(shown: object) -> dict[int, Json]:
+    """Each model call's time and token counts, by the index of the message that it sent."""
+    requests: dict[int, Json] = {}
+    started = (e for e in map(as_object, as_list(shown)) if e.get("say") == "api_req_started")
+    for number, entry in enumerate(started):
+        before = as_int(entry.get("conversationHistoryIndex"))
+        index = 2 * number if before is None else before + 1
+        requests[index] = {**as_object(entry.get("text")), "ts": entry.get("ts"), "request": None}
+    return requests
+
+
+def listing_of(source: Source) -> Json:
+    """The task's entry in the list of all tasks."""
+    path = Path(source.path).parents[2] / "state/taskHistory.json"
+    try:
+        status = os.stat(path)
+    except OSError:
+        return {}
+    return _listings(str(path), status.st_size, status.st_ctime_ns).get(source.session_id, {})
+
+
+@lru_cache(maxsize=4)
+def _listings(path: str, *_stamp: int) -> dict[str, Json]:
+    entries = map(as_object, as_list(load_companion(path).value))
+    return {str(entry.get("id")): entry for entry in entries}
