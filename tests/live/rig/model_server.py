@@ -6,10 +6,18 @@ import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from urllib.parse import urlsplit
 
-from tests.live.rig.dialects import anthropic_messages, openai_responses
+from tests.live.rig.dialects import (
+    anthropic_messages,
+    chat_completions,
+    gemini_content,
+    openai_responses,
+)
 from tests.live.rig.script import next_reply
 
-DIALECTS = {dialect.PATH: dialect for dialect in (anthropic_messages, openai_responses)}
+DIALECTS = {
+    dialect.PATH: dialect
+    for dialect in (anthropic_messages, chat_completions, gemini_content, openai_responses)
+}
 UNSCRIPTED_REPLY = ["Nothing to add."]
 
 
@@ -69,4 +77,5 @@ class _Handler(BaseHTTPRequestHandler):
         self.send_header("request-id", f"req_{serial:06}")
         self.end_headers()
         for event in events:
-            self.wfile.write(f"event: {event['type']}\ndata: {json.dumps(event)}\n\n".encode())
+            name = f"event: {event['type']}\n" if "type" in event else ""
+            self.wfile.write(f"{name}data: {json.dumps(event)}\n\n".encode())

@@ -15,6 +15,13 @@ class Call:
     arguments: dict | str
 
 
+def text_of(content):
+    """The text of a message, whose content is a string, a list of blocks or absent."""
+    if isinstance(content, str):
+        return content
+    return "\n".join(block.get("text", "") for block in content or [])
+
+
 def next_reply(script, conversation):
     """The reply that is due, or None. `conversation` is (role, text) pairs, oldest first.
 

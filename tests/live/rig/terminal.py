@@ -15,6 +15,11 @@ PATIENCE_SECONDS = 60
 ENTER = "\r"
 
 
+class _Screen(pyte.Screen):
+    def select_graphic_rendition(self, *_, **__):
+        """Colours do not matter here, and pyte fails on the private form that Gemini CLI sends."""
+
+
 class Terminal:
     def __init__(self, command, directory, environment):
         require_isolation()
@@ -27,7 +32,7 @@ class Terminal:
             dimensions=(ROWS, COLUMNS),
         )
         # The agents redraw single cells, so their text is whole only on an emulated screen.
-        self._screen = pyte.Screen(COLUMNS, ROWS)
+        self._screen = _Screen(COLUMNS, ROWS)
         self._screen.write_process_input = self._child.send
         self._stream = pyte.ByteStream(self._screen)
 

@@ -1,20 +1,16 @@
 """Claude Code, set up in a scratch home to talk to the scripted model."""
 
-import contextlib
 import json
 
+from tests.live.rig.agents.agent import FAKE_KEY, Agent
 from tests.live.rig.npm import Package
-from tests.live.rig.terminal import Terminal
-
-FAKE_KEY = "scripted-model-needs-no-real-key"
 
 
-class Claude:
+class Claude(Agent):
     package = Package("@anthropic-ai/claude-code", "2.1.358", "claude")
 
     def __init__(self, home, project, model_url):
-        self._home = home
-        self._project = project
+        super().__init__(home, project)
         self.variables = {
             "ANTHROPIC_BASE_URL": model_url,
             "ANTHROPIC_API_KEY": FAKE_KEY,
@@ -32,16 +28,6 @@ class Claude:
         home.write(".claude.json", json.dumps(first_run_answers))
         permissions = {"defaultMode": "default", "allow": ["Bash"]}
         home.write(".claude/settings.json", json.dumps({"permissions": permissions}))
-
-    @contextlib.contextmanager
-    def open(self, *arguments, **variables):
-        """The terminal UI. It is left by its own command, so that it finishes its files."""
-        environment = self._home.environment(**self.variables, **variables)
-        command = [self.package.executable, *arguments]
-        with Terminal(command, self._project, environment) as terminal:
-            yield terminal
-            terminal.submit("/exit")
-            terminal.wait_for_exit()
 
     def session_ids(self):
         return {path.stem for path in self._home.path.glob(".claude/projects/*/*.jsonl")}

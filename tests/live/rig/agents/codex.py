@@ -1,9 +1,7 @@
 """Codex, set up in a scratch home to talk to the scripted model."""
 
-import contextlib
-
+from tests.live.rig.agents.agent import FAKE_KEY, Agent
 from tests.live.rig.npm import Package
-from tests.live.rig.terminal import Terminal
 
 CONFIG = """\
 model_provider = "scripted"
@@ -30,25 +28,16 @@ trust_level = "trusted"
 UUID_LENGTH = 36
 
 
-class Codex:
+class Codex(Agent):
     package = Package("@openai/codex", "0.177.3", "codex")
+    quit_command = "/quit"
+    # Without it Codex leaves a server running.
+    own_arguments = ("--no-daemon",)
 
     def __init__(self, home, project, model_url):
-        self._home = home
-        self._project = project
-        self.variables = {"SCRIPTED_API_KEY": "scripted-model-needs-no-real-key"}
+        super().__init__(home, project)
+        self.variables = {"SCRIPTED_API_KEY": FAKE_KEY}
         home.write(".codex/config.toml", CONFIG.format(model_url=model_url, project=project))
-
-    @contextlib.contextmanager
-    def open(self, *arguments, **variables):
-        """The terminal UI. It is left by its own command, so that it finishes its files."""
-        environment = self._home.environment(**self.variables, **variables)
-        # Without --no-daemon it leaves a server running.
-        command = [self.package.executable, "--no-daemon", *arguments]
-        with Terminal(command, self._project, environment) as terminal:
-            yield terminal
-            terminal.submit("/quit")
-            terminal.wait_for_exit()
 
     def session_ids(self):
         rollouts = self._home.path.glob(".codex/sessions/*/*/*/rollout-*.jsonl")

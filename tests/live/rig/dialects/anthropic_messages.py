@@ -2,7 +2,7 @@
 
 import json
 
-from tests.live.rig.script import Call
+from tests.live.rig.script import Call, text_of
 
 PATH = "/v1/messages"
 USAGE = {
@@ -20,7 +20,7 @@ def is_side_request(request):
 def conversation(request):
     # Claude Code passes on a prompt typed while it was busy inside a system message.
     return [
-        ("assistant" if message["role"] == "assistant" else "user", _text(message["content"]))
+        ("assistant" if message["role"] == "assistant" else "user", text_of(message["content"]))
         for message in request["messages"]
     ]
 
@@ -43,12 +43,6 @@ def events(request, reply, serial):
     stop_reason = "tool_use" if any(isinstance(part, Call) for part in reply) else "end_turn"
     yield {"type": "message_delta", "delta": {"stop_reason": stop_reason}, "usage": USAGE}
     yield {"type": "message_stop"}
-
-
-def _text(content):
-    if isinstance(content, str):
-        return content
-    return "\n".join(block.get("text", "") for block in content)
 
 
 def _block(part, call_id):

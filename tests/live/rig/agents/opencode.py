@@ -1,0 +1,26 @@
+"""OpenCode, set up in a scratch home to talk to the scripted model."""
+
+import json
+
+from tests.live.rig.agents.agent import FAKE_KEY, Agent
+from tests.live.rig.npm import Package
+from tests.live.rig.script import Call
+
+
+class OpenCode(Agent):
+    package = Package("opencode-ai", "1.19.5", "opencode")
+
+    def __init__(self, home, project, model_url):
+        super().__init__(home, project)
+        self.variables = {"OPENCODE_DISABLE_AUTOUPDATE": "1", "OPENCODE_DISABLE_MODELS_FETCH": "1"}
+        provider = {
+            "npm": "@ai-sdk/openai-compatible",
+            "options": {"baseURL": f"{model_url}/v1", "apiKey": FAKE_KEY},
+            "models": {"scripted-model": {}},
+        }
+        config = {"provider": {"scripted": provider}, "model": "scripted/scripted-model"}
+        home.write(".config/opencode/opencode.json", json.dumps(config))
+
+    @staticmethod
+    def shell_call(command):
+        return Call("bash", {"command": command, "description": "Run a command"})
