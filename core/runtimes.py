@@ -66,6 +66,31 @@ RUNTIMES = (
         reads="CLI sessions, subagents and older tasks; VS Code's tasks from their format, not run",
         unit="traces",
     ),
+    Runtime(
+        name="gemini",
+        harness="gemini_cli",
+        title="Gemini CLI",
+        reader="gemini",
+        default_root=".gemini",
+        moved_by=(("GEMINI_CLI_HOME", ".gemini"),),
+        root_flag="--gemini-dir",
+        status_paths=(("gemini_dir", ""),),
+        maker="google",
+        run_against="0.72.0",
+        reads="Update logs with patches; from its format: rewinds, subagents and JSON documents",
+    ),
+    Runtime(
+        name="qwen",
+        harness="qwen_code",
+        title="Qwen Code",
+        reader="qwen",
+        default_root=".qwen",
+        moved_by=(("QWEN_RUNTIME_DIR", ""), ("QWEN_HOME", "")),
+        root_flag="--qwen-dir",
+        status_paths=(("qwen_dir", ""), ("projects_dir", "projects")),
+        run_against="0.24.4",
+        reads="Transcripts; from its format: subagents, forks, rewinds and titles",
+    ),
 )
 
 BY_HARNESS = {runtime.harness: runtime for runtime in RUNTIMES}

@@ -1,0 +1,71 @@
+"""Gemini CLI: `tmp/<project>/chats/session-*.jsonl`, or `.json` from older releases.
+
+A subagent's file is in a folder of `chats/` that is named after its parent.
+"""
+
+import os
+import re
+from collections.abc import Iterator
+from datetime import datetime
+from pathlib import Path
+
+from ....core.errors import reason
+from ....core.event import Item
+from ..files import file_source, last_logged, unreadable, walk
+from ..protocol import Progress, Source
+
+VERSION = 1
+
+_HEADER_LENGTH = 1024
+
+
+def discover(harness: str, root: Path, problems: list[str]) -> Iterator[Source]:
+    for project in _projects(root / "tmp", problems):
+        chats = os.path.join(project, "chats")
+        files = dict(walk(chats, lambda name: name.endswith((".json", ".jsonl")), problems, 2))
+        for path, status in files.items():
+            # Resuming a document copies it into a log beside it, which then goes on alone.
+            if f"{path}l" not in files:
+                session_id = _in_header(path, "sessionId") or Path(path).stem
+                yield file_source(harness, session_id, path, status)
+
+
+def read(source: Source, progress: Progress) -> Iterator[Item]:
+    from .chat import Chat
+
+    return Chat(source, progress).read()
+
+
+def last_activity(source: Source) -> datetime | None:
+    from ....core.times import moment_of
+
+    if source.path.endswith(".json"):
+        return moment_of(_in_header(source.path, "lastUpdated"))
+    return last_logged(source) or moment_of(_in_header(source.path, "startTime"))
+
+
+def glance(source: Source) -> Iterator[Item]:
+    from .chat import Chat
+
+    return Chat(source, Progress()).glance()
+
+
+def _projects(folder: Path, problems: list[str]) -> list[str]:
+    try:
+        with os.scandir(folder) as listing:
+            return sorted(entry.path for entry in listing if entry.is_dir())
+    except FileNotFoundError:
+        return []
+    except OSError as error:
+        problems.append(unreadable(folder, reason(error)))
+        return []
+
+
+def _in_header(path: str, field: str) -> str | None:
+    try:
+        with open(path, "rb", buffering=0) as file:
+            header = file.read(_HEADER_LENGTH).decode(errors="replace")
+    except OSError:
+        return None  # Reading the session reports why.
+    found = re.search(rf'"{field}"\s*:\s*"([^"\\]+)"', header)
+    return found[1] if found else None

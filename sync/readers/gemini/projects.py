@@ -1,0 +1,25 @@
+"""Where a session ran. Its own file holds only a hash of the directory."""
+
+from contextlib import suppress
+from hashlib import sha256
+from pathlib import Path
+
+from ....core.decoding import as_object, decode
+
+
+def parent_of(path: str) -> str | None:
+    folder = Path(path).parent.name
+    return None if folder == "chats" else folder
+
+
+def directory_of(path: str, project_hash: object) -> str | None:
+    project = Path(path).parents[2 if parent_of(path) else 1]
+    with suppress(OSError, ValueError):
+        if directory := (project / ".project_root").read_text(encoding="utf-8").strip():
+            return directory
+    with suppress(OSError, ValueError):
+        registry = as_object(decode((project.parent.parent / "projects.json").read_bytes()))
+        for directory, slug in as_object(registry.get("projects")).items():
+            if slug == project.name or sha256(directory.encode()).hexdigest() == project_hash:
+                return directory
+    return None
