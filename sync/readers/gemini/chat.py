@@ -3,7 +3,6 @@
 import time
 from collections.abc import Iterator
 from datetime import datetime
-from os.path import commonprefix
 
 import msgspec
 
@@ -114,7 +113,7 @@ class Chat(Log[Json, State]):
     def _notice_removals(self) -> None:
         """A document shows a rewind only by no longer holding what it held."""
         before, latest = self._before.document_ids, self._before.latest
-        kept = len(commonprefix([before, self.state.document_ids]))
+        kept = sum(key in self._current for key in before)
         if latest and kept < len(before) and self._current.keys().isdisjoint(before[kept:]):
             self.out.position = _position(len(before))
             self._record_rewind(Rewind(before[kept], kept), latest)

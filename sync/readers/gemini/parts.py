@@ -10,7 +10,12 @@ _INJECTED = re.compile(r"\s*<(session_context|hook_context|system-reminder)>.*?<
 _ATTACHED_FILES = "--- Content from referenced files ---"
 # Read from the end, so that a command which prints such lines cannot choose its own exit code.
 _TRAILER = ("Process Group PGID", "Background PIDs", "Signal", "Exit Code")
-_UNFINISHED = ("Command was cancelled", "Command was automatically cancelled", "Command moved to")
+_UNFINISHED = (
+    "Command was cancelled",
+    "Command was automatically cancelled",
+    "Command moved to",
+    "Command is running in background",
+)
 
 
 def parts_of(content: object) -> list[Json]:
