@@ -36,6 +36,7 @@ class Entry(msgspec.Struct, omit_defaults=True, kw_only=True):
     directory: str | None = None
     branch: str | None = None
     source_path: str | None = None
+    store: str | None = None
     updated_at: datetime | None
     subagent: bool = False
     parent_id: str | None = None
@@ -147,7 +148,9 @@ class Catalog:
 
     def _entry(self, sources: list[Source]) -> Entry:
         sessions = (described(source, self._pipeline, self.warnings) for source in sources)
-        return Entry.of(reduce(Session.merged, sessions), _updated_at(sources), archived=False)
+        entry = Entry.of(reduce(Session.merged, sessions), _updated_at(sources), archived=False)
+        entry.store = sources[-1].store
+        return entry
 
     def _archive(self, harness: str | None) -> list[Entry]:
         return [entry for entry in self._stored if harness in (None, entry.harness)]

@@ -1,7 +1,6 @@
 """A session's events: from its runtime's own files if they are there, or else from the archive."""
 
 from datetime import datetime
-from operator import attrgetter
 
 import msgspec
 
@@ -9,10 +8,8 @@ from ..core.config import Capture
 from ..core.errors import BeaconError
 from ..core.event import Event, Session, SessionKey
 from ..core.runtimes import BY_HARNESS
-from ..core.text import printable
 from ..core.times import as_utc
 from ..ingest import Pipeline
-from ..ingest.redaction import Redactor
 from ..store import reading
 from ..store.events import events_where
 from ..store.layout import store_path
@@ -23,16 +20,12 @@ from .brief.history import Earlier, History, in_order
 from .catalog import Catalog
 
 _MOST_HOPS = 100
-_QUOTED = ("prompt_text", "message_text", "command", "output", "diff")
-_quoted_of = attrgetter(*_QUOTED)
 
 
 def load_history(catalog: Catalog, key: SessionKey) -> History | None:
     history = _from_runtime(catalog, key) or _from_archive(key)
     if history and (runtime := BY_HARNESS.get(key[0])):
         history.has_times = runtime.has_times
-    if history:
-        _redact_under_colours(history.events)
     return history
 
 
@@ -52,20 +45,6 @@ def load_earlier(catalog: Catalog, history: History) -> list[Earlier]:
 
     climb(history)
     return found
-
-
-def _redact_under_colours(events: list[Event]) -> None:
-    """A brief drops escape codes, which joins up any secret that they split, as grep's do."""
-    coloured = [
-        (event, field, text)
-        for event in events
-        for field, text in zip(_QUOTED, _quoted_of(event), strict=True)
-        if text and ("\x1b" in text or "\0" in text)
-    ]
-    if coloured:
-        redact = Redactor().redact
-        for event, field, text in coloured:
-            setattr(event, field, redact(printable(text)))
 
 
 def _hop(catalog: Catalog, key: SessionKey, left_at: datetime, *, is_fork: bool) -> History | None:

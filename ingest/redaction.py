@@ -6,6 +6,7 @@ from typing import Any, cast
 
 import re2  # pyright: ignore[reportMissingTypeStubs]
 
+from ..core.text import printable
 from . import secrets
 
 REDACTED = "[REDACTED]"
@@ -40,7 +41,7 @@ class Redactor:
 
     def suspects(self, text: str) -> bool:
         """False when the text is surely clean, as nearly all is. One pass for all patterns."""
-        return bool(self._all.Match(text.encode()))
+        return bool(self._all.Match(text.encode())) or self._hides_a_secret(text)
 
     def redact(self, text: str) -> str:
         return self.redact_together([text])[0] if self.suspects(text) else text
@@ -48,6 +49,7 @@ class Redactor:
     def redact_together(self, texts: Sequence[str]) -> list[str]:
         """A value that one of the texts shows to be a secret goes from all of them."""
         values: dict[bytes, None] = {}
+        texts = [printable(text) if self._hides_a_secret(text) else text for text in texts]
         cleaned = [self._without_secrets(text.encode(), values) for text in texts]
         for value in sorted(values, key=len, reverse=True)[:_MOST_REPEATS]:
             cleaned = [text.replace(value, REDACTED.encode()) for text in cleaned]
@@ -64,6 +66,13 @@ class Redactor:
             return REDACTED if value and _CREDENTIAL_NAME.search(name) else self.redact(value)
         is_pin = type(value) is int and _CREDENTIAL_NAME.search(name) and not _counts(name.encode())
         return REDACTED if is_pin else value
+
+    def _hides_a_secret(self, text: str) -> bool:
+        """Colour codes, such as grep's, can split a secret that is whole without them."""
+        if "\x1b" not in text and "\0" not in text:
+            return False
+        plain = printable(text).encode()
+        return self._without_secrets(plain, {}) != plain
 
     def _without_secrets(self, text: bytes, values: dict[bytes, None]) -> bytes:
         matching: list[int] = self._all.Match(text) or []

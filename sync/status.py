@@ -55,6 +55,9 @@ def runtime_status(target: Target, problems: list[str]) -> dict[str, Any]:
         "present": bool(target.existing_places()),
         "state_path": str(target.cursors),
         "last_synced_at": last_synced(runtime),
-        **{key: str(target.root / below) for key, below in runtime.status_paths},
+        **{
+            key: [str(target.root / below)] if key.endswith("_dirs") else str(target.root / below)
+            for key, below in runtime.status_paths
+        },
         runtime.unit: sorted(sessions, key=lambda session: session["updated_at"], reverse=True),
     }

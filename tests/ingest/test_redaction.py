@@ -41,7 +41,6 @@ SECRETS = [
     f"{BEGIN}\n@\nand then some words",
     "GITHUB_TOKEN=ghp_@",
     "first\\nsk-@",
-    "\x1b[31msk-@",
     "token=@ and later a bare @.",
     *(
         f"use {prefix}@ now"
@@ -51,6 +50,8 @@ SECRETS = [
     ),
 ]
 SHAPED = {
+    f"\x1b[31msk-{S}": "sk-[REDACTED]",
+    f"DB_\x1b[31mPASSWORD\x1b[m={S}": "DB_PASSWORD=[REDACTED]",
     f"postgres://app:{S}@db.test/app": "postgres://app:[REDACTED]@db.test/app",
     "redis://:p@ss@cache.test": "redis://:[REDACTED]@cache.test",
     'password="correct horse battery"': 'password="[REDACTED]"',
