@@ -20,12 +20,21 @@ class Cursor(msgspec.Struct, omit_defaults=True, gc=False):
     partial: bool = False
 
 
+class Settled(msgspec.Struct):
+    """A reader's overview of a store that was then read to its end, and what the store held."""
+
+    overview: str
+    sessions: int
+    partial_sessions: int
+
+
 class Cursors(State):
     epoch: str = ""
     """Of the store that these belong to."""
     reader_version: int = 0
     surveyed: bool = False
     """The store has been told which of its sessions have lost their source."""
+    settled: Settled | None = None
     sources: dict[str, Cursor] = {}  # noqa: RUF012
     warned: set[str] = set()  # noqa: RUF012
 

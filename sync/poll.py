@@ -11,10 +11,10 @@ from ..core.config import Capture
 from ..core.runtime import Runtime
 from ..core.statefile import load_state, save_state
 from ..store import Writer
-from .cursors import Cursor, Cursors, cursors_path, mark_synced
+from .cursors import Cursor, Cursors, Settled, cursors_path, mark_synced
 from .jobs import Assignment, Harvest, Job
 from .readers import reader_of
-from .readers.protocol import Progress
+from .readers.protocol import Overseer, Progress
 
 _WORTH_WORKERS_BYTES = 12_000_000
 
@@ -97,11 +97,13 @@ class _Sweep:
         if (self._cursors.epoch, self._cursors.reader_version) != (epoch, reader.VERSION):
             self._cursors = Cursors(epoch=epoch, reader_version=reader.VERSION)
         problems = self.report.problems if target.only is None else []
-        self._sources = [
-            source
-            for source in reader.discover(self.report.harness, target.root, problems)
-            if target.only is None or source.session_id in target.only
-        ]
+        harness, settled = self.report.harness, self._cursors.settled
+        self._overview = None
+        if target.only is None and isinstance(reader, Overseer):
+            self._overview = reader.overview(harness, target.root)
+        self._unchanged = settled if settled and settled.overview == self._overview else None
+        found = () if self._unchanged else reader.discover(harness, target.root, problems)
+        self._sources = [s for s in found if target.only is None or s.session_id in target.only]
         self._saw_everything = not problems
         self.jobs: list[Job] = []
         for source in self._sources:
@@ -115,6 +117,7 @@ class _Sweep:
 
     def advance(self, jobs: Iterable[Job]) -> None:
         report, cursors = self.report, self._cursors
+        cursors.settled = None
         for job in jobs:
             source, progress = job.source, job.progress
             if job.problem:
@@ -136,6 +139,22 @@ class _Sweep:
         save_state(self._target.cursors, cursors)
 
     def finish(self, writer: Writer) -> Report:
+        report = self.report
+        if self._unchanged:
+            report.sessions = self._unchanged.sessions
+            report.partial_sessions = self._unchanged.partial_sessions
+        else:
+            self._take_stock(writer)
+        if self._overview and not self._unchanged and not report.problems:
+            self._cursors.settled = Settled(
+                self._overview, report.sessions, report.partial_sessions
+            )
+            save_state(self._target.cursors, self._cursors)
+        if self._target.only is None and not report.problems:
+            mark_synced(self._target.runtime)
+        return report
+
+    def _take_stock(self, writer: Writer) -> None:
         known = self._cursors.sources
         found = [(source, known.get(source.key)) for source in self._sources]
         present = {
@@ -147,9 +166,6 @@ class _Sweep:
         self.report.partial_sessions = sum(cursor.partial for _, cursor in found if cursor)
         if self._saw_everything:
             self._note_missing(writer, present)
-        if self._target.only is None and not self.report.problems:
-            mark_synced(self._target.runtime)
-        return self.report
 
     def _note_missing(self, writer: Writer, present: set[str]) -> None:
         only, known = self._target.only, self._cursors.sources
@@ -166,5 +182,6 @@ class _Sweep:
                 mark_missing(database, self.report.harness, roots, present, only)
             for key in gone:
                 del known[key]
+            self._cursors.settled = None
             self._cursors.surveyed |= only is None
             save_state(self._target.cursors, self._cursors)

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from datetime import datetime
 from pathlib import Path
-from typing import Protocol
+from typing import Protocol, runtime_checkable
 
 import msgspec
 
@@ -62,4 +62,13 @@ class Reader(Protocol):
 
     def glance(self, source: Source) -> Iterator[Item]:
         """Enough of a source's start and end to list it, at a cost that its size does not raise."""
+        ...
+
+
+@runtime_checkable
+class Overseer(Protocol):
+    """A reader whose `discover` is costly, and that can spare an idle poll from it."""
+
+    def overview(self, harness: str, root: Path) -> str | None:
+        """Differs whenever `discover` might find anything else. None if it cannot tell."""
         ...
