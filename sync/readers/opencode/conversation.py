@@ -18,7 +18,7 @@ _BOOKKEEPING = ("step-start", "step-finish", "patch", "snapshot", "retry", "comp
 _ATTACHED = ("file", "agent", "subtask")
 _UNTITLED = re.compile(r"(New|Child) session - \d{4}-\S+")
 _FORK_TITLE = re.compile(r"\(fork #\d+\)$")
-_QUOTED_BY_RUN = re.compile(r'"((?:\\"|[^"])*+)"')
+_QUOTED_BY_RUN = re.compile(r'"((?:\\"|[^"])*+)"\n?')
 
 
 class Conversation:
