@@ -175,6 +175,7 @@ RUNTIMES = (
         moved_by=(("HERMES_HOME", ""),),
         root_flag="--data-dir",
         status_paths=(("data_dir", ""), ("sqlite_path", "state.db")),
+        run_against="0.19.0",
         reads="SQLite; subagents and undone turns. Tokens are one total for each session",
     ),
 )

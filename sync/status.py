@@ -1,5 +1,6 @@
 """How a runtime's store stands against its cursors."""
 
+from pathlib import Path
 from typing import Any
 
 from ..core.config import Capture
@@ -24,6 +25,12 @@ def sources_and_cursors(target: Target, problems: list[str]) -> list[tuple[Sourc
 
 def is_collected(source: Source, cursor: Cursor | None) -> bool:
     return cursor is not None and cursor.stamp == source.stamp
+
+
+def _named_path(key: str, root: Path, below: str) -> str | list[str]:
+    if root.is_file():
+        root, below = root.parent, root.name if key.endswith("_path") else below
+    return [str(root / below)] if key.endswith("_dirs") else str(root / below)
 
 
 def runtime_status(target: Target, problems: list[str]) -> dict[str, Any]:
@@ -55,9 +62,6 @@ def runtime_status(target: Target, problems: list[str]) -> dict[str, Any]:
         "present": bool(target.existing_places()),
         "state_path": str(target.cursors),
         "last_synced_at": last_synced(runtime),
-        **{
-            key: [str(target.root / below)] if key.endswith("_dirs") else str(target.root / below)
-            for key, below in runtime.status_paths
-        },
+        **{key: _named_path(key, target.root, below) for key, below in runtime.status_paths},
         runtime.unit: sorted(sessions, key=lambda session: session["updated_at"], reverse=True),
     }

@@ -42,14 +42,10 @@ def run(options: Options) -> Iterator[report.Row]:
     shutil.rmtree(home)
 
 
-def _recorded(name: str) -> Path:
-    return next(path for path in (_RECORDED / name, _RECORDED / name[1:]) if path.exists())
-
-
 def _copy_opencode(home: Path) -> None:
     """The largest recorded session, under new ids."""
     (home / _DATABASE).parent.mkdir(parents=True)
-    shutil.copyfile(_recorded(_DATABASE), home / _DATABASE)
+    shutil.copyfile(_RECORDED / _DATABASE, home / _DATABASE)
     with closing(sqlite3.connect(home / _DATABASE)) as database, database:
         largest = "SELECT session_id FROM part GROUP BY 1 ORDER BY count(*) DESC"
         (model,) = database.execute(largest).fetchone()
@@ -70,7 +66,9 @@ def _copy_opencode(home: Path) -> None:
 
 def _copy_cline(home: Path) -> Path:
     """Returns the messages of the last copy."""
-    messages = max(_recorded(_CLINE).glob("*/[0-9]*.messages.json"), key=lambda p: p.stat().st_size)
+    messages = max(
+        (_RECORDED / _CLINE).glob("*/[0-9]*.messages.json"), key=lambda p: p.stat().st_size
+    )
     model = messages.parent.name
     copy = messages
     for number in range(_SESSIONS):
