@@ -24,7 +24,14 @@ class _Endpoint(LazyGroup):
         return _commands_of(runtime) if runtime else super().get_command(ctx, cmd_name)
 
 
-@click.group(cls=_Endpoint, lazy={"schedule": "schedule:schedule"})
+_COMMANDS = {
+    "import": "serve:import_log",
+    "schedule": "schedule:schedule",
+    "serve": "serve:serve",
+}
+
+
+@click.group(cls=_Endpoint, lazy=_COMMANDS)
 def endpoint() -> None:
     """Capture from one runtime, and set up capture on this machine."""
 

@@ -19,6 +19,8 @@ def status(as_json: bool) -> None:
     say(f"Store: {now.store_path} ({size}, {now.retention} retention)")
     if now.waiting_since:
         say(f"Work has been waiting since {when(now.waiting_since)} UTC.")
+    if now.waiting_payloads:
+        say(f"{now.waiting_payloads:,} payload(s) from hooks and OTLP wait for the next sync.")
     if now.waiting_alerts:
         say(f"{now.waiting_alerts:,} alert(s) wait for a sink. `beacon alerts test` says why.")
     say()

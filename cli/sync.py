@@ -89,7 +89,7 @@ def counts_of(reports: Sequence[Report], unit: str = "sessions") -> dict[str, ob
 
 def _summary_of_all(done: Round) -> dict[str, object]:
     runtimes = {report.harness: counts_of([report]) for report in done.reports}
-    return counts_of(done.reports) | {"runtimes": runtimes}
+    return counts_of(done.reports) | {"spooled_events": done.spooled_events, "runtimes": runtimes}
 
 
 def _print_events(targets: Sequence[Target]) -> int:
@@ -108,17 +108,30 @@ def _print_events(targets: Sequence[Target]) -> int:
 def _report_rounds(
     rounds: Iterable[Round | BeaconError], summarise: Callable[[Round], dict[str, object]] | None
 ) -> None:
-    told: list[str] = []
-    warned: set[str] = set()
+    complaints = Complaints()
     for number, outcome in enumerate(rounds):
-        done = outcome if isinstance(outcome, Round) else Round([])
-        problems = done.problems if done is outcome else [str(outcome)]
-        fresh = [text for text in done.warnings if text not in warned]
-        _complain(fresh, [problem for problem in problems if problem not in told])
-        told, warned = problems, warned | set(fresh)
-        if number == 0 or any(report.events_emitted for report in done.reports + done.followed):
-            _report(done, summarise)
+        complaints.tell(outcome)
+        if isinstance(outcome, Round) and (number == 0 or outcome.events_emitted):
+            _report(outcome, summarise)
             sys.stdout.flush()
+
+
+class Complaints:
+    """For a process that repeats rounds: each warning once, and a problem once while it lasts."""
+
+    def __init__(self) -> None:
+        self._warned: set[str] = set()
+        self._problems: list[str] = []
+
+    def tell(self, outcome: Round | BeaconError) -> None:
+        warnings = outcome.warnings if isinstance(outcome, Round) else []
+        problems = outcome.problems if isinstance(outcome, Round) else [str(outcome)]
+        _complain(
+            [warning for warning in warnings if warning not in self._warned],
+            [problem for problem in problems if problem not in self._problems],
+        )
+        self._warned.update(warnings)
+        self._problems = problems
 
 
 def _complain(warnings: list[str], problems: list[str]) -> None:
@@ -141,6 +154,8 @@ def _report(done: Round, summarise: Callable[[Round], dict[str, object]] | None)
                 f"{report.sessions_changed:,} of {report.sessions:,} sessions"
                 + (" that links lead to" if report in done.followed else "")
             )
+        if done.spooled_events:
+            say(f"Hooks and OTLP: {done.spooled_events:,} new events")
         if done.alerts:
             say(f"{done.alerts:,} new alert(s). `beacon alerts` lists them.")
         if not done.reports:

@@ -41,6 +41,7 @@ class Event(msgspec.Struct, kw_only=True, omit_defaults=True, gc=False):
     collection_method: str
     session_id: str
     position: int
+    road: int = 0
     fidelity: str = "observed"
     severity: str = "info"
     host: str | None = None
@@ -105,16 +106,20 @@ class Session(msgspec.Struct, kw_only=True, omit_defaults=True):
     def merged(self, later: "Session") -> "Session":
         retitled = later.title and (not self.title or later.title_rank >= self.title_rank)
         titled = later if retitled else self
+        # A hook or an exporter sees one moment. It fills gaps, and corrects no transcript.
+        first, second = (
+            (later, self) if later.source_path or not self.source_path else (self, later)
+        )
         return Session(
             harness=self.harness,
             session_id=self.session_id,
             title=titled.title,
             title_rank=titled.title_rank,
-            directory=later.directory or self.directory,
-            branch=later.branch or self.branch,
-            parent_session_id=later.parent_session_id or self.parent_session_id,
-            relation=later.relation or self.relation,
-            source_path=later.source_path or self.source_path,
+            directory=(later.source_path and later.directory) or self.directory or later.directory,
+            branch=first.branch or second.branch,
+            parent_session_id=first.parent_session_id or second.parent_session_id,
+            relation=first.relation or second.relation,
+            source_path=first.source_path,
         )
 
 

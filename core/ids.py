@@ -2,6 +2,11 @@
 
 from hashlib import blake2b
 
+from .roads import POLL, Road
+
+UNSHARED = "\0"
+"""In place of a shared key, for a thing that the other roads have no id for."""
+
 
 def derive_id(*parts: str) -> str:
     """A version 8 UUID that depends on `parts` alone."""
@@ -10,13 +15,14 @@ def derive_id(*parts: str) -> str:
 
 
 def event_ids(
-    method: str, harness: str, session_id: str, action: str, key: str, shared: str | None = None
+    road: Road, harness: str, session_id: str, action: str, key: str, shared: str | None = None
 ) -> tuple[str, str]:
     """The event's id and its fact's. A fact has the id that polling gives to its shared key."""
-    event_id = derive_id(method, harness, session_id, action, key)
-    if method == "poll" and not shared:
+    way = f"{road.method} {road.rank}" if road.rank else road.method
+    event_id = derive_id(way, harness, session_id, action, key)
+    if shared == UNSHARED or not (shared or road.rank):
         return event_id, event_id
-    return event_id, derive_id("poll", harness, session_id, action, shared or key)
+    return event_id, derive_id(POLL.method, harness, session_id, action, shared or key)
 
 
 def fingerprint(text: str) -> str:

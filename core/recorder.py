@@ -11,6 +11,7 @@ from . import event as ev
 from .decoding import as_int
 from .event import Event, Item, Session, category_of
 from .ids import event_ids
+from .roads import POLL, Road
 from .times import moment_of
 from .todos import Todo, todo_lines, todos_in
 from .tools import FileChange, ToolCall
@@ -34,13 +35,13 @@ class Recorder:
     """Collects items until they are taken.
 
     A `key` is the runtime's own id for a thing, and decides the event's id. `shared` is the id
-    that the other roads know it by, where that differs.
+    that the other roads know it by, where that differs; or `UNSHARED`.
     """
 
-    def __init__(self, harness: str, context: Context, method: str = "poll") -> None:
+    def __init__(self, harness: str, context: Context, road: Road = POLL) -> None:
         self.harness = harness
         self.context = context
-        self.method = method
+        self.road = road
         self.position = 0
         self.items: list[Item] = []
 
@@ -80,7 +81,7 @@ class Recorder:
 
     def add(self, action: str, key: str, shared: str | None = None, **fields: Any) -> Event:
         context = self.context
-        ids = event_ids(self.method, self.harness, context.session_id, action, key, shared)
+        ids = event_ids(self.road, self.harness, context.session_id, action, key, shared)
         event = Event(
             event_id=ids[0],
             fact_id=ids[1],
@@ -88,7 +89,8 @@ class Recorder:
             action=action,
             category=category_of(action),
             harness=self.harness,
-            collection_method=self.method,
+            collection_method=self.road.method,
+            road=self.road.rank,
             session_id=context.session_id,
             position=self.position,
             harness_version=context.version,

@@ -51,13 +51,18 @@ def flattened(wire: Json, prefix: str = "") -> Json:
     return flat
 
 
-def from_wire(wire: Json, redact: Callable[[str], str]) -> Event:
-    """A rule sees exactly the fields that `wire` has. Raises ValueError for one of a wrong type."""
-    given = {
+def typed_fields(wire: Json) -> Json:
+    """Those of the schema, by dotted name. Raises ValueError for one of a wrong type."""
+    return {
         name: _typed(name, value)
         for name, value in flattened(wire).items()
         if name in FIELD_TYPES and name not in DERIVED
     }
+
+
+def from_wire(wire: Json, redact: Callable[[str], str]) -> Event:
+    """A rule sees exactly the fields that `wire` has. Raises ValueError for one of a wrong type."""
+    given = typed_fields(wire)
     derived = {name: redact(text) for name, text in _derived(given, wire)}
     moment = moment_of(stated := given.pop("timestamp", None))
     if stated and not moment:
@@ -97,23 +102,23 @@ def _derived(given: Json, wire: Json) -> Iterator[tuple[str, str]]:
     )
     result, arguments = (given.get(f"gen_ai.tool.call.{part}") for part in ("result", "arguments"))
     if result is not None and not is_withheld:
-        yield DERIVED[0], _head("\n".join(_leaves(result)), _LONGEST_TEXT)
+        yield DERIVED[0], _head("\n".join(leaves(result)), _LONGEST_TEXT)
     if arguments is not None and result is None and not is_withheld:
-        yield DERIVED[1], _head("\n".join(_leaves(arguments)), _LONGEST_TEXT)
+        yield DERIVED[1], _head("\n".join(leaves(arguments)), _LONGEST_TEXT)
     if (instructions := given.get("gen_ai.system_instructions")) and not is_withheld:
         parts = (_head(text, _LONGEST_TEXT) for text in _text_parts(instructions))
         yield DERIVED[2], _head("\n".join(parts), _LONGEST_INSTRUCTIONS)
 
 
-def _leaves(value: object, *, is_block: bool = False) -> Iterator[str]:
+def leaves(value: object, *, is_block: bool = False) -> Iterator[str]:
     if isinstance(value, str):
         yield from filter(None, [value])
     for member in as_list(value):
-        yield from _leaves(member, is_block=isinstance(member, dict) and "type" in member)
+        yield from leaves(member, is_block=isinstance(member, dict) and "type" in member)
     if isinstance(value, dict):
         for key, member in sorted(cast(Json, value).items(), key=lambda pair: str(pair[0])):
             if not (is_block and key in _NOT_CONTENT):
-                yield from _leaves(member, is_block=is_block and key in ("resource", "source"))
+                yield from leaves(member, is_block=is_block and key in ("resource", "source"))
 
 
 def _text_parts(instructions: object) -> Iterator[str]:

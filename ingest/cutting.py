@@ -1,5 +1,11 @@
 """How much text is kept."""
 
+from typing import cast
+
+import msgspec
+
+from ..core.decoding import Json
+
 LONG = 64 * 1024
 SHORT = 4 * 1024
 _GAP = "\n...[truncated]...\n"
@@ -16,3 +22,18 @@ def cut(text: str, limit: int) -> str:
     half = (limit - len(_GAP)) // 2
     head, tail = text[:half].encode()[:half], text[-half:].encode()[-half:]
     return f"{head.decode(errors='ignore')}{_GAP}{tail.decode(errors='ignore')}"
+
+
+def cut_json(members: Json, room: int) -> Json:
+    """Each text cut short, and no more members than `room` bytes hold."""
+    kept: Json = {}
+    for name, value in members.items():
+        if isinstance(value, dict) and room > SHORT:
+            value = cut_json(cast(Json, value), room // 2)
+        elif isinstance(value, str):
+            value = cut(value, SHORT)
+        elif len(encoded := msgspec.json.encode(value)) > SHORT:
+            value = cut(encoded.decode(), SHORT)
+        if (size := len(msgspec.json.encode({name: value}))) <= room:
+            kept[name], room = value, room - size
+    return kept

@@ -6,11 +6,13 @@ from typing import Any
 import msgspec
 
 from ..core.config import Capture
+from ..core.decoding import Json
 from ..core.event import HANDOFF, PROMPT, Event, Item, Session
 from ..core.ids import event_ids
 from ..core.marker import MARKER, sources_in
+from ..core.roads import Road
 from ..core.text import one_line
-from .cutting import LONG, SHORT, cut, fits
+from .cutting import LONG, SHORT, cut, cut_json, fits
 from .redaction import Redactor
 
 _FREE_TEXT = {
@@ -21,6 +23,8 @@ _FREE_TEXT = {
     "diff": SHORT,
     "tool_input": SHORT,
 }
+_CODES = ("approval.decision", "error.type", "trace.id", "trace.span_id", "trace.parent_span_id")
+"""The attributes that are not free text."""
 _SHORT_MESSAGES = ("agent.reasoning",)
 _NAMES = (
     "directory",
@@ -73,8 +77,7 @@ class Pipeline:
             arguments = self._clean_json(event, event.tool_input)
             event.tool_input = msgspec.json.encode(arguments).decode()
         if event.attributes:
-            kept = self._keeps_text and self._clean_json(event, event.attributes)
-            event.attributes = kept or None
+            event.attributes = self._clean_attributes(event, event.attributes) or None
         # Most events have one short text with no secret in it, and are done with here.
         text = "\n".join(filter(None, _free_text_of(event)))
         if text and not (
@@ -91,8 +94,20 @@ class Pipeline:
             self._harmless_names.add(name)
         return clean
 
+    def _clean_attributes(self, event: Event, given: Json) -> Json:
+        if not self._keeps_text:
+            given = {k: v for k, v in given.items() if k in _CODES or isinstance(v, int | float)}
+        clean: Json = self._clean_json(event, given)
+        if len(msgspec.json.encode(clean)) <= SHORT:
+            return clean
+        kept = cut_json(clean, LONG)
+        event.truncated |= kept != clean
+        return kept
+
     def _clean_json(self, event: Event, value: Any) -> Any:
         try:
+            if not self._redactor.suspects_json(value):
+                return value
             clean = self._redactor.redact_json(value)
         except RecursionError:
             event.truncated = True
@@ -125,6 +140,7 @@ def links_of(prompt: Event) -> list[Event]:
             category="session",
             harness=prompt.harness,
             collection_method=prompt.collection_method,
+            road=prompt.road,
             session_id=prompt.session_id,
             position=prompt.position + 1,
             host=prompt.host,
@@ -138,7 +154,9 @@ def links_of(prompt: Event) -> list[Event]:
         for source in sources_in(prompt.prompt_text or "")
         if source != target
         for event_id, fact_id in [
-            event_ids(prompt.collection_method, *target, HANDOFF, " ".join(source))
+            event_ids(
+                Road(prompt.collection_method, prompt.road), *target, HANDOFF, " ".join(source)
+            )
         ]
     ]
 

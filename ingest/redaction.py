@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import Any, cast
 
+import msgspec
 import re2  # pyright: ignore[reportMissingTypeStubs]
 
 from ..core.text import printable
@@ -42,6 +43,20 @@ class Redactor:
     def suspects(self, text: str) -> bool:
         """False when the text is surely clean, as nearly all is. One pass for all patterns."""
         return bool(self._all.Match(text.encode())) or self._hides_a_secret(text)
+
+    def suspects_json(self, value: object) -> bool:
+        """As `suspects`, for all the names and strings of a JSON value at once."""
+        encoded = msgspec.json.encode(value)
+        # Encoded, it shows which name each value has. Unescaped, it shows the strings as they are.
+        strings = encoded.replace(b'\\"', b"'").replace(b'"', b"\n")
+        for escape, character in (
+            (b"\\\\", b"\\"),
+            (b"\\n", b"\n"),
+            (b"\\r", b"\r"),
+            (b"\\t", b"\t"),
+        ):
+            strings = strings.replace(escape, character)
+        return b'ookie"' in encoded.lower() or bool(self._all.Match(b"%s\n%s" % (encoded, strings)))
 
     def redact(self, text: str) -> str:
         return self.redact_together([text])[0] if self.suspects(text) else text

@@ -4,9 +4,10 @@ from collections import defaultdict
 from collections.abc import Collection, Iterator
 from datetime import timedelta
 
+from ..core.roads import IMPORTED, POLL
 from ..core.times import as_utc, now
 from ..store import Database
-from .correlation import is_echo
+from .correlation import Hit, is_echo
 from .engine import Match, evaluate
 from .library import Library
 
@@ -28,10 +29,12 @@ def raise_alerts(
     return matches, [
         match
         for match in matches
-        if match.last.session[0] in imported
-        or match.last.method != "poll"
-        or now() - as_utc(match.last.timestamp) <= _OLD
+        if not _is_history(match.last, imported) or now() - as_utc(match.last.timestamp) <= _OLD
     ]
+
+
+def _is_history(hit: Hit, imported: Collection[str]) -> bool:
+    return hit.road >= IMPORTED or (hit.road == POLL.rank and hit.session[0] not in imported)
 
 
 def _new_matches(database: Database, library: Library) -> list[Match]:
@@ -61,18 +64,18 @@ def _not_yet_raised(database: Database, matches: list[Match]) -> Iterator[Match]
     if not matches:
         return
     raised: set[str] = set()
-    roads: dict[tuple[object, ...], list[tuple[str, bool]]] = defaultdict(list)
-    for alert_id, *key, method, has_shared_id in database.run(
-        """SELECT alert_id::VARCHAR, rule_id, harness, session_id, echo, method, has_shared_id
+    roads: dict[tuple[object, ...], list[tuple[int, bool]]] = defaultdict(list)
+    for alert_id, *key, road, has_shared_id in database.run(
+        """SELECT alert_id::VARCHAR, rule_id, harness, session_id, echo, road, has_shared_id
         FROM internal.alerts WHERE session_id IN (SELECT unnest($ids::VARCHAR[]))""",
         ids=list({match.last.session[1] for match in matches}),
     ):
         raised.add(alert_id)
-        roads[tuple(key)].append((method, has_shared_id))
+        roads[tuple(key)].append((road, has_shared_id))
     for match in matches:
         hit = match.last
         earlier = roads[match.rule.id, *hit.session, hit.echo]
-        twins = (hit._replace(method=method, has_shared_id=shared) for method, shared in earlier)
+        twins = (hit._replace(road=road, has_shared_id=shared) for road, shared in earlier)
         if match.alert_id not in raised and not any(is_echo(hit, twin) for twin in twins):
             yield match
 
@@ -92,6 +95,6 @@ def _row(database: Database, match: Match) -> dict[str, object]:
         "reason": rule.reason,
         "event_ids": [step.event_id for step in match.trail],
         "echo": hit.echo,
-        "method": hit.method,
+        "road": hit.road,
         "has_shared_id": hit.has_shared_id,
     }

@@ -21,7 +21,7 @@ class Hit(NamedTuple):
     """Equal for each arrival of one thing, and for a tool call's start and its result."""
     echo: str
     """A digest of its text, for arrivals that share no id with the other roads'."""
-    method: str
+    road: int
     has_shared_id: bool
     steps: int
     """A bit for each step."""
@@ -34,7 +34,7 @@ Ancestors = Callable[[SessionKey], Collection[SessionKey]]
 def is_echo(one: Hit, other: Hit) -> bool:
     """Equal text by two roads, one of which has no id for it, is one fact."""
     is_unshared = not (one.has_shared_id and other.has_shared_id)
-    return is_unshared and one.method != other.method and one.echo == other.echo
+    return is_unshared and one.road != other.road and one.echo == other.echo
 
 
 def distinct(hits: Iterable[Hit]) -> list[Hit]:
@@ -51,8 +51,8 @@ def distinct(hits: Iterable[Hit]) -> list[Hit]:
     return [hit for hits in kept.values() for hit in hits]
 
 
-def _preference(hit: Hit) -> tuple[bool, bool, int, str]:
-    return hit.method == "poll", hit.has_shared_id, hit.position, hit.event_id
+def _preference(hit: Hit) -> tuple[int, bool, int, str]:
+    return -hit.road, hit.has_shared_id, hit.position, hit.event_id
 
 
 def trails(rule: Compiled, hits: Iterable[Hit], ancestors: Ancestors) -> list[Trail]:

@@ -25,8 +25,8 @@ _HITS = """
             ELSE fact_id::VARCHAR
         END,
         md5(concat_ws(' ', action, prompt_text, message_text, command, file_path)),
-        collection_method,
-        collection_method = 'poll' OR fact_id <> event_id,
+        road,
+        road = 0 OR fact_id <> event_id,
         matched
     FROM (SELECT *, concat({conditions}) AS matched FROM events WHERE {rows})
     WHERE matched <> ''

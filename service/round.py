@@ -1,6 +1,7 @@
-"""One round of work: poll, fetch the sources of links, evaluate rules, deliver alerts."""
+"""One round of work: drain the spool, poll, fetch the sources of links, evaluate rules, deliver alerts."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Generator, Mapping, Sequence
+from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
 
 import msgspec
@@ -15,6 +16,7 @@ from ..store import Writer
 from ..store.batch import discard_staged
 from ..store.layout import outbox_folder, pending_path, state_folder
 from ..sync import Report, Target, poll
+from ..sync.drain import drain
 from ..sync.poll import OnProgress
 
 _PATIENCE_SECONDS = 120
@@ -25,9 +27,14 @@ class Round(msgspec.Struct):
     """One for each runtime that was asked for."""
     followed: list[Report] = []
     """Of sessions in other runtimes that were read because a link leads to them."""
+    spooled_events: int = 0
     alerts: int = 0
     notices: list[str] = []
-    """Of rules that were skipped, and sinks that did not answer."""
+    """Of payloads and rules that were skipped, and sinks that did not answer."""
+
+    @property
+    def events_emitted(self) -> int:
+        return self.spooled_events + sum(r.events_emitted for r in self.reports + self.followed)
 
     @property
     def problems(self) -> list[str]:
@@ -53,13 +60,24 @@ def found_targets(roots: Mapping[str, Path] | None = None) -> list[Target]:
     return [target for target in targets if target.existing_places() or target.cursors.exists()]
 
 
+def _round_lock() -> AbstractContextManager[None]:
+    return locked(state_folder() / "round.lock", _PATIENCE_SECONDS)
+
+
+@contextmanager
+def exclusive_writer(config: Config) -> Generator[Writer]:
+    """For a change that is made outside a round. The next round takes it from there."""
+    with _round_lock(), Writer(config.prices) as writer:
+        yield writer
+
+
 def run_round(
     targets: Sequence[Target] | None = None, on_progress: OnProgress | None = None
 ) -> Round:
     """Sync `targets`, or every runtime that is found."""
     config = load_config()
     targets = found_targets() if targets is None else targets
-    with locked(state_folder() / "round.lock", _PATIENCE_SECONDS):
+    with _round_lock():
         with Writer(config.prices) as writer:
             done = _work(writer, config, targets, on_progress)
         if config.alerts.sinks or outbox_folder().exists():
@@ -77,7 +95,9 @@ def _work(
     notes = load_state(notes_path, _Notes)
     if notes.epoch != writer.epoch():
         notes = _Notes(epoch=writer.epoch())
-    done = Round(poll(targets, writer, config.capture, on_progress))
+    drained = drain(writer, config.capture)
+    done = Round(poll(targets, writer, config.capture, on_progress), notices=drained.warnings)
+    done.spooled_events = drained.events_emitted
     _update_prices(writer, notes, config)
     done.followed = _follow_links(writer, notes, config, targets)
     if pending_path().exists():

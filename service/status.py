@@ -4,6 +4,7 @@ from datetime import UTC, datetime
 
 import msgspec
 
+from ..core import spool
 from ..core.config import load_config
 from ..core.locks import Busy
 from ..core.runtime import Runtime
@@ -39,6 +40,8 @@ class Status(msgspec.Struct):
     retention: str
     waiting_since: datetime | None
     """When a round began that has not been able to finish."""
+    waiting_payloads: int
+    """From hooks and OTLP, in the spool."""
     waiting_alerts: int
     """Raised, and not yet accepted by a sink."""
     runtimes: list[RuntimeStatus]
@@ -67,6 +70,7 @@ def status() -> Status:
         store_bytes=path.stat().st_size if path.exists() else 0,
         retention=config.capture.retention,
         waiting_since=_waiting_since(),
+        waiting_payloads=len(spool.entries()),
         waiting_alerts=waiting(config.alerts.sinks),
         runtimes=runtimes,
         warnings=warnings,

@@ -1,11 +1,13 @@
-"""Repeating rounds as the runtimes write."""
+"""Repeating rounds as the runtimes write and the spool fills."""
 
 import time
 from collections.abc import Callable, Iterator, Sequence
 from datetime import timedelta
+from threading import Event
 
 import watchfiles
 
+from ..core import spool
 from ..core.errors import BeaconError
 from ..sync import Target
 from .round import Round, run_round
@@ -15,7 +17,7 @@ _RETRY_SECONDS = 2
 
 
 def watch(
-    find_targets: Callable[[], Sequence[Target]], interval: timedelta
+    find_targets: Callable[[], Sequence[Target]], interval: timedelta, stop: Event | None = None
 ) -> Iterator[Round | BeaconError]:
     """A round now, one after each change, and one every `interval` in case a change was missed.
 
@@ -24,6 +26,8 @@ def watch(
     yield run_round(find_targets())
     due = 0.0
     for has_changed in _ticks(find_targets):
+        if stop and stop.is_set():
+            return
         if has_changed or time.monotonic() >= due:
             try:
                 outcome, pause = run_round(find_targets()), interval.total_seconds()
@@ -37,7 +41,8 @@ def _ticks(find_targets: Callable[[], Sequence[Target]]) -> Iterator[bool]:
     """True for a change, false for a quiet moment. Folders that appear later are watched too."""
 
     def roots() -> list[str]:
-        return [
+        spool.make_private(spool.spool_folder())
+        return [spool.spool_folder()] + [
             # A database's changes go to a log beside it.
             str(place.parent if place.is_file() else place)
             for target in find_targets()
@@ -47,22 +52,21 @@ def _ticks(find_targets: Callable[[], Sequence[Target]]) -> Iterator[bool]:
     while True:
         watched = roots()
         try:
-            if watched:
-                changes = watchfiles.watch(
-                    *watched,
-                    watch_filter=None,
-                    debounce=300,
-                    step=30,
-                    rust_timeout=_LOOK_AROUND_MS,
-                    yield_on_timeout=True,
-                    ignore_permission_denied=True,
-                )
-                for number, changed in enumerate(changes):
-                    # The first tick covers what was written before the watching began.
-                    yield bool(changed) or number == 0
-                    if roots() != watched:
-                        break
-                continue
+            changes = watchfiles.watch(
+                *watched,
+                watch_filter=None,
+                debounce=300,
+                step=30,
+                rust_timeout=_LOOK_AROUND_MS,
+                yield_on_timeout=True,
+                ignore_permission_denied=True,
+            )
+            for number, changed in enumerate(changes):
+                # The first tick covers what was written before the watching began.
+                yield bool(changed) or number == 0
+                if roots() != watched:
+                    break
+            continue
         except (OSError, RuntimeError):
             pass  # A folder went away, or the system has no watches left: the interval remains.
         time.sleep(_LOOK_AROUND_MS / 1000)

@@ -7,6 +7,7 @@ from collections.abc import Mapping
 from ..core.config import Price
 from .batch import LARGEST_EVENT, StagedBatch
 from .database import Column, Database, quoted
+from .facts import choose_facts
 from .lineage import rebuild_lineage, touches_a_cycle
 from .pricing import price_models
 from .sessions import merge_sessions
@@ -22,6 +23,7 @@ def land(database: Database, batch: StagedBatch, prices: Mapping[str, Price]) ->
     merge_sessions(database, batch.sessions)
     if changed:
         _mark_superseded(database)
+        choose_facts(database)
         price_models(database, batch.models, prices)
         if batch.has_links or touches_a_cycle(database, batch.sessions):
             rebuild_lineage(database)
@@ -95,7 +97,7 @@ def _mark_superseded(database: Database) -> None:
                 ON r.harness = e.harness AND r.session_id = e.session_id
                 AND e.position >= r.rewound_to
                 AND (e.timestamp, e.position) < (r.timestamp, r.position)
-            WHERE NOT e.superseded AND e.collection_method = 'poll'
+            WHERE NOT e.superseded AND e.road = 0
         ) AS taken_back
         WHERE events.event_id = taken_back.event_id
         """

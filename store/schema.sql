@@ -22,7 +22,8 @@ CREATE TABLE events ( -- one row per arrival of something that an agent did
     severity VARCHAR NOT NULL DEFAULT 'info', -- info, or higher for a failure
     harness VARCHAR NOT NULL, -- the runtime, such as claude_code or codex_cli
     harness_version VARCHAR, -- the runtime's version
-    collection_method VARCHAR NOT NULL, -- the road that it came by
+    collection_method VARCHAR NOT NULL, -- poll, hook, plugin or otlp
+    road INTEGER NOT NULL DEFAULT 0, -- the rank of the way that it came; the lowest counts
     session_id VARCHAR NOT NULL, -- the runtime's id for the session; a subagent has its own
     position BIGINT NOT NULL, -- its order within the session, for one collection method
     turn_id VARCHAR, -- the runtime's id for the turn
@@ -106,7 +107,7 @@ CREATE TABLE internal.alerts (
     event_ids UUID[] NOT NULL,
     -- Of the last event, so that its echo by another road raises no second alert.
     echo VARCHAR NOT NULL,
-    method VARCHAR NOT NULL,
+    road INTEGER NOT NULL,
     has_shared_id BOOLEAN NOT NULL
 );
 

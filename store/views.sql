@@ -71,7 +71,8 @@ SELECT
     source_present -- the runtime still had the transcript at the last sync
 FROM internal.sessions
 JOIN activity USING (harness, session_id)
-LEFT JOIN spent USING (harness, session_id);
+LEFT JOIN spent USING (harness, session_id)
+WHERE session_id <> '';
 
 CREATE OR REPLACE VIEW handoffs AS -- one row per link from a session to one that continues it
 SELECT

@@ -1,14 +1,17 @@
-"""Reading sources into batches. Nothing here holds the store."""
+"""Reading sources and spooled payloads into batches. Nothing here holds the store."""
 
 from collections.abc import Iterator
+from datetime import UTC, datetime
 
+from ..core import spool
 from ..core.decoding import UNUSABLE
 from ..core.errors import reason
 from ..core.event import Item, Session
 from ..core.runtimes import BY_HARNESS
 from ..ingest import Pipeline
+from ..ingest.payloads import items_of
 from ..store import Batch
-from .jobs import Assignment, Harvest, Job
+from .jobs import Assignment, Harvest, Job, Payload, Task
 from .readers import reader_of
 from .readers.files import unreadable
 
@@ -16,11 +19,12 @@ from .readers.files import unreadable
 def harvest(assignment: Assignment) -> Iterator[Harvest]:
     pipeline = Pipeline(assignment.capture)
     batch = Batch()
-    done: list[Job] = []
+    done: list[Task] = []
     for job in assignment.jobs:
-        for item in clean_items(job, pipeline):
+        items = clean_items(job, pipeline) if isinstance(job, Job) else _mapped(job, pipeline)
+        for item in items:
             if not batch.add(item):
-                job.progress.malformed += 1
+                job.count_malformed()
             if batch.is_full:
                 yield Harvest(batch.stage(), done)
                 batch, done = Batch(), []
@@ -44,3 +48,19 @@ def clean_items(job: Job, pipeline: Pipeline) -> Iterator[Item]:
         job.source.stamp = ""
     except Exception as error:  # Whatever one source does, it must not cost the others.
         job.problem = unreadable(source.path, reason(error))
+
+
+def _mapped(payload: Payload, pipeline: Pipeline) -> Iterator[Item]:
+    try:
+        header, _, body = payload.path.read_bytes().partition(b"\n")
+        if not header.startswith(spool.HEADER):
+            raise ValueError("it is not in the spool's format, or is from a newer Beacon")
+        kind = header.removeprefix(spool.HEADER).decode()
+        received = datetime.fromtimestamp(spool.received_at(payload.name), UTC)
+        for item in items_of(kind, body, received, payload.tally):
+            try:
+                yield from pipeline.process(item)
+            except UNUSABLE:
+                payload.count_malformed()
+    except Exception as error:  # Whatever one payload does, it must not block the queue.
+        payload.problem = reason(error)

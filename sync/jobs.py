@@ -1,29 +1,71 @@
 """What a poll asks of whoever does the reading, and what comes back."""
 
+from pathlib import Path
+
 import msgspec
 
+from ..core import spool
 from ..core.config import Capture
+from ..core.tally import Tally
 from ..store import StagedBatch
 from .readers.protocol import Progress, Source
 
 
-class Job(msgspec.Struct):
+class Job(msgspec.Struct, tag=True):
     source: Source
     progress: Progress
     session_id: str | None = None
     """The session that the records named, where it is not the one in the file's name."""
     problem: str | None = None
 
+    @property
+    def size(self) -> int:
+        return self.source.size
+
+    @property
+    def group(self) -> str:
+        """Tasks of one group are done in order, by one worker."""
+        return self.source.session_id
+
+    def count_malformed(self) -> None:
+        self.progress.malformed += 1
+
     def skipped(self) -> str:
         return f"skipped {self.progress.malformed} malformed record(s) in {self.source.path}."
 
 
+class Payload(msgspec.Struct, tag=True):
+    """An entry of the spool."""
+
+    name: str
+    tally: Tally = msgspec.field(default_factory=Tally)
+    problem: str | None = None
+
+    @property
+    def path(self) -> Path:
+        return Path(spool.spool_folder(), self.name)
+
+    @property
+    def size(self) -> int:
+        return spool.size_of(self.name)
+
+    @property
+    def group(self) -> str:
+        return self.name
+
+    def count_malformed(self) -> None:
+        self.tally.malformed += 1
+
+
+Task = Job | Payload
+
+
 class Assignment(msgspec.Struct):
-    jobs: list[Job]
+    jobs: list[Task]
     capture: Capture
 
 
 class Harvest(msgspec.Struct):
     batch: StagedBatch
-    done: list[Job]
+    done: list[Task]
     """The jobs whose last events are in this batch or an earlier one."""

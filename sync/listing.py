@@ -25,6 +25,8 @@ def described(source: Source, pipeline: Pipeline, problems: list[str]) -> Sessio
     session = Session(harness=source.harness, session_id=source.session_id)
     try:
         for item in reader_of(BY_HARNESS[source.harness]).glance(source):
+            if isinstance(item, Session):
+                item.source_path = source.path
             if isinstance(item, Session) or item.action == PROMPT:
                 for update in pipeline.process(item):
                     session = session.merged(update) if isinstance(update, Session) else session

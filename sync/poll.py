@@ -12,7 +12,7 @@ from ..core.runtime import Runtime
 from ..core.statefile import load_state, save_state
 from ..store import Writer
 from .cursors import Cursor, Cursors, Settled, cursors_path, mark_synced
-from .jobs import Assignment, Harvest, Job
+from .jobs import Harvest, Job
 from .readers import reader_of
 from .readers.protocol import Overseer, Progress
 
@@ -65,9 +65,10 @@ def poll(
     for result in _harvests(jobs, capture, writer):
         for harness, count in writer.commit(result.batch).items():
             sweeps[harness].report.events_emitted += count
-        for harness in {job.source.harness for job in result.done}:
-            sweeps[harness].advance(job for job in result.done if job.source.harness == harness)
-        done += sum(job.source.size for job in result.done)
+        finished = [job for job in result.done if isinstance(job, Job)]
+        for harness in {job.source.harness for job in finished}:
+            sweeps[harness].advance(job for job in finished if job.source.harness == harness)
+        done += sum(job.size for job in finished)
         if on_progress:
             on_progress(done, total)
     return [sweep.finish(writer) for sweep in sweeps.values()]
@@ -77,13 +78,10 @@ def _harvests(jobs: list[Job], capture: Capture, writer: Writer) -> Iterable[Har
     if not jobs:
         return ()
     # What lies before a cursor is only checked, which is a hundred times quicker than reading it.
-    if sum(job.source.size for job in jobs if not job.progress.records) > _WORTH_WORKERS_BYTES:
-        from .workers import harvest_in_parallel
+    unread = sum(job.size for job in jobs if not job.progress.records)
+    from .workers import harvests
 
-        return harvest_in_parallel(jobs, capture, writer.stand_by)
-    from .harvest import harvest
-
-    return harvest(Assignment(jobs, capture))
+    return harvests(jobs, capture, writer, in_parallel=unread > _WORTH_WORKERS_BYTES)
 
 
 class _Sweep:

@@ -9,7 +9,7 @@ import subprocess
 import sys
 import threading
 from collections import defaultdict
-from collections.abc import Callable, Generator
+from collections.abc import Callable, Generator, Iterable, Sequence
 from contextlib import suppress
 from queue import Empty, SimpleQueue
 from typing import IO, cast
@@ -18,7 +18,8 @@ import msgspec
 
 from ..core.config import Capture
 from ..core.errors import BeaconError
-from .jobs import Assignment, Harvest, Job
+from ..store import Writer
+from .jobs import Assignment, Harvest, Task
 
 _MOST_WORKERS = 4
 _REPLY = msgspec.json.Decoder(Harvest | str)
@@ -26,8 +27,18 @@ _REPLY = msgspec.json.Decoder(Harvest | str)
 Worker = subprocess.Popen[bytes]
 
 
-def harvest_in_parallel(
-    jobs: list[Job], capture: Capture, meanwhile: Callable[[], None]
+def harvests(
+    jobs: Sequence[Task], capture: Capture, writer: Writer, *, in_parallel: bool
+) -> Iterable[Harvest]:
+    if in_parallel:
+        return _harvest_in_parallel(jobs, capture, writer.stand_by)
+    from .harvest import harvest
+
+    return harvest(Assignment(list(jobs), capture))
+
+
+def _harvest_in_parallel(
+    jobs: Sequence[Task], capture: Capture, meanwhile: Callable[[], None]
 ) -> Generator[Harvest]:
     replies: SimpleQueue[tuple[Worker, bytes]] = SimpleQueue()
     workers: list[Worker] = []
@@ -63,12 +74,12 @@ def harvest_in_parallel(
                 cast(IO[bytes], worker.stdin).close()
 
 
-def _shares(jobs: list[Job], count: int) -> list[list[Job]]:
+def _shares(jobs: Sequence[Task], count: int) -> list[list[Task]]:
     """Shares of about one size. A session's files stay together, and in their order."""
-    sessions: dict[str, list[Job]] = defaultdict(list)
+    sessions: dict[str, list[Task]] = defaultdict(list)
     for job in jobs:
-        sessions[job.source.session_id].append(job)
-    shares: list[list[Job]] = [[] for _ in range(count)]
+        sessions[job.group].append(job)
+    shares: list[list[Task]] = [[] for _ in range(count)]
     sizes = [0] * count
     for files in sorted(sessions.values(), key=_size, reverse=True):
         lightest = sizes.index(min(sizes))
@@ -77,8 +88,8 @@ def _shares(jobs: list[Job], count: int) -> list[list[Job]]:
     return [share for share in shares if share]
 
 
-def _size(jobs: list[Job]) -> int:
-    return sum(job.source.size for job in jobs)
+def _size(jobs: list[Task]) -> int:
+    return sum(job.size for job in jobs)
 
 
 def _converse(worker: Worker, request: bytes, replies: SimpleQueue[tuple[Worker, bytes]]) -> None:

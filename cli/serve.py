@@ -1,0 +1,59 @@
+"""`beacon endpoint serve` and `beacon endpoint import`."""
+
+import os
+import sys
+from pathlib import Path
+
+import click
+
+from ..core.textfile import read_text
+from .options import json_option
+from .output import say, say_json, warn
+from .sync import Complaints
+
+_PORT = click.IntRange(0, 65_535)
+
+
+@click.command()
+@click.option("--otlp-grpc-port", type=_PORT, default=4317, show_default=True, help="0 picks one.")
+@click.option("--otlp-http-port", type=_PORT, default=4318, show_default=True, help="0 picks one.")
+@click.option("--host", default="127.0.0.1", help="The address. Any but loopback needs a token.")
+@click.option(
+    "--token-file",
+    type=click.Path(dir_okay=False, path_type=Path),
+    help="Holds the bearer token that senders must give. Or set BEACON_OTLP_TOKEN.",
+)
+@click.option("--no-sync", is_flag=True, help="Do not poll the runtimes' own stores.")
+def serve(
+    otlp_grpc_port: int, otlp_http_port: int, host: str, token_file: Path | None, no_sync: bool
+) -> None:
+    """Receive OTLP and hooks, watch the runtimes' stores, and deliver alerts, until stopped."""
+    from ..ingest.otlp.server import Listening
+    from ..service import serve as service
+
+    token = read_text(token_file) if token_file else os.environ.get("BEACON_OTLP_TOKEN", "")
+
+    def announce(bound: Listening) -> None:
+        say(f"OTLP on {bound.host}: gRPC port {bound.grpc_port}, HTTP port {bound.http_port}")
+        sys.stdout.flush()
+
+    listening = Listening(host, otlp_grpc_port, otlp_http_port, token.strip() or None)
+    service.serve(listening, announce, Complaints().tell, syncs=not no_sync)
+
+
+@click.command("import")
+@click.argument("path", type=click.Path(path_type=Path))
+@json_option
+def import_log(path: Path, as_json: bool) -> None:
+    """Take in agent-beacon's runtime.jsonl and its rotations. PATH is that file or its folder."""
+    from ..service.importing import import_history
+
+    done = import_history(path)
+    for warning in done.warnings:
+        warn(warning)
+    if as_json:
+        say_json(done)
+    else:
+        say(
+            f"{done.events_emitted:,} new events from {done.lines:,} lines in {done.files} file(s)."
+        )

@@ -1,0 +1,9 @@
+"""What a mapper could not, or would not, turn into events."""
+
+import msgspec
+
+
+class Tally(msgspec.Struct):
+    dropped: int = 0
+    """Records that are known to be a runtime's internal noise."""
+    malformed: int = 0

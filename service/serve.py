@@ -1,0 +1,91 @@
+"""One process that receives OTLP, drains the spool, watches the runtimes and delivers alerts."""
+
+import asyncio
+import signal
+import threading
+from collections.abc import Callable
+from contextlib import suppress
+from datetime import datetime, timedelta
+
+from ..core import spool
+from ..core.config import load_config
+from ..core.decoding import Json
+from ..core.errors import BeaconError, reason
+from ..core.times import iso, now
+from ..ingest.otlp.server import Listening, receiving
+from ..sync.drain import totals
+from .round import Round, found_targets
+from .watch import watch
+
+_INTERVAL = timedelta(minutes=1)
+_PARTING_SECONDS = 10
+
+
+class _Rounds(threading.Thread):
+    """Apart from the receivers, which only spool and so answer whatever becomes of the store."""
+
+    def __init__(self, on_round: Callable[[Round | BeaconError], None], *, syncs: bool) -> None:
+        super().__init__(daemon=True)
+        self._on_round, self._syncs = on_round, syncs
+        self.stopping = threading.Event()
+        self._last_commit: datetime | None = None
+        self._fault: str | None = None
+
+    def run(self) -> None:
+        while not self.stopping.is_set():
+            try:
+                for outcome in watch(
+                    found_targets if self._syncs else list, _INTERVAL, self.stopping
+                ):
+                    self._note(outcome)
+            except Exception as error:  # Receiving must go on, and the next round may do better.
+                known = isinstance(error, BeaconError)
+                self._note(error if known else BeaconError(f"a round failed: {reason(error)}."))
+                self.stopping.wait(2)
+
+    def _note(self, outcome: Round | BeaconError) -> None:
+        self._fault = None if isinstance(outcome, Round) else str(outcome)
+        if isinstance(outcome, Round) and outcome.events_emitted:
+            self._last_commit = now()
+        self._on_round(outcome)
+
+    def health(self) -> Json:
+        waiting, counted = spool.entries(), totals()
+        return {
+            "status": "degraded" if self._fault else "ok",
+            "queue_depth": len(waiting),
+            "queue_bytes": sum(map(spool.size_of, waiting)),
+            "last_commit": self._last_commit and iso(self._last_commit),
+            "last_error": self._fault,
+            "dropped_records": counted.dropped_records,
+            "malformed_records": counted.malformed_records,
+            "set_aside": counted.set_aside,
+        }
+
+
+def serve(
+    listening: Listening,
+    on_ready: Callable[[Listening], None],
+    on_round: Callable[[Round | BeaconError], None],
+    *,
+    syncs: bool = True,
+) -> None:
+    """Returns after SIGINT or SIGTERM. `on_ready` learns the ports that were bound."""
+    load_config()
+    rounds = _Rounds(on_round, syncs=syncs)
+
+    async def run() -> None:
+        stop = asyncio.Event()
+        for number in (signal.SIGINT, signal.SIGTERM):
+            asyncio.get_running_loop().add_signal_handler(number, stop.set)
+        async with receiving(listening, rounds.health) as bound:
+            rounds.start()
+            on_ready(bound)
+            await stop.wait()
+
+    try:
+        asyncio.run(run())
+    finally:
+        rounds.stopping.set()
+        with suppress(RuntimeError):
+            rounds.join(_PARTING_SECONDS)

@@ -1,0 +1,94 @@
+"""Emptying the spool into the store. An entry is deleted only after its events are committed."""
+
+import os
+import time
+from contextlib import suppress
+from pathlib import Path
+
+import msgspec
+
+from ..core import spool
+from ..core.config import Capture
+from ..core.paths import private_folder
+from ..core.statefile import State, load_state, save_state
+from ..store import Writer
+from ..store.layout import state_folder
+from .jobs import Payload
+
+_WORTH_WORKERS_BYTES = 4_000_000
+_MOST_SET_ASIDE = 100
+_ABANDONED_AFTER_SECONDS = 3600
+
+
+class Totals(State):
+    """Since this file was begun."""
+
+    payloads: int = 0
+    dropped_records: int = 0
+    malformed_records: int = 0
+    set_aside: int = 0
+
+
+class Drained(msgspec.Struct):
+    payloads: int = 0
+    events_emitted: int = 0
+    warnings: list[str] = []
+
+
+def set_aside_folder() -> Path:
+    return Path(spool.spool_folder(), "set-aside")
+
+
+def totals() -> Totals:
+    return load_state(_totals_path(), Totals)
+
+
+def drain(writer: Writer, capture: Capture) -> Drained:
+    drained = Drained()
+    payloads = [Payload(name) for name in spool.entries()]
+    if not payloads:
+        return drained
+    from .workers import harvests
+
+    size = sum(payload.size for payload in payloads)
+    counted = totals()
+    for result in harvests(payloads, capture, writer, in_parallel=size > _WORTH_WORKERS_BYTES):
+        drained.events_emitted += sum(writer.commit(result.batch).values())
+        for payload in result.done:
+            assert isinstance(payload, Payload)
+            _dispose(payload, drained, counted)
+    save_state(_totals_path(), counted)
+    _remove_abandoned()
+    return drained
+
+
+def _dispose(payload: Payload, drained: Drained, counted: Totals) -> None:
+    drained.payloads += 1
+    counted.payloads += 1
+    counted.dropped_records += payload.tally.dropped
+    counted.malformed_records += payload.tally.malformed
+    if not payload.problem:
+        payload.path.unlink(missing_ok=True)
+        return
+    counted.set_aside += 1
+    folder = private_folder(set_aside_folder())
+    with suppress(FileNotFoundError):
+        payload.path.rename(folder / payload.name)
+    for oldest in sorted(folder.iterdir())[:-_MOST_SET_ASIDE]:
+        oldest.unlink()
+    drained.warnings.append(
+        f"set aside {folder / payload.name}: {payload.problem}. It is not redacted: delete it, or "
+        "move it up one folder for a newer Beacon to try."
+    )
+
+
+def _remove_abandoned() -> None:
+    """What a writer that was killed left half done. It was never acknowledged."""
+    for partial in Path(spool.spool_folder()).glob("*.partial"):
+        with suppress(OSError):
+            if time.time() - os.stat(partial).st_mtime > _ABANDONED_AFTER_SECONDS:
+                partial.unlink()
+
+
+def _totals_path() -> Path:
+    return state_folder() / "spool.json"
