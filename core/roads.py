@@ -1,4 +1,4 @@
-"""The ways by which an event can arrive. Where several bring the same thing, the best one counts."""
+"""The ways by which an event can arrive. Where several bring one thing, the best counts."""
 
 from typing import NamedTuple
 

@@ -32,7 +32,7 @@ def items_of(line: Json) -> list[Item]:
     method = columns.pop("collection_method", "hook")
     road = roads.Road(method, _ROADS.get(method, roads.OTLP_LOGS).rank + roads.IMPORTED)
     harness, session_id = harness_name(columns.pop("harness")), columns.pop("session_id", "")
-    stated = columns.pop("action")
+    stated: str = columns.pop("action")
     usage = {column: columns.pop(column) for column in _USAGE_COLUMNS if column in columns}
     _move_into_columns(stated, given, columns)
 
@@ -55,7 +55,7 @@ def items_of(line: Json) -> list[Item]:
         )
 
     action = _OUR_ACTIONS.get(stated, stated)
-    place = {name: columns.get(name) for name in ("directory", "branch")}
+    place: Json = {name: columns.get(name) for name in ("directory", "branch")}
     items: list[Item] = [Session(harness=harness, session_id=session_id, **place)]
     if usage:
         # Usage is always a row of its own here, wherever it rode there.

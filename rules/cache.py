@@ -18,7 +18,7 @@ SHIPPED = PACK / "compiled.json"
 
 
 class Entries(State):
-    rules: dict[str, Compiled] = {}  # noqa: RUF012
+    rules: dict[str, Compiled] = {}
 
 
 class Cache:

@@ -37,7 +37,7 @@ _SafeLoader: Any = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
 class _Loader(_SafeLoader):
     """Unlike YAML 1.1, it leaves `no`, `on`, `0755`, `1:30` and dates as text."""
 
-    yaml_implicit_resolvers: Any = {  # noqa: RUF012
+    yaml_implicit_resolvers: Any = {
         None: [(_TAG + tag, re.compile(rf"(?:{form})\Z")) for tag, form in _PLAIN_VALUES.items()]
     }
 

@@ -34,7 +34,7 @@ class Library(msgspec.Struct):
 
 
 class _Switches(State):
-    disabled: list[str] = []  # noqa: RUF012
+    disabled: list[str] = []
 
 
 def rules_folder() -> Path:

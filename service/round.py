@@ -1,4 +1,4 @@
-"""One round of work: drain the spool, poll, fetch the sources of links, evaluate rules, deliver alerts."""
+"""One round of work: drain the spool, poll, fetch links' sources, run rules, deliver alerts."""
 
 from collections.abc import Generator, Mapping, Sequence
 from contextlib import AbstractContextManager, contextmanager
@@ -51,7 +51,7 @@ class _Notes(State):
 
     epoch: str = ""
     price_list: str = ""
-    link_sources: list[SessionKey] = []  # noqa: RUF012
+    link_sources: list[SessionKey] = []
 
 
 def found_targets(roots: Mapping[str, Path] | None = None) -> list[Target]:

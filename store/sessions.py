@@ -44,7 +44,7 @@ def mark_missing(
     found: Collection[str],
     among: Collection[str] | None,
 ) -> None:
-    """Record which transcripts are gone, given the ids that are now under `roots`, which end in a slash."""
+    """Record which transcripts are gone, given the ids now under `roots`. Each ends in a slash."""
     gone = [
         session_id
         for session_id, path in database.run(

@@ -35,8 +35,8 @@ class Cursors(State):
     surveyed: bool = False
     """The store has been told which of its sessions have lost their source."""
     settled: Settled | None = None
-    sources: dict[str, Cursor] = {}  # noqa: RUF012
-    warned: set[str] = set()  # noqa: RUF012
+    sources: dict[str, Cursor] = {}
+    warned: set[str] = set()
 
 
 def cursors_path(runtime: Runtime) -> Path:

@@ -25,7 +25,7 @@ class State(LogState, kw_only=True, omit_defaults=True):
     forked_from: str | None = None
     reply_id: str = ""
     reply_output: int = 0
-    branch_points: dict[str, tuple[str, int]] = {}  # noqa: RUF012
+    branch_points: dict[str, tuple[str, int]] = {}
     """By the record that each recent prompt followed: that prompt, and its position."""
 
 

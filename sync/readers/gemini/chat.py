@@ -22,7 +22,7 @@ _LONGEST_REWRITE_SECONDS = 60
 class State(LogState, kw_only=True, omit_defaults=True):
     malformed: int = 0
     """How many damaged records have been reported already."""
-    document_ids: list[str] = []  # noqa: RUF012
+    document_ids: list[str] = []
     latest: datetime | None = None
 
 

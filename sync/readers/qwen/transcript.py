@@ -53,7 +53,7 @@ class Record(msgspec.Struct, rename="camel", gc=False):
 
 class State(LogState, kw_only=True, omit_defaults=True):
     started: bool = False
-    turn_starts: dict[str, int] = {}  # noqa: RUF012
+    turn_starts: dict[str, int] = {}
     """The position of each recent prompt, by the record that it followed."""
 
 
