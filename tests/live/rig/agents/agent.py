@@ -13,6 +13,7 @@ class Agent:
 
     quit_command = "/exit"
     own_arguments = ()
+    prompt_arguments = ()
 
     def __init__(self, home, project):
         self._home = home
@@ -30,6 +31,16 @@ class Agent:
         with Terminal(command, self._project, self.environment(**variables)) as terminal:
             yield terminal
             self.quit(terminal)
+
+    def open_with(self, prompt):
+        return self.open(*self.prompt_arguments, prompt)
+
+    def settings(self):
+        """The bytes of each file that the subclass's `settings_patterns` find in the home."""
+        found = (
+            path for pattern in self.settings_patterns for path in self._home.path.glob(pattern)
+        )
+        return {path: path.read_bytes() for path in found if path.is_file()}
 
     def quit(self, terminal):
         terminal.submit(self.quit_command)

@@ -8,6 +8,7 @@ from tests.live.rig.npm import Package
 
 class Claude(Agent):
     package = Package("@anthropic-ai/claude-code", "2.1.358", "claude")
+    settings_patterns = (".claude/settings*",)
 
     def __init__(self, home, project, model_url):
         super().__init__(home, project)

@@ -10,6 +10,8 @@ from tests.live.rig.script import Call
 
 class Cline(Agent):
     package = Package("cline", "3.0.76", "cline")
+    prompt_arguments = ("-i",)
+    settings_patterns = (".cline/plugins/**/*", ".cline/hooks/*")
 
     def __init__(self, home, project, model_url):
         super().__init__(home, project)

@@ -2,6 +2,7 @@
 
 from tests.live.rig.agents.agent import FAKE_KEY, Agent
 from tests.live.rig.npm import Package
+from tests.live.rig.terminal import ENTER
 
 CONFIG = """\
 model_provider = "scripted"
@@ -22,6 +23,11 @@ enabled = true
 [notice.model_migrations]
 "gpt-5.5" = "gpt-6-sol"
 
+# Otherwise Codex writes to this file at each start: a first-run note, and a count of tips shown.
+[tui]
+screen_reader_detection_done = true
+show_tooltips = false
+
 [projects."{project}"]
 trust_level = "trusted"
 """
@@ -33,11 +39,22 @@ class Codex(Agent):
     quit_command = "/quit"
     # Without it Codex leaves a server running.
     own_arguments = ("--no-daemon",)
+    settings_patterns = (".codex/config.toml*", ".codex/hooks.json*")
 
     def __init__(self, home, project, model_url):
         super().__init__(home, project)
         self.variables = {"SCRIPTED_API_KEY": FAKE_KEY}
         home.write(".codex/config.toml", CONFIG.format(model_url=model_url, project=project))
+
+    @staticmethod
+    def review_hooks(terminal, *, trust):
+        """Answers the dialog that Codex shows at its start while any hook is new."""
+        terminal.wait_for("Hooks need review")
+        terminal.press("2" if trust else "3")
+        # Trusting takes a confirmation, which declining does not.
+        if trust:
+            terminal.wait_for("\N{SINGLE RIGHT-POINTING ANGLE QUOTATION MARK} 2. Trust all")
+            terminal.press(ENTER)
 
     def session_ids(self):
         rollouts = self._home.path.glob(".codex/sessions/*/*/*/rollout-*.jsonl")

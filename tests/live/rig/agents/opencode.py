@@ -9,6 +9,8 @@ from tests.live.rig.script import Call
 
 class OpenCode(Agent):
     package = Package("opencode-ai", "1.19.5", "opencode")
+    prompt_arguments = ("--prompt",)
+    settings_patterns = (".config/opencode/opencode.*", ".config/opencode/plugins/**/*")
 
     def __init__(self, home, project, model_url):
         super().__init__(home, project)
