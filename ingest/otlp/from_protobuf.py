@@ -1,0 +1,102 @@
+"""OTLP in protobuf. A request has the same fields as the `*Data` message of its signal."""
+
+from base64 import b64encode
+from collections.abc import Iterable, Iterator
+from typing import Any
+
+from google.protobuf.message import DecodeError
+from opentelemetry.proto.logs.v1.logs_pb2 import LogsData
+from opentelemetry.proto.metrics.v1.metrics_pb2 import MetricsData
+from opentelemetry.proto.trace.v1.trace_pb2 import TracesData
+
+from ...core.decoding import Json
+from .record import CUMULATIVE, MOST_NESTING, STATUS_ERROR, Record
+
+_MESSAGES = {"logs": LogsData, "traces": TracesData, "metrics": MetricsData}
+
+
+def count_rejected(signal: str, body: bytes) -> int:
+    """None: whatever parses has the right types."""
+    _parse(signal, body)
+    return 0
+
+
+def records_in(signal: str, body: bytes) -> Iterator[Record | None]:
+    return {"logs": _logs, "traces": _spans, "metrics": _points}[signal](_parse(signal, body))
+
+
+def _parse(signal: str, body: bytes) -> Any:
+    try:
+        return _MESSAGES[signal].FromString(body)
+    except DecodeError as error:
+        raise ValueError(f"it is corrupt, or nested over {MOST_NESTING} deep ({error})") from None
+
+
+def _logs(request: Any) -> Iterator[Record]:
+    for group in request.resource_logs:
+        resource = _attributes(group.resource.attributes)
+        for scope in group.scope_logs:
+            for log in scope.log_records:
+                yield Record(
+                    resource,
+                    _attributes(log.attributes),
+                    log.event_name,
+                    log.time_unix_nano or log.observed_time_unix_nano,
+                    _value(log.body),
+                    log.trace_id.hex(),
+                    log.span_id.hex(),
+                    log.severity_number,
+                )
+
+
+def _spans(request: Any) -> Iterator[Record]:
+    for group in request.resource_spans:
+        resource = _attributes(group.resource.attributes)
+        for scope in group.scope_spans:
+            for span in scope.spans:
+                yield Record(
+                    resource,
+                    _attributes(span.attributes),
+                    span.name,
+                    span.end_time_unix_nano,
+                    trace_id=span.trace_id.hex(),
+                    span_id=span.span_id.hex(),
+                    start=span.start_time_unix_nano,
+                    parent_span_id=span.parent_span_id.hex(),
+                    error=span.status.message if span.status.code == STATUS_ERROR else None,
+                )
+
+
+def _points(request: Any) -> Iterator[Record]:
+    for group in request.resource_metrics:
+        resource = _attributes(group.resource.attributes)
+        for metric in (metric for scope in group.scope_metrics for metric in scope.metrics):
+            if not (kind := metric.WhichOneof("data")):
+                continue
+            data = getattr(metric, kind)
+            is_number = kind in ("sum", "gauge")
+            for point in data.data_points:
+                yield Record(
+                    resource,
+                    _attributes(point.attributes),
+                    metric.name,
+                    point.time_unix_nano,
+                    float(point.as_int or point.as_double) if is_number else point.sum,
+                    start=point.start_time_unix_nano,
+                    cumulative=getattr(data, "aggregation_temporality", 0) == CUMULATIVE,
+                )
+
+
+def _attributes(pairs: Iterable[Any]) -> Json:
+    return {pair.key: pair.value.string_value or _value(pair.value) for pair in pairs}
+
+
+def _value(value: Any) -> Any:
+    kind = value.WhichOneof("value")
+    if kind == "array_value":
+        return [_value(each) for each in value.array_value.values]
+    if kind == "kvlist_value":
+        return _attributes(value.kvlist_value.values)
+    if kind == "bytes_value":
+        return b64encode(value.bytes_value).decode()
+    return kind and getattr(value, kind)
