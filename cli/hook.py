@@ -1,0 +1,55 @@
+"""`beacon-hook NAME`: put the payload on stdin into the spool, and succeed whatever happens.
+
+The agent waits for this program, takes exit code 2 for a refusal and may show its output to the
+model. So it imports next to nothing, parses nothing and writes nothing to stdout.
+"""
+
+import os
+import select
+import sys
+import time
+
+from ..core import spool
+
+NAMES = ("claude", "codex", "opencode", "cline")
+MOST_BYTES = 32 << 20
+MOST_SECONDS = 2.0
+
+
+def main() -> None:
+    try:
+        _spool_input(sys.argv[1] if len(sys.argv) > 1 else "")
+    except Exception as error:
+        os.write(2, f"beacon-hook: nothing was recorded: {error}\n".encode(errors="replace"))
+    finally:
+        # Also after Ctrl-C or with stderr closed, and without the interpreter's slow shutdown.
+        os._exit(0)
+
+
+def _spool_input(name: str) -> None:
+    if name not in NAMES:
+        raise ValueError(f"usage: beacon-hook {'|'.join(NAMES)} < PAYLOAD")
+    payload = _read_input()
+    if payload and not payload.isspace():
+        spool.put(f"hooks {name}", payload)
+
+
+def _read_input() -> bytes:
+    """What has come by the deadline, since a caller may never close its end."""
+    deadline = time.monotonic() + MOST_SECONDS
+    chunks: list[bytes] = []
+    size = 0
+    while (left := deadline - time.monotonic()) > 0 and select.select([0], [], [], left)[0]:
+        if not (chunk := os.read(0, 1 << 16)):
+            break
+        size += len(chunk)
+        # The excess is still read, so that the agent does not meet a broken pipe.
+        if size <= MOST_BYTES:
+            chunks.append(chunk)
+    if size > MOST_BYTES:
+        raise ValueError(f"the payload is over the limit of {MOST_BYTES >> 20} MiB")
+    return b"".join(chunks)
+
+
+if __name__ == "__main__":
+    main()
