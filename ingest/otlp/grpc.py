@@ -1,0 +1,56 @@
+"""OTLP over gRPC. Messages stay bytes, since the spool keeps them as they came."""
+
+from collections.abc import AsyncIterator
+from functools import partial
+
+import grpc
+
+from .access import Access
+from .intake import MOST_BODY_BYTES, Intake
+from .refusals import Cause, Refusal
+
+_SERVICES = {
+    "logs": "opentelemetry.proto.collector.logs.v1.LogsService",
+    "traces": "opentelemetry.proto.collector.trace.v1.TraceService",
+    "metrics": "opentelemetry.proto.collector.metrics.v1.MetricsService",
+}
+_CODES = {code.value[0]: code for code in grpc.StatusCode}
+
+
+def unbound_server(intake: Intake, access: Access) -> grpc.aio.Server:
+    server = grpc.aio.server(
+        options=[
+            # By default a second server would share the port, and take half of the requests.
+            ("grpc.so_reuseport", 0),
+            ("grpc.max_receive_message_length", MOST_BODY_BYTES),
+        ]
+    )
+    for signal, service in _SERVICES.items():
+        # A stream of one message is the same on the wire, and is not read before the token is.
+        export: grpc.RpcMethodHandler[bytes, bytes] = grpc.stream_unary_rpc_method_handler(
+            partial(_export, intake, access, signal)
+        )
+        server.add_generic_rpc_handlers(
+            [grpc.method_handlers_generic_handler(service, {"Export": export})]
+        )
+    return server
+
+
+async def _export(
+    intake: Intake,
+    access: Access,
+    signal: str,
+    messages: AsyncIterator[bytes],
+    context: "grpc.aio.ServicerContext[bytes, bytes]",
+) -> bytes:
+    try:
+        access.insist({key: str(value) for key, value in context.invocation_metadata() or ()})
+        body = await anext(messages, None)
+        if body is None:
+            raise Refusal(Cause.BAD, "the call has no message.")
+        with intake.holding() as hold:
+            hold(len(body))
+            return (await intake.accept(signal, "protobuf", body)).SerializeToString()
+    except Refusal as refusal:
+        details = (("grpc-status-details-bin", refusal.status().SerializeToString()),)
+        await context.abort(_CODES[refusal.cause.grpc_code], str(refusal), details)

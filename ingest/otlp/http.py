@@ -1,0 +1,114 @@
+"""OTLP over HTTP, and `/healthz`."""
+
+import asyncio
+from collections.abc import Callable, Sequence
+from functools import partial
+
+from google.protobuf.json_format import MessageToJson
+from google.protobuf.message import Message
+from starlette.applications import Starlette
+from starlette.requests import ClientDisconnect, Request
+from starlette.responses import Response
+from starlette.routing import BaseRoute, Route
+from starlette.types import ASGIApp, Receive, Scope, Send
+
+from ...core.decoding import Json
+from ...core.text import to_json
+from .access import Access
+from .decoding import SIGNALS
+from .intake import COMPRESSIONS, Intake, insist_on_size
+from .refusals import RETRY_SECONDS, Cause, Refusal
+
+_JSON, _PROTOBUF = "application/json", "application/x-protobuf"
+_ENCODINGS = {_JSON: "json", _PROTOBUF: "protobuf"}
+_BODY_SECONDS = 60
+_HEADERS = {
+    Cause.NO_TOKEN: {"WWW-Authenticate": "Bearer"},
+    Cause.NOT_NOW: {"Retry-After": str(RETRY_SECONDS)},
+}
+
+
+def application(
+    intake: Intake, access: Access, health: Callable[[], Json], routes: Sequence[BaseRoute]
+) -> ASGIApp:
+    def report_health(_: Request) -> Response:
+        return Response(to_json(health()), media_type=_JSON)
+
+    exports = [
+        Route(f"/v1/{signal}", partial(_export, intake, signal), methods=["POST"])
+        for signal in SIGNALS
+    ]
+    routed = Starlette(
+        routes=[*exports, Route("/healthz", report_health), *routes],
+        exception_handlers={404: _no_such_path, 405: _wrong_method},
+    )
+
+    async def guarded(scope: Scope, receive: Receive, send: Send) -> None:
+        request = Request(scope)
+        try:
+            access.insist(request.headers)
+        except Refusal as refusal:
+            await _refuse(request, refusal)(scope, receive, send)
+        else:
+            await routed(scope, receive, send)
+
+    return guarded
+
+
+async def _export(intake: Intake, signal: str, request: Request) -> Response:
+    encoding = _ENCODINGS.get(_media_type(request))
+    compression = request.headers.get("content-encoding", "").strip().lower() or "identity"
+    try:
+        if not encoding:
+            raise Refusal(Cause.UNSUPPORTED, f"Content-Type must be {_PROTOBUF} or {_JSON}.")
+        if compression not in COMPRESSIONS:
+            raise Refusal(Cause.UNSUPPORTED, "Content-Encoding must be gzip, deflate or absent.")
+        insist_on_size(int(request.headers.get("content-length", 0)))
+        with intake.holding() as hold:
+            body = await _read(request, hold)
+            return _answer(request, await intake.accept(signal, encoding, body, compression))
+    except Refusal as refusal:
+        return _refuse(request, refusal)
+
+
+async def _read(request: Request, hold: Callable[[int], None]) -> bytes:
+    body = bytearray()
+    try:
+        async with asyncio.timeout(_BODY_SECONDS):
+            async for chunk in request.stream():
+                hold(len(chunk))
+                body += chunk
+    except (TimeoutError, ClientDisconnect) as error:
+        raise Refusal(
+            Cause.NOT_NOW, f"the whole body did not arrive in {_BODY_SECONDS} s. Send it again."
+        ) from error
+    return bytes(body)
+
+
+def _no_such_path(request: Request, _: Exception) -> Response:
+    paths = ", ".join(f"/v1/{signal}" for signal in SIGNALS)
+    return _refuse(request, Refusal(Cause.NO_SUCH_PATH, f"no such path. OTLP goes to {paths}."))
+
+
+def _wrong_method(request: Request, error: Exception) -> Response:
+    allowed: dict[str, str] = getattr(error, "headers", None) or {}
+    response = _refuse(request, Refusal(Cause.WRONG_METHOD, "this path does not take that method."))
+    response.headers.update(allowed)
+    return response
+
+
+def _refuse(request: Request, refusal: Refusal) -> Response:
+    response = _answer(request, refusal.status(), refusal.cause.http_status)
+    response.headers.update(_HEADERS.get(refusal.cause, {}))
+    return response
+
+
+def _answer(request: Request, message: Message, status: int = 200) -> Response:
+    """In the request's own encoding, and in JSON if it has none of OTLP's."""
+    if _media_type(request) == _PROTOBUF:
+        return Response(message.SerializeToString(), status, media_type=_PROTOBUF)
+    return Response(MessageToJson(message, indent=None), status, media_type=_JSON)
+
+
+def _media_type(request: Request) -> str:
+    return request.headers.get("content-type", "").partition(";")[0].strip().lower()
