@@ -1,0 +1,68 @@
+"""Claude Code's hooks."""
+
+import re
+
+from ...core import event as ev
+from ...core.decoding import Json, as_int, as_object, as_text, mended, text_of
+from ...core.tools import ToolCall
+from . import lifecycle
+from .recording import HookRecorder
+
+_NOT_A_REQUEST = re.compile(
+    r"\s*(?:/[\w:.-]+(?:\s|$)|\[SYSTEM\]|<(?:task-notification|command-|local-command-|bash-))"
+)
+_CONTEXT_IN_FRONT = re.compile(
+    r"(?:\s*<(system-reminder|ide_opened_file|ide_selection)>.*?</\1>\s*)*", re.S
+)
+_EXIT_CODE = re.compile(r"(?:Error: )?Exit code (-?\d{1,9})\b\n?")
+_NO_VERDICT = ("exitMeaning", "returnCodeInterpretation", "backgroundTaskId", "interrupted")
+
+
+def record(out: HookRecorder, hook: Json) -> None:
+    lifecycle.enter(out, hook, hook.get("prompt_id"), hook.get("agent_id"))
+    if out.parent and hook.get("agent_type") == "":
+        return  # Claude Code's own side work, such as a compaction.
+    match hook.get("hook_event_name"):
+        case "UserPromptSubmit":
+            text = _CONTEXT_IN_FRONT.sub("", text_of(hook.get("prompt")), count=1)
+            if not _NOT_A_REQUEST.match(text):
+                lifecycle.record_prompt(out, text)
+        case "PostToolUse":
+            _succeeded(out, lifecycle.identified(out, lifecycle.call_in(hook)), hook)
+        case "PostToolUseFailure":
+            _failed(out, lifecycle.identified(out, lifecycle.call_in(hook)), hook)
+        case "PermissionDenied":
+            call = lifecycle.identified(out, lifecycle.call_in(hook))
+            out.approval("denied", call.id, call, hook.get("reason"))
+        case "Interrupt" if hook.get("reason") == "permission_denied":
+            out.approval("denied", lifecycle.key_in_turn(out, None), reason=hook.get("source"))
+        case "StopFailure":
+            said = hook.get("last_assistant_message") or hook.get("error")
+            lifecycle.record_text(out, ev.ERROR, said, "medium")
+        case _:
+            lifecycle.record_common(out, hook, lifecycle.call_in)
+
+
+def _succeeded(out: HookRecorder, call: ToolCall, hook: Json) -> None:
+    response, took = hook.get("tool_response"), as_int(hook.get("duration_ms"))
+    detail, changes, code = as_object(response), call.changes(), None
+    output = text_of(response) or text_of(detail.get("content"))
+    if call.kind == "command":
+        output = output or text_of([detail.get("stdout"), detail.get("stderr")])
+        code = None if any(map(detail.get, _NO_VERDICT)) else 0
+    elif call.kind == "read":
+        output = output or text_of(as_object(detail.get("file")).get("content"))
+    elif detail and not output:
+        output = mended(detail).decode()
+    if detail.get("type") == "update":
+        changes = [change._replace(operation="modify") for change in changes]
+    out.finished(call, output, exit_code=code, duration_ms=took, changes=changes)
+
+
+def _failed(out: HookRecorder, call: ToolCall, hook: Json) -> None:
+    error, took = as_text(hook.get("error")) or "", as_int(hook.get("duration_ms"))
+    if call.kind == "command" and (code := _EXIT_CODE.match(error)):
+        out.finished(call, error[code.end() :], exit_code=int(code[1]), duration_ms=took)
+    else:
+        was_stopped = call.kind == "command" and bool(hook.get("is_interrupt"))
+        out.finished(call, error, failed=not was_stopped, duration_ms=took)

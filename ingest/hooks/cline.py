@@ -1,0 +1,116 @@
+"""The calls that Cline makes to a plugin, as `{hook, arg}`, and the payloads of its file hooks.
+
+Only `setup` names a plugin's session, so the plugin puts that call in front of every other. Both
+shapes take one road, so that a call which comes in both is one row.
+"""
+
+from ...core import event as ev
+from ...core.cline_tools import calls_in, prompt_in, record_results
+from ...core.decoding import Json, as_int, as_list, as_object, as_text, text_of
+from ...core.ids import UNSHARED, fingerprint
+from ...core.tools import ToolCall
+from .recording import HookRecorder, required
+
+_SAID = {"text": ev.MESSAGE, "reasoning": ev.REASONING}
+_COUNTS = ("inputTokens", "outputTokens", "cacheReadTokens", "cacheWriteTokens")
+
+
+def record(out: HookRecorder, call: Json) -> None:
+    if "hookName" in call:
+        _file_hook(out, call)
+        return
+    hook, given = required(call.get("hook")), as_object(call.get("arg"))
+    snapshot = as_object(given.get("snapshot"))
+    if hook == "setup":
+        _setup(out, as_object(given.get("ctx")))
+    elif snapshot and (lead := out.parent or out.context.session_id):
+        _enter(out, lead, snapshot.get("agentId"), snapshot.get("parentAgentId"))
+        _plugin_hook(out, hook, given, list(map(as_object, as_list(snapshot.get("messages")))))
+
+
+def _enter(out: HookRecorder, lead: str, agent_id: object, parent_agent_id: object) -> None:
+    if parent_agent_id:
+        out.enter(f"{lead}__{required(agent_id)}", lead)
+    else:
+        out.enter(lead)
+
+
+def _setup(out: HookRecorder, context: Json) -> None:
+    if session_id := as_object(context.get("session")).get("sessionId"):
+        out.enter(session_id)
+        workspace = as_object(context.get("workspaceInfo"))
+        out.context.directory = as_text(context.get("cwd"))
+        out.context.branch = as_text(workspace.get("latestGitBranchName"))
+        out.context.version = as_text(as_object(context.get("client")).get("version"))
+
+
+def _plugin_hook(out: HookRecorder, hook: str, given: Json, messages: list[Json]) -> None:
+    match hook:
+        case "beforeRun" if messages and (message := messages[-1]).get("role") == "user":
+            out.at(message.get("createdAt"))
+            texts = (text_of([block]) for block in as_list(message.get("content")))
+            out.submitted(required(message.get("id")), text_of(list(map(prompt_in, texts))))
+        case "beforeTool":
+            for call in _calls(given):
+                out.called(call)
+        case "afterTool":
+            out.at(given.get("endedAt"))
+            result, took = as_object(given.get("result")), as_int(given.get("durationMs"))
+            failed = bool(result.get("isError"))
+            calls = _calls(given)
+            record_results(out, calls, result.get("output"), is_error=failed, duration_ms=took)
+        case "afterRun":
+            for message in messages:
+                if message.get("role") == "assistant":
+                    _reply(out, message)
+        case _:
+            pass
+
+
+def _calls(given: Json) -> list[ToolCall]:
+    call = as_object(given.get("toolCall"))
+    arguments = call.get("input") or given.get("input")
+    return calls_in(required(call.get("toolCallId")), required(call.get("toolName")), arguments)
+
+
+def _reply(out: HookRecorder, message: Json) -> None:
+    key, metrics = required(message.get("id")), as_object(message.get("metrics"))
+    out.at(message.get("createdAt"))
+    out.use_model(as_object(message.get("modelInfo")).get("id"))
+    for index, block in enumerate(map(as_object, as_list(message.get("content")))):
+        if action := _SAID.get(str(block.get("type"))):
+            out.say(action, f"{key}:{index}", as_text(block.get("text")))
+    whole, output, read, written = (as_int(metrics.get(name)) or 0 for name in _COUNTS)
+    # An input that is smaller than the cache counts cannot contain them.
+    fresh = whole - read - written if whole >= read + written else whole
+    out.usage(key, fresh=fresh, output=output, cache_read=read, cache_write=written)
+
+
+def _file_hook(out: HookRecorder, hook: Json) -> None:
+    lead = required(as_object(hook.get("sessionContext")).get("rootSessionId"))
+    _enter(out, lead, hook.get("agent_id"), hook.get("parent_agent_id"))
+    out.at(hook.get("timestamp"))
+    out.context.directory = as_text(next(iter(as_list(hook.get("workspaceRoots"))), None))
+    out.context.version = as_text(hook.get("clineVersion"))
+    match hook["hookName"]:
+        case "agent_start":
+            out.start()
+        case "session_shutdown":
+            out.add("session.ended", "end", UNSHARED)
+        case "prompt_submit":
+            text = prompt_in(text_of(as_object(hook.get("userPromptSubmit")).get("prompt")))
+            out.submitted(f"{out.position} {fingerprint(text)}", text, UNSHARED)
+        case "tool_call":
+            for call in _file_calls(as_object(hook.get("tool_call"))):
+                out.called(call)
+        case "tool_result":
+            result = as_object(hook.get("tool_result"))
+            output, took = result.get("output"), as_int(result.get("durationMs"))
+            failed = bool(result.get("error"))
+            record_results(out, _file_calls(result), output, is_error=failed, duration_ms=took)
+        case _:
+            pass
+
+
+def _file_calls(call: Json) -> list[ToolCall]:
+    return calls_in(required(call.get("id")), required(call.get("name")), call.get("input"))

@@ -1,0 +1,155 @@
+"""The calls that OpenCode makes to a plugin, as `{hook, input, output}`.
+
+The plugin puts a `session.updated` event in front of each, for the directory and the parent.
+"""
+
+import re
+
+from ...core import event as ev
+from ...core.decoding import Json, as_int, as_list, as_object, as_text, text_of
+from ...core.tools import ToolCall, tool_call
+from .recording import HookRecorder, required
+
+_BUILT_IN_SUBAGENTS = ("general", "explore")
+_SAID = {"text": ev.MESSAGE, "reasoning": ev.REASONING}
+_QUOTED_BY_RUN = re.compile(r'"((?:\\"|[^"])*+)"\n?')
+_NEVER_RAN = ("rejected permission", "specified a rule which prevents", "invalid arguments")
+
+
+def record(out: HookRecorder, call: Json) -> None:
+    given, result = as_object(call.get("input")), as_object(call.get("output"))
+    match required(call.get("hook")):
+        case "event":
+            _event(out, as_object(given.get("event")))
+        case "chat.message":
+            _prompt(out, given, result)
+        case "tool.execute.before":
+            out.called(_call(out, given, result.get("args")))
+        case "tool.execute.after":
+            _succeeded(out, _call(out, given, given.get("args")), result)
+        case _:
+            pass
+
+
+def _enter(out: HookRecorder, about: Json) -> None:
+    if required(about.get("sessionID")) != out.context.session_id:
+        out.enter(about["sessionID"])
+        out.began = 0
+
+
+def _event(out: HookRecorder, event: Json) -> None:
+    about = as_object(event.get("properties"))
+    info = as_object(about.get("info"))
+    match event.get("type"):
+        case "session.created" | "session.updated" as kind:
+            out.enter(info.get("id"), info.get("parentID"))
+            out.context.directory = as_text(info.get("directory"))
+            out.context.version = as_text(info.get("version"))
+            out.began = as_int(as_object(info.get("time")).get("created")) or 0
+            if kind == "session.created":
+                out.at(out.began)
+                out.start()
+        case "message.updated" if info.get("role") == "assistant":
+            _reply(out, info)
+        case "message.part.updated":
+            _part(out, as_object(about.get("part")))
+        case "permission.asked":
+            _enter(out, about)
+            out.approval("requested", required(about.get("id")), _asked_for(about))
+        case "permission.replied":
+            _enter(out, about)
+            reply = required(about.get("reply") or about.get("response"))
+            key = required(about.get("requestID") or about.get("permissionID"))
+            out.approval("allowed" if reply in ("once", "always") else "denied", key, reason=reply)
+        case _:
+            pass
+
+
+def _prompt(out: HookRecorder, given: Json, result: Json) -> None:
+    _enter(out, given)
+    message = as_object(result.get("message"))
+    out.at(as_object(message.get("time")).get("created"))
+    out.use_model(as_object(message.get("model")).get("modelID"))
+    out.context.turn_id = key = required(message.get("id"))
+    parts = map(as_object, as_list(result.get("parts")))
+    typed = (part for part in parts if not part.get("synthetic") and not part.get("ignored"))
+    text = text_of([part.get("text") or part.get("prompt") for part in typed])
+    if " " in text and (quoted := _QUOTED_BY_RUN.fullmatch(text)):
+        text = quoted[1].replace('\\"', '"')
+    # Where the session could not be looked up, the agent's name is the only sign of a subagent.
+    if not out.began and message.get("agent") in _BUILT_IN_SUBAGENTS:
+        out.prompt(key, text, delegated=True)
+    else:
+        out.submitted(key, text)
+
+
+def _ended_here(out: HookRecorder, about: Json, end: object) -> bool:
+    """False for what is under way, and for history that a fork is copying from its parent."""
+    _enter(out, about)
+    out.at(end)
+    return (as_int(end) or -1) >= out.began
+
+
+def _reply(out: HookRecorder, message: Json) -> None:
+    if not _ended_here(out, message, as_object(message.get("time")).get("completed")):
+        return
+    out.use_model(message.get("modelID"))
+    tokens = as_object(message.get("tokens"))
+    counts = {**tokens, **as_object(tokens.get("cache"))}
+    fresh, output, reasoning, read, written = figures = [
+        as_int(counts.get(key)) or 0 for key in ("input", "output", "reasoning", "read", "write")
+    ]
+    reasoning_is_apart = (as_int(tokens.get("total")) or 0) >= sum(figures)
+    out.usage(
+        required(message.get("id")),
+        fresh=fresh,
+        output=output + reasoning * reasoning_is_apart,
+        cache_read=read,
+        cache_write=written,
+        reasoning=reasoning,
+    )
+
+
+def _part(out: HookRecorder, part: Json) -> None:
+    kind, state = str(part.get("type")), as_object(part.get("state"))
+    if not _ended_here(out, part, as_object(state.get("time") or part.get("time")).get("end")):
+        return
+    if state.get("status") == "error":
+        call, error = _call(out, part, state.get("input")), text_of(state.get("error"))
+        if any(sign in error for sign in _NEVER_RAN):
+            out.failed(call, error)
+        else:
+            out.finished(call, error, failed=True)
+    elif kind in _SAID and not part.get("synthetic") and (text := text_of([part])).strip():
+        # The reader numbers a reply's texts. Once it has the first, it has the reply.
+        first = f"{part.get('messageID')}:{kind}:0"
+        out.add(_SAID[kind], required(part.get("id")), first, message_text=text)
+
+
+def _call(out: HookRecorder, about: Json, arguments: object) -> ToolCall:
+    _enter(out, about)
+    name = required(about.get("tool"))
+    call_id = required(about.get("callID"))
+    call = tool_call(call_id, "apply_patch" if name == "patch" else name, arguments)
+    call.name = name
+    return call
+
+
+def _succeeded(out: HookRecorder, call: ToolCall, result: Json) -> None:
+    detail, changes = as_object(result.get("metadata")), call.changes()
+    if detail.get("exists"):
+        changes = [change._replace(operation="modify") for change in changes]
+    code = as_int(detail.get("exit")) if call.command else None
+    output = text_of(result.get("output") or result.get("content"))
+    out.finished(call, output, exit_code=code, changes=changes)
+
+
+def _asked_for(request: Json) -> ToolCall:
+    call_id = as_text(as_object(request.get("tool")).get("callID")) or ""
+    detail = as_object(request.get("metadata"))
+    patterns = text_of(request.get("patterns"))
+    call = tool_call(call_id, required(request.get("permission")), {"patterns": patterns})
+    if call.kind == "command":
+        call.command = as_text(detail.get("command")) or patterns
+    call.path = as_text(detail.get("filepath"))
+    return call

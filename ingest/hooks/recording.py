@@ -1,0 +1,78 @@
+"""What recording from a hook adds to recording from a transcript."""
+
+from datetime import datetime
+from typing import Any, Literal
+
+from ...core.decoding import as_text
+from ...core.event import Event
+from ...core.ids import UNSHARED
+from ...core.recorder import Context, Recorder
+from ...core.roads import HOOK, Road
+from ...core.tools import ToolCall
+
+
+class HookRecorder(Recorder):
+    """Describes a session along with its first event, so that noise makes no session."""
+
+    def __init__(self, harness: str, road: Road, received: datetime) -> None:
+        super().__init__(harness, Context(time=received), road)
+        self.parent: str | None = None
+        self.began = 0
+        """When the session was created, in milliseconds, if the payload says."""
+        self._is_described = False
+        self.at(None)
+
+    def at(self, time: object) -> None:
+        before = self.context.time
+        super().at(time)
+        if not self.position or self.context.time != before:
+            self.position = round(self.context.time.timestamp() * 1_000_000)
+
+    def enter(self, session_id: object, parent: object = None) -> None:
+        self.context.session_id, self.parent = required(session_id), as_text(parent)
+        self._is_described = False
+
+    def add(self, action: str, key: str, shared: str | None = None, **fields: Any) -> Event:
+        if not self._is_described:
+            self._is_described = True
+            self.describe(parent=self.parent)
+        return super().add(action, key, shared, **fields)
+
+    def submitted(self, key: str, text: str, shared: str | None = None) -> None:
+        """A prompt and its links come by `hook`, also from a plugin."""
+        road, self.road = self.road, HOOK
+        try:
+            self.prompt(key, text, shared, delegated=bool(self.parent))
+        finally:
+            self.road = road
+
+    def approval(
+        self,
+        decision: Literal["requested", "allowed", "denied"],
+        key: str,
+        call: ToolCall | None = None,
+        reason: object = None,
+    ) -> None:
+        attributes: dict[str, Any] = {"approval.required": True, "approval.decision": decision}
+        if as_text(reason):
+            attributes["approval.reason"] = reason
+        about: dict[str, Any] = {}
+        if call:
+            about = {
+                "tool_name": call.name,
+                "call_id": call.id or None,
+                "tool_input": call.arguments if call.kind in ("mcp", "other") else None,
+                "command": call.command,
+                "file_path": call.path and self.absolute(call.path),
+                "mcp_server": call.mcp_server,
+                "mcp_tool": call.mcp_tool,
+            }
+        is_answer = call and call.id and decision != "requested"
+        shared = call.id if call and is_answer else UNSHARED
+        self.add(f"approval.{decision}", key, shared, attributes=attributes, **about)
+
+
+def required(value: object) -> str:
+    if not (text := as_text(value)):
+        raise ValueError("an id or a name is missing")
+    return text
