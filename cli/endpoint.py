@@ -25,9 +25,14 @@ class _Endpoint(LazyGroup):
 
 
 _COMMANDS = {
+    "doctor": "doctor:doctor",
+    "hooks": "install:hooks",
     "import": "serve:import_log",
+    "install": "install:install",
     "schedule": "schedule:schedule",
     "serve": "serve:serve",
+    "uninstall": "install:uninstall",
+    "status": "doctor:status",
 }
 
 

@@ -10,6 +10,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from ..core.errors import BeaconError
+from ..core.paths import beacon_home
 from ..core.runtimes import ROOT_VARIABLES
 
 PATH_VARIABLES = ("BEACON_HOME", *ROOT_VARIABLES)
@@ -34,23 +35,33 @@ def beacon_command(*arguments: str) -> Command:
     }
     if Path.home() != _account_home():
         environment = {"HOME": str(Path.home().absolute()), **environment}
-    program = _program()
-    for name, path in {"the program's path": program, **environment}.items():
+    return _recordable(Command(_program("beacon"), arguments, environment))
+
+
+def hook_command(runtime_name: str) -> Command:
+    """`beacon-hook RUNTIME`, which needs to know of no folder but Beacon's own."""
+    environment = {"BEACON_HOME": str(beacon_home())} if os.environ.get("BEACON_HOME") else {}
+    return _recordable(Command(_program("beacon-hook"), (runtime_name,), environment))
+
+
+def _recordable(command: Command) -> Command:
+    for name, path in {"the program's path": command.program, **command.environment}.items():
         if re.search(r"[\x00-\x1f\x7f\ud800-\udfff]", path):
             raise BeaconError(
                 f"cannot record {name}, {path!r}: it holds a newline, a control character or "
                 "bytes that are not UTF-8. Rename the folder, or use a symbolic link to it."
             )
-    return Command(program, arguments, environment)
+    return command
 
 
-def _program() -> str:
+def _program(name: str) -> str:
     # A symbolic link is kept: installers move its target at each upgrade.
-    for path in (sys.argv[0], os.path.join(sysconfig.get_path("scripts"), "beacon")):
-        if os.path.basename(path) == "beacon" and _is_executable(path):
+    beside = [os.path.dirname(sys.argv[0])] if os.path.basename(sys.argv[0]) == "beacon" else []
+    for folder in (*beside, sysconfig.get_path("scripts")):
+        if _is_executable(path := os.path.join(folder, name)):
             return os.path.abspath(path)
     raise BeaconError(
-        "cannot find the `beacon` program to record. Install Beacon with pip or pipx, "
+        f"cannot find the `{name}` program to record. Install Beacon with pip or pipx, "
         "then run this through its `beacon` command."
     )
 

@@ -12,7 +12,11 @@ MARK = f"{_OWNER} 1. Installing again replaces this file."
 
 
 def is_ours(path: Path) -> bool:
-    return path.is_file() and _OWNER.encode() in path.read_bytes()
+    return path.is_file() and is_marked(path.read_bytes())
+
+
+def is_marked(content: bytes) -> bool:
+    return _OWNER.encode() in content
 
 
 def are_written(files: Mapping[Path, str]) -> bool:
@@ -26,9 +30,7 @@ def written(files: Mapping[Path, str]) -> Generator[None]:
     """Write `files`, and put back what was there if the block fails."""
     for path in files:
         if path.exists() and not is_ours(path):
-            raise BeaconError(
-                f"{path} exists, and Beacon did not write it. Move it away, then run this again."
-            )
+            raise in_the_way(path)
     before = {path: path.read_bytes() for path in files if path.exists()}
     try:
         for path, text in files.items():
@@ -45,6 +47,12 @@ def written(files: Mapping[Path, str]) -> Generator[None]:
 
 def listing(files: Mapping[Path, str]) -> str:
     return "\n".join(f"# {path}\n{text}" for path, text in files.items())
+
+
+def in_the_way(path: Path) -> BeaconError:
+    return BeaconError(
+        f"{path} exists, and Beacon did not write it. Move it away, then run this again."
+    )
 
 
 def not_understood(path: Path) -> BeaconError:

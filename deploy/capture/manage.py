@@ -1,0 +1,150 @@
+"""Installing and uninstalling: every piece of the chosen agents, or none."""
+
+from collections.abc import Iterable
+from pathlib import Path
+from typing import NamedTuple
+
+import msgspec
+
+from ...core.errors import BeaconError
+from .. import owned_files
+from .agents import Agent
+from .piece import Piece, Place
+from .plan import DEFAULT_PORTS, Plan
+from .service import installed_services, serve_command, service_named
+
+HOOK_KINDS = ("hooks", "plugin")
+
+
+class Change(msgspec.Struct):
+    action: str
+    """`create`, `change` or `remove` for a file; `start` for the service."""
+    path: str
+    what: list[str]
+
+
+class Outcome(msgspec.Struct):
+    changes: list[Change]
+    backup: str | None
+    notes: list[str]
+    next_steps: list[str]
+
+
+class _Job(NamedTuple):
+    piece: Piece
+    place: Place
+
+
+def install(
+    agents: list[Agent],
+    service_name: str,
+    ports: tuple[int | None, int | None],
+    *,
+    start: bool,
+    dry_run: bool,
+) -> Outcome:
+    plan = Plan()
+    earlier = plan.ledger.ports or DEFAULT_PORTS
+    grpc, http = plan.ledger.ports = (ports[0] or earlier[0], ports[1] or earlier[1])
+    if grpc == http:
+        raise BeaconError(
+            f"gRPC and HTTP cannot share port {grpc}. Change --otlp-grpc-port or --otlp-http-port."
+        )
+    jobs = [_Job(piece, agent.place()) for agent in agents for piece in agent.pieces]
+    labels = _add(plan, jobs, remember=True)
+    service, command = service_named(service_name), serve_command((grpc, http))
+    if not service or not start:
+        words = command.arguments if (grpc, http) != DEFAULT_PORTS else command.arguments[:2]
+        plan.steps.append(f"No service was started. To receive, run: beacon {' '.join(words)}")
+    if not service:
+        return _carry_out(plan, labels, dry_run)
+    path, text = service.path(), service.text(command)
+    if path.exists() and not owned_files.is_ours(path):
+        raise owned_files.in_the_way(path)
+    labels[path] = [f"{service.name} service"]
+    if not start:
+        plan.write(path, text.encode())
+        return _carry_out(plan, labels, dry_run)
+    plan.will_make_folder(path.parent)
+    if dry_run:
+        starts = not (owned_files.are_written({path: text}) and service.is_running())
+    else:
+        with plan.carried_out():
+            starts = service.start(text)
+    return _outcome(plan, labels, [Change("start", str(path), labels[path])] if starts else [])
+
+
+def uninstall(agents: list[Agent], *, dry_run: bool) -> Outcome:
+    plan = Plan()
+    jobs: list[_Job] = []
+    for agent in agents:
+        earlier = map(Path, plan.ledger.agent_folders.pop(agent.runtime.harness, []))
+        for folder in dict.fromkeys([agent.place().folder, *earlier]):
+            jobs += [_Job(piece, Place(agent.runtime, folder, folder)) for piece in agent.pieces]
+    labels = _edit(plan, jobs, adding=False)
+    plan.ledger.ports = None
+    services = installed_services()
+    if not dry_run:
+        with plan.carried_out():
+            for service in services:
+                service.remove()
+    removed = [Change("remove", str(each.path()), [f"{each.name} service"]) for each in services]
+    return _outcome(plan, labels, removed)
+
+
+def install_hooks(agents: list[Agent], level: str, *, dry_run: bool) -> Outcome:
+    plan = Plan()
+    labels = _add(plan, _hook_jobs(agents, level), remember=level == "user")
+    return _carry_out(plan, labels, dry_run)
+
+
+def uninstall_hooks(agents: list[Agent], level: str, *, dry_run: bool) -> Outcome:
+    plan = Plan()
+    labels = _edit(plan, _hook_jobs(agents, level), adding=False)
+    return _carry_out(plan, labels, dry_run)
+
+
+def _hook_jobs(agents: list[Agent], level: str) -> list[_Job]:
+    return [
+        _Job(piece, agent.place(level))
+        for agent in agents
+        for piece in agent.pieces
+        if piece.kind in HOOK_KINDS
+    ]
+
+
+def _add(plan: Plan, jobs: list[_Job], remember: bool) -> dict[Path, list[str]]:
+    labels = _edit(plan, jobs, adding=True)
+    for _, place in jobs if remember else ():
+        folders = plan.ledger.agent_folders.setdefault(place.runtime.harness, [])
+        if str(place.folder) not in folders:
+            folders.append(str(place.folder))
+    if not jobs:
+        plan.notes.append("No agent to set up was found. Name one with --harness.")
+    if labels:
+        plan.steps.append("Restart the agents that are running: they read settings as they start.")
+    return labels
+
+
+def _edit(plan: Plan, jobs: list[_Job], adding: bool) -> dict[Path, list[str]]:
+    """Plan each job; returns what each file changes for."""
+    labels: dict[Path, list[str]] = {}
+    for piece, place in jobs:
+        before = {path: plan.read(path) for path in plan.changes()}
+        (piece.add if adding else piece.remove)(plan, place)
+        for path in plan.changes():
+            if path not in before or before[path] != plan.read(path):
+                labels.setdefault(path, []).append(f"{place.runtime.title} {piece.kind}")
+    return labels
+
+
+def _carry_out(plan: Plan, labels: dict[Path, list[str]], dry_run: bool) -> Outcome:
+    if not dry_run:
+        plan.carry_out()
+    return _outcome(plan, labels)
+
+
+def _outcome(plan: Plan, labels: dict[Path, list[str]], more: Iterable[Change] = ()) -> Outcome:
+    changes = [Change(action, str(path), labels[path]) for path, action in plan.changes().items()]
+    backup = str(plan.backup) if plan.backup else None
+    return Outcome([*changes, *more], backup, plan.notes, plan.steps)

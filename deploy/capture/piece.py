@@ -1,0 +1,34 @@
+"""The shape shared by everything that Beacon can put into an agent."""
+
+from pathlib import Path
+from typing import Literal, NamedTuple, Protocol
+
+from ...core.runtime import Runtime
+from .plan import Plan
+
+Kind = Literal["hooks", "plugin", "otlp", "service"]
+State = Literal["installed", "absent", "broken"]
+Finding = tuple[State, str | None]
+
+
+class Place(NamedTuple):
+    runtime: Runtime
+    folder: Path
+    user_folder: Path
+    """The same as `folder`, but for a project's settings."""
+
+
+class Piece(Protocol):
+    @property
+    def kind(self) -> Kind: ...
+
+    @property
+    def file(self) -> str:
+        """Relative to the agent's folder."""
+        ...
+
+    def add(self, plan: Plan, place: Place) -> None: ...
+
+    def remove(self, plan: Plan, place: Place) -> None: ...
+
+    def check(self, plan: Plan, place: Place) -> Finding: ...

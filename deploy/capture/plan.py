@@ -1,0 +1,157 @@
+"""Changes to other programs' files, gathered in memory and then made together."""
+
+import os
+import stat
+from collections.abc import Generator, Sequence
+from contextlib import ExitStack, contextmanager, suppress
+from datetime import UTC, datetime
+from pathlib import Path
+
+import msgspec
+
+from ...core.errors import BeaconError, reason
+from ...core.paths import beacon_home, cannot_write, replace_file
+from . import formats
+from .formats import Table
+from .ledger import Entry, Ledger, ledger_path, read_ledger
+
+DEFAULT_PORTS = (4317, 4318)
+
+
+class Plan:
+    def __init__(self) -> None:
+        self.ledger = read_ledger()
+        self.notes: list[str] = []
+        """What was left alone, and why."""
+        self.steps: list[str] = []
+        """What the user must still do."""
+        self.backup: Path | None = None
+        self._found: dict[Path, bytes | None] = {}
+        self._wanted: dict[Path, bytes | None] = {}
+
+    def read(self, path: Path) -> bytes | None:
+        if path not in self._found:
+            self._found[path] = _read(path)
+        return self._wanted.get(path, self._found[path])
+
+    def write(self, path: Path, content: bytes | None) -> None:
+        self.read(path)
+        self._wanted[path] = content
+
+    def settings(self, path: Path) -> Table:
+        return formats.parse(path, self.read(path))
+
+    def claimed(self, path: Path, piece: str) -> Table | None:
+        entry = self.ledger.files.get(str(path))
+        return entry.claims.get(piece) if entry else None
+
+    def put(self, path: Path, piece: str, data: Table, values: Table | None = None) -> None:
+        """Save settings that now hold `piece`, which set `values`."""
+        entry = self.ledger.files.setdefault(str(path), Entry(self.read(path)))
+        entry.claims[piece] = values or {}
+        if data != self.settings(path):
+            self.write(path, formats.render(path, self.read(path), data))
+
+    def take(self, path: Path, piece: str, data: Table, emptied: Sequence[Sequence[str]]) -> None:
+        """Save settings that no longer hold `piece`. It may have left `emptied` with nothing."""
+        recorded = self.ledger.files.get(str(path))
+        entry = recorded or Entry(None)
+        entry.claims.pop(piece, None)
+        if not entry.claims:
+            self.ledger.files.pop(str(path), None)
+        if data == self.settings(path):
+            return
+        original = formats.parse(path, entry.original)
+        for keys in emptied:
+            _prune(data, keys, original)
+        content = formats.render(path, self.read(path), data)
+        undone = recorded and formats.differ_only_in_layout(path, content, entry.original or b"")
+        self.write(path, entry.original if undone else content)
+
+    def changes(self) -> dict[Path, str]:
+        """For each file that would change: `create`, `change` or `remove`."""
+        return {
+            path: "remove" if new is None else "create" if self._found[path] is None else "change"
+            for path, new in self._wanted.items()
+            if new != self._found[path]
+        }
+
+    def will_make_folder(self, folder: Path) -> None:
+        missing = (str(each) for each in (folder, *folder.parents) if not each.exists())
+        self.ledger.made_folders = sorted({*self.ledger.made_folders, *missing})
+
+    def carry_out(self) -> None:
+        with self.carried_out():
+            pass
+
+    @contextmanager
+    def carried_out(self) -> Generator[None]:
+        """Back up, then write every file. If that or the block fails, put everything back."""
+        changes = self.changes()
+        for path in changes:
+            if _read(path) != self._found[path]:
+                raise BeaconError(f"{path} was changed just now by another program. Try again.")
+            if path.exists() and not os.access(path, os.W_OK):
+                raise formats.unusable(path, "it is read-only")
+            self.will_make_folder(path.parent)
+        self._back_up([path for path in changes if self._found[path] is not None])
+        with ExitStack() as undo:
+            undo.callback(self._remove_empty_folders)
+            undo.callback(_store, ledger_path(), _read(ledger_path()))
+            # Before the files, so that a crash among them leaves nothing unaccounted for.
+            if self.ledger.files.keys() - read_ledger().files.keys():
+                self._save_ledger()
+            for path in changes:
+                _store(path, self._wanted[path])
+                undo.callback(_store, path, self._found[path])
+            yield
+            self._remove_empty_folders()
+            self._save_ledger()
+            undo.pop_all()
+
+    def _save_ledger(self) -> None:
+        _store(ledger_path(), None if self.ledger == Ledger() else msgspec.json.encode(self.ledger))
+
+    def _back_up(self, paths: list[Path]) -> None:
+        folder = beacon_home() / "backups" / f"{datetime.now(UTC):%Y%m%dT%H%M%S.%fZ}"
+        for path in paths:
+            self.backup = folder
+            replace_file(folder / path.relative_to(path.anchor), self._found[path] or b"")
+
+    def _remove_empty_folders(self) -> None:
+        for folder in reversed(self.ledger.made_folders):
+            with suppress(OSError):
+                os.rmdir(folder)
+        self.ledger.made_folders = list(filter(os.path.isdir, self.ledger.made_folders))
+
+
+def _prune(data: Table, keys: Sequence[str], original: Table) -> None:
+    """Drop the empty containers along `keys`, but for those that the user had."""
+    for depth in reversed(range(len(keys))):
+        parent, key = formats.table_at(data, keys[:depth]) or {}, keys[depth]
+        had = formats.table_at(original, keys[:depth]) or {}
+        if parent.get(key) in ({}, []) and key not in had:
+            del parent[key]
+
+
+def _read(path: Path) -> bytes | None:
+    try:
+        return path.read_bytes()
+    except FileNotFoundError:
+        return None
+    except OSError as error:
+        raise formats.unusable(path, reason(error)) from error
+
+
+def _store(path: Path, content: bytes | None) -> None:
+    # Through a symbolic link, so that a file kept with the user's dotfiles stays there.
+    target = path.resolve()
+    try:
+        if content is None:
+            target.unlink(missing_ok=True)
+        else:
+            mode = stat.S_IMODE(target.stat().st_mode) if target.exists() else 0o600
+            replace_file(target, content, mode)
+            target.chmod(mode)
+    except OSError as error:
+        raise cannot_write(path, error) from error

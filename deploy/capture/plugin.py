@@ -1,0 +1,52 @@
+"""A plugin file of Beacon's own, in the folder from which an agent loads them."""
+
+import json
+import re
+from pathlib import Path
+from typing import NamedTuple
+
+from .. import owned_files
+from ..command import Command, hook_command
+from .piece import Finding, Kind, Place
+from .plan import Plan
+
+_TEMPLATES = Path(__file__).parents[1] / "plugins"
+_PROGRAM = re.compile(r'\[("(?:[^"\\]|\\["\\]|\\u[0-9a-f]{4})*/beacon-hook"), ')
+
+
+class Plugin(NamedTuple):
+    file: str
+    template: str
+
+    @property
+    def kind(self) -> Kind:
+        return "plugin"
+
+    def add(self, plan: Plan, place: Place) -> None:
+        path = place.folder / self.file
+        if (found := plan.read(path)) is not None and not owned_files.is_marked(found):
+            raise owned_files.in_the_way(path)
+        command = hook_command(place.runtime.name)
+        blanks = {"HOOK": [command.program, *command.arguments], "ENV": command.environment}
+        text = re.sub(
+            r'"@BEACON_(HOOK|ENV)@"',
+            lambda blank: json.dumps(blanks[blank[1]]),
+            (_TEMPLATES / self.template).read_text(encoding="utf-8"),
+        )
+        plan.write(path, f"// {owned_files.MARK}\n{text}".encode())
+
+    def remove(self, plan: Plan, place: Place) -> None:
+        path = place.folder / self.file
+        if owned_files.is_marked(plan.read(path) or b""):
+            plan.write(path, None)
+
+    def check(self, plan: Plan, place: Place) -> Finding:
+        found = plan.read(place.folder / self.file) or b""
+        if not owned_files.is_marked(found):
+            return "absent", None
+        if not (quoted := _PROGRAM.search(found.decode(errors="replace"))):
+            return "broken", "it was changed after Beacon wrote it"
+        program = json.loads(quoted[1], strict=False)
+        if not Command(program, (), {}).program_exists():
+            return "broken", f"{program} no longer exists"
+        return "installed", None

@@ -1,0 +1,64 @@
+"""Changing a TOML text key by key, with its comments and layout kept."""
+
+import re
+import tomllib
+from typing import Any
+
+import tomlkit
+from tomlkit.items import InlineTable
+
+from .formats import Table, as_table, table_at
+
+_HEADER = re.compile(r"(?:^\r?\n)?^[ \t]*(\[[^\[\n].*)\n?", re.MULTILINE)
+
+
+def edited(text: str, before: Table, after: Table) -> str:
+    document = tomlkit.parse(text)
+    _update(document, before, after, depth=0)
+
+    def unless_emptied(header: re.Match[str]) -> str:
+        keys = _keys_of(header[1])
+        gone = table_at(before, keys) is not None and table_at(after, keys) is None
+        return "" if gone else header[0]
+
+    return _HEADER.sub(unless_emptied, tomlkit.dumps(document))
+
+
+def _update(table: Any, before: Table, after: Table, depth: int) -> None:
+    for key in [key for key in before if key not in after]:
+        inner = as_table(before[key])
+        if inner is None or isinstance(table[key], InlineTable) or isinstance(table, InlineTable):
+            del table[key]
+        else:
+            # Deleting the table would take along the comments above the next one.
+            _update(table[key], inner, {}, depth + 1)
+    for key, value in after.items():
+        old, new = as_table(before.get(key)), as_table(value)
+        if key in before and before[key] == value:
+            continue
+        if old is not None and new is not None:
+            _update(table[key], old, new, depth + 1)
+        elif new is not None and depth == 0:
+            table[key] = {name: _inline(inner) for name, inner in new.items()}
+        else:
+            table[key] = _inline(value)
+
+
+def _inline(value: object) -> object:
+    if (table := as_table(value)) is None:
+        return value
+    made: Any = tomlkit.inline_table()
+    made.update({key: _inline(inner) for key, inner in table.items()})
+    return made
+
+
+def _keys_of(header: str) -> list[str]:
+    keys: list[str] = []
+    try:
+        nested = tomllib.loads(header.strip())
+    except ValueError:
+        return keys
+    while nested:
+        key, nested = nested.popitem()
+        keys.append(key)
+    return keys

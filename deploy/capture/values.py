@@ -1,0 +1,95 @@
+"""Keys that Beacon sets in one table of an agent's settings. It overwrites none of the user's."""
+
+import json
+import os
+from typing import NamedTuple
+
+from .formats import Table, as_table, table_at, unusable
+from .piece import Finding, Kind, Place
+from .plan import DEFAULT_PORTS, Plan
+
+
+class Values(NamedTuple):
+    kind: Kind
+    file: str
+    table: tuple[str, ...]
+    essential: Table
+    """If the user has another value for one of these, nothing is set. `@OTLP@` is our address."""
+    preferred: Table
+    """If the user has another value for one of these, it is kept and the rest are set."""
+    rivals: tuple[str, ...] = ()
+    """Further keys that show that the table serves someone else."""
+    are_variables: bool = False
+    """Whether the keys would override the environment's variables of the same name."""
+
+    def add(self, plan: Plan, place: Place) -> None:
+        path = place.folder / self.file
+        if rival := self._rival(plan, place):
+            plan.notes.append(f"{place.runtime.title}: {rival}.")
+            return
+        data = table = plan.settings(path)
+        for key in self.table:
+            if (table := as_table(table.setdefault(key, {}))) is None:
+                raise unusable(path, f'"{key}" does not hold keys and values')
+        ours = self._ours(plan, place)
+        for key, value in (self.preferred | self._essential(plan)).items():
+            if key in ours or key not in table:
+                table[key] = ours[key] = value
+            elif table[key] != value:
+                plan.notes.append(
+                    f"{place.runtime.title}: your {self._name(key)} in {path} is kept, "
+                    f"so Beacon gets less. It would set {json.dumps(value)}."
+                )
+        plan.put(path, self.kind, data, ours)
+
+    def remove(self, plan: Plan, place: Place) -> None:
+        path = place.folder / self.file
+        if plan.claimed(path, self.kind) is None:
+            return
+        data = plan.settings(path)
+        table = table_at(data, self.table) or {}
+        for key in self._ours(plan, place):
+            del table[key]
+        plan.take(path, self.kind, data, [self.table])
+
+    def check(self, plan: Plan, place: Place) -> Finding:
+        table, essential = self._table(plan, place), self._essential(plan)
+        if all(table.get(key) == value for key, value in essential.items()):
+            other = [self._name(k) for k, value in self.preferred.items() if table.get(k) != value]
+            return "installed", f"not as Beacon would set: {', '.join(other)}" if other else None
+        if rival := self._rival(plan, place):
+            return "absent", rival
+        if self._ours(plan, place):
+            return "broken", "a setting is missing, or names another port than Beacon's"
+        return "absent", None
+
+    def _rival(self, plan: Plan, place: Place) -> str | None:
+        ours, essential = self._ours(plan, place), self._essential(plan)
+        sources = {str(place.folder / self.file): self._table(plan, place)}
+        if self.are_variables and not ours:
+            sources["the environment"] = {name: text for name, text in os.environ.items() if text}
+        for where, table in sources.items():
+            for key in (*essential, *self.rivals):
+                if key in table and key not in ours and table[key] != essential.get(key):
+                    return (
+                        f"{key} in {where} belongs to another exporter, which is left alone. "
+                        "To send OTLP to Beacon instead, remove it and install again"
+                    )
+        return None
+
+    def _ours(self, plan: Plan, place: Place) -> Table:
+        """What Beacon set, and nobody has changed since."""
+        claimed = plan.claimed(place.folder / self.file, self.kind) or {}
+        table = self._table(plan, place)
+        return {key: value for key, value in claimed.items() if table.get(key) == value}
+
+    def _table(self, plan: Plan, place: Place) -> Table:
+        return table_at(plan.settings(place.folder / self.file), self.table) or {}
+
+    def _essential(self, plan: Plan) -> Table:
+        _, http_port = plan.ledger.ports or DEFAULT_PORTS
+        address = f"http://127.0.0.1:{http_port}"
+        return json.loads(json.dumps(self.essential).replace("@OTLP@", address))
+
+    def _name(self, key: str) -> str:
+        return ".".join((*self.table, key))
