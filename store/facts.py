@@ -4,22 +4,35 @@ from ..core import event as ev
 from ..core.roads import IMPORTED, OTLP_METRICS, POLL
 from .database import Database
 
+INTERNAL = "session.internal"
+"""Marks a conversation that a runtime holds for itself, such as to get a title."""
+
 _IN_EVERY_TRANSCRIPT = [
     *(ev.STARTED, ev.PROMPT, ev.MESSAGE, ev.REASONING, ev.SUMMARY, ev.USAGE, ev.TODO_LIST),
     *(ev.INVOKED, ev.COMPLETED, ev.FAILED, ev.COMMAND, ev.READ, ev.MODIFIED, ev.MCP, ev.TODO_ITEM),
 ]
 # The roads do not stamp one moment with quite the same time.
 _SLACK = "INTERVAL 2 SECOND"
+# A cumulative counter arrives again and again, in any order. Its greatest value is its latest.
+_TOTAL = "coalesce(input_tokens + output_tokens + cache_read_tokens + cache_write_tokens, 0)"
 
 
 def choose_facts(database: Database) -> None:
     """Set `is_fact` in the sessions that the table `incoming` has rows of."""
-    mixed = database.value("SELECT count(*) > 0 FROM (FROM events WHERE road > 0 LIMIT 1)") and [
+    if database.value("SELECT count(*) > 0 FROM (FROM events WHERE road > 0 LIMIT 1)"):
+        _choose_in_sessions(database)
+        _choose_among_totals(database)
+
+
+def _choose_in_sessions(database: Database) -> None:
+    mixed = [
         session_id
         for (session_id,) in database.run(
-            """SELECT session_id FROM events
+            f"""SELECT session_id FROM events
             WHERE session_id IN (SELECT session_id FROM incoming) AND session_id <> ''
-            GROUP BY harness, session_id HAVING min(road) < max(road)"""
+            GROUP BY harness, session_id
+            HAVING min(road) < max(road) OR max(road) = {OTLP_METRICS.rank}
+                OR bool_or(action = '{INTERNAL}')"""
         )
     ]
     if not mixed:
@@ -27,10 +40,15 @@ def choose_facts(database: Database) -> None:
     database.revise(
         f"""
         WITH arrivals AS MATERIALIZED (
-            SELECT event_id, fact_id, harness, session_id, action, timestamp, road, is_fact
+            SELECT
+                event_id, fact_id, harness, session_id, action, timestamp, road, is_fact,
+                {_TOTAL} AS total
             FROM events WHERE session_id IN (SELECT unnest($ids::VARCHAR[]))
         ), best AS (
-            SELECT fact_id, min(road) AS road FROM arrivals GROUP BY fact_id
+            SELECT fact_id, min(road) AS road, max(total) AS total FROM arrivals GROUP BY fact_id
+        ), internal_sessions AS (
+            SELECT session_id FROM arrivals GROUP BY session_id
+            HAVING bool_or(action = '{INTERNAL}') AND NOT bool_or(action IN $work)
         ), coverage AS (
             SELECT
                 harness, session_id, road, min(timestamp) AS first, max(timestamp) AS last,
@@ -49,11 +67,45 @@ def choose_facts(database: Database) -> None:
         ), flipped AS (
             SELECT event_id, row_number() OVER () AS number
             FROM arrivals AS a JOIN best USING (fact_id)
-            WHERE is_fact <> (a.road = best.road AND event_id NOT IN (FROM covered))
+            WHERE is_fact <> (
+                a.road = best.road AND event_id NOT IN (FROM covered)
+                AND session_id NOT IN (FROM internal_sessions)
+                AND (a.road <> {OTLP_METRICS.rank} OR a.total = best.total)
+            )
         )
         UPDATE events SET is_fact = NOT is_fact, revision = $revision + number
         FROM flipped WHERE events.event_id = flipped.event_id
         """,
         ids=mixed,
         polled=_IN_EVERY_TRANSCRIPT,
+        work=[ev.PROMPT, ev.INVOKED],
+    )
+
+
+def _choose_among_totals(database: Database) -> None:
+    """A token metric with no session counts only where its harness has told of no single call."""
+    harnesses = f"SELECT harness FROM incoming WHERE action = '{ev.USAGE}' AND road > 0"
+    totals = f"""
+        FROM events WHERE road = {OTLP_METRICS.rank} AND session_id = '' AND action = '{ev.USAGE}'
+            AND harness IN ({harnesses})
+    """
+    if not database.run(f"SELECT 1 {totals} LIMIT 1"):
+        return
+    database.revise(
+        f"""
+        WITH calls AS (
+            SELECT harness, max(timestamp) AS last FROM events
+            WHERE action = '{ev.USAGE}' AND road < {OTLP_METRICS.rank} GROUP BY harness
+        ), judged AS (
+            SELECT
+                event_id, is_fact,
+                {_TOTAL} = max({_TOTAL}) OVER (PARTITION BY fact_id)
+                    AND (last IS NULL OR timestamp > last + {_SLACK}) AS counts
+            FROM ({totals}) LEFT JOIN calls USING (harness)
+        ), flipped AS (
+            SELECT event_id, row_number() OVER () AS number FROM judged WHERE is_fact <> counts
+        )
+        UPDATE events SET is_fact = NOT is_fact, revision = $revision + number
+        FROM flipped WHERE events.event_id = flipped.event_id
+        """
     )

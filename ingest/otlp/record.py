@@ -5,7 +5,7 @@ from typing import Any
 
 import msgspec
 
-from ...core.decoding import Json, as_text
+from ...core.decoding import Json, as_int, as_text
 
 MOST_NESTING = 100
 """Of messages in a body. It is the limit of protobuf's own parser, and JSON is held to it too."""
@@ -38,6 +38,18 @@ class Record(msgspec.Struct, gc=False):
             if text := as_text(self.attributes.get(name)):
                 return text
         return None
+
+    def count(self, *names: str) -> int:
+        """The first of these attributes that is a number, or 0."""
+        for name in names:
+            if (number := as_int(self.attributes.get(name))) is not None:
+                return number
+        return 0
+
+    def duration_ms(self) -> int | None:
+        if self.start:
+            return as_int((self.time - self.start) // 1_000_000)
+        return as_int(self.attributes.get("duration_ms"))
 
     def digest(self) -> str:
         """A key for a record that has no id."""

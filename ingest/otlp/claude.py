@@ -1,0 +1,134 @@
+"""Claude Code's logs, spans and metrics."""
+
+import re
+from collections.abc import Iterable
+from typing import Any
+
+from ...core import event as ev
+from ...core.decoding import as_object, as_text
+from ...core.ids import UNSHARED
+from ...core.tools import ToolCall, tool_call
+from .mapper import Mapper, is_false
+from .record import Record
+
+_PREFIX = "claude_code."
+_NOISE = ("hook_", "plugin_loaded", "managed_settings_")
+_NOISY_SPANS = ("tool.execution", "tool.blocked_on_user", "hook")
+_NOISY_METRICS = ("session.", "lines_of_code.", "cost.", "code_edit_tool.", "active_time.")
+_NOT_TYPED = ("<task-notification>", "<command-", "<local-command-", "<bash-")
+_SLASH_COMMAND = re.compile(r"/[\w:-]+(?:\s|$)")
+_ERRORS = ("api_error", "internal_error", "api_retries_exhausted")
+_ACTIONS = {
+    "api_refusal": "session.status",
+    "permission_mode_changed": "session.status",
+    "mcp_server_connection": "mcp.connection",
+}
+
+
+class Claude(Mapper):
+    def preview(self, records: Iterable[Record]) -> None:
+        self._executions = {
+            record.text("tool_use_id"): record
+            for record in records
+            if record.name == "claude_code.tool.execution"
+        }
+
+    def session_of(self, record: Record) -> str:
+        return record.text("agent_id", "session.id") or super().session_of(record)
+
+    def log(self, record: Record) -> None:
+        name = (record.name or as_text(record.body) or "").removeprefix(_PREFIX)
+        if name == "api_request":
+            self._usage(record)
+        elif name == "tool_result":
+            self._ran(record, record)
+        elif name == "tool_decision":
+            self._decision(record)
+        elif name == "user_prompt":
+            self._prompt(record, record.text("prompt"), is_command=record.text("command_name"))
+        elif name == "assistant_response":
+            self.enter(record)
+            self.say(record.digest(), record.text("response"))
+        elif name in _ERRORS:
+            self.enter(record).say(ev.ERROR, record.digest(), record.text("error") or name)
+        elif name.startswith(_NOISE):
+            self.drop()
+        else:
+            self.keep(record, _ACTIONS.get(name, "session.activity"), record.digest())
+
+    def span(self, record: Record) -> None:
+        name = record.name.removeprefix(_PREFIX)
+        if name == "llm_request":
+            self._usage(record)
+        elif name == "interaction":
+            text = record.text("user_prompt")
+            self._prompt(record, text, is_command=_SLASH_COMMAND.match(text or ""))
+        elif name == "tool" and (execution := self._executions.get(record.text("tool_use_id"))):
+            self._ran(record, execution)
+        elif name == "tool":
+            self.enter(record).called(_call_in(record))
+        elif name in _NOISY_SPANS:
+            self.drop()
+        else:
+            super().span(record)
+
+    def point(self, record: Record) -> None:
+        name = record.name.removeprefix(_PREFIX)
+        if name == "token.usage":
+            self.gather_tokens(record)
+        elif name.startswith(_NOISY_METRICS):
+            self.drop()
+        else:
+            super().point(record)
+
+    def counts_of(self, tokens: dict[str, int]) -> dict[str, Any]:
+        cached = {"cache_read": tokens.get("cacheRead"), "cache_write": tokens.get("cacheCreation")}
+        return super().counts_of(tokens) | cached
+
+    def _prompt(self, record: Record, text: str | None, *, is_command: object) -> None:
+        if is_command or (text or "").lstrip().startswith(_NOT_TYPED):
+            self.drop()
+            return
+        self.enter(record, record.start)
+        key = record.text("message.uuid") or record.digest()
+        shared = record.text("prompt.id") or UNSHARED
+        self.prompt(key, text, shared, delegated="agent_id" in record.attributes)
+
+    def _usage(self, record: Record) -> None:
+        given, request_id = record.attributes, record.text("request_id")
+        self.enter(record).usage(
+            request_id or record.digest(),
+            request_id or UNSHARED,
+            fresh=given.get("input_tokens"),
+            output=given.get("output_tokens"),
+            cache_read=given.get("cache_read_tokens"),
+            cache_write=given.get("cache_creation_tokens"),
+            cache_write_1h=given.get("cache_creation_1h_tokens"),
+        )
+
+    def _decision(self, record: Record) -> None:
+        out, call, decision = self.enter(record), _call_in(record), record.text("decision") or ""
+        self.decided(call, decision, record.text("source"), allowed=decision == "accept")
+        if decision != "accept":
+            out.called(call)
+            out.failed(call, None)
+
+    def _ran(self, record: Record, result: Record) -> None:
+        out, call = self.enter(record), _call_in(record)
+        failed = is_false(result.attributes.get("success"))
+        out.called(call)
+        out.finished(call, result.text("error"), failed=failed, duration_ms=result.duration_ms())
+
+
+def _call_in(record: Record) -> ToolCall:
+    given = record.attributes
+    details = as_object(given.get("tool_parameters")) or given
+    name = record.text("tool_name") or "unknown"
+    if server := details.get("mcp_server_name"):
+        name = f"mcp__{server}__{details.get('mcp_tool_name', '')}"
+    call = tool_call(record.text("tool_use_id") or record.digest(), name, given.get("tool_input"))
+    if call.kind == "command":
+        # Long values are shortened in `tool_input`, and whole here.
+        call.command = as_text(details.get("full_command")) or call.command
+    call.path = call.path or record.text("file_path")
+    return call

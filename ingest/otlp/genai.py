@@ -1,0 +1,131 @@
+"""Any agent that follows OpenTelemetry's conventions for generative AI."""
+
+from collections.abc import Iterable
+from contextlib import suppress
+
+from ...core import event as ev
+from ...core.decoding import Json, as_list, as_object, as_text, decode, text_of
+from ...core.event import Event
+from ...core.ids import UNSHARED, fingerprint
+from ...core.tools import tool_call
+from .mapper import Mapper, trace_of
+from .record import Record
+
+_USAGE = "gen_ai.usage."
+_SUMS_ITS_CHILDREN = ("invoke_agent", "invoke_workflow")
+
+
+class GenAI(Mapper):
+    token_type = "gen_ai.token.type"
+
+    def preview(self, records: Iterable[Record]) -> None:
+        self._session_of_trace: dict[str, str] = {}
+        for record in records:
+            if record.trace_id and (session_id := super().session_of(record)):
+                self._session_of_trace[record.trace_id] = session_id
+
+    def session_of(self, record: Record) -> str:
+        """An agent that names no conversation has a session for each trace."""
+        named = super().session_of(record) or self._session_of_trace.get(record.trace_id)
+        return named or (record.trace_id if _follows_conventions(record) else "")
+
+    def log(self, record: Record) -> None:
+        if not self._mapped(record):
+            super().log(record)
+
+    def span(self, record: Record) -> None:
+        if not self._mapped(record):
+            super().span(record)
+
+    def point(self, record: Record) -> None:
+        if record.name == "gen_ai.client.token.usage":
+            self.gather_tokens(record)
+        else:
+            super().point(record)
+
+    def _mapped(self, record: Record) -> bool:
+        if not _follows_conventions(record):
+            return False
+        key, operation = record.digest(), record.text("gen_ai.operation.name")
+        if operation == "execute_tool":
+            self._tool(record, key)
+        else:
+            self._exchange(record, key)
+            if operation not in _SUMS_ITS_CHILDREN:
+                self._usage(record, key)
+        for item in self.out.items:
+            if isinstance(item, Event):
+                item.attributes = trace_of(record) or None
+        return bool(self.out.items)
+
+    def _tool(self, record: Record, key: str) -> None:
+        call = tool_call(
+            record.text("gen_ai.tool.call.id") or key,
+            record.text("gen_ai.tool.name") or "unknown",
+            record.attributes.get("gen_ai.tool.call.arguments"),
+        )
+        self.enter(record, record.start).called(call)
+        self.enter(record).finished(
+            call,
+            record.text("gen_ai.tool.call.result") or record.error,
+            failed=_error_of(record) is not None,
+            duration_ms=record.duration_ms(),
+        )
+
+    def _exchange(self, record: Record, key: str) -> None:
+        self.enter(record, record.start)
+        if text := _prompt_in(record):
+            # Every call of a turn repeats its prompt, and a turn is a trace.
+            self.out.prompt(f"{record.trace_id or key} {fingerprint(text)}", text)
+        out = self.enter(record)
+        replies = map(_text_in, _messages(record, "gen_ai.output.messages"))
+        if reply := "\n".join(filter(None, replies)) or record.text("gen_ai.completion"):
+            out.say(ev.MESSAGE, f"{record.trace_id or key} {fingerprint(reply)}", reply)
+        out.say(ev.ERROR, key, _error_of(record))
+
+    def _usage(self, record: Record, key: str) -> None:
+        def count(*names: str) -> int:
+            return record.count(*(_USAGE + name for name in names))
+
+        cached = count("cache_read.input_tokens")
+        written = count("cache_write.input_tokens", "cache_creation.input_tokens")
+        self.out.usage(
+            key,
+            record.text("gen_ai.response.id") or UNSHARED,
+            fresh=count("input_tokens", "prompt_tokens") - cached - written,
+            output=count("output_tokens", "completion_tokens"),
+            cache_read=cached,
+            cache_write=written,
+            reasoning=count("reasoning.output_tokens") or None,
+        )
+
+
+def _follows_conventions(record: Record) -> bool:
+    return any(name.startswith("gen_ai.") for name in (record.name, *record.attributes))
+
+
+def _error_of(record: Record) -> str | None:
+    return record.error or record.text("error.type") or (None if record.error is None else "error")
+
+
+def _prompt_in(record: Record) -> str | None:
+    """Only a last message is new: the others are history."""
+    if record.name == "gen_ai.user.message":
+        return text_of(as_object(record.body).get("content") or record.body)
+    if messages := _messages(record, "gen_ai.input.messages"):
+        return _text_in(messages[-1]) if messages[-1].get("role") == "user" else None
+    return record.text("gen_ai.prompt")
+
+
+def _messages(record: Record, name: str) -> list[Json]:
+    given = record.attributes.get(name)
+    if isinstance(given, str):
+        with suppress(ValueError):
+            given = decode(given)
+    return [as_object(message) for message in as_list(given)]
+
+
+def _text_in(message: Json) -> str:
+    parts = map(as_object, as_list(message.get("parts")))
+    texts = (as_text(part.get("content")) for part in parts if part.get("type") == "text")
+    return "\n".join(filter(None, texts)) or text_of(message.get("content"))

@@ -1,0 +1,84 @@
+"""From a spooled OTLP body to events, by the mapper of the runtime that sent each record."""
+
+from collections.abc import Iterator
+from datetime import datetime
+from functools import lru_cache
+
+from ...core.decoding import UNUSABLE, Json, as_text
+from ...core.event import Event, Item
+from ...core.roads import OTLP_LOGS, OTLP_METRICS, OTLP_SPANS
+from ...core.runtimes import harness_name
+from ...core.tally import Tally
+from .claude import Claude
+from .codex import Codex
+from .decoding import records
+from .gemini import Gemini
+from .genai import GenAI
+from .mapper import Mapper
+from .record import Record
+
+_ROADS = {"logs": OTLP_LOGS, "traces": OTLP_SPANS, "metrics": OTLP_METRICS}
+_MAPPERS: dict[str, type[Mapper]] = {
+    "claude_code": Claude,
+    "codex_cli": Codex,
+    "gemini_cli": Gemini,
+}
+_HARNESS_OF_PREFIX = {
+    "claude_code": "claude_code",
+    "codex": "codex_cli",
+    "gemini_cli": "gemini_cli",
+}
+_HARNESS_KEYS = ("beacon.harness.name", "harness.name", "service.name")
+_PROCESS_METRICS = ("process.", "nodejs.", "runtime.nodejs.", "v8js.")
+_LONGEST_HARNESS = 100
+_harness_name = lru_cache(256)(harness_name)
+
+
+def items_of(
+    details: list[str], payload: bytes, received: datetime, tally: Tally
+) -> Iterator[Item]:
+    signal, encoding = details
+    by_harness: dict[str, list[Record]] = {}
+    for record in records(signal, encoding, payload):
+        if record is None:
+            tally.malformed += 1
+        elif signal == "metrics" and record.name.startswith(_PROCESS_METRICS):
+            tally.dropped += 1
+        else:
+            record.name = record.text("event.name") or record.name
+            by_harness.setdefault(_harness_of(record), []).append(record)
+    for harness, batch in by_harness.items():
+        mapper = _MAPPERS.get(harness, GenAI)(harness, _ROADS[signal], received, tally)
+        take = {"logs": mapper.log, "traces": mapper.span, "metrics": mapper.point}[signal]
+        mapper.preview(batch)
+        for record in batch:
+            try:
+                take(record)
+            except UNUSABLE:
+                tally.malformed += 1
+                mapper.out.take()
+            if mapper.out.items:
+                yield from _on_host(mapper.out.take(), record.resource)
+        mapper.finish()
+        yield from _on_host(mapper.out.take(), batch[0].resource)
+
+
+def _harness_of(record: Record) -> str:
+    """A user can rename the service, but not its events."""
+    for name in (record.name, record.body):
+        if isinstance(name, str):
+            prefix, dot, _ = name[:20].partition(".")
+            if dot and prefix in _HARNESS_OF_PREFIX:
+                return _HARNESS_OF_PREFIX[prefix]
+    for key in _HARNESS_KEYS:
+        if name := as_text(record.attributes.get(key) or record.resource.get(key)):
+            return _harness_name(name[:_LONGEST_HARNESS]) or "otel"
+    return "otel"
+
+
+def _on_host(items: list[Item], resource: Json) -> list[Item]:
+    if host := as_text(resource.get("host.name")):
+        for item in items:
+            if isinstance(item, Event):
+                item.host = host
+    return items
