@@ -108,7 +108,7 @@ class Claude(Mapper):
 
     def _decision(self, record: Record) -> None:
         out, call, decision = self.enter(record), _call_in(record), record.text("decision") or ""
-        self.decided(call, decision, record.text("source"), allowed=decision == "accept")
+        self.decided(call, record.text("source"), allowed=decision == "accept")
         if decision != "accept":
             out.called(call)
             out.failed(call, None)

@@ -41,7 +41,7 @@ class Codex(Mapper):
             self.enter(record)
             decision = record.text("decision") or ""
             allowed = decision.startswith("approved")
-            self.decided(_call_in(record), decision, record.text("source"), allowed=allowed)
+            self.decided(_call_in(record), record.text("source"), allowed=allowed)
         elif name == "user_prompt":
             self._prompt(record)
         elif name == "conversation_starts":

@@ -72,7 +72,7 @@ class Gemini(Mapper):
             call.kind, call.mcp_server, call.mcp_tool = "mcp", record.text("mcp_server_name"), name
         out.called(call)
         if decision := record.text("decision"):
-            self.decided(call, decision, None, allowed=decision != "reject")
+            self.decided(call, None, allowed=decision != "reject")
         if decision == "reject":
             out.failed(call, record.text("error"))
             return

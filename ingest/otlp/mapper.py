@@ -100,10 +100,11 @@ class Mapper:
         if text not in _WITHHELD:
             self.out.say(ev.MESSAGE, key, text)
 
-    def decided(self, call: ToolCall, decision: str, source: str | None, *, allowed: bool) -> None:
+    def decided(self, call: ToolCall, source: str | None, *, allowed: bool) -> None:
+        decision = "allowed" if allowed else "denied"
         attributes = {"approval.decision": decision, "approval.reason": source}
         self.out.add(
-            "approval.allowed" if allowed else "approval.denied",
+            f"approval.{decision}",
             call.id,
             tool_name=call.name,
             call_id=call.id,
