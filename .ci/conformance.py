@@ -1,4 +1,4 @@
-"""Check Beacon against a folder of another project's threat rules: conformance.py FOLDER."""
+"""Check Beacon against other projects' threat rules and OTLP examples: conformance.py FOLDER."""
 
 import json
 import os
@@ -14,8 +14,18 @@ sys.path.insert(0, str(Path(__file__).resolve().parents[1]))
 
 from tests.support.claude import ClaudeSession
 from tests.support.home import Home
+from tests.support.server import serving
 
 RULES, FIXTURES = 50, 350
+OTLP_EXAMPLES = {
+    "logs.json": ("logs", ["Example log record"]),
+    "events.json": ("logs", ["browser.page_view"]),
+    "trace.json": ("traces", ["I'm a server span"]),
+    "metrics.json": (
+        "metrics",
+        ["my.counter", "my.gauge", "my.histogram", "my.exponential.histogram"],
+    ),
+}
 OPPOSITE = {"match": "no_match", "no_match": "match"}
 
 
@@ -70,9 +80,25 @@ def check_sync(home, folder):
     expect("a synced git hook raises git-hook-installed", sessions, ["hook"])
 
 
+def check_otlp_examples(home, folder):
+    with serving(home) as server:
+        for name, (signal, _) in OTLP_EXAMPLES.items():
+            answer = server.post(signal, (folder / name).read_bytes())
+            expect(f"{name} is accepted whole", (answer.status, answer.json()), (200, {}))
+        server.drained()
+    rows = [json.dumps(row) for row in home.query("SELECT * FROM events")]
+    for name, (_, texts) in OTLP_EXAMPLES.items():
+        found = [sum(text in row for row in rows) for text in texts]
+        expect(f"{name} can be queried", found, [1] * len(texts))
+
+
 if __name__ == "__main__":
     if len(sys.argv) != 2:
         sys.exit(__doc__)
+    suites = Path(sys.argv[1]).resolve()
+    os.environ.clear()
+    os.environ.update(PATH=f"{Path(sys.executable).parent}{os.pathsep}{os.defpath}", LANG="C.UTF-8")
     with TemporaryDirectory() as scratch:
         for check in (check_fixtures, check_flipped_verdicts, check_sync):
-            check(Home(Path(scratch)), Path(sys.argv[1]).resolve())
+            check(Home(Path(scratch, "rules")), suites / "rules")
+        check_otlp_examples(Home(Path(scratch, "otlp")), suites / "otlp")

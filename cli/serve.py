@@ -6,6 +6,7 @@ from pathlib import Path
 
 import click
 
+from ..core.errors import BeaconError
 from ..core.textfile import read_text
 from .options import json_option
 from .output import say, say_json, warn
@@ -32,6 +33,8 @@ def serve(
     from ..service import serve as service
 
     token = read_text(token_file) if token_file else os.environ.get("BEACON_OTLP_TOKEN", "")
+    if token_file and not token.strip():
+        raise BeaconError(f"{token_file} is empty. Write the token in it, or drop --token-file.")
 
     def announce(bound: Listening) -> None:
         say(f"OTLP on {bound.host}: gRPC port {bound.grpc_port}, HTTP port {bound.http_port}")

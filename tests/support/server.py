@@ -22,7 +22,8 @@ class Answer(NamedTuple):
 
 
 class Server:
-    def __init__(self, process, grpc_port, http_port):
+    def __init__(self, home, process, grpc_port, http_port):
+        self.home = home
         self.process, self.grpc_port, self.http_port = process, grpc_port, http_port
         self.url = f"http://127.0.0.1:{http_port}"
         self.grpc_address = f"127.0.0.1:{grpc_port}"
@@ -73,7 +74,7 @@ def serving(home, *options, sync=False, env=None):
             try:
                 ports = re.search(r"gRPC port (\d+), HTTP port (\d+)", process.stdout.readline())
                 if ports:
-                    yield Server(process, *map(int, ports.groups()))
+                    yield Server(home, process, *map(int, ports.groups()))
             finally:
                 process.terminate()
                 try:
