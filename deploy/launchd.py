@@ -31,7 +31,7 @@ def agent_text(agent: Path, command: Command, **keys: object) -> str:
             "Label": agent.stem,
             "ProgramArguments": [command.program, *command.arguments],
             "EnvironmentVariables": dict(command.environment),
-            "StandardErrorPath": str(_log_path(agent)),
+            "StandardErrorPath": str(log_path(agent)),
             "Umask": 0o077,
             **keys,
         }
@@ -59,7 +59,7 @@ def install(agent: Path, text: str) -> bool:
     if owned_files.are_written({agent: text}) and is_loaded(agent):
         return False
     with owned_files.written({agent: text}):
-        private_folder(_log_path(agent).parent)
+        private_folder(log_path(agent).parent)
         _unload(agent)
         _launchctl.run("bootstrap", _domain(), str(agent))
     return True
@@ -84,5 +84,5 @@ def _domain() -> str:
     return f"gui/{os.getuid()}"
 
 
-def _log_path(agent: Path) -> Path:
+def log_path(agent: Path) -> Path:
     return Path.home() / "Library" / "Logs" / f"{agent.stem}.log"

@@ -62,9 +62,14 @@ def render(path: Path, content: bytes | None, data: Table) -> bytes:
     if crlf:
         text = text.replace("\r\n", "\n")
     if path.suffix == ".toml":
+        from tomlkit.exceptions import TOMLKitError
+
         from .toml_edits import edited
 
-        text = edited(text, before, data)
+        try:
+            text = edited(text, before, data)
+        except (TOMLKitError, LookupError, ValueError) as error:
+            raise unusable(path, f"its layout cannot be edited ({reason(error)})") from error
     else:
         indent = re.search(r"^[ \t]+(?=\")", text, re.MULTILINE)
         end = "\n" if text.endswith("\n") or not text else ""

@@ -67,6 +67,8 @@ class Hooks(NamedTuple):
 
     def remove(self, plan: Plan, place: Place) -> None:
         path = place.folder / self.file
+        if plan.claimed(path, self.kind) is None and b"beacon-hook" not in (plan.read(path) or b""):
+            return
         data = plan.settings(path)
         before = list(_slots(data))
         ours = [slot for slot in before if slot.is_ours()]
@@ -75,7 +77,7 @@ class Hooks(NamedTuple):
             del groups[slot.group]["hooks"][slot.position]
             if not groups[slot.group]["hooks"]:
                 del groups[slot.group]
-        if self.trusted_in and (ours or plan.claimed(path, self.kind) is not None):
+        if self.trusted_in:
             config = place.user_folder / self.trusted_in
             _withdraw_trust(plan, config, path, before, list(_slots(data)))
         plan.take(path, self.kind, data, [("hooks", slot.event) for slot in ours])

@@ -65,7 +65,8 @@ def install(
     if not start:
         plan.write(path, text.encode())
         return _carry_out(plan, labels, dry_run)
-    plan.will_make_folder(path.parent)
+    for folder in service.folders():
+        plan.will_make_folder(folder)
     if dry_run:
         starts = not (owned_files.are_written({path: text}) and service.is_running())
     else:

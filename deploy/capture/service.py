@@ -13,6 +13,7 @@ class Service(Protocol):
     name: str
 
     def path(self) -> Path: ...
+    def folders(self) -> list[Path]: ...
     def text(self, command: Command) -> str: ...
     def start(self, text: str) -> bool: ...
     def remove(self) -> None: ...
@@ -25,6 +26,9 @@ class _Systemd:
 
     def path(self) -> Path:
         return systemd.unit_path("beacon-endpoint.service")
+
+    def folders(self) -> list[Path]:
+        return [self.path().parent / "default.target.wants"]
 
     def text(self, command: Command) -> str:
         return systemd.unit_text(
@@ -54,6 +58,9 @@ class _Launchd:
 
     def path(self) -> Path:
         return launchd.agent_path("local.beacon-endpoint")
+
+    def folders(self) -> list[Path]:
+        return [self.path().parent, launchd.log_path(self.path()).parent]
 
     def text(self, command: Command) -> str:
         return launchd.agent_text(self.path(), command, RunAtLoad=True, KeepAlive=True)

@@ -2,6 +2,8 @@
 
 import re
 import tomllib
+from functools import reduce
+from operator import getitem
 from typing import Any
 
 import tomlkit
@@ -14,7 +16,7 @@ _HEADER = re.compile(r"(?:^\r?\n)?^[ \t]*(\[[^\[\n].*)\n?", re.MULTILINE)
 
 def edited(text: str, before: Table, after: Table) -> str:
     document = tomlkit.parse(text)
-    _update(document, before, after, depth=0)
+    _update(document, (), before, after)
 
     def unless_emptied(header: re.Match[str]) -> str:
         keys = _keys_of(header[1])
@@ -24,24 +26,28 @@ def edited(text: str, before: Table, after: Table) -> str:
     return _HEADER.sub(unless_emptied, tomlkit.dumps(document))
 
 
-def _update(table: Any, before: Table, after: Table, depth: int) -> None:
+def _update(document: Any, keys: tuple[str, ...], before: Table, after: Table) -> None:
+    def table() -> Any:
+        # tomlkit's view of a table that is written in several places goes stale at each edit.
+        return reduce(getitem, keys, document)
+
     for key in [key for key in before if key not in after]:
         inner = as_table(before[key])
-        if inner is None or isinstance(table[key], InlineTable) or isinstance(table, InlineTable):
-            del table[key]
+        if inner is None or InlineTable in (type(table()), type(table()[key])):
+            del table()[key]
         else:
             # Deleting the table would take along the comments above the next one.
-            _update(table[key], inner, {}, depth + 1)
+            _update(document, (*keys, key), inner, {})
     for key, value in after.items():
         old, new = as_table(before.get(key)), as_table(value)
         if key in before and before[key] == value:
             continue
         if old is not None and new is not None:
-            _update(table[key], old, new, depth + 1)
-        elif new is not None and depth == 0:
-            table[key] = {name: _inline(inner) for name, inner in new.items()}
+            _update(document, (*keys, key), old, new)
+        elif new is not None and not keys:
+            document[key] = {name: _inline(inner) for name, inner in new.items()}
         else:
-            table[key] = _inline(value)
+            table()[key] = _inline(value)
 
 
 def _inline(value: object) -> object:
