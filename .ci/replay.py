@@ -32,7 +32,9 @@ def payloads(recordings):
     for folder in sorted((recordings / "hooks").iterdir()):
         for file in sorted(folder.rglob("*.json*")):
             content = file.read_bytes()
-            for payload in content.splitlines() if file.suffix == ".jsonl" else [content]:
+            # Only a call before them names the session of Cline's plugin calls, so they go whole.
+            by_line = file.suffix == ".jsonl" and folder.name != "cline"
+            for payload in content.splitlines() if by_line else [content]:
                 yield f"hooks {folder.name}", payload
 
 

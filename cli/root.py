@@ -13,6 +13,7 @@ from .output import warn
 _COMMANDS = {
     "alerts": "alerts:alerts",
     "demo": "demo:demo",
+    "doctor": "doctor:doctor",
     "endpoint": "endpoint:endpoint",
     "handoff": "handoff:handoff",
     "query": "query:query",

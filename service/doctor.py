@@ -1,0 +1,219 @@
+"""Checking everything that capture depends on, and naming the fix for each fault."""
+
+import http.client
+import json
+import os
+from collections.abc import Callable, Iterator
+from datetime import datetime, timedelta
+from pathlib import Path
+from typing import Literal
+
+import msgspec
+
+from ..core import spool
+from ..core.config import Capture, config_path, load_config
+from ..core.decoding import Json, as_object
+from ..core.errors import BeaconError, reason
+from ..core.locks import Busy
+from ..core.paths import beacon_home
+from ..core.times import now
+from ..deploy import capture, schedule
+from ..forward import waiting
+from ..ingest import Pipeline
+from ..rules.library import load_installed
+from ..store import reading
+from ..store.layout import store_path
+from ..sync import last_synced
+from ..sync.drain import set_aside_folder
+from ..sync.harvest import clean_items
+from ..sync.jobs import Job
+from ..sync.readers.protocol import Progress
+from ..sync.status import is_collected, sources_and_cursors
+from .round import found_targets, run_round
+
+Outcome = Literal["ok", "warn", "fail"]
+
+_SEVERITIES = {"ok": "info", "warn": "medium", "fail": "high"}
+_STALE = timedelta(days=1)
+_SLOW_SPOOL_SECONDS = 600
+
+
+class Check(msgspec.Struct):
+    name: str
+    target: str
+    status: Outcome
+    message: str
+    action: str | None = None
+    evidence: str | None = None
+    severity: str = ""
+
+    def __post_init__(self) -> None:
+        self.severity = _SEVERITIES[self.status]
+
+
+class Diagnosis(msgspec.Struct):
+    status: Outcome
+    checks: list[Check]
+    fixes: list[str]
+    skipped: list[str]
+    """Repairs that were tried and could not be made."""
+    generated_at: datetime
+
+
+def diagnose(*, fix: bool = False) -> Diagnosis:
+    fixes: list[str] = []
+    skipped: list[str] = []
+    for repair in (_make_private, capture.repair, _catch_up) if fix else ():
+        try:
+            fixes += repair()
+        except (BeaconError, OSError) as error:
+            skipped.append(str(error))
+    checks = [check for examine in _EXAMINATIONS for check in _guarded(examine)]
+    worst: Outcome = max((check.status for check in checks), key=list(_SEVERITIES).index)
+    return Diagnosis(worst, checks, fixes, skipped, now())
+
+
+def server_health(port: int) -> Json | None:
+    """What Beacon's server says on that port of this machine, if it is there."""
+    connection = http.client.HTTPConnection("127.0.0.1", port, timeout=2)
+    try:
+        connection.request("GET", "/healthz")
+        health = as_object(json.loads(connection.getresponse().read(1 << 16)))
+    except (OSError, ValueError, http.client.HTTPException):
+        return None
+    finally:
+        connection.close()
+    return health if "queue_depth" in health else None
+
+
+def _guarded(examine: Callable[[], Iterator[Check]]) -> Iterator[Check]:
+    name = examine.__name__.strip("_")
+    try:
+        yield from examine()
+    except BeaconError as error:
+        # Its message holds the way out.
+        outcome = "warn" if isinstance(error, Busy) else "fail"
+        yield Check(name, str(beacon_home()), outcome, str(error), "Do as the message says.")
+    except OSError as error:
+        yield Check(name, str(error.filename), "fail", reason(error), "Check its permissions.")
+
+
+def _config() -> Iterator[Check]:
+    config = load_config()
+    yield Check(
+        "config", str(config_path()), "ok", "valid" if config_path().exists() else "defaults"
+    )
+    if count := waiting(config.alerts.sinks):
+        yield Check("sinks", "outbox", "warn", f"{count} alert(s) wait", "beacon alerts test")
+
+
+def _store() -> Iterator[Check]:
+    path = str(store_path())
+    if not os.path.lexists(path):
+        yield Check("store", path, "warn", "not created yet", "beacon sync")
+        return
+    for exposed in _exposed():
+        yield Check("store", str(exposed), "fail", "others can read it", "beacon doctor --fix")
+    with reading() as database:
+        yield Check(
+            "store", path, "ok", f"{database.value('SELECT count(*) FROM events'):,} events"
+        )
+
+
+def _spool() -> Iterator[Check]:
+    names, folder = spool.entries(), spool.spool_folder()
+    if names and now().timestamp() - spool.received_at(names[0]) > _SLOW_SPOOL_SECONDS:
+        yield Check("spool", folder, "warn", f"{len(names)} payload(s) wait", "beacon sync")
+    if count := len(list(set_aside_folder().glob("*"))):
+        message = f"{count} payload(s) could not be mapped, and are not redacted"
+        yield Check("spool", str(set_aside_folder()), "warn", message, "Delete that folder.")
+
+
+def _rules() -> Iterator[Check]:
+    library = load_installed()
+    for warning in library.warnings:
+        yield Check("rules", "rules", "warn", warning, "beacon rules lint")
+    yield Check("rules", "rules", "ok", f"{len(library.enabled())} are on")
+
+
+def _schedule() -> Iterator[Check]:
+    survey = schedule.status()
+    for job in survey.jobs:
+        program, target = job.command.program, job.scope.name if job.scope else "all"
+        if job.command.program_exists():
+            yield Check("schedule", target, "ok", f"installed under {job.scheduler}")
+        else:
+            action = "beacon endpoint schedule install"
+            yield Check("schedule", target, "fail", f"{program} is gone", action)
+    serves = any(part.kind == "service" and part.state != "absent" for part in capture.inspect())
+    if not survey.jobs and not serves:
+        action, evidence = "beacon endpoint schedule install", " ".join(survey.problems) or None
+        yield Check("schedule", "all", "warn", "nothing syncs by itself", action, evidence)
+
+
+def _capture() -> Iterator[Check]:
+    for part in capture.inspect():
+        target = part.harness or part.path
+        if part.state == "broken":
+            message = part.detail or "broken"
+            yield Check(part.kind, target, "fail", message, "beacon doctor --fix", part.path)
+        elif part.state == "installed":
+            yield Check(part.kind, target, "ok", part.detail or "installed", evidence=part.path)
+
+
+def _ports() -> Iterator[Check]:
+    if not (ports := capture.installed_ports()):
+        return
+    target = f"127.0.0.1:{ports[1]}"
+    if (health := server_health(ports[1])) is None:
+        message = "the agents send OTLP there, and Beacon does not answer"
+        action = "Run `beacon endpoint serve`, or `beacon endpoint install` for a service."
+        yield Check("ports", target, "warn", message, action)
+    elif fault := health.get("last_error"):
+        yield Check("ports", target, "warn", f"receiving, but {fault}", "Do as the message says.")
+    else:
+        yield Check("ports", target, "ok", "Beacon answers")
+
+
+def _readers() -> Iterator[Check]:
+    """Each is tried on its newest source."""
+    for target in found_targets():
+        name, problems = target.runtime.name, list[str]()
+        found = sources_and_cursors(target, problems)
+        drift: set[str] = set()
+        if found:
+            job = Job(max((source for source, _ in found), key=lambda s: s.modified), Progress())
+            for _ in clean_items(job, Pipeline(Capture())):
+                pass
+            problems, drift = problems + ([job.problem] if job.problem else []), job.progress.drift
+        unread = sum(not is_collected(source, cursor) for source, cursor in found)
+        synced = last_synced(target.runtime)
+        if problems:
+            yield Check("reader", name, "fail", problems[0], "Mend or remove that file.")
+        elif drift:
+            yield Check("reader", name, "warn", f"format drift: {min(drift)}", "Upgrade Beacon.")
+        elif unread and (not synced or now() - synced > _STALE):
+            action = f"beacon endpoint {name} sync"
+            yield Check("reader", name, "warn", f"{unread} session(s) are not synced", action)
+        else:
+            yield Check("reader", name, "ok", f"{len(found)} session(s)")
+
+
+_EXAMINATIONS = (_config, _store, _spool, _rules, _schedule, _capture, _ports, _readers)
+
+
+def _exposed() -> list[Path]:
+    paths = (store_path(), Path(spool.spool_folder()))
+    return [path for path in paths if path.exists() and path.stat().st_mode & 0o077]
+
+
+def _make_private() -> list[str]:
+    exposed = _exposed()
+    for path in exposed:
+        path.chmod(path.stat().st_mode & 0o700)
+    return [f"made {path} owner-only" for path in exposed]
+
+
+def _catch_up() -> list[str]:
+    count = run_round().events_emitted
+    return [f"synced {count:,} events"] if count else []
