@@ -14,13 +14,23 @@ class OpenCode(Agent):
 
     def __init__(self, home, project, model_url):
         super().__init__(home, project)
-        self.variables = {"OPENCODE_DISABLE_AUTOUPDATE": "1", "OPENCODE_DISABLE_MODELS_FETCH": "1"}
+        self.variables = {
+            "OPENCODE_DISABLE_AUTOUPDATE": "1",
+            "OPENCODE_DISABLE_MODELS_FETCH": "1",
+            # Once there is any plugin, OpenCode's start waits for npm to fetch its plugin package.
+            "npm_config_offline": "true",
+        }
         provider = {
             "npm": "@ai-sdk/openai-compatible",
             "options": {"baseURL": f"{model_url}/v1", "apiKey": FAKE_KEY},
             "models": {"scripted-model": {}},
         }
-        config = {"provider": {"scripted": provider}, "model": "scripted/scripted-model"}
+        config = {
+            # OpenCode rewrites a file that lacks this key.
+            "$schema": "https://opencode.ai/config.json",
+            "provider": {"scripted": provider},
+            "model": "scripted/scripted-model",
+        }
         home.write(".config/opencode/opencode.json", json.dumps(config))
 
     @staticmethod
