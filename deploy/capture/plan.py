@@ -105,7 +105,9 @@ class Plan:
                 _store(path, self._wanted[path])
                 undo.callback(_store, path, self._found[path])
             yield
-            self._remove_empty_folders()
+            # Not after an install: the folder for the service's log starts out empty.
+            if self.ledger.ports is None or "remove" in changes.values():
+                self._remove_empty_folders()
             self._save_ledger()
             undo.pop_all()
 

@@ -77,8 +77,10 @@ def test_a_dry_run_writes_nothing_and_auto_takes_only_agents_that_are_here(home,
     home.write(CLAUDE, "{}")
     before = tree(home)
     said = install("--dry-run", harness="auto", service="systemd").stdout
-    assert f"Would change {home.path / CLAUDE}" in said and "Codex" not in said
-    assert tree(home) == before and not home.beacon_folder.exists()
+    assert f"Would change {home.path / CLAUDE}" in said
+    assert "Codex" not in said
+    assert tree(home) == before
+    assert not home.beacon_folder.exists()
 
 
 @pytest.mark.parametrize(
@@ -96,7 +98,8 @@ def test_one_unusable_file_stops_the_whole_install(home, install, name, content,
     path = home.write(name, content)
     before = tree(home)
     said = install(code=1).stderr
-    assert str(path) in said and cause in said
+    assert str(path) in said
+    assert cause in said
     assert tree(home) == before
 
 
@@ -171,7 +174,8 @@ def test_the_hook_line_passes_output_on_and_always_succeeds(home, install, machi
     line = read(home, CLAUDE)["hooks"]["SessionStart"][0]["hooks"][0]["command"]
     assert subprocess.check_output(line, shell=True, text=True) == f"claude {awkward}"
     plugin = (home.path / ".cline/plugins/beacon.js").read_text()
-    assert json.dumps([str(program), "cline"]) in plugin and "@BEACON" not in plugin
+    assert json.dumps([str(program), "cline"]) in plugin
+    assert "@BEACON" not in plugin
     program.unlink()
     assert subprocess.check_output(line, shell=True, stderr=subprocess.STDOUT) == b""
     broken = [part for part, state in states().items() if state == "broken"]
@@ -182,14 +186,17 @@ def test_the_hook_line_passes_output_on_and_always_succeeds(home, install, machi
 @pytest.mark.parametrize("service", ["systemd", "launchd"])
 def test_the_service_is_started_repaired_and_removed(home, install, machine, service):
     install("--no-start", service=service)
-    assert machine.changes() == [] and states()[None, "service"] == "broken"
+    assert machine.changes() == []
+    assert states()[None, "service"] == "broken"
     install("--otlp-grpc-port", 5001, service=service)
     [running] = machine.running()
     assert "5001" in (home.path / capture.inspect()[-1].path).read_text()
     (machine.state / f"active-{running}").unlink()
-    assert len(capture.repair()) == 1 and machine.running() == [running]
+    assert len(capture.repair()) == 1
+    assert machine.running() == [running]
     home.run("endpoint", "uninstall")
-    assert machine.running() == [] and tree(home) == {}
+    assert machine.running() == []
+    assert tree(home) == {}
 
 
 def test_a_service_that_cannot_start_undoes_the_install(home, install, machine):
@@ -197,7 +204,8 @@ def test_a_service_that_cannot_start_undoes_the_install(home, install, machine):
     before = tree(home)
     machine.fail("systemctl", "restart", "No medium found")
     assert "No medium found" in install(service="systemd", code=1).stderr
-    assert tree(home) == before and capture.installed_ports() is None
+    assert tree(home) == before
+    assert capture.installed_ports() is None
 
 
 def test_hooks_alone_go_into_a_project_and_out_again(home):
@@ -220,6 +228,7 @@ def test_a_broken_file_that_holds_nothing_of_ours_does_not_hold_up_uninstall(hom
     home.write(CLAUDE, "{")
     before = tree(home)
     install(harness="codex")
-    assert states()["claude_code", "hooks"] == "broken" and capture.repair() == []
+    assert states()["claude_code", "hooks"] == "broken"
+    assert capture.repair() == []
     home.run("endpoint", "uninstall")
     assert tree(home) == before
