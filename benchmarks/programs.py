@@ -34,12 +34,12 @@ class Program:
         with self.started(home, *arguments) as process:
             return self.finish(process)
 
-    def seconds(self, home: Path, *arguments: str) -> float:
+    def seconds(self, home: Path, *arguments: str, stdin: str = "") -> float:
         """The wall time of one successful run."""
         command, env = self._command(arguments), _environment(home)
         start = time.perf_counter()
         done = subprocess.run(
-            command, env=env, cwd=home, stdin=subprocess.DEVNULL, capture_output=True, text=True
+            command, env=env, cwd=home, input=stdin, capture_output=True, text=True
         )
         elapsed = time.perf_counter() - start
         self._insist(done.returncode, done.stderr)

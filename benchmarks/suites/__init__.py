@@ -6,7 +6,7 @@ from typing import Protocol
 from ..programs import Program
 from ..report import Row
 from ..workspace import Options
-from . import briefs, many, rules, scale, sync
+from . import briefs, live, many, rules, scale, sync
 
 
 class Suite(Protocol):
@@ -22,4 +22,5 @@ SUITES: dict[str, Suite] = {
     "rules": rules,
     "briefs": briefs,
     "many": many,
+    "live": live,
 }

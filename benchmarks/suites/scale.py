@@ -1,11 +1,12 @@
 """Import time and peak memory on a history ten times the size."""
 
 from collections.abc import Iterator
-from concurrent.futures import ThreadPoolExecutor, wait
+from concurrent.futures import Future, ThreadPoolExecutor, wait
 from contextlib import suppress
 from functools import partial
 from pathlib import Path
 from statistics import median
+from typing import Any
 
 import psutil
 
@@ -35,23 +36,25 @@ def run(options: Options) -> Iterator[report.Row]:
         # Sampling takes processor time, so it gets an import of its own.
         progress("memory")
         BEACON.forget(large)
-        peak = _peak_bytes(large) / MEGABYTE
+        peak = _peak_of_import(large) / MEGABYTE
         yield report.figure("Peak memory, workers included", peak, "MB", at_most=600)
         yield report.figure("Store size", BEACON.stored_bytes(large) / MEGABYTE, "MB")
         found = differences(truth, partial(query, large))
         yield report.faults("Differences from truth.json", found)
 
 
-def _peak_bytes(home: Path) -> int:
+def _peak_of_import(home: Path) -> int:
+    with ThreadPoolExecutor(1) as pool, BEACON.started(home, "sync") as process:
+        return peak_bytes(psutil.Process(process.pid), pool.submit(BEACON.finish, process))
+
+
+def peak_bytes(root: psutil.Process, work: Future[Any]) -> int:
     """The highest sum of resident sizes. A page that processes share counts once for each."""
     peak = 0
-    with ThreadPoolExecutor(1) as pool, BEACON.started(home, "sync") as process:
-        root = psutil.Process(process.pid)
-        finished = pool.submit(BEACON.finish, process)
-        while wait([finished], _SAMPLE_SECONDS).not_done:
-            with suppress(psutil.NoSuchProcess):
-                peak = max(peak, sum(map(_resident_bytes, [root, *root.children(recursive=True)])))
-        finished.result()
+    while wait([work], _SAMPLE_SECONDS).not_done:
+        with suppress(psutil.NoSuchProcess):
+            peak = max(peak, sum(map(_resident_bytes, [root, *root.children(recursive=True)])))
+    work.result()
     return peak
 
 
