@@ -90,6 +90,7 @@ def export(
     ID is a session's id, a unique prefix of six or more characters, or "latest".
     """
     from ..handoff.briefing import Briefing
+    from ..handoff.issuing import record
     from ..handoff.saving import save, save_in_project
 
     if in_project and output_dir:
@@ -100,6 +101,8 @@ def export(
         path = save_in_project(brief, entry.directory, briefing.config.handoff.file_name)
     elif not to_stdout:
         path = save(brief, entry, output_dir)
+    if path:
+        record(briefing, brief, "file", path)
     for note in brief.notes:
         warn(note, "note")
     if as_json:

@@ -7,9 +7,11 @@ from .lazy import LazyGroup
 _COMMANDS = {
     "estimate": "briefs:estimate",
     "export": "briefs:export",
+    "history": "launch:history",
     "lineage": "lineage:lineage",
     "list": "briefs:list_sessions",
     "messages": "briefs:messages",
+    "resume": "launch:resume",
 }
 
 

@@ -18,6 +18,7 @@ _COMMANDS = {
     "handoff": "handoff:handoff",
     "query": "query:query",
     "rules": "rules:rules",
+    "run": "launch:run",
     "scan": "alerts:scan",
     "search": "search:search",
     "status": "status:status",

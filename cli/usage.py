@@ -46,6 +46,12 @@ def _show(rows: list[Row]) -> None:
     lines.append(["total", *[""] * len(keys), *totals, dollars(sum(costs) if costs else None)])
     names = (name.removesuffix("_tokens").replace("_", " ") for name in (*keys, *_COUNTS, "cost"))
     say_table([name.upper() for name in names], lines, widest=48)
+    if tokens := sum(row["rehydration_tokens"] for row in rows):
+        known = [row["rehydration_cost_usd"] for row in rows if row["rehydration_cost_usd"]]
+        say(
+            f"\nOf that, {tokens:,} tokens ({dollars(sum(known) if known else None)}) are "
+            "rehydration: the first turn after a handoff, in which an agent takes the work up."
+        )
     if unpriced := sum(row["unpriced_tokens"] for row in rows):
         say(
             f"\nThe cost leaves out {unpriced:,} tokens of models with no known price. "

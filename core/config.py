@@ -108,6 +108,7 @@ class Handoff(Table, frozen=True):
     tail_steps: Annotated[int, msgspec.Meta(ge=0, le=10_000)] = 30
     max_bytes: Annotated[int, msgspec.Meta(ge=8192)] = 48 * 1024
     max_cache_bytes: Annotated[int, msgspec.Meta(ge=16_384)] = 8 * 1024 * 1024
+    retention_days: Annotated[int, msgspec.Meta(ge=0, le=100_000)] = 180
     file_name: str = "HANDOFF-{id}.md"
 
     def __post_init__(self) -> None:

@@ -72,6 +72,8 @@ class Event(msgspec.Struct, kw_only=True, omit_defaults=True, gc=False):
     source_known: bool | None = None
     source_directory: str | None = None
     handoff_depth: int | None = None
+    verified: bool | None = None
+    brief_id: str | None = None
     input_tokens: int | None = None
     output_tokens: int | None = None
     cache_read_tokens: int | None = None

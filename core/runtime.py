@@ -21,8 +21,6 @@ class Runtime(NamedTuple):
     status_paths: tuple[tuple[str, str], ...] = ()
     """The keys under which `status --json` names folders, each with its path below the root."""
     handoff_flag: str | None = None
-    maker: str | None = None
-    """Whose models it runs, where that is one maker's as a rule."""
     has_times: bool = True
     other_folders: tuple[str, ...] = ()
     """Further places below the home folder that hold its sessions, unless a root is given."""

@@ -14,7 +14,6 @@ RUNTIMES = (
         root_flag="--projects-dir",
         status_paths=(("projects_dir", ""),),
         handoff_flag="--claude-projects-dir",
-        maker="anthropic",
         keeps_days=30,
         run_against="2.1.358",
         reads="Transcripts, subagents, forks, rewinds, task tools and queued prompts",
@@ -29,7 +28,6 @@ RUNTIMES = (
         root_flag="--codex-dir",
         status_paths=(("codex_dir", ""), ("sessions_dir", "sessions")),
         handoff_flag="--codex-dir",
-        maker="openai",
         run_against="0.177.3, 0.120.0",
         reads="Live, archived and zstd rollouts in three layouts; subagents, forks and rewinds",
     ),
@@ -48,7 +46,6 @@ RUNTIMES = (
             ("tasks_dirs", "data/tasks"),
         ),
         handoff_flag="--cline-dir",
-        maker="anthropic",
         other_folders=tuple(
             f"{settings}/User/globalStorage/saoudrizwan.claude-dev"
             for settings in (
@@ -75,7 +72,6 @@ RUNTIMES = (
         moved_by=(("GEMINI_CLI_HOME", ".gemini"),),
         root_flag="--gemini-dir",
         status_paths=(("gemini_dir", ""),),
-        maker="google",
         run_against="0.72.0",
         reads="Update logs with patches; from its format: rewinds, subagents and JSON documents",
     ),
@@ -112,7 +108,6 @@ RUNTIMES = (
         moved_by=(("COPILOT_HOME", "session-state"),),
         root_flag="--sessions-dir",
         status_paths=(("sessions_dir", ""),),
-        maker="openai",
         run_against="1.0.102",
         reads="Event logs and session names; a subagent's calls and tokens count as its parent's",
     ),
@@ -125,7 +120,6 @@ RUNTIMES = (
         moved_by=(),
         root_flag="--projects-dir",
         status_paths=(("projects_dir", ""),),
-        maker="anthropic",
         has_times=False,
         reads="Agent transcripts and subagents, which hold no times, call ids, results or tokens",
     ),
@@ -202,6 +196,9 @@ _BY_WHOLE_NAME = {
     "fx": "vercel_fx",
     "dsh": "deepseek_harness",
     "kimi": "kimi_code",
+    "qodercli": "qoder",
+    "interpreter": "open_interpreter",
+    "commandcode": "command_code",
     "droid": "factory",
     "agy": "antigravity_cli",
     "devin": "devin-cli",
@@ -252,7 +249,9 @@ def runtime_named(spelling: str) -> Runtime:
 
 def target_named(spelling: str) -> str:
     """The stored name of a runtime that work can go to. It need not have a reader."""
-    known = {*BY_HARNESS, *_WHOLE_NAMES, *(harness for _, harness in _BY_PART)}
+    from .launchers import LAUNCHER_OF
+
+    known = {*BY_HARNESS, *LAUNCHER_OF, *_WHOLE_NAMES, *(harness for _, harness in _BY_PART)}
     if (harness := harness_name(spelling)) in known:
         return harness
     from .mistakes import suggestion

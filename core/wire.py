@@ -38,6 +38,7 @@ COLUMN_OF = {
     "handoff.source_known": "source_known",
     "handoff.source_directory": "source_directory",
     "handoff.depth": "handoff_depth",
+    "handoff.verified": "verified",
     "mcp.server": "mcp_server",
     "mcp.tool": "mcp_tool",
     "content.redacted": "redacted",

@@ -36,7 +36,8 @@ _GROUPS = {
     "gen_ai.usage": """input_tokens:int output_tokens:int cost_usd:double
         cache_read.input_tokens:int reasoning.output_tokens:int cache_creation.input_tokens:int
         cache_creation.ephemeral_1h_input_tokens:int""",
-    "handoff": "source_harness source_session_id source_known:bool source_directory depth:int",
+    "handoff": """source_harness source_session_id source_known:bool source_directory depth:int
+        verified:bool""",
     "harness": "name version executable_path config_path profile collection_method",
     "health": "component status reason",
     "jsonrpc": "request.id protocol.version",

@@ -10,8 +10,8 @@ import msgspec
 from ..core import event as ev
 from ..core.config import CARRIES, Carry, config_path, load_config
 from ..core.errors import BeaconError
+from ..core.launchers import LAUNCHER_OF
 from ..core.prices import context_window, rates_of
-from ..core.runtimes import BY_HARNESS
 from ..core.times import now
 from .brief.document import Brief, Subject, write_brief
 from .brief.estimate import Mode, Stay, cost_of_staying, priced_modes
@@ -98,8 +98,8 @@ class Briefing:
     def estimate(self, target_model: str | None = None) -> Estimate:
         prices, today, target = self.config.prices, now().date(), self.target or self.entry.harness
         source_model = next((e.model for e in reversed(self.history.events) if e.model), None)
-        runtime = BY_HARNESS.get(target)
-        model = source_model and counterpart(source_model, runtime and runtime.maker)
+        launcher = LAUNCHER_OF.get(target)
+        model = source_model and counterpart(source_model, launcher and launcher.maker)
         model = target_model.rpartition("/")[2].lower() if target_model else model
         window = context_window(model) if model else None
         briefs: dict[Carry, Brief] = {carry: self.brief(carry) for carry in CARRIES}

@@ -10,8 +10,10 @@ from ..core.event import Event, Session, SessionKey
 from ..core.runtimes import BY_HARNESS
 from ..core.times import as_utc
 from ..ingest import Pipeline
+from ..ingest.pipeline import link_from
 from ..store import reading
 from ..store.events import events_where
+from ..store.issued import load_records, recorded_ids
 from ..store.layout import store_path
 from ..sync.harvest import clean_items
 from ..sync.jobs import Job
@@ -26,7 +28,19 @@ def load_history(catalog: Catalog, key: SessionKey) -> History | None:
     history = _from_runtime(catalog, key) or _from_archive(key)
     if history and (runtime := BY_HARNESS.get(key[0])):
         history.has_times = runtime.has_times
+    if history and history.origin == "session_store":
+        _add_delivered_links(history)
     return history
+
+
+def _add_delivered_links(history: History) -> None:
+    """A brief that came by hook, file or MCP left no marker in the transcript."""
+    for issued in load_records(recorded_ids()):
+        source = (issued.source_harness, issued.source_session_id)
+        if issued.seen_in == history.key and source not in dict(history.sources()):
+            before = [e for e in history.events if issued.seen_at and e.timestamp <= issued.seen_at]
+            for event in before[-1:] or history.events[:1]:
+                history.events.insert(max(len(before), 1), link_from(event, source))
 
 
 def load_earlier(catalog: Catalog, history: History) -> list[Earlier]:

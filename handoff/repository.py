@@ -23,6 +23,11 @@ def project_root(directory: Path) -> Path:
     return next((folder for folder in folders if os.path.exists(folder / ".git")), directory)
 
 
+def project_of(directory: str | None) -> str | None:
+    """The same for every spelling of every folder in one project."""
+    return directory and str(project_root(Path(os.path.realpath(directory))))
+
+
 def status_of(directory: Path) -> Status | None:
     """None outside a repository, and where git is missing, slow or refuses."""
     listed = _git(directory, {}, "config", "--null", "--name-only", "--list")

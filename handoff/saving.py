@@ -6,39 +6,50 @@ from datetime import datetime, timedelta
 from pathlib import Path
 
 from ..core.errors import BeaconError
-from ..core.paths import beacon_home, cannot_write, private_folder
+from ..core.paths import cannot_write, private_folder
 from ..core.times import now
+from ..store.issued import briefs_folder
 from .brief.document import Brief
 from .catalog import Entry
 from .repository import exclude_from_git, project_root
 
 
-def briefs_folder() -> Path:
-    return beacon_home() / "handoffs"
-
-
 def save(brief: Brief, session: Entry, folder: Path | None = None) -> Path:
-    folder = private_folder((folder or briefs_folder()).absolute())
     time = now()
-    while not _create(path := folder / _file_name(session, time), brief):
+    private_folder(path_for(session, folder, time).parent)
+    while not _create(path := path_for(session, folder, time), brief):
         time += timedelta(milliseconds=1)
     return path
 
 
 def save_in_project(brief: Brief, directory: str | None, name: str) -> Path:
+    path = path_in_project(brief, directory, name)
+    save_at(path, brief, hide_as=name)
+    return path
+
+
+def path_for(session: Entry, folder: Path | None, time: datetime | None = None) -> Path:
+    return (folder or briefs_folder()).absolute() / _file_name(session, time or now())
+
+
+def path_in_project(brief: Brief, directory: str | None, name: str) -> Path:
     """`name` holds `{id}` where the brief's id goes."""
     if not directory or not os.path.isdir(directory):
         raise BeaconError(
             f"the session's directory ({directory or 'unknown'}) does not exist, so there is no "
             "project to write into. Drop --in-project."
         )
-    root = project_root(Path(directory))
-    literal_parts = (re.sub(r"([*?\[\\ ])", r"\\\1", part) for part in name.split("{id}"))
-    exclude_from_git(root, "/" + ("[0-9a-f]" * len(brief.id)).join(literal_parts))
-    path = root / name.replace("{id}", brief.id)
+    return project_root(Path(directory)) / name.replace("{id}", brief.id)
+
+
+def save_at(path: Path, brief: Brief, hide_as: str | None = None) -> None:
+    """With `hide_as`, git is told to ignore every file of such a name in that folder."""
+    if hide_as:
+        literal_parts = (re.sub(r"([*?\[\\ ])", r"\\\1", part) for part in hide_as.split("{id}"))
+        exclude_from_git(path.parent, "/" + ("[0-9a-f]" * len(brief.id)).join(literal_parts))
+    private_folder(path.parent)
     if not _create(path, brief):
         raise BeaconError(f"{path} exists already. Move it, or put {{id}} in [handoff] file_name.")
-    return path
 
 
 def _file_name(session: Entry, time: datetime) -> str:

@@ -14,7 +14,14 @@ from ..core.wire_reading import leaves, typed_fields
 
 _ROADS = {road.method: road for road in (roads.POLL, roads.HOOK, roads.PLUGIN, roads.OTLP_LOGS)}
 _OUR_ACTIONS = {"file.created": ev.MODIFIED, "agent.response": ev.MESSAGE}
-_WORKED_OUT_HERE = ("event_id", "category", "source_known", "source_directory", "handoff_depth")
+_WORKED_OUT_HERE = (
+    "verified",
+    "event_id",
+    "category",
+    "source_known",
+    "source_directory",
+    "handoff_depth",
+)
 _TOKEN_COLUMNS = ("input_tokens", "output_tokens", "cache_read_tokens", "cache_write_tokens")
 _USAGE_COLUMNS = (*_TOKEN_COLUMNS, "cache_write_1h_tokens", "reasoning_tokens")
 

@@ -7,9 +7,9 @@ import msgspec
 
 from ..core.config import Capture
 from ..core.decoding import Json
-from ..core.event import HANDOFF, PROMPT, Event, Item, Session
+from ..core.event import HANDOFF, PROMPT, Event, Item, Session, SessionKey
 from ..core.ids import event_ids
-from ..core.marker import MARKER, sources_in
+from ..core.marker import BRIEF_ID, MARKER, sources_in
 from ..core.roads import Road
 from ..core.text import one_line
 from .cutting import LONG, SHORT, cut, cut_json, fits
@@ -80,6 +80,8 @@ class Pipeline:
             event.attributes = self._clean_attributes(event, event.attributes) or None
         # Most events have one short text with no secret in it, and are done with here.
         text = "\n".join(filter(None, _free_text_of(event)))
+        if "beacon-brief " in text and (brief := BRIEF_ID.search(text)):
+            event.brief_id = brief[1]
         if text and not (
             self._keeps_text and fits(text, SHORT) and not self._redactor.suspects(text)
         ):
@@ -129,36 +131,33 @@ class Pipeline:
 
 
 def links_of(prompt: Event) -> list[Event]:
+    sources = sources_in(prompt.prompt_text or "")
+    return [link_from(prompt, s) for s in sources if s != (prompt.harness, prompt.session_id)]
+
+
+def link_from(event: Event, source: SessionKey) -> Event:
     """A link's id is that of its two ends, so one that is claimed again is the same link."""
-    target = (prompt.harness, prompt.session_id)
-    return [
-        Event(
-            event_id=event_id,
-            fact_id=fact_id,
-            timestamp=prompt.timestamp,
-            action=HANDOFF,
-            category="session",
-            harness=prompt.harness,
-            collection_method=prompt.collection_method,
-            road=prompt.road,
-            session_id=prompt.session_id,
-            position=prompt.position + 1,
-            host=prompt.host,
-            harness_version=prompt.harness_version,
-            directory=prompt.directory,
-            branch=prompt.branch,
-            turn_id=prompt.turn_id,
-            source_harness=source[0],
-            source_session_id=source[1],
-        )
-        for source in sources_in(prompt.prompt_text or "")
-        if source != target
-        for event_id, fact_id in [
-            event_ids(
-                Road(prompt.collection_method, prompt.road), *target, HANDOFF, " ".join(source)
-            )
-        ]
-    ]
+    road = Road(event.collection_method, event.road)
+    ids = event_ids(road, event.harness, event.session_id, HANDOFF, " ".join(source))
+    return Event(
+        event_id=ids[0],
+        fact_id=ids[1],
+        timestamp=event.timestamp,
+        action=HANDOFF,
+        category="session",
+        harness=event.harness,
+        collection_method=event.collection_method,
+        road=event.road,
+        session_id=event.session_id,
+        position=event.position + 1,
+        host=event.host,
+        harness_version=event.harness_version,
+        directory=event.directory,
+        branch=event.branch,
+        turn_id=event.turn_id,
+        source_harness=source[0],
+        source_session_id=source[1],
+    )
 
 
 def title_from(prompt: Event) -> Session:

@@ -14,6 +14,7 @@ from ..core.runtimes import BY_HARNESS, RUNTIMES
 from ..core.statefile import State, load_state, save_state
 from ..store import Writer
 from ..store.batch import discard_staged
+from ..store.issued import prune, records_folder
 from ..store.layout import outbox_folder, pending_path, state_folder
 from ..sync import Report, Target, poll
 from ..sync.drain import drain
@@ -99,6 +100,11 @@ def _work(
     done = Round(poll(targets, writer, config.capture, on_progress), notices=drained.warnings)
     done.spooled_events = drained.events_emitted
     _update_prices(writer, notes, config)
+    if pending_path().exists() and records_folder().exists():
+        from ..handoff.uptake import settle_uptakes
+
+        settle_uptakes(writer)
+        prune(config.handoff.retention_days)
     done.followed = _follow_links(writer, notes, config, targets)
     if pending_path().exists():
         _run_rules(writer, config, targets, done)

@@ -64,42 +64,51 @@ def describe_links(database: Database) -> list[SessionKey]:
 
     A link that changes takes a new revision, so the rules look at it again.
     """
-    links = database.run(
+    links = database.rows(
         """
         WITH links AS MATERIALIZED (FROM events WHERE action = 'session.handoff')
         SELECT
-            event_id::VARCHAR, l.harness, l.session_id, source_harness, source_session_id,
-            s.session_id IN (
+            event_id::VARCHAR AS id, l.harness, l.session_id, source_harness, source_session_id,
+            coalesce(source_known OR s.session_id IN (
                 SELECT session_id FROM events
                 WHERE session_id IN (
                     SELECT source_session_id FROM links WHERE source_known IS NOT true
                 )
-            ) OR source_known,
-            s.directory, source_known, source_directory, handoff_depth
+            ), false) AS known,
+            s.directory,
+            handoff_depth AS depth,
+            (source_harness, source_session_id, l.harness, l.session_id) IN (
+                SELECT (source_harness, source_session_id, harness, session_id)
+                FROM internal.uptakes AS u WHERE u.verified
+            ) AS is_verified,
+            (known, s.directory, is_verified)
+                IS DISTINCT FROM (source_known, source_directory, l.verified) AS is_stale
         FROM links AS l
         LEFT JOIN internal.sessions AS s
             ON s.harness = source_harness AND s.session_id = source_session_id
         """
     )
-    is_reshaped = any(link[-1] is None or bool(link[5]) != link[7] for link in links)
-    depths = load_graph(database).depths() if is_reshaped else {}
-    changed = [
-        {"id": event_id, "known": now[0], "directory": now[1], "depth": now[2]}
-        for event_id, harness, session_id, _, _, known, directory, *before in links
-        for now in [[bool(known), directory, depths.get((harness, session_id), before[2])]]
-        if now != before
-    ]
+    changed: list[Row] = []
+    if any(link["is_stale"] for link in links):
+        depths = load_graph(database).depths()
+        for link in links:
+            depth = depths[link["harness"], link["session_id"]]
+            changed += (
+                [link | {"depth": depth}] if link["is_stale"] or depth != link["depth"] else []
+            )
     if changed:
         database.revise(
             """
             UPDATE events SET
                 source_known = link.known, source_directory = link.directory,
-                handoff_depth = link.depth, revision = $revision + number
-            FROM unnest(from_json(
-                $links, '[{"id": "UUID", "known": "BOOL", "directory": "TEXT", "depth": "INT"}]'
-            )) WITH ORDINALITY AS given(link, number)
+                handoff_depth = link.depth, verified = link.is_verified,
+                revision = $revision + number
+            FROM unnest(from_json($links, '[{
+                "id": "UUID", "known": "BOOL", "directory": "TEXT", "depth": "INT",
+                "is_verified": "BOOL"
+            }]')) WITH ORDINALITY AS given(link, number)
             WHERE event_id = link.id
             """,
             links=msgspec.json.encode(changed).decode(),
         )
-    return sorted({(link[3], link[4]) for link in links})
+    return sorted({(link["source_harness"], link["source_session_id"]) for link in links})

@@ -33,6 +33,23 @@ _FAMILIES = """
     )
 """
 
+# From a session's first link to the next prompt after the reply to it began.
+_FIRST_TURNS = """
+    first_calls AS (
+        SELECT harness, session_id, min(timestamp) AS turn_start
+        FROM facts JOIN handoffs ON target_harness = harness AND target_session_id = session_id
+        WHERE action = 'token.usage' AND timestamp >= linked_at
+        GROUP BY ALL
+    ), first_turns AS (
+        SELECT c.harness, c.session_id, turn_start, min(p.timestamp) AS turn_end
+        FROM first_calls AS c
+        LEFT JOIN (FROM facts WHERE action = 'prompt.submitted') AS p
+            ON p.harness = c.harness AND p.session_id = c.session_id AND p.timestamp > turn_start
+        GROUP BY ALL
+    )
+"""
+_REHYDRATES = "timestamp >= turn_start AND timestamp < coalesce(turn_end, 'infinity')"
+
 
 def usage(database: Database, by: Grouping, since: datetime | None = None) -> list[Row]:
     """`cost_usd` is that of the calls with a known price; `unpriced_tokens` is what it lacks."""
@@ -47,15 +64,18 @@ def usage(database: Database, by: Grouping, since: datetime | None = None) -> li
         ) USING (harness, session_id)"""
     rows = database.rows(
         f"""
-        WITH RECURSIVE {_FAMILIES}
+        WITH RECURSIVE {_FAMILIES}, {_FIRST_TURNS}
         SELECT
             {_KEYS[by]},
             count(DISTINCT (harness, session_id)) AS sessions,
             {_SUMS},
             round(sum(cost_usd), 6) AS cost_usd,
             coalesce(sum({" + ".join(TOKEN_COLUMNS)}) FILTER (cost_usd IS NULL), 0)::BIGINT
-                AS unpriced_tokens
-        FROM {source}
+                AS unpriced_tokens,
+            coalesce(sum({" + ".join(TOKEN_COLUMNS)}) FILTER ({_REHYDRATES}), 0)::BIGINT
+                AS rehydration_tokens,
+            round(sum(cost_usd) FILTER ({_REHYDRATES}), 6) AS rehydration_cost_usd
+        FROM {source} LEFT JOIN first_turns USING (harness, session_id)
         WHERE timestamp >= $since
         GROUP BY ALL
         ORDER BY {"day" if by == "day" else "cost_usd DESC NULLS LAST, output_tokens DESC, 1"}

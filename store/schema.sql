@@ -51,6 +51,8 @@ CREATE TABLE events ( -- one row per arrival of something that an agent did
     source_known BOOLEAN, -- on session.handoff, the store has that session
     source_directory VARCHAR, -- on session.handoff, where that session began
     handoff_depth INTEGER, -- on session.handoff, the most handoffs behind this session, from 1
+    verified BOOLEAN, -- on session.handoff, it matches a handoff that Beacon issued
+    brief_id VARCHAR, -- the id of a brief that appears in its text
     input_tokens BIGINT, -- on token.usage, input without either cache count
     output_tokens BIGINT, -- on token.usage, output with reasoning
     cache_read_tokens BIGINT, -- on token.usage, input read from the provider's cache
@@ -109,6 +111,16 @@ CREATE TABLE internal.alerts (
     echo VARCHAR NOT NULL,
     road INTEGER NOT NULL,
     has_shared_id BOOLEAN NOT NULL
+);
+
+-- The sessions that took issued briefs up. A row outlives the brief and its record.
+CREATE TABLE internal.uptakes (
+    brief_id VARCHAR NOT NULL,
+    source_harness VARCHAR NOT NULL,
+    source_session_id VARCHAR NOT NULL,
+    harness VARCHAR NOT NULL,
+    session_id VARCHAR NOT NULL,
+    verified BOOLEAN NOT NULL
 );
 
 -- The last revision that each rule has seen.

@@ -82,7 +82,7 @@ SELECT
     session_id AS target_session_id, -- the session that took it up
     min(timestamp) AS linked_at, -- when the link was first claimed, in UTC
     list_sort(list(DISTINCT collection_method)) AS collection_methods, -- each road that it came by
-    false AS verified -- it matches a handoff that Beacon issued
+    coalesce(bool_or(verified), false) AS verified -- it matches a handoff that Beacon issued
 FROM events
 WHERE action = 'session.handoff'
 GROUP BY source_harness, source_session_id, harness, session_id;

@@ -1,0 +1,229 @@
+"""`beacon handoff resume`, `beacon run` and `beacon handoff history`."""
+
+import os
+import shlex
+import sys
+from pathlib import Path
+from typing import Any
+
+import click
+from msgspec import to_builtins
+
+from ..core.config import Carry
+from ..core.errors import BeaconError
+from ..core.runtimes import BY_HARNESS, target_named
+from ..core.text import one_line, printable
+from ..handoff import issuing
+from ..handoff.briefing import Briefing
+from ..handoff.catalog import Catalog, Entry
+from ..handoff.foreground import run_in_foreground
+from ..handoff.launching import Launch, Plan, plain_plan, reopening_plan
+from ..handoff.repository import project_root
+from .options import converted, json_option
+from .output import count, say, say_json, say_table, warn, when
+from .sources import carry_option, from_message_option, from_time_option, with_catalog
+
+_MOST_TO_PICK_FROM = 15
+_print_option = click.option(
+    "--print", "only_show", is_flag=True, help="Show the plan. Write, record and start nothing."
+)
+
+
+class _Forwarding(click.Command):
+    """Keeps what follows `--` apart, so that it is never taken for an optional argument."""
+
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        end = args.index("--") if "--" in args else len(args)
+        rest = super().parse_args(ctx, args[:end])
+        ctx.params["extra"] = args[end + 1 :]
+        if ctx.params["as_json"] and not ctx.params["only_show"] and not ctx.resilient_parsing:
+            raise click.UsageError("--json needs --print: the agent takes over the output.", ctx)
+        return rest
+
+    def collect_usage_pieces(self, ctx: click.Context) -> list[str]:
+        return [*super().collect_usage_pieces(ctx), "[-- ARGS]"]
+
+
+@click.command(cls=_Forwarding)
+@click.argument("wanted", metavar="[ID]", required=False)
+@click.option(
+    "--agent",
+    "target",
+    metavar="RUNTIME",
+    callback=converted(target_named),
+    help="The default is the session's own.",
+)
+@click.option(
+    "--new", is_flag=True, help="Start from a brief even if the session could be reopened."
+)
+@click.option("--cwd", metavar="DIR", help="Work here, not in the session's directory.")
+@carry_option
+@from_message_option
+@from_time_option
+@click.option(
+    "--output-dir", type=click.Path(path_type=Path), help="Write the brief in this folder."
+)
+@_print_option
+@json_option
+@click.option("--yes", "-y", is_flag=True, help="Do not ask first.")
+@with_catalog
+def resume(
+    wanted: str | None,
+    new: bool,
+    cwd: str | None,
+    carry: Carry | None,
+    output_dir: Path | None,
+    only_show: bool,
+    as_json: bool,
+    yes: bool,
+    extra: list[str],
+    **which: Any,
+) -> None:
+    """Continue a session: reopen it, or start an agent on its brief. ARGS go to the agent."""
+    if not wanted:
+        picked = _pick(which["catalog"], which["harness"])
+        wanted, which["harness"] = picked.id, picked.harness
+    briefing = Briefing(wanted=wanted, **which)
+    launch = Launch(briefing, new=new, cwd=cwd, carry=carry, extra=extra, output_dir=output_dir)
+    _show(launch.plan, only_show, as_json)
+    if not only_show and (yes or _consents()):
+        launch.prepare()
+        _start(launch.plan)
+
+
+@click.command(cls=_Forwarding)
+@click.argument("target", metavar="RUNTIME", callback=converted(target_named))
+@click.option("--continue-from", metavar="ID", help="Start on the brief of this session.")
+@click.option("--resume", "reopen", metavar="ID", help="Reopen this session of the runtime's own.")
+@carry_option
+@from_message_option
+@from_time_option
+@_print_option
+@json_option
+@with_catalog
+def run(
+    continue_from: str | None,
+    reopen: str | None,
+    carry: Carry | None,
+    only_show: bool,
+    as_json: bool,
+    extra: list[str],
+    **which: Any,
+) -> None:
+    """Start an agent, on its own or to continue a session. ARGS go to the agent."""
+    if continue_from and reopen:
+        raise click.UsageError("--resume reopens a session and --continue-from starts a new one.")
+    shapes_a_brief = carry or which["from_message"] is not None or which["from_time"]
+    if shapes_a_brief and not continue_from:
+        raise click.UsageError("--carry, --from-message and --from-time need --continue-from.")
+    launch, target = None, which["target"]
+    if continue_from:
+        briefing = Briefing(wanted=continue_from, **which)
+        launch = Launch(briefing, new=briefing.entry.harness == target, carry=carry, extra=extra)
+    elif reopen and target in BY_HARNESS:
+        launch = Launch(Briefing(wanted=reopen, **which | {"harness": target}), extra=extra)
+        if launch.plan.mode != "native":
+            raise BeaconError(f"cannot reopen {reopen}: {launch.plan.why}. Use --continue-from.")
+    if launch:
+        plan = launch.plan
+    else:
+        plan = reopening_plan(target, reopen, extra) if reopen else plain_plan(target, extra)
+    _show(plan, only_show, as_json)
+    if not only_show:
+        if launch:
+            launch.prepare()
+        _start(plan)
+
+
+@click.command()
+@json_option
+def history(as_json: bool) -> None:
+    """List the briefs that were handed out, and the session that took each up."""
+    warnings: list[str] = []
+    entries = issuing.history(warnings)
+    for warning in warnings:
+        warn(warning)
+    if as_json:
+        say_json(entries)
+    elif entries:
+        rows = (
+            (
+                *(e.brief_id, when(e.issued_at), f"{e.source_harness} {e.source_session_id}"),
+                *(e.target_harness, e.lane, e.carry, e.fork_message, count(e.bytes)),
+                e.taken_up_session_id and e.taken_up_session_id + " (verified)" * e.verified,
+            )
+            for e in entries
+        )
+        header = (
+            "BRIEF",
+            "TIME",
+            "SOURCE",
+            "TARGET",
+            "LANE",
+            "CARRY",
+            "FORK",
+            "BYTES",
+            "TAKEN UP BY",
+        )
+        say_table(header, rows)
+    else:
+        say("No brief has been handed out yet.")
+
+
+def _show(plan: Plan, only_show: bool, as_json: bool) -> None:
+    if as_json:
+        say_json(to_builtins(plan))
+        return
+    lines: list[str] = []
+    if plan.source:
+        how = f"from a brief, since {plan.why}" if plan.why else "by reopening it"
+        lines += [f"Continue {plan.source.harness} {plan.source.id} in {plan.target}, {how}."]
+    if plan.source or only_show:
+        lines += [
+            f"  Directory: {plan.dir}",
+            *[f"  Brief:     {plan.brief_path}"] * bool(plan.brief_path),
+        ]
+        lines += [f"  Command:   {shlex.join([plan.executable, *plan.args])}"]
+    for line in lines:
+        print(
+            one_line(line) if line is lines[0] else printable(line),
+            file=sys.stdout if only_show else sys.stderr,
+        )
+    for warning in plan.warnings:
+        warn(warning)
+
+
+def _consents() -> bool:
+    if not sys.stdin.isatty():
+        raise BeaconError("there is no terminal to ask on. Add --yes to go ahead, or --print.")
+    return click.confirm("Continue?", default=True, err=True)
+
+
+def _start(plan: Plan) -> None:
+    if plan.paste:
+        say(f"This program takes no first prompt. Paste this into it:\n\n{plan.paste}\n")
+    sys.stdout.flush()
+    code = run_in_foreground(plan)
+    if code and plan.brief_path:
+        warn(f"the agent ended with status {code}. The brief is kept at {plan.brief_path}.", "note")
+    sys.exit(code)
+
+
+def _pick(catalog: Catalog, harness: str | None) -> Entry:
+    if not sys.stdin.isatty():
+        raise BeaconError('name a session, or "latest". `beacon handoff list` shows them.')
+    project = project_root(Path(os.getcwd()))
+    entries = catalog.entries(
+        harness=harness, folders=[str(project)], archived=True, limit=_MOST_TO_PICK_FROM
+    )
+    if not entries:
+        raise BeaconError(f"no session began in {project}. `beacon handoff list` shows the others.")
+    for number, entry in enumerate(entries, 1):
+        title = one_line(entry.title or entry.id, 60)
+        click.echo(
+            f"{number:>2}  {when(entry.updated_at)}  {one_line(entry.harness):<12} {title}",
+            err=True,
+        )
+    return entries[
+        click.prompt("Which", type=click.IntRange(1, len(entries)), default=1, err=True) - 1
+    ]
