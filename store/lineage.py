@@ -81,13 +81,15 @@ def describe_links(database: Database) -> list[SessionKey]:
                 SELECT (source_harness, source_session_id, harness, session_id)
                 FROM internal.uptakes AS u WHERE u.verified
             ) AS is_verified,
-            (known, s.directory, is_verified)
-                IS DISTINCT FROM (source_known, source_directory, l.verified) AS is_stale
+            source_known, source_directory, l.verified
         FROM links AS l
         LEFT JOIN internal.sessions AS s
             ON s.harness = source_harness AND s.session_id = source_session_id
         """
     )
+    for link in links:
+        stored = (link["source_known"], link["source_directory"], link["verified"])
+        link["is_stale"] = stored != (link["known"], link["directory"], link["is_verified"])
     changed: list[Row] = []
     if any(link["is_stale"] for link in links):
         depths = load_graph(database).depths()
