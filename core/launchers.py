@@ -20,6 +20,7 @@ class Launcher(NamedTuple):
     """An empty value removes the variable."""
     runs_tools_unasked: bool = False
     reads_outside_project: bool = True
+    reads_what_git_ignores: bool = True
     reopens_elsewhere: bool = True
     reopens_subagents: bool = False
     cannot_reopen: str | None = None
@@ -57,7 +58,8 @@ LAUNCHERS = (
              run_against="3.0.76"),
     Launcher("gemini_cli", "gemini", "{safe} ... -i {prompt}", "{safe} --resume {id} ...",
              safe="--approval-mode default", prompt_flags=_GEMINI_FLAGS,
-             reads_outside_project=False, reopens_elsewhere=False, maker="google",
+             reads_outside_project=False, reads_what_git_ignores=False,
+             reopens_elsewhere=False, maker="google",
              install=_npm("@google/gemini-cli"), run_against="0.72.0"),
     Launcher("qwen_code", "qwen", "{safe} ... -i {prompt}", "{safe} --resume {id} ...",
              safe="--approval-mode default", prompt_flags=_GEMINI_FLAGS,

@@ -80,22 +80,32 @@ class Launch:
             self.plan = _plan(launcher, "native", arguments, directory, source=entry)
             return
         self._brief = briefing.brief(carry)
-        self._is_in_project = not (launcher.reads_outside_project or output_dir)
-        if self._is_in_project:
+        is_in_project = not (launcher.reads_outside_project or output_dir)
+        self._hides_from_git = is_in_project and launcher.reads_what_git_ignores
+        shows_in_git = is_in_project and not self._hides_from_git
+        if is_in_project:
             path = path_in_project(self._brief, directory, briefing.config.handoff.file_name)
         else:
             path = path_for(entry, output_dir)
+        if shows_in_git:
+            # An earlier brief may have left a pattern that hides every file of the usual name.
+            path = path.with_stem(f"{path.stem}.{launcher.binary}")
         prompt = first_prompt(entry, path, self._brief.id)
         arguments = seed_arguments(launcher, prompt, extra)
         self.plan = _plan(launcher, "new_session", arguments, directory, source=entry)
         self.plan.reason, self.plan.brief_path = reason, str(path)
         self.plan.paste = None if takes_a_prompt(launcher) else prompt
         self.plan.warnings += self._brief.notes
+        if shows_in_git:
+            self.plan.warnings.append(
+                f"{launcher.binary} reads no file that git ignores, so {path.name} is not "
+                "hidden from git. Delete it before you commit."
+            )
 
     def prepare(self) -> None:
         if self._brief and self.plan.brief_path:
             path = Path(self.plan.brief_path)
-            name = self._briefing.config.handoff.file_name if self._is_in_project else None
+            name = self._briefing.config.handoff.file_name if self._hides_from_git else None
             save_at(path, self._brief, hide_as=name)
             record(self._briefing, self._brief, "launch", path, self.plan.dir)
 
