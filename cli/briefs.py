@@ -75,6 +75,12 @@ def list_sessions(
 @click.option("--print", "to_stdout", is_flag=True, help="Print the brief, and write no file.")
 @click.option("--output-dir", type=click.Path(path_type=Path), help="Write it in this folder.")
 @click.option("--in-project", is_flag=True, help="Write it in the project's root, ignored by git.")
+@click.option(
+    "--deliver",
+    type=click.Choice(("file", "hook")),
+    default="file",
+    help="With hook, the target's next new session in this project starts with the brief.",
+)
 @json_option
 @with_catalog
 def export(
@@ -82,6 +88,7 @@ def export(
     to_stdout: bool,
     output_dir: Path | None,
     in_project: bool,
+    deliver: str,
     as_json: bool,
     **which: Any,
 ) -> None:
@@ -89,19 +96,25 @@ def export(
 
     ID is a session's id, a unique prefix of six or more characters, or "latest".
     """
+    from ..handoff.arming import arm
     from ..handoff.briefing import Briefing
     from ..handoff.issuing import record
     from ..handoff.saving import save, save_in_project
 
     if in_project and output_dir:
         raise click.UsageError("Give --in-project or --output-dir, not both.")
+    if deliver == "hook" and (to_stdout or in_project or output_dir):
+        raise click.UsageError("--deliver hook takes no --print, --in-project or --output-dir.")
     briefing = Briefing(**which)
     brief, entry, path = briefing.brief(carry), briefing.entry, None
-    if in_project and not to_stdout:
+    if deliver == "hook":
+        path = arm(briefing, brief)
+        _warn_unless_hooked(briefing.target)
+    elif in_project and not to_stdout:
         path = save_in_project(brief, entry.directory, briefing.config.handoff.file_name)
     elif not to_stdout:
         path = save(brief, entry, output_dir)
-    if path:
+    if path and deliver == "file":
         record(briefing, brief, "file", path)
     for note in brief.notes:
         warn(note, "note")
@@ -120,6 +133,20 @@ def export(
         )
     else:
         sys.stdout.write(f"{path}\n" if path else brief.text)
+
+
+def _warn_unless_hooked(harness: str | None) -> None:
+    from ..deploy.capture import inspect
+
+    parts = inspect("user") + inspect("project")
+    found = [p for p in parts if (p.harness, p.kind) == (harness, "hooks") and p.state != "absent"]
+    if not found:
+        warn(
+            f"Beacon's hooks are not installed for {harness}, so nothing will deliver this brief. "
+            "Run `beacon endpoint install` before you start the session."
+        )
+    elif all(part.detail for part in found):
+        warn(f"the hooks in {found[0].path} may not deliver this brief: {found[0].detail}")
 
 
 @click.command()

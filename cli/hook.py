@@ -1,7 +1,8 @@
 """`beacon-hook NAME`: put the payload on stdin into the spool, and succeed whatever happens.
 
 The agent waits for this program, takes exit code 2 for a refusal and may show its output to the
-model. So it imports next to nothing, parses nothing and writes nothing to stdout.
+model. So it imports next to nothing, parses nothing and writes nothing to stdout, unless a session
+starts while a brief is armed.
 """
 
 import os
@@ -30,8 +31,18 @@ def _spool_input(name: str) -> None:
     if name not in NAMES:
         raise ValueError(f"usage: beacon-hook {'|'.join(NAMES)} < PAYLOAD")
     payload = _read_input()
-    if payload and not payload.isspace():
+    if not payload or payload.isspace():
+        return
+    try:
         spool.put(f"hooks {name}", payload)
+    finally:
+        # The folder is that of `core.armed`, which is too slow to import just to ask.
+        if b'"SessionStart"' in payload and os.path.isdir(
+            f"{os.path.dirname(spool.spool_folder())}/armed"
+        ):
+            from ..handoff.claiming import deliver
+
+            deliver(name, payload)
 
 
 def _read_input() -> bytes:

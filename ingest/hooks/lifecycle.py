@@ -3,6 +3,7 @@
 from collections.abc import Callable
 
 from ...core import event as ev
+from ...core.armed import DELIVERED
 from ...core.decoding import Json, as_text, mended
 from ...core.ids import UNSHARED, fingerprint
 from ...core.tools import ToolCall, tool_call
@@ -49,6 +50,10 @@ def record_common(out: HookRecorder, hook: Json, call_of: Callable[[Json], ToolC
     match hook.get("hook_event_name"):
         case "SessionStart" | "SubagentStart" if hook.get("source") not in _CONTINUATIONS:
             out.start()
+        case name if name == DELIVERED:
+            brief_id = required(hook.get("brief_id"))
+            text = f"Started with beacon-brief {brief_id} in context."
+            out.add("session.context", brief_id, UNSHARED, message_text=text)
         case "SessionEnd":
             out.add("session.ended", "end", UNSHARED)
         case "PreToolUse":

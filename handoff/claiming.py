@@ -1,0 +1,28 @@
+"""The hook's side of an armed brief: a new session claims it, and the spool is told which."""
+
+import json
+import sys
+from typing import Any
+
+from ..core import armed, spool
+from .repository import project_of
+
+_NEW_SESSION = ("startup", "clear")
+
+
+def deliver(runtime: str, payload: bytes) -> None:
+    hook: dict[str, Any] = json.loads(payload)
+    if hook.get("hook_event_name") != "SessionStart" or hook.get("source") not in _NEW_SESSION:
+        return
+    session_id, project = hook.get("session_id"), project_of(hook.get("cwd"))
+    is_subagent = (hook.get("agent_id") or hook.get("thread_id") or session_id) != session_id
+    if is_subagent or not session_id or not project:
+        return
+    with armed.claim(runtime, project, session_id) as brief:
+        if not brief:
+            return
+        context = {"hookEventName": "SessionStart", "additionalContext": brief.text}
+        with open(sys.stdout.fileno(), "w", encoding="ascii", closefd=False) as out:
+            out.write(json.dumps({"hookSpecificOutput": context}) + "\n")
+    receipt = hook | {"hook_event_name": armed.DELIVERED, "brief_id": brief.brief_id}
+    spool.put(f"hooks {runtime}", json.dumps(receipt).encode())
