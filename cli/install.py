@@ -42,6 +42,7 @@ def _agents_option(default: str):
 @click.option("--no-start", is_flag=True, help="Write the service's file, but do not start it.")
 @click.option("--otlp-grpc-port", type=_PORT, help="The default is the last install's, or 4317.")
 @click.option("--otlp-http-port", type=_PORT, help="The default is the last install's, or 4318.")
+@click.option("--mcp", is_flag=True, help="Also register `beacon mcp` with the agents.")
 @_dry_run_option
 def install(
     harness: str,
@@ -49,11 +50,14 @@ def install(
     no_start: bool,
     otlp_grpc_port: int | None,
     otlp_http_port: int | None,
+    mcp: bool,
     dry_run: bool,
 ) -> None:
     """Set up live capture: the agents' hooks, plugins and OTLP settings, and the service."""
     ports = (otlp_grpc_port, otlp_http_port)
-    done = manage.install(chosen(harness), service, ports, start=not no_start, dry_run=dry_run)
+    done = manage.install(
+        chosen(harness), service, ports, start=not no_start, mcp=mcp, dry_run=dry_run
+    )
     _report(done, dry_run)
 
 

@@ -16,6 +16,7 @@ _COMMANDS = {
     "doctor": "doctor:doctor",
     "endpoint": "endpoint:endpoint",
     "handoff": "handoff:handoff",
+    "mcp": "mcp:mcp",
     "query": "query:query",
     "rules": "rules:rules",
     "run": "launch:run",

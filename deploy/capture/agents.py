@@ -9,6 +9,7 @@ from ...core.errors import BeaconError
 from ...core.runtime import Runtime
 from ...core.runtimes import harness_name, runtime_named
 from .hooks import Hooks
+from .mcp_entry import McpEntry
 from .piece import Piece, Place
 from .plugin import Plugin
 from .values import Values
@@ -78,6 +79,7 @@ AGENTS = (
                 ),
                 are_variables=True,
             ),
+            McpEntry(".claude.json", "mcpServers", "stdio", in_home_unless="CLAUDE_CONFIG_DIR"),
         ),
     ),
     Agent(
@@ -96,6 +98,7 @@ AGENTS = (
                 },
                 preferred={"log_user_prompt": True},
             ),
+            McpEntry("config.toml", "mcp_servers"),
         ),
     ),
     Agent(
@@ -112,6 +115,7 @@ AGENTS = (
                 preferred={"enabled": True, "logPrompts": True},
                 rivals=("outfile",),
             ),
+            McpEntry("settings.json", "mcpServers"),
         ),
     ),
     Agent(
@@ -119,7 +123,10 @@ AGENTS = (
         folder=".config/opencode",
         moved_by=("XDG_CONFIG_HOME", "opencode"),
         project_folder=".opencode",
-        pieces=(Plugin("plugins/beacon.js", template="opencode.js"),),
+        pieces=(
+            Plugin("plugins/beacon.js", template="opencode.js"),
+            McpEntry("opencode.json", "mcp", "local", variables_key="environment", has_args=False),
+        ),
     ),
     Agent(
         runtime_named("cline"),

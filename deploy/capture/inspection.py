@@ -27,10 +27,12 @@ def inspect(level: str = "user") -> list[Part]:
     for agent in AGENTS:
         place = agent.place(level)
         for piece in agent.pieces:
-            if level == "user" or piece.kind != "otlp":
+            if level == "user" or piece.kind not in ("otlp", "mcp"):
                 path = str(place.folder / piece.file)
                 found = _check(piece, plan, place)
-                parts.append(Part(agent.runtime.harness, piece.kind, path, *found))
+                # The MCP server is an extra, so nothing is missing without it.
+                if piece.kind != "mcp" or found[0] != "absent":
+                    parts.append(Part(agent.runtime.harness, piece.kind, path, *found))
     return parts + _service_parts() if level == "user" else parts
 
 

@@ -41,6 +41,7 @@ def install(
     ports: tuple[int | None, int | None],
     *,
     start: bool,
+    mcp: bool = False,
     dry_run: bool,
 ) -> Outcome:
     plan = Plan()
@@ -50,7 +51,12 @@ def install(
         raise BeaconError(
             f"gRPC and HTTP cannot share port {grpc}. Change --otlp-grpc-port or --otlp-http-port."
         )
-    jobs = [_Job(piece, agent.place()) for agent in agents for piece in agent.pieces]
+    jobs = [
+        _Job(piece, agent.place())
+        for agent in agents
+        for piece in agent.pieces
+        if mcp or piece.kind != "mcp"
+    ]
     labels = _add(plan, jobs, remember=True)
     service, command = service_named(service_name), serve_command((grpc, http))
     if not service or not start:

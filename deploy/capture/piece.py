@@ -6,7 +6,7 @@ from typing import Literal, NamedTuple, Protocol
 from ...core.runtime import Runtime
 from .plan import Plan
 
-Kind = Literal["hooks", "plugin", "otlp", "service"]
+Kind = Literal["hooks", "plugin", "otlp", "mcp", "service"]
 State = Literal["installed", "absent", "broken"]
 Finding = tuple[State, str | None]
 
@@ -24,7 +24,7 @@ class Piece(Protocol):
 
     @property
     def file(self) -> str:
-        """Relative to the agent's folder."""
+        """Relative to the agent's folder, or absolute."""
         ...
 
     def add(self, plan: Plan, place: Place) -> None: ...

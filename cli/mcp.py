@@ -1,0 +1,14 @@
+"""`beacon mcp`."""
+
+import click
+
+
+@click.command()
+@click.option(
+    "--harness", metavar="NAME", help="The agent that calls. The default is the name it gives."
+)
+def mcp(harness: str | None) -> None:
+    """Serve briefs, messages, search and lineage to an agent, as an MCP server on stdio."""
+    from ..handoff.mcp_server import serve
+
+    serve(harness)

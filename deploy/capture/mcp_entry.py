@@ -1,0 +1,83 @@
+"""`beacon mcp` in an agent's list of MCP servers."""
+
+import os
+from pathlib import Path
+from typing import Any, NamedTuple, cast
+
+from ..command import Command, beacon_command
+from .formats import Table, as_table, table_at, unusable
+from .piece import Finding, Kind, Place
+from .plan import Plan
+
+_NAME = "beacon"
+
+
+class McpEntry(NamedTuple):
+    file_name: str
+    table: str
+    type: str | None = None
+    variables_key: str = "env"
+    has_args: bool = True
+    """False if the arguments go in one list with the program."""
+    in_home_unless: str | None = None
+    """Without this variable, the file is in the home folder and not in the agent's."""
+
+    @property
+    def kind(self) -> Kind:
+        return "mcp"
+
+    @property
+    def file(self) -> str:
+        is_in_home = self.in_home_unless and not os.environ.get(self.in_home_unless)
+        return str(Path.home() / self.file_name) if is_in_home else self.file_name
+
+    def add(self, plan: Plan, place: Place) -> None:
+        path = place.folder / self.file
+        data = plan.settings(path)
+        if (servers := as_table(data.setdefault(self.table, {}))) is None:
+            raise unusable(path, f'"{self.table}" does not hold keys and values')
+        if _NAME in servers and not self._our_program(plan, path):
+            plan.notes.append(
+                f'{place.runtime.title}: your MCP server "{_NAME}" in {path} is left alone. '
+                "To register Beacon's, remove it and install again."
+            )
+            return
+        command = beacon_command("mcp", "--harness", place.runtime.name)
+        entry = servers.setdefault(_NAME, {"type": self.type} if self.type else {})
+        if self.has_args:
+            entry |= {"command": command.program, "args": list(command.arguments)}
+        else:
+            entry["command"] = [command.program, *command.arguments]
+        if command.environment:
+            variables = as_table(entry.get(self.variables_key)) or {}
+            entry[self.variables_key] = variables | dict(command.environment)
+        plan.put(path, self.kind, data)
+
+    def remove(self, plan: Plan, place: Place) -> None:
+        for folder in (place.folder, Path.home()):
+            if plan.claimed(path := folder / self.file_name, self.kind) is not None:
+                data = plan.settings(path)
+                if self._our_program(plan, path):
+                    del data[self.table][_NAME]
+                plan.take(path, self.kind, data, [(self.table,)])
+
+    def check(self, plan: Plan, place: Place) -> Finding:
+        if not (program := self._our_program(plan, place.folder / self.file)):
+            return "absent", None
+        if not Command(program, (), {}).program_exists():
+            return "broken", f"{program} no longer exists"
+        return "installed", None
+
+    def _our_program(self, plan: Plan, path: Path) -> str | None:
+        """None unless Beacon wrote the entry, and it still runs `beacon mcp`."""
+        if plan.claimed(path, self.kind) is None:
+            return None
+        words = _words(table_at(plan.settings(path), (self.table, _NAME)) or {})
+        return words[0] if words[0].endswith("/beacon") and words[1:2] == ["mcp"] else None
+
+
+def _words(entry: Table) -> list[str]:
+    words: list[Any] = []
+    for value in (entry.get("command"), entry.get("args")):
+        words += cast(list[Any], value) if isinstance(value, list) and value else [value]
+    return list(map(str, words))
