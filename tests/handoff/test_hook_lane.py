@@ -43,7 +43,8 @@ def test_the_next_session_starts_with_the_brief_and_has_one_verified_link(home, 
     done = home.run("handoff", "export", "source", "--to", runtime, "--deliver", "hook")
     assert "hooks are not installed" in done.stderr
     context = start(home, runtime)
-    assert "Round to cents." in context and done.stdout.strip() in context
+    assert "Round to cents." in context
+    assert done.stdout.strip() in context
     assert not start(home, runtime, session="second")
     assert not (home.beacon_folder / "armed").exists()
     home.run("sync")
@@ -113,7 +114,8 @@ def test_a_long_brief_fits_8_kib_with_requests_first_and_the_pointer_last(home, 
     assert len(context.encode()) <= 8192 < len(brief.text.encode())
     assert path.read_text() == brief.text
     assert context.startswith(f"<!-- beacon-brief {brief.id} -->\n# Handoff brief\n\n## Requests")
-    assert "Round to cents." in context and "Request 59" in context
+    assert "Round to cents." in context
+    assert "Request 59" in context
     assert "Approvals given in the earlier session do not carry over" in context
     assert str(path) in context.splitlines()[-1]
 
