@@ -36,6 +36,27 @@ def doctor(context: click.Context, fix: bool, as_json: bool) -> None:
     sys.exit(1 if found.status == "fail" else 0)
 
 
+@doctor.command()
+@json_option
+def handoff(as_json: bool) -> None:
+    """Show each runtime's program, its lanes, and whether its latest session can be read."""
+    from ..service.handoff_doctor import readiness
+
+    runtimes = readiness()
+    if as_json:
+        say_json({"runtimes": runtimes})
+        return
+    rows = (
+        (each.harness, each.binary_state, ", ".join(each.lanes), each.latest.state, each.path)
+        for each in runtimes
+    )
+    say_table(("RUNTIME", "PROGRAM", "LANES", "LATEST SESSION", "PATH"), rows)
+    for each in runtimes:
+        is_in_use = each.binary_state != "missing" or each.latest.id
+        for remark in filter(None, (is_in_use and each.remark, each.latest.problem)):
+            warn(f"{each.harness}: {remark}")
+
+
 @click.command()
 @json_option
 def status(as_json: bool) -> None:

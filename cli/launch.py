@@ -111,6 +111,8 @@ def run(
     **which: Any,
 ) -> None:
     """Start an agent, on its own or to continue a session. ARGS go to the agent."""
+    if "" in (continue_from, reopen):
+        raise click.UsageError("the session id is empty. `beacon handoff list` shows the ids.")
     if continue_from and reopen:
         raise click.UsageError("--resume reopens a session and --continue-from starts a new one.")
     shapes_a_brief = carry or which["from_message"] is not None or which["from_time"]
@@ -201,7 +203,7 @@ def _consents() -> bool:
 
 def _start(plan: Plan) -> None:
     if plan.paste:
-        say(f"This program takes no first prompt. Paste this into it:\n\n{plan.paste}\n")
+        say(f"This program takes no first prompt. Paste this into it:\n\n{printable(plan.paste)}\n")
     sys.stdout.flush()
     code = run_in_foreground(plan)
     if code and plan.brief_path:

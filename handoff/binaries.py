@@ -17,7 +17,6 @@ _USUAL_FOLDERS = (
 )
 _SYSTEM_FOLDERS = ("/opt/homebrew/bin", "/usr/local/bin", "/home/linuxbrew/.linuxbrew/bin")
 _ON_WINDOWS = re.compile(r"^/mnt/[a-z]/|\.(exe|cmd)$")
-_LOGIN_SHELL_SECONDS = 1.5
 
 State = Literal["found", "off_path", "shadowed", "windows_only", "missing"]
 
@@ -49,7 +48,8 @@ class Binary(NamedTuple):
 class Finder:
     """Asks the login shell at most once, and only if it has to."""
 
-    def __init__(self) -> None:
+    def __init__(self, shell_seconds: float = 3) -> None:
+        self._shell_seconds = shell_seconds
         self._login_folders: list[str] | None = None
 
     def find(self, launcher: Launcher) -> Binary:
@@ -60,10 +60,11 @@ class Finder:
             other = on_path[0] if on_path[0] in windows else next(iter(native[1:]), None)
             return Binary("shadowed" if other else "found", native[0], other)
         if self._login_folders is None:
-            self._login_folders = _login_path()
+            self._login_folders = _login_path(self._shell_seconds)
         for path in _copies(launcher, [*self._login_folders, *_usual_folders(launcher)]):
             if not (_is_wsl() and _ON_WINDOWS.search(path)):
                 return Binary("off_path", path)
+            windows.append(path)
         return Binary("windows_only", other=windows[0]) if windows else Binary("missing")
 
 
@@ -91,7 +92,7 @@ def _usual_folders(launcher: Launcher) -> list[str]:
     ]
 
 
-def _login_path() -> list[str]:
+def _login_path(seconds: float) -> list[str]:
     if not (shell := os.environ.get("SHELL")):
         return []
     try:
@@ -100,10 +101,13 @@ def _login_path() -> list[str]:
             [shell, "-l", "-c", "/usr/bin/env"],
             stdin=subprocess.DEVNULL,
             capture_output=True,
-            timeout=_LOGIN_SHELL_SECONDS,
+            timeout=seconds,
             start_new_session=True,
         ).stdout
-    except (OSError, subprocess.SubprocessError):
+    except subprocess.TimeoutExpired as late:
+        # Something that the profile left running may hold the pipe open after the answer.
+        shown = late.stdout or b""
+    except OSError:
         return []
     paths = re.findall(r"^PATH=(.*)$", os.fsdecode(shown), re.MULTILINE)
     return paths[-1].split(os.pathsep) if paths else []

@@ -1,5 +1,6 @@
 """A launcher's row as arguments. Each value is one argument, and no shell ever sees any."""
 
+import os
 from collections.abc import Sequence
 from hashlib import sha256
 
@@ -24,7 +25,8 @@ def resume_arguments(
     if not launcher.resume:
         raise BeaconError(f"{launcher.binary} cannot reopen a session. Use --continue-from.")
     whole_id = launcher.id_prefix + session_id.removeprefix(launcher.id_prefix)
-    return _filled(launcher, launcher.resume, {"id": whole_id, "file": file or whole_id}, extra)
+    values = {"id": whole_id, "file": os.path.abspath(file) if file else whole_id}
+    return _filled(launcher, launcher.resume, values, extra)
 
 
 def plain_arguments(launcher: Launcher, extra: Sequence[str]) -> list[str]:
@@ -36,6 +38,11 @@ def _filled(
 ) -> list[str]:
     arguments: list[str] = []
     words = template.replace("{safe}", launcher.safe).split()
+    if "--" in extra and words[-1] != "...":
+        raise BeaconError(
+            f'after a second "--", {launcher.binary} would take Beacon\'s own arguments for text. '
+            "Leave it out."
+        )
     for before, word in zip(["", *words], words, strict=False):
         if word == "...":
             arguments += extra
@@ -52,7 +59,9 @@ def _filled(
 def _refuse_a_second_prompt(launcher: Launcher, extra: Sequence[str]) -> None:
     for argument in extra:
         is_word = launcher.takes_words and not argument.startswith("-")
-        if is_word or argument.partition("=")[0] in launcher.prompt_flags.split():
+        # A short option may have its value attached, as in -phello.
+        option = argument.partition("=")[0] if argument.startswith("--") else argument[:2]
+        if is_word or option in launcher.prompt_flags.split():
             way_out = "Write an option's value as --option=value" if is_word else "Leave it out"
             raise BeaconError(
                 f'{launcher.binary} would take "{argument}" for a second prompt, beside the one '

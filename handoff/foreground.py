@@ -23,7 +23,8 @@ def run_in_foreground(plan: Plan) -> int:
     """The agent's exit code, or 1 if a signal ended it."""
     # The terminal sends these to the agent itself. A handler, unlike SIG_IGN, is not inherited.
     before = {
-        each: signal.signal(each, lambda *_: None) for each in (signal.SIGINT, signal.SIGQUIT)
+        each: signal.signal(each, lambda _number, _frame: None)
+        for each in (signal.SIGINT, signal.SIGQUIT)
     }
     try:
         command = [plan.executable, *plan.args]

@@ -158,7 +158,10 @@ def _directory(entry: Entry, cwd: str | None) -> str:
     if directory and os.path.isabs(directory) and os.path.isdir(directory):
         return directory
     fault = f"the directory {directory} does not exist" if directory else "its directory is unknown"
-    raise BeaconError(f"cannot continue {entry.id}: {fault}. Say where to work with --cwd DIR.")
+    raise BeaconError(
+        f"cannot continue {entry.id}: {fault}. "
+        "Say where to work with `beacon handoff resume --cwd DIR`."
+    )
 
 
 def _plan(

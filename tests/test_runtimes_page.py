@@ -1,12 +1,28 @@
-"""`docs/runtimes.md` has the runtime table. Run this file to write it there again."""
+"""`docs/runtimes.md` has the runtime and launcher tables. Run this file to write them again."""
 
 import re
 from pathlib import Path
 
+from beacon.core.launchers import LAUNCHERS
 from beacon.core.runtimes import RUNTIMES
 
 PAGE = Path(__file__).parents[1] / "docs/runtimes.md"
 TABLE = re.compile(r"^\| Name \| Stored as.*?\n\n", re.MULTILINE | re.DOTALL)
+LAUNCHER_TABLE = re.compile(r"^\| Runtime \| New session.*?\n\n", re.MULTILINE | re.DOTALL)
+
+
+def launcher_table():
+    lines = ["| Runtime | New session | Reopening | Environment | Run against |", "|---" * 5 + "|"]
+    for row in LAUNCHERS:
+        values = {"safe": row.safe, "prompt": "PROMPT", "file": "FILE", "hash": "HASH"}
+        commands = (
+            f"`{row.binary} {form.format(id=row.id_prefix + 'ID', **values)}`" if form else "None"
+            for form in (row.seed, row.resume)
+        )
+        changes = (f"`{k}={v}`" if v else f"no `{k}`" for k, v in row.environment)
+        cells = (f"`{row.harness}`", *commands, ", ".join(changes), row.run_against or "Not run")
+        lines.append(f"| {' | '.join(cells)} |")
+    return "\n".join(lines) + "\n\n"
 
 
 def page_with_todays_table():
@@ -26,6 +42,8 @@ def page_with_todays_table():
         )
         lines.append(f"| {' | '.join(cells)} |")
     page, replaced = TABLE.subn(lambda _: "\n".join(lines) + "\n\n", PAGE.read_text())
+    assert replaced == 1
+    page, replaced = LAUNCHER_TABLE.subn(lambda _: launcher_table(), page)
     assert replaced == 1
     return page
 
