@@ -13,7 +13,10 @@ from ...core.text import one_line
 from ...core.times import iso
 from .history import History
 
-_NOT_PART_OF_A_REPLY = (ev.STARTED, ev.REWOUND, ev.HANDOFF, ev.USAGE, ev.REASONING, ev.ERROR)
+_PART_OF_A_MESSAGE = {
+    *(ev.PROMPT, ev.MESSAGE, ev.SUMMARY, ev.TODO_LIST, ev.TODO_ITEM),
+    *(ev.INVOKED, ev.COMPLETED, ev.FAILED, ev.COMMAND, ev.READ, ev.MODIFIED, ev.MCP),
+}
 _PREVIEW_LENGTH = 140
 
 
@@ -74,7 +77,7 @@ def messages_of(events: Sequence[Event]) -> list[Message]:
     answered_at = {e.call_id: at for at, e in enumerate(events) if e.action != ev.INVOKED}
     for at, event in enumerate(events):
         role = "user" if event.action == ev.PROMPT else "assistant"
-        if event.action not in _NOT_PART_OF_A_REPLY:
+        if event.action in _PART_OF_A_MESSAGE:
             if role == "user" or not messages or messages[-1].role == "user":
                 messages.append(Message(len(messages) + 1, role, []))
             messages[-1].events.append(event)

@@ -11,6 +11,7 @@ import pytest
 from beacon.core.config import Capture
 from beacon.core.errors import BeaconError
 from beacon.core.recorder import Context, Recorder
+from beacon.core.roads import HOOK
 from beacon.handoff import saving
 from beacon.ingest import Pipeline
 from beacon.store import Batch, Writer
@@ -44,7 +45,8 @@ def test_two_briefs_of_one_millisecond_both_stay_and_print_writes_none(home, mon
     assert len({export(home, "--output-dir", "out")["path"] for _ in range(2)}) == 2
     assert "path" not in export(home, "--print")
     assert len(list(home.path.rglob("*.md"))) == 2
-    assert not home.beacon_folder.exists()
+    assert len(home.json("handoff", "history")) == 2
+    assert not home.store.exists()
 
 
 def test_a_place_a_target_or_a_setting_that_will_not_do_is_named(home):
@@ -83,7 +85,7 @@ def test_the_archive_gives_the_same_brief_and_says_where_it_came_from(home, kind
 
 
 def test_the_archive_serves_a_runtime_that_has_no_reader(home):
-    out, batch = Recorder("muse_code", Context("muse-1234"), "hook"), Batch()
+    out, batch = Recorder("muse_code", Context("muse-1234"), HOOK), Batch()
     out.prompt("p", "Captured by a hook.")
     for item in Pipeline(Capture()).process(*out.take()):
         batch.add(item)
