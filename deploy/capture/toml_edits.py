@@ -16,7 +16,9 @@ _HEADER = re.compile(r"(?:^\r?\n)?^[ \t]*(\[[^\[\n].*)\n?", re.MULTILINE)
 
 def edited(text: str, before: Table, after: Table) -> str:
     document = tomlkit.parse(text)
-    _update(document, (), before, after)
+    headers = {tuple(_keys_of(header)) for header in _HEADER.findall(text)}
+    implied = {keys[:-1] for keys in headers} - headers
+    _update(document, (), before, after, implied)
 
     def unless_emptied(header: re.Match[str]) -> str:
         keys = _keys_of(header[1])
@@ -26,7 +28,11 @@ def edited(text: str, before: Table, after: Table) -> str:
     return _HEADER.sub(unless_emptied, tomlkit.dumps(document))
 
 
-def _update(document: Any, keys: tuple[str, ...], before: Table, after: Table) -> None:
+def _update(
+    document: Any, keys: tuple[str, ...], before: Table, after: Table, implied: set[tuple[str, ...]]
+) -> None:
+    """An `implied` table has no header of its own, and an inline key would give it one."""
+
     def table() -> Any:
         # tomlkit's view of a table that is written in several places goes stale at each edit.
         return reduce(getitem, keys, document)
@@ -37,15 +43,15 @@ def _update(document: Any, keys: tuple[str, ...], before: Table, after: Table) -
             del table()[key]
         else:
             # Deleting the table would take along the comments above the next one.
-            _update(document, (*keys, key), inner, {})
+            _update(document, (*keys, key), inner, {}, implied)
     for key, value in after.items():
         old, new = as_table(before.get(key)), as_table(value)
         if key in before and before[key] == value:
             continue
         if old is not None and new is not None:
-            _update(document, (*keys, key), old, new)
-        elif new is not None and not keys:
-            document[key] = {name: _inline(inner) for name, inner in new.items()}
+            _update(document, (*keys, key), old, new, implied)
+        elif new is not None and (not keys or keys in implied):
+            table()[key] = {name: _inline(inner) for name, inner in new.items()}
         else:
             table()[key] = _inline(value)
 
