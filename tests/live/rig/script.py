@@ -1,7 +1,7 @@
 """What the scripted model says, as plain data that no dialect owns.
 
 A script maps a piece of a prompt to its replies, one for each request of that turn. A reply is a
-list of parts: text, or a `Call`.
+list of parts: text, or a `Call`. A function of the whole prompt may stand for the replies.
 """
 
 from dataclasses import dataclass
@@ -36,5 +36,6 @@ def next_reply(script, conversation):
         if role == "user":
             for prompt, replies in script.items():
                 if prompt in text:
+                    replies = replies(text) if callable(replies) else replies
                     return replies[replies_given] if replies_given < len(replies) else None
     return None

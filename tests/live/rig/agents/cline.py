@@ -28,6 +28,10 @@ class Cline(Agent):
     def shell_call(command):
         return Call("run_commands", {"commands": [command]})
 
+    @staticmethod
+    def read_call(path):
+        return Call("read_files", {"files": [{"path": path}]})
+
     def stop_hub(self):
         """The terminal UI starts a hub that outlives it, whatever CLINE_SESSION_BACKEND_MODE is."""
         self._run("hub", "stop")

@@ -1,7 +1,11 @@
 """Codex, set up in a scratch home to talk to the scripted model."""
 
+import json
+import shlex
+
 from tests.live.rig.agents.agent import FAKE_KEY, Agent
 from tests.live.rig.npm import Package
+from tests.live.rig.script import Call
 from tests.live.rig.terminal import ENTER
 
 CONFIG = """\
@@ -59,3 +63,8 @@ class Codex(Agent):
     def session_ids(self):
         rollouts = self._home.path.glob(".codex/sessions/*/*/*/rollout-*.jsonl")
         return {path.stem[-UUID_LENGTH:] for path in rollouts}
+
+    @staticmethod
+    def read_call(path):
+        command = json.dumps({"cmd": shlex.join(["cat", path])})
+        return Call("exec", f"text(await tools.exec_command({command}));")

@@ -5,6 +5,7 @@ import json
 from tests.live.rig.agents.agent import FAKE_KEY, Agent
 from tests.live.rig.dialects.gemini_content import MODEL
 from tests.live.rig.npm import Package
+from tests.live.rig.script import Call
 
 
 class Gemini(Agent):
@@ -25,3 +26,7 @@ class Gemini(Agent):
             "privacy": {"usageStatisticsEnabled": False},
         }
         home.write(".gemini/settings.json", json.dumps(settings))
+
+    @staticmethod
+    def read_call(path):
+        return Call("read_file", {"file_path": path})

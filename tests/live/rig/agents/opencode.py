@@ -36,3 +36,7 @@ class OpenCode(Agent):
     @staticmethod
     def shell_call(command):
         return Call("bash", {"command": command, "description": "Run a command"})
+
+    @staticmethod
+    def read_call(path):
+        return Call("read", {"filePath": path})
