@@ -126,7 +126,8 @@ def surroundings(command):
 
 def alerts_after_sync(home):
     home.run("sync")
-    return home.json("alerts")
+    # Every typed marker raises the info rule for unverified links.
+    return home.json("alerts", "--min-severity", "low")
 
 
 def raised(alerts):
