@@ -15,6 +15,7 @@ _COMMANDS = {
     "demo": "demo:demo",
     "doctor": "doctor:doctor",
     "endpoint": "endpoint:endpoint",
+    "forward": "forward:forward",
     "handoff": "handoff:handoff",
     "mcp": "mcp:mcp",
     "query": "query:query",

@@ -25,6 +25,15 @@ TODO_LIST = "todo.updated"
 TODO_ITEM = "todo.item_updated"
 USAGE = "token.usage"
 
+CODED_ATTRIBUTES = (
+    "approval.decision",
+    "error.type",
+    "trace.id",
+    "trace.span_id",
+    "trace.parent_span_id",
+)
+"""The attributes that are not free text."""
+
 SessionKey = tuple[str, str]
 """`(harness, session_id)`."""
 

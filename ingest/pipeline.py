@@ -7,7 +7,7 @@ import msgspec
 
 from ..core.config import Capture
 from ..core.decoding import Json
-from ..core.event import HANDOFF, PROMPT, Event, Item, Session, SessionKey
+from ..core.event import CODED_ATTRIBUTES, HANDOFF, PROMPT, Event, Item, Session, SessionKey
 from ..core.ids import event_ids
 from ..core.marker import BRIEF_ID, MARKER, sources_in
 from ..core.roads import Road
@@ -23,8 +23,6 @@ _FREE_TEXT = {
     "diff": SHORT,
     "tool_input": SHORT,
 }
-_CODES = ("approval.decision", "error.type", "trace.id", "trace.span_id", "trace.parent_span_id")
-"""The attributes that are not free text."""
 _SHORT_MESSAGES = ("agent.reasoning",)
 _NAMES = (
     "directory",
@@ -98,7 +96,11 @@ class Pipeline:
 
     def _clean_attributes(self, event: Event, given: Json) -> Json:
         if not self._keeps_text:
-            given = {k: v for k, v in given.items() if k in _CODES or isinstance(v, int | float)}
+            given = {
+                k: v
+                for k, v in given.items()
+                if k in CODED_ATTRIBUTES or isinstance(v, int | float)
+            }
         clean: Json = self._clean_json(event, given)
         if len(msgspec.json.encode(clean)) <= SHORT:
             return clean

@@ -29,6 +29,7 @@ from ..sync.harvest import clean_items
 from ..sync.jobs import Job
 from ..sync.readers.protocol import Progress
 from ..sync.status import is_collected, sources_and_cursors
+from .forwarding import standings
 from .round import found_targets, run_round
 
 Outcome = Literal["ok", "warn", "fail"]
@@ -105,6 +106,16 @@ def _config() -> Iterator[Check]:
     )
     if count := waiting(config.alerts.sinks):
         yield Check("sinks", "outbox", "warn", f"{count} alert(s) wait", "beacon alerts test")
+
+
+def _forwarding() -> Iterator[Check]:
+    for each in standings(load_config().forward):
+        message = f"{each.lag:,} revisions behind, {each.set_aside} batch(es) set aside"
+        if each.last_error or each.set_aside:
+            message = f"{message}. {each.last_error or ''}".strip()
+            yield Check("forward", each.name, "warn", message, "beacon forward test")
+        else:
+            yield Check("forward", each.name, "ok", message)
 
 
 def _store() -> Iterator[Check]:
@@ -199,7 +210,17 @@ def _readers() -> Iterator[Check]:
             yield Check("reader", name, "ok", f"{len(found)} session(s)")
 
 
-_EXAMINATIONS = (_config, _store, _spool, _rules, _schedule, _capture, _ports, _readers)
+_EXAMINATIONS = (
+    _config,
+    _store,
+    _spool,
+    _rules,
+    _schedule,
+    _capture,
+    _ports,
+    _readers,
+    _forwarding,
+)
 
 
 def _exposed() -> list[Path]:

@@ -1,4 +1,4 @@
-"""One round of work: drain the spool, poll, fetch links' sources, run rules, deliver alerts."""
+"""One round of work: drain the spool, poll, fetch links' sources, run rules, alert, forward."""
 
 from collections.abc import Generator, Mapping, Sequence
 from contextlib import AbstractContextManager, contextmanager
@@ -73,7 +73,10 @@ def exclusive_writer(config: Config) -> Generator[Writer]:
 
 
 def run_round(
-    targets: Sequence[Target] | None = None, on_progress: OnProgress | None = None
+    targets: Sequence[Target] | None = None,
+    on_progress: OnProgress | None = None,
+    *,
+    forward_wait: float = 4,
 ) -> Round:
     """Sync `targets`, or every runtime that is found."""
     config = load_config()
@@ -85,6 +88,10 @@ def run_round(
             from ..forward import deliver
 
             done.notices += deliver(config.alerts.sinks)
+    if config.forward:
+        from .forwarding import forward_all
+
+        done.notices += forward_all(config.forward, wait=forward_wait)
     return done
 
 

@@ -23,14 +23,16 @@ def watch(
 
     Only a failure of the first round is raised. Later ones are yielded, and tried again.
     """
-    yield run_round(find_targets())
+    yield run_round(find_targets(), forward_wait=0)
     due = 0.0
     for has_changed in _ticks(find_targets):
         if stop and stop.is_set():
             return
         if has_changed or time.monotonic() >= due:
             try:
-                outcome, pause = run_round(find_targets()), interval.total_seconds()
+                # This process lives on, so forwarding can go on behind the next round.
+                outcome = run_round(find_targets(), forward_wait=0)
+                pause = interval.total_seconds()
             except BeaconError as error:
                 outcome, pause = error, _RETRY_SECONDS
             due = time.monotonic() + pause

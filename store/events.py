@@ -5,7 +5,7 @@ from collections.abc import Collection
 import msgspec
 
 from ..core.event import Event
-from .database import Database
+from .database import Database, Row
 
 
 def events_where(database: Database, condition: str, **parameters: object) -> list[Event]:
@@ -15,6 +15,10 @@ def events_where(database: Database, condition: str, **parameters: object) -> li
         FROM events WHERE {condition} ORDER BY position, timestamp""",
         **parameters,
     )
+    return as_events(rows)
+
+
+def as_events(rows: list[Row]) -> list[Event]:
     for row in rows:
         row["attributes"] = row["attributes"] and msgspec.json.decode(row["attributes"])
     return msgspec.convert(rows, list[Event])

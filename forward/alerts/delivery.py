@@ -6,7 +6,7 @@ from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
-from ...core.config import Sink
+from ...core.destinations import Sink
 from ...core.errors import BeaconError, reason
 from ...core.statefile import State, load_state, save_state
 from ...store.layout import outbox_folder

@@ -10,7 +10,7 @@ from pathlib import Path
 
 import msgspec
 
-from ...core.config import Sink
+from ...core.destinations import Sink
 from ...core.finding import Finding, at_least
 from ...core.ids import fingerprint
 from ...core.paths import cannot_write, private_folder, replace_file

@@ -12,7 +12,7 @@ from contextlib import suppress
 from pathlib import Path
 from urllib.parse import urlsplit
 
-from ...core.config import CommandSink, DesktopSink, FileSink, Sink, WebhookSink
+from ...core.destinations import CommandSink, DesktopSink, FileSink, Sink, WebhookSink
 from ...core.finding import Finding
 from ...core.paths import beacon_home, private_folder
 from ...core.text import to_json

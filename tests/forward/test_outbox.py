@@ -4,7 +4,7 @@ import time
 
 import pytest
 
-from beacon.core.config import CommandSink, FileSink, WebhookSink
+from beacon.core.destinations import CommandSink, FileSink, WebhookSink
 from beacon.core.errors import BeaconError
 from beacon.forward import deliver, enqueue, waiting
 from beacon.forward.alerts import delivery

@@ -7,7 +7,7 @@ import time
 import psutil
 import pytest
 
-from beacon.core.config import CommandSink, DesktopSink, FileSink, WebhookSink
+from beacon.core.destinations import CommandSink, DesktopSink, FileSink, WebhookSink
 from beacon.forward import deliver, enqueue, send_samples, waiting
 from tests.forward.findings import finding, ids
 

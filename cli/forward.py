@@ -1,0 +1,58 @@
+"""`beacon forward`."""
+
+import sys
+
+import click
+
+from ..core.config import config_path, load_config
+from ..core.destinations import Forward
+from ..core.errors import BeaconError
+from ..service import forwarding
+from .options import json_option
+from .output import count, say, say_json, say_table, warn, when
+
+
+@click.group()
+def forward() -> None:
+    """Send the store's rows to the destinations in config.toml."""
+
+
+@forward.command()
+def run() -> None:
+    """Bring every destination up to date, however long that takes."""
+    faults = forwarding.forward_all(_configured(), wait=None)
+    for fault in faults:
+        warn(fault, "error")
+    sys.exit(1 if faults else 0)
+
+
+@forward.command()
+@json_option
+def status(as_json: bool) -> None:
+    """Show each destination's lag and last error."""
+    found = forwarding.standings(load_config().forward)
+    if as_json:
+        say_json(found)
+    elif found:
+        rows = (
+            (s.name, s.retention, count(s.lag), s.set_aside, when(s.last_sent_at), s.last_error)
+            for s in found
+        )
+        say_table(("DESTINATION", "RETENTION", "LAG", "SET ASIDE", "LAST SENT", "LAST ERROR"), rows)
+    else:
+        say("Nothing is forwarded.")
+
+
+@forward.command("test")
+def test_destinations() -> None:
+    """Check that each destination can be reached. Nothing from the store is sent."""
+    faults = [(each.label, forwarding.probe(each)) for each in _configured()]
+    for label, fault in faults:
+        say(f"FAIL  {label}: {fault}" if fault else f"ok    {label}")
+    sys.exit(1 if any(fault for _, fault in faults) else 0)
+
+
+def _configured() -> tuple[Forward, ...]:
+    if not (forwards := load_config().forward):
+        raise BeaconError(f"no destination is set up. Add [[forward]] to {config_path()}.")
+    return forwards

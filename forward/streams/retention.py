@@ -1,0 +1,25 @@
+"""What may leave the machine in `metadata` retention."""
+
+import posixpath
+import re
+
+from ...core.event import CODED_ATTRIBUTES
+from ...store.feed import Changes
+
+_PROGRAM = re.compile(r"\s*([\w./+-]+)(?:\s|$)")
+
+
+def strip_text(changes: Changes) -> None:
+    for each in changes.events:
+        event = each.event
+        event.prompt_text = event.message_text = event.output = event.diff = event.tool_input = None
+        # Only a plain first word: anything else may be an argument, or a variable's value.
+        program = _PROGRAM.match(event.command or "")
+        event.command = posixpath.basename(program[1]) if program else None
+        event.attributes = {
+            name: value
+            for name, value in (event.attributes or {}).items()
+            if name in CODED_ATTRIBUTES or isinstance(value, int | float)
+        } or None
+    for session in changes.sessions:
+        session["title"] = None

@@ -1,0 +1,94 @@
+"""Forwarding, as a round's last step and on demand."""
+
+import threading
+import time
+from collections.abc import Sequence
+from contextlib import closing
+from datetime import datetime
+from functools import cache
+
+import msgspec
+
+from ..core.destinations import Forward
+from ..core.errors import BeaconError, reason
+from ..forward.streams.progress import load_progress
+from ..store.stamp import Stamp
+
+
+class Standing(msgspec.Struct):
+    name: str
+    type: str
+    retention: str
+    revision: int
+    lag: int
+    """How many revisions it has still to acknowledge."""
+    last_sent_at: datetime | None
+    last_error: str | None
+    failing_since: datetime | None
+    set_aside: int
+    """Batches that it refused for good."""
+
+
+def standings(forwards: Sequence[Forward]) -> list[Standing]:
+    stamp = Stamp.load()
+    return [
+        Standing(
+            *(forward.label, forward.kind, forward.retention, progress.revision),
+            *(max(stamp.revision - progress.revision, 0), progress.last_sent_at),
+            *(progress.last_error, progress.failing_since, len(progress.set_aside)),
+        )
+        for forward in forwards
+        for progress in [load_progress(forward, stamp)]
+    ]
+
+
+def forward_all(forwards: Sequence[Forward], *, wait: float | None) -> list[str]:
+    """All at once. Returns warnings after `wait` seconds at most, and leaves the rest running."""
+    behind = [f for f, standing in zip(forwards, standings(forwards), strict=True) if standing.lag]
+    if not behind:
+        return []
+    from ..forward.streams.pump import pump
+
+    warnings: list[str] = []
+    deadline = time.monotonic() + wait / 2 if wait else None
+
+    def run(forward: Forward) -> None:
+        progress = pump(forward, _filter_sql, deadline, queues=wait is None)
+        if progress and progress.last_error:
+            warnings.append(f"forwarding to {forward.label}: {progress.last_error}")
+
+    threads = [threading.Thread(target=run, args=[forward], daemon=True) for forward in behind]
+    for thread in threads:
+        thread.start()
+    end = None if wait is None else time.monotonic() + wait
+    for thread in threads:
+        thread.join(end and max(end - time.monotonic(), 0))
+    return list(warnings)
+
+
+def probe(forward: Forward) -> str | None:
+    """What is wrong with it, if anything."""
+    from ..forward.streams.protocol import Rejected, Unavailable
+    from ..forward.streams.pump import open_destination
+
+    try:
+        if forward.filter:
+            _filter_sql(forward.filter)
+        with closing(open_destination(forward)) as destination:
+            destination.probe()
+    except (Unavailable, Rejected, BeaconError, OSError) as error:
+        return reason(error)
+    return None
+
+
+@cache
+def _filter_sql(source: str) -> str:
+    from ..rules.expression import condition_sql
+    from ..rules.syntax import ExpressionError
+
+    try:
+        return condition_sql(source)
+    except ExpressionError as error:
+        raise BeaconError(
+            f"its filter in config.toml is wrong, so nothing is sent: {error}"
+        ) from None
