@@ -19,6 +19,7 @@ def _tree_lines(chain: Chain) -> Iterator[str]:
     children: dict[SessionKey, list[SessionKey]] = {key: [] for key in hops}
     for link in chain.links:
         children[link.source].append(link.target)
+    verified = {link.target for link in chain.links if link.verified}
     drawn: set[SessionKey] = set()
     waiting = [(hop.key, "", "") for hop in reversed(chain.sessions) if hop.depth == 0]
     while waiting:
@@ -28,7 +29,7 @@ def _tree_lines(chain: Chain) -> Iterator[str]:
             yield f"{name}  (shown above)"
             continue
         drawn.add(key)
-        yield f"{name}  {'  '.join(_details(hops[key]))}"
+        yield "  ".join([name, *_details(hops[key]), *["verified"] * (key in verified)])
         indent = indent[:_DEEPEST_INDENT]
         for number, child in enumerate(reversed(children[key])):
             branch, below = ("├─ ", "│  ") if number else ("└─ ", "   ")
@@ -43,7 +44,7 @@ def as_mermaid(chains: Sequence[Chain]) -> str:
         parts = [f"{hop.harness} {hop.short_id}", *_details(hop)]
         lines.append(f'  {names[hop.key]}["{"<br/>".join(map(_mermaid_text, parts))}"]')
     lines += [
-        f"  {names[link.source]} --> {names[link.target]}"
+        f"  {names[link.source]} {'-- verified ' * link.verified}--> {names[link.target]}"
         for chain in chains
         for link in chain.links
     ]

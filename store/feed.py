@@ -31,7 +31,7 @@ class Changes(msgspec.Struct):
 
 
 def changes_after(database: Database, after: int, most: int, condition: str | None) -> Changes:
-    """The next `most` revisions. With a `condition` over events, only what goes with those events."""
+    """The next `most` revisions. With a `condition` on events, only what goes with those."""
     until = min(after + most, database.revision)
     span = {"after": after, "until": until}
     in_span, wanted = "revision > $after AND revision <= $until", condition or "true"

@@ -21,7 +21,7 @@ class Progress(State):
 
 
 def progress_path(forward: Forward) -> Path:
-    """By where it sends, so that a new address gets everything and a reordered list nothing twice."""
+    """By where it sends: a new address gets everything, and a reordered list nothing twice."""
     name = fingerprint(f"{forward.kind} {forward.address} {forward.filter}")
     return state_folder() / "forward" / f"{name}.json"
 

@@ -30,6 +30,7 @@ PUBLIC = {
     "handoffs": """source_harness source_session_id target_harness target_session_id linked_at
         collection_methods verified""",
     "lineage": "root_harness root_session_id harness session_id depth path",
+    "alerts": "alert_id timestamp rule_id severity harness session_id reason event_ids",
     "ancestors(id)": "harness session_id depth",
     "descendants(id)": "harness session_id depth",
 }

@@ -74,6 +74,7 @@ def test_a_marker_and_an_id_together_are_one_link(home, source):
     later(home, "taker").prompt(TAKE_OVER).command("cat brief.md", brief.text).save()
     assert links() == {"taker": True}
     assert rows("SELECT count(*) FROM events WHERE action = 'session.handoff'") == [(1,)]
+    assert home.run("handoff", "lineage").stdout.rstrip().endswith("verified")
 
 
 def test_retention_prunes_records_and_briefs_but_no_link(home, source):

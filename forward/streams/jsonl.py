@@ -1,0 +1,74 @@
+"""agent-beacon's log: a line for each event, rotated, for the shippers that read it."""
+
+import os
+from itertools import pairwise
+from pathlib import Path
+
+from ...core.destinations import JsonlForward
+from ...core.locks import locked
+from ...core.paths import beacon_home, cannot_write, private_folder
+from ...core.text import to_json
+from ...core.wire import to_wire
+from ...store.feed import Changed, Changes
+
+
+class JsonlLog:
+    batch_size = 4000
+
+    def __init__(self, forward: JsonlForward) -> None:
+        self._forward = forward
+        self._path = beacon_home() / Path(forward.path).expanduser()
+
+    def send(self, changes: Changes) -> None:
+        self._append([self._line(each) for each in changes.events])
+
+    def probe(self) -> None:
+        self._append([])
+
+    def close(self) -> None:
+        pass
+
+    def _line(self, changed: Changed) -> bytes:
+        wire = to_wire(changed.event) | {"sequence": changed.revision}
+        wire.setdefault("content", {})["retention"] = self._forward.retention
+        wire["content"]["included"] = self._forward.retention == "full"
+        return f"{to_json(wire)}\n".encode()
+
+    def _append(self, lines: list[bytes]) -> None:
+        private_folder(self._path.parent)
+        # agent-beacon's writers take the same lock, so both can share one log.
+        with locked(Path(f"{self._path}.lock"), 2):
+            try:
+                while lines := self._write_what_fits(lines):
+                    self._rotate()
+            except OSError as error:
+                raise cannot_write(self._path, error) from error
+
+    def _write_what_fits(self, lines: list[bytes]) -> list[bytes]:
+        """Returns the rest."""
+        flags = os.O_RDWR | os.O_CREAT | os.O_APPEND
+        with open(os.open(self._path, flags, 0o600), "ab") as file:
+            size = os.fstat(file.fileno()).st_size
+            if size and os.pread(file.fileno(), 1, size - 1) != b"\n":
+                size += file.write(b"\n")  # A crash tore the last line; the next must not join it.
+            written = 0
+            for line in lines:
+                if size and size + len(line) > self._forward.max_bytes:
+                    break
+                size += file.write(line)
+                written += 1
+            file.flush()
+            os.fsync(file.fileno())
+        return lines[written:]
+
+    def _rotate(self) -> None:
+        names = [
+            self._path,
+            *(Path(f"{self._path}.{n + 1}") for n in range(self._forward.rotations)),
+        ]
+        for newer, older in reversed(list(pairwise(names))):
+            if newer.exists():
+                newer.replace(older)
+
+
+open_destination = JsonlLog

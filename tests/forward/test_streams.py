@@ -1,0 +1,96 @@
+import json
+
+from beacon.forward.streams import jsonl
+from beacon.forward.streams.protocol import Rejected
+from tests.support.claude import ClaudeSession
+from tests.support.store import column, sync
+from tests.support.transcript import marker
+
+
+def forward(home, more=""):
+    home.configure(f'[[forward]]\ntype = "jsonl"\npath = "~/out/runtime.jsonl"\n{more}')
+
+
+def sent(home):
+    files = sorted(home.path.glob("out/runtime.jsonl*"), reverse=True)
+    return [json.loads(line) for file in files for line in file.read_text().splitlines()]
+
+
+def test_nothing_that_was_said_leaves_by_default(home):
+    forward(home)
+    session = ClaudeSession(home).title("zebra").prompt(f"zebra {marker('codex', 'earlier')}")
+    session.command("/bin/grep zebra", "zebra").command("A=zebra make").write("a.py", "zebra")
+    session.mcp("shop", "find", {"q": "zebra"}, "zebra").reply("zebra").save()
+    sync()
+    lines = sent(home)
+    assert {line["event"]["id"] for line in lines} == set(
+        column("SELECT event_id::TEXT FROM events")
+    )
+    assert "zebra" not in str(lines)
+    assert {line.get("command", {}).get("command") for line in lines} == {"grep", None}
+    assert [line["handoff"]["source_session_id"] for line in lines if "handoff" in line] == [
+        "earlier"
+    ]
+
+
+def test_a_record_that_changed_is_sent_again_under_its_id_and_no_other_is(home):
+    forward(home, 'retention = "full"\nfilter = \'e.event.action == "token.usage"\'')
+    session = ClaudeSession(home).prompt("Go.").reply(output=5, message_id="m").save()
+    sync()
+    sync()
+    session.reply(output=9, message_id="m").save()
+    sync()
+    first, second = sent(home)
+    assert first["event"]["id"] == second["event"]["id"]
+    assert [line["gen_ai"]["usage"]["output_tokens"] for line in (first, second)] == [5, 9]
+
+
+def test_a_destination_that_is_down_holds_nothing_up_and_catches_up(home):
+    forward(home)
+    blocker = home.write("out", "a file where the folder should be")
+    ClaudeSession(home).prompt("Go.").reply().save()
+    assert "forwarding to jsonl" in home.run("sync").stderr
+    (standing,) = home.json("forward", "status")
+    assert standing["lag"] > 0
+    assert "cannot write" in standing["last_error"]
+    assert "FAIL" in home.run("forward", "test", code=1).stdout
+    blocker.unlink()
+    home.run("forward", "run")
+    (standing,) = home.json("forward", "status")
+    assert (standing["lag"], standing["last_error"]) == (0, None)
+    assert len(sent(home)) == column("SELECT count(*) FROM events")[0]
+
+
+def test_a_batch_that_is_refused_for_good_is_counted_and_passed(home, monkeypatch):
+    def refuse(*_):
+        raise Rejected("too odd")
+
+    forward(home)
+    session = ClaudeSession(home).prompt("Go.").save()
+    with monkeypatch.context() as patch:
+        patch.setattr(jsonl.JsonlLog, "send", refuse)
+        assert "set aside: too odd" in sync().warnings[0]
+    session.prompt("More.").save()
+    sync()
+    assert [line["event"]["action"] for line in sent(home)] == ["prompt.submitted"]
+    assert home.json("forward", "status")[0]["set_aside"] == 1
+
+
+def test_a_wrong_filter_sends_nothing_and_names_the_field(home):
+    forward(home, "filter = 'e.event.acton == \"x\"'")
+    ClaudeSession(home).prompt("Go.").save()
+    assert "e.event.action" in sync().warnings[0]
+    assert sent(home) == []
+
+
+def test_the_log_rotates_before_it_passes_its_size(home):
+    forward(home, 'retention = "full"\nmax_bytes = 65536\nrotations = 9')
+    session = ClaudeSession(home)
+    for number in range(30):
+        session.prompt(f"{number} {'x' * 5000}")
+    session.save()
+    sync()
+    sizes = [file.stat().st_size for file in home.path.glob("out/runtime.jsonl*")]
+    assert sum(sizes) > 2 * 65_536 >= 2 * max(sizes)
+    texts = [line["prompt"].get("text", "") for line in sent(home)]
+    assert [int(text.split()[0]) for text in texts if text] == list(range(30))
