@@ -100,7 +100,13 @@ class JsonlForward(_Forward, frozen=True, tag="jsonl"):
 
 
 class ParquetForward(_Forward, frozen=True, tag="parquet"):
-    location: Annotated[str, msgspec.Meta(min_length=1)]
+    location: str
+
+    def __post_init__(self) -> None:
+        check_location(self.location)
+        # A scheduler, a service and a shell each start in a folder of their own.
+        if not self.location.startswith(("s3://", "/", "~")):
+            raise ValueError("location must be a folder's full path, or s3://BUCKET/PREFIX")
 
     @property
     def address(self) -> str:
@@ -108,6 +114,14 @@ class ParquetForward(_Forward, frozen=True, tag="parquet"):
 
 
 Forward = OtlpForward | JsonlForward | ParquetForward
+
+
+def check_location(location: str) -> None:
+    is_folder = location and "://" not in location and "\0" not in location
+    if not (is_folder or re.fullmatch(r"s3://[\w.-]+(/[\w.=+-]+)*/?", location, re.ASCII)):
+        raise ValueError(
+            "location must be a folder, or s3://BUCKET/PREFIX in letters, digits and ._=+-"
+        )
 
 
 def _check_url(url: str) -> None:
