@@ -7,6 +7,7 @@ from pathlib import Path
 import click
 
 from ..core.errors import BeaconError
+from ..forward.lake import queries as lake
 from ..store import queries
 from .formats import FORMATS, formatted
 from .options import as_utf8
@@ -26,39 +27,58 @@ _FILE = click.Path(dir_okay=False, path_type=Path)
 @click.option("--output", type=_FILE, help="Write to this file.")
 @click.option("--schema", is_flag=True, help="Describe every public table and column.")
 @click.option("--snapshot", type=_FILE, help="Write a copy of the store for a notebook or shell.")
+@click.option("--trino", metavar="URL", help="Ask a fleet's Trino instead of the store.")
+@click.option(
+    "--from", "location", metavar="LOCATION", help="Ask a fleet's files, in a folder or on S3."
+)
 def query(
     sql: str | None,
     format_name: str | None,
     output: Path | None,
     schema: bool,
     snapshot: Path | None,
+    trino: str | None,
+    location: str | None,
 ) -> None:
     """Run one SQL query over the store, read-only. With SQL as -, read it from standard input."""
     if [sql is not None, schema, snapshot is not None].count(True) != 1:
         raise click.UsageError("Give one of: SQL, --schema, --snapshot FILE.")
+    if location is not None and (sql is None or trino is not None):
+        raise click.UsageError("--from takes SQL, and does not go with --trino.")
     ending = output.suffix.removeprefix(".").lower() if output else ""
     format_name = format_name or (ending if ending in (*FORMATS, "parquet") else "table")
-    if snapshot:
+    if trino is not None:
+        if sql is None or format_name == "parquet":
+            raise click.UsageError(f"--trino takes SQL, and answers as: {', '.join(FORMATS)}.")
+        from ..deploy import fleet
+
+        asked = as_utf8(_from_stdin() if sql == "-" else sql)
+        _write(fleet.query(trino, asked), format_name, output)
+    elif snapshot:
         queries.snapshot(snapshot)
     elif sql is None:
         _describe(format_name, output)
     else:
-        _answer(as_utf8(_from_stdin() if sql == "-" else sql), format_name, output)
+        _answer(as_utf8(_from_stdin() if sql == "-" else sql), format_name, output, location)
 
 
 def _from_stdin() -> str:
     return sys.stdin.buffer.read().decode("utf-8-sig", "surrogateescape")
 
 
-def _answer(sql: str, format_name: str, output: Path | None) -> None:
+def _answer(sql: str, format_name: str, output: Path | None, location: str | None) -> None:
     # Python's own handler waits for DuckDB, which may not look up before the query has ended.
     signal.signal(signal.SIGINT, signal.SIG_DFL)
     if format_name == "parquet":
         if not output:
             raise BeaconError("Parquet is not text. Name a file for it with --output FILE.")
-        queries.query_to_parquet(sql, output)
+        if location is None:
+            queries.query_to_parquet(sql, output)
+        else:
+            lake.query_to_parquet(location, sql, output)
         return
-    _write(queries.query(sql), format_name, output)
+    result = queries.query(sql) if location is None else lake.query(location, sql)
+    _write(result, format_name, output)
 
 
 def _write(result: queries.Result, format_name: str, output: Path | None) -> None:

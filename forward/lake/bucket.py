@@ -55,7 +55,7 @@ class Bucket:
         with self._errors_in_words("list"):
             return {
                 found["path"]: found["size"]
-                for page in self._store.list(VERSION, chunk_size=1000)
+                for page in self._store.list(VERSION, chunk_size=1000)  # pyright: ignore[reportUnknownMemberType]
                 for found in page
                 if DATA_FILE.fullmatch(found["path"])
             }

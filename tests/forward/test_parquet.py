@@ -1,0 +1,140 @@
+"""Machines forward to one folder, which then answers as one store would."""
+
+import json
+import shutil
+from datetime import UTC, datetime, timedelta
+
+import duckdb
+import pytest
+
+from beacon.core.errors import BeaconError
+from beacon.forward.lake.compaction import compact
+from beacon.forward.lake.locations import open_location
+from beacon.forward.lake.views import ask
+from beacon.store import queries
+from tests.support.claude import ClaudeSession
+from tests.support.home import Home
+from tests.support.transcript import marker
+
+
+def forwarding(home, lake, more=""):
+    home.configure(f'[[forward]]\ntype = "parquet"\nlocation = "{lake}"\n{more}')
+    return home
+
+
+def work(home, name, source=None):
+    start = datetime(2026, 6, 1, tzinfo=UTC) + timedelta(minutes=ord(name))
+    text = f"Plan the picnic {marker('claude', source) if source else ''}"
+    return ClaudeSession(home, name, start=start).prompt(text)
+
+
+def send(home):
+    home.run("sync")
+    home.run("forward", "run")
+
+
+def answers(lake, *questions):
+    def put(opened):
+        with opened() as database:
+            return [database.run(question) for question in questions]
+
+    return ask(str(lake), put)
+
+
+def test_rows_are_filed_by_table_machine_and_day_without_their_text(home, tmp_path):
+    work(forwarding(home, tmp_path / "lake"), "b", "a").save()
+    send(home)
+    home.run("forward", "test")
+    files = [path for path in (tmp_path / "lake").rglob("*") if path.is_file()]
+    assert {path.parts[-4] for path in files} == {"events", "sessions", "links", "alerts"}
+    for path in files:
+        rows = duckdb.sql(f"from read_parquet('{path}', hive_partitioning = false)")
+        assert "picnic" not in str(rows.fetchall())
+        assert not {"UUID", "JSON"} & set(map(str, rows.types))
+        ((store, day, host),) = (
+            rows.select("store_id, written_at::date, host").distinct().fetchall()
+        )
+        assert path.parts[-3:-1] == (f"machine={store}", f"day={day}")
+        assert [{"host": host}] == home.query("select distinct host from facts")
+
+
+def test_a_chain_across_machines_reads_as_in_one_store(home, tmp_path):
+    lake = tmp_path / "the team's [lake]"
+    raised = []
+    for name, source in (("a", None), ("b", "a"), ("c", "b")):
+        machine = forwarding(Home(tmp_path / name), lake, 'retention = "full"')
+        work(machine, name, source).save()
+        work(home, name, source).save()
+        send(machine)
+        raised += machine.query("from alerts") if source else []
+    home.run("sync")
+    names = ("sessions", "handoffs", "lineage", "ancestors('c')", "descendants('a')")
+    found = answers(lake, *(f"select * exclude (host) from {n} order by all" for n in names))
+    assert found == [queries.query(f"from {name} order by all").rows for name in names]
+    assert answers(lake, "select * exclude (revision) from facts order by all") == [
+        queries.query("select * exclude (revision, digest) from facts order by all").rows
+    ]
+    (alerts,) = answers(lake, "select alert_id::varchar from alerts order by all")
+    assert alerts == sorted((alert["alert_id"],) for alert in raised) != []
+    sql = "select path from lineage where depth = 2 and host is not null"
+    done = home.run("query", "--from", lake, sql, "--format", "json")
+    assert json.loads(done.stdout) == [{"path": ["a", "b", "c"]}]
+    assert "one SELECT" in home.run("query", "--from", lake, "drop view facts", code=1).stderr
+
+
+def test_the_newest_row_counts_once_before_during_and_after_compaction(home, tmp_path):
+    lake = tmp_path / "lake"
+    session = work(forwarding(home, lake), "b", "a")
+    session.save()
+    send(home)
+    session.prompt("And the drinks").save()
+    work(home, "a").save()
+    send(home)
+    questions = [f"from {n} order by all" for n in ("facts", "sessions", "handoffs", "lineage")]
+    before = answers(lake, *questions)
+    assert len(before[0]) == len(queries.query("from facts").rows)
+    assert answers(lake, "select prompts from sessions order by session_id") == [[(1,), (2,)]]
+    assert compact(str(lake)).files_merged == 0
+
+    for day in list(lake.glob("v1/*/*/day=*")):
+        for file in list(day.iterdir()):
+            shutil.copy(file, day / f"0-again-{file.name}")
+        day.rename(day.with_name("day=2020-01-01"))
+    assert answers(lake, *questions) == before
+
+    summaries = []
+
+    def interrupted(opened):
+        summaries.append(compact(str(lake)))
+        with opened() as database:
+            return database.run(questions[0])
+
+    assert ask(str(lake), interrupted) == before[0]
+    assert [summary.files_written for summary in summaries] == [4, 0]
+    assert len(list(lake.rglob("*.parquet"))) == 4
+    assert answers(lake, *questions) == before
+
+    (day,) = lake.glob("v1/events/*/day=*")
+    (day / "damaged.parquet").write_text("not Parquet")
+    for reader in (compact, lambda place: answers(place, "from facts")):
+        with pytest.raises(BeaconError, match=r"damaged\.parquet"):
+            reader(str(lake))
+    assert len(list(day.iterdir())) == 2
+
+
+@pytest.mark.parametrize(
+    ("location", "words"),
+    [
+        ("s3://bucket/team", "no credentials"),
+        ("s3://me:hunter2@bucket", "must be a folder"),
+        ("gs://bucket", "must be a folder"),
+    ],
+)
+def test_a_location_that_cannot_be_used_says_why(location, words):
+    with pytest.raises(BeaconError, match=words) as caught:
+        open_location(location)
+    assert "hunter2" not in str(caught.value)
+
+
+def test_a_mistyped_folder_is_an_error_and_not_an_empty_fleet(home):
+    assert "nowhere" in home.run("query", "--from", "nowhere", "from facts", code=1).stderr
