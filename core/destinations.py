@@ -79,10 +79,15 @@ class OtlpForward(_Forward, frozen=True, tag="otlp"):
     endpoint: str | None = None
     protocol: Literal["grpc", "http", "http/protobuf"] | None = None
     traces: bool = False
+    headers_file: str | None = None
 
     def __post_init__(self) -> None:
         if self.endpoint:
             _check_url(self.endpoint)
+            if re.search("[?#]", self.endpoint):
+                raise ValueError("endpoint cannot have a query. A key belongs in headers_file")
+        if "\0" in (self.headers_file or ""):
+            raise ValueError("headers_file must name a file")
 
     @property
     def address(self) -> str:

@@ -9,6 +9,8 @@ from ...core.event import Event, Item
 from ...core.roads import OTLP_LOGS, OTLP_METRICS, OTLP_SPANS
 from ...core.runtimes import harness_name
 from ...core.tally import Tally
+from ...forward.streams.otlp_names import SENDER
+from .beacon import forwarded_items
 from .claude import Claude
 from .codex import Codex
 from .decoding import records
@@ -39,14 +41,19 @@ def items_of(
 ) -> Iterator[Item]:
     signal, encoding = details
     by_harness: dict[str, list[Record]] = {}
+    forwarded: list[Record] = []
     for record in records(signal, encoding, payload):
         if record is None:
             tally.malformed += 1
+        elif SENDER in record.resource:
+            forwarded.append(record)
         elif signal == "metrics" and record.name.startswith(_PROCESS_METRICS):
             tally.dropped += 1
         else:
             record.name = record.text("event.name") or record.name
             by_harness.setdefault(_harness_of(record), []).append(record)
+    if forwarded:
+        yield from forwarded_items(forwarded, tally)
     for harness, batch in by_harness.items():
         mapper = _MAPPERS.get(harness, GenAI)(harness, _ROADS[signal], received, tally)
         take = {"logs": mapper.log, "traces": mapper.span, "metrics": mapper.point}[signal]

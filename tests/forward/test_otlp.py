@@ -1,0 +1,177 @@
+import socket
+import threading
+from contextlib import contextmanager
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+import pytest
+from opentelemetry.proto.collector.logs.v1.logs_service_pb2 import ExportLogsServiceRequest
+from opentelemetry.proto.collector.trace.v1.trace_service_pb2 import ExportTraceServiceRequest
+
+from beacon.core.destinations import OtlpForward
+from beacon.forward.streams.otlp import OtlpDestination
+from beacon.service.forwarding import forward_all, probe, standings
+from beacon.store import reading
+from tests.support.claude import ClaudeSession
+from tests.support.home import Home
+from tests.support.recordings import lay_recordings
+from tests.support.server import serving
+from tests.support.transcript import marker
+
+TEXT = "prompt_text, message_text, output, diff, tool_input, command, attributes"
+
+
+def lay_chain(home):
+    first = ClaudeSession(home.path, "first")
+    first.prompt("zebra plan")
+    first.command("make zebra", "zebra output", exit_code=2)
+    first.reply("zebra reply")
+    first.save()
+    second = ClaudeSession(home.path, "second")
+    second.wait(hours=1)
+    second.prompt(f"zebra again {marker('claude_code', 'first')}")
+    second.reply("zebra done")
+    second.prompt("zebra unfinished")
+    second.save()
+    home.run("sync")
+
+
+def contents(home, monkeypatch, left_out):
+    with monkeypatch.context() as patch:
+        patch.setenv("HOME", str(home.path))
+        with reading() as database:
+            return [
+                database.rows(f"SELECT * EXCLUDE ({columns}) FROM {view} ORDER BY ALL")
+                for view, columns in [
+                    ("facts", f"revision, digest, {left_out[0]}"),
+                    ("handoffs", "verified"),
+                    ("sessions", left_out[1]),
+                ]
+            ]
+
+
+@contextmanager
+def collector(status=lambda body: 200):
+    taken = []
+
+    class Handler(BaseHTTPRequestHandler):
+        def do_POST(self):
+            body = self.rfile.read(int(self.headers.get("Content-Length", 0)))
+            if (code := status(body)) == 200:
+                taken.append((self.path, body))
+            self.send_response(code)
+            self.send_header("Content-Length", "0")
+            self.end_headers()
+
+        def log_message(self, *_):
+            pass
+
+    with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
+        threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
+        try:
+            yield f"http://127.0.0.1:{server.server_port}", taken
+        finally:
+            server.shutdown()
+
+
+def spans_in(taken):
+    requests = [ExportTraceServiceRequest.FromString(b) for p, b in taken if p == "/v1/traces"]
+    return [s for r in requests for rs in r.resource_spans for s in rs.scope_spans[0].spans]
+
+
+@pytest.mark.parametrize(("protocol", "retention"), [("grpc", "metadata"), ("http", "full")])
+def test_a_hub_killed_part_way_ends_with_the_senders_facts_and_links(
+    home, tmp_path, monkeypatch, protocol, retention
+):
+    lay_recordings(home)
+    lay_chain(home)
+    hub, token = Home(tmp_path / "hub"), {"BEACON_OTLP_TOKEN": "sesame"}
+    headers = home.write("headers", "Authorization: Bearer wrong-sesame\n")
+    monkeypatch.setattr(OtlpDestination, "batch_size", 100)
+    with serving(hub, env=token) as server, monkeypatch.context() as patch:
+        port = server.grpc_port if protocol == "grpc" else server.http_port
+        forward = OtlpForward(
+            endpoint=f"http://127.0.0.1:{port}",
+            protocol=protocol,
+            retention=retention,
+            traces=True,
+            headers_file=str(headers),
+        )
+        assert "Check headers_file" in (fault := probe(forward))
+        assert "sesame" not in fault
+        headers.write_text("Authorization: Bearer sesame\n")
+        assert probe(forward) is None
+        send = OtlpDestination.send
+
+        def send_then_kill(destination, changes):
+            send(destination, changes)
+            server.process.kill()
+            server.process.wait()
+
+        patch.setattr(OtlpDestination, "send", send_then_kill)
+        assert forward_all([forward], wait=None)
+    (standing,) = standings([forward])
+    assert (standing.revision, standing.set_aside, standing.lag > 0) == (100, 0, True)
+    with serving(hub, f"--otlp-{protocol}-port", port) as server:
+        assert forward_all([forward], wait=None) == []
+        server.drained()
+    is_full = retention == "full"
+    left_out = ("verified", "source_present") if is_full else (TEXT, "source_present, title")
+    sent = contents(home, monkeypatch, left_out)
+    assert all(sent)
+    assert contents(hub, monkeypatch, left_out) == sent
+
+
+def test_turns_are_linked_traces_and_no_text_is_sent(home, monkeypatch):
+    lay_chain(home)
+    with collector() as (url, taken):
+        monkeypatch.setenv("OTEL_EXPORTER_OTLP_ENDPOINT", url)
+        assert forward_all([OtlpForward(traces=True)], wait=None) == []
+        assert not any(b"zebra" in body for _, body in taken)
+        assert b"gen_ai.usage.input_tokens" in taken[0][1]
+        first, second = (span for span in spans_in(taken) if not span.parent_span_id)
+        (link,) = second.links
+        assert (link.trace_id, link.span_id) == (first.trace_id, first.span_id)
+        (tool,) = (span for span in spans_in(taken) if span.name == "execute_tool Bash")
+        assert (tool.parent_span_id, tool.status.code) == (first.span_id, 2)
+        (prompt,) = home.query("SELECT fact_id FROM facts WHERE prompt_text = 'zebra plan'")
+        assert first.trace_id.hex() == prompt["fact_id"].replace("-", "")
+
+        taken.clear()
+        only = OtlpForward(traces=True, retention="full", filter='e.session.id == "first"')
+        assert forward_all([only], wait=None) == []
+        assert b"zebra plan" in taken[0][1]
+        assert not any(b"second" in body for _, body in taken)
+
+
+def test_only_a_batch_that_can_never_be_taken_is_set_aside(home):
+    lay_chain(home)
+    for status, set_aside in [(429, 0), (401, 0), (302, 0), (500, 0), (400, 1)]:
+        with collector(lambda _, status=status: status) as (url, _):
+            forward = OtlpForward(endpoint=f"{url}/{status}")
+            assert f"HTTP {status}" in forward_all([forward], wait=None)[0]
+        (standing,) = standings([forward])
+        assert (standing.set_aside, standing.lag == 0) == (set_aside, bool(set_aside))
+    with collector(lambda body: 413 if len(body) > 3000 else 200) as (url, taken):
+        assert forward_all([OtlpForward(endpoint=url)], wait=None) == []
+    requests = [ExportLogsServiceRequest.FromString(body) for _, body in taken]
+    count = sum(len(rl.scope_logs[0].log_records) for r in requests for rl in r.resource_logs)
+    assert len(requests) > 1
+    assert count == sum(len(home.query(f"FROM {v}")) for v in ("events", "sessions", "alerts"))
+
+
+def test_a_beacon_that_sends_to_itself_keeps_its_text(home):
+    lay_chain(home)
+    with serving(home) as server:
+        assert forward_all([OtlpForward(endpoint=server.url)], wait=None) == []
+        server.drained()
+    assert len(home.query("SELECT 1 FROM facts WHERE prompt_text LIKE 'zebra%'")) == 3
+
+
+def test_a_malformed_credential_is_not_printed(home):
+    with socket.socket() as closed:
+        closed.bind(("127.0.0.1", 0))
+        endpoint = f"http://127.0.0.1:{closed.getsockname()[1]}"
+        home.configure(f'[[forward]]\ntype = "otlp"\nendpoint = "{endpoint}"\n')
+        done = home.run("forward", "test", code=1, env={"OTEL_EXPORTER_OTLP_HEADERS": "a sesame"})
+    assert "cannot be reached" in done.stdout
+    assert "sesame" not in done.stdout + done.stderr
