@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 READY := .venv/ready
 
-.PHONY: demo test lint test-live bench pack
+.PHONY: demo test lint test-live test-fleet bench pack
 
 $(READY): pyproject.toml constraints.txt
 	$(PYTHON) -m venv .venv
@@ -24,6 +24,17 @@ test-live: ISOLATED ?= ../shared/tools/isolated
 test-live: $(READY)
 	$(BIN)/python -m tests.live.rig.install
 	$(ISOLATED) .live/home $(BIN)/pytest -m live tests/live
+
+FLEET_ENV ?= .fleet/env
+
+$(FLEET_ENV)/bin/weed:
+	micromamba create --yes --quiet --root-prefix $(or $(MAMBA_ROOT_PREFIX),$(abspath .fleet/mamba)) \
+		--prefix $(abspath $(FLEET_ENV)) --override-channels -c conda-forge seaweedfs=4.18 trino-server=434
+
+test-fleet: ISOLATED ?= ../shared/tools/isolated
+test-fleet: $(READY) $(FLEET_ENV)/bin/weed
+	$(BIN)/pip install --quiet --disable-pip-version-check -c constraints.txt obstore trino
+	$(ISOLATED) .fleet/home FLEET_ENV=$(abspath $(FLEET_ENV)) $(BIN)/pytest -m fleet -s tests/fleet $(ARGS)
 
 pack: $(READY)
 	$(BIN)/python -m beacon.rules.precompile

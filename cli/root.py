@@ -15,6 +15,7 @@ _COMMANDS = {
     "demo": "demo:demo",
     "doctor": "doctor:doctor",
     "endpoint": "endpoint:endpoint",
+    "fleet": "fleet:fleet",
     "forward": "forward:forward",
     "handoff": "handoff:handoff",
     "mcp": "mcp:mcp",

@@ -1,0 +1,8 @@
+"""The public views on Trino, over the Parquet files that a fleet's machines upload.
+
+Creating them twice is the same as creating them once, and never writes or deletes a data file.
+"""
+
+from .cluster import create_views, query
+
+__all__ = ["create_views", "query"]
