@@ -14,7 +14,7 @@ from .sessions import merge_sessions
 
 _SET_BY_THE_STORE = (
     *("revision", "digest", "is_fact"),
-    *("source_known", "source_directory", "handoff_depth", "verified"),
+    *("source_known", "source_directory", "handoff_depth"),
 )
 
 

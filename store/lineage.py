@@ -77,7 +77,8 @@ def describe_links(database: Database) -> list[SessionKey]:
             ), false) AS known,
             s.directory,
             handoff_depth AS depth,
-            (source_harness, source_session_id, l.harness, l.session_id) IN (
+            -- A link that another Beacon forwarded comes verified already.
+            l.verified IS true OR (source_harness, source_session_id, l.harness, l.session_id) IN (
                 SELECT (source_harness, source_session_id, harness, session_id)
                 FROM internal.uptakes AS u WHERE u.verified
             ) AS is_verified,

@@ -37,7 +37,7 @@ def query(sql: str) -> Result:
 
 def query_to_parquet(sql: str, path: Path) -> None:
     with _asking(sql) as database, written_aside(path) as aside:
-        database.connection.sql(_bare(sql)).write_parquet(str(aside), compression="zstd")
+        database.connection.sql(bare_statement(sql)).write_parquet(str(aside), compression="zstd")
 
 
 def snapshot(path: Path) -> None:
@@ -102,7 +102,7 @@ def _asking(sql: str) -> Generator[Database]:
     with reading() as database:
         try:
             statements = database.connection.extract_statements(sql)
-            if len(statements) != 1 or not _only_reads(statements[0]):
+            if len(statements) != 1 or not only_reads(statements[0]):
                 raise BeaconError(
                     "`beacon query` runs one SELECT statement, and changes nothing. "
                     "For anything else, work on a copy: beacon query --snapshot FILE"
@@ -121,7 +121,7 @@ def _asking(sql: str) -> Generator[Database]:
             ) from None
 
 
-def _bare(sql: str) -> str:
+def bare_statement(sql: str) -> str:
     """One statement, without the comments before it and whatever follows its semicolon."""
     text = sql.encode()
     starts = [at for at, kind in duckdb.tokenize(sql) if kind != duckdb.token_type.comment]
@@ -129,9 +129,9 @@ def _bare(sql: str) -> str:
     return text[starts[0] : next((at for at in starts if text[at] == ord(";")), None)].decode()
 
 
-def _only_reads(statement: duckdb.Statement) -> bool:
+def only_reads(statement: duckdb.Statement) -> bool:
     if statement.type == duckdb.StatementType.MULTI:
         # A PIVOT first makes a temporary type of its values, and so counts as several statements.
-        return bool(_QUERY_START.match(_bare(statement.query)))
+        return bool(_QUERY_START.match(bare_statement(statement.query)))
     # EXPLAIN ANALYZE runs what it explains, but the store is attached read-only as well.
     return statement.type in _READS

@@ -10,8 +10,8 @@ from ...core.errors import BeaconError
 from ...store.database import Database
 from ...store.queries import (
     Result,
-    _bare,  # pyright: ignore[reportPrivateUsage]
-    _only_reads,  # pyright: ignore[reportPrivateUsage]
+    bare_statement,
+    only_reads,
     written_aside,
 )
 from .views import Answer, ask
@@ -28,7 +28,9 @@ def query(location: str, sql: str) -> Result:
 def query_to_parquet(location: str, sql: str, path: Path) -> None:
     def write(database: Database) -> None:
         with written_aside(path) as aside:
-            database.connection.sql(_bare(sql)).write_parquet(str(aside), compression="zstd")
+            database.connection.sql(bare_statement(sql)).write_parquet(
+                str(aside), compression="zstd"
+            )
 
     _checked(location, sql, write)
 
@@ -38,7 +40,7 @@ def _checked(location: str, sql: str, run: Callable[[Database], Answer]) -> Answ
         with opened() as database:
             try:
                 statements = database.connection.extract_statements(sql)
-                if len(statements) != 1 or not _only_reads(statements[0]):
+                if len(statements) != 1 or not only_reads(statements[0]):
                     raise BeaconError("--from runs one SELECT statement, and changes nothing.")
                 database.run("SET TimeZone = 'UTC'")
                 return run(database)
