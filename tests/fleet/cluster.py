@@ -43,7 +43,7 @@ def cluster(programs, folder):
     commands = {
         "s3": _seaweed(programs, folder / "s3"),
         "coordinator": _trino(programs, folder / "coordinator", 8080, "1G"),
-        "worker": _trino(programs, folder / "worker", 8081, "5G"),
+        "worker": _trino(programs, folder / "worker", 8081, "8G"),
     }
     with ExitStack() as stack:
         servers = []
@@ -92,6 +92,8 @@ def _trino(programs, folder, port, heap):
         "node.bind-ip=127.0.0.1\n"
         f"plugin.dir={folder.parent / 'plugin'}\n"
         + ("node-scheduler.include-coordinator=false\n" if is_coordinator else "")
+        # Finding the newest row of each event holds them all in memory.
+        + ("" if is_coordinator else "query.max-memory-per-node=5GB\n")
     )
     return [
         *(programs / "bin/java", f"-Xmx{heap}", "-XX:+UseG1GC", "-XX:+ExitOnOutOfMemoryError"),
