@@ -5,13 +5,18 @@ import click
 from .lazy import LazyGroup
 
 _COMMANDS = {
+    "draft": "drafts:draft",
     "estimate": "briefs:estimate",
     "export": "briefs:export",
     "history": "launch:history",
+    "latest": "notes:latest",
     "lineage": "lineage:lineage",
     "list": "briefs:list_sessions",
     "messages": "briefs:messages",
+    "prime": "notes:prime",
+    "projects": "notes:projects",
     "resume": "launch:resume",
+    "save": "notes:save",
 }
 
 

@@ -4,6 +4,7 @@ import click
 
 from ..deploy.capture import inspect, manage
 from ..deploy.capture.agents import AGENTS, chosen
+from ..deploy.capture.piece import Kind
 from .options import json_option
 from .output import say, say_json, say_table, warn
 
@@ -43,6 +44,7 @@ def _agents_option(default: str):
 @click.option("--otlp-grpc-port", type=_PORT, help="The default is the last install's, or 4317.")
 @click.option("--otlp-http-port", type=_PORT, help="The default is the last install's, or 4318.")
 @click.option("--mcp", is_flag=True, help="Also register `beacon mcp` with the agents.")
+@click.option("--auto-handoff", is_flag=True, help="Also save a handoff before a context runs out.")
 @_dry_run_option
 def install(
     harness: str,
@@ -51,12 +53,15 @@ def install(
     otlp_grpc_port: int | None,
     otlp_http_port: int | None,
     mcp: bool,
+    auto_handoff: bool,
     dry_run: bool,
 ) -> None:
     """Set up live capture: the agents' hooks, plugins and OTLP settings, and the service."""
     ports = (otlp_grpc_port, otlp_http_port)
+    asked: dict[Kind, bool] = {"mcp": mcp, "auto_handoff": auto_handoff}
+    extras = [kind for kind in asked if asked[kind]]
     done = manage.install(
-        chosen(harness), service, ports, start=not no_start, mcp=mcp, dry_run=dry_run
+        chosen(harness), service, ports, start=not no_start, extras=extras, dry_run=dry_run
     )
     _report(done, dry_run)
 

@@ -52,7 +52,25 @@ class Handoff(Table, frozen=True):
             )
 
 
+class AutoHandoff(Table, frozen=True):
+    thresholds: dict[str, Annotated[int, msgspec.Meta(ge=0)]] = {}
+    """Tokens, by the size of the context window. 0 is never."""
+
+    def __post_init__(self) -> None:
+        for window, tokens in self.thresholds.items():
+            if not window.replace("_", "").isdecimal() or tokens >= int(window.replace("_", "")):
+                raise ValueError(
+                    f"{window} = {tokens} must be a window's size in tokens, then a smaller "
+                    "number of tokens, as in 200_000 = 150_000"
+                )
+
+    def threshold(self, window: int) -> int | None:
+        given = {int(size.replace("_", "")): tokens for size, tokens in self.thresholds.items()}
+        return ({1_000_000: 300_000} | given).get(window) or None
+
+
 class Config(Table, frozen=True):
+    auto_handoff: AutoHandoff = AutoHandoff()
     handoff: Handoff = Handoff()
     forward: tuple[Forward, ...] = ()
     alerts: Alerts = Alerts()

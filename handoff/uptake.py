@@ -65,7 +65,7 @@ def _new_uptakes(database: Database, ids: set[str]) -> Iterator[Uptake]:
             sightings[event.brief_id].append(event)
 
     def verifies(issued: Issued, event: Event) -> bool:
-        return event.harness == issued.target_harness and _ends(issued, event) not in verified
+        return _is_target(issued, event) and _ends(issued, event) not in verified
 
     # A brief's id says which brief it was. A marker alone does not, so it takes the newest left.
     unsettled: list[Issued] = []
@@ -73,9 +73,9 @@ def _new_uptakes(database: Database, ids: set[str]) -> Iterator[Uptake]:
         first = next((e for e in sightings[issued.brief_id] if _can_take(issued, e)), None)
         if first and issued.brief_id not in seen:
             yield Uptake(issued, first, verifies(issued, first))
-            if first.harness == issued.target_harness:
+            if _is_target(issued, first):
                 verified.add(_ends(issued, first))
-        if not first or first.harness != issued.target_harness:
+        if not first or not _is_target(issued, first):
             unsettled.append(issued)
     for issued in reversed(unsettled):
         fitting = (
@@ -103,6 +103,12 @@ def _can_take(issued: Issued, sighting: Event) -> bool:
         and is_in_project
         and _is_after(issued, sighting)
     )
+
+
+def _is_target(issued: Issued, event: Event) -> bool:
+    """Priming is asked for by the session itself, which shows the id whichever runtime it is."""
+    is_self_served = issued.lane == "prime" and event.brief_id == issued.brief_id
+    return is_self_served or event.harness == issued.target_harness
 
 
 def _is_after(issued: Issued, event: Event) -> bool:

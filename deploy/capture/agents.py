@@ -12,6 +12,7 @@ from .hooks import Hooks
 from .mcp_entry import McpEntry
 from .piece import Piece, Place
 from .plugin import Plugin
+from .plugin_folder import PluginFolder
 from .values import Values
 
 
@@ -80,6 +81,7 @@ AGENTS = (
                 are_variables=True,
             ),
             McpEntry(".claude.json", "mcpServers", "stdio", in_home_unless="CLAUDE_CONFIG_DIR"),
+            PluginFolder("skills/beacon-auto-handoff", template="auto-handoff"),
         ),
     ),
     Agent(

@@ -7,7 +7,7 @@ import msgspec
 from ...core.errors import BeaconError
 from .agents import AGENTS
 from .ledger import read_ledger
-from .piece import Finding, Kind, Piece, Place, State
+from .piece import EXTRAS, Finding, Kind, Piece, Place, State
 from .plan import DEFAULT_PORTS, Plan
 from .service import fault_of, installed_services, serve_command
 
@@ -27,11 +27,10 @@ def inspect(level: str = "user") -> list[Part]:
     for agent in AGENTS:
         place = agent.place(level)
         for piece in agent.pieces:
-            if level == "user" or piece.kind not in ("otlp", "mcp"):
+            if level == "user" or piece.kind not in ("otlp", *EXTRAS):
                 path = str(place.folder / piece.file)
                 found = _check(piece, plan, place)
-                # The MCP server is an extra, so nothing is missing without it.
-                if piece.kind != "mcp" or found[0] != "absent":
+                if piece.kind not in EXTRAS or found[0] != "absent":
                     parts.append(Part(agent.runtime.harness, piece.kind, path, *found))
     return parts + _service_parts() if level == "user" else parts
 

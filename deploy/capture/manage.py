@@ -1,6 +1,6 @@
 """Installing and uninstalling: every piece of the chosen agents, or none."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from pathlib import Path
 from typing import NamedTuple
 
@@ -9,7 +9,7 @@ import msgspec
 from ...core.errors import BeaconError
 from .. import owned_files
 from .agents import Agent
-from .piece import Piece, Place
+from .piece import EXTRAS, Kind, Piece, Place
 from .plan import DEFAULT_PORTS, Plan
 from .service import installed_services, serve_command, service_named
 
@@ -41,7 +41,7 @@ def install(
     ports: tuple[int | None, int | None],
     *,
     start: bool,
-    mcp: bool = False,
+    extras: Collection[Kind] = (),
     dry_run: bool,
 ) -> Outcome:
     plan = Plan()
@@ -55,7 +55,7 @@ def install(
         _Job(piece, agent.place())
         for agent in agents
         for piece in agent.pieces
-        if mcp or piece.kind != "mcp"
+        if piece.kind in extras or piece.kind not in EXTRAS
     ]
     labels = _add(plan, jobs, remember=True)
     service, command = service_named(service_name), serve_command((grpc, http))

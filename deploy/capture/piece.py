@@ -6,7 +6,9 @@ from typing import Literal, NamedTuple, Protocol
 from ...core.runtime import Runtime
 from .plan import Plan
 
-Kind = Literal["hooks", "plugin", "otlp", "mcp", "service"]
+Kind = Literal["hooks", "plugin", "otlp", "mcp", "auto_handoff", "service"]
+EXTRAS: tuple[Kind, ...] = ("mcp", "auto_handoff")
+"""Installed only when asked for, so nothing is missing without them."""
 State = Literal["installed", "absent", "broken"]
 Finding = tuple[State, str | None]
 

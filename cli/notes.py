@@ -1,0 +1,96 @@
+"""`beacon handoff save`, `latest`, `projects` and `prime`."""
+
+import os
+import sys
+from pathlib import Path
+
+import click
+
+from ..core.errors import BeaconError
+from ..core.event import SessionKey
+from ..core.text import printable
+from ..core.textfile import read_text
+from ..handoff.catalog import Catalog
+from ..handoff.notes.draft import Draft
+from ..handoff.notes.priming import prime as priming_text
+from ..handoff.notes.projects import all_projects, find_project
+from ..handoff.notes.shelf import refuse_unless_sound, save_note
+from .options import harness_option, json_option
+from .output import say, say_json, say_table, warn
+
+_project_option = click.option("--project", help="The default is the name of the git root.")
+
+
+@click.command()
+@click.option("--file", type=click.Path(path_type=Path), required=True, help="The draft.")
+@click.option("--slug", required=True, help="A few words for the note's file name.")
+@_project_option
+@click.option("--key", help="The same key twice saves once.")
+@click.option("--cutoff", help="The id of the last transcript record that the draft saw.")
+@click.option("--session", metavar="ID", help="The session that it comes from.")
+@harness_option
+def save(
+    file: Path,
+    slug: str,
+    project: str | None,
+    key: str | None,
+    cutoff: str | None,
+    session: str | None,
+    harness: str | None,
+) -> None:
+    """Check, redact and keep a handoff that an agent drafted, and print its path."""
+    text = read_text(file, 64 * 1024)
+    refuse_unless_sound(text, file)
+    source = _session_named(session, harness) if session else None
+    say(str(save_note(Draft(text), slug, project=project, key=key, cutoff=cutoff, session=source)))
+
+
+def _session_named(wanted: str, harness: str | None) -> SessionKey | None:
+    try:
+        return Catalog().resolve(wanted, harness)
+    except BeaconError as error:
+        # A note is worth more than its link.
+        warn(f"{error} The note is saved without a link to it.")
+        return None
+
+
+@click.command()
+@_project_option
+def latest(project: str | None) -> None:
+    """Print the path of a project's newest handoff."""
+    say(str(find_project(project).newest()))
+
+
+@click.command()
+@json_option
+def projects(as_json: bool) -> None:
+    """List the projects that have handoffs."""
+    rows = [
+        {
+            "project": each.name,
+            "title": Draft(read_text(path)).title,
+            "root": each.root,
+            "latest": path,
+        }
+        for each in all_projects()
+        if (path := each.latest())
+    ]
+    if as_json:
+        say_json(rows)
+    elif rows:
+        say_table(
+            ("PROJECT", "LATEST", "ROOT"), ([r["project"], r["title"], r["root"]] for r in rows), 70
+        )
+    else:
+        say("No project has a handoff yet.")
+
+
+@click.command()
+@click.argument("project", required=False)
+@click.option("--session", metavar="ID", help="The session that takes it up, with --harness.")
+@harness_option
+def prime(project: str | None, session: str | None, harness: str | None) -> None:
+    """Print a project's newest handoff, its decisions, and whatever was said after it."""
+    if session and not harness:
+        raise click.UsageError("--session needs --harness.")
+    sys.stdout.write(printable(priming_text(find_project(project), os.getcwd(), harness, session)))

@@ -1,0 +1,66 @@
+"""A plugin of several files, in a folder of its own among those that an agent loads."""
+
+import json
+import re
+from pathlib import Path
+from typing import NamedTuple
+
+from .. import owned_files
+from ..command import Command, beacon_command
+from .piece import Finding, Kind, Place
+from .plan import Plan
+
+_TEMPLATES = Path(__file__).parents[1] / "plugins"
+_COMMAND_FILE = "hooks/command.ts"
+_PROGRAM = re.compile(rb'program: string = (".*")\n')
+
+
+class PluginFolder(NamedTuple):
+    file: str
+    template: str
+
+    @property
+    def kind(self) -> Kind:
+        return "auto_handoff"
+
+    def add(self, plan: Plan, place: Place) -> None:
+        folder = place.folder / self.file
+        if folder.is_dir() and any(folder.iterdir()) and not self._is_ours(plan, place):
+            raise owned_files.in_the_way(folder)
+        for name, content in self._files().items():
+            plan.write(folder / name, content)
+
+    def remove(self, plan: Plan, place: Place) -> None:
+        for name in self._names() if self._is_ours(plan, place) else ():
+            plan.write(place.folder / self.file / name, None)
+
+    def check(self, plan: Plan, place: Place) -> Finding:
+        if not self._is_ours(plan, place):
+            return "absent", None
+        folder = place.folder / self.file
+        quoted = _PROGRAM.search(plan.read(folder / _COMMAND_FILE) or b"")
+        if not quoted or not Command(json.loads(quoted[1]), (), {}).program_exists():
+            return "broken", "the `beacon` program that it names no longer exists"
+        for name in set(self._names()) - {_COMMAND_FILE}:
+            if plan.read(folder / name) != (_TEMPLATES / self.template / name).read_bytes():
+                return "broken", f"{name} is not that of this version of Beacon"
+        return "installed", None
+
+    def _is_ours(self, plan: Plan, place: Place) -> bool:
+        return owned_files.is_marked(plan.read(place.folder / self.file / _COMMAND_FILE) or b"")
+
+    def _names(self) -> list[str]:
+        source = _TEMPLATES / self.template
+        patterns = (".claude-plugin/plugin.json", "hooks/*", "types/index.d.ts")
+        paths = (path for pattern in patterns for path in source.glob(pattern))
+        return sorted(str(p.relative_to(source)) for p in paths if ".test." not in p.name)
+
+    def _files(self) -> dict[str, bytes]:
+        files = {name: (_TEMPLATES / self.template / name).read_bytes() for name in self._names()}
+        command = beacon_command()
+        files[_COMMAND_FILE] = (
+            f"// {owned_files.MARK}\n"
+            f"export const program: string = {json.dumps(command.program)}\n"
+            f"export const variables: Record<string, string> = {json.dumps(command.environment)}\n"
+        ).encode()
+        return files

@@ -1,0 +1,76 @@
+"""A note's text: what it must have, and the parts of it that Beacon reads and stamps."""
+
+import re
+from collections.abc import Mapping
+
+from ...ingest.redaction import Redactor
+
+MOST_WORDS = 500
+REQUIRED = ("Where we are", "What we decided", "Next step")
+
+_TITLE = re.compile(r"#\s*Handoff:[ \t]*\S.*", re.IGNORECASE)
+_FENCED_OR_HEADING = re.compile(
+    r"^(`{3,})[^`\n]*\n.*?^\1$|^##[ \t]+([^\n]+?)[ \t#:]*$", re.M | re.S
+)
+_WRAPPED = re.compile(r"(`{3,})\w*\n(.*)\n\1", re.DOTALL)
+_APPROVALS = "Approvals from that session do not carry over. What is not checked is unverified."
+
+
+class Draft:
+    def __init__(self, text: str) -> None:
+        # A model often puts a fence round what it was asked to write.
+        wrapped = _WRAPPED.fullmatch(text.strip())
+        self.text = (wrapped[2] if wrapped else text).strip()
+        headings = [match for match in _FENCED_OR_HEADING.finditer(self.text) if match[2]]
+        starts = [*(match.start() for match in headings), len(self.text)]
+        self._head = self.text[: starts[0]]
+        self._sections = {
+            match[2].lower(): self.text[match.end() : end].strip()
+            for match, end in zip(headings, starts[1:], strict=True)
+        }
+
+    @property
+    def title(self) -> str:
+        return self.text.partition("\n")[0].partition(":")[2].strip()
+
+    def redacted(self) -> "Draft":
+        return Draft(Redactor().redact(self.text))
+
+    def faults(self) -> list[str]:
+        found = [] if _TITLE.match(self.text) else ['the first line "# Handoff: <outcome>"']
+        found += [
+            f'a section "## {name}" with text in it'
+            for name in REQUIRED
+            if not self._sections.get(name.lower())
+        ]
+        words = sum(any(map(str.isalnum, word)) for word in self.text.split())
+        if words >= MOST_WORDS:
+            found.append(f"brevity: it has {words} words, and must have under {MOST_WORDS}")
+        return found
+
+    def field(self, name: str) -> str | None:
+        found = _field(name).search(self._head)
+        return (found[1].strip(" `*") or None) if found else None
+
+    def decisions(self) -> list[str]:
+        body = self._sections.get("what we decided", "")
+        items = (
+            " ".join(item.split()) for item in re.split(r"^(?:[-*+]|\d+[.)])\s+", body, flags=re.M)
+        )
+        return [item for item in items if item and item.lower().rstrip(".") != "none"]
+
+    def stamped(self, fields: Mapping[str, str | None]) -> str:
+        """With these fields in place of any that the draft gave itself."""
+        head = self._head
+        for name in (name for name, value in fields.items() if value or name == "Supersedes"):
+            head = _field(name).sub("", head)
+        stamps = "".join(
+            f"- {name}: {' '.join(value.split())}\n" for name, value in fields.items() if value
+        )
+        gap = "\n" if "\n" in head.strip() else "\n\n"
+        warning = "" if "carry over" in self.text.lower() else f"\n\n{_APPROVALS}"
+        return f"{head.rstrip()}{gap}{stamps}\n{self.text[len(self._head) :]}{warning}\n"
+
+
+def _field(name: str) -> re.Pattern[str]:
+    return re.compile(rf"^(?:[-*] +)?\**{re.escape(name)}\**:\**[ \t]*(.*)\n?", re.I | re.M)

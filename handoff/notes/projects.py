@@ -1,0 +1,73 @@
+"""Which folder of notes a directory or a name means."""
+
+import os
+import re
+from pathlib import Path
+from typing import NamedTuple
+
+from ...core.errors import BeaconError
+from ...core.ids import fingerprint
+from ...core.paths import beacon_home
+from ...core.statefile import State, load_state
+from ..repository import project_root
+
+_NAME = re.compile(r"\w[\w .+@-]{0,79}")
+
+
+class About(State):
+    root: str | None = None
+
+
+class Project(NamedTuple):
+    name: str
+    root: str | None
+
+    @property
+    def folder(self) -> Path:
+        return notes_folder() / self.name
+
+    def latest(self) -> Path | None:
+        try:
+            name = (self.folder / "LATEST").read_text(encoding="utf-8").strip()
+        except OSError:
+            return None
+        return note if (note := self.folder / os.path.basename(name)).is_file() else None
+
+    def newest(self) -> Path:
+        if not (path := self.latest()):
+            raise BeaconError(
+                f'"{self.name}" has no handoff yet. `beacon handoff save` keeps one, and '
+                "`beacon handoff projects` lists the projects that have one."
+            )
+        return path
+
+
+def notes_folder() -> Path:
+    return beacon_home() / "notes"
+
+
+def checked_name(name: str, what: str) -> str:
+    if not _NAME.fullmatch(name):
+        raise BeaconError(
+            f'"{name}" cannot be a {what}. Start with a letter or digit, use no slash, and keep '
+            "to 80 characters."
+        )
+    return name
+
+
+def project_named(name: str) -> Project:
+    return Project(name, load_state(notes_folder() / name / "project.json", About).root)
+
+
+def find_project(name: str | None, directory: str | None = None) -> Project:
+    """By name, or else that of the git root above `directory`. Two roots never share one."""
+    if name is not None:
+        return project_named(checked_name(name, "project's name"))
+    root = project_root(Path(os.path.realpath(directory or ".")))
+    plain = re.sub(r"[^\w.+@-]+", "-", root.name).strip(".+@-")[:64] or "project"
+    is_free = project_named(plain).root in (None, str(root))
+    return Project(plain if is_free else f"{plain}-{fingerprint(str(root))[:6]}", str(root))
+
+
+def all_projects() -> list[Project]:
+    return [project_named(path.parent.name) for path in sorted(notes_folder().glob("*/LATEST"))]
