@@ -33,7 +33,6 @@ $(FLEET_ENV)/bin/weed:
 
 test-fleet: ISOLATED ?= ../shared/tools/isolated
 test-fleet: $(READY) $(FLEET_ENV)/bin/weed
-	$(BIN)/pip install --quiet --disable-pip-version-check -c constraints.txt obstore trino
 	$(ISOLATED) .fleet/home FLEET_ENV=$(abspath $(FLEET_ENV)) $(BIN)/pytest -m fleet -s tests/fleet $(ARGS)
 
 pack: $(READY)

@@ -10,7 +10,7 @@ from pathlib import Path
 from ..core.runtimes import ROOT_VARIABLES, runtime_named
 
 LINEAGE_SQL = """\
-SELECT depth, harness, left(session_id, 8) AS session, prompts, commands, file_changes
+SELECT depth, harness, substr(session_id, 1, 8) AS session, prompts, commands, file_changes
 FROM lineage JOIN sessions USING (harness, session_id)
 ORDER BY root_session_id, depth"""
 

@@ -1,6 +1,12 @@
 -- The public views. Of the rows that share a key, the one written last counts.
 
+-- Ranking every event would hold them all in memory, so only the few repeats are ranked.
 CREATE OR REPLACE VIEW facts SECURITY INVOKER AS
+WITH hashed AS (
+    SELECT *, from_big_endian_64(xxhash64(to_utf8(event_id))) AS id_hash FROM beacon_files_events
+), repeated AS (
+    SELECT id_hash FROM hashed GROUP BY id_hash HAVING count(*) > 1
+)
 SELECT
     event_id, fact_id, revision, timestamp, host, action, category, fidelity, severity, harness,
     harness_version, collection_method, road, session_id, position, turn_id, directory, branch,
@@ -11,11 +17,13 @@ SELECT
     cache_write_1h_tokens, reasoning_tokens, rewound_to, superseded, redacted, truncated,
     attributes, is_fact
 FROM (
+    SELECT *, 1 AS newness FROM hashed WHERE id_hash NOT IN (SELECT id_hash FROM repeated)
+    UNION ALL
     SELECT *, row_number() OVER (
         PARTITION BY event_id
         ORDER BY written_at DESC, revision DESC, store_id DESC
-    ) AS newness
-    FROM beacon_files_events
+    )
+    FROM hashed WHERE id_hash IN (SELECT id_hash FROM repeated)
 )
 WHERE newness = 1 AND is_fact;
 

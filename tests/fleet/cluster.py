@@ -43,7 +43,7 @@ def cluster(programs, folder):
     commands = {
         "s3": _seaweed(programs, folder / "s3"),
         "coordinator": _trino(programs, folder / "coordinator", 8080, "1G"),
-        "worker": _trino(programs, folder / "worker", 8081, "8G"),
+        "worker": _trino(programs, folder / "worker", 8081, "5G"),
     }
     with ExitStack() as stack:
         servers = []
@@ -92,8 +92,6 @@ def _trino(programs, folder, port, heap):
         "node.bind-ip=127.0.0.1\n"
         f"plugin.dir={folder.parent / 'plugin'}\n"
         + ("node-scheduler.include-coordinator=false\n" if is_coordinator else "")
-        # Finding the newest row of each event holds them all in memory.
-        + ("" if is_coordinator else "query.max-memory-per-node=5GB\n")
     )
     return [
         *(programs / "bin/java", f"-Xmx{heap}", "-XX:+UseG1GC", "-XX:+ExitOnOutOfMemoryError"),
@@ -105,7 +103,7 @@ def _trino(programs, folder, port, heap):
 
 
 def _is_up():
-    import trino  # `make test` collects this folder without the extra.
+    import trino
 
     with suppress(OSError, trino.exceptions.Error):
         urlopen(f"{S3}/status", timeout=5).close()

@@ -1,13 +1,13 @@
 """One prefix of the test bucket, and the Trino schema over it."""
 
 import json
+import re
+from pathlib import Path
 
 from tests.fleet.cluster import AWS, BUCKET, S3, TRINO
 
-README_CHAINS = """
-SELECT depth, harness, substr(session_id, 1, 8) AS session, prompts, commands, file_changes
-FROM lineage JOIN sessions USING (harness, session_id)
-ORDER BY root_session_id, depth"""
+README = (Path(__file__).parents[2] / "README.md").read_text()
+README_CHAINS = re.search(r'beacon query "([^"]+)"', README)[1]
 
 
 class Lake:

@@ -40,11 +40,11 @@ def contents(home, monkeypatch, left_out):
         patch.setenv("HOME", str(home.path))
         with reading() as database:
             return [
-                database.rows(f"SELECT * EXCLUDE ({columns}) FROM {view} ORDER BY ALL")
+                database.rows(f"SELECT {columns} FROM {view} ORDER BY ALL")
                 for view, columns in [
-                    ("facts", f"revision, digest, {left_out[0]}"),
-                    ("handoffs", "verified"),
-                    ("sessions", left_out[1]),
+                    ("facts", f"* EXCLUDE (revision, digest, {left_out[0]})"),
+                    ("handoffs", "*"),
+                    ("sessions", f"* EXCLUDE ({left_out[1]})"),
                 ]
             ]
 
@@ -115,7 +115,7 @@ def test_a_hub_killed_part_way_ends_with_the_senders_facts_and_links(
         assert forward_all([forward], wait=None) == []
         server.drained()
     is_full = retention == "full"
-    left_out = ("verified", "source_present") if is_full else (TEXT, "source_present, title")
+    left_out = ("", "source_present") if is_full else (TEXT, "source_present, title")
     sent = contents(home, monkeypatch, left_out)
     assert all(sent)
     assert contents(hub, monkeypatch, left_out) == sent
