@@ -38,8 +38,10 @@ def converse(home, talk, command="beacon", args=("mcp",), env=None, name="claude
     anyio.run(run)
 
 
-def install(mcp=True):
-    return manage.install(list(AGENTS), "none", (None, None), start=False, mcp=mcp, dry_run=False)
+def install(extras=("mcp",)):
+    return manage.install(
+        list(AGENTS), "none", (None, None), start=False, extras=extras, dry_run=False
+    )
 
 
 def test_a_served_brief_gives_a_verified_link_and_its_messages_can_be_read_whole(home):
@@ -114,7 +116,7 @@ def test_the_server_is_registered_on_request_and_uninstall_restores_every_byte(h
     }
     for name, text in before.items():
         home.write(name, text)
-    install(mcp=False)
+    install(extras=())
     assert not [part for part in inspect() if part.kind == "mcp"]
 
     assert "left alone" in home.run("endpoint", "install", "--mcp", "--service", "none").stderr
