@@ -117,8 +117,9 @@ def test_no_name_leaves_the_notes_folder(home, shop, name):
     assert "cannot be a project" in save(home, shop, "--project", name, code=1).stderr
 
 
-def test_a_draft_from_a_windows_editor_is_taken(home, shop):
-    text = drafted().replace("\n", "\r\n").encode("utf-16")
+def test_a_draft_copied_from_a_terminal_into_a_windows_editor_is_taken(home, shop):
+    copied = drafted().replace("## Next step", "\x1b[1m##\xa0Next step\x1b[0m")
+    text = copied.replace("\n", "\r\n").encode("utf-16")
     assert "## Next step\nRun the linter." in save(home, shop, text=text).read_text()
 
 
