@@ -5,6 +5,7 @@ import click
 from .lazy import LazyGroup
 
 _COMMANDS = {
+    "auto": "auto:auto",
     "draft": "drafts:draft",
     "estimate": "briefs:estimate",
     "export": "briefs:export",

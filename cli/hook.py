@@ -3,6 +3,8 @@
 The agent waits for this program, takes exit code 2 for a refusal and may show its output to the
 model. So it imports next to nothing, parses nothing and writes nothing to stdout, unless a session
 starts while a brief is armed.
+
+`beacon-hook NAME auto` is the automatic handoff's own hook. It spools nothing.
 """
 
 import os
@@ -19,7 +21,12 @@ MOST_SECONDS = 2.0
 
 def main() -> None:
     try:
-        _spool_input(sys.argv[1] if len(sys.argv) > 1 else "")
+        if sys.argv[2:] == ["auto"]:
+            from ..handoff.automatic.gate import answer
+
+            os.write(1, answer(sys.argv[1], _read_input()).encode())
+        else:
+            _spool_input(sys.argv[1] if len(sys.argv) > 1 else "")
     except Exception as error:
         os.write(2, f"beacon-hook: nothing was recorded: {error}\n".encode(errors="replace"))
     finally:

@@ -38,10 +38,10 @@ def beacon_command(*arguments: str) -> Command:
     return _recordable(Command(_program("beacon"), arguments, environment))
 
 
-def hook_command(runtime_name: str) -> Command:
+def hook_command(runtime_name: str, *words: str) -> Command:
     """`beacon-hook RUNTIME`, which needs to know of no folder but Beacon's own."""
     environment = {"BEACON_HOME": str(beacon_home())} if os.environ.get("BEACON_HOME") else {}
-    return _recordable(Command(_program("beacon-hook"), (runtime_name,), environment))
+    return _recordable(Command(_program("beacon-hook"), (runtime_name, *words), environment))
 
 
 def _recordable(command: Command) -> Command:

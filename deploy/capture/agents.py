@@ -101,6 +101,14 @@ AGENTS = (
                 preferred={"log_user_prompt": True},
             ),
             McpEntry("config.toml", "mcp_servers"),
+            Hooks(
+                "hooks.json",
+                ("PreToolUse", "Stop", "PreCompact"),
+                trusted_in="config.toml",
+                kind="auto_handoff",
+                words=("auto",),
+                slow_events=("Stop", "PreCompact"),
+            ),
         ),
     ),
     Agent(

@@ -8,13 +8,13 @@ from typing import Any, NamedTuple, cast
 
 from ..command import Command, hook_command
 from .formats import Table, as_table, table_at, unusable
-from .piece import Finding, Kind, Place
+from .piece import EXTRAS, Finding, Kind, Place
 from .plan import Plan
 
 _TIMEOUT_SECONDS = 3
+_SLOW_TIMEOUT_SECONDS = 120
 # An agent takes exit code 2 as a refusal, and a broken Python exits with just that.
 _ENDING = " 2>/dev/null || true"
-_OURS = re.compile(rf"/beacon-hook'? \w+{re.escape(_ENDING)}\Z")
 _TRUST_TABLE = ("hooks", "state")
 
 
@@ -24,8 +24,9 @@ class _Slot(NamedTuple):
     position: int
     handler: Table
 
-    def is_ours(self) -> bool:
-        return _OURS.search(str(self.handler.get("command"))) is not None
+    def runs(self, ending: str) -> bool:
+        pattern = rf"/beacon-hook'? \w+{re.escape(ending)}\Z"
+        return re.search(pattern, str(self.handler.get("command"))) is not None
 
     def trust_key(self, path: Path) -> str:
         event = re.sub(r"(?<!^)(?=[A-Z])", "_", self.event).lower()
@@ -37,16 +38,20 @@ class Hooks(NamedTuple):
     events: tuple[str, ...]
     trusted_in: str | None = None
     """The file in which the agent notes the hooks that the user has agreed to run."""
+    kind: Kind = "hooks"
+    words: tuple[str, ...] = ()
+    """What follows `beacon-hook NAME`, and tells these hooks from Beacon's others in the file."""
+    slow_events: tuple[str, ...] = ()
 
     @property
-    def kind(self) -> Kind:
-        return "hooks"
+    def _ending(self) -> str:
+        return "".join(f" {word}" for word in self.words) + _ENDING
 
     def add(self, plan: Plan, place: Place) -> None:
         path = place.folder / self.file
         data = plan.settings(path)
-        line = _command_line(hook_command(place.runtime.name))
-        ours = [slot for slot in _slots(data) if slot.is_ours()]
+        line = _command_line(hook_command(place.runtime.name, *self.words))
+        ours = [slot for slot in _slots(data) if slot.runs(self._ending)]
         for slot in ours:
             slot.handler["command"] = line
         if (events := as_table(data.setdefault("hooks", {}))) is None:
@@ -55,23 +60,25 @@ class Hooks(NamedTuple):
             if not isinstance(events.setdefault(event, []), list):
                 raise unusable(path, f'"hooks.{event}" is not a list')
             if not any(slot.event == event for slot in ours):
-                handler = {"type": "command", "command": line, "timeout": _TIMEOUT_SECONDS}
+                seconds = _SLOW_TIMEOUT_SECONDS if event in self.slow_events else _TIMEOUT_SECONDS
+                handler = {"type": "command", "command": line, "timeout": seconds}
                 events[event].append({"hooks": [handler]})
         changed = data != plan.settings(path)
         plan.put(path, self.kind, data)
         if self.trusted_in:
             config = place.user_folder / self.trusted_in
-            plan.put(config, f"trust in {path}", plan.settings(config))
-            if changed or not self._are_trusted(plan, place):
+            plan.put(config, self._trust_claim(path), plan.settings(config))
+            is_due = changed or not self._are_trusted(plan, place)
+            if is_due and _trust_step(place) not in plan.steps:
                 plan.steps.append(_trust_step(place))
 
     def remove(self, plan: Plan, place: Place) -> None:
         path = place.folder / self.file
-        if plan.claimed(path, self.kind) is None and b"beacon-hook" not in (plan.read(path) or b""):
+        if not self._may_be_in(plan, path):
             return
         data = plan.settings(path)
         before = list(_slots(data))
-        ours = [slot for slot in before if slot.is_ours()]
+        ours = [slot for slot in before if slot.runs(self._ending)]
         for slot in reversed(ours):
             groups = data["hooks"][slot.event]
             del groups[slot.group]["hooks"][slot.position]
@@ -79,16 +86,19 @@ class Hooks(NamedTuple):
                 del groups[slot.group]
         if self.trusted_in:
             config = place.user_folder / self.trusted_in
-            _withdraw_trust(plan, config, path, before, list(_slots(data)))
+            self._withdraw_trust(plan, config, path, before, list(_slots(data)))
         plan.take(path, self.kind, data, [("hooks", slot.event) for slot in ours])
 
     def check(self, plan: Plan, place: Place) -> Finding:
+        # A file that cannot be read is no fault of an extra that nobody asked for.
+        if self.kind in EXTRAS and not self._may_be_in(plan, place.folder / self.file):
+            return "absent", None
         data = plan.settings(place.folder / self.file)
-        ours = [slot for slot in _slots(data) if slot.is_ours()]
+        ours = [slot for slot in _slots(data) if slot.runs(self._ending)]
         if not ours:
             return "absent", None
         for slot in ours:
-            if not (command := _command_in(slot.handler["command"])).program_exists():
+            if not (command := _command_in(slot.handler["command"], self._ending)).program_exists():
                 return "broken", f"{command.program} no longer exists"
         if missing := set(self.events) - {slot.event for slot in ours}:
             return "broken", f"there is no hook for {', '.join(sorted(missing))}"
@@ -104,23 +114,30 @@ class Hooks(NamedTuple):
         return all(
             any(slot.trust_key(name) in trust for name in _names_of(path))
             for slot in _slots(plan.settings(path))
-            if slot.is_ours()
+            if slot.runs(self._ending)
         )
 
+    def _may_be_in(self, plan: Plan, path: Path) -> bool:
+        sign = self._ending if self.words else "beacon-hook"
+        is_claimed = plan.claimed(path, self.kind) is not None
+        return is_claimed or sign.encode() in (plan.read(path) or b"")
 
-def _withdraw_trust(
-    plan: Plan, config: Path, path: Path, before: list[_Slot], after: list[_Slot]
-) -> None:
-    """Trust goes by a hook's position, so that of the user's hooks moves up with them."""
-    data = plan.settings(config)
-    trust = table_at(data, _TRUST_TABLE) or {}
-    for name in _names_of(path):
-        taken = [(slot, trust.pop(slot.trust_key(name), None)) for slot in before]
-        kept = [entry for slot, entry in taken if not slot.is_ours()]
-        for slot, entry in zip(after, kept, strict=True):
-            if entry is not None:
-                trust[slot.trust_key(name)] = entry
-    plan.take(config, f"trust in {path}", data, [_TRUST_TABLE])
+    def _trust_claim(self, path: Path) -> str:
+        return " ".join([*self.words, f"trust in {path}"])
+
+    def _withdraw_trust(
+        self, plan: Plan, config: Path, path: Path, before: list[_Slot], after: list[_Slot]
+    ) -> None:
+        """Trust goes by a hook's position, so that of the user's hooks moves up with them."""
+        data = plan.settings(config)
+        trust = table_at(data, _TRUST_TABLE) or {}
+        for name in _names_of(path):
+            taken = [(slot, trust.pop(slot.trust_key(name), None)) for slot in before]
+            kept = [entry for slot, entry in taken if not slot.runs(self._ending)]
+            for slot, entry in zip(after, kept, strict=True):
+                if entry is not None:
+                    trust[slot.trust_key(name)] = entry
+        plan.take(config, self._trust_claim(path), data, [_TRUST_TABLE])
 
 
 def _names_of(path: Path) -> set[Path]:
@@ -151,9 +168,9 @@ def _command_line(command: Command) -> str:
     return " ".join([*variables, shlex.join([command.program, *command.arguments])]) + _ENDING
 
 
-def _command_in(line: str) -> Command:
+def _command_in(line: str, ending: str) -> Command:
     try:
-        *_, program, runtime = shlex.split(line.removesuffix(_ENDING))
+        *_, program, runtime = shlex.split(line.removesuffix(ending))
     except ValueError:
         return Command(line, (), {})
     return Command(program, (runtime,), {})

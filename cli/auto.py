@@ -1,0 +1,72 @@
+"""`beacon handoff auto`."""
+
+import click
+
+from ..handoff.automatic.finding import directory_of, sessions_meant
+from ..handoff.automatic.session import Status
+from ..handoff.catalog import Catalog
+from .options import json_option
+from .output import say, say_json
+
+_session_option = click.option(
+    "--session",
+    metavar="ID",
+    help="The default is the session whose shell this is, or else this project's newest.",
+)
+
+
+@click.group()
+def auto() -> None:
+    """See and steer the automatic handoff of a Codex session."""
+
+
+@auto.command()
+@_session_option
+@json_option
+def status(session: str | None, as_json: bool) -> None:
+    """Show how full the context is, what has been saved, and whether tools are blocked."""
+    found = sessions_meant(Catalog(), session)[0].status()
+    if as_json:
+        say_json(found)
+        return
+    for label, text in _described(found).items():
+        if text:
+            say(f"{label:<11}{text}")
+
+
+@auto.command()
+@_session_option
+def now(session: str | None) -> None:
+    """Save a handoff now. Nothing is blocked."""
+    catalog = Catalog()
+    meant = sessions_meant(catalog, session)[0]
+    window = meant.save_now(directory_of(catalog, meant))
+    say(f"Saved a handoff of {meant.id} in {window.note}")
+    say(f"To pick it up in a new session: {window.pickup}")
+
+
+@auto.command()
+@_session_option
+def unblock(session: str | None) -> None:
+    """Give a session its tools back, until its context has been emptied and fills again."""
+    meant = sessions_meant(Catalog(), session)
+    stuck = (each for each in meant if (s := each.status()).blocked or s.state == "writing")
+    chosen = next(stuck, meant[0]) if len(meant) > 1 else meant[0]
+    chosen.unblock()
+    say(f"The tools of {chosen.id} are not blocked, and stay so for this context window.")
+
+
+def _described(found: Status) -> dict[str, str | None]:
+    size = f" of {found.window:,}" if found.window else ""
+    unset = f"none for this window; set one with `{found.window} = TOKENS` under "
+    unset += "[auto_handoff.thresholds] in Beacon's config.toml"
+    free = "unblocked for this window" if found.unblocked else "not blocked"
+    return {
+        "Session": found.session_id,
+        "Context": f"{found.tokens:,}{size} tokens" if found.tokens else "not counted yet",
+        "Threshold": f"{found.threshold:,}" if found.threshold else unset if found.window else None,
+        "State": f"{found.state}: {found.failure}" if found.failure else found.state,
+        "Tools": "blocked; `beacon handoff auto unblock` lifts that" if found.blocked else free,
+        "Handoff": found.path,
+        "Pick up": found.pickup,
+    }

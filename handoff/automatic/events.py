@@ -1,0 +1,47 @@
+"""What each hook event sets off, and what the agent is told."""
+
+from typing import Any
+
+from ...core.errors import BeaconError
+from .agents import AGENTS
+from .session import Session
+from .window import Window
+
+_UNBLOCK = "beacon handoff auto unblock"
+
+
+def reply_to(runtime: str, hook: dict[str, Any]) -> dict[str, object] | None:
+    session = Session(AGENTS[runtime], hook["session_id"], hook["transcript_path"])
+    if hook["hook_event_name"] == "PreToolUse":
+        window = session.denies_tools()
+        return window and {"hookSpecificOutput": _denial(session, window)}
+    saves = {"Stop": session.save_at_threshold, "PreCompact": session.save_before_compaction}
+    try:
+        save = saves.get(hook["hook_event_name"])
+        window = save and save(hook["cwd"])
+    except BeaconError as error:
+        return {"systemMessage": f"Beacon's automatic handoff is not working: {error}"}
+    return window and {"systemMessage": _news(session, window)}
+
+
+def _denial(session: Session, window: Window) -> dict[str, str]:
+    return {
+        "hookEventName": "PreToolUse",
+        "permissionDecision": "deny",
+        "permissionDecisionReason": (
+            f"This session holds {window.tokens:,} tokens, so Beacon has saved a handoff and "
+            "blocked its tools. Call no more tools. Tell the user to start a new session with "
+            f"{session.agent.new_session} and have it run `{window.pickup}`. "
+            f"To go on here, the user can run `{_UNBLOCK}`."
+        ),
+    }
+
+
+def _news(session: Session, window: Window) -> str:
+    if window.failure:
+        return f"Beacon could not save a handoff, and blocks nothing: {window.failure}"
+    saved = (
+        f"Beacon saved a handoff. To pick it up, type {session.agent.new_session} "
+        f"and ask for `{window.pickup}`."
+    )
+    return f"{saved} Tools are blocked here; `!{_UNBLOCK}` lifts that." if window.blocked else saved
