@@ -109,7 +109,11 @@ def _config() -> Iterator[Check]:
 
 
 def _forwarding() -> Iterator[Check]:
-    for each in standings(load_config().forward):
+    try:
+        destinations = load_config().forward
+    except BeaconError:
+        return  # The check of the config has said so.
+    for each in standings(destinations):
         message = f"{each.lag:,} revisions behind, {each.set_aside} batch(es) set aside"
         if each.last_error or each.set_aside:
             message = f"{message}. {each.last_error or ''}".strip()

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Mapping
 
+from ...core.text import printable
 from ...ingest.redaction import Redactor
 
 MOST_WORDS = 500
@@ -12,7 +13,6 @@ _TITLE = re.compile(r"#\s*Handoff:[ \t]*\S.*", re.IGNORECASE)
 _FENCED_OR_HEADING = re.compile(
     r"^(`{3,})[^`\n]*\n.*?^\1$|^##[ \t]+([^\n]+?)[ \t#:]*$", re.M | re.S
 )
-_COLOUR = re.compile(r"\x1b\[[\d;]*m")
 _WRAPPED = re.compile(r"(`{3,})\w*\n(.*)\n\1", re.DOTALL)
 _APPROVALS = "Approvals from that session do not carry over. What is not checked is unverified."
 
@@ -20,7 +20,7 @@ _APPROVALS = "Approvals from that session do not carry over. What is not checked
 class Draft:
     def __init__(self, text: str) -> None:
         # Text that was copied from a terminal or a page brings colours and hard spaces along.
-        text = _COLOUR.sub("", text).replace("\xa0", " ")
+        text = printable(text).replace("\xa0", " ")
         # A model often puts a fence round what it was asked to write.
         wrapped = _WRAPPED.fullmatch(text.strip())
         self.text = (wrapped[2] if wrapped else text).strip()
