@@ -27,12 +27,15 @@ class PluginFolder(NamedTuple):
         folder = place.folder / self.file
         if folder.is_dir() and any(folder.iterdir()) and not self._is_ours(plan, place):
             raise owned_files.in_the_way(folder)
+        self.remove(plan, place)
         for name, content in self._files().items():
             plan.write(folder / name, content)
 
     def remove(self, plan: Plan, place: Place) -> None:
-        for name in self._names() if self._is_ours(plan, place) else ():
-            plan.write(place.folder / self.file / name, None)
+        # Those in the folder, since another version of Beacon may have had other modules.
+        folder = place.folder / self.file
+        for name in _names_in(folder) if self._is_ours(plan, place) else ():
+            plan.write(folder / name, None)
 
     def check(self, plan: Plan, place: Place) -> Finding:
         if not self._is_ours(plan, place):
@@ -50,10 +53,7 @@ class PluginFolder(NamedTuple):
         return owned_files.is_marked(plan.read(place.folder / self.file / _COMMAND_FILE) or b"")
 
     def _names(self) -> list[str]:
-        source = _TEMPLATES / self.template
-        patterns = (".claude-plugin/plugin.json", "hooks/*", "types/index.d.ts")
-        paths = (path for pattern in patterns for path in source.glob(pattern))
-        return sorted(str(p.relative_to(source)) for p in paths if ".test." not in p.name)
+        return _names_in(_TEMPLATES / self.template)
 
     def _files(self) -> dict[str, bytes]:
         files = {name: (_TEMPLATES / self.template / name).read_bytes() for name in self._names()}
@@ -64,3 +64,9 @@ class PluginFolder(NamedTuple):
             f"export const variables: Record<string, string> = {json.dumps(command.environment)}\n"
         ).encode()
         return files
+
+
+def _names_in(plugin: Path) -> list[str]:
+    patterns = (".claude-plugin/plugin.json", "hooks/hooks.json", "hooks/*.ts*", "types/index.d.ts")
+    paths = (path for pattern in patterns for path in plugin.glob(pattern))
+    return sorted(str(path.relative_to(plugin)) for path in paths)

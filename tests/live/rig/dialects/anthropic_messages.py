@@ -1,6 +1,7 @@
 """Anthropic's Messages API, streamed."""
 
 import json
+from dataclasses import dataclass
 
 from tests.live.rig.script import Call, text_of
 
@@ -11,6 +12,13 @@ USAGE = {
     "cache_read_input_tokens": 12000,
     "output_tokens": 100,
 }
+
+
+@dataclass(frozen=True)
+class Filled:
+    """A part of a reply that says nothing, and reports a context of this many tokens."""
+
+    tokens: int
 
 
 def is_side_request(request):
@@ -26,13 +34,15 @@ def conversation(request):
 
 
 def events(request, reply, serial):
+    usage = _usage(reply)
+    reply = [part for part in reply if not isinstance(part, Filled)]
     message = {
         "id": f"msg_{serial:06}",
         "type": "message",
         "role": "assistant",
         "model": request["model"],
         "content": [],
-        "usage": {**USAGE, "output_tokens": 1},
+        "usage": {**usage, "output_tokens": 1},
     }
     yield {"type": "message_start", "message": message}
     for index, part in enumerate(reply):
@@ -41,8 +51,16 @@ def events(request, reply, serial):
         yield {"type": "content_block_delta", "index": index, "delta": delta}
         yield {"type": "content_block_stop", "index": index}
     stop_reason = "tool_use" if any(isinstance(part, Call) for part in reply) else "end_turn"
-    yield {"type": "message_delta", "delta": {"stop_reason": stop_reason}, "usage": USAGE}
+    yield {"type": "message_delta", "delta": {"stop_reason": stop_reason}, "usage": usage}
     yield {"type": "message_stop"}
+
+
+def _usage(reply):
+    uncached = USAGE["input_tokens"] + USAGE["cache_creation_input_tokens"]
+    for part in reply:
+        if isinstance(part, Filled):
+            return {**USAGE, "cache_read_input_tokens": part.tokens - uncached}
+    return USAGE
 
 
 def _block(part, call_id):
