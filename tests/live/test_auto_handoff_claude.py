@@ -131,7 +131,9 @@ def test_a_full_session_is_saved_blocked_and_picked_up_with_a_late_decision(
         "SELECT session_id, title FROM lineage JOIN sessions USING (session_id) ORDER BY depth"
     )
     assert [tuple(row.values()) for row in lineage] == [(old, SMALL_TASK), (new, PICK_UP)]
-    assert PICK_UP in Path(home.run("handoff", "export", new).stdout.strip()).read_text()
+    brief = Path(home.run("handoff", "export", new).stdout.strip()).read_text()
+    assert f"- Title: `{SMALL_TASK}`" in brief
+    assert DECISION in brief
 
 
 def test_unblock_gives_the_tools_back(project, claude):
@@ -164,7 +166,7 @@ def test_compact_saves_first_and_blocks_nothing(home, project, model, claude):
 
 
 def test_an_automatic_compaction_in_the_middle_of_a_turn_saves_first(home, model, claude):
-    model.script[LARGE_TASK] = [[Call("Bash", {"command": "true"}), Filled(390_000)], ["Done."]]
+    model.script[LARGE_TASK] = [[Call("Bash", {"command": "true"}), Filled(990_000)], ["Done."]]
     with claude.open(SMALL_TASK) as terminal:
         terminal.wait_for("The cart is small.")
         terminal.submit(LARGE_TASK)
@@ -184,7 +186,7 @@ def test_next_refuses_an_empty_session_and_a_malformed_draft_gives_way_to_the_br
         terminal.submit("/auto-handoff")
         terminal.wait_for("Context: 0 of 1,000,000")
         terminal.submit("/next")
-        terminal.wait_for("This session is empty")
+        terminal.wait_for("nothing to hand off")
         terminal.submit(SMALL_TASK)
         terminal.wait_for("The cart is small.")
         terminal.submit("/next")
@@ -192,7 +194,7 @@ def test_next_refuses_an_empty_session_and_a_malformed_draft_gives_way_to_the_br
         terminal.submit("/clear")
         terminal.wait_until(lambda: "own brief" not in terminal.text, "the band to go")
         terminal.submit("/auto-handoff now")
-        terminal.wait_for("This session is empty")
+        terminal.wait_for("Nothing was saved")
     [note] = notes(home)
     assert SMALL_TASK in note
 

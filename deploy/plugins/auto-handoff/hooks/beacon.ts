@@ -53,5 +53,7 @@ function parsed<Answer>(printed: string, key: string): Answer {
   } catch {
     // It gets the same words as JSON of the wrong shape.
   }
-  throw new Error(`cannot read ${program}'s answer. Run \`beacon endpoint install --auto-handoff\`.`)
+  throw new Error(
+    `cannot read ${program}'s answer. Run \`beacon endpoint install --auto-handoff\`.`,
+  )
 }

@@ -1,6 +1,7 @@
 // /auto-handoff, /next and /prime.
 import type { CommandRunResult, EngineInterface, On } from 'claude-code'
 
+import { begin, reasonOf } from './beacon'
 import { blockInForce } from './gate'
 import { readBand, wordsOf } from './notice'
 import { prime } from './prime'
@@ -49,7 +50,12 @@ function shown(text: string): CommandRunResult {
 
 async function saveNow($: EngineInterface): Promise<string> {
   if (isSaving()) return 'A handoff is already being written.'
-  if ((await $.session.turns()) === 0) return 'This session is empty: there is nothing to hand off.'
+  // With no count the session is empty or just compacted. Only Beacon can tell which, since
+  // Claude Code counts /clear itself as a turn.
+  if (!(await $.session.usage()).context.tokens) {
+    const refusal = await begin($).then(() => null, reasonOf)
+    if (refusal) return `Nothing was saved: ${refusal}`
+  }
   let outcome = 'Writing a handoff. The band above the prompt will say where it is.'
   await inBackground($, async () => {
     await save($, 'request')

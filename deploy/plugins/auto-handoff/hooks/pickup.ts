@@ -29,7 +29,8 @@ async function clearAndPrime($: EngineInterface, { project }: Saved): Promise<vo
 async function retire($: EngineInterface, { pickup }: Saved, before: Step[]): Promise<void> {
   const done = [...before]
   for (const step of RETIREMENT.filter(each => !before.includes(each))) {
-    if (step === 'rename') await manage($, 'set_session_title', { title: `⛔ HANDED OFF: ${pickup}` })
+    if (step === 'rename')
+      await manage($, 'set_session_title', { title: `⛔ HANDED OFF: ${pickup}` })
     if (step === 'copy') await $.ui.copy({ text: pickup, surface: 'desktop' })
     if (step === 'archive') await manage($, 'archive_session', { reason: `Handed off: ${pickup}` })
     done.push(step)
@@ -37,7 +38,11 @@ async function retire($: EngineInterface, { pickup }: Saved, before: Step[]): Pr
   }
 }
 
-async function manage($: EngineInterface, tool: string, more: Record<string, string>): Promise<void> {
+async function manage(
+  $: EngineInterface,
+  tool: string,
+  more: Record<string, string>,
+): Promise<void> {
   const { isError, content } = await $.mcp.call(SESSIONS, tool, { session_id: 'self', ...more })
   if (isError) throw new Error(`${tool} failed: ${content.map(block => block.text).join(' ')}`)
 }

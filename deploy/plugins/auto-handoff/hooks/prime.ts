@@ -10,7 +10,7 @@ export async function prime($: EngineInterface, project: string): Promise<string
     const content = [{ type: 'text' as const, text: await primingText($, project) }]
     const { deny } = await $.session.append({ message: { type: 'user', content } })
     if (deny) throw new Error(deny)
-    // The handoff is hidden, so this line is the session's first request and its title.
+    // The handoff is hidden and starts no turn. This line does, and says what the session is for.
     const text = `Pick up ${project || 'this project'} from Beacon's handoff.`
     $.clock.after(0, () => $.prompt.submit({ text, asUser: true }))
     return null

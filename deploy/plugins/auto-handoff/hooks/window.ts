@@ -4,7 +4,13 @@ import type { EngineInterface } from 'claude-code'
 
 import type { Window } from '../types'
 
-const FRESH: Window = { trigger: 'armed', limit: null, saved: null, block: null, isUnblocked: false }
+const FRESH: Window = {
+  trigger: 'armed',
+  limit: null,
+  saved: null,
+  block: null,
+  isUnblocked: false,
+}
 const current = atom({ plugin: 'beacon-auto-handoff', key: 'window' } as const, FRESH)
 
 let serial = 0

@@ -54,7 +54,10 @@ test('Retire renames, copies and archives, and a second press does nothing', asy
   expect(log.slice(3)).toEqual(RETIREMENT)
 })
 
-for (const [tool, stepsBefore] of [['set_session_title', 0], ['archive_session', 2]] as const) {
+for (const [tool, stepsBefore] of [
+  ['set_session_title', 0],
+  ['archive_session', 2],
+] as const) {
   test(`Retire stops where ${tool} fails, and the next press does the rest`, async ($, on) => {
     const { is, turn, band, log } = world($, on)
     await turn(310_000)

@@ -14,7 +14,10 @@ test('/auto-handoff shows the state', async ($, on) => {
   expect((await command('auto-handoff', 'soon')).text).toMatch(/now or unblock/)
 })
 
-for (const [name, args] of [['auto-handoff', 'now'], ['next', '']] as const) {
+for (const [name, args] of [
+  ['auto-handoff', 'now'],
+  ['next', ''],
+] as const) {
   test(`/${name} ${args} writes one without blocking`, async ($, on) => {
     const { is, turn, command, saves, denial } = world($, on)
     await turn(290_000)
@@ -26,7 +29,7 @@ for (const [name, args] of [['auto-handoff', 'now'], ['next', '']] as const) {
 
   test(`/${name} ${args} refuses in an empty session`, async ($, on) => {
     const { is, command, log } = world($, on)
-    is.turns = 0
+    is.isEmpty = true
     expect((await command(name, args)).text).toMatch(/nothing to hand off/)
     expect(log).toEqual([])
   })

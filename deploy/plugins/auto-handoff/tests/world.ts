@@ -30,7 +30,7 @@ export function world($: Engine, on: On) {
   const session = mock.session(on)
   const is = {
     session: 'old',
-    turns: 1,
+    isEmpty: false,
     tokens: undefined as number | undefined,
     size: 1_000_000,
     thresholds: { 1_000_000: 300_000 } as Record<number, number>,
@@ -46,11 +46,13 @@ export function world($: Engine, on: On) {
 
   function beacon(argv: readonly string[], stdin = '') {
     const step = argv[2] === 'draft' ? argv[3] : argv[2]
-    if (is.beacon === 'crashes') return { exitCode: 1, stderr: 'Traceback\n  …\nImportError: click' }
+    if (is.beacon === 'crashes')
+      return { exitCode: 1, stderr: 'Traceback\n  …\nImportError: click' }
     if (is.beacon === 'babbles') return { stdout: 'Welcome!' }
     if (step === 'threshold') {
       return { stdout: JSON.stringify({ threshold: is.thresholds[Number(argv[4])] ?? null }) }
     }
+    if (step === 'begin' && is.isEmpty) return { exitCode: 1, stderr: 'error: nothing to hand off' }
     log.push(String(step))
     if (step === 'begin') return { stdout: JSON.stringify(ATTEMPT) }
     if (step === 'prime') return { stdout: 'The whole handoff.' }
@@ -65,23 +67,29 @@ export function world($: Engine, on: On) {
     if (is.beacon === 'missing') return { deny: 'no such file' }
     runs.push({ argv, cwd: init?.cwd, stdin: init?.stdin })
     const whole = { isStdoutTruncated: false, isStderrTruncated: false }
-    return { value: { exitCode: 0, stdout: '', stderr: '', ...whole, ...beacon(argv, init?.stdin) } }
+    return {
+      value: { exitCode: 0, stdout: '', stderr: '', ...whole, ...beacon(argv, init?.stdin) },
+    }
   })
   on('model.fork', async (_, { prompt }) => {
     log.push(`fork ${prompt}`)
     if (is.fork === 'slow') await clock.sleep(SLOW)
     if (is.fork === 'throws') return { deny: 'no forks here' }
-    if (is.fork === 'fails') return { value: { isAnswered: false, reason: 'empty-reply', usage: USAGE } }
-    return { value: { isAnswered: true, text: is.fork === 'malformed' ? 'No.' : DRAFT, usage: USAGE } }
+    if (is.fork === 'fails')
+      return { value: { isAnswered: false, reason: 'empty-reply', usage: USAGE } }
+    return {
+      value: { isAnswered: true, text: is.fork === 'malformed' ? 'No.' : DRAFT, usage: USAGE },
+    }
   })
   on('session.usage', () =>
     is.isCountBroken
       ? { deny: 'no count' }
-      : { value: { startedAt: 0, context: { tokens: is.tokens, window: is.size }, rateLimits: [] } },
+      : {
+          value: { startedAt: 0, context: { tokens: is.tokens, window: is.size }, rateLimits: [] },
+        },
   )
   on('session.id', () => ({ value: is.session }))
   on('session.root', () => ({ value: '/code/shop' }))
-  on('session.turns', () => ({ value: is.turns }))
   on('session.surfaces', () => ({ value: ['terminal'] }))
   on('session.end', (_, { sessionId }) => ({ sessionId }))
   on('session.compact', () => {
@@ -102,7 +110,7 @@ export function world($: Engine, on: On) {
   async function clear() {
     log.push('clear')
     await $.session.end({ reason: 'clear', sessionId: is.session, resume: { id: is.session } })
-    Object.assign(is, { session: 'new', tokens: undefined, turns: 0 })
+    Object.assign(is, { session: 'new', tokens: undefined, isEmpty: true })
   }
 
   async function band(surface: 'terminal' | 'desktop' = 'terminal') {
@@ -119,7 +127,7 @@ export function world($: Engine, on: On) {
     band,
     saves: () => log.filter(step => step === 'finish').length,
     async turn(tokens: number, agentId?: string) {
-      is.tokens = tokens
+      Object.assign(is, { tokens, isEmpty: false })
       const ended = { answer: '', durationMs: 1, isAborted: false, turnId: 't' }
       await $.turn.complete({ ...ended, reason: 'answer', agentId })
       await clock.settle()
@@ -128,7 +136,12 @@ export function world($: Engine, on: On) {
       $.session.compact({ trigger: 'manual', messages: SUMMARY, ...more }),
     async command(command: string, args = '') {
       const presentation = { isFullscreen: false, columns: 120 }
-      const result = await $.command.run({ command, args, origin: { kind: 'composer' }, presentation })
+      const result = await $.command.run({
+        command,
+        args,
+        origin: { kind: 'composer' },
+        presentation,
+      })
       await clock.settle()
       return result
     },
