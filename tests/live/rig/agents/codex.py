@@ -66,5 +66,9 @@ class Codex(Agent):
 
     @staticmethod
     def read_call(path):
-        command = json.dumps({"cmd": shlex.join(["cat", path])})
+        return Codex.shell_call(shlex.join(["cat", path]))
+
+    @staticmethod
+    def shell_call(line):
+        command = json.dumps({"cmd": line})
         return Call("exec", f"text(await tools.exec_command({command}));")

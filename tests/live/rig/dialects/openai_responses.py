@@ -1,6 +1,7 @@
 """OpenAI's Responses API, streamed."""
 
 import json
+from typing import NamedTuple
 
 from tests.live.rig.script import Call
 
@@ -15,6 +16,12 @@ USAGE = {
 CALL_TYPES = ("function_call", "custom_tool_call")
 
 
+class Filled(NamedTuple):
+    """A part of a reply that is not said: how many tokens the request is reported to have held."""
+
+    tokens: int
+
+
 def is_side_request(request):
     return "format" in (request.get("text") or {})
 
@@ -26,9 +33,14 @@ def conversation(request):
 def events(request, reply, serial):
     response = {"id": f"resp_{serial:06}", "model": request["model"]}
     yield {"type": "response.created", "response": response}
+    usage = USAGE
     for index, part in enumerate(reply):
+        if isinstance(part, Filled):
+            total = part.tokens + USAGE["output_tokens"]
+            usage = USAGE | {"input_tokens": part.tokens, "total_tokens": total}
+            continue
         yield {"type": "response.output_item.done", "item": _item(part, f"{serial:06}_{index}")}
-    yield {"type": "response.completed", "response": {**response, "usage": USAGE}}
+    yield {"type": "response.completed", "response": {**response, "usage": usage}}
 
 
 def _role(item):
