@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 READY := .venv/ready
 
-.PHONY: demo test lint test-live test-fleet bench pack
+.PHONY: demo test lint test-live test-fleet bench pack test-browser
 
 $(READY): pyproject.toml constraints.txt
 	$(PYTHON) -m venv .venv
@@ -34,6 +34,9 @@ $(FLEET_ENV)/bin/weed:
 test-fleet: ISOLATED ?= ../shared/tools/isolated
 test-fleet: $(READY) $(FLEET_ENV)/bin/weed
 	$(ISOLATED) .fleet/home FLEET_ENV=$(abspath $(FLEET_ENV)) $(BIN)/pytest -m fleet -s tests/fleet $(ARGS)
+
+test-browser: $(READY)
+	$(BIN)/pytest -m browser tests/browser
 
 pack: $(READY)
 	$(BIN)/python -m beacon.rules.precompile

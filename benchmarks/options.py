@@ -5,7 +5,7 @@ import argparse
 from .suites import SUITES
 from .workspace import Options
 
-DEFAULT_SUITES = [name for name in SUITES if name != "scale"]
+DEFAULT_SUITES = [name for name in SUITES if name not in ("scale", "dashboard")]
 
 
 def parse(arguments: list[str]) -> Options:
@@ -16,7 +16,10 @@ def parse(arguments: list[str]) -> Options:
         formatter_class=argparse.RawDescriptionHelpFormatter,
     )
     parser.add_argument(
-        "suites", nargs="*", metavar="SUITE", help="a name, or all (default: all but scale)"
+        "suites",
+        nargs="*",
+        metavar="SUITE",
+        help="a name, or all (default: all but scale and dashboard)",
     )
     parser.add_argument(
         "--megabytes", type=int, default=200, help="size of the history (targets are set for 200)"

@@ -18,7 +18,9 @@ from .output import say, say_table
 
 
 @click.command()
-def demo() -> None:
+@click.option("--dashboard", is_flag=True, help="Then open the dashboard on the sample.")
+@click.option("--no-open", is_flag=True, help="With --dashboard, only print its link.")
+def demo(dashboard: bool, no_open: bool) -> None:
     """Try Beacon on sample transcripts in a scratch home. Nothing of yours is touched."""
     with sample_home() as home:
         _step("One task went from Claude Code to Codex and back. Read all three sessions in.")
@@ -49,6 +51,13 @@ def demo() -> None:
             os.remove(source.path)
         say(f"$ beacon handoff export {SAMPLE_SESSION} --to codex --carry distilled --print")
         say(Briefing(Catalog(), SAMPLE_SESSION, target="codex_cli").brief("distilled").text)
+
+        if dashboard:
+            from .dashboard import show_dashboard
+
+            run_round()
+            _step("The dashboard, on the sample. Ctrl-C ends it.")
+            show_dashboard(0, opens=not no_open)
 
         _step("That was a scratch home, and it is gone. For your own history, run: beacon sync")
 

@@ -59,7 +59,7 @@ def install(
     """Set up live capture: the agents' hooks, plugins and OTLP settings, and the service."""
     ports = (otlp_grpc_port, otlp_http_port)
     asked: dict[Kind, bool] = {"mcp": mcp, "auto_handoff": auto_handoff}
-    extras = [kind for kind in asked if asked[kind]]
+    extras: list[Kind] = [kind for kind in asked if asked[kind]]
     done = manage.install(
         chosen(harness), service, ports, start=not no_start, extras=extras, dry_run=dry_run
     )

@@ -12,6 +12,7 @@ from .output import warn
 
 _COMMANDS = {
     "alerts": "alerts:alerts",
+    "dashboard": "dashboard:dashboard",
     "demo": "demo:demo",
     "doctor": "doctor:doctor",
     "endpoint": "endpoint:endpoint",

@@ -1,10 +1,9 @@
 """One process that receives OTLP, drains the spool, watches the runtimes and delivers alerts."""
 
 import asyncio
-import signal
 import threading
 from collections.abc import Callable
-from contextlib import suppress
+from contextlib import AsyncExitStack, suppress
 from datetime import datetime, timedelta
 
 from ..core import spool
@@ -12,8 +11,10 @@ from ..core.config import load_config
 from ..core.decoding import Json
 from ..core.errors import BeaconError, reason
 from ..core.times import iso, now
+from ..ingest.otlp.listening import until_signalled
 from ..ingest.otlp.server import Listening, receiving
 from ..sync.drain import totals
+from .dashboard import hosting
 from .round import Round, found_targets
 from .watch import watch
 
@@ -65,22 +66,29 @@ class _Rounds(threading.Thread):
 
 def serve(
     listening: Listening,
-    on_ready: Callable[[Listening], None],
+    on_ready: Callable[[Listening, str | None], None],
     on_round: Callable[[Round | BeaconError], None],
     *,
     syncs: bool = True,
+    dashboard_port: int | None = None,
 ) -> None:
-    """Returns after SIGINT or SIGTERM. `on_ready` learns the ports that were bound."""
+    """Returns after SIGINT or SIGTERM. `on_ready` learns the ports, and the page's address."""
     load_config()
     rounds = _Rounds(on_round, syncs=syncs)
 
     async def run() -> None:
-        stop = asyncio.Event()
-        for number in (signal.SIGINT, signal.SIGTERM):
-            asyncio.get_running_loop().add_signal_handler(number, stop.set)
-        async with receiving(listening, rounds.health) as bound:
+        stop = until_signalled()
+        async with receiving(listening, rounds.health) as bound, AsyncExitStack() as stack:
+            url = None
+            try:
+                if dashboard_port is not None:
+                    url = await stack.enter_async_context(
+                        hosting(dashboard_port, "--dashboard-port")
+                    )
+            except BeaconError as error:
+                on_round(error)  # Capture matters more than its page.
             rounds.start()
-            on_ready(bound)
+            on_ready(bound, url)
             await stop.wait()
 
     try:

@@ -5,6 +5,7 @@ from datetime import datetime
 import msgspec
 
 from ..core.errors import BeaconError
+from ..core.event import SessionKey
 from ..core.finding import SEVERITIES, Finding, Severity
 from ..core.lookup import SHORTEST_PREFIX
 from ..core.wire import to_wire
@@ -18,6 +19,9 @@ def stored_alerts(
     since: datetime | None = None,
     min_severity: Severity = "info",
     id_prefix: str = "",
+    session: SessionKey | None = None,
+    limit: int | None = None,
+    offset: int = 0,
 ) -> list[Finding]:
     """Newest first."""
     rows = database.rows(
@@ -25,7 +29,12 @@ def stored_alerts(
         FROM internal.alerts
         WHERE timestamp >= $since AND list_contains($severities, severity)
             AND starts_with(alert_id::VARCHAR, $prefix)
-        ORDER BY timestamp DESC, rule_id, alert_id""",
+            AND harness = coalesce($harness, harness) AND session_id = coalesce($id, session_id)
+        ORDER BY timestamp DESC, rule_id, alert_id LIMIT $limit OFFSET $offset""",
+        harness=session and session[0],
+        id=session and session[1],
+        limit=limit,
+        offset=offset,
         since=since.replace(tzinfo=None) if since else datetime.min,
         severities=list(SEVERITIES[SEVERITIES.index(min_severity) :]),
         prefix=id_prefix.lower(),

@@ -24,7 +24,11 @@ def as_events(rows: list[Row]) -> list[Event]:
     return msgspec.convert(rows, list[Event])
 
 
-def events_by_id(database: Database, ids: Collection[str]) -> dict[str, Event]:
+def events_by_id(
+    database: Database, ids: Collection[str], session_id: str | None = None
+) -> dict[str, Event]:
     condition = "event_id IN (SELECT unnest($ids::VARCHAR[])::UUID)"
-    found = events_where(database, condition, ids=list(ids)) if ids else []
+    # Naming the session lets DuckDB skip nearly all of the table.
+    condition += " AND ($session IS NULL OR session_id = $session)"
+    found = events_where(database, condition, ids=list(ids), session=session_id) if ids else []
     return {event.event_id: event for event in found}

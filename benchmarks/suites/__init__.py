@@ -6,7 +6,7 @@ from typing import Protocol
 from ..programs import Program
 from ..report import Row
 from ..workspace import Options
-from . import briefs, live, many, rules, scale, sync
+from . import briefs, dashboard, live, many, rules, scale, sync
 
 
 class Suite(Protocol):
@@ -21,6 +21,7 @@ SUITES: dict[str, Suite] = {
     "scale": scale,
     "rules": rules,
     "briefs": briefs,
+    "dashboard": dashboard,
     "many": many,
     "live": live,
 }

@@ -23,7 +23,16 @@ from .scale import peak_bytes
 PEERS = (OBSERVER,)
 
 _HOOK = replace(BEACON, executable_pattern="bin/beacon-hook")
-_SERVE = ("endpoint", "serve", "--no-sync", "--otlp-grpc-port", "0", "--otlp-http-port", "0")
+_SERVE = (
+    "endpoint",
+    "serve",
+    "--no-sync",
+    "--no-dashboard",
+    "--otlp-grpc-port",
+    "0",
+    "--otlp-http-port",
+    "0",
+)
 _RECORDS_PER_MEGABYTE = 1500
 _BATCH = 500
 _LEAST_RATE = 15_000

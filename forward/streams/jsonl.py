@@ -4,6 +4,7 @@ import os
 from itertools import pairwise
 from pathlib import Path
 
+from ...core.decoding import Json
 from ...core.destinations import JsonlForward
 from ...core.locks import locked
 from ...core.paths import beacon_home, cannot_write, private_folder
@@ -29,7 +30,7 @@ class JsonlLog:
         pass
 
     def _line(self, changed: Changed) -> bytes:
-        wire = to_wire(changed.event) | {"sequence": changed.revision}
+        wire: Json = to_wire(changed.event) | {"sequence": changed.revision}
         wire.setdefault("content", {})["retention"] = self._forward.retention
         wire["content"]["included"] = self._forward.retention == "full"
         return f"{to_json(wire)}\n".encode()

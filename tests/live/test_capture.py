@@ -57,7 +57,9 @@ def capturing(home, agent, name):
     before = agent.settings()
     home.run("endpoint", "install", "--harness", name, "--service", "none")
     assert agent.settings() != before
-    with home.start("endpoint", "serve", "--no-sync", stdout=subprocess.PIPE, text=True) as server:
+    with home.start(
+        "endpoint", "serve", "--no-sync", "--no-dashboard", stdout=subprocess.PIPE, text=True
+    ) as server:
         try:
             assert "OTLP on" in server.stdout.readline()
             yield

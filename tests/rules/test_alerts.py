@@ -49,7 +49,8 @@ def test_steps_that_arrive_in_different_runs_raise_one_finding(home):
         sync()
         assert alerted("r") == expected
         session.command("upload").save()
-    steps = "SELECT action FROM (SELECT unnest(event_ids) AS event_id FROM alerts) JOIN events USING (event_id)"
+    steps = """SELECT action FROM (SELECT unnest(event_ids) AS event_id FROM alerts)
+        JOIN events USING (event_id)"""
     assert sorted(column(steps)) == ["command.executed", "file.read"]
 
 

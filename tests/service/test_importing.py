@@ -6,7 +6,8 @@ from tests.support.rules import UPLOAD, alerted, install
 from tests.support.store import rows, sync
 from tests.support.transcript import marker
 
-COUNTS = "SELECT session_id, prompts, commands, failed_commands, file_changes, input_tokens FROM sessions ORDER BY 1"
+COUNTS = """SELECT session_id, prompts, commands, failed_commands, file_changes, input_tokens
+    FROM sessions ORDER BY 1"""
 
 
 def line(action, second, session="old", method="hook", **fields):

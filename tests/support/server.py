@@ -61,7 +61,17 @@ class Server:
 @contextmanager
 def serving(home, *options, sync=False, env=None):
     """A server that is stopped with the block, and must have printed no traceback."""
-    command = ["beacon", "endpoint", "serve", "--otlp-grpc-port", "0", "--otlp-http-port", "0"]
+    command = [
+        "beacon",
+        "endpoint",
+        "serve",
+        "--dashboard-port",
+        "0",
+        "--otlp-grpc-port",
+        "0",
+        "--otlp-http-port",
+        "0",
+    ]
     command += [*map(str, options), *([] if sync else ["--no-sync"])]
     with tempfile.TemporaryFile("w+") as errors:
         with subprocess.Popen(

@@ -1,0 +1,70 @@
+"""Binding a port, and serving HTTP on it inside a running event loop."""
+
+import asyncio
+import os
+import signal
+import socket
+from collections.abc import AsyncGenerator, Generator
+from contextlib import asynccontextmanager, contextmanager
+
+import uvicorn
+from starlette.types import ASGIApp
+
+from ...core.errors import BeaconError, reason
+
+PARTING_SECONDS = 3
+
+
+def until_signalled() -> asyncio.Event:
+    stop = asyncio.Event()
+    for number in (signal.SIGINT, signal.SIGTERM):
+        asyncio.get_running_loop().add_signal_handler(number, stop.set)
+    return stop
+
+
+def listener(address: str, port: int, flag: str) -> socket.socket:
+    family = socket.AF_INET6 if ":" in address else socket.AF_INET
+    try:
+        bound_socket = socket.create_server((address, port), family=family)
+    except OSError as error:
+        cause = os.strerror(error.errno) if error.errno else reason(error)
+        raise cannot_listen(address, port, flag, cause) from error
+    # Connections inherit this. Without it an answer's body waits 40 ms behind its headers.
+    bound_socket.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    return bound_socket
+
+
+def cannot_listen(address: str, port: int, flag: str, cause: str) -> BeaconError:
+    return BeaconError(
+        f"cannot listen on port {port} of {address}: {cause}. "
+        f"Choose another port with {flag}, or stop the program that has this one."
+    )
+
+
+class _HttpServer(uvicorn.Server):
+    @contextmanager
+    def capture_signals(self) -> Generator[None]:
+        """Signals are the caller's, who has more than this server to stop."""
+        yield
+
+
+@asynccontextmanager
+async def serving_http(bound_socket: socket.socket, app: ASGIApp) -> AsyncGenerator[None]:
+    config = uvicorn.Config(
+        app,
+        http="h11",
+        ws="none",
+        lifespan="off",
+        log_level="error",
+        access_log=False,
+        proxy_headers=False,
+        server_header=False,
+        timeout_graceful_shutdown=PARTING_SECONDS,
+    )
+    server = _HttpServer(config)
+    running = asyncio.create_task(server.serve([bound_socket]))
+    try:
+        yield
+    finally:
+        server.should_exit = True
+        await running

@@ -1,0 +1,53 @@
+"""Serving the dashboard, on its own or beside the receivers."""
+
+import asyncio
+from collections.abc import AsyncGenerator, Callable
+from contextlib import asynccontextmanager
+from pathlib import Path
+
+from ..core.locks import is_locked, locked
+from ..ingest.otlp.listening import listener, serving_http, until_signalled
+from ..store.layout import state_folder
+from ..web import create_app, dashboard_token, new_ticket
+from .doctor import diagnose
+
+_ADDRESS = "127.0.0.1"
+
+
+@asynccontextmanager
+async def hosting(port: int, flag: str) -> AsyncGenerator[str]:
+    """Gives the page's address."""
+    app = create_app(dashboard_token(), diagnose)
+    with listener(_ADDRESS, port, flag) as bound:
+        async with serving_http(bound, app):
+            port = bound.getsockname()[1]
+            with locked(_mark(port), 1):
+                yield _url(port)
+
+
+def _url(port: int) -> str:
+    return f"http://{_ADDRESS}:{port}/"
+
+
+def _mark(port: int) -> Path:
+    """Locked while we serve there. To ask the port would give the token to whoever has it."""
+    return state_folder() / f"dashboard-{port}.lock"
+
+
+def signed_in(url: str, *, once: bool = False) -> str:
+    return f"{url}?token={new_ticket() if once else dashboard_token()}"
+
+
+def run_dashboard(port: int, on_ready: Callable[[str], None]) -> None:
+    """Returns after SIGINT or SIGTERM; or at once, if Beacon serves on that port already."""
+    if port and is_locked(_mark(port)):
+        on_ready(_url(port))
+        return
+
+    async def run() -> None:
+        stop = until_signalled()
+        async with hosting(port, "--port") as url:
+            on_ready(url)
+            await stop.wait()
+
+    asyncio.run(run())

@@ -1,0 +1,96 @@
+import os
+import shutil
+from pathlib import Path
+
+import pytest
+from axe_playwright_python.sync_playwright import Axe
+from playwright.sync_api import expect, sync_playwright
+
+from tests.support.dashboard import HOSTILE, dashboard_of, lay_history
+
+pytestmark = pytest.mark.browser
+
+PAGES = ("/", "/lineage", "/alerts", "/usage?days=0", "/health")
+OF_A_SESSION = ("/session/hostile-one", "/session/hostile-one/continue", "/session/reads-a-secret")
+
+
+@pytest.fixture
+def site(home):
+    with dashboard_of(home) as running:
+        yield running
+
+
+@pytest.fixture
+def page(site):
+    program = next(filter(None, map(shutil.which, ("chromium", "chromium-browser"))), None)
+    assert program, "put Chromium on PATH"
+    with sync_playwright() as playwright:
+        browser = playwright.chromium.launch(executable_path=program, env=dict(os.environ))
+        opened, errors = browser.new_page(), []
+        opened.on("console", lambda line: line.type == "error" and errors.append(line.text))
+        opened.on("pageerror", errors.append)
+        opened.goto(site.link)
+        expect.set_options(timeout=20_000)
+        yield opened
+        assert errors == []
+
+
+def test_from_a_search_to_a_forked_brief_on_disk(home, site, page):
+    lay_history(home)
+    page.goto(site.url)
+    page.keyboard.press("/")
+    page.keyboard.type("refunds\n")
+    expect(page.locator("tbody tr")).to_have_count(1)
+    page.get_by_role("link", name="Round the cart").click()
+    expect(page.get_by_text("exit 1")).to_be_visible()
+    page.get_by_role("link", name="Continue in").click()
+    price = page.locator("[data-price=full]")
+    expect(price).to_contain_text("tokens")
+    before = price.inner_text()
+    expect(page.locator("[name=fork][value='3']")).to_be_disabled()
+    page.locator("[name=fork][value='2']").check()
+    expect(price).not_to_have_text(before)
+    page.get_by_role("button", name="Write the brief").click()
+    expect(page.get_by_role("status")).to_contain_text("Written to")
+    brief = Path(page.get_by_role("status").inner_text().removeprefix("Written to ")).read_text()
+    assert "Round the cart to cents." in brief
+    assert "Now the refunds." not in brief
+
+
+def test_an_alert_leads_to_its_chain(home, site, page):
+    lay_history(home)
+    page.get_by_role("link", name="Alerts").click()
+    page.get_by_role("link", name="Credentials were read").click()
+    expect(page.locator(".chain li")).to_have_count(3)
+    expect(page.locator(".chain .dot.unknown")).to_have_count(1)
+    page.locator(".chain").get_by_role("link", name="Round the cart").click()
+    expect(page.get_by_role("heading", level=1)).to_have_text("Round the cart to cents.")
+
+
+def test_hostile_markup_stays_text(home, site, page):
+    lay_history(home)
+    for path in (*PAGES, *OF_A_SESSION):
+        page.goto(site.url + path, wait_until="networkidle")
+        assert page.evaluate("window.hit") is None
+        assert page.locator("main img, main script, a[href^=javascript]").count() == 0
+    page.goto(site.url + OF_A_SESSION[0])
+    expect(page.locator(".said").last).to_contain_text(HOSTILE)
+
+
+@pytest.mark.parametrize(("theme", "width"), [("light", 1280), ("dark", 390)])
+def test_every_page_is_accessible_and_fits_empty_or_full(home, site, page, theme, width):
+    def faults(paths):
+        for path in paths:
+            page.goto(site.url + path, wait_until="networkidle")
+            if page.evaluate("document.documentElement.scrollWidth") > width:
+                yield path, "too wide"
+            for found in Axe().run(page).response["violations"]:
+                if found["impact"] in ("serious", "critical"):
+                    yield path, found["id"], found["nodes"][0]["html"][:120]
+
+    page.emulate_media(color_scheme=theme)
+    page.set_viewport_size({"width": width, "height": 800})
+    assert list(faults(PAGES)) == []
+    lay_history(home)
+    alert = site.json("/api/alerts")["alerts"][0]["alert_id"]
+    assert list(faults((*PAGES, *OF_A_SESSION, f"/alerts/{alert}"))) == []

@@ -1,0 +1,79 @@
+from pathlib import Path
+
+import pytest
+
+from tests.support.dashboard import dashboard_of, lay_history
+from tests.support.store import held_open
+
+PAGES = ("/", "/lineage", "/alerts", "/usage?days=0", "/health")
+SESSION = "/api/session/reads-a"
+
+
+@pytest.fixture
+def dashboard(home):
+    with dashboard_of(home) as running:
+        yield running
+
+
+def test_the_browser_is_opened_on_a_link_that_works_once(home, dashboard):
+    browser = home.write("browser", '#!/bin/sh\necho "$1"\n')
+    browser.chmod(0o700)
+    port = dashboard.address.partition(":")[2]
+    opened = home.run("dashboard", "--port", port, env={"BROWSER": str(browser)}).stdout.split()[-1]
+    assert dashboard.token not in opened
+    path = opened.removeprefix(dashboard.url)
+    assert [dashboard.ask(path, headers={"Authorization": ""}).status for _ in "12"] == [303, 401]
+
+
+def test_only_the_token_from_our_own_host_and_origin_gets_in(home, dashboard):
+    assert (home.beacon_folder / "dashboard.token").stat().st_mode & 0o777 == 0o600
+    for path in ("/", "/api/sessions", "/static/theme.css", "/?token=wrong"):
+        assert dashboard.ask(path, headers={"Authorization": "Bearer no"}).status == 401
+    for header in ({"Host": "evil.test"}, {"Origin": "http://127.0.0.1:1"}, {"Origin": "null"}):
+        assert dashboard.ask("/api/sessions", headers=header).status == 403
+    cookie = dashboard.ask(f"/?token={dashboard.token}").headers["Set-Cookie"]
+    assert "HttpOnly" in cookie
+    assert "SameSite=strict" in cookie
+    page = dashboard.ask("/", headers={"Authorization": "", "Cookie": cookie.partition(";")[0]})
+    assert "beacon sync" in page.text
+    assert page.headers["Content-Security-Policy"].startswith("default-src 'none'")
+    assert [dashboard.ask(path).status for path in PAGES] == [200] * len(PAGES)
+    port = dashboard.address.partition(":")[2]
+    assert dashboard.link in home.run("dashboard", "--port", port, "--no-open").stdout
+
+
+def test_the_json_routes_read_and_only_the_post_writes(home, dashboard):
+    lay_history(home)
+    found = dashboard.json("/api/sessions?q=REFUNDS&harness=claude&since=2026-12-01")
+    assert [row["session_id"] for row in found["sessions"]] == ["reads-a-secret"]
+    assert dashboard.json("/api/sessions?until=2026-11-30")["total"] == 0
+    assert len(dashboard.json(f"{SESSION}?limit=2")["events"]) == 2
+    assert len(dashboard.json("/api/lineage")["chains"]) == 2
+    assert dashboard.json("/api/alerts?min_severity=high")["alerts"]
+    whole, forked = (
+        dashboard.json(f"{SESSION}/handoff/estimate?to=codex&fork={n}") for n in ("", 2)
+    )
+    assert forked["modes"][2]["tokens"] < whole["modes"][2]["tokens"]
+    assert not (home.beacon_folder / "issued").exists()
+    written = dashboard.json(f"{SESSION}/handoff", {"to": "codex", "fork": 2})
+    assert "Now the refunds." not in Path(written["path"]).read_text()
+    assert (
+        dashboard.json(f"{SESSION}/handoff", {"to": "codex", "deliver": "hook"})["lane"] == "hook"
+    )
+    for path, body, status in (
+        ("/api/session/nothing", None, 404),
+        ("/api/sessions?limit=x", None, 400),
+        (f"{SESSION}/handoff/estimate?to=nobody", None, 400),
+        (f"{SESSION}/handoff", '{"cary": "full"}', 400),
+        (f"{SESSION}/handoff", "{", 400),
+    ):
+        answer = dashboard.ask(path, body)
+        assert (answer.status, '"error"' in answer.text) == (status, True)
+
+
+def test_the_page_says_who_holds_the_store_and_recovers(home, dashboard):
+    lay_history(home)
+    with held_open(home.store, read_only=False) as pid:
+        waiting = dashboard.ask("/")
+    assert (waiting.status, f"process {pid}" in waiting.text) == (503, True)
+    assert "Round the cart" in dashboard.ask("/").text

@@ -1,0 +1,181 @@
+"""The JSON routes."""
+
+import shlex
+from typing import Literal, TypeVar
+
+import msgspec
+from starlette.concurrency import run_in_threadpool
+from starlette.exceptions import HTTPException
+from starlette.requests import Request
+from starlette.responses import Response
+
+from ..core.config import Carry
+from ..core.errors import BeaconError
+from ..core.finding import Severity
+from ..core.launchers import LAUNCHERS
+from ..core.mistakes import explain
+from ..core.runtimes import BY_HARNESS, target_named
+from ..core.table import Table
+from ..core.times import parse_moment
+from ..core.wire import to_wire
+from ..handoff.arming import arm
+from ..handoff.binaries import Finder
+from ..handoff.briefing import Briefing
+from ..handoff.catalog import Catalog
+from ..handoff.chains import chains
+from ..handoff.issuing import record
+from ..handoff.saving import save
+from ..store import browsing, reading
+from ..store.alerts import stored_alerts
+from . import asking
+from .rendering import as_json
+
+T = TypeVar("T")
+
+_LARGEST_BODY = 16_384
+_MOST_ROWS = 1000
+_PREVIEW_CHARACTERS = 200_000
+
+
+class Choice(Table, frozen=True):
+    to: str | None = None
+    carry: Carry | None = None
+    fork: int | None = None
+    fork_message: int | None = None
+    deliver: Literal["file", "hook"] = "file"
+
+
+class _Floor(Table, frozen=True):
+    min_severity: Severity = "info"
+
+
+def _span(request: Request) -> tuple[int, int]:
+    limit = min(asking.number(request, "limit") or 100, _MOST_ROWS)
+    return asking.number(request, "offset") or 0, limit
+
+
+def sessions(request: Request) -> Response:
+    with reading() as database:
+        found, total = browsing.sessions_page(
+            database, asking.wanted_sessions(request), *_span(request)
+        )
+    return as_json({"sessions": found, "total": total})
+
+
+def session(request: Request) -> Response:
+    span = _span(request)
+    with reading() as database:
+        with asking.or_not_found():
+            key = browsing.stored_session(
+                database, request.path_params["id"], asking.harness(request)
+            )
+            row = browsing.one_session(database, key)
+        events, total = browsing.timeline_page(database, key, *span)
+        files, children = browsing.files_of(database, key), browsing.children_of(database, key)
+    shown = list(map(to_wire, events))
+    return as_json(
+        {"session": row, "events": shown, "total": total, "files": files, "children": children}
+    )
+
+
+def lineage(request: Request) -> Response:
+    with reading() as database, asking.or_not_found():
+        found = chains(database, request.query_params.get("id"), asking.harness(request))
+    return as_json({"chains": found})
+
+
+def alerts(request: Request) -> Response:
+    given, (offset, limit) = request.query_params, _span(request)
+    floor = _checked({"min_severity": given.get("min_severity", "info")}, _Floor).min_severity
+    since = parse_moment(given["since"]) if given.get("since") else None
+    with reading() as database:
+        found = stored_alerts(database, since=since, min_severity=floor, limit=limit, offset=offset)
+    return as_json({"alerts": found})
+
+
+def targets(_: Request) -> Response:
+    finder = Finder()
+    found = [
+        {
+            "harness": launcher.harness,
+            "title": runtime.title
+            if (runtime := BY_HARNESS.get(launcher.harness))
+            else launcher.binary,
+            "installed": bool(finder.find(launcher).path),
+            "install": launcher.install,
+            "has_hook_lane": launcher.has_hook_lane,
+        }
+        for launcher in LAUNCHERS
+    ]
+    return as_json({"targets": found})
+
+
+def messages(request: Request) -> Response:
+    return as_json({"messages": _briefing(request, Choice()).points()})
+
+
+def estimate(request: Request) -> Response:
+    given = {name: request.query_params.get(name) or None for name in ("to", "carry")}
+    choice = _checked(given | {"fork": asking.number(request, "fork")}, Choice)
+    briefing = _briefing(request, choice)
+    brief = briefing.brief(choice.carry)
+    command = [
+        "beacon",
+        "handoff",
+        "resume",
+        briefing.entry.id,
+        "--harness",
+        briefing.entry.harness,
+    ]
+    command += ["--agent", briefing.target or briefing.entry.harness, "--carry", brief.carry]
+    command += ["--from-message", str(briefing.fork.message.index)] if briefing.fork else []
+    priced = msgspec.to_builtins(briefing.estimate(request.query_params.get("target_model")))
+    preview = brief.text[:_PREVIEW_CHARACTERS]
+    return as_json(
+        priced | {"carry": brief.carry, "preview": preview, "command": shlex.join(command)}
+    )
+
+
+async def hand_off(request: Request) -> Response:
+    body = b""
+    async for chunk in request.stream():
+        if len(body := body + chunk) > _LARGEST_BODY:
+            raise HTTPException(413, f"the body is larger than the limit of {_LARGEST_BODY} bytes.")
+    try:
+        choice = _checked(msgspec.json.decode(body or b"{}"), Choice)
+    except (ValueError, RecursionError):
+        raise BeaconError("the body is not JSON. Send an object with to, carry and fork.") from None
+    return await run_in_threadpool(_hand_off, request, choice)
+
+
+def _hand_off(request: Request, choice: Choice) -> Response:
+    briefing = _briefing(request, choice)
+    brief = briefing.brief(choice.carry)
+    if choice.deliver == "hook":
+        path = arm(briefing, brief)
+    else:
+        path = save(brief, briefing.entry)
+        record(briefing, brief, "file", path)
+    told = {
+        "path": path,
+        "brief_id": brief.id,
+        "from": briefing.history.origin,
+        "notes": brief.notes,
+    }
+    return as_json(told | {"carry": brief.carry, "lane": choice.deliver})
+
+
+def _briefing(request: Request, choice: Choice) -> Briefing:
+    catalog = Catalog()
+    with asking.or_not_found():
+        harness, session_id = catalog.resolve(request.path_params["id"], asking.harness(request))
+    target = choice.to and target_named(choice.to)
+    fork = choice.fork_message if choice.fork is None else choice.fork
+    return Briefing(catalog, session_id, harness=harness, target=target, from_message=fork)
+
+
+def _checked(given: object, shape: type[T]) -> T:
+    try:
+        return msgspec.convert(given, shape)
+    except msgspec.ValidationError as error:
+        raise BeaconError(explain(error, shape).message) from None

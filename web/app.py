@@ -1,0 +1,64 @@
+"""The routes, and what becomes of an error in one."""
+
+from collections.abc import Callable
+from pathlib import Path
+
+from starlette.applications import Starlette
+from starlette.exceptions import HTTPException
+from starlette.requests import Request
+from starlette.responses import Response
+from starlette.routing import Mount, Route
+from starlette.staticfiles import StaticFiles
+from starlette.types import ASGIApp
+
+from ..core.errors import BeaconError
+from ..core.locks import Busy
+from . import api, pages
+from .guard import Guard
+from .rendering import as_json, page
+
+
+def create_app(token: str, diagnose: Callable[[], object]) -> ASGIApp:
+    """`diagnose` is `doctor`, which lies on a floor above this one."""
+
+    def health(_: Request) -> Response:
+        return as_json(diagnose())
+
+    app = Starlette(
+        routes=[
+            Route("/", pages.sessions),
+            Route("/session/{id}", pages.session),
+            Route("/session/{id}/continue", pages.continue_in),
+            Route("/lineage", pages.lineage),
+            Route("/alerts", pages.alerts),
+            Route("/alerts/{id}", pages.alert),
+            Route("/usage", pages.usage),
+            Route("/health", pages.health),
+            Route("/api/sessions", api.sessions),
+            Route("/api/session/{id}", api.session),
+            Route("/api/session/{id}/messages", api.messages),
+            Route("/api/session/{id}/handoff/estimate", api.estimate),
+            Route("/api/session/{id}/handoff", api.hand_off, methods=["POST"]),
+            Route("/api/targets", api.targets),
+            Route("/api/lineage", api.lineage),
+            Route("/api/alerts", api.alerts),
+            Route("/api/health", health),
+            Mount("/static", StaticFiles(directory=Path(__file__).with_name("static"))),
+        ],
+        exception_handlers={BeaconError: _explain, HTTPException: _explain},
+    )
+    return Guard(app, token)
+
+
+def _explain(request: Request, error: Exception) -> Response:
+    if isinstance(error, HTTPException):
+        status, message = error.status_code, error.detail
+    else:
+        status, message = 503 if isinstance(error, Busy) else 400, str(error)
+    if request.url.path.startswith("/api/"):
+        response = as_json({"error": message}, status)
+    else:
+        response = page(request, "error", status, message=message, is_busy=status == 503)
+    if status == 503:
+        response.headers["Retry-After"] = "2"
+    return response

@@ -1,0 +1,116 @@
+"""The pages."""
+
+from datetime import timedelta
+
+from starlette.requests import Request
+from starlette.responses import Response
+
+from ..core.config import CARRIES, load_config
+from ..core.finding import SEVERITIES, Severity
+from ..core.times import now
+from ..handoff.chains import chains
+from ..rules.library import load_installed
+from ..store import browsing, reading, reports
+from ..store.alerts import stored_alert, stored_alerts
+from . import asking
+from .layout import picture_of
+from .rendering import page
+
+_SESSIONS = 50
+_EVENTS = 150
+_CHAINS = 20
+_ALERTS = 50
+_PERIODS = (7, 30, 90, 0)
+
+
+def _page_number(request: Request) -> int:
+    return max(asking.number(request, "page") or 1, 1)
+
+
+def _pager(request: Request, total: int, size: int) -> dict[str, int]:
+    return {"number": _page_number(request), "last": max(-(-total // size), 1), "total": total}
+
+
+def sessions(request: Request) -> Response:
+    wanted, offset = asking.wanted_sessions(request), (_page_number(request) - 1) * _SESSIONS
+    with reading() as database:
+        found, total = browsing.sessions_page(database, wanted, offset, _SESSIONS)
+        harnesses, projects = browsing.filter_choices(database)
+    pager = _pager(request, total, _SESSIONS)
+    choices = {"harnesses": harnesses, "projects": projects}
+    return page(request, "sessions", 200, sessions=found, wanted=wanted, pager=pager, **choices)
+
+
+def session(request: Request) -> Response:
+    offset = (_page_number(request) - 1) * _EVENTS
+    with reading() as database:
+        with asking.or_not_found():
+            key = browsing.stored_session(
+                database, request.path_params["id"], asking.harness(request)
+            )
+            row = browsing.one_session(database, key)
+        events, total = browsing.timeline_page(database, key, offset, _EVENTS)
+        is_linked = row["links_in"] or row["links_out"]
+        values: dict[str, object] = {
+            "files": browsing.files_of(database, key),
+            "children": browsing.children_of(database, key),
+            "alerts": stored_alerts(database, session=key, limit=_ALERTS),
+            "picture": picture_of(chains(database, key[1], key[0])[0]) if is_linked else None,
+        }
+    pager = _pager(request, total, _EVENTS)
+    return page(request, "session", 200, session=row, events=events, pager=pager, **values)
+
+
+def continue_in(request: Request) -> Response:
+    with reading() as database, asking.or_not_found():
+        key = browsing.stored_session(database, request.path_params["id"], asking.harness(request))
+        row = browsing.one_session(database, key)
+    default = load_config().handoff.default_carry
+    return page(request, "continue", session=row, carries=CARRIES, default_carry=default)
+
+
+def lineage(request: Request) -> Response:
+    with reading() as database:
+        found = chains(database)[::-1]
+    start = (_page_number(request) - 1) * _CHAINS
+    pictures = list(map(picture_of, found[start : start + _CHAINS]))
+    return page(request, "lineage", pictures=pictures, pager=_pager(request, len(found), _CHAINS))
+
+
+def alerts(request: Request) -> Response:
+    asked = request.query_params.get("severity")
+    floor: Severity = asked if asked in SEVERITIES else "info"
+    offset = (_page_number(request) - 1) * _ALERTS
+    with reading() as database:
+        found = stored_alerts(database, min_severity=floor, limit=_ALERTS, offset=offset)
+        total = database.value(
+            "SELECT count(*) FROM alerts WHERE list_contains($shown, severity)",
+            shown=list(SEVERITIES[SEVERITIES.index(floor) :]),
+        )
+    values = {
+        "alerts": found,
+        "library": load_installed(),
+        "severities": SEVERITIES,
+        "floor": floor,
+    }
+    return page(request, "alerts", 200, pager=_pager(request, total, _ALERTS), **values)
+
+
+def alert(request: Request) -> Response:
+    with reading() as database:
+        with asking.or_not_found():
+            found = stored_alert(database, request.path_params["id"])
+        around = chains(database, found.session_id, found.harness) if found.session_id else []
+    return page(request, "alert", alert=found, picture=picture_of(around[0]) if around else None)
+
+
+def usage(request: Request) -> Response:
+    days = min(asking.number(request, "days", 30) or 0, 36_500)
+    since = now() - timedelta(days=days) if days else None
+    with reading() as database:
+        groups = reports.usage_overview(database, since)
+    return page(request, "usage", groups=groups, days=days, periods=_PERIODS)
+
+
+def health(request: Request) -> Response:
+    return page(request, "health")

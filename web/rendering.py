@@ -1,0 +1,73 @@
+"""Responses. Templates escape everything, and control characters never reach a page."""
+
+from datetime import datetime
+from pathlib import Path
+from typing import cast
+from urllib.parse import quote, urlencode
+
+from jinja2 import Environment, FileSystemLoader, StrictUndefined
+from markupsafe import Markup
+from starlette.requests import Request
+from starlette.responses import HTMLResponse, Response
+
+from ..core.runtimes import BY_HARNESS
+from ..core.text import money, printable, to_json
+from ..core.wire import gist
+
+_COLOURS = {harness: number for number, harness in enumerate(BY_HARNESS)}
+
+
+def as_json(value: object, status: int = 200) -> Response:
+    return Response(to_json(value), status, media_type="application/json")
+
+
+def page(request: Request, name: str, status: int = 200, **values: object) -> Response:
+    def with_query(**changes: object) -> str:
+        return f"?{urlencode(dict(request.query_params) | changes)}"
+
+    template = _TEMPLATES.get_template(f"{name}.html")
+    return HTMLResponse(template.render(values, with_query=with_query), status)
+
+
+def session_url(harness: str, session_id: str, below: str = "") -> str:
+    return f"/session/{quote(session_id, safe='')}{below}?{urlencode({'harness': harness})}"
+
+
+def _compact(count: float | None) -> str:
+    for size, letter in ((1e9, "B"), (1e6, "M"), (1e3, "k")):
+        if count and count >= size:
+            return f"{count / size:.1f}{letter}"
+    return str(count or 0)
+
+
+def _shown(value: object) -> object:
+    if isinstance(value, datetime):
+        return f"{value:%Y-%m-%d %H:%M}"
+    is_plain_text = isinstance(value, str) and not isinstance(value, Markup)
+    return printable(str(value)) if is_plain_text else "" if value is None else value
+
+
+def _runtime(harness: str) -> str:
+    return BY_HARNESS[harness].title if harness in BY_HARNESS else harness
+
+
+def _colour(harness: str) -> str:
+    return f"c{_COLOURS.get(harness, 'x')}"
+
+
+_TEMPLATES = Environment(
+    loader=FileSystemLoader(Path(__file__).with_name("templates")),
+    autoescape=True,
+    undefined=StrictUndefined,
+    finalize=_shown,
+    trim_blocks=True,
+    lstrip_blocks=True,
+)
+_TEMPLATES.filters |= {
+    "money": money,
+    "compact": _compact,
+    "runtime": _runtime,
+    "colour": _colour,
+    "gist": gist,
+}
+cast(dict[str, object], _TEMPLATES.globals)["session_url"] = session_url

@@ -1,0 +1,84 @@
+import { ask, element } from "./page.js";
+
+const form = document.querySelector("#handoff");
+const part = (id) => document.getElementById(id);
+const tell = (text) => (part("outcome").textContent = text);
+const money = (dollars) => (dollars == null ? "price unknown" : `$${dollars.toFixed(dollars < 0.1 ? 4 : 2)}`);
+let targets = [];
+let latest;
+
+function route(path, query = {}) {
+  const parameters = new URLSearchParams({ harness: form.dataset.harness, ...query });
+  return `/api/session/${encodeURIComponent(form.dataset.id)}/${path}?${parameters}`;
+}
+
+function chosen() {
+  return Object.fromEntries(new FormData(form));
+}
+
+function point({ index, stable, reason, cumulative_share: share, preview }) {
+  const weight = `${Math.round(share * 100)}%`;
+  return element(
+    "label",
+    { className: "option" },
+    element("input", { type: "radio", name: "fork", value: index, disabled: !stable }),
+    element("span", { className: "clip" }, `${index}. ${stable ? "" : `This ${reason}: `}${preview}`),
+    element("span", { className: "number muted" }, weight),
+    element("meter", { value: share, ariaHidden: "true" }),
+  );
+}
+
+function stayText(stay) {
+  const next = stay?.next_message_usd;
+  if (!next) return "";
+  const cache = stay.warm_cache_usd ? ` A warm cache saves ${money(stay.warm_cache_usd)} a call; a move gives that up.` : "";
+  const range = money(next.low) === money(next.high) ? "" : ` (${money(next.low)} to ${money(next.high)})`;
+  return `Staying: the next message costs about ${money(next.typical)}${range}.${cache}`;
+}
+
+async function price() {
+  const target = targets.find((each) => each.harness === chosen().to);
+  part("install").textContent = target.installed ? "" : `Not installed. ${target.install ?? ""}`;
+  form.querySelector("[data-deliver=hook]").disabled = !target.has_hook_lane;
+  const asked = (latest = ask(route("handoff/estimate", chosen())));
+  const priced = await asked;
+  if (asked !== latest) return;
+  for (const mode of priced.modes) {
+    const cost = mode.exceeds_window ? "too large" : money(mode.cost_usd);
+    form.querySelector(`[data-price=${mode.carry}]`).textContent = `${mode.tokens.toLocaleString()} tokens · ${cost}`;
+  }
+  part("stay").textContent = stayText(priced.stay);
+  part("command").textContent = priced.command;
+  part("preview").textContent = priced.preview;
+  tell(priced.warnings.join("\n"));
+}
+
+async function deliver(lane) {
+  const { to, carry, fork } = chosen();
+  const body = JSON.stringify({ to, carry, fork: fork ? Number(fork) : null, deliver: lane });
+  const done = await ask(route("handoff"), { method: "POST", body, headers: { "Content-Type": "application/json" } });
+  tell(lane === "hook" ? "Armed. The next session in this project starts with it." : `Written to ${done.path}`);
+}
+
+async function copy() {
+  await navigator.clipboard.writeText(part("command").textContent);
+  tell("Copied.");
+}
+
+async function load() {
+  ({ targets } = await ask("/api/targets"));
+  targets.sort((a, b) => b.installed - a.installed);
+  const options = targets.map((each) => new Option(each.title + (each.installed ? "" : " (not installed)"), each.harness));
+  form.elements.to.append(...options);
+  form.elements.to.value = targets.find((each) => each.harness !== form.dataset.harness).harness;
+  const listing = ask(route("messages")).then(({ messages }) => part("points").append(...messages.map(point).reverse()));
+  await Promise.all([listing, price()]);
+}
+
+const told = (action) => () => action().catch((error) => tell(error.message));
+form.addEventListener("change", told(price));
+part("copy").addEventListener("click", told(copy));
+for (const button of form.querySelectorAll("[data-deliver]")) {
+  button.addEventListener("click", told(() => deliver(button.dataset.deliver)));
+}
+told(load)();

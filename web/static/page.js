@@ -1,0 +1,14 @@
+// What the other modules share. Text only ever enters the page as text nodes.
+
+export function element(tag, properties, ...children) {
+  const made = Object.assign(document.createElement(tag), properties);
+  made.append(...children);
+  return made;
+}
+
+export async function ask(url, options) {
+  const response = await fetch(url, options);
+  const body = await response.json().catch(() => ({ error: response.statusText }));
+  if (!response.ok) throw new Error(body.error);
+  return body;
+}
