@@ -1,6 +1,6 @@
 """Chains of handoffs, with what each session in them cost."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from datetime import datetime
 
 import msgspec
@@ -8,8 +8,8 @@ import msgspec
 from ..core.event import SessionKey
 from ..core.graph import Graph
 from ..core.lookup import short_ids, the_one
-from ..store import Database
-from ..store.lineage import load_graph
+from ..store import Database, overview
+from ..store.database import Row
 
 
 class Hop(msgspec.Struct, kw_only=True):
@@ -71,7 +71,10 @@ def chains(
     database: Database, around: str | None = None, harness: str | None = None
 ) -> list[Chain]:
     """Every chain that `harness` is in, oldest first; or that of the session with such an id."""
-    graph = load_graph(database)
+    stored = overview.sessions(database)
+    links = msgspec.convert(overview.links(database), list[Link])
+    started = {key: row["started_at"] for key, row in stored.items()}
+    graph = Graph(((link.source, link.target) for link in links), started)
     groups = graph.groups()
     if around is not None:
         named = database.run("SELECT harness, session_id, title FROM internal.sessions")
@@ -81,8 +84,7 @@ def chains(
         groups = [next((group for group in groups if chosen in group), [chosen])]
     elif harness:
         groups = [group for group in groups if any(key[0] == harness for key in group)]
-    hops = _hops(database, graph, [key for group in groups for key in group])
-    links = msgspec.convert(database.rows("FROM handoffs ORDER BY linked_at, #4, #2"), list[Link])
+    hops = _hops(stored, graph, [key for group in groups for key in group])
     number_of = {key: number for number, group in enumerate(groups) for key in group}
     links_of: list[list[Link]] = [[] for _ in groups]
     for link in links:
@@ -99,23 +101,17 @@ def _chain(hops: list[Hop], links: list[Link]) -> Chain:
     return Chain(hops, links, round(sum(costs), 6) if len(costs) == len(hops) else None)
 
 
-def _hops(database: Database, graph: Graph, keys: Sequence[SessionKey]) -> dict[SessionKey, Hop]:
+def _hops(
+    stored: Mapping[SessionKey, Row], graph: Graph, keys: Sequence[SessionKey]
+) -> dict[SessionKey, Hop]:
     depths: dict[SessionKey, int] = {}
     for path in graph.chains():
         depths[path[-1]] = max(len(path) - 1, depths.get(path[-1], 0))
-    every_id = [row[0] for row in database.run("SELECT session_id FROM internal.sessions")]
-    short = short_ids([*every_id, *(session_id for _, session_id in graph.sessions)])
-    stored = {
-        (row["harness"], row["session_id"]): row | {"known": True}
-        for row in database.rows(
-            "FROM sessions WHERE session_id IN (SELECT unnest($ids::VARCHAR[]))",
-            ids=[session_id for _, session_id in keys],
-        )
-    }
+    short = short_ids([session_id for _, session_id in (*stored, *graph.sessions)])
     return {
         key: msgspec.convert(
             {"harness": key[0], "session_id": key[1], "depth": depths.get(key, 0)}
-            | {"short_id": short[key[1]]}
+            | {"short_id": short[key[1]], "known": key in stored}
             | stored.get(key, {}),
             Hop,
         )

@@ -22,6 +22,7 @@ def stored_alerts(
     session: SessionKey | None = None,
     limit: int | None = None,
     offset: int = 0,
+    evidence: bool = True,
 ) -> list[Finding]:
     """Newest first."""
     rows = database.rows(
@@ -39,7 +40,8 @@ def stored_alerts(
         severities=list(SEVERITIES[SEVERITIES.index(min_severity) :]),
         prefix=id_prefix.lower(),
     )
-    events = events_by_id(database, {event_id for row in rows for event_id in row["event_ids"]})
+    ids = {event_id for row in rows for event_id in row["event_ids"]}
+    events = events_by_id(database, ids) if evidence else {}
     for row in rows:
         row["events"] = [to_wire(events[key]) for key in row["event_ids"] if key in events]
     return msgspec.convert(rows, list[Finding])

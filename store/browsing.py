@@ -1,14 +1,17 @@
 """Pages of sessions and of their events, for reading on a screen."""
 
-from datetime import date, datetime, time, timedelta
+from collections import Counter, defaultdict
+from datetime import date
+from operator import itemgetter
 from typing import NamedTuple
 
 from ..core import event as ev
 from ..core.errors import BeaconError
 from ..core.event import Event, SessionKey
 from ..core.lookup import the_one
+from . import overview
 from .database import Database, Row
-from .events import events_by_id
+from .events import events_by_id, rows_with_ids
 
 _UNSHOWN = [ev.STARTED, ev.USAGE, ev.INVOKED, ev.REWOUND]
 
@@ -25,55 +28,43 @@ def sessions_page(
     database: Database, wanted: Wanted, offset: int, limit: int
 ) -> tuple[list[Row], int]:
     """Newest first, and how many there are in all. Only a search shows subagents."""
-    holds_text = """contains(lower(title), $text) OR starts_with(lower(session_id), $text)
-        OR session_id IN (
-            SELECT session_id FROM facts
-            WHERE action IN ('prompt.submitted', 'agent.message', 'command.executed',
-                    'file.modified')
-                AND contains(lower(coalesce(prompt_text, message_text, command, file_path)), $text)
-        )"""
-    is_no_subagent = "$text = '' AND relation IS DISTINCT FROM 'subagent'"
-    chosen = database.run(
-        f"""
-        SELECT harness, session_id, count(*) OVER ()
-        FROM internal.sessions
-        JOIN (
-            SELECT harness, session_id, min(timestamp) AS first, max(timestamp) AS last
-            FROM facts WHERE session_id <> '' GROUP BY ALL
-        ) USING (harness, session_id)
-        WHERE $harness IN ('', harness) AND $project IN ('', coalesce(directory, ''))
-            AND last >= $since AND first < $until
-            AND ({holds_text if wanted.text else is_no_subagent})
-        ORDER BY last DESC, harness, session_id LIMIT $limit OFFSET $offset
-        """,
-        text=wanted.text.lower(),
-        harness=wanted.harness,
-        project=wanted.project,
-        since=datetime.combine(wanted.since or date.min, time()),
-        until=datetime.combine(wanted.until, time.max)
-        if wanted.until
-        else datetime.max - timedelta(1),
-        limit=limit,
-        offset=offset,
-    )
-    found = session_rows(database, [(row[0], row[1]) for row in chosen])
-    return found, chosen[0][2] if chosen else 0
+    holders = _holding(database, wanted.text.lower()) if wanted.text else set[str]()
+
+    def is_wanted(row: Row) -> bool:
+        return (
+            wanted.harness in ("", row["harness"])
+            and wanted.project in ("", row["directory"])
+            and row["updated_at"].date() >= (wanted.since or date.min)
+            and row["started_at"].date() <= (wanted.until or date.max)
+            and (row["session_id"] in holders if wanted.text else row["relation"] != "subagent")
+        )
+
+    found = list(filter(is_wanted, overview.sessions(database).values()))
+    found.sort(key=itemgetter("updated_at", "session_id", "harness"), reverse=True)
+    return _with_links(database, found[offset : offset + limit]), len(found)
 
 
-def session_rows(database: Database, keys: list[SessionKey]) -> list[Row]:
-    """Rows of `sessions`, in the order of `keys`, with how many links lead in and out."""
-    rows = database.rows(
-        """
-        WITH links AS MATERIALIZED (FROM handoffs)
-        SELECT s.*,
-            (SELECT count(*) FROM links WHERE target_session_id = s.session_id) AS links_in,
-            (SELECT count(*) FROM links WHERE source_session_id = s.session_id) AS links_out
-        FROM sessions AS s WHERE list_contains($ids::VARCHAR[], session_id)
-        """,
-        ids=[key[1] for key in keys],
+def _holding(database: Database, text: str) -> set[str]:
+    rows = database.run(
+        """SELECT session_id FROM internal.sessions
+        WHERE contains(lower(title), $text) OR starts_with(lower(session_id), $text)
+        UNION SELECT session_id FROM facts
+        WHERE action IN ('prompt.submitted', 'agent.message', 'command.executed', 'file.modified')
+            AND contains(lower(coalesce(prompt_text, message_text, command, file_path)), $text)""",
+        text=text,
     )
-    by_key = {(row["harness"], row["session_id"]): row for row in rows}
-    return [by_key[key] for key in keys if key in by_key]
+    return {session_id for (session_id,) in rows}
+
+
+def _with_links(database: Database, rows: list[Row]) -> list[Row]:
+    links = overview.links(database)
+    arriving = Counter((link["target_harness"], link["target_session_id"]) for link in links)
+    leaving = Counter((link["source_harness"], link["source_session_id"]) for link in links)
+    return [
+        row | {"links_in": arriving[key], "links_out": leaving[key]}
+        for row in rows
+        for key in [(row["harness"], row["session_id"])]
+    ]
 
 
 def filter_choices(database: Database) -> tuple[list[str], list[str]]:
@@ -102,15 +93,34 @@ def timeline_page(
     chosen = database.run(
         """SELECT event_id::VARCHAR, count(*) OVER () FROM facts
         WHERE harness = $harness AND session_id = $id AND NOT list_contains($unshown, action)
-        ORDER BY position, timestamp LIMIT $limit OFFSET $offset""",
+        -- Each road numbers its own positions, so only time orders a session that came by several.
+        ORDER BY if(min(road) OVER () < max(road) OVER (), timestamp, NULL), position, timestamp
+        LIMIT $limit OFFSET $offset""",
         harness=key[0],
         id=key[1],
         unshown=_UNSHOWN,
         limit=limit,
         offset=offset,
     )
-    events = events_by_id(database, [row[0] for row in chosen], key[1])
+    events = events_by_id(database, [row[0] for row in chosen])
     return [events[row[0]] for row in chosen], chosen[0][1] if chosen else 0
+
+
+def gists(database: Database, alert_ids: list[str]) -> dict[str, str | None]:
+    """A line about each alert's last event, from the columns that are quick to read."""
+    last_events = database.run(
+        """SELECT alert_id::VARCHAR, event_ids[-1]::VARCHAR FROM alerts
+        WHERE list_contains($ids::UUID[], alert_id)""",
+        ids=alert_ids,
+    )
+    lines = database.run(
+        f"""SELECT event_id::VARCHAR, left(coalesce(
+            'from ' || source_harness || ' ' || source_session_id,
+            command, file_path, prompt_text, tool_name, action
+        ), 200) FROM events WHERE {rows_with_ids(database, [row[1] for row in last_events])}"""
+    )
+    line_of: dict[str, str] = dict(lines)
+    return {alert_id: line_of.get(event_id) for alert_id, event_id in last_events}
 
 
 def files_of(database: Database, key: SessionKey) -> list[Row]:
@@ -133,6 +143,36 @@ def children_of(database: Database, key: SessionKey) -> list[Row]:
 
 
 def one_session(database: Database, key: SessionKey) -> Row:
-    if not (rows := session_rows(database, [key])):
+    if not (row := overview.sessions(database).get(key)):
         raise BeaconError(f"the session {key[1]} has no events yet. Run `beacon sync`.")
-    return rows[0]
+    return _with_links(database, [row])[0]
+
+
+def usage_overview(database: Database, since: date) -> dict[str, list[Row]]:
+    """Tokens and known cost by day, runtime, model and project. Days are in order."""
+    directories = {
+        (harness, session_id): directory
+        for harness, session_id, directory in database.run(
+            "SELECT harness, session_id, directory FROM internal.sessions"
+        )
+    }
+    used = [
+        row | {"project": directories.get((row["harness"], row["session_id"]))}
+        for row in overview.daily_usage(database)
+        if row["day"] >= since
+    ]
+    groups = {name: _totals(used, name) for name in ("day", "harness", "model", "project")}
+    groups["day"].sort(key=itemgetter("name"))
+    for row in groups["day"]:
+        row["day_number"] = (row["name"] - groups["day"][0]["name"]).days
+    return groups
+
+
+def _totals(used: list[Row], column: str) -> list[Row]:
+    measures = ("tokens", "cost_usd", "unpriced_tokens")
+    totals: dict[object, Row] = defaultdict(lambda: dict.fromkeys(measures, 0))
+    for row in used:
+        for measure in measures:
+            totals[row[column]][measure] += row[measure] or 0
+    named = (total | {"name": name} for name, total in totals.items())
+    return sorted(named, key=itemgetter("tokens"), reverse=True)

@@ -7,6 +7,9 @@ import msgspec
 from ..core.event import Event
 from .database import Database, Row
 
+_HAS_AN_ID = "event_id IN (SELECT unnest($ids::VARCHAR[])::UUID)"
+_MOST_PICKED = 1000
+
 
 def events_where(database: Database, condition: str, **parameters: object) -> list[Event]:
     """In the order in which they happened within each session."""
@@ -24,11 +27,18 @@ def as_events(rows: list[Row]) -> list[Event]:
     return msgspec.convert(rows, list[Event])
 
 
-def events_by_id(
-    database: Database, ids: Collection[str], session_id: str | None = None
-) -> dict[str, Event]:
-    condition = "event_id IN (SELECT unnest($ids::VARCHAR[])::UUID)"
-    # Naming the session lets DuckDB skip nearly all of the table.
-    condition += " AND ($session IS NULL OR session_id = $session)"
-    found = events_where(database, condition, ids=list(ids), session=session_id) if ids else []
+def events_by_id(database: Database, ids: Collection[str]) -> dict[str, Event]:
+    if len(ids) > _MOST_PICKED:
+        found = events_where(database, _HAS_AN_ID, ids=list(ids))
+    else:
+        found = events_where(database, rows_with_ids(database, ids)) if ids else []
     return {event.event_id: event for event in found}
+
+
+def rows_with_ids(database: Database, ids: Collection[str]) -> str:
+    """A condition on `rowid`, by which DuckDB skips the text of all the other rows."""
+    rows = database.run(
+        f"SELECT rowid FROM events WHERE {_HAS_AN_ID}",
+        ids=list(ids),
+    )
+    return f"rowid IN ({', '.join(str(number) for (number,) in rows) or 'NULL'})"

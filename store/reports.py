@@ -87,32 +87,6 @@ def usage(database: Database, by: Grouping, since: datetime | None = None) -> li
     return rows
 
 
-def usage_overview(database: Database, since: datetime | None) -> dict[str, list[Row]]:
-    """Tokens and known cost by day, runtime, model and project, in one pass. Days are in order."""
-    rows = database.rows(
-        f"""
-        WITH calls AS (
-            SELECT *, timestamp::DATE AS day, {" + ".join(TOKEN_COLUMNS)} AS tokens
-            FROM internal.usage JOIN internal.sessions USING (harness, session_id)
-            WHERE timestamp >= $since
-        )
-        SELECT
-            CASE 0 WHEN grouping(day) THEN 'day' WHEN grouping(harness) THEN 'harness'
-                WHEN grouping(model) THEN 'model' ELSE 'project' END AS grouped_by,
-            coalesce(day::VARCHAR, harness, model, directory) AS name,
-            day - min(day) OVER () AS day_number,
-            sum(tokens)::BIGINT AS tokens,
-            coalesce(sum(cost_usd), 0) AS cost_usd,
-            coalesce(sum(tokens) FILTER (cost_usd IS NULL), 0)::BIGINT AS unpriced_tokens
-        FROM calls GROUP BY GROUPING SETS (day, harness, model, directory)
-        ORDER BY day, 4 DESC
-        """,
-        since=_naive(since),
-    )
-    names = ("day", "harness", "model", "project")
-    return {name: [row for row in rows if row["grouped_by"] == name] for name in names}
-
-
 def _add_subagents(database: Database, rows: list[Row], since: datetime | None) -> None:
     totals = database.rows(
         f"""

@@ -1,6 +1,6 @@
 """The pages."""
 
-from datetime import timedelta
+from datetime import date, timedelta
 
 from starlette.requests import Request
 from starlette.responses import Response
@@ -10,7 +10,7 @@ from ..core.finding import SEVERITIES, Severity
 from ..core.times import now
 from ..handoff.chains import chains
 from ..rules.library import load_installed
-from ..store import browsing, reading, reports
+from ..store import browsing, reading
 from ..store.alerts import stored_alert, stored_alerts
 from . import asking
 from .layout import picture_of
@@ -54,7 +54,7 @@ def session(request: Request) -> Response:
         values: dict[str, object] = {
             "files": browsing.files_of(database, key),
             "children": browsing.children_of(database, key),
-            "alerts": stored_alerts(database, session=key, limit=_ALERTS),
+            "alerts": stored_alerts(database, session=key, limit=_ALERTS, evidence=False),
             "picture": picture_of(chains(database, key[1], key[0])[0]) if is_linked else None,
         }
     pager = _pager(request, total, _EVENTS)
@@ -82,13 +82,17 @@ def alerts(request: Request) -> Response:
     floor: Severity = asked if asked in SEVERITIES else "info"
     offset = (_page_number(request) - 1) * _ALERTS
     with reading() as database:
-        found = stored_alerts(database, min_severity=floor, limit=_ALERTS, offset=offset)
+        found = stored_alerts(
+            database, min_severity=floor, limit=_ALERTS, offset=offset, evidence=False
+        )
+        gists = browsing.gists(database, [each.alert_id for each in found])
         total = database.value(
             "SELECT count(*) FROM alerts WHERE list_contains($shown, severity)",
             shown=list(SEVERITIES[SEVERITIES.index(floor) :]),
         )
     values = {
         "alerts": found,
+        "gists": gists,
         "library": load_installed(),
         "severities": SEVERITIES,
         "floor": floor,
@@ -106,9 +110,9 @@ def alert(request: Request) -> Response:
 
 def usage(request: Request) -> Response:
     days = min(asking.number(request, "days", 30) or 0, 36_500)
-    since = now() - timedelta(days=days) if days else None
+    since = now().date() - timedelta(days=days) if days else date.min
     with reading() as database:
-        groups = reports.usage_overview(database, since)
+        groups = browsing.usage_overview(database, since)
     return page(request, "usage", groups=groups, days=days, periods=_PERIODS)
 
 

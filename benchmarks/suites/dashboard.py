@@ -25,9 +25,11 @@ def run(options: Options) -> Iterator[report.Row]:
             "Sessions": "/",
             "The largest session": f"/session/{by_size[-1]['id']}",
             "A session in a chain": f"/session/{truth['links'][0]['session_id']}",
+            "Continue in…": f"/session/{by_size[-1]['id']}/continue",
             "Lineage": "/lineage",
             "Alerts": "/alerts",
             "Usage": "/usage?days=0",
+            "Health": "/health",
             "Search": "/?q=half-cent",
         }
         with (

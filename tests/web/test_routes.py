@@ -2,8 +2,10 @@ from pathlib import Path
 
 import pytest
 
+from tests.support.claude import ClaudeSession
 from tests.support.dashboard import dashboard_of, lay_history
-from tests.support.store import held_open
+from tests.support.store import held_open, sync
+from tests.support.transcript import marker
 
 PAGES = ("/", "/lineage", "/alerts", "/usage?days=0", "/health")
 SESSION = "/api/session/reads-a"
@@ -23,6 +25,30 @@ def test_the_browser_is_opened_on_a_link_that_works_once(home, dashboard):
     assert dashboard.token not in opened
     path = opened.removeprefix(dashboard.url)
     assert [dashboard.ask(path, headers={"Authorization": ""}).status for _ in "12"] == [303, 401]
+
+
+def test_totals_that_were_remembered_follow_new_lines_prices_and_a_replaced_store(home, dashboard):
+    def agree():
+        shown = dashboard.json("/api/sessions")["sessions"]
+        columns = ("session_id", "prompts", "cost_usd")
+        stored = home.query(f"SELECT {', '.join(columns)} FROM sessions ORDER BY updated_at DESC")
+        assert [{name: row[name] for name in columns} for row in shown] == stored
+        return [(row["prompts"], row["links_in"]) for row in shown]
+
+    first = ClaudeSession(home, "first").prompt("One").reply().save()
+    second = ClaudeSession(home, "second").wait(hours=1).prompt("Two").reply().save()
+    sync()
+    assert agree() == [(1, 0), (1, 0)]
+    second.prompt(marker("claude", "first")).reply().save()
+    sync()
+    assert agree() == [(2, 1), (1, 0)]
+    home.configure('[prices."claude-sonnet-4-5"]\ninput = 900\noutput = 900\n')
+    sync()
+    assert agree() == [(2, 1), (1, 0)]
+    first.path.unlink()
+    home.store.unlink()
+    sync()
+    assert agree() == [(2, 1)]
 
 
 def test_only_the_token_from_our_own_host_and_origin_gets_in(home, dashboard):
