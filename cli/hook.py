@@ -43,13 +43,20 @@ def _spool_input(name: str) -> None:
     try:
         spool.put(f"hooks {name}", payload)
     finally:
-        # The folder is that of `core.armed`, which is too slow to import just to ask.
-        if b'"SessionStart"' in payload and os.path.isdir(
-            f"{os.path.dirname(spool.spool_folder())}/armed"
-        ):
-            from ..handoff.claiming import deliver
+        if b'"SessionStart"' in payload:
+            _on_session_start(name, payload)
 
-            deliver(name, payload)
+
+def _on_session_start(name: str, payload: bytes) -> None:
+    # The folder and the variable are those of modules that are too slow to import just to ask.
+    if os.path.isdir(f"{os.path.dirname(spool.spool_folder())}/armed"):
+        from ..handoff.claiming import deliver
+
+        deliver(name, payload)
+    if "BEACON_TERMINAL" in os.environ:
+        from ..core.sightings import note_sighting
+
+        note_sighting(name, payload)
 
 
 def _read_input() -> bytes:

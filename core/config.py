@@ -1,5 +1,6 @@
 """`config.toml`: its shape, its defaults, and one clear message for a mistake in it."""
 
+from datetime import timedelta
 from pathlib import Path
 from typing import Annotated, Literal, get_args
 
@@ -10,6 +11,7 @@ from .errors import BeaconError
 from .paths import beacon_home
 from .table import Table
 from .textfile import read_text
+from .times import parse_duration
 
 Carry = Literal["metadata", "distilled", "distilled_tail", "full", "full_cache"]
 CARRIES: tuple[Carry, ...] = get_args(Carry)
@@ -43,6 +45,7 @@ class Handoff(Table, frozen=True):
     max_cache_bytes: Annotated[int, msgspec.Meta(ge=16_384)] = 8 * 1024 * 1024
     retention_days: Annotated[int, msgspec.Meta(ge=0, le=100_000)] = 180
     file_name: str = "HANDOFF-{id}.md"
+    allow_dashboard_launch: bool = True
 
     def __post_init__(self) -> None:
         rest = self.file_name.replace("{id}", "id")
@@ -69,7 +72,25 @@ class AutoHandoff(Table, frozen=True):
         return ({1_000_000: 300_000} | given).get(window) or None
 
 
+class Terminal(Table, frozen=True):
+    max_concurrent: Annotated[int, msgspec.Meta(ge=1, le=200)] = 9
+    idle_timeout: str | Literal[0] = "off"
+    allow_install: bool = True
+    attach: bool = True
+
+    def __post_init__(self) -> None:
+        try:
+            self.idle_after()
+        except BeaconError as error:
+            raise ValueError(f"idle_timeout: {str(error).rstrip('.')}") from None
+
+    def idle_after(self) -> timedelta | None:
+        spelled = str(self.idle_timeout).strip().lower()
+        return None if spelled in ("off", "0", "") else parse_duration(spelled)
+
+
 class Config(Table, frozen=True):
+    terminal: Terminal = Terminal()
     auto_handoff: AutoHandoff = AutoHandoff()
     handoff: Handoff = Handoff()
     forward: tuple[Forward, ...] = ()

@@ -102,6 +102,10 @@ class Launch:
                 "hidden from git. Delete it before you commit."
             )
 
+    @property
+    def brief_id(self) -> str | None:
+        return self._brief and self._brief.id
+
     def prepare(self) -> None:
         if self._brief and self.plan.brief_path:
             path = Path(self.plan.brief_path)

@@ -2,12 +2,15 @@
 
 import asyncio
 from collections.abc import AsyncGenerator, Callable
-from contextlib import asynccontextmanager
+from contextlib import AsyncExitStack, asynccontextmanager
 from pathlib import Path
 
 from ..core.locks import is_locked, locked
 from ..ingest.otlp.listening import listener, serving_http, until_signalled
 from ..store.layout import state_folder
+from ..terminal.attach.server import accepting
+from ..terminal.program import LARGEST_FRAME
+from ..terminal.terminals import Terminals
 from ..web import create_app, dashboard_token, new_ticket
 from .doctor import diagnose
 
@@ -17,12 +20,16 @@ _ADDRESS = "127.0.0.1"
 @asynccontextmanager
 async def hosting(port: int, flag: str) -> AsyncGenerator[str]:
     """Gives the page's address."""
-    app = create_app(dashboard_token(), diagnose)
-    with listener(_ADDRESS, port, flag) as bound:
-        async with serving_http(bound, app):
-            port = bound.getsockname()[1]
-            with locked(_mark(port), 1):
-                yield _url(port)
+    terminals = Terminals()
+    app = create_app(dashboard_token(), diagnose, terminals)
+    async with AsyncExitStack() as stack:
+        bound = stack.enter_context(listener(_ADDRESS, port, flag))
+        stack.push_async_callback(terminals.close)
+        await stack.enter_async_context(serving_http(bound, app, LARGEST_FRAME))
+        await stack.enter_async_context(accepting(terminals))
+        port = bound.getsockname()[1]
+        stack.enter_context(locked(_mark(port), 1))
+        yield _url(port)
 
 
 def _url(port: int) -> str:

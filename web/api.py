@@ -1,27 +1,23 @@
 """The JSON routes."""
 
 import shlex
-from typing import Literal, TypeVar
+from typing import Literal
 
 import msgspec
 from starlette.concurrency import run_in_threadpool
-from starlette.exceptions import HTTPException
 from starlette.requests import Request
 from starlette.responses import Response
 
 from ..core.config import Carry
-from ..core.errors import BeaconError
 from ..core.finding import Severity
 from ..core.launchers import LAUNCHERS
-from ..core.mistakes import explain
-from ..core.runtimes import BY_HARNESS, target_named
+from ..core.runtimes import BY_HARNESS
 from ..core.table import Table
 from ..core.times import parse_moment
 from ..core.wire import to_wire
 from ..handoff.arming import arm
 from ..handoff.binaries import Finder
 from ..handoff.briefing import Briefing
-from ..handoff.catalog import Catalog
 from ..handoff.chains import chains
 from ..handoff.issuing import record
 from ..handoff.saving import save
@@ -30,9 +26,6 @@ from ..store.alerts import stored_alerts
 from . import asking
 from .rendering import as_json
 
-T = TypeVar("T")
-
-_LARGEST_BODY = 16_384
 _MOST_ROWS = 1000
 _PREVIEW_CHARACTERS = 200_000
 
@@ -86,7 +79,7 @@ def lineage(request: Request) -> Response:
 
 def alerts(request: Request) -> Response:
     given, (offset, limit) = request.query_params, _span(request)
-    floor = _checked({"min_severity": given.get("min_severity", "info")}, _Floor).min_severity
+    floor = asking.checked({"min_severity": given.get("min_severity", "info")}, _Floor).min_severity
     since = parse_moment(given["since"]) if given.get("since") else None
     with reading() as database:
         found = stored_alerts(database, since=since, min_severity=floor, limit=limit, offset=offset)
@@ -116,7 +109,7 @@ def messages(request: Request) -> Response:
 
 def estimate(request: Request) -> Response:
     given = {name: request.query_params.get(name) or None for name in ("to", "carry")}
-    choice = _checked(given | {"fork": asking.number(request, "fork")}, Choice)
+    choice = asking.checked(given | {"fork": asking.number(request, "fork")}, Choice)
     briefing = _briefing(request, choice)
     brief = briefing.brief(choice.carry)
     command = [
@@ -137,15 +130,7 @@ def estimate(request: Request) -> Response:
 
 
 async def hand_off(request: Request) -> Response:
-    body = b""
-    async for chunk in request.stream():
-        if len(body := body + chunk) > _LARGEST_BODY:
-            raise HTTPException(413, f"the body is larger than the limit of {_LARGEST_BODY} bytes.")
-    try:
-        choice = _checked(msgspec.json.decode(body or b"{}"), Choice)
-    except (ValueError, RecursionError):
-        raise BeaconError("the body is not JSON. Send an object with to, carry and fork.") from None
-    return await run_in_threadpool(_hand_off, request, choice)
+    return await run_in_threadpool(_hand_off, request, await asking.body(request, Choice))
 
 
 def _hand_off(request: Request, choice: Choice) -> Response:
@@ -166,16 +151,6 @@ def _hand_off(request: Request, choice: Choice) -> Response:
 
 
 def _briefing(request: Request, choice: Choice) -> Briefing:
-    catalog = Catalog()
-    with asking.or_not_found():
-        harness, session_id = catalog.resolve(request.path_params["id"], asking.harness(request))
-    target = choice.to and target_named(choice.to)
-    fork = choice.fork_message if choice.fork is None else choice.fork
-    return Briefing(catalog, session_id, harness=harness, target=target, from_message=fork)
-
-
-def _checked(given: object, shape: type[T]) -> T:
-    try:
-        return msgspec.convert(given, shape)
-    except msgspec.ValidationError as error:
-        raise BeaconError(explain(error, shape).message) from None
+    return asking.briefing(
+        request, choice.to, choice.fork_message if choice.fork is None else choice.fork
+    )

@@ -7,18 +7,21 @@ from starlette.applications import Starlette
 from starlette.exceptions import HTTPException
 from starlette.requests import Request
 from starlette.responses import Response
-from starlette.routing import Mount, Route
+from starlette.routing import Mount, Route, WebSocketRoute
 from starlette.staticfiles import StaticFiles
 from starlette.types import ASGIApp
 
 from ..core.errors import BeaconError
 from ..core.locks import Busy
-from . import api, pages
+from ..terminal.terminals import Terminals, TooMany
+from . import api, launching, pages, viewing
 from .guard import Guard
 from .rendering import as_json, page
 
+_STATUSES: dict[type, int] = {Busy: 503, TooMany: 429}
 
-def create_app(token: str, diagnose: Callable[[], object]) -> ASGIApp:
+
+def create_app(token: str, diagnose: Callable[[], object], terminals: Terminals) -> ASGIApp:
     """`diagnose` is `doctor`, which lies on a floor above this one."""
 
     def health(_: Request) -> Response:
@@ -43,10 +46,17 @@ def create_app(token: str, diagnose: Callable[[], object]) -> ASGIApp:
             Route("/api/lineage", api.lineage),
             Route("/api/alerts", api.alerts),
             Route("/api/health", health),
+            Route("/api/session/{id}/launch", launching.continue_session, methods=["POST"]),
+            Route("/api/launch", launching.new_terminal, methods=["POST"]),
+            Route("/api/launch/install", launching.install, methods=["POST"]),
+            Route("/api/launch/sessions", launching.listing),
+            Route("/api/launch/{handle}", launching.stop, methods=["DELETE"]),
+            WebSocketRoute("/ws/launch/{handle}", viewing.view),
             Mount("/static", StaticFiles(directory=Path(__file__).with_name("static"))),
         ],
         exception_handlers={BeaconError: _explain, HTTPException: _explain},
     )
+    app.state.terminals = terminals
     return Guard(app, token)
 
 
@@ -54,11 +64,11 @@ def _explain(request: Request, error: Exception) -> Response:
     if isinstance(error, HTTPException):
         status, message = error.status_code, error.detail
     else:
-        status, message = 503 if isinstance(error, Busy) else 400, str(error)
-    if request.url.path.startswith("/api/"):
+        status, message = _STATUSES.get(type(error), 400), str(error)
+    if request.url.path.startswith(("/api/", "/ws/")):
         response = as_json({"error": message}, status)
     else:
-        response = page(request, "error", status, message=message, is_busy=status == 503)
-    if status == 503:
+        response = page(request, "error", status, message=message, is_busy=isinstance(error, Busy))
+    if isinstance(error, Busy):
         response.headers["Retry-After"] = "2"
     return response

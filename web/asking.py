@@ -3,19 +3,27 @@
 from collections.abc import Generator
 from contextlib import contextmanager
 from datetime import date
+from typing import TypeVar
 
+import msgspec
 from starlette.exceptions import HTTPException
-from starlette.requests import Request
+from starlette.requests import HTTPConnection, Request
 
 from ..core.errors import BeaconError
 from ..core.locks import Busy
-from ..core.runtimes import harness_name
+from ..core.mistakes import explain
+from ..core.runtimes import harness_name, target_named
+from ..handoff.briefing import Briefing
+from ..handoff.catalog import Catalog
 from ..store.browsing import Wanted
 
+T = TypeVar("T")
+
 _LARGEST = 10**9
+_LARGEST_BODY = 16_384
 
 
-def number(request: Request, name: str, default: int | None = None) -> int | None:
+def number(request: HTTPConnection, name: str, default: int | None = None) -> int | None:
     given = request.query_params.get(name)
     if given and not (given.isascii() and given.isdigit() and len(given) < len(str(_LARGEST))):
         raise BeaconError(f'{name} must be a whole number, not "{given}".')
@@ -31,6 +39,36 @@ def wanted_sessions(request: Request) -> Wanted:
     text, project = given.get("q", "").strip(), given.get("project", "")
     return Wanted(
         text, harness(request) or "", project, _day(request, "since"), _day(request, "until")
+    )
+
+
+async def body(request: Request, shape: type[T]) -> T:
+    content = b""
+    async for chunk in request.stream():
+        if len(content := content + chunk) > _LARGEST_BODY:
+            raise HTTPException(413, f"the body is larger than the limit of {_LARGEST_BODY} bytes.")
+    try:
+        return checked(msgspec.json.decode(content or b"{}"), shape)
+    except (ValueError, RecursionError):
+        raise BeaconError(
+            "the body is not JSON. Send an object, as docs/dashboard.md has it."
+        ) from None
+
+
+def checked(given: object, shape: type[T]) -> T:
+    try:
+        return msgspec.convert(given, shape)
+    except msgspec.ValidationError as error:
+        raise BeaconError(explain(error, shape).message) from None
+
+
+def briefing(request: Request, to: str | None, fork: int | None) -> Briefing:
+    """Of the session that the path names."""
+    catalog = Catalog()
+    with or_not_found():
+        own, session_id = catalog.resolve(request.path_params["id"], harness(request))
+    return Briefing(
+        catalog, session_id, harness=own, target=to and target_named(to), from_message=fork
     )
 
 

@@ -75,7 +75,9 @@ class Guard:
         """None lets the request through."""
         host = request.headers.get("host", "")
         ours = _OUR_HOST.fullmatch(host)
-        if not ours or request.headers.get("origin", f"http://{host}") != f"http://{host}":
+        # A browser sends no Origin with a plain GET, and always one with a websocket.
+        assumed = f"http://{host}" if request.scope["type"] == "http" else None
+        if not ours or request.headers.get("origin", assumed) != f"http://{host}":
             return PlainTextResponse("Only this machine's own page may ask.", 403)
         # A browser shares cookies between the ports of a host.
         cookie = f"beacon_{ours[1]}"

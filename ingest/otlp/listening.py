@@ -49,11 +49,16 @@ class _HttpServer(uvicorn.Server):
 
 
 @asynccontextmanager
-async def serving_http(bound_socket: socket.socket, app: ASGIApp) -> AsyncGenerator[None]:
+async def serving_http(
+    bound_socket: socket.socket, app: ASGIApp, largest_frame: int | None = None
+) -> AsyncGenerator[None]:
+    """Websockets are taken only if `largest_frame` is given."""
     config = uvicorn.Config(
         app,
         http="h11",
-        ws="none",
+        ws="websockets-sansio" if largest_frame else "none",
+        ws_max_size=largest_frame or 0,
+        ws_per_message_deflate=False,
         lifespan="off",
         log_level="error",
         access_log=False,

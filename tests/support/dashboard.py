@@ -35,14 +35,15 @@ def lay_history(home):
 
 
 class Dashboard:
-    def __init__(self, link):
+    def __init__(self, link, process):
+        self.process = process
         self.link, self.address = link, urlsplit(link).netloc
         self.url, self.token = f"http://{self.address}", link.partition("token=")[2]
 
-    def ask(self, path, body=None, headers=None):
+    def ask(self, path, body=None, headers=None, method=None):
         headers = {"Authorization": f"Bearer {self.token}"} | (headers or {})
         with closing(http.client.HTTPConnection(self.address, timeout=60)) as connection:
-            connection.request("GET" if body is None else "POST", path, body, headers)
+            connection.request(method or ("GET" if body is None else "POST"), path, body, headers)
             response = connection.getresponse()
             response.text = response.read().decode()
             return response
@@ -54,12 +55,14 @@ class Dashboard:
 
 
 @contextmanager
-def dashboard_of(home):
+def dashboard_of(home, agents=None, port=0):
+    """`agents` is a folder of stand-ins."""
     # With only `beacon` on PATH, the health page can ask no real scheduler.
-    environment = home.environment(PATH=os.environ["PATH"].split(os.pathsep)[0])
-    command = ["beacon", "dashboard", "--port", "0", "--no-open"]
+    folders = [*[str(agents)] * bool(agents), os.environ["PATH"].split(os.pathsep)[0]]
+    environment = home.environment(PATH=os.pathsep.join(folders))
+    command = ["beacon", "dashboard", "--port", str(port), "--no-open"]
     with subprocess.Popen(command, env=environment, stdout=subprocess.PIPE, text=True) as process:
         try:
-            yield Dashboard(process.stdout.readline().split()[-1])
+            yield Dashboard(process.stdout.readline().split()[-1], process)
         finally:
             process.terminate()

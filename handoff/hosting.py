@@ -1,0 +1,95 @@
+"""Plans as programs for the server's terminals, and which session each terminal holds."""
+
+import os
+import shlex
+import shutil
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from datetime import timedelta
+from pathlib import Path
+
+from ..core.config import config_path, load_config
+from ..core.errors import BeaconError
+from ..core.runtimes import BY_HARNESS
+from ..core.sightings import sighted_session
+from ..core.times import as_utc
+from ..store import Database, overview, reading
+from ..terminal.program import About, Program
+from .foreground import environment_of
+from .launching import Plan, launcher_for
+
+# A runtime may stamp a session's first prompt to the second.
+_CLOCK_SLACK = timedelta(seconds=1)
+
+
+def hosted(plan: Plan, base: Mapping[str, str], brief_id: str | None) -> tuple[Program, About]:
+    program = Program([plan.executable, *plan.args], plan.dir, environment_of(plan, base))
+    source = plan.source
+    return program, About(
+        harness=plan.target,
+        kind=plan.mode,
+        directory=plan.dir,
+        title=source and source.title,
+        session_id=source.id if source and plan.mode == "native" else None,
+        brief_id=brief_id,
+        paste=plan.paste,
+    )
+
+
+def installer(harness: str, base: Mapping[str, str]) -> tuple[Program, About]:
+    launcher = launcher_for(harness)
+    if not load_config().terminal.allow_install:
+        raise BeaconError(
+            f"installing is turned off. Set [terminal] allow_install in {config_path()}."
+        )
+    if not launcher.install:
+        raise BeaconError(
+            f"Beacon knows no command that installs {launcher.binary}. Install it yourself."
+        )
+    tool, *arguments = shlex.split(launcher.install)
+    if not (path := shutil.which(tool)):
+        raise BeaconError(
+            f"{tool} is not on the server's PATH. Run this yourself: {launcher.install}"
+        )
+    home = str(Path.home())
+    about = About(harness=harness, kind="install", directory=home, title=launcher.install)
+    return Program([path, *arguments], home, dict(base)), about
+
+
+def sessions_held(terminals: Sequence[About]) -> dict[str, str]:
+    """By each terminal's id. A hook knows best; a store that is held just gives no answer."""
+    agents = [about for about in terminals if about.kind != "install"]
+    held = {about.id: found for about in agents if (found := _told(about))}
+    if untied := [about for about in agents if about.id not in held]:
+        with suppress(BeaconError), reading() as database:
+            _tie_by_briefs(database, untied, held)
+            _tie_by_place_and_time(database, [a for a in untied if not a.brief_id], held)
+    return held
+
+
+def _told(about: About) -> str | None:
+    runtime = BY_HARNESS.get(about.harness)
+    return (sighted_session(about.id, runtime.name) if runtime else None) or about.session_id
+
+
+def _tie_by_briefs(database: Database, untied: list[About], held: dict[str, str]) -> None:
+    rows = database.run("SELECT brief_id, harness, session_id FROM internal.uptakes")
+    takers = {(brief_id, harness): session_id for brief_id, harness, session_id in rows}
+    held |= {a.id: taker for a in untied if (taker := takers.get((a.brief_id, a.harness)))}
+
+
+def _tie_by_place_and_time(database: Database, untied: list[About], held: dict[str, str]) -> None:
+    """Only where one terminal alone can have begun the session."""
+    rows = overview.sessions(database).values() if untied else ()
+    for row in sorted(rows, key=lambda row: row["started_at"]):
+        possible = [
+            about
+            for about in untied
+            if about.id not in held
+            and about.harness == row["harness"]
+            and as_utc(row["started_at"]) >= about.started_at - _CLOCK_SLACK
+            and os.path.realpath(about.directory) == os.path.realpath(row["directory"] or "/")
+        ]
+        is_free = row["relation"] != "subagent" and row["session_id"] not in held.values()
+        if is_free and len(possible) == 1:
+            held[possible[0].id] = row["session_id"]

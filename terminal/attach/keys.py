@@ -1,0 +1,57 @@
+"""Telling a person's key from what a terminal sends by itself: replies, focus and mouse reports."""
+
+import re
+import time
+
+_SEQUENCE = re.compile(
+    rb"""\x1b(?:
+        \[M...                                 # a mouse report of the oldest kind
+        | \[(?!M)[0-?]*[ -/]*[@-~]
+        | [\]P_^X][^\x07\x1b]*(?:\x07|\x1b\\)  # a string, such as a colour or a version
+        | O.
+        | [^\[\]P_^XO\x1b]                     # a key with Alt
+    )""",
+    re.DOTALL | re.VERBOSE,
+)
+_UNFINISHED = re.compile(
+    rb"\x1b(?:\[M.{0,2}|\[[0-?]*[ -/]*|[\]P_^X][^\x07\x1b]*\x1b?|O)?\Z", re.DOTALL
+)
+# Under the kitty protocol: a key's code, then its modifiers plus one, then 3 for a release.
+_REPORTED_KEY = re.compile(rb"\x1b\[(\d{1,7})(?::\d*)*(?:;(\d{0,3})(?::([123]))?)?(?:;[\d:]*)?u")
+_SHIFT_AND_LOCKS = 1 | 64 | 128
+_FUNCTION_KEYS = range(57_344, 63_744)
+_PRINTABLE_OR_ENTER = re.compile(rb"[\r\n\x20-\x7e\xc2-\xf4]")
+_LONGEST_SEQUENCE = 1 << 16
+_ESCAPE_KEY_SECONDS = 0.2
+_SPLIT_REPLY_SECONDS = 2
+
+
+class Keys:
+    def __init__(self) -> None:
+        self._held, self._held_until = b"", 0.0
+
+    def from_first_key(self, data: bytes) -> bytes:
+        """The input from the first printable key or Enter on; or nothing, if there is none."""
+        data, at = (self._held if time.monotonic() < self._held_until else b"") + data, 0
+        self._held = b""
+        while at < len(data):
+            if _PRINTABLE_OR_ENTER.match(data, at) or _is_reported_key(data, at):
+                return data[at:]
+            if sequence := _SEQUENCE.match(data, at):
+                at = sequence.end()
+            elif _UNFINISHED.match(data, at):
+                self._held = data[at:][:_LONGEST_SEQUENCE]
+                patience = _ESCAPE_KEY_SECONDS if len(self._held) == 1 else _SPLIT_REPLY_SECONDS
+                self._held_until = time.monotonic() + patience
+                break
+            else:
+                at += 1
+        return b""
+
+
+def _is_reported_key(data: bytes, at: int) -> bool:
+    if not (key := _REPORTED_KEY.match(data, at)):
+        return False
+    code, modifiers = int(key[1]), int(key[2] or 1) - 1
+    is_text = code == 13 or (code >= 32 and code != 127 and code not in _FUNCTION_KEYS)
+    return is_text and not modifiers & ~_SHIFT_AND_LOCKS and key[3] != b"3"

@@ -1,0 +1,119 @@
+"""The server's end of the socket. Only its owner can connect, who could run the program anyway."""
+
+import asyncio
+import signal
+from collections.abc import AsyncGenerator, AsyncIterator
+from contextlib import AsyncExitStack, asynccontextmanager, closing, suppress
+from functools import partial
+from pathlib import Path
+
+import msgspec
+
+from ...core.decoding import Json
+from ...core.errors import BeaconError
+from ...core.locks import locked
+from ...store.layout import state_folder
+from ..program import About, Program, Size
+from ..terminal import Terminal
+from ..terminals import Terminals
+from ..viewer import Viewer, until_either
+from .keys import Keys
+from .wire import VERSION, Unframer, framed, socket_path
+
+_RETRY_SECONDS = 2
+
+Messages = AsyncIterator[bytes | Json]
+
+
+@asynccontextmanager
+async def accepting(terminals: Terminals) -> AsyncGenerator[None]:
+    """Of several servers one has the socket, and another takes it over when that one stops."""
+
+    async def listen(stack: AsyncExitStack) -> bool:
+        async with AsyncExitStack() as attempt:
+            with suppress(BeaconError, OSError):
+                attempt.enter_context(locked(state_folder() / "attach.lock", 0))
+                path = socket_path()
+                server = await asyncio.start_unix_server(partial(_serve, terminals), path)
+                attempt.callback(_remove, path)
+                attempt.callback(server.close)
+                path.chmod(0o600)
+                await stack.enter_async_context(attempt.pop_all())
+                return True
+        return False
+
+    async def keep_trying(stack: AsyncExitStack) -> None:
+        while not await listen(stack):
+            await asyncio.sleep(_RETRY_SECONDS)
+
+    async with AsyncExitStack() as stack:
+        if not await listen(stack):
+            stack.callback(asyncio.create_task(keep_trying(stack)).cancel)
+        yield
+
+
+def _remove(path: Path) -> None:
+    with suppress(OSError):
+        path.unlink()
+        path.parent.rmdir()
+
+
+async def _serve(
+    terminals: Terminals, reader: asyncio.StreamReader, writer: asyncio.StreamWriter
+) -> None:
+    messages = _messages(reader)
+    with closing(writer), suppress(ConnectionError, ValueError, TypeError, KeyError):
+        try:
+            program, about, size = _request(await anext(messages, b""))
+            terminal = await terminals.start(program, about, size)
+        except BeaconError as error:
+            writer.write(framed({"type": "refused", "reason": str(error)}))
+            return
+        writer.write(framed({"type": "started"}))
+        viewer = Viewer(size, is_shell=True)
+        with terminal.watched_by(viewer):
+            await until_either(
+                _send(terminals, terminal, viewer, writer), _obey(terminal, viewer, messages)
+            )
+
+
+def _request(hello: bytes | Json) -> tuple[Program, About, Size]:
+    if isinstance(hello, bytes) or hello.get("version") != VERSION:
+        raise BeaconError("the server is another version of Beacon. Restart it.")
+    return (
+        msgspec.convert(hello["program"], Program),
+        msgspec.convert(hello["about"], About),
+        msgspec.convert(hello["size"], Size),
+    )
+
+
+async def _messages(reader: asyncio.StreamReader) -> Messages:
+    unframer = Unframer()
+    while data := await reader.read(1 << 16):
+        for message in unframer.feed(data):
+            yield message
+
+
+async def _send(
+    terminals: Terminals, terminal: Terminal, viewer: Viewer, writer: asyncio.StreamWriter
+) -> None:
+    async for message in viewer.messages(terminal.replay):
+        # With no word of an exit, the viewer knows that it was the server that went.
+        if not (terminals.is_closing and isinstance(message, dict)):
+            writer.write(framed(message))
+            await writer.drain()
+
+
+async def _obey(terminal: Terminal, viewer: Viewer, messages: Messages) -> None:
+    keys = Keys()
+    async for message in messages:
+        if isinstance(message, bytes):
+            if terminal.controller is not viewer and (message := keys.from_first_key(message)):
+                terminal.give_control(viewer)
+            await terminal.type(viewer, message)
+        elif message["type"] == "resize":
+            terminal.resize(viewer, msgspec.convert(message, Size))
+        elif message["number"] == signal.SIGHUP and terminal.controller is not viewer:
+            return  # A window that is closed must not end what goes on in the browser.
+        else:
+            terminal.signal(signal.Signals(message["number"]))

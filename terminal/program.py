@@ -1,0 +1,44 @@
+"""What a terminal runs, and what is known about it."""
+
+import os
+from datetime import datetime
+from typing import Annotated, Any, Literal
+
+import msgspec
+
+from ..core.times import now
+
+LARGEST_FRAME = 1 << 20
+Extent = Annotated[int, msgspec.Meta(ge=1, le=1000)]
+
+
+class Size(msgspec.Struct, frozen=True):
+    rows: Extent = 24
+    cols: Extent = 80
+
+
+class Program(msgspec.Struct):
+    argv: list[str]
+    directory: str
+    environment: dict[str, str]
+    umask: int = 0o022
+    tty_modes: list[Any] | None = None
+    """As `termios.tcgetattr` gives them, with numbers for the control characters."""
+
+    def __repr__(self) -> str:
+        return f"Program({self.argv[0]!r})"
+
+
+class About(msgspec.Struct, kw_only=True):
+    harness: str
+    kind: Literal["native", "new_session", "plain", "install"]
+    directory: str
+    title: str | None = None
+    session_id: str | None = None
+    """The session that it reopened."""
+    brief_id: str | None = None
+    paste: str | None = None
+    """The first prompt, for a program that takes none on its command line."""
+    id: str = msgspec.field(default_factory=lambda: os.urandom(8).hex())
+    """Unlike a handle it gives no access, so the program is told it."""
+    started_at: datetime = msgspec.field(default_factory=now)

@@ -1,0 +1,112 @@
+"""One terminal: its program, its replay, its viewers, and which of them may type."""
+
+import asyncio
+import secrets
+import signal
+import time
+from collections.abc import Generator
+from contextlib import contextmanager
+from datetime import timedelta
+
+from .process import Pace, Process
+from .program import About, Program, Size
+from .replay import Replay
+from .viewer import Viewer
+
+
+class Terminal:
+    def __init__(self, about: About, size: Size, pace: Pace) -> None:
+        self.about, self.handle = about, secrets.token_hex(32)
+        self.replay = Replay()
+        self.viewers: list[Viewer] = []
+        self.controller: Viewer | None = None
+        self.exit_code: int | None = None
+        self.ended = asyncio.Event()
+        self._size, self._process = size, Process(self._show, pace)
+        self._was_seen = False
+        self._is_stopped = False
+        self._last_activity = time.monotonic()
+
+    async def start(self, program: Program) -> None:
+        await self._process.start(program, self._size)
+
+    async def run(self, idle_timeout: timedelta | None) -> None:
+        """Until the program and all that it started have ended."""
+        idling = asyncio.create_task(self._stop_when_idle(idle_timeout)) if idle_timeout else None
+        code = None
+        async for notice in self._process.notices():
+            if notice["type"] == "exit":
+                code = notice["code"]
+            elif self.controller and self.controller.is_shell:
+                self._is_stopped = True
+                self.controller.tell("stopped")
+            else:
+                self.signal(signal.SIGCONT)  # A browser has no shell to go back to.
+        if idling:
+            idling.cancel()
+        await self._process.close()
+        self.exit_code = -signal.SIGKILL if code is None else code
+        self.ended.set()
+        for viewer in self.viewers:
+            viewer.tell("exit", code=self.exit_code)
+
+    @contextmanager
+    def watched_by(self, viewer: Viewer, *, takes_control: bool = False) -> Generator[None]:
+        viewer.answers_replay, self._was_seen = not self._was_seen, True
+        self.viewers.append(viewer)
+        if takes_control or not self.controller:
+            self.give_control(viewer)
+        else:
+            self._announce()
+        if self.ended.is_set():
+            viewer.tell("exit", code=self.exit_code)
+        try:
+            yield
+        finally:
+            self.viewers.remove(viewer)
+            if self.controller is viewer:
+                # The newest is most often the same person, whose page has just loaded again.
+                self.give_control(self.viewers[-1] if self.viewers else None)
+
+    def give_control(self, viewer: Viewer | None) -> None:
+        self.controller = viewer
+        if self._is_stopped:
+            self.signal(signal.SIGCONT)
+        if viewer:
+            self.resize(viewer, viewer.size)
+
+    def resize(self, viewer: Viewer, size: Size) -> None:
+        viewer.size = size
+        if viewer is self.controller:
+            self._size = size
+            self._process.resize(size)
+            self._announce()
+
+    async def type(self, viewer: Viewer, data: bytes) -> None:
+        if viewer is self.controller:
+            self._last_activity = time.monotonic()
+            await self._process.write(data)
+
+    def signal(self, number: int) -> None:
+        self._is_stopped &= number != signal.SIGCONT
+        self._process.signal(number)
+
+    async def stop(self) -> None:
+        self._process.stop()
+        await self.ended.wait()
+
+    def _show(self, output: bytes) -> None:
+        self._last_activity = time.monotonic()
+        self.replay.add(output)
+        for viewer in self.viewers:
+            viewer.show(output)
+
+    def _announce(self) -> None:
+        size = {"rows": self._size.rows, "cols": self._size.cols}
+        for viewer in self.viewers:
+            viewer.tell("control", yours=viewer is self.controller, **size)
+
+    async def _stop_when_idle(self, timeout: timedelta) -> None:
+        while (left := self._last_activity + timeout.total_seconds() - time.monotonic()) > 0:
+            await asyncio.sleep(left)
+        self._process.stop()

@@ -1,0 +1,70 @@
+"""The terminals of one server."""
+
+import asyncio
+import hmac
+
+from ..core.config import config_path, load_config
+from ..core.errors import BeaconError
+from ..core.sightings import VARIABLE, forget_sightings
+from .process import Pace
+from .program import About, Program, Size
+from .terminal import Terminal
+
+# A program that fails at once has ended before its page connects, and its words must still show.
+_KEPT_AFTER_EXIT_SECONDS = 60
+_MOST_KEPT_AFTER_EXIT = 20
+
+
+class TooMany(BeaconError):
+    pass
+
+
+class Terminals:
+    def __init__(self) -> None:
+        self._all: list[Terminal] = []
+        self._starting = asyncio.Lock()
+        self._tasks: set[asyncio.Task[None]] = set()
+        self._pace = Pace()
+        self.is_closing = False
+
+    def running(self) -> list[Terminal]:
+        return [terminal for terminal in self._all if not terminal.ended.is_set()]
+
+    def find(self, handle: str) -> Terminal | None:
+        given = handle.encode(errors="replace")
+        return next((t for t in self._all if hmac.compare_digest(t.handle.encode(), given)), None)
+
+    def insist_on_room(self) -> None:
+        if len(self.running()) >= (most := load_config().terminal.max_concurrent):
+            raise TooMany(
+                f"{most} terminals are running. Stop one, or raise [terminal] max_concurrent in "
+                f"{config_path()}."
+            )
+
+    async def start(self, program: Program, about: About, size: Size) -> Terminal:
+        async with self._starting:
+            self.insist_on_room()
+            terminal = Terminal(about, size, self._pace)
+            program.environment[VARIABLE] = about.id
+            idle_timeout = load_config().terminal.idle_after()
+            await terminal.start(program)
+            self._all.append(terminal)
+        task = asyncio.create_task(terminal.run(idle_timeout))
+        self._tasks.add(task)
+        task.add_done_callback(lambda _: self._retire(terminal, task))
+        return terminal
+
+    async def close(self) -> None:
+        self.is_closing = True
+        await asyncio.gather(*(terminal.stop() for terminal in self.running()))
+
+    def _retire(self, terminal: Terminal, task: asyncio.Task[None]) -> None:
+        self._tasks.discard(task)
+        if not self.is_closing:
+            forget_sightings(terminal.about.id)
+        for oldest in [each for each in self._all if each.ended.is_set()][:-_MOST_KEPT_AFTER_EXIT]:
+            self._drop(oldest)
+        asyncio.get_running_loop().call_later(_KEPT_AFTER_EXIT_SECONDS, self._drop, terminal)
+
+    def _drop(self, terminal: Terminal) -> None:
+        self._all = [each for each in self._all if each is not terminal]
