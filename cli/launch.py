@@ -16,12 +16,12 @@ from ..core.text import one_line, printable
 from ..handoff import issuing
 from ..handoff.briefing import Briefing
 from ..handoff.catalog import Catalog, Entry
-from ..handoff.foreground import run_in_foreground
 from ..handoff.launching import Launch, Plan, plain_plan, reopening_plan
 from ..handoff.repository import project_root
 from .options import converted, json_option
 from .output import count, say, say_json, say_table, warn, when
 from .sources import carry_option, from_message_option, from_time_option, with_catalog
+from .starting import attach_option, start
 
 _MOST_TO_PICK_FROM = 15
 _print_option = click.option(
@@ -63,6 +63,7 @@ class _Forwarding(click.Command):
 @click.option(
     "--output-dir", type=click.Path(path_type=Path), help="Write the brief in this folder."
 )
+@attach_option
 @_print_option
 @json_option
 @click.option("--yes", "-y", is_flag=True, help="Do not ask first.")
@@ -73,6 +74,7 @@ def resume(
     cwd: str | None,
     carry: Carry | None,
     output_dir: Path | None,
+    attach: bool | None,
     only_show: bool,
     as_json: bool,
     yes: bool,
@@ -88,7 +90,7 @@ def resume(
     _show(launch.plan, only_show, as_json)
     if not only_show and (yes or _consents()):
         launch.prepare()
-        _start(launch.plan)
+        start(launch.plan, launch.brief_id, attach)
 
 
 @click.command(cls=_Forwarding)
@@ -98,6 +100,7 @@ def resume(
 @carry_option
 @from_message_option
 @from_time_option
+@attach_option
 @_print_option
 @json_option
 @with_catalog
@@ -105,6 +108,7 @@ def run(
     continue_from: str | None,
     reopen: str | None,
     carry: Carry | None,
+    attach: bool | None,
     only_show: bool,
     as_json: bool,
     extra: list[str],
@@ -134,7 +138,7 @@ def run(
     if not only_show:
         if launch:
             launch.prepare()
-        _start(plan)
+        start(plan, launch and launch.brief_id, attach)
 
 
 @click.command()
@@ -199,16 +203,6 @@ def _consents() -> bool:
     if not sys.stdin.isatty():
         raise BeaconError("there is no terminal to ask on. Add --yes to go ahead, or --print.")
     return click.confirm("Continue?", default=True, err=True)
-
-
-def _start(plan: Plan) -> None:
-    if plan.paste:
-        say(f"This program takes no first prompt. Paste this into it:\n\n{printable(plan.paste)}\n")
-    sys.stdout.flush()
-    code = run_in_foreground(plan)
-    if code and plan.brief_path:
-        warn(f"the agent ended with status {code}. The brief is kept at {plan.brief_path}.", "note")
-    sys.exit(code)
 
 
 def _pick(catalog: Catalog, harness: str | None) -> Entry:

@@ -11,12 +11,14 @@ from pathlib import Path
 from ..core.config import config_path, load_config
 from ..core.errors import BeaconError
 from ..core.runtimes import BY_HARNESS
-from ..core.sightings import sighted_session
+from ..core.sightings import forget_sightings, sighted_session
 from ..core.times import as_utc
 from ..store import Database, overview, reading
 from ..terminal.program import About, Program
+from .briefing import Briefing
+from .catalog import Catalog
 from .foreground import environment_of
-from .launching import Plan, launcher_for
+from .launching import Launch, Plan, launcher_for
 
 # A runtime may stamp a session's first prompt to the second.
 _CLOCK_SLACK = timedelta(seconds=1)
@@ -65,6 +67,22 @@ def sessions_held(terminals: Sequence[About]) -> dict[str, str]:
             _tie_by_briefs(database, untied, held)
             _tie_by_place_and_time(database, [a for a in untied if not a.brief_id], held)
     return held
+
+
+def reopening(about: About) -> Plan | None:
+    """How to get back into the session of a terminal that is gone, if its runtime can do that."""
+    catalog = Catalog()
+    session_id = sessions_held([about]).get(about.id)
+    if not session_id:
+        newest = catalog.entries(harness=about.harness, folders=[about.directory], limit=1)
+        since = about.started_at - _CLOCK_SLACK
+        session_id = next((e.id for e in newest if e.updated_at and e.updated_at >= since), None)
+    forget_sightings(about.id)
+    with suppress(BeaconError):
+        briefing = session_id and Briefing(catalog, session_id, harness=about.harness)
+        if briefing and (plan := Launch(briefing, cwd=about.directory).plan).mode == "native":
+            return plan
+    return None
 
 
 def _told(about: About) -> str | None:

@@ -62,6 +62,7 @@ async def _serve(
     terminals: Terminals, reader: asyncio.StreamReader, writer: asyncio.StreamWriter
 ) -> None:
     messages = _messages(reader)
+    writer.write(framed({"type": "ready"}))
     with closing(writer), suppress(ConnectionError, ValueError, TypeError, KeyError):
         try:
             program, about, size = _request(await anext(messages, b""))
@@ -113,7 +114,5 @@ async def _obey(terminal: Terminal, viewer: Viewer, messages: Messages) -> None:
             await terminal.type(viewer, message)
         elif message["type"] == "resize":
             terminal.resize(viewer, msgspec.convert(message, Size))
-        elif message["number"] == signal.SIGHUP and terminal.controller is not viewer:
-            return  # A window that is closed must not end what goes on in the browser.
         else:
             terminal.signal(signal.Signals(message["number"]))

@@ -1,0 +1,98 @@
+"""The user's own terminal, raw while a program is shown in it and sane again whatever happens."""
+
+import json
+import os
+import select
+import subprocess
+import sys
+import termios
+import tty
+from contextlib import suppress
+from pathlib import Path
+from typing import Any, Self
+
+from ..program import Size
+from ..replay import Modes
+
+# Programs switch these too often to follow: held drawing, cursor, colours, two keyboard protocols.
+_RESET = b"\x1b[?2026l\x1b[?25h\x1b[0m\x1b[=0;1u\x1b[>4m"
+
+
+def is_interactive() -> bool:
+    """Not when anything is piped, or in a background job."""
+    try:
+        return all(map(os.isatty, (0, 1, 2))) and os.tcgetpgrp(0) == os.getpgrp()
+    except OSError:
+        return False
+
+
+def console_size() -> Size:
+    cols, rows = os.get_terminal_size(1)
+    return Size(min(rows or 24, 1000), min(cols or 80, 1000))
+
+
+def tty_modes() -> list[Any]:
+    *flags, characters = termios.tcgetattr(0)
+    return [*flags, [each if isinstance(each, int) else ord(each) for each in characters]]
+
+
+class Console:
+    def __init__(self) -> None:
+        self._usual, self._modes = tty_modes(), Modes()
+        self._raw: list[int] = []
+        self._undo = b""
+        self.ended_well = False
+        """The program has exited, and has put back by itself what it changed."""
+
+    def __enter__(self) -> Self:
+        self._guardian = subprocess.Popen(
+            [sys.executable, "-I", "-S", Path(__file__).with_name("guardian.py")],
+            stdin=subprocess.PIPE,
+            stderr=subprocess.DEVNULL,
+            bufsize=0,
+            start_new_session=True,
+        )
+        self.make_raw()
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        with self._guardian:
+            self.show(self._undo + (b"" if self.ended_well else _RESET))
+            self.restore()
+
+    def make_raw(self) -> None:
+        tty.setraw(0, termios.TCSADRAIN)
+        self._raw = termios.tcgetattr(0)[:4]
+        self._brief_guardian()
+
+    def restore(self) -> None:
+        with suppress(termios.error):
+            termios.tcsetattr(0, termios.TCSADRAIN, self._usual)
+        self._tell_guardian(None)
+
+    def show(self, output: bytes) -> None:
+        self._modes.follow(output)
+        if self._undo != (undo := self._modes.switching_off()):
+            self._undo = undo
+            self._brief_guardian()
+        with suppress(OSError):  # The window is closed, and its SIGHUP is on the way.
+            while output:
+                select.select([], [1], [])
+                with suppress(BlockingIOError):
+                    output = output[os.write(1, output) :]
+
+    def remark(self, text: str) -> None:
+        """On the last row, with the cursor left where it was."""
+        size = console_size()
+        self.show(
+            f"\x1b7\x1b[{size.rows};1H\x1b[0;7m{text[: size.cols - 1]}\x1b[0m\x1b[K\x1b8".encode()
+        )
+
+    def _brief_guardian(self) -> None:
+        undo = (self._undo + _RESET).decode()
+        self._tell_guardian({"undo": undo, "raw": self._raw, "usual": self._usual})
+
+    def _tell_guardian(self, order: object) -> None:
+        with suppress(OSError):
+            if self._guardian.stdin:
+                self._guardian.stdin.write(f"{json.dumps(order)}\n".encode())
