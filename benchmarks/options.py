@@ -12,7 +12,7 @@ def parse(arguments: list[str]) -> Options:
     parser = argparse.ArgumentParser(
         prog="python -m benchmarks",
         description="Measure Beacon against its peers. Exits 1 if a target is missed.",
-        epilog="suites:\n" + "\n".join(f"  {n:<8}{suite.__doc__}" for n, suite in SUITES.items()),
+        epilog="suites:\n" + "\n".join(f"  {n:<11}{suite.__doc__}" for n, suite in SUITES.items()),
         formatter_class=argparse.RawDescriptionHelpFormatter,
     )
     parser.add_argument(

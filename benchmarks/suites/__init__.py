@@ -6,7 +6,7 @@ from typing import Protocol
 from ..programs import Program
 from ..report import Row
 from ..workspace import Options
-from . import briefs, dashboard, live, many, rules, scale, sync
+from . import briefs, dashboard, live, many, rules, scale, sync, terminals
 
 
 class Suite(Protocol):
@@ -22,6 +22,7 @@ SUITES: dict[str, Suite] = {
     "rules": rules,
     "briefs": briefs,
     "dashboard": dashboard,
+    "terminals": terminals,
     "many": many,
     "live": live,
 }

@@ -1,9 +1,11 @@
 import os
+import re
 import signal
 import termios
 from contextlib import closing, contextmanager
 from datetime import UTC, datetime
 
+import grpc
 import pexpect
 import pytest
 
@@ -11,8 +13,10 @@ from beacon.terminal.attach.keys import Keys
 from tests.handoff.agents import program
 from tests.support.codex import CodexSession
 from tests.support.dashboard import dashboard_of
+from tests.support.server import serving
 from tests.support.terminals import eventually, is_running, tab_on
 
+EXPORT_LOGS = "/opentelemetry.proto.collector.logs.v1.LogsService/Export"
 WAITING = "import os, time; print('pid', os.getpid(), 'waits', flush=True); time.sleep(60)"
 
 
@@ -176,3 +180,14 @@ def test_when_the_server_restarts_the_session_is_offered_again(
             console.expect("ready> ")
             assert answer(console, "echo $ARGUMENTS") == "resume begun-there"
             assert [row["session_id"] for row in listed(restarted)] == ["begun-there"]
+
+
+def test_the_receiving_server_hosts_terminals_and_goes_on_receiving(home, agents):
+    program(agents / "codex", 'echo "under <$BEACON_TERMINAL>"')
+    with serving(home) as server:
+        for _ in range(3):
+            with in_a_terminal(home, agents, "beacon", "run", "codex") as console:
+                assert re.fullmatch(r"under <\w{16}>\r\n", console.read())
+        channel = grpc.insecure_channel(f"127.0.0.1:{server.grpc_port}")
+        with channel:
+            assert channel.unary_unary(EXPORT_LOGS)(b"", timeout=10) == b""
