@@ -27,6 +27,7 @@ _COMMANDS = {
     "search": "search:search",
     "status": "status:status",
     "sync": "sync:sync",
+    "terminal": "terminal:terminal",
     "usage": "usage:usage",
 }
 

@@ -14,7 +14,7 @@ from starlette.types import ASGIApp
 from ..core.errors import BeaconError
 from ..core.locks import Busy
 from ..terminal.terminals import Terminals, TooMany
-from . import api, launching, pages, viewing
+from . import api, emulator, launching, pages, viewing, workspace
 from .guard import Guard
 from .rendering import as_json, page
 
@@ -37,6 +37,9 @@ def create_app(token: str, diagnose: Callable[[], object], terminals: Terminals)
             Route("/alerts/{id}", pages.alert),
             Route("/usage", pages.usage),
             Route("/health", pages.health),
+            Route("/terminals", workspace.show),
+            Route("/terminals/screen", emulator.frame),
+            Route("/xterm/{name}", emulator.file),
             Route("/api/sessions", api.sessions),
             Route("/api/session/{id}", api.session),
             Route("/api/session/{id}/messages", api.messages),
@@ -51,6 +54,10 @@ def create_app(token: str, diagnose: Callable[[], object], terminals: Terminals)
             Route("/api/launch/install", launching.install, methods=["POST"]),
             Route("/api/launch/sessions", launching.listing),
             Route("/api/launch/{handle}", launching.stop, methods=["DELETE"]),
+            Route("/api/projects", workspace.projects),
+            Route("/api/terminal/setup", emulator.setup, methods=["GET", "POST"]),
+            Route("/api/terminal/layout", workspace.layout),
+            Route("/api/terminal/layout", workspace.keep_layout, methods=["PUT"]),
             WebSocketRoute("/ws/launch/{handle}", viewing.view),
             Mount("/static", StaticFiles(directory=Path(__file__).with_name("static"))),
         ],

@@ -10,6 +10,8 @@ from markupsafe import Markup
 from starlette.requests import Request
 from starlette.responses import HTMLResponse, Response
 
+from ..core.config import load_config
+from ..core.errors import BeaconError
 from ..core.runtimes import BY_HARNESS
 from ..core.text import money, printable, to_json
 from ..core.wire import gist
@@ -26,7 +28,16 @@ def page(request: Request, name: str, status: int = 200, **values: object) -> Re
         return f"?{urlencode(dict(request.query_params) | changes)}"
 
     template = _TEMPLATES.get_template(f"{name}.html")
-    return HTMLResponse(template.render(values, with_query=with_query), status)
+    return HTMLResponse(template.render(values, with_query=with_query, may=_allowed()), status)
+
+
+def _allowed() -> dict[str, bool]:
+    try:
+        config = load_config()
+    except BeaconError:
+        return {"launch": False, "install": False}  # The page that explains it must still show.
+    launch = config.handoff.allow_dashboard_launch
+    return {"launch": launch, "install": launch and config.terminal.allow_install}
 
 
 def session_url(harness: str, session_id: str, below: str = "") -> str:
@@ -71,3 +82,6 @@ _TEMPLATES.filters |= {
     "gist": gist,
 }
 cast(dict[str, object], _TEMPLATES.globals)["session_url"] = session_url
+cast(dict[str, object], _TEMPLATES.globals)["runtimes"] = {
+    harness: {"title": _runtime(harness), "colour": _colour(harness)} for harness in BY_HARNESS
+}

@@ -1,4 +1,5 @@
-import { ask, element } from "./page.js";
+import { ask, element, send } from "./page.js";
+import { offerTargets } from "./targets.js";
 
 const form = document.querySelector("#handoff");
 const part = (id) => document.getElementById(id);
@@ -38,7 +39,10 @@ function stayText(stay) {
 
 async function price() {
   const target = targets.find((each) => each.harness === chosen().to);
-  part("install").textContent = target.installed ? "" : `Not installed. ${target.install ?? ""}`;
+  if (part("launch")) {
+    part("launch").disabled = !target.installed;
+    part("reopen").hidden = !targets.some((each) => each.harness === form.dataset.harness && each.installed);
+  }
   form.querySelector("[data-deliver=hook]").disabled = !target.has_hook_lane;
   const asked = (latest = ask(route("handoff/estimate", chosen())));
   const priced = await asked;
@@ -55,9 +59,18 @@ async function price() {
 
 async function deliver(lane) {
   const { to, carry, fork } = chosen();
-  const body = JSON.stringify({ to, carry, fork: fork ? Number(fork) : null, deliver: lane });
-  const done = await ask(route("handoff"), { method: "POST", body, headers: { "Content-Type": "application/json" } });
+  const done = await send("POST", route("handoff"), { to, carry, fork: fork ? Number(fork) : null, deliver: lane });
   tell(lane === "hook" ? "Armed. The next session in this project starts with it." : `Written to ${done.path}`);
+}
+
+async function launchHere(choice) {
+  const { launch } = await import("./terminals.js");
+  await launch(route("launch"), choice);
+}
+
+function withBrief() {
+  const { to, carry, fork } = chosen();
+  return { to, carry, fork_message: fork ? Number(fork) : null };
 }
 
 async function copy() {
@@ -66,17 +79,15 @@ async function copy() {
 }
 
 async function load() {
-  ({ targets } = await ask("/api/targets"));
-  targets.sort((a, b) => b.installed - a.installed);
-  const options = targets.map((each) => new Option(each.title + (each.installed ? "" : " (not installed)"), each.harness));
-  form.elements.to.append(...options);
-  form.elements.to.value = targets.find((each) => each.harness !== form.dataset.harness).harness;
+  targets = await offerTargets(form.elements.to, tell, form.dataset.harness);
   const listing = ask(route("messages")).then(({ messages }) => part("points").append(...messages.map(point).reverse()));
   await Promise.all([listing, price()]);
 }
 
 const told = (action) => () => action().catch((error) => tell(error.message));
 form.addEventListener("change", told(price));
+part("launch")?.addEventListener("click", told(() => launchHere(withBrief())));
+part("reopen")?.addEventListener("click", told(() => launchHere({ to: form.dataset.harness })));
 part("copy").addEventListener("click", told(copy));
 for (const button of form.querySelectorAll("[data-deliver]")) {
   button.addEventListener("click", told(() => deliver(button.dataset.deliver)));

@@ -12,3 +12,9 @@ export async function ask(url, options) {
   if (!response.ok) throw new Error(body.error);
   return body;
 }
+
+export function send(method, url, body = {}) {
+  return ask(url, { method, body: JSON.stringify(body), headers: { "Content-Type": "application/json" } });
+}
+
+export const clamp = (value, least, most) => Math.max(least, Math.min(value, most));

@@ -1,0 +1,37 @@
+// The choice of a runtime, and the way to install one that is missing.
+import { ask } from "./page.js";
+
+/** Gives the targets, in a list that is kept up to date. `tell` shows an error. */
+export async function offerTargets(select, tell, notFirst) {
+  const missing = document.getElementById("missing");
+  const install = missing.querySelector("button");
+  const targets = [];
+
+  function explain() {
+    const target = targets.find((each) => each.harness === select.value);
+    missing.hidden = target.installed;
+    missing.querySelector("code").textContent = target.install ?? "";
+    if (install) install.hidden = !target.install;
+  }
+
+  async function load() {
+    const found = (await ask("/api/targets")).targets.sort((a, b) => b.installed - a.installed);
+    const chosen = select.value || found.find((each) => each.harness !== notFirst).harness;
+    targets.splice(0, Infinity, ...found);
+    select.replaceChildren(...found.map((each) => new Option(each.title + (each.installed ? "" : " (not installed)"), each.harness)));
+    select.value = chosen;
+    explain();
+  }
+
+  async function runInstaller() {
+    const { launch } = await import("./terminals.js");
+    await launch("/api/launch/install", { to: select.value });
+  }
+
+  const told = (action) => () => action().catch((error) => tell(error.message));
+  select.addEventListener("change", explain);
+  install?.addEventListener("click", told(runInstaller));
+  addEventListener("installer-ended", told(() => load().then(() => select.dispatchEvent(new Event("change", { bubbles: true })))));
+  await load();
+  return targets;
+}

@@ -1,0 +1,100 @@
+// One terminal's window and pill. The terminal itself is in a frame: see screen.js.
+import { clamp, element } from "./page.js";
+
+const RUNTIMES = JSON.parse(document.getElementById("floating").dataset.runtimes);
+const KEY_STEP = 24;
+
+export class TerminalWindow {
+  constructor(terminal, kept) {
+    this.terminal = terminal;
+    /** What this tab remembers over a reload: isOpen, box, warnings, isDismissed. */
+    this.kept = kept;
+    this.hasEnded = false;
+    this.root = document.getElementById("window").content.firstElementChild.cloneNode(true);
+    this.parts = Object.fromEntries([...this.root.querySelectorAll("[data-part]")].map((part) => [part.dataset.part, part]));
+
+    const { runtime, title, frame, take } = this.parts;
+    const known = RUNTIMES[terminal.harness] ?? { title: terminal.harness, colour: "cx" };
+    runtime.textContent = known.title;
+    runtime.classList.add(known.colour);
+    title.textContent = terminal.title ?? terminal.directory.split("/").at(-1);
+    title.title = terminal.directory;
+    this.root.ariaLabel = frame.title = `${known.title}: ${title.textContent}`;
+    this.pill = element("button", { type: "button", className: "pill" }, runtime.cloneNode(true), title.cloneNode(true));
+
+    frame.dataset.handle = terminal.handle;
+    frame.addEventListener("report", ({ detail }) => this.#show(detail));
+    frame.addEventListener("leave", () => this.parts.move.focus());
+    frame.addEventListener("entered", () => this.root.classList.add("entered"));
+    frame.addEventListener("left", () => this.root.classList.remove("entered"));
+    take.addEventListener("click", () => this.enter({ takes: true }));
+    this.#showNotes();
+  }
+
+  connect() {
+    if (!this.parts.frame.src) this.parts.frame.src = "/terminals/screen";
+  }
+
+  /** A frame that is still loading finds the wishes when it is ready. */
+  enter({ takes = false } = {}) {
+    this.parts.frame.dataset.wish = takes ? "take" : "focus";
+    this.parts.frame.dispatchEvent(new Event("wish"));
+  }
+
+  say(text) {
+    this.parts.state.textContent = this.parts.state.title = text;
+  }
+
+  drawDocked({ x, y, w, h }) {
+    this.root.style.cssText = `--area: ${y + 1} / ${x + 1} / span ${h} / span ${w}; order: ${y * 12 + x}`;
+  }
+
+  drawFloating() {
+    const { x, y, w, h } = this.#box();
+    this.root.style.cssText = `--x: ${x}px; --y: ${y}px; --w: ${w}px; --h: ${h}px; z-index: ${this.kept.depth ?? 1}`;
+  }
+
+  floatingGesture(isResize, end) {
+    const from = this.#box();
+    const by = (x, y) => {
+      const change = isResize
+        ? { w: Math.min(from.w + x, innerWidth - from.x), h: Math.min(from.h + y, innerHeight - from.y) }
+        : { x: from.x + x, y: from.y + y };
+      this.kept.box = { ...from, ...change };
+      this.drawFloating();
+    };
+    return { by, step: (x, y) => by(x * KEY_STEP, y * KEY_STEP), end };
+  }
+
+  #box() {
+    const wanted = this.kept.box;
+    const [w, h] = [clamp(wanted.w, 360, innerWidth), clamp(wanted.h, 180, innerHeight)];
+    return { w, h, x: clamp(wanted.x, 0, innerWidth - w), y: clamp(wanted.y, 0, innerHeight - h) };
+  }
+
+  #show({ text, size, isWatching, hasEnded }) {
+    const { take, stop, paste } = this.parts;
+    this.say(text);
+    this.parts.size.textContent = size ?? "";
+    take.hidden = !isWatching;
+    paste.disabled = !size || Boolean(isWatching);
+    if (!hasEnded) return;
+    this.hasEnded = true;
+    stop.textContent = "Close";
+    if (this.terminal.kind === "install") dispatchEvent(new Event("installer-ended"));
+  }
+
+  #showNotes() {
+    const { notes, words, paste, dismiss, frame } = this.parts;
+    const prompt = this.terminal.paste;
+    words.append(...(this.kept.warnings ?? []).map((warning) => element("p", {}, warning)));
+    if (prompt) words.append(element("p", {}, "When the agent is ready, give it this first prompt:"), element("code", {}, prompt));
+    notes.hidden = this.kept.isDismissed || !words.hasChildNodes();
+    paste.hidden = !prompt;
+    paste.addEventListener("click", () => frame.dispatchEvent(new CustomEvent("insert", { detail: prompt })));
+    dismiss.addEventListener("click", () => {
+      notes.hidden = this.kept.isDismissed = true;
+      this.enter();
+    });
+  }
+}

@@ -1,0 +1,27 @@
+// "New terminal".
+import { ask } from "./page.js";
+import { offerTargets } from "./targets.js";
+import { launch } from "./terminals.js";
+
+const form = document.getElementById("new");
+const { to, project } = form.elements;
+const tell = (text) => (document.getElementById("outcome").textContent = text);
+
+form.addEventListener("submit", (event) => {
+  event.preventDefault();
+  tell("");
+  launch("/api/launch", { to: to.value, project: project.value }, { docks: true }).catch((error) => tell(error.message));
+});
+
+try {
+  const [targets, { projects }] = await Promise.all([offerTargets(to, tell), ask("/api/projects")]);
+  project.append(...projects.map((path) => new Option(path)));
+  if (!projects.length) project.append(new Option("No project yet: run beacon sync", ""));
+  const allow = () => {
+    form.querySelector("button").disabled = !(project.value && targets.find((each) => each.harness === to.value).installed);
+  };
+  form.addEventListener("change", allow);
+  allow();
+} catch (error) {
+  tell(error.message);
+}
