@@ -1,38 +1,15 @@
-import os
-import shutil
 from pathlib import Path
 
 import pytest
-from axe_playwright_python.sync_playwright import Axe
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 
-from tests.support.dashboard import HOSTILE, dashboard_of, lay_history
+from tests.browser.looks import faults_of
+from tests.support.dashboard import HOSTILE, lay_history
 
 pytestmark = pytest.mark.browser
 
-PAGES = ("/", "/lineage", "/alerts", "/usage?days=0", "/health")
+PAGES = ("/", "/terminals", "/lineage", "/alerts", "/usage?days=0", "/health")
 OF_A_SESSION = ("/session/hostile-one", "/session/hostile-one/continue", "/session/reads-a-secret")
-
-
-@pytest.fixture
-def site(home):
-    with dashboard_of(home) as running:
-        yield running
-
-
-@pytest.fixture
-def page(site):
-    program = next(filter(None, map(shutil.which, ("chromium", "chromium-browser"))), None)
-    assert program, "put Chromium on PATH"
-    with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=program, env=dict(os.environ))
-        opened, errors = browser.new_page(), []
-        opened.on("console", lambda line: line.type == "error" and errors.append(line.text))
-        opened.on("pageerror", errors.append)
-        opened.goto(site.link)
-        expect.set_options(timeout=20_000)
-        yield opened
-        assert errors == []
 
 
 def test_from_a_search_to_a_forked_brief_on_disk(home, site, page):
@@ -82,11 +59,7 @@ def test_every_page_is_accessible_and_fits_empty_or_full(home, site, page, theme
     def faults(paths):
         for path in paths:
             page.goto(site.url + path, wait_until="networkidle")
-            if page.evaluate("document.documentElement.scrollWidth") > width:
-                yield path, "too wide"
-            for found in Axe().run(page).response["violations"]:
-                if found["impact"] in ("serious", "critical"):
-                    yield path, found["id"], found["nodes"][0]["html"][:120]
+            yield from ((path, fault) for fault in faults_of(page))
 
     page.emulate_media(color_scheme=theme)
     page.set_viewport_size({"width": width, "height": 800})

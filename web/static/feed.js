@@ -1,4 +1,4 @@
-// Hands output to xterm.js no faster than it draws. A websocket cannot be slowed from this end, so
+// Hands output to xterm.js no faster than it draws. So that the screen stays current,
 // a backlog that grows too large or too stale loses its oldest output.
 const SLICE = 16 << 10;
 const MOST_BEHIND = 1 << 20;
@@ -86,7 +86,7 @@ export class Feed {
     const modes = [...this.#skippedModes.values()].join("");
     this.#skippedModes.clear();
     this.#behind -= bytes.length;
-    // Muted from inside the emulator's own queue, so that no key falls into the gap.
+    // Muted from inside the emulator's own queue, to keep that time short.
     this.#terminal.write(modes && CANCEL_SEQUENCE + modes, () => (this.isMuted = isOld));
     await new Promise((parsed) => this.#terminal.write(bytes, () => parsed((this.isMuted = false))));
     // All frames share one thread: the busier it is, the longer a flooded one rests.

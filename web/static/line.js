@@ -1,5 +1,7 @@
 // A terminal's websocket, which connects again when it drops.
 const LARGEST_FRAME = 1 << 20;
+// After a frame of this size the server waits for an ack, and gathers what follows into one.
+const BULK_BYTES = 2048;
 
 export class Line {
   #handle;
@@ -28,10 +30,11 @@ export class Line {
   }
 
   #connect() {
-    const query = new URLSearchParams(this.#listener.query());
+    const query = new URLSearchParams({ ...this.#listener.query(), ack: 1 });
     this.#socket = new WebSocket(`ws://${location.host}/ws/launch/${this.#handle}?${query}`);
     this.#socket.binaryType = "arraybuffer";
     this.#socket.onmessage = ({ data }) => {
+      if (data.byteLength >= BULK_BYTES) setTimeout(() => this.order("ack"), 10);
       if (typeof data !== "string") return this.#listener.output(new Uint8Array(data));
       const notice = JSON.parse(data);
       this.#failures = 0;

@@ -71,6 +71,8 @@ function isForTheProgram(event) {
   return false;
 }
 
+const isOldReply = (text) => feed.isMuted && text.startsWith("\x1b") && text.length > 1;
+
 function grantWish() {
   if (host.dataset.wish === "take" && !hasControl) {
     wantsControl = true;
@@ -96,7 +98,7 @@ const line = new Line(host.dataset.handle, {
   },
 });
 
-terminal.onData((text) => feed.isMuted || line.type(new TextEncoder().encode(text)));
+terminal.onData((text) => isOldReply(text) || line.type(new TextEncoder().encode(text)));
 terminal.onBinary((text) => line.type(Uint8Array.from(text, (each) => each.charCodeAt(0))));
 new ResizeObserver(() => line.order("resize", measure())).observe(document.body);
 matchMedia("(prefers-color-scheme: dark)").addEventListener("change", paint);

@@ -15,7 +15,7 @@ form.addEventListener("submit", (event) => {
 
 try {
   const [targets, { projects }] = await Promise.all([offerTargets(to, tell), ask("/api/projects")]);
-  project.append(...projects.map((path) => new Option(path)));
+  project.append(...projects.map((path) => new Option(`${path.split("/").at(-1)} · ${path}`, path)));
   if (!projects.length) project.append(new Option("No project yet: run beacon sync", ""));
   const allow = () => {
     form.querySelector("button").disabled = !(project.value && targets.find((each) => each.harness === to.value).installed);
