@@ -166,7 +166,10 @@ def test_a_reader_that_stops_early_gets_no_complaint():
 
 def test_ctrl_c_ends_a_long_query_quietly(home):
     with home.start(
-        "query", "select sum(hash(range)) from range(1e13::bigint)", stderr=subprocess.PIPE
+        "query",
+        "select sum(hash(range)) from range(1e13::bigint)",
+        stderr=subprocess.PIPE,
+        fork=False,
     ) as process:
         try:
             eventually(lambda: psutil.Process(process.pid).cpu_times().user > 1.2)

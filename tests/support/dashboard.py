@@ -59,9 +59,9 @@ def dashboard_of(home, agents=None, port=0):
     """`agents` is a folder of stand-ins."""
     # With only `beacon` on PATH, the health page can ask no real scheduler.
     folders = [*[str(agents)] * bool(agents), os.environ["PATH"].split(os.pathsep)[0]]
-    environment = home.environment(PATH=os.pathsep.join(folders))
-    command = ["beacon", "dashboard", "--port", str(port), "--no-open"]
-    with subprocess.Popen(command, env=environment, stdout=subprocess.PIPE, text=True) as process:
+    environment = {"PATH": os.pathsep.join(folders)}
+    command = ["dashboard", "--port", str(port), "--no-open"]
+    with home.start(*command, env=environment, stdout=subprocess.PIPE, text=True) as process:
         try:
             yield Dashboard(process.stdout.readline().split()[-1], process)
         finally:

@@ -4,6 +4,8 @@ import json
 import os
 import subprocess
 
+from tests.support.forking import start_beacon
+
 
 class Home:
     def __init__(self, path):
@@ -15,22 +17,23 @@ class Home:
     def environment(self, **more):
         return {**os.environ, "HOME": str(self.path), **more}
 
-    def run(self, *args, code=0, env=None, **options):
+    def run(self, *args, code=0, input=None, **options):
         """Run `beacon`, and insist on its exit code and on no traceback."""
-        done = subprocess.run(
-            ["beacon", *map(str, args)],
-            env=self.environment(**(env or {})),
-            capture_output=True,
-            text=True,
-            timeout=120,
-            **options,
-        )
-        assert "Traceback" not in done.stderr, done.stderr
-        assert done.returncode == code, done.stderr or done.stdout
-        return done
+        options = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True} | options
+        if input is not None:
+            options["stdin"] = subprocess.PIPE
+        with self.start(*args, **options) as process:
+            try:
+                stdout, stderr = process.communicate(input, timeout=120)
+            finally:
+                process.kill()
+        assert "Traceback" not in stderr, stderr
+        assert process.returncode == code, stderr or stdout
+        return subprocess.CompletedProcess(process.args, code, stdout, stderr)
 
-    def start(self, *args, **options):
-        return subprocess.Popen(["beacon", *map(str, args)], env=self.environment(), **options)
+    def start(self, *args, env=None, **options):
+        """A `Popen`. With `fork=False` it is a new interpreter, for a test of start-up or exit."""
+        return start_beacon([*map(str, args)], self.environment(**(env or {})), **options)
 
     def json(self, *args, **options):
         return json.loads(self.run(*args, "--json", **options).stdout)

@@ -62,7 +62,6 @@ class Server:
 def serving(home, *options, sync=False, env=None):
     """A server that is stopped with the block, and must have printed no traceback."""
     command = [
-        "beacon",
         "endpoint",
         "serve",
         "--dashboard-port",
@@ -74,13 +73,8 @@ def serving(home, *options, sync=False, env=None):
     ]
     command += [*map(str, options), *([] if sync else ["--no-sync"])]
     with tempfile.TemporaryFile("w+") as errors:
-        with subprocess.Popen(
-            command,
-            env=home.environment(**(env or {})),
-            stdout=subprocess.PIPE,
-            stderr=errors,
-            text=True,
-        ) as process:
+        streams = {"stdout": subprocess.PIPE, "stderr": errors, "text": True}
+        with home.start(*command, env=env, **streams) as process:
             try:
                 ports = re.search(r"gRPC port (\d+), HTTP port (\d+)", process.stdout.readline())
                 if ports:

@@ -1,0 +1,107 @@
+"""A process that has imported the slow libraries, and forks a command for each request.
+
+A request is a datagram with four descriptors: a socket and the command's three streams. The fork
+reads its arguments, environment and directory from that socket, and the parent writes to it the
+fork's id and, later, its exit code. None of Beacon's own modules is imported before the fork.
+"""
+
+import atexit
+import gc
+import marshal
+import os
+import runpy
+import signal
+import socket
+import struct
+import sys
+import threading
+from contextlib import suppress
+from importlib import import_module
+
+NUMBER = struct.Struct("i")
+
+_LIBRARIES = """
+    asyncio cel_expr_python.cel click concurrent.futures.thread csv duckdb genai_prices
+    google.protobuf.json_format grpc http.client importlib.metadata importlib.resources jinja2
+    msgspec opentelemetry.proto.collector.logs.v1.logs_service_pb2 plistlib psutil pytz re2
+    rich.cells secrets sqlite3 starlette.applications starlette.staticfiles tarfile tomlkit tomllib
+    urllib.request uvicorn uvicorn.protocols.http.auto uvicorn.protocols.websockets.auto
+    watchfiles webbrowser yaml zstandard
+"""
+
+
+def _warm_up():
+    gc.disable()
+    for name in _LIBRARIES.split():
+        import_module(name)
+    import_module("genai_prices.data_snapshot").get_snapshot()
+    gc.freeze()
+    gc.enable()
+
+
+def _serve(requests):
+    """Returns only in a fork, with its request."""
+    waiting = {}
+
+    def report_exits(*_):
+        while waiting and (ended := os.waitpid(-1, os.WNOHANG))[0]:
+            with waiting.pop(ended[0]) as reply, suppress(OSError):
+                reply.sendall(NUMBER.pack(os.waitstatus_to_exitcode(ended[1])))
+
+    signal.signal(signal.SIGCHLD, report_exits)
+    while descriptors := socket.recv_fds(requests, 1, 4)[1]:
+        reply, streams = socket.socket(fileno=descriptors[0]), descriptors[1:]
+        signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGCHLD])
+        if not (pid := os.fork()):
+            signal.signal(signal.SIGCHLD, signal.SIG_DFL)
+            signal.pthread_sigmask(signal.SIG_UNBLOCK, [signal.SIGCHLD])
+            for other in (requests, *waiting.values()):
+                other.close()
+            with reply, reply.makefile("rb") as request:
+                return streams, *marshal.loads(request.read())
+        waiting[pid] = reply
+        reply.sendall(NUMBER.pack(pid))
+        for stream in streams:
+            os.close(stream)
+        signal.pthread_sigmask(signal.SIG_UNBLOCK, [signal.SIGCHLD])
+    sys.exit()
+
+
+def _take_streams(streams):
+    for number, name in enumerate(("stdin", "stdout", "stderr")):
+        os.dup2(streams[number], number)
+        os.close(streams[number])
+        old = getattr(sys, name)
+        new = open(number, old.mode, -1, old.encoding, old.errors, "\n", closefd=False)  # noqa: SIM115
+        new.reconfigure(line_buffering=name == "stderr" or new.isatty())
+        setattr(sys, name, new)
+        setattr(sys, f"__{name}__", new)
+
+
+def _become(streams, arguments, environment, directory, umask):
+    _take_streams(streams)
+    os.environb.clear()
+    os.environb.update(environment)
+    os.chdir(directory)
+    os.umask(umask)
+    sys.argv = [os.fsdecode(argument) for argument in arguments]
+    try:
+        runpy.run_path(sys.argv[0], run_name="__main__")
+    except SystemExit as stop:
+        if isinstance(stop.code, int) and threading.active_count() == 1:
+            _exit_without_teardown(stop.code)
+        raise
+
+
+def _exit_without_teardown(code):
+    """Freeing the parent's modules would copy every page, which costs more than most commands."""
+    atexit._run_exitfuncs()
+    with suppress(OSError, ValueError):
+        sys.stdout.flush()
+        sys.stderr.flush()
+        os._exit(code)
+
+
+if __name__ == "__main__":
+    _warm_up()
+    _become(*_serve(socket.socket(fileno=int(sys.argv[1]))))
