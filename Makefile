@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 READY := .venv/ready
 
-.PHONY: demo test lint test-live test-fleet bench pack test-browser
+.PHONY: demo test lint test-live test-fleet bench pack test-browser test-faults
 
 $(READY): pyproject.toml constraints.txt
 	$(PYTHON) -m venv .venv
@@ -37,6 +37,13 @@ test-fleet: $(READY) $(FLEET_ENV)/bin/weed
 
 test-browser: $(READY)
 	$(BIN)/pytest -m browser tests/browser
+
+# Small and read-only disks are mounted where no other process sees them.
+UNSHARE := unshare --map-root-user --mount
+
+test-faults: PRIVATELY = $(shell $(UNSHARE) true 2>/dev/null && echo FAULTS_PRIVATE_MOUNTS=1 $(UNSHARE))
+test-faults: $(READY)
+	FAULTS_SEED=$(SEED) FAULTS_ROUNDS=$(ROUNDS) $(PRIVATELY) $(BIN)/pytest -m faults tests/faults $(ARGS)
 
 pack: $(READY)
 	$(BIN)/python -m beacon.rules.precompile
