@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 READY := .venv/ready
 
-.PHONY: demo test lint test-live test-fleet bench pack test-browser test-faults
+.PHONY: fuzz demo test lint test-live test-fleet bench pack test-browser test-faults
 
 $(READY): pyproject.toml constraints.txt
 	$(PYTHON) -m venv .venv
@@ -44,6 +44,10 @@ UNSHARE := unshare --map-root-user --mount
 test-faults: PRIVATELY = $(shell $(UNSHARE) true 2>/dev/null && echo FAULTS_PRIVATE_MOUNTS=1 $(UNSHARE))
 test-faults: $(READY)
 	FAULTS_SEED=$(SEED) FAULTS_ROUNDS=$(ROUNDS) $(PRIVATELY) $(BIN)/pytest -m faults tests/faults $(ARGS)
+
+fuzz: $(READY)
+	$(BIN)/pip install --quiet --disable-pip-version-check -c constraints.txt atheris
+	$(BIN)/python -m tests.fuzz $(ARGS)
 
 pack: $(READY)
 	$(BIN)/python -m beacon.rules.precompile

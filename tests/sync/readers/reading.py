@@ -13,6 +13,7 @@ from beacon.sync.readers import reader_of
 from beacon.sync.readers.protocol import Progress
 from tests.support.claude import ClaudeSession
 from tests.support.codex import CodexSession
+from tests.support.transcript import marker
 
 FIXTURES = Path(__file__).parents[2] / "fixtures"
 TOKENS = ("input_tokens", "output_tokens", "cache_read_tokens", "cache_write_tokens")
@@ -24,6 +25,13 @@ def new_session(home, kind, session_id="s1", **settings):
     if kind == "claude":
         return ClaudeSession(home, session_id, **settings)
     return CodexSession(home, session_id, layout=kind, **settings)
+
+
+def busy(session):
+    session.prompt(f"Wombat one {marker('claude', 'old')}").think("Wombat two").reply("Wombat")
+    session.command("wombat", "wombat", exit_code=1).read("a", "wombat").write("b", "wombat")
+    session.mcp("shop", "find", {"q": "wombat"}, "wombat").todos(("Wombat", "pending"))
+    return session.queued("Wombat three").compact("Wombat four").prompt("Wombat").reply("Wombat")
 
 
 def lay_recording(home):

@@ -6,11 +6,11 @@ from pathlib import Path
 
 import pytest
 
-from tests.support.transcript import marker
 from tests.sync.readers.reading import (
     FIXTURES,
     FORMATS,
     Reading,
+    busy,
     lay_live,
     lay_recording,
     new_session,
@@ -45,13 +45,6 @@ def assert_same_when_split(source, cuts=None):
     assert pieces.events == whole.events
     assert pieces.sessions == whole.sessions
     assert (pieces.malformed, pieces.drift) == (whole.malformed, whole.drift)
-
-
-def busy(session):
-    session.prompt(f"Wombat one {marker('claude', 'old')}").think("Wombat two").reply("Wombat")
-    session.command("wombat", "wombat", exit_code=1).read("a", "wombat").write("b", "wombat")
-    session.mcp("shop", "find", {"q": "wombat"}, "wombat").todos(("Wombat", "pending"))
-    return session.queued("Wombat three").compact("Wombat four").prompt("Wombat").reply("Wombat")
 
 
 def test_recorded_files_give_the_same_rows_when_cut_in_and_after_every_line(home):

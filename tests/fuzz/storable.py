@@ -1,0 +1,49 @@
+"""What is asked of everything that a reader or a mapper yields."""
+
+from functools import cache
+from pathlib import Path
+from uuid import UUID
+
+import msgspec
+
+from beacon.core.config import Capture
+from beacon.core.event import Event
+from beacon.ingest import Pipeline
+from beacon.store import Batch
+from beacon.store.landing import land
+from beacon.store.opening import empty_store
+
+_PIPELINE = Pipeline(Capture())
+_store = cache(empty_store)
+
+
+def insist_storable(items, *, lands):
+    """Each passes the pipeline and has its columns' types. `lands` has DuckDB confirm that."""
+    batch = Batch()
+    for item in items:
+        for clean in _PIPELINE.process(item):
+            _insist_on_types(clean)
+            assert batch.add(clean), "an event is too large to store"
+    if lands:
+        _land(batch.stage())
+
+
+def _insist_on_types(item):
+    fields = msgspec.structs.asdict(item)
+    msgspec.convert(fields, type(item))
+    msgspec.json.encode(item)
+    assert all(abs(n) < 2**63 for n in fields.values() if type(n) is int), "a number is too large"
+    if isinstance(item, Event):
+        UUID(item.event_id), UUID(item.fact_id)
+
+
+def _land(staged):
+    database = _store()
+    database.run("BEGIN")
+    try:
+        land(database, staged, {})
+        assert len(database.run("FROM events")) == staged.events
+        database.run("FROM sessions")
+    finally:
+        database.run("ROLLBACK")
+        Path(staged.path).unlink()

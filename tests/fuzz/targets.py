@@ -1,0 +1,46 @@
+"""What is fuzzed."""
+
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+from typing import NamedTuple
+
+from beacon.core.runtimes import RUNTIMES
+from tests.fuzz import payloads, reader_seeds, readers, rule_files
+
+_PROJECT = Path(__file__).parents[2]
+_TOOLS = ("core/tools.py", "core/todos.py")
+
+
+class Target(NamedTuple):
+    check: Callable
+    """Takes an input, and raises if Beacon does wrong by it."""
+    seeds: Callable
+    patterns: tuple[str, ...]
+    """The source files whose words an input may use."""
+    lands_one_in: int = 100
+
+    def code(self):
+        return [path for pattern in self.patterns for path in _PROJECT.glob(pattern)]
+
+
+TARGETS = {
+    **{
+        name: Target(
+            partial(readers.check, name),
+            partial(reader_seeds.seeds, name),
+            (f"sync/readers/{name}/*.py", f"core/{name}*.py", *_TOOLS),
+        )
+        for name in dict.fromkeys(runtime.reader for runtime in RUNTIMES)
+    },
+    **{
+        f"otlp-{encoding}": Target(
+            partial(payloads.check_otlp, encoding),
+            partial(payloads.otlp_seeds, encoding),
+            ("ingest/otlp/*.py", "core/event.py", *_TOOLS),
+        )
+        for encoding in ("protobuf", "json")
+    },
+    "hooks": Target(payloads.check_hooks, payloads.hook_seeds, ("ingest/hooks/*.py", *_TOOLS)),
+    "rules": Target(rule_files.check, rule_files.seeds, ("rules/*.py", "core/wire*.py"), 4),
+}

@@ -1,0 +1,88 @@
+"""One target under atheris: `python -m tests.fuzz.worker TARGET FOLDER [libFuzzer's flags]`.
+
+A fault is saved in `FOLDER/findings`, once for each place that it shows, and the run goes on.
+"""
+
+import importlib
+import pkgutil
+import re
+import signal
+import sys
+import traceback
+from pathlib import Path
+from random import Random
+from zlib import crc32
+
+import atheris
+import msgspec
+
+MOST_CPU_SECONDS = 5
+LARGEST_INPUT = 300_000
+_INSTRUMENTED = ("core", "ingest", "rules", "sync.readers")
+
+
+class TooSlow(BaseException):
+    """Not an `Exception`, so that nothing in Beacon takes it for a bad record."""
+
+
+def main(name, folder, *flags):
+    _import_instrumented()
+    from tests.fuzz.mutation import Mutator
+    from tests.fuzz.targets import TARGETS
+
+    target, corpus, findings = TARGETS[name], Path(folder, "corpus"), Path(folder, "findings")
+    seeds = list(target.seeds())
+    for number, seed in enumerate(seeds):
+        (corpus / f"seed-{number}").write_bytes(msgspec.msgpack.encode(seed))
+    target.check(seeds[0], lands=True)
+    mutator = Mutator(seeds, target.code(), atheris.Mutate)
+
+    def mutate(data, most, seed):
+        files = msgspec.msgpack.decode(data) if len(data) > 1 else seeds[0]
+        changed = msgspec.msgpack.encode(mutator.mutate(files, Random(seed)))
+        return changed if len(changed) <= most else data
+
+    def run(data):
+        if len(data) <= 1:
+            return
+        signal.setitimer(signal.ITIMER_PROF, MOST_CPU_SECONDS)
+        try:
+            lands = crc32(data) % target.lands_one_in == 0 or "-runs=0" in flags
+            target.check(msgspec.msgpack.decode(data), lands=lands)
+        except (Exception, TooSlow) as fault:
+            _save(findings, fault, data)
+        finally:
+            signal.setitimer(signal.ITIMER_PROF, 0)
+
+    signal.signal(signal.SIGPROF, _give_up)
+    limits = [f"-max_len={LARGEST_INPUT}", "-len_control=0", "-rss_limit_mb=1024", "-timeout=300"]
+    arguments = [name, str(corpus), f"-artifact_prefix={findings}/", *limits, *flags]
+    atheris.Setup(arguments, run, custom_mutator=mutate)
+    atheris.Fuzz()
+
+
+def _import_instrumented():
+    with atheris.instrument_imports(include=["beacon"]):
+        for package in _INSTRUMENTED:
+            module = importlib.import_module(f"beacon.{package}")
+            for found in pkgutil.walk_packages(module.__path__, f"beacon.{package}."):
+                importlib.import_module(found.name)
+
+
+def _give_up(*_):
+    raise TooSlow(f"over {MOST_CPU_SECONDS} CPU seconds")
+
+
+def _save(findings, fault, data):
+    frames = traceback.extract_tb(fault.__traceback__)
+    place = next(frame for frame in reversed(frames) if "-packages" not in frame.filename)
+    kind = re.sub(r"\W", "", type(fault).__name__)
+    path = findings / f"{kind}-{Path(place.filename).stem}-{place.lineno}"
+    if not path.exists() or len(data) < path.stat().st_size:
+        path.write_bytes(data)
+        report = "".join(traceback.format_exception(fault, limit=-12))
+        path.with_suffix(".txt").write_text(report, errors="backslashreplace")
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])
