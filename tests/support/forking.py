@@ -2,24 +2,27 @@
 
 import atexit
 import marshal
+import math
 import os
-import select
 import shutil
 import socket
 import subprocess
 import sys
+import tempfile
 import threading
+import time
 from functools import cache
 from pathlib import Path
 
 from tests.support import warm_parent
+from tests.support.warm_parent import FORK, NUMBER, RUNNING
 
 _SCRIPT = Path(sys.executable).with_name("beacon")
 _FORKABLE_OPTIONS = {"stdin", "stdout", "stderr", "cwd", "text", "encoding", "errors", "bufsize"}
 # Python, the C library or gRPC reads these as it loads, so a fork would miss them.
 _START_UP_VARIABLES = ("PYTHON", "LANG", "LC_", "TZ", "LD_", "MALLOC_", "GRPC_", "PROTOCOL_BUFFERS")
 _PARENT_VARIABLES = {"LANG": "C.UTF-8"}
-_starting = threading.Lock()
+_asking = threading.Lock()
 
 # The system libraries of macOS do not survive a fork without an exec.
 enabled = sys.platform == "linux"
@@ -58,6 +61,12 @@ def _parent():
     return ours
 
 
+def _ask(number, descriptors=()):
+    with _asking:
+        socket.send_fds(_parent(), [NUMBER.pack(number)], descriptors)
+        return NUMBER.unpack(_parent().recv(NUMBER.size))[0]
+
+
 class _Fork(subprocess.Popen):
     """`Popen` makes the pipes and talks through them; only the start and the wait differ."""
 
@@ -75,28 +84,22 @@ class _Fork(subprocess.Popen):
         pipes = given[10:16]
         theirs = (pipes[0], pipes[3], pipes[5])
         streams = [number if pipe == -1 else pipe for number, pipe in enumerate(theirs)]
-        self._reply, reply = socket.socketpair()
-        with reply, _starting:
-            socket.send_fds(_parent(), [b"."], [reply.fileno(), *streams])
+        with tempfile.TemporaryFile() as command:
+            marshal.dump(self._request, command)
+            command.seek(0)
+            self.pid = _ask(FORK, [command.fileno(), *streams])
         self._close_pipe_fds(*pipes)
-        self._reply.sendall(marshal.dumps(self._request))
-        self._reply.shutdown(socket.SHUT_WR)
-        self.pid = self._receive()
-
-    def _receive(self):
-        return warm_parent.NUMBER.unpack(self._reply.recv(warm_parent.NUMBER.size))[0]
-
-    def _ended_within(self, seconds):
-        if self.returncode is None and select.select([self._reply], [], [], seconds)[0]:
-            with self._reply:
-                self.returncode = self._receive()
-        return self.returncode is not None
 
     def poll(self):
-        self._ended_within(0)
+        with self._waitpid_lock:
+            if self.returncode is None and (code := _ask(self.pid)) != RUNNING:
+                self.returncode = code
         return self.returncode
 
     def wait(self, timeout=None):
-        if not self._ended_within(timeout and max(timeout, 0)):
-            raise subprocess.TimeoutExpired(self.args, timeout)
+        deadline = time.monotonic() + (math.inf if timeout is None else timeout)
+        while self.poll() is None:
+            if time.monotonic() > deadline:
+                raise subprocess.TimeoutExpired(self.args, timeout)
+            time.sleep(0.005)
         return self.returncode

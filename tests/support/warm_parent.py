@@ -1,8 +1,9 @@
 """A process that has imported the slow libraries, and forks a command for each request.
 
-A request is a datagram with four descriptors: a socket and the command's three streams. The fork
-reads its arguments, environment and directory from that socket, and the parent writes to it the
-fork's id and, later, its exit code. None of Beacon's own modules is imported before the fork.
+A request is a number, and so is its answer. FORK comes with four descriptors: a file that holds the
+arguments, environment and directory, and the three streams. Its answer is the fork's id. That id,
+as a request, is answered with the exit code or RUNNING. None of Beacon's own modules is imported
+before the fork.
 """
 
 import atexit
@@ -10,7 +11,6 @@ import gc
 import marshal
 import os
 import runpy
-import signal
 import socket
 import struct
 import sys
@@ -19,6 +19,7 @@ from contextlib import suppress
 from importlib import import_module
 
 NUMBER = struct.Struct("i")
+FORK, RUNNING = 0, 256
 
 _LIBRARIES = """
     asyncio cel_expr_python.cel click concurrent.futures.thread csv duckdb genai_prices
@@ -41,30 +42,20 @@ def _warm_up():
 
 def _serve(requests):
     """Returns only in a fork, with its request."""
-    waiting = {}
-
-    def report_exits(*_):
-        while waiting and (ended := os.waitpid(-1, os.WNOHANG))[0]:
-            with waiting.pop(ended[0]) as reply, suppress(OSError):
-                reply.sendall(NUMBER.pack(os.waitstatus_to_exitcode(ended[1])))
-
-    signal.signal(signal.SIGCHLD, report_exits)
-    while descriptors := socket.recv_fds(requests, 1, 4)[1]:
-        reply, streams = socket.socket(fileno=descriptors[0]), descriptors[1:]
-        signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGCHLD])
-        if not (pid := os.fork()):
-            signal.signal(signal.SIGCHLD, signal.SIG_DFL)
-            signal.pthread_sigmask(signal.SIG_UNBLOCK, [signal.SIGCHLD])
-            for other in (requests, *waiting.values()):
-                other.close()
-            with reply, reply.makefile("rb") as request:
-                return streams, *marshal.loads(request.read())
-        waiting[pid] = reply
-        reply.sendall(NUMBER.pack(pid))
-        for stream in streams:
-            os.close(stream)
-        signal.pthread_sigmask(signal.SIG_UNBLOCK, [signal.SIGCHLD])
-    sys.exit()
+    while True:
+        message, descriptors, *_ = socket.recv_fds(requests, NUMBER.size, 4)
+        if not message:
+            os._exit(0)
+        if (pid := NUMBER.unpack(message)[0]) != FORK:
+            ended, status = os.waitpid(pid, os.WNOHANG)
+            answer = os.waitstatus_to_exitcode(status) if ended else RUNNING
+        elif not (answer := os.fork()):
+            requests.close()
+            with open(descriptors[0], "rb") as command:
+                return descriptors[1:], *marshal.loads(command.read())
+        for descriptor in descriptors:
+            os.close(descriptor)
+        requests.send(NUMBER.pack(answer))
 
 
 def _take_streams(streams):
