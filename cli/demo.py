@@ -14,7 +14,7 @@ from ..service.demo import LINEAGE_SQL, SAMPLE_SESSION, sample_home
 from ..store import queries, reading
 from ..store.alerts import stored_alerts
 from .alerts import show_alert
-from .output import say, say_table
+from .output import say, say_heading, say_table
 
 
 @click.command()
@@ -63,4 +63,4 @@ def demo(dashboard: bool, no_open: bool) -> None:
 
 
 def _step(text: str) -> None:
-    click.secho(f"\n# {text}", bold=True)
+    say_heading(f"\n# {text}")

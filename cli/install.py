@@ -5,7 +5,7 @@ import click
 from ..deploy.capture import inspect, manage
 from ..deploy.capture.agents import AGENTS, chosen
 from ..deploy.capture.piece import Kind
-from .options import json_option
+from .options import completing, json_option
 from .output import say, say_json, say_table, warn
 
 _PORT = click.IntRange(1, 65_535)
@@ -25,6 +25,7 @@ def _agents_option(default: str):
     return click.option(
         "--harness",
         metavar="auto|all|LIST",
+        shell_complete=completing(["auto", "all", *(agent.runtime.name for agent in AGENTS)]),
         default=default,
         show_default=True,
         help="The agents found here, all of them, or names with commas between.",

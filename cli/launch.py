@@ -20,7 +20,13 @@ from ..handoff.launching import Launch, Plan, plain_plan, reopening_plan
 from ..handoff.repository import project_root
 from .options import converted, json_option
 from .output import count, say, say_json, say_table, warn, when
-from .sources import carry_option, from_message_option, from_time_option, with_catalog
+from .sources import (
+    carry_option,
+    complete_target,
+    from_message_option,
+    from_time_option,
+    with_catalog,
+)
 from .starting import attach_option, start
 
 _MOST_TO_PICK_FROM = 15
@@ -51,6 +57,7 @@ class _Forwarding(click.Command):
     "target",
     metavar="RUNTIME",
     callback=converted(target_named),
+    shell_complete=complete_target,
     help="The default is the session's own.",
 )
 @click.option(
@@ -94,7 +101,9 @@ def resume(
 
 
 @click.command(cls=_Forwarding)
-@click.argument("target", metavar="RUNTIME", callback=converted(target_named))
+@click.argument(
+    "target", metavar="RUNTIME", callback=converted(target_named), shell_complete=complete_target
+)
 @click.option("--continue-from", metavar="ID", help="Start on the brief of this session.")
 @click.option("--resume", "reopen", metavar="ID", help="Reopen this session of the runtime's own.")
 @carry_option

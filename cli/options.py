@@ -1,12 +1,12 @@
 """Options that mean the same in every command."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import TypeVar
 
 import click
 
-from ..core.runtimes import harness_name, runtime_named
+from ..core.runtimes import RUNTIMES, harness_name, runtime_named
 from ..core.times import parse_moment
 
 T = TypeVar("T")
@@ -25,6 +25,15 @@ def as_utf8(text: str) -> str:
     except UnicodeError:
         raise click.BadParameter("it is not UTF-8 text. Save or type it as UTF-8.") from None
     return text
+
+
+def completing(names: Iterable[str]) -> Callable[[click.Context, object, str], list[str]]:
+    """Offers these names to the shell, for a parameter that takes other spellings too."""
+    offered = sorted(names)
+    return lambda _context, _parameter, typed: [n for n in offered if n.startswith(typed.lower())]
+
+
+complete_runtime = completing(runtime.name for runtime in RUNTIMES)
 
 
 def _roots(_context: click.Context, _parameter: object, pairs: tuple[str, ...]) -> dict[str, Path]:
@@ -56,5 +65,6 @@ harness_option = click.option(
     "--harness",
     metavar="RUNTIME",
     callback=converted(lambda text: harness_name(as_utf8(text))),
+    shell_complete=complete_runtime,
     help="Only this runtime.",
 )

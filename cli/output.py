@@ -1,5 +1,6 @@
 """Printing. Whatever came from a transcript passes through here, and stays text."""
 
+import os
 import sys
 from collections.abc import Iterable, Iterator, Sequence
 from datetime import datetime
@@ -10,6 +11,11 @@ from ..core.text import money, one_line, printable, to_json
 
 def say(text: str = "") -> None:
     print(printable(text))
+
+
+def say_heading(text: str) -> None:
+    is_styled = sys.stdout.isatty() and not os.environ.get("NO_COLOR")
+    print(f"\x1b[1m{printable(text)}\x1b[0m" if is_styled else printable(text))
 
 
 def warn(text: str, label: str = "warning") -> None:

@@ -1,7 +1,6 @@
 """The top of the command tree, and the one place where errors become messages."""
 
 import gc
-import os
 import sys
 
 import click
@@ -9,6 +8,8 @@ import click
 from ..core.errors import BeaconError, reason
 from .lazy import LazyGroup
 from .output import warn
+from .restart import restart_if_needed
+from .streams import flush_streams, prepare_streams
 
 _COMMANDS = {
     "alerts": "alerts:alerts",
@@ -41,34 +42,44 @@ def beacon() -> None:
 
 
 def main() -> None:
+    restart_if_needed()
     # Imports make many objects and no garbage; collecting at the usual pace slows them by a third.
     gc.set_threshold(50_000)
-    if reconfigure := getattr(sys.stdout, "reconfigure", None):
-        reconfigure(errors="replace")
+    prepare_streams()
     try:
-        code = beacon.main(prog_name="beacon", standalone_mode=False)
+        code = _run()
+    except OSError:  # The message about an error could not be written either.
+        code = 1
+    if not flush_streams():
+        code = code or 1
+    gc.freeze()  # Or Python would search the whole heap for cycles on its way out.
+    sys.exit(code)
+
+
+def _run() -> int:
+    try:
+        try:
+            code = beacon.main(prog_name="beacon", standalone_mode=False)
+        except SystemExit as stop:
+            code = stop.code
         sys.stdout.flush()
-    except SystemExit as stop:
-        code = stop.code
+        return code if isinstance(code, int) else 0
     except click.ClickException as error:
         error.show()
-        code = 1
     except BeaconError as error:
         warn(str(error), "error")
-        code = 1
     except click.Abort:
-        code = 130
+        return 130
     except RuntimeError as error:
         # This is how DuckDB passes on a Ctrl-C.
         if str(error) != "Query interrupted":
             raise
-        code = 130
+        return 130
     except BrokenPipeError:
-        # Python flushes once more as it exits, and would complain again.
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        pass
+    except MemoryError:
+        warn("there is not enough memory. Ask for less at once, or raise `ulimit -v`.", "error")
         code = 1
     except OSError as error:
         warn(f"{error.filename or 'input or output'}: {reason(error)}.", "error")
-        code = 1
-    gc.freeze()  # Or Python would search the whole heap for cycles on its way out.
-    sys.exit(code if isinstance(code, int) else 0)
+    return 1

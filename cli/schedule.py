@@ -9,6 +9,7 @@ from ..core.runtimes import runtime_named
 from ..core.times import iso, parse_duration
 from ..deploy import schedule as schedules
 from ..deploy.schedule.job import Installed, Scope, spelled
+from .options import complete_runtime
 from .output import say, say_json, warn
 
 _scheduler_option = click.option(
@@ -26,7 +27,9 @@ def schedule() -> None:
 
 
 @schedule.command()
-@click.option("--harness", metavar="RUNTIME", help="Sync this runtime only.")
+@click.option(
+    "--harness", metavar="RUNTIME", shell_complete=complete_runtime, help="Sync this runtime only."
+)
 @click.option("--every", default="5m", show_default=True, metavar="DURATION", help="How often.")
 @_scheduler_option
 @click.option("--print", "only_print", is_flag=True, help="Show what would be written, and stop.")
@@ -48,7 +51,12 @@ def install(harness: str | None, every: str, scheduler: str, only_print: bool) -
 
 
 @schedule.command()
-@click.option("--harness", metavar="RUNTIME", help="Show this runtime's own schedule only.")
+@click.option(
+    "--harness",
+    metavar="RUNTIME",
+    shell_complete=complete_runtime,
+    help="Show this runtime's own schedule only.",
+)
 @_scheduler_option
 @click.option("--json", "as_json", is_flag=True, help="Print JSON.")
 def status(harness: str | None, scheduler: str, as_json: bool) -> None:
@@ -65,7 +73,12 @@ def status(harness: str | None, scheduler: str, as_json: bool) -> None:
 
 
 @schedule.command()
-@click.option("--harness", metavar="RUNTIME", help="Remove this runtime's own schedule only.")
+@click.option(
+    "--harness",
+    metavar="RUNTIME",
+    shell_complete=complete_runtime,
+    help="Remove this runtime's own schedule only.",
+)
 @_scheduler_option
 @click.option("--print", "only_print", is_flag=True, help="Show what would be removed, and stop.")
 def uninstall(harness: str | None, scheduler: str, only_print: bool) -> None:

@@ -8,12 +8,17 @@ from typing import Any
 import click
 
 from ..core.config import CARRIES
-from ..core.runtimes import RUNTIMES, target_named
+from ..core.launchers import LAUNCHERS
+from ..core.runtimes import BY_HARNESS, RUNTIMES, target_named
 from ..core.times import parse_moment
 from ..handoff.catalog import Catalog
-from .options import converted, harness_option, store_dir_option
+from .options import completing, converted, harness_option, store_dir_option
 from .output import warn
 
+complete_target = completing(
+    {runtime.name for runtime in RUNTIMES}
+    | {launcher.harness for launcher in LAUNCHERS if launcher.harness not in BY_HARNESS}
+)
 carry_option = click.option(
     "--carry",
     type=click.Choice(CARRIES, case_sensitive=False),
@@ -34,6 +39,7 @@ def target_option(*, required: bool) -> Callable[[Any], Any]:
         metavar="RUNTIME",
         required=required,
         callback=converted(target_named),
+        shell_complete=complete_target,
         help="The runtime that will take the work up.",
     )
 
