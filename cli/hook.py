@@ -21,6 +21,10 @@ MOST_SECONDS = 2.0
 
 def main() -> None:
     try:
+        if sys.getfilesystemencoding() != "utf-8":
+            from .restart import restart_if_needed
+
+            restart_if_needed()
         if sys.argv[2:] == ["auto"]:
             from ..handoff.automatic.gate import answer
 

@@ -1,0 +1,18 @@
+"""Starting over, where the process needs a setting that is only read as it starts."""
+
+import os
+import resource
+import sys
+
+
+def restart_if_needed() -> None:
+    needed: dict[str, str] = {}
+    # Agents write paths as UTF-8 whatever the locale, and DuckDB takes no others.
+    if sys.getfilesystemencoding() != "utf-8":
+        needed["PYTHONUTF8"] = "1"
+    # glibc reserves 64 MiB of addresses for each thread, and `ulimit -v` counts them as used.
+    if resource.getrlimit(resource.RLIMIT_AS)[0] != resource.RLIM_INFINITY:
+        needed["MALLOC_ARENA_MAX"] = os.environ.get("MALLOC_ARENA_MAX", "1")
+    if not needed.items() <= os.environ.items():
+        command = [sys.executable, "-X", "utf8", *sys.orig_argv[1:]]
+        os.execve(sys.executable, command, {**os.environ, **needed})
