@@ -1,13 +1,13 @@
 """`beacon handoff draft`: the halves of a save, for the Claude Code plugin. Not a public door."""
 
 import os
-import sys
 
 import click
 import msgspec
 
 from ..core.config import load_config
 from ..core.errors import BeaconError
+from ..core.textfile import read_stdin
 from ..handoff.notes import drafting
 from .options import harness_option
 from .output import say_json
@@ -45,7 +45,7 @@ def begin(session: str, harness: str | None) -> None:
 def finish() -> None:
     """Read {attempt, draft, failure} from stdin, save, and print where."""
     try:
-        outcome = msgspec.json.decode(sys.stdin.buffer.read(), type=_Outcome)
-    except ValueError as error:
+        outcome = msgspec.json.decode(read_stdin(), type=_Outcome)
+    except (ValueError, RecursionError) as error:
         raise BeaconError(f"stdin is not an attempt with its draft: {error}.") from None
     say_json(drafting.finish(outcome.attempt, outcome.draft, outcome.failure))

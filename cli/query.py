@@ -7,6 +7,7 @@ from pathlib import Path
 import click
 
 from ..core.errors import BeaconError
+from ..core.textfile import read_stdin
 from ..forward.lake import queries as lake
 from ..store import queries
 from .formats import FORMATS, formatted
@@ -52,18 +53,17 @@ def query(
             raise click.UsageError(f"--trino takes SQL, and answers as: {', '.join(FORMATS)}.")
         from ..deploy import fleet
 
-        asked = as_utf8(_from_stdin() if sql == "-" else sql)
-        _write(fleet.query(trino, asked), format_name, output)
+        _write(fleet.query(trino, _statement(sql)), format_name, output)
     elif snapshot:
         queries.snapshot(snapshot)
     elif sql is None:
         _describe(format_name, output)
     else:
-        _answer(as_utf8(_from_stdin() if sql == "-" else sql), format_name, output, location)
+        _answer(_statement(sql), format_name, output, location)
 
 
-def _from_stdin() -> str:
-    return sys.stdin.buffer.read().decode("utf-8-sig", "surrogateescape")
+def _statement(given: str) -> str:
+    return read_stdin() if given == "-" else as_utf8(given)
 
 
 def _answer(sql: str, format_name: str, output: Path | None, location: str | None) -> None:

@@ -7,6 +7,8 @@ class BeaconError(Exception):
 
 def reason(error: BaseException) -> str:
     """The cause in a few words. A library's own text can carry a whole batch of rows."""
+    if isinstance(error, MemoryError):
+        return "there is not enough memory"
     text = error.strerror if isinstance(error, OSError) and error.strerror else str(error)
     first_line = text.strip().partition("\n")[0] or type(error).__name__
     return first_line if len(first_line) <= 300 else f"{first_line[:300]}…"

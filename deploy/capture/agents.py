@@ -150,8 +150,8 @@ AGENTS = (
 
 def chosen(spelling: str) -> list[Agent]:
     """The agents that `--harness` names: `auto`, `all`, or a list with commas."""
-    if spelling in ("auto", "all"):
-        return [agent for agent in AGENTS if spelling == "all" or agent.is_present()]
+    if (word := spelling.strip().lower()) in ("auto", "all"):
+        return [agent for agent in AGENTS if word == "all" or agent.is_present()]
     known = {agent.runtime.harness: agent for agent in AGENTS}
     names = {harness_name(name): name.strip() for name in spelling.split(",")}
     for harness, name in names.items():

@@ -2,12 +2,13 @@
 
 import json
 import re
-import tomllib
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, cast
 
 from ...core.errors import BeaconError, reason
+from ...core.textfile import UTF8, encoding_of
+from ...core.toml import parse_toml
 
 Table = dict[str, Any]
 
@@ -33,19 +34,23 @@ def unusable(path: Path, cause: str) -> BeaconError:
 
 
 def parse(path: Path, content: bytes | None) -> Table:
+    if (encoding := encoding_of(content or b"")) != UTF8:
+        raise unusable(path, f"it is saved as {encoding[:6].upper()}, not UTF-8 as agents expect")
     try:
-        text = (content or b"").decode("utf-8-sig")
+        text = (content or b"").decode(UTF8)
         if path.suffix == ".toml":
-            return tomllib.loads(text)
+            return parse_toml(text)
         data = as_table(json.loads(text.rstrip() or "{}", object_pairs_hook=_once_each))
     except UnicodeError:
         raise unusable(path, "it is not UTF-8 text") from None
+    except RecursionError:
+        raise unusable(path, "it is nested too deeply") from None
     except json.JSONDecodeError as error:
         if error.doc.startswith(("//", "/*"), error.pos):
             cause = f"line {error.lineno} has a comment, which rewriting the file would lose"
             raise unusable(path, cause) from error
         raise unusable(path, f"it is not valid JSON ({error})") from error
-    except (ValueError, RecursionError) as error:
+    except ValueError as error:
         raise unusable(path, reason(error)) from error
     if data is None:
         raise unusable(path, "it does not hold a JSON object")
@@ -68,7 +73,7 @@ def render(path: Path, content: bytes | None, data: Table) -> bytes:
 
         try:
             text = edited(text, before, data)
-        except (TOMLKitError, LookupError, ValueError) as error:
+        except (TOMLKitError, LookupError, ValueError, RecursionError) as error:
             raise unusable(path, f"its layout cannot be edited ({reason(error)})") from error
     else:
         indent = re.search(r"^[ \t]+(?=\")", text, re.MULTILINE)

@@ -16,6 +16,7 @@ from .formats import Table
 from .ledger import Entry, Ledger, ledger_path, read_ledger
 
 DEFAULT_PORTS = (4317, 4318)
+_LARGEST_FILE = 64 << 20
 
 
 class Plan:
@@ -138,11 +139,15 @@ def _prune(data: Table, keys: Sequence[str], original: Table) -> None:
 
 def _read(path: Path) -> bytes | None:
     try:
-        return path.read_bytes()
+        with path.open("rb") as file:
+            content = file.read(_LARGEST_FILE + 1)
     except FileNotFoundError:
         return None
     except OSError as error:
         raise formats.unusable(path, reason(error)) from error
+    if len(content) > _LARGEST_FILE:
+        raise formats.unusable(path, f"it is larger than the limit of {_LARGEST_FILE >> 20} MiB")
+    return content
 
 
 def _store(path: Path, content: bytes | None) -> None:

@@ -9,6 +9,7 @@ from ...core.errors import BeaconError
 from ...core.ids import fingerprint
 from ...core.paths import beacon_home
 from ...core.statefile import State, load_state
+from ...core.textfile import read_text
 from ..repository import project_root
 
 _NAME = re.compile(r"\w[\w .+@-]{0,79}")
@@ -28,8 +29,8 @@ class Project(NamedTuple):
 
     def latest(self) -> Path | None:
         try:
-            name = (self.folder / "LATEST").read_text(encoding="utf-8").strip()
-        except OSError:
+            name = read_text(self.folder / "LATEST").strip()
+        except BeaconError:
             return None
         return note if (note := self.folder / os.path.basename(name)).is_file() else None
 
