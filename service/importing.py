@@ -12,7 +12,7 @@ from ..core.event import Item
 from ..ingest import Pipeline
 from ..ingest.agent_beacon import items_of
 from ..store import Batch
-from ..sync.readers.lines import LONGEST_LINE, open_lines
+from ..sync.readers.lines import open_lines, pieces_of
 from .round import exclusive_writer, run_round
 
 _LOG = "runtime.jsonl"
@@ -64,7 +64,7 @@ def _clean_items(files: list[Path], capture: Capture, done: Imported) -> Iterato
     pipeline = Pipeline(capture)
     for path in files:
         with open_lines(str(path)) as file:
-            while line := file.readline(LONGEST_LINE):
+            for line in pieces_of(file):
                 if not line.strip(b"\0 \t\r\n"):
                     continue
                 done.lines += 1

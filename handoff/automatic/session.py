@@ -13,6 +13,7 @@ from ...core.config import load_config
 from ...core.errors import BeaconError, reason
 from ...core.locks import Busy, locked
 from ...core.statefile import load_state, save_state
+from ...sync.readers.lines import LONGEST_LINE, pieces_of
 from .agents import Agent
 from .gate import state_path
 from .window import Window
@@ -160,8 +161,8 @@ class Session(NamedTuple):
                 if name != window.transcript or file.seek(0, os.SEEK_END) < window.offset:
                     window.go_on_in(name)
                 file.seek(window.offset)
-                for line in file:
-                    if not line.endswith(b"\n"):
+                for line in pieces_of(file):
+                    if not line.endswith(b"\n") and len(line) < LONGEST_LINE:
                         break
                     window.offset += len(line)
                     self.agent.note_line(window, line)

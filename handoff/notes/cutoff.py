@@ -9,7 +9,7 @@ from ...core import event as ev
 from ...core.decoding import UNUSABLE, Json, as_object, as_text, decode
 from ...core.event import Event
 from ...core.times import moment_of
-from ...sync.readers.lines import open_lines
+from ...sync.readers.lines import open_lines, pieces_of
 from ..brief.history import History
 from .draft import Draft
 
@@ -70,7 +70,7 @@ def _records(
     """The transcript's whole lines that hold those bytes and reach `start`, each with its end."""
     end = 0
     with suppress(OSError), open_lines(history.session.source_path or "") as file:
-        for line in file:
+        for line in pieces_of(file):
             end += len(line)
             if end > (start or 0) and holding in line:
                 with suppress(*UNUSABLE):

@@ -9,6 +9,7 @@ from ....core.decoding import Json, as_int, as_object, as_text, decode, text_of
 from ....core.ids import fingerprint
 from ....core.recorder import Recorder
 from ....core.tools import tool_call
+from ..documents import read_whole
 from ..jsonl import Log, LogState
 from .prompts import is_prompt, queued_prompt, tagged, user_text
 from .records import BOOKKEEPING, Attachment, Block, Record
@@ -87,8 +88,8 @@ class Transcript(Log[Record, State]):
 
     def _subagent_title(self) -> str | None:
         try:
-            meta = decode(Path(self.source.path).with_suffix(".meta.json").read_bytes())
-        except (OSError, ValueError):
+            meta = decode(read_whole(Path(self.source.path).with_suffix(".meta.json")))
+        except (OSError, ValueError, RecursionError):
             return None
         return as_text(as_object(meta).get("description"))
 

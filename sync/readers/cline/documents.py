@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 
 from ....core.decoding import LENIENT, Json, decode, mended
 from ....core.times import moment_of
+from ..documents import read_start, read_whole
 
 _GAP = re.compile(r"[\s,:\0]*")
 _TIME = re.compile(rb'"ts":\s*(\d{13})\b')
@@ -20,8 +21,7 @@ class Document(NamedTuple):
 
 def load(path: str, limit: int = -1) -> Document:
     """The file's value, or as much of it as is readable from its start."""
-    with open(path, "rb") as file:
-        data = file.read(limit)
+    data = read_whole(path) if limit < 0 else read_start(path, limit)
     try:
         return Document(decode(data.strip(b"\0")), True)
     except (ValueError, RecursionError):
@@ -40,7 +40,8 @@ def load_companion(path: str, limit: int = -1) -> Document:
 def last_time(path: str, size: int) -> datetime | None:
     with open(path, "rb") as file:
         file.seek(max(size - _TAIL, 0))
-        times = _TIME.findall(file.read(_TAIL))
+        # Without its zeros, ASCII in UTF-16 is ASCII.
+        times = _TIME.findall(file.read(_TAIL).replace(b"\0", b""))
     return moment_of(int(times[-1])) if times else None
 
 

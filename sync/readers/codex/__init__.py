@@ -7,6 +7,7 @@ from zlib import crc32
 
 from ....core.decoding import as_object, as_text
 from ....core.event import Item
+from ..documents import read_whole
 from ..files import file_source, last_logged, walk
 from ..protocol import Progress, Source
 
@@ -50,7 +51,7 @@ def named_ids(path: str) -> tuple[str, str | None]:
 
 def _titles(root: Path) -> dict[str, str | None]:
     try:
-        lines = (root / "session_index.jsonl").read_text("utf-8-sig", "replace").split("\n")
+        lines = read_whole(root / "session_index.jsonl").decode(errors="replace").split("\n")
     except OSError:
         return {}
     return {str(row.get("id")): as_text(row.get("thread_name")) for row in map(as_object, lines)}

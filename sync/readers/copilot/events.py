@@ -2,7 +2,6 @@
 
 import re
 from functools import cached_property
-from pathlib import Path
 
 import yaml
 
@@ -10,6 +9,7 @@ from ....core import event as ev
 from ....core.decoding import Json, as_int, as_object, as_text
 from ....core.marker import MARKER
 from ....core.tools import ToolCall, tool_call
+from ..documents import read_whole
 from ..jsonl import Log, LogState
 from . import workspace_path
 from .records import Record
@@ -72,8 +72,9 @@ class Events(Log[Record, State]):
     def _workspace(self) -> Json:
         try:
             # This loader leaves every value as text, so a session may be named 2027 or "no".
-            loader = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
-            return as_object(yaml.load(Path(workspace_path(self.source)).read_bytes(), loader))
+            # Its twin in C is quicker, but crashes the process on deep nesting.
+            content = read_whole(workspace_path(self.source), 1 << 20)
+            return as_object(yaml.load(content, yaml.BaseLoader))
         except (OSError, ValueError, RecursionError, yaml.YAMLError):
             return {}
 

@@ -11,6 +11,7 @@ from ....core.decoding import Json, as_list, as_object, as_text, decode
 from ....core.ids import fingerprint
 from ....core.todos import todos_in
 from ....core.tools import FileChange, tool_call
+from ..documents import read_whole
 from ..jsonl import Log, LogState
 from . import TRANSCRIPTS, TRUST_FILE
 
@@ -139,6 +140,6 @@ def _directory(transcript: Path) -> str | None:
     """The slug cannot tell a dash from a slash, so only the trust file is believed."""
     project = next(folder.parent for folder in transcript.parents if folder.name == TRANSCRIPTS)
     try:
-        return as_text(as_object(decode((project / TRUST_FILE).read_bytes())).get("workspacePath"))
+        return as_text(as_object(decode(read_whole(project / TRUST_FILE))).get("workspacePath"))
     except (OSError, ValueError, RecursionError):
         return None

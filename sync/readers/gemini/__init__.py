@@ -11,6 +11,7 @@ from pathlib import Path
 
 from ....core.errors import reason
 from ....core.event import Item
+from ..documents import read_start
 from ..files import file_source, last_logged, unreadable, walk
 from ..protocol import Progress, Source
 
@@ -63,8 +64,7 @@ def _projects(folder: Path, problems: list[str]) -> list[str]:
 
 def _in_header(path: str, field: str) -> str | None:
     try:
-        with open(path, "rb", buffering=0) as file:
-            header = file.read(_HEADER_LENGTH).decode(errors="replace")
+        header = read_start(path, _HEADER_LENGTH).decode(errors="replace")
     except OSError:
         return None  # Reading the session reports why.
     found = re.search(rf'"{field}"\s*:\s*"([^"\\]+)"', header)

@@ -9,6 +9,7 @@ import msgspec
 from ....core import event as ev
 from ....core.decoding import UNUSABLE, Json, as_list, as_object, as_text, decode
 from ....core.event import Item
+from ..documents import read_whole
 from ..jsonl import Log, LogState
 from ..protocol import Progress, Source
 from .messages import TYPES, record_message
@@ -86,8 +87,7 @@ class Chat(Log[Json, State]):
         self.progress.malformed = max(state.malformed - self._before.malformed, 0)
 
     def _read_document(self) -> Iterator[Item]:
-        with open(self.source.path, "rb") as file:
-            content = file.read()
+        content = read_whole(self.source.path)
         try:
             document = as_object(decode(content))
         except (ValueError, RecursionError):

@@ -5,6 +5,7 @@ from hashlib import sha256
 from pathlib import Path
 
 from ....core.decoding import as_object, decode
+from ..documents import read_whole
 
 
 def parent_of(path: str) -> str | None:
@@ -15,10 +16,10 @@ def parent_of(path: str) -> str | None:
 def directory_of(path: str, project_hash: object) -> str | None:
     project = Path(path).parents[2 if parent_of(path) else 1]
     with suppress(OSError, ValueError):
-        if directory := (project / ".project_root").read_text(encoding="utf-8").strip():
+        if directory := read_whole(project / ".project_root").decode().strip():
             return directory
-    with suppress(OSError, ValueError):
-        registry = as_object(decode((project.parent.parent / "projects.json").read_bytes()))
+    with suppress(OSError, ValueError, RecursionError):
+        registry = as_object(decode(read_whole(project.parent.parent / "projects.json")))
         for directory, slug in as_object(registry.get("projects")).items():
             if slug == project.name or sha256(directory.encode()).hexdigest() == project_hash:
                 return directory

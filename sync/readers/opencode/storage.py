@@ -6,6 +6,7 @@ from pathlib import Path
 
 from ....core.decoding import Json, as_int, as_object
 from ....core.ids import fingerprint
+from ..documents import read_whole
 from ..files import walk
 from ..protocol import Progress, Source
 from .records import Message, Stored, parsed
@@ -70,8 +71,7 @@ def _updated(path: str) -> float:
 
 
 def _record(path: str, progress: Progress) -> Json:
-    with open(path, "rb") as file:
-        return parsed(file.read(), progress)
+    return parsed(read_whole(path), progress)
 
 
 def _is_json(name: str) -> bool:
