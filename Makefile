@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 READY := .venv/ready
 
-.PHONY: fuzz demo test lint test-live test-fleet bench pack test-browser test-faults
+.PHONY: fuzz demo test lint test-live test-fleet bench pack test-browser test-faults pytest test-package test-lowest
 
 $(READY): pyproject.toml constraints.txt
 	$(PYTHON) -m venv .venv
@@ -17,8 +17,23 @@ lint: $(READY)
 	$(BIN)/ruff format --check .
 	$(BIN)/pyright
 
-test: lint
-	$(BIN)/pytest -n auto
+test: $(READY)
+	@$(MAKE) --no-print-directory -j2 lint pytest
+
+pytest: $(READY)
+	$(BIN)/pytest -n auto --dist worksteal $(ARGS)
+
+test-package: $(READY)
+	$(BIN)/pytest -m package tests/package
+
+.lowest/ready: pyproject.toml
+	$(PYTHON) -m venv --clear .lowest
+	.lowest/bin/python tests/package/project.py > .lowest/floors.txt
+	.lowest/bin/pip install --quiet --disable-pip-version-check -c .lowest/floors.txt -e '.[dev]'
+	touch $@
+
+test-lowest: .lowest/ready
+	.lowest/bin/pytest -n auto --dist worksteal $(ARGS)
 
 test-live: ISOLATED ?= ../shared/tools/isolated
 test-live: $(READY)

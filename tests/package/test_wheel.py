@@ -1,0 +1,27 @@
+"""What the wheel holds."""
+
+from zipfile import ZipFile
+
+import pytest
+
+from tests.package.project import PACKAGES, SETTINGS, project_files
+
+pytestmark = pytest.mark.package
+
+METADATA = f"beacon_endpoint-{SETTINGS['project']['version']}.dist-info"
+
+
+@pytest.fixture
+def names(built):
+    with ZipFile(built.wheel) as wheel:
+        return set(wheel.namelist())
+
+
+def test_it_holds_every_file_of_the_packages_and_nothing_outside_the_namespace(names):
+    installed = {name for name in names if not name.startswith(f"{METADATA}/")}
+    assert installed == {f"beacon/{name}" for name in project_files(*PACKAGES)}
+
+
+def test_it_carries_its_licence_and_says_that_each_package_is_typed(names):
+    assert f"{METADATA}/licenses/LICENSE" in names
+    assert {f"beacon/{package}/py.typed" for package in PACKAGES} <= names
