@@ -121,9 +121,14 @@ def _recorded():
 def _plain(record):
     return {
         **{name: getattr(record, name) for name in ("resource", "attributes", "name", "body")},
-        **{"traceId": record.trace_id, "spanId": record.span_id, "eventName": record.name},
-        **{"timeUnixNano": record.time, "endTimeUnixNano": record.time, "severityNumber": 9},
-        **{"startTimeUnixNano": record.start, "temporality": 1 + record.cumulative},
+        "traceId": record.trace_id,
+        "spanId": record.span_id,
+        "eventName": record.name,
+        "timeUnixNano": record.time,
+        "endTimeUnixNano": record.time,
+        "severityNumber": 9,
+        "startTimeUnixNano": record.start,
+        "temporality": 1 + record.cumulative,
         **({"asDouble": record.body, "kind": "sum"} if isinstance(record.body, float) else {}),
     }
 
@@ -137,9 +142,15 @@ def _unrecorded():
 
     said = [{"role": "user", "parts": [{"type": "text", "content": "Go"}]}]
     genai = {
-        **{"input.messages": json.dumps(said), "output.messages": said, "response.id": "r"},
-        **{"usage.input_tokens": 9, "usage.output_tokens": 2, "request.model": "gpt-5"},
-        **{"tool.name": "bash", "tool.call.id": "c", "tool.call.arguments": '{"command":"ls"}'},
+        "input.messages": json.dumps(said),
+        "output.messages": said,
+        "response.id": "r",
+        "usage.input_tokens": 9,
+        "usage.output_tokens": 2,
+        "request.model": "gpt-5",
+        "tool.name": "bash",
+        "tool.call.id": "c",
+        "tool.call.arguments": '{"command":"ls"}',
         "token.type": "input",
     }
     genai = {f"gen_ai.{name}": value for name, value in genai.items()}
@@ -153,11 +164,24 @@ def _unrecorded():
     yield "logs", [record(f"gemini_cli.{name}", gemini) for name in names]
     event = {
         **dict.fromkeys(("event_id", "fact_id"), "00000000-0000-8000-a000-000000000000"),
-        **{"timestamp": "2026-12-25T00:00:00Z", "category": "session", "harness": "pi_cli"},
-        **{"collection_method": "poll", "session_id": "s1", "position": 2, "road": 0},
-        **{"source_harness": "cline", "source_session_id": "s0", "attributes": '{"a":1}'},
-        **{"prompt_text": "Go", "input_tokens": 9, "output_tokens": 9, "model": "gpt-5"},
-        **{"rewound_to": 0, "title": "T", "parent_session_id": "s0", "relation": "fork"},
+        "timestamp": "2026-12-25T00:00:00Z",
+        "category": "session",
+        "harness": "pi_cli",
+        "collection_method": "poll",
+        "session_id": "s1",
+        "position": 2,
+        "road": 0,
+        "source_harness": "cline",
+        "source_session_id": "s0",
+        "attributes": '{"a":1}',
+        "prompt_text": "Go",
+        "input_tokens": 9,
+        "output_tokens": 9,
+        "model": "gpt-5",
+        "rewound_to": 0,
+        "title": "T",
+        "parent_session_id": "s0",
+        "relation": "fork",
     }
     event = {attribute_name(field): value for field, value in event.items()}
     actions = {"session.handoff": "event", "token.usage": "event", "prompt.submitted": "event"}

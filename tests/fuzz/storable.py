@@ -6,7 +6,7 @@ from uuid import UUID
 
 import msgspec
 
-from beacon.core.config import Capture
+from beacon.core.config import Capture, Config
 from beacon.core.event import Event
 from beacon.ingest import Pipeline
 from beacon.store import Batch
@@ -41,7 +41,7 @@ def _land(staged):
     database = _store()
     database.run("BEGIN")
     try:
-        land(database, staged, {})
+        land(database, staged, Config())
         assert len(database.run("FROM events")) == staged.events
         database.run("FROM sessions")
     finally:

@@ -3,8 +3,6 @@
 A fault is saved in `FOLDER/findings`, once for each place that it shows, and the run goes on.
 """
 
-import importlib
-import pkgutil
 import re
 import signal
 import sys
@@ -16,9 +14,11 @@ from zlib import crc32
 import atheris
 import msgspec
 
+from tests.fuzz.mutation import Mutator
+
 MOST_CPU_SECONDS = 5
 LARGEST_INPUT = 300_000
-_INSTRUMENTED = ("core", "ingest", "rules", "sync.readers")
+_NOT_PARSERS = ["beacon.forward", "beacon.handoff", "beacon.service", "beacon.store"]
 
 
 class TooSlow(BaseException):
@@ -26,16 +26,19 @@ class TooSlow(BaseException):
 
 
 def main(name, folder, *flags):
-    _import_instrumented()
-    from tests.fuzz.mutation import Mutator
-    from tests.fuzz.targets import TARGETS
+    with atheris.instrument_imports(include=["beacon"], exclude=_NOT_PARSERS):
+        from tests.fuzz.targets import TARGETS
 
-    target, corpus, findings = TARGETS[name], Path(folder, "corpus"), Path(folder, "findings")
-    seeds = list(target.seeds())
+        target = TARGETS[name]
+        seeds = list(target.seeds())
+        # Beacon imports a parser when it first needs it.
+        for number, seed in enumerate(seeds):
+            target.check(seed, lands=not number)
+    corpus, findings = Path(folder, "corpus"), Path(folder, "findings")
     for number, seed in enumerate(seeds):
         (corpus / f"seed-{number}").write_bytes(msgspec.msgpack.encode(seed))
-    target.check(seeds[0], lands=True)
-    mutator = Mutator(seeds, target.code(), atheris.Mutate)
+    # Atheris binds `Mutate` only once it is fuzzing.
+    mutator = Mutator(seeds, target.code(), lambda data, most: atheris.Mutate(data, most))
 
     def mutate(data, most, seed):
         files = msgspec.msgpack.decode(data) if len(data) > 1 else seeds[0]
@@ -59,14 +62,6 @@ def main(name, folder, *flags):
     arguments = [name, str(corpus), f"-artifact_prefix={findings}/", *limits, *flags]
     atheris.Setup(arguments, run, custom_mutator=mutate)
     atheris.Fuzz()
-
-
-def _import_instrumented():
-    with atheris.instrument_imports(include=["beacon"]):
-        for package in _INSTRUMENTED:
-            module = importlib.import_module(f"beacon.{package}")
-            for found in pkgutil.walk_packages(module.__path__, f"beacon.{package}."):
-                importlib.import_module(found.name)
 
 
 def _give_up(*_):
