@@ -1,21 +1,29 @@
 import ast
 import os
-import tomllib
-from pathlib import Path
+import subprocess
+import sys
 
 import pytest
 
 from beacon.core.paths import beacon_home
 from beacon.core.runtimes import ROOT_VARIABLES, RUNTIMES
+from tests.package.project import PACKAGES, PROJECT
 
-PROJECT = Path(__file__).parents[1]
 FLOORS = ["core", "store", "rules forward", "ingest", "sync terminal", "handoff", "web deploy"]
 FLOOR_OF = {
     package: floor
     for floor, packages in enumerate([*FLOORS, "service", "cli"])
     for package in packages.split()
 }
-SETUP = tomllib.loads((PROJECT / "pyproject.toml").read_text())["tool"]["setuptools"]
+IMPORT_EACH_FIRST = """
+import gc, importlib, os, sys
+gc.disable()
+for name in sys.argv[1:]:
+    for loaded in [module for module in sys.modules if module.startswith("beacon")]:
+        del sys.modules[loaded]
+    importlib.import_module(name)
+os._exit(0)
+"""
 
 
 def imported_packages(file):
@@ -28,7 +36,7 @@ def imported_packages(file):
             assert not any(name.startswith("beacon.") for name in names), f"{file} is not relative"
 
 
-@pytest.mark.parametrize("package", SETUP["package-dir"].values())
+@pytest.mark.parametrize("package", PACKAGES)
 def test_a_package_imports_only_from_the_floors_below_it(package):
     files = list((PROJECT / package).rglob("*.py"))
     assert files
@@ -39,6 +47,22 @@ def test_a_package_imports_only_from_the_floors_below_it(package):
         if other != package and FLOOR_OF[other] >= FLOOR_OF[package]
     }
     assert not upwards
+
+
+def test_each_command_imports_with_nothing_imported_before_it():
+    """The other tests' commands are forked with every module loaded, which would hide a cycle."""
+    names = [f"beacon.cli.{file.stem}" for file in (PROJECT / "cli").glob("[!_]*.py")]
+    subprocess.run([sys.executable, "-c", IMPORT_EACH_FIRST, *names], check=True)
+
+
+@pytest.fixture(scope="session")
+def environment_of_wider_fixtures():
+    return dict(os.environ)
+
+
+def test_no_wider_fixture_can_reach_the_real_home(environment_of_wider_fixtures, tmp_path_factory):
+    assert not {"BEACON_HOME", *ROOT_VARIABLES} & set(environment_of_wider_fixtures)
+    assert environment_of_wider_fixtures["HOME"].startswith(str(tmp_path_factory.getbasetemp()))
 
 
 def test_no_test_can_reach_the_real_home(tmp_path):

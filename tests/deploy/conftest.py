@@ -2,12 +2,11 @@
 
 import shlex
 import shutil
-import sys
 from pathlib import Path
 
 import pytest
 
-STAND_IN = Path(__file__).with_name("stand_in.py")
+STAND_IN = Path(__file__).with_name("stand_in.sh")
 
 
 class Machine:
@@ -19,7 +18,7 @@ class Machine:
         self.state.mkdir()
         self.beacon.symlink_to(shutil.which("beacon"))
         for name in ("crontab", "systemctl", "launchctl"):
-            words = shlex.join([sys.executable, "-S", str(STAND_IN), str(self.state), name])
+            words = shlex.join(["/bin/sh", str(STAND_IN), str(self.state), name])
             (self.bin / name).write_text(f'#!/bin/sh\nexec {words} "$@"\n')
             (self.bin / name).chmod(0o755)
 

@@ -14,6 +14,7 @@ import time
 from functools import cache
 from pathlib import Path
 
+from tests.package.project import PACKAGES
 from tests.support import warm_parent
 from tests.support.warm_parent import FORK, NUMBER, RUNNING
 
@@ -47,9 +48,10 @@ def start_beacon(arguments, env, *, fork=True, **options):
 @cache
 def _parent():
     ours, theirs = socket.socketpair(type=socket.SOCK_SEQPACKET)
+    packages = [f"beacon.{package}" for package in PACKAGES]
     with theirs:
         process = subprocess.Popen(
-            [sys.executable, "-P", warm_parent.__file__, str(theirs.fileno())],
+            [sys.executable, "-P", warm_parent.__file__, str(theirs.fileno()), *packages],
             env={"HOME": os.devnull, **_PARENT_VARIABLES},
             cwd="/",
             stdin=subprocess.DEVNULL,

@@ -1,15 +1,15 @@
-"""A process that has imported the slow libraries, and forks a command for each request.
+"""A process that has imported Beacon and its libraries, and forks a command for each request.
 
 A request is a number, and so is its answer. FORK comes with four descriptors: a file that holds the
 arguments, environment and directory, and the three streams. Its answer is the fork's id. That id,
-as a request, is answered with the exit code or RUNNING. None of Beacon's own modules is imported
-before the fork.
+as a request, is answered with the exit code or RUNNING.
 """
 
 import atexit
 import gc
 import marshal
 import os
+import pkgutil
 import runpy
 import socket
 import struct
@@ -17,25 +17,32 @@ import sys
 import threading
 from contextlib import suppress
 from importlib import import_module
+from itertools import chain
 
 NUMBER = struct.Struct("i")
 FORK, RUNNING = 0, 256
 
-_LIBRARIES = """
-    asyncio cel_expr_python.cel click concurrent.futures.thread csv duckdb genai_prices
-    google.protobuf.json_format grpc http.client importlib.metadata importlib.resources jinja2
-    msgspec opentelemetry.proto.collector.logs.v1.logs_service_pb2 plistlib psutil pytz re2
-    rich.cells secrets sqlite3 starlette.applications starlette.staticfiles tarfile tomlkit tomllib
-    urllib.request uvicorn uvicorn.protocols.http.auto uvicorn.protocols.websockets.auto
-    watchfiles webbrowser yaml zstandard
+_IMPORTED_LATE = """
+    cel_expr_python.cel genai_prices pytz rich.cells uvicorn.protocols.http.h11_impl
+    uvicorn.protocols.websockets.websockets_sansio_impl watchfiles zstandard
 """
+# It takes a second to import, and its client starts it without us.
+_LEFT_OUT = "beacon.handoff.mcp_server"
 
 
-def _warm_up():
+def _modules_of(packages):
+    for name in packages:
+        yield from (m.name for m in pkgutil.walk_packages(import_module(name).__path__, f"{name}."))
+
+
+def _warm_up(packages):
     gc.disable()
-    for name in _LIBRARIES.split():
-        import_module(name)
-    import_module("genai_prices.data_snapshot").get_snapshot()
+    # A module that cannot be imported fails again in the command that needs it, where it is seen.
+    with suppress(Exception):
+        for name in chain(_IMPORTED_LATE.split(), _modules_of(packages)):
+            if name != _LEFT_OUT:
+                import_module(name)
+        import_module("genai_prices.data_snapshot").get_snapshot()
     gc.freeze()
     gc.enable()
 
@@ -94,5 +101,5 @@ def _exit_without_teardown(code):
 
 
 if __name__ == "__main__":
-    _warm_up()
+    _warm_up(sys.argv[2:])
     _become(*_serve(socket.socket(fileno=int(sys.argv[1]))))
