@@ -8,8 +8,9 @@ from typing import NamedTuple
 from beacon.core.runtimes import RUNTIMES
 from tests.fuzz import payloads, reader_seeds, readers, rule_files
 
-_PROJECT = Path(__file__).parents[2]
-_TOOLS = ("core/tools.py", "core/todos.py")
+PROJECT = Path(__file__).parents[2]
+_SHARED = tuple(f"core/{name}.py" for name in ("decoding", "recorder", "todos", "tools"))
+_RECEIVERS = ("access", "grpc", "http", "intake", "listening", "refusals", "server")
 
 
 class Target(NamedTuple):
@@ -17,11 +18,12 @@ class Target(NamedTuple):
     """Takes an input, and raises if Beacon does wrong by it."""
     seeds: Callable
     patterns: tuple[str, ...]
-    """The source files whose words an input may use."""
+    """The source files whose coverage guides the search, and whose words an input may use."""
     lands_one_in: int = 100
 
     def code(self):
-        return [path for pattern in self.patterns for path in _PROJECT.glob(pattern)]
+        paths = (path for pattern in self.patterns for path in sorted(PROJECT.glob(pattern)))
+        return [path for path in paths if path.stem not in _RECEIVERS]
 
 
 TARGETS = {
@@ -29,7 +31,7 @@ TARGETS = {
         name: Target(
             partial(readers.check, name),
             partial(reader_seeds.seeds, name),
-            (f"sync/readers/{name}/*.py", f"core/{name}*.py", *_TOOLS),
+            (f"sync/readers/{name}/*.py", "sync/readers/*.py", f"core/{name}*.py", *_SHARED),
         )
         for name in dict.fromkeys(runtime.reader for runtime in RUNTIMES)
     },
@@ -37,10 +39,14 @@ TARGETS = {
         f"otlp-{encoding}": Target(
             partial(payloads.check_otlp, encoding),
             partial(payloads.otlp_seeds, encoding),
-            ("ingest/otlp/*.py", "core/event.py", *_TOOLS),
+            ("ingest/otlp/*.py", "core/event.py", *_SHARED),
         )
         for encoding in ("protobuf", "json")
     },
-    "hooks": Target(payloads.check_hooks, payloads.hook_seeds, ("ingest/hooks/*.py", *_TOOLS)),
+    "hooks": Target(
+        payloads.check_hooks,
+        payloads.hook_seeds,
+        ("ingest/hooks/*.py", "core/cline_tools.py", *_SHARED),
+    ),
     "rules": Target(rule_files.check, rule_files.seeds, ("rules/*.py", "core/wire*.py"), 4),
 }

@@ -3,10 +3,13 @@
 A fault is saved in `FOLDER/findings`, once for each place that it shows, and the run goes on.
 """
 
+import gc
 import re
 import signal
 import sys
 import traceback
+from importlib import import_module
+from inspect import isfunction
 from pathlib import Path
 from random import Random
 from zlib import crc32
@@ -15,10 +18,10 @@ import atheris
 import msgspec
 
 from tests.fuzz.mutation import Mutator
+from tests.fuzz.targets import PROJECT, TARGETS
 
 MOST_CPU_SECONDS = 5
 LARGEST_INPUT = 300_000
-_NOT_PARSERS = ["beacon.forward", "beacon.handoff", "beacon.service", "beacon.store"]
 
 
 class TooSlow(BaseException):
@@ -26,14 +29,9 @@ class TooSlow(BaseException):
 
 
 def main(name, folder, *flags):
-    with atheris.instrument_imports(include=["beacon"], exclude=_NOT_PARSERS):
-        from tests.fuzz.targets import TARGETS
-
-        target = TARGETS[name]
-        seeds = list(target.seeds())
-        # Beacon imports a parser when it first needs it.
-        for number, seed in enumerate(seeds):
-            target.check(seed, lands=not number)
+    target = TARGETS[name]
+    seeds = list(target.seeds())
+    _instrument(target.code())
     corpus, findings = Path(folder, "corpus"), Path(folder, "findings")
     for number, seed in enumerate(seeds):
         (corpus / f"seed-{number}").write_bytes(msgspec.msgpack.encode(seed))
@@ -62,6 +60,15 @@ def main(name, folder, *flags):
     arguments = [name, str(corpus), f"-artifact_prefix={findings}/", *limits, *flags]
     atheris.Setup(arguments, run, custom_mutator=mutate)
     atheris.Fuzz()
+
+
+def _instrument(paths):
+    """Only these files guide the search: to instrument all that they import takes seconds."""
+    names = (".".join(path.relative_to(PROJECT).with_suffix("").parts) for path in paths)
+    files = {import_module(f"beacon.{name}".removesuffix(".__init__")).__file__ for name in names}
+    for function in filter(isfunction, gc.get_objects()):
+        if function.__code__.co_filename in files:
+            atheris.instrument_func(function)
 
 
 def _give_up(*_):
