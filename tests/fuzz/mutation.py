@@ -20,8 +20,16 @@ TEXTS = (
     *("[beacon-handoff from=claude session=s1]", "password=hunter2hunter2", "beacon-brief "),
 )
 SHAPES = (None, True, False, [], {}, [None], [[]], [{}], [1, "a"], {"type": []}, {"": None})
-AWKWARD = (*NUMBERS, *TIMES, 253402300799999, float("nan"), float("inf"), *TEXTS, *SHAPES)
+LITERALS = {
+    "<overflow>": "1e999",
+    "<not a number>": "NaN",
+    "<digits>": "9" * 5000,
+    **{f"<{depth} deep>": "[" * depth + "]" * depth for depth in (300, 970, 5000, 100_000)},
+}
+"""What `json` would not write, each with the text that stands in for it until then."""
+AWKWARD = (*NUMBERS, *TIMES, 253402300799999, float("inf"), *LITERALS, *TEXTS, *SHAPES)
 _TOKEN = re.compile(r"\"(?:[^\"\\\n]|\\.)*+\"|[\w.]+|\s+|[&|=!<>]+|.", re.S)
+_STAND_IN = f"[\"']?({'|'.join(LITERALS)})[\"']?".encode()
 _UNPARSED = (ValueError, TypeError, LookupError, AttributeError, RecursionError, yaml.YAMLError)
 _YAML, _YAML_OUT = yaml.CSafeLoader, yaml.CSafeDumper
 
@@ -43,7 +51,7 @@ class Mutator:
 
     def mutate(self, files, random):
         self._random, files = random, dict(files)
-        for _ in range(random.choice((1, 1, 2, 4))):
+        for _ in range(random.choice((1, 2, 4, 8))):
             (name,) = random.choices(list(files), [len(data) ** 0.5 + 1 for data in files.values()])
             change = random.choices((self._in_value, self._in_lines, self._in_bytes), (14, 3, 3))[0]
             with suppress(*_UNPARSED):
@@ -51,6 +59,8 @@ class Mutator:
         return files
 
     def _in_bytes(self, _name, content):
+        if self._random.random() < 0.15:
+            return content[: self._random.randrange(len(content) + 1)]
         if self._random.random() < 0.03:
             return content.decode(errors="replace").encode(self._pick(("utf-16", "utf-8-sig")))
         return self._mutate_bytes(content, len(content) + 64)
@@ -77,7 +87,9 @@ class Mutator:
             return self._in_bytes(name, content)
         at = self._random.randrange(len(documents))
         documents[at] = self._changed(documents[at])
-        return write(documents)
+        return re.sub(
+            _STAND_IN, lambda found: LITERALS[found[1].decode()].encode(), write(documents)
+        )
 
     def _changed(self, document):
         root = [document]
@@ -95,7 +107,7 @@ class Mutator:
         elif choice < 7 and isinstance(value, str):
             holder[key] = self._changed_text(value)
         elif choice == 7 and self._random.random() < 0.2:
-            for _ in range(self._pick((1, 40, 150, 900))):
+            for _ in range(self._pick((1, 40, 150))):
                 holder[key] = [holder[key]] if isinstance(value, list) else {"a": holder[key]}
         else:
             holder[key] = self._other(key)
@@ -107,7 +119,7 @@ class Mutator:
                 return json.dumps(self._changed(json.loads(text)))
         tokens = _TOKEN.findall(text)
         at = self._random.randrange(len(tokens) + 1)
-        end = at + self._pick((0, 1, 1, 1, 2, 4))
+        end = at + self._pick((0, 1, 1, 1, 2, 3, 5))
         if self._random.random() < 0.05:
             # A long run of one thing is what shows a search that is not linear.
             piece = "".join(tokens[at:end]) or self._pick(self._words)
@@ -131,6 +143,8 @@ def _parse(name, content):
     """The documents in a file, and how to write them back. A line that is not one is kept."""
     with suppress(*_UNPARSED):
         if name.endswith(".yaml"):
+            if b"[" * 200 in content:
+                return [], None  # It would overflow the stack of the YAML parser.
             # By way of JSON, which refuses an alias that holds itself.
             document = json.loads(json.dumps(yaml.load(content, _YAML), default=str))
             return [document], lambda new: yaml.dump(new[0], None, _YAML_OUT, encoding="utf-8")

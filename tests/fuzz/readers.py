@@ -16,6 +16,7 @@ import zstandard
 
 from beacon.core.event import Event
 from beacon.core.runtimes import runtime_named
+from beacon.sync.listing import updated_at
 from beacon.sync.readers import reader_of
 from beacon.sync.readers.protocol import Progress
 from tests.fuzz.canaries import CANARY, canary_for
@@ -52,7 +53,7 @@ def _read(runtime, root, states, problems):
         progress = Progress(*states.get(source.key, ()))
         items += reader.read(source, progress)
         states[source.key] = (progress.state, progress.records)
-        reader.last_activity(source)
+        reader.last_activity(source), updated_at(source)
         list(reader.glance(source))
     return items
 
