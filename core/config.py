@@ -21,6 +21,17 @@ Rate = Annotated[float, msgspec.Meta(ge=0, le=1e6)]
 class Capture(Table, frozen=True):
     retention: Literal["full", "metadata"] = "full"
     follow_links: bool = True
+    exclude: tuple[str, ...] = ()
+    redact_patterns: tuple[str, ...] = ()
+
+    def __post_init__(self) -> None:
+        for folder in self.exclude:
+            if not folder.startswith(("/", "~")) or "\0" in folder:
+                raise ValueError(f'exclude: "{folder}" must be a full path, or start with ~')
+        if self.redact_patterns:
+            from .patterns import compiled
+
+            compiled(self.redact_patterns)
 
 
 class Price(Table, frozen=True):

@@ -114,6 +114,10 @@ class Session(msgspec.Struct, kw_only=True, omit_defaults=True):
     relation: Literal["subagent", "fork"] | None = None
     source_path: str | None = None
 
+    @property
+    def key(self) -> SessionKey:
+        return self.harness, self.session_id
+
     def merged(self, later: "Session") -> "Session":
         retitled = later.title and (not self.title or later.title_rank >= self.title_rank)
         titled = later if retitled else self

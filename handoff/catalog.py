@@ -9,14 +9,15 @@ from pathlib import Path
 
 import msgspec
 
-from ..core.config import Capture
 from ..core.errors import BeaconError
 from ..core.event import Session, SessionKey
+from ..core.folders import is_within
 from ..core.lookup import matching, short_ids, the_one
 from ..core.runtimes import RUNTIMES, Runtime
 from ..core.times import as_utc
 from ..ingest import Pipeline
 from ..store import reading
+from ..store.forgotten import Forgotten
 from ..store.layout import store_path
 from ..sync import Target
 from ..sync.listing import described, updated_at
@@ -64,6 +65,7 @@ class Catalog:
     def __init__(self, roots: Mapping[str, Path] | None = None) -> None:
         self._roots = roots or {}
         self._sources: dict[str, dict[SessionKey, list[Source]]] = {}
+        self.forgotten = Forgotten.load()
         self.warnings: list[str] = []
 
     def sources(self, harness: str | None = None) -> dict[SessionKey, list[Source]]:
@@ -76,8 +78,9 @@ class Catalog:
             own = self._sources[runtime.harness] = {}
             root = Target.of(runtime, self._roots.get(runtime.harness)).root
             for source in reader_of(runtime).discover(runtime.harness, root, self.warnings):
-                if source.is_transcript:
-                    own.setdefault((source.harness, source.session_id), []).append(source)
+                key = (source.harness, source.session_id)
+                if source.is_transcript and key not in self.forgotten.sessions:
+                    own.setdefault(key, []).append(source)
         return self._sources[runtime.harness]
 
     def entries(
@@ -92,8 +95,8 @@ class Catalog:
         """Newest first. With `folders`, only those that began in one of them or below."""
 
         def is_wanted(entry: Entry) -> bool:
-            below = (f"{entry.directory}/".startswith(f"{f.rstrip('/')}/") for f in folders)
-            return (subagents or not entry.subagent) and (not folders or any(below))
+            is_below = not folders or is_within(entry.directory, folders)
+            return (subagents or not entry.subagent) and is_below
 
         present = self.sources(harness)
         found = (
@@ -144,7 +147,7 @@ class Catalog:
 
     @cached_property
     def _pipeline(self) -> Pipeline:
-        return Pipeline(Capture())
+        return Pipeline.for_reading()
 
     def _entry(self, sources: list[Source]) -> Entry:
         sessions = (described(source, self._pipeline, self.warnings) for source in sources)

@@ -28,7 +28,7 @@ def _repository(history: History, directory: Path) -> list[str]:
     status = status_of(directory)
     if not status:
         return ["The directory is not in a git repository that could be read."]
-    redact = Redactor().redact
+    redact = Redactor.configured().redact
     now, *uncommitted = (redact(printable(name)) for name in (status.branch, *status.uncommitted))
     then = next((event.branch for event in reversed(history.events) if event.branch), None)
     branch = f"The branch is now {code(now, 100)}"

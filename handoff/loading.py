@@ -4,7 +4,6 @@ from datetime import datetime
 
 import msgspec
 
-from ..core.config import Capture
 from ..core.errors import BeaconError
 from ..core.event import Event, Session, SessionKey
 from ..core.runtimes import BY_HARNESS
@@ -76,13 +75,14 @@ def _from_runtime(catalog: Catalog, key: SessionKey) -> History | None:
     sources = catalog.sources(key[0]).get(key)
     if not sources:
         return None
-    pipeline = Pipeline(Capture(), cuts=False)
+    pipeline = Pipeline.for_reading(cuts=False)
     session = Session(harness=key[0], session_id=key[1], source_path=sources[-1].path)
     events: list[Event] = []
     for source in sources:
         job = Job(source, Progress())
         for item in clean_items(job, pipeline):
             if isinstance(item, Event):
+                item.output = None if item.brief_id in catalog.forgotten.briefs else item.output
                 events.append(item)
             else:
                 session = session.merged(item)

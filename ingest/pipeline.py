@@ -1,19 +1,21 @@
 """Link, redact, cut."""
 
+from functools import cache
 from operator import attrgetter
 from typing import Any
 
 import msgspec
+from msgspec.structs import replace
 
-from ..core.config import Capture
-from ..core.decoding import Json
+from ..core.config import Capture, load_config
+from ..core.decoding import Json, as_object
 from ..core.event import CODED_ATTRIBUTES, HANDOFF, PROMPT, Event, Item, Session, SessionKey
 from ..core.ids import event_ids
 from ..core.marker import BRIEF_ID, MARKER, sources_in
 from ..core.roads import Road
 from ..core.text import one_line
 from .cutting import LONG, SHORT, cut, cut_json, fits
-from .redaction import Redactor
+from .redaction import REDACTED, Redactor
 
 _FREE_TEXT = {
     "prompt_text": LONG,
@@ -33,20 +35,26 @@ _NAMES = (
     "file_path",
     "mcp_server",
     "mcp_tool",
-    "source_session_id",
 )
+REDACTED_FIELDS = (*_FREE_TEXT, *_NAMES, "source_session_id", "attributes", "redacted")
 _MOST_NAMES_REMEMBERED = 50_000
 _TITLE_LENGTH = 120
 _free_text_of = attrgetter(*_FREE_TEXT)
 _names_of = attrgetter(*_NAMES)
+_built_in = cache(Redactor)
 
 
 class Pipeline:
     def __init__(self, capture: Capture, *, cuts: bool = True) -> None:
         self._cuts = cuts
         self._keeps_text = capture.retention == "full"
-        self._redactor = Redactor()
+        self._redactor = Redactor(capture.redact_patterns)
         self._harmless_names: set[str | None] = {None}
+
+    @classmethod
+    def for_reading(cls, *, cuts: bool = True) -> "Pipeline":
+        """For text that is shown and not stored: the user's patterns apply, but no retention."""
+        return cls(Capture(redact_patterns=load_config().capture.redact_patterns), cuts=cuts)
 
     def process(self, item: Item) -> list[Item]:
         """What may be stored of `item`; with a prompt, also its links and the title it suggests."""
@@ -60,6 +68,16 @@ class Pipeline:
     def redact(self, text: str) -> str:
         return self._redactor.redact(text)
 
+    def redacted_again(self, stored: Event) -> Event:
+        """A copy, which differs only if today's patterns find something."""
+        event = replace(stored, attributes=None)
+        arguments = as_object(stored.tool_input)
+        if (clean := self._clean_json(event, arguments)) != arguments:
+            event.tool_input = clean
+        event.attributes = self._clean_json(self._clean_event(event), stored.attributes)
+        event.brief_id = stored.brief_id
+        return event
+
     def _clean_session(self, session: Session) -> Session:
         title = session.title if self._keeps_text else None
         session.title = title and one_line(self._redactor.redact(title), _TITLE_LENGTH)
@@ -70,7 +88,11 @@ class Pipeline:
     def _clean_event(self, event: Event) -> Event:
         if not self._harmless_names.issuperset(names := _names_of(event)):
             for field, name in zip(_NAMES, names, strict=True):
-                setattr(event, field, self._clean_name(name))
+                setattr(event, field, clean := self._clean_name(name))
+                event.redacted |= clean != name and REDACTED in (clean or "")
+        if event.source_session_id:
+            # A pattern of the user's that happens to fit an id must not break the link.
+            event.source_session_id = cut(_built_in().redact(event.source_session_id), SHORT)
         if event.tool_input is not None and not isinstance(event.tool_input, str):
             arguments = self._clean_json(event, event.tool_input)
             event.tool_input = msgspec.json.encode(arguments).decode()

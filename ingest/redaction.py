@@ -7,6 +7,8 @@ from typing import Any, cast
 import msgspec
 import re2  # pyright: ignore[reportMissingTypeStubs]
 
+from ..core.config import load_config
+from ..core.patterns import compiled
 from ..core.text import printable
 from . import secrets
 
@@ -14,6 +16,7 @@ REDACTED = "[REDACTED]"
 
 _SHORTEST_REPEAT = 8
 _MOST_REPEATS = 200
+_LONGEST_PREFIX = len("github_pat_")
 _LONGEST_EXAMINED = 8192
 _RE2: Any = re2
 _CREDENTIAL_NAME = re.compile(secrets.CREDENTIAL_NAME)
@@ -21,6 +24,7 @@ _NOT_A_SECRET = re.compile(
     rb"\$[({]|\$[A-Z_]+\b|\$[a-z_]+$|\{\{|[-:]-|[\[{(|<>:&]+$|[\w.-]{0,12}\[REDACTED\]?$"
     rb"|(?i:true|false|null|none|nil|undefined|str|string|bytes|int|bool|any)\W*$"
 )
+_DONE = re.compile(re.escape(REDACTED).encode())
 _CODE = re.compile(rb"[A-Za-z_][\w.]*[(\[]|await$|new$")
 _VALUE_END = re.compile(rb"[;|&,](?:$|[;|&]|[\w./-]+[=:])|\\[nr]|[)\]}\\,;]+$")
 _NEXT_COMMAND = re.compile(rb"[;|&][\w./-]+$")
@@ -29,7 +33,8 @@ Span = tuple[int, int]
 
 
 class Redactor:
-    def __init__(self) -> None:
+    def __init__(self, own_patterns: Sequence[str] = ()) -> None:
+        self._own = compiled(own_patterns)
         options = _RE2.Options()
         # Bytes, not characters: every pattern is ASCII, and the automaton stays small.
         options.encoding = _RE2.Options.Encoding.LATIN1
@@ -40,12 +45,21 @@ class Redactor:
             self._all.Add(source.encode())
         self._all.Compile()
 
+    @classmethod
+    def configured(cls) -> "Redactor":
+        return cls(load_config().capture.redact_patterns)
+
     def suspects(self, text: str) -> bool:
         """False when the text is surely clean, as nearly all is. One pass for all patterns."""
-        return bool(self._all.Match(text.encode())) or self._hides_a_secret(text)
+        encoded = text.encode()
+        if self._all.Match(encoded) or self._hides_a_secret(text):
+            return True
+        return bool(self._own) and any(pattern.search(encoded) for pattern in self._own)
 
     def suspects_json(self, value: object) -> bool:
         """As `suspects`, for all the names and strings of a JSON value at once."""
+        if self._own:
+            return True  # Such a pattern may be anchored to the start or end of one string.
         encoded = msgspec.json.encode(value)
         # Encoded, it shows which name each value has. Unescaped, it shows the strings as they are.
         strings = encoded.replace(b'\\"', b"'").replace(b'"', b"\n")
@@ -99,17 +113,28 @@ class Redactor:
             if self._sources[index] in secrets.PREFIXED
             for start, end in self._spans(index, text)
         }
+        spans = [
+            s for s in sorted(spans) if not 0 < prefixed.get(s[1], 0) - s[0] <= _LONGEST_PREFIX
+        ]
+        values.update(
+            {text[start:end]: None for start, end in spans if end - start >= _SHORTEST_REPEAT}
+        )
         pieces: list[bytes] = []
         done = 0
-        for start, end in sorted(spans):
-            if 0 < prefixed.get(end, 0) - start <= len("github_pat_"):
-                continue
+        for start, end in sorted([*spans, *self._own_spans(text)]):
             if start >= done:
                 pieces += [text[done:start], REDACTED.encode()]
-            if end - start >= _SHORTEST_REPEAT:
-                values[text[start:end]] = None
             done = max(done, end)
         return b"".join([*pieces, text[done:]])
+
+    def _own_spans(self, text: bytes) -> list[Span]:
+        spans = [found.span() for pattern in self._own for found in pattern.finditer(text)]
+        if not spans:
+            return []
+        # A match that runs into an earlier redaction joins it, so a second pass changes nothing.
+        return [span for span in spans if span[1] > span[0]] + [
+            found.span() for found in _DONE.finditer(text)
+        ]
 
     def _spans(self, index: int, text: bytes) -> Iterator[Span]:
         pattern = _RE2.compile(self._sources[index].encode(), self._options)  # RE2 caches these.

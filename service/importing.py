@@ -13,7 +13,8 @@ from ..ingest import Pipeline
 from ..ingest.agent_beacon import items_of
 from ..store import Batch
 from ..sync.readers.lines import open_lines, pieces_of
-from .round import exclusive_writer, run_round
+from .round import run_round
+from .turns import exclusive_writer
 
 _LOG = "runtime.jsonl"
 

@@ -1,26 +1,25 @@
 """One round of work: drain the spool, poll, fetch links' sources, run rules, alert, forward."""
 
-from collections.abc import Generator, Mapping, Sequence
-from contextlib import AbstractContextManager, contextmanager
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 import msgspec
 
 from ..core.config import Config, load_config
+from ..core.errors import BeaconError
 from ..core.event import SessionKey
-from ..core.locks import locked
 from ..core.prices import price_list_edition
 from ..core.runtimes import BY_HARNESS, RUNTIMES
 from ..core.statefile import State, load_state, save_state
 from ..store import Writer
 from ..store.batch import discard_staged
+from ..store.forgotten import Forgotten
 from ..store.issued import prune, records_folder
 from ..store.layout import outbox_folder, pending_path, state_folder
 from ..sync import Report, Target, poll
 from ..sync.drain import drain
 from ..sync.poll import OnProgress
-
-_PATIENCE_SECONDS = 120
+from .turns import round_lock
 
 
 class Round(msgspec.Struct):
@@ -61,17 +60,6 @@ def found_targets(roots: Mapping[str, Path] | None = None) -> list[Target]:
     return [target for target in targets if target.existing_places() or target.cursors.exists()]
 
 
-def _round_lock() -> AbstractContextManager[None]:
-    return locked(state_folder() / "round.lock", _PATIENCE_SECONDS)
-
-
-@contextmanager
-def exclusive_writer(config: Config) -> Generator[Writer]:
-    """For a change that is made outside a round. The next round takes it from there."""
-    with _round_lock(), Writer(config.prices) as writer:
-        yield writer
-
-
 def run_round(
     targets: Sequence[Target] | None = None,
     on_progress: OnProgress | None = None,
@@ -81,8 +69,8 @@ def run_round(
     """Sync `targets`, or every runtime that is found."""
     config = load_config()
     targets = found_targets() if targets is None else targets
-    with _round_lock():
-        with Writer(config.prices) as writer:
+    with round_lock():
+        with Writer(config) as writer:
             done = _work(writer, config, targets, on_progress)
         if config.alerts.sinks or outbox_folder().exists():
             from ..forward import deliver
@@ -101,10 +89,13 @@ def _work(
     notes_path = state_folder() / "round.json"
     discard_staged()
     notes = load_state(notes_path, _Notes)
-    if notes.epoch != writer.epoch():
+    is_another_store = notes.epoch != writer.epoch()
+    if is_another_store:
         notes = _Notes(epoch=writer.epoch())
+    notices = _keep_forgotten(writer, is_another_store)
     drained = drain(writer, config.capture)
-    done = Round(poll(targets, writer, config.capture, on_progress), notices=drained.warnings)
+    done = Round(poll(targets, writer, config.capture, on_progress))
+    done.notices = notices + drained.warnings
     done.spooled_events = drained.events_emitted
     _update_prices(writer, notes, config)
     if pending_path().exists() and records_folder().exists():
@@ -118,6 +109,19 @@ def _work(
         save_state(notes_path, notes)
         pending_path().unlink()
     return done
+
+
+def _keep_forgotten(writer: Writer, is_another_store: bool) -> list[str]:
+    """After a `forget` that was cut short, or an older copy that was put in place by hand."""
+    forgotten = Forgotten.load()
+    if forgotten.unfinished or (is_another_store and forgotten.sessions):
+        from .custody.forgetting import finish_forgetting
+
+        try:
+            finish_forgetting(writer)
+        except (BeaconError, OSError) as error:
+            return [f"the text of forgotten sessions may still be on disk: {error}"]
+    return []
 
 
 def _run_rules(writer: Writer, config: Config, polled: Sequence[Target], done: Round) -> None:

@@ -77,5 +77,5 @@ class Batch:
 
 def discard_staged() -> None:
     """Remove what an interrupted round left. Only the holder of the round's lock may."""
-    for leftover in staging_folder().glob("*.jsonl"):
+    for leftover in staging_folder().glob("*"):
         leftover.unlink(missing_ok=True)

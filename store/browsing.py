@@ -69,21 +69,18 @@ def _with_links(database: Database, rows: list[Row]) -> list[Row]:
 
 def filter_choices(database: Database) -> tuple[list[str], list[str]]:
     """The runtimes and the projects that the store has."""
-    ((harnesses, projects),) = database.run(
-        """SELECT list_sort(list(DISTINCT harness)), list_sort(list(DISTINCT directory))
-        FROM internal.sessions WHERE session_id <> ''"""
-    )
-    return harnesses or [], list(filter(None, projects or []))
+    rows = overview.sessions(database).values()
+    projects = {row["directory"] for row in rows if row["directory"]}
+    return sorted({row["harness"] for row in rows}), sorted(projects)
 
 
 def stored_session(database: Database, wanted: str, harness: str | None) -> SessionKey:
-    rows = database.run(
-        """SELECT harness, session_id, title FROM internal.sessions
-        WHERE starts_with(session_id, $id) AND harness = coalesce($harness, harness)""",
-        id=wanted,
-        harness=harness,
-    )
-    return the_one(wanted, {(row[0], row[1]): row[2] for row in rows})
+    titles = {
+        key: row["title"]
+        for key, row in overview.sessions(database).items()
+        if key[1].startswith(wanted) and harness in (None, key[0])
+    }
+    return the_one(wanted, titles)
 
 
 def timeline_page(

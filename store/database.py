@@ -42,6 +42,7 @@ class Database:
 
     def __init__(self, connection: "DuckDBPyConnection") -> None:
         self.connection = connection
+        self.format = 0
         self.revision = 0
         self._columns: dict[str, list[Column]] = {}
 

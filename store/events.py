@@ -1,6 +1,6 @@
 """Stored rows as events again."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 
 import msgspec
 
@@ -19,6 +19,22 @@ def events_where(database: Database, condition: str, **parameters: object) -> li
         **parameters,
     )
     return as_events(rows)
+
+
+def update_events(database: Database, events: Sequence[Event], columns: Sequence[str]) -> None:
+    """Each keeps its digest, so that reading its source again does not undo the change."""
+    if not events:
+        return
+    listed = ", ".join(columns)
+    database.run(f"CREATE TEMP TABLE edits AS SELECT event_id, {listed} FROM events LIMIT 0")
+    database.insert("edits", events)
+    database.revise(
+        f"""UPDATE events
+        SET revision = $revision + number, {", ".join(f"{c} = edit.{c}" for c in columns)}
+        FROM (SELECT *, row_number() OVER () AS number FROM edits) AS edit
+        WHERE events.event_id = edit.event_id""",
+    )
+    database.run("DROP TABLE edits")
 
 
 def as_events(rows: list[Row]) -> list[Event]:

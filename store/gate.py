@@ -1,5 +1,6 @@
 """Taking turns. DuckDB admits one writer or many readers, and fails at once rather than wait."""
 
+import os
 from collections.abc import Generator
 from contextlib import ExitStack, contextmanager, nullcontext
 
@@ -17,6 +18,9 @@ def turn(*, shared: bool) -> Generator[None]:
         with locked(state_folder() / "queue.lock", _PATIENCE_SECONDS):
             gate = state_folder() / "store.lock"
             held.enter_context(locked(gate, _PATIENCE_SECONDS, shared=shared))
+        if not shared:
+            # DuckDB creates its log and spill files itself, with no setting for their mode.
+            held.callback(os.umask, os.umask(0o077))
         yield
 
 
@@ -27,8 +31,18 @@ def someone_is_waiting() -> bool:
 @contextmanager
 def reading() -> Generator[Database]:
     """The store, read-only. Fetch inside the block and print after it: a sync waits meanwhile."""
-    from .opening import open_to_read
+    from .opening import Outdated, errors_in_words, open_to_read, open_to_write
 
-    my_turn = turn(shared=True) if store_path().exists() else nullcontext()
-    with my_turn, open_to_read() as database:
+    def opened(held: ExitStack) -> Database:
+        held.enter_context(turn(shared=True) if store_path().exists() else nullcontext())
+        return held.enter_context(open_to_read())
+
+    with ExitStack() as held:
+        try:
+            database = opened(held)
+        except Outdated:
+            held.close()
+            with turn(shared=False), errors_in_words():
+                open_to_write(trusted=False).connection.close()
+            database = opened(held)
         yield database

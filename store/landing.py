@@ -2,9 +2,9 @@
 
 import glob
 import os
-from collections.abc import Mapping
 
-from ..core.config import Price
+from ..core.config import Config
+from .barring import turn_away
 from .batch import LARGEST_EVENT, StagedBatch
 from .database import Column, Database, quoted
 from .facts import choose_facts
@@ -18,20 +18,22 @@ _SET_BY_THE_STORE = (
 )
 
 
-def land(database: Database, batch: StagedBatch, prices: Mapping[str, Price]) -> dict[str, int]:
-    changed = _merge_events(database, batch.path) if batch.events else {}
-    merge_sessions(database, batch.sessions)
+def land(database: Database, batch: StagedBatch, config: Config) -> dict[str, int]:
+    _load_incoming(database, batch.path)
+    sessions = turn_away(database, batch.sessions, config.capture.exclude)
+    changed = _merge_incoming(database) if batch.events else {}
+    merge_sessions(database, sessions)
     if changed:
         _mark_superseded(database)
         choose_facts(database)
-        price_models(database, batch.models, prices)
-        if batch.has_links or touches_a_cycle(database, batch.sessions):
+        price_models(database, batch.models, config.prices)
+        if batch.has_links or touches_a_cycle(database, sessions):
             rebuild_lineage(database)
-    database.run("DROP TABLE IF EXISTS incoming")
+    database.run("DROP TABLE incoming")
     return changed
 
 
-def _merge_events(database: Database, path: str) -> dict[str, int]:
+def _load_incoming(database: Database, path: str) -> None:
     given = [c for c in database.columns("events") if c.name not in _SET_BY_THE_STORE]
     types = ", ".join(f"{quoted(column.name)}: {quoted(column.type)}" for column in given)
     # A machine that is renamed has not changed its history.
@@ -47,6 +49,9 @@ def _merge_events(database: Database, path: str) -> dict[str, int]:
         """,
         path=glob.escape(path),
     )
+
+
+def _merge_incoming(database: Database) -> dict[str, int]:
     database.run(
         """
         CREATE OR REPLACE TEMP TABLE known AS

@@ -9,6 +9,10 @@ def store_path() -> Path:
     return beacon_home() / "beacon.duckdb"
 
 
+def log_of(database_file: Path) -> Path:
+    return Path(f"{database_file}.wal")
+
+
 def state_folder() -> Path:
     """Cursors, locks and marks. Deleting it loses nothing."""
     return beacon_home() / "state"

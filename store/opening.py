@@ -12,15 +12,20 @@ import duckdb
 from ..core.config import config_path
 from ..core.errors import BeaconError, reason
 from ..core.locks import Busy
-from .batch import MOST_EVENTS
+from ..core.times import now
+from .copies import WRITABLE, copy_bytes, kept_path, remove, replacing
 from .database import Database, attachable
-from .layout import sql_file, state_folder, store_path
-
-FORMAT = 1
+from .layout import log_of, sql_file, state_folder, store_path
+from .upgrading import FORMAT, upgrade
 
 _PATIENCE_SECONDS = 4
 _MOVE_IT = "Set BEACON_HOME to another folder"
+_DAMAGE = re.compile("Corrupt database|Could not read enough bytes|Serialization Error")
 _WRITER_SETTINGS = {"memory_limit": "256MB", "threads": "1"}
+
+
+class Outdated(BeaconError):
+    """The store is of an older format, and opening it for writing upgrades it."""
 
 
 def connect(**settings: str) -> Database:
@@ -56,7 +61,9 @@ def open_to_read() -> Generator[Database]:
     database = connect()
     with database.connection, errors_in_words():
         if os.path.lexists(store_path()):
-            _attach(database, "READ_ONLY")
+            _attach(database, "TYPE duckdb, READ_ONLY")
+            if database.format < FORMAT:
+                raise Outdated(f"{store_path()} is of an older format. Run `beacon sync`.")
         else:
             create_schema(database)
         yield database
@@ -69,15 +76,27 @@ def open_to_write(*, trusted: bool) -> Database:
         _create(store_path())
     elif not trusted:
         # Merely opening for writing replays the log into the file, and a newer one must not change.
-        with open_to_read():
+        with suppress(Outdated), open_to_read():
             pass
-    database = connect(**_WRITER_SETTINGS)
-    try:
-        _attach(database, f"ROW_GROUP_SIZE {MOST_EVENTS}")
-    except BaseException:
-        database.connection.close()
-        raise
+    database = _writable()
+    if database.format < FORMAT:
+        _upgrade_after_a_backup(database)
+        return _writable()
     return database
+
+
+@contextmanager
+def open_copy(path: Path, named: Path | None = None) -> Generator[Database]:
+    """A copy of a store that nobody else knows of, for writing, and in today's format."""
+    database = connect(**_WRITER_SETTINGS)
+    with database.connection:
+        literal = attachable(path, "Choose another file")
+        database.run(f"ATTACH {literal} AS beacon ({WRITABLE}); USE beacon")
+        _read_format(database, named or path)
+        if database.format < FORMAT:
+            upgrade(database)
+        yield database
+        database.run("CHECKPOINT")
 
 
 @contextmanager
@@ -85,17 +104,43 @@ def errors_in_words() -> Generator[None]:
     try:
         yield
     except duckdb.Error as error:
+        if _DAMAGE.search(reason(error)):
+            raise _unreadable(error) from error
         raise BeaconError(
             f"cannot use the store {store_path()}: {reason(error).rstrip('.')}. What was stored "
             "before is kept. Check the disk's free space and the file's permissions, and try again."
         ) from error
 
 
+def _writable() -> Database:
+    database = connect(**_WRITER_SETTINGS)
+    try:
+        _attach(database, WRITABLE)
+    except BaseException:
+        database.connection.close()
+        raise
+    return database
+
+
+def _upgrade_after_a_backup(database: Database) -> None:
+    with database.connection:
+        store_id = database.value("SELECT store_id::VARCHAR FROM internal.store")
+        database.run("CHECKPOINT")
+    # Not while it is open: closing any handle on a file drops this process's lock on it.
+    with replacing(kept_path(f"format-{database.format}-{store_id[:8]}")) as backup:
+        copy_bytes(store_path(), backup)
+    database = _writable()
+    with database.connection:
+        upgrade(database)
+
+
 def _create(path: Path) -> None:
     """Built aside, so that a crash cannot leave a store with half a schema."""
     aside = state_folder() / "new.duckdb"
-    for leftover in (aside, Path(f"{aside}.wal"), Path(f"{path}.wal")):
-        leftover.unlink(missing_ok=True)
+    remove(aside)
+    if log_of(path).exists():
+        # It holds the last commits of a store that was moved away without it.
+        log_of(path).replace(log_of(kept_path(f"left-behind-{now():%Y%m%dT%H%M%S}")))
     database = connect()
     with database.connection:
         database.run(f"ATTACH {attachable(aside, _MOVE_IT)} AS beacon; USE beacon")
@@ -115,7 +160,7 @@ def _attach(database: Database, options: str) -> None:
     deadline = time.monotonic() + _PATIENCE_SECONDS
     while True:
         try:
-            database.run(f"ATTACH {literal} AS beacon (TYPE duckdb, {options}); USE beacon")
+            database.run(f"ATTACH {literal} AS beacon ({options}); USE beacon")
             break
         except duckdb.Error as error:
             if "Could not set lock" not in str(error):
@@ -124,13 +169,19 @@ def _attach(database: Database, options: str) -> None:
                 raise _held(error) from error
             time.sleep(0.1)
     try:
-        ((found, database.revision),) = database.run("SELECT format, revision FROM internal.store")
+        _read_format(database, path)
     except (duckdb.Error, ValueError) as error:
         raise _unreadable(error) from error
-    if found > FORMAT:
+
+
+def _read_format(database: Database, path: Path) -> None:
+    ((database.format, database.revision),) = database.run(
+        "SELECT format, revision FROM internal.store"
+    )
+    if database.format > FORMAT:
         raise BeaconError(
-            f"{path} was written by a newer Beacon (format {found}; this one reads {FORMAT}). "
-            "It was left unchanged. Upgrade Beacon to use it."
+            f"{path} was written by a newer Beacon (format {database.format}; this one reads "
+            f"{FORMAT}). It was left unchanged. Upgrade Beacon to use it."
         )
 
 
@@ -146,6 +197,6 @@ def _held(error: Exception) -> Busy:
 def _unreadable(error: Exception) -> BeaconError:
     return BeaconError(
         f"cannot open the store {store_path()}: {reason(error).rstrip('.')}. It was left "
-        "unchanged. If a newer Beacon wrote it, upgrade. If it is damaged, put a backup in its "
-        "place, or move it aside and sync again to read what the runtimes still have."
+        "unchanged. If a newer Beacon wrote it, upgrade. If it is damaged, run `beacon restore "
+        "FILE` with a backup, or move it aside and sync again to read what the runtimes still have."
     )

@@ -49,7 +49,8 @@ def _edition_of(database: Database) -> object:
     inode = None
     with suppress(OSError):
         inode = store_path().stat().st_ino
-    marks = "SELECT store_id, (SELECT sum(hash(p)) FROM internal.prices AS p) FROM internal.store"
+    marks = """SELECT store_id, (SELECT sum(hash(p)) FROM internal.prices AS p),
+        (SELECT sum(hash(b)) FROM internal.barred AS b) FROM internal.store"""
     return inode, Stamp.load().epoch, database.run(marks)
 
 

@@ -12,7 +12,8 @@ import duckdb
 
 from ..core.errors import BeaconError, reason
 from ..core.paths import cannot_write
-from .database import Database, Row, attachable
+from .copies import copy_rows, register
+from .database import Database, Row
 from .gate import reading
 from .layout import sql_file, store_path
 
@@ -43,9 +44,8 @@ def query_to_parquet(sql: str, path: Path) -> None:
 def snapshot(path: Path) -> None:
     """A copy of the store, which can be held open for as long as anyone likes."""
     with reading() as database, written_aside(path) as aside:
-        source = database.value("SELECT current_database()")
-        database.run(f"ATTACH {attachable(aside, 'Choose another file')} AS copied (TYPE duckdb)")
-        database.run(f"COPY FROM DATABASE {source} TO copied; DETACH copied")
+        copy_rows(database, aside)
+    register(path)
 
 
 def public_schema() -> list[Row]:

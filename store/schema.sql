@@ -123,6 +123,16 @@ CREATE TABLE internal.uptakes (
     verified BOOLEAN NOT NULL
 );
 
+-- The sessions that are kept out. With neither of the last two columns, one was forgotten.
+CREATE TABLE internal.barred (
+    harness VARCHAR NOT NULL,
+    session_id VARCHAR NOT NULL,
+    -- It was pruned: only what happened up to then is kept out.
+    until TIMESTAMP,
+    -- It is kept out for as long as `[capture] exclude` has this entry.
+    excluded_by VARCHAR
+);
+
 -- The last revision that each rule has seen.
 CREATE TABLE internal.rule_progress (rule_id VARCHAR NOT NULL, revision BIGINT NOT NULL);
 

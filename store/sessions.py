@@ -5,24 +5,35 @@ from collections.abc import Collection, Sequence
 
 import msgspec
 
-from ..core.event import Session
+from ..core.event import Session, SessionKey
 from .database import Database
 
 
-def merge_sessions(database: Database, updates: Sequence[Session]) -> None:
-    stored = {
+def stored_sessions(
+    database: Database, among: Sequence[Session]
+) -> dict[SessionKey, tuple[Session, bool]]:
+    """Each with whether its transcript is there."""
+    return {
         (row["harness"], row["session_id"]): (msgspec.convert(row, Session), row["source_present"])
         for row in database.rows(
             "SELECT * FROM internal.sessions WHERE session_id IN (SELECT unnest($ids::VARCHAR[]))",
-            ids=[update.session_id for update in updates],
+            ids=[session.session_id for session in among],
         )
     }
+
+
+def merge_sessions(database: Database, updates: Sequence[Session]) -> None:
+    stored = stored_sessions(database, updates)
     changed: list[tuple[Session, bool]] = []
     for update in updates:
-        old, was_present = stored.get((update.harness, update.session_id), (None, False))
+        old, was_present = stored.get(update.key, (None, False))
         new = (old.merged(update) if old else update, was_present or bool(update.source_path))
         if new != (old, was_present):
             changed.append(new)
+    replace_sessions(database, changed)
+
+
+def replace_sessions(database: Database, changed: Sequence[tuple[Session, bool]]) -> None:
     if changed:
         database.run(
             """DELETE FROM internal.sessions

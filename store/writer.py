@@ -1,12 +1,11 @@
 """The one way to change the store."""
 
-import os
-from collections.abc import Generator, Mapping
+from collections.abc import Generator
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import Self
 
-from ..core.config import Price
+from ..core.config import Config
 from ..core.errors import BeaconError
 from ..core.paths import replace_file
 from .batch import StagedBatch
@@ -19,8 +18,8 @@ from .stamp import Stamp
 class Writer:
     """Opens the store at the first need, and lets go between commits when someone is waiting."""
 
-    def __init__(self, prices: Mapping[str, Price]) -> None:
-        self._prices = prices
+    def __init__(self, config: Config) -> None:
+        self._config = config
         self._stamp = Stamp.load()
         self._held = ExitStack()
         self._database: Database | None = None
@@ -65,9 +64,24 @@ class Writer:
 
         try:
             with self.transaction() as database:
-                return land(database, batch, self._prices)
+                return land(database, batch, self._config)
         finally:
             Path(batch.path).unlink(missing_ok=True)
+
+    def rewrite(self) -> None:
+        """Move every row to a new file. Deleted text outlasts DELETE, VACUUM and CHECKPOINT."""
+        from .copies import copy_rows, replacing
+        from .opening import errors_in_words
+
+        with self.transaction() as database:
+            pass
+        try:
+            with errors_in_words(), replacing(store_path()) as fresh:
+                database.run("CHECKPOINT")
+                copy_rows(database, fresh)
+                database.connection.close()
+        finally:
+            self.release()
 
     def stand_by(self) -> None:
         """Use a pause between commits: open the store for the first one, or let others at it."""
@@ -96,8 +110,6 @@ class Writer:
         if not pending_path().exists():
             replace_file(pending_path(), b"")
         self._held.enter_context(turn(shared=False))
-        # DuckDB creates its log and spill files itself, with no setting for their mode.
-        self._held.callback(os.umask, os.umask(0o077))
         self._stamp = Stamp.load()
         database = self._database = open_to_write(trusted=self._stamp.is_current())
         store_id = database.value("SELECT store_id::VARCHAR FROM internal.store")

@@ -32,6 +32,8 @@ class Cursors(State):
     epoch: str = ""
     """Of the store that these belong to."""
     reader_version: int = 0
+    exclude: tuple[str, ...] = ()
+    """What was kept out then. Once it is let in, it has to be read again."""
     surveyed: bool = False
     """The store has been told which of its sessions have lost their source."""
     settled: Settled | None = None

@@ -59,7 +59,7 @@ def poll(
     on_progress: OnProgress | None = None,
 ) -> list[Report]:
     epoch = writer.epoch()
-    sweeps = {target.runtime.harness: _Sweep(target, epoch) for target in targets}
+    sweeps = {target.runtime.harness: _Sweep(target, epoch, capture.exclude) for target in targets}
     jobs = [job for sweep in sweeps.values() for job in sweep.jobs]
     done, total = 0, sum(job.source.size for job in jobs)
     for result in _harvests(jobs, capture, writer):
@@ -87,13 +87,15 @@ def _harvests(jobs: list[Job], capture: Capture, writer: Writer) -> Iterable[Har
 class _Sweep:
     """One runtime's part of a poll."""
 
-    def __init__(self, target: Target, epoch: str) -> None:
+    def __init__(self, target: Target, epoch: str, exclude: tuple[str, ...]) -> None:
         self._target = target
         reader = reader_of(target.runtime)
         self.report = Report(target.runtime.harness)
         self._cursors = load_state(target.cursors, Cursors)
-        if (self._cursors.epoch, self._cursors.reader_version) != (epoch, reader.VERSION):
+        is_stale = (self._cursors.epoch, self._cursors.reader_version) != (epoch, reader.VERSION)
+        if is_stale or not set(exclude).issuperset(self._cursors.exclude):
             self._cursors = Cursors(epoch=epoch, reader_version=reader.VERSION)
+        self._cursors.exclude = exclude
         problems = self.report.problems if target.only is None else []
         harness, settled = self.report.harness, self._cursors.settled
         self._overview = None

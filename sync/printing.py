@@ -1,10 +1,13 @@
 """Reading everything without storing anything."""
 
 from collections.abc import Iterator, Sequence
+from functools import cache, partial
 
 from ..core.config import load_config
 from ..core.event import HANDOFF, Event
+from ..core.folders import first_holder
 from ..ingest import Pipeline
+from ..store.forgotten import Forgotten
 from .harvest import clean_items
 from .jobs import Job
 from .poll import Target
@@ -16,7 +19,8 @@ def every_event(
     targets: Sequence[Target], warnings: list[str], problems: list[str]
 ) -> Iterator[Event]:
     """Each event once, as a sync would store it. No cursor is read or moved."""
-    pipeline = Pipeline(load_config().capture)
+    capture, forgotten = load_config().capture, Forgotten.load().sessions
+    pipeline, holder = Pipeline(capture), cache(partial(first_holder, patterns=capture.exclude))
     for runtime, root, *_ in targets:
         for source in reader_of(runtime).discover(runtime.harness, root, problems):
             job = Job(source, Progress())
@@ -28,4 +32,8 @@ def every_event(
                     events[item.event_id] = item
             warnings += [job.skipped()] if job.progress.malformed else []
             problems += [job.problem] if job.problem else []
-            yield from sorted(events.values(), key=lambda event: event.position)
+            for event in sorted(events.values(), key=lambda event: event.position):
+                if (event.harness, event.session_id) not in forgotten and not holder(
+                    event.directory
+                ):
+                    yield event

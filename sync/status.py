@@ -3,7 +3,6 @@
 from pathlib import Path
 from typing import Any
 
-from ..core.config import Capture
 from ..core.statefile import load_state
 from ..ingest import Pipeline
 from ..store.stamp import Stamp
@@ -35,7 +34,7 @@ def _named_path(key: str, root: Path, below: str) -> str | list[str]:
 
 def runtime_status(target: Target, problems: list[str]) -> dict[str, Any]:
     """In agent-beacon's JSON shape."""
-    runtime, pipeline = target.runtime, Pipeline(Capture())
+    runtime, pipeline = target.runtime, Pipeline.for_reading()
     sessions: list[dict[str, Any]] = []
     for source, cursor in sources_and_cursors(target, problems):
         session = described(source, pipeline, problems)

@@ -5,7 +5,7 @@ folder, even an empty one, so a sink without one is new or has just been edited.
 """
 
 import os
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
 import msgspec
@@ -13,7 +13,7 @@ import msgspec
 from ...core.destinations import Sink
 from ...core.finding import Finding, at_least
 from ...core.ids import fingerprint
-from ...core.paths import cannot_write, private_folder, replace_file
+from ...core.paths import cannot_write, private_folder, remove_abandoned, replace_file
 from ...core.times import as_utc
 from ...store.layout import outbox_folder
 
@@ -72,9 +72,24 @@ def read_entry(entry: Path) -> Finding | None:
     return read.alert if read.version == _VERSION else None
 
 
+def revise_entries(change: Callable[[Finding], Finding | None]) -> int:
+    """None removes an alert. Returns how many changed. Nobody may be delivering meanwhile."""
+    changed = 0
+    for entry in [entry for queue in _queues() for entry in entries(queue)]:
+        if (alert := read_entry(entry)) and (revised := change(alert)) != alert:
+            changed += 1
+            if revised:
+                replace_file(entry, msgspec.json.encode(_Entry(_VERSION, revised)))
+            else:
+                entry.unlink()
+    return changed
+
+
 def settle(sinks: Sequence[Sink]) -> list[Path]:
     """Give each sink its queue. Returns the queues that hold alerts and have no sink."""
     wanted, present = set(map(queue_of, sinks)), set(_queues())
+    for queue in present:
+        remove_abandoned(queue)
     new, orphans = wanted - present, present - wanted
     for parts in _LIKENESSES:
         for likeness in {_likeness(queue, parts) for queue in new}:

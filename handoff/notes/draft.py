@@ -37,7 +37,7 @@ class Draft:
         return self.text.partition("\n")[0].partition(":")[2].strip()
 
     def redacted(self) -> "Draft":
-        return Draft(Redactor().redact(self.text))
+        return Draft(Redactor.configured().redact(self.text))
 
     def faults(self) -> list[str]:
         found = [] if _TITLE.match(self.text) else ['the first line "# Handoff: <outcome>"']
@@ -54,6 +54,11 @@ class Draft:
     def field(self, name: str) -> str | None:
         found = _field(name).search(self._head)
         return (found[1].strip(" `*") or None) if found else None
+
+    def origin(self) -> str:
+        """The words that name the session which wrote it."""
+        told = map(self.field, ("Session", "Harness and Session", "Harness"))
+        return self.field("Source") or " ".join(filter(None, told))
 
     def decisions(self) -> list[str]:
         body = self._sections.get("what we decided", "")

@@ -84,8 +84,7 @@ def _leave_receipt(brief_id: str, harness: str, session_id: str, directory: str)
 def _source_of(note: Draft, catalog: Catalog) -> SessionKey | None:
     if len(stamped := (note.field("Source") or "").split()) == 2:
         return stamped[0], stamped[1]
-    told = " ".join(filter(None, map(note.field, ("Session", "Harness and Session", "Harness"))))
-    for word in sorted(re.findall(r"[\w-]{6,}", told), key=len, reverse=True):
+    for word in sorted(re.findall(r"[\w-]{6,}", note.origin()), key=len, reverse=True):
         with suppress(BeaconError):
             return catalog.resolve(word) if word.lower() != "latest" else None
     return None

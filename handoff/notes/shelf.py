@@ -1,5 +1,8 @@
 """Saving a note: its file, the project's decisions, and last of all the pointer to it."""
 
+import re
+import shutil
+from collections.abc import Callable, Collection
 from pathlib import Path
 
 from ...core.errors import BeaconError
@@ -10,7 +13,10 @@ from ...core.textfile import read_text
 from ...core.times import iso, now
 from ...ingest.redaction import Redactor
 from .draft import Draft
-from .projects import About, Project, checked_name, find_project, notes_folder
+from .projects import About, Project, all_projects, checked_name, find_project, notes_folder
+
+_LARGEST_DECISIONS = 8 << 20
+_SOURCE_STAMP = re.compile(r"^(- (?:Source|Transcript-Cutoff): .*)$", re.M)
 
 
 class _Journal(State):
@@ -55,9 +61,45 @@ def standing(project: Project) -> tuple[Path, str]:
         return project.newest(), _decisions_of(project) or ""
 
 
+def remove_notes(names_a_source: Callable[[str], bool], projects: Collection[str]) -> int:
+    """Those that some sessions wrote, with their decisions, and all those of `projects`."""
+    removed = 0
+    for project in all_projects():
+        with locked(notes_folder() / ".lock", 30):
+            _undo_unfinished(project)
+            notes = sorted(project.folder.glob("[0-9]*.md"), key=_number)
+            leaving = [
+                note
+                for note in notes
+                if project.name in projects or names_a_source(Draft(read_text(note)).origin())
+            ]
+            if leaving:
+                _remove(project, leaving, [note for note in notes if note not in leaving])
+            removed += len(leaving)
+    return removed
+
+
+def revise_notes(change: Callable[[str], str]) -> int:
+    """Returns how many files changed. Their stamps stay, since Beacon reads those."""
+    changed = 0
+    for path in [*notes_folder().glob("*/*.md")]:
+        with locked(notes_folder() / ".lock", 30):
+            text = read_text(path, _LARGEST_DECISIONS)
+            parts = _SOURCE_STAMP.split(text)
+            parts[::2] = map(change, parts[::2])
+            if (revised := "".join(parts)) != text:
+                replace_file(path, revised.encode())
+                changed += 1
+    return changed
+
+
+def refused_folder() -> Path:
+    return notes_folder() / ".refused"
+
+
 def keep_refused(text: str) -> Path:
-    path = notes_folder() / ".refused" / f"{now():%Y%m%dT%H%M%S.%f}.md"
-    replace_file(path, Redactor().redact(text).encode())
+    path = refused_folder() / f"{now():%Y%m%dT%H%M%S.%f}.md"
+    replace_file(path, Redactor.configured().redact(text).encode())
     return path
 
 
@@ -70,7 +112,7 @@ def refuse_unless_sound(text: str, origin: object) -> None:
 
 def _decisions_of(project: Project) -> str | None:
     path = project.folder / "DECISIONS.md"
-    return read_text(path, 8 << 20) if path.exists() else None
+    return read_text(path, _LARGEST_DECISIONS) if path.exists() else None
 
 
 def _undo_unfinished(project: Project) -> None:
@@ -84,6 +126,21 @@ def _undo_unfinished(project: Project) -> None:
         else:
             replace_file(decisions, journal.decisions_before.encode())
     journal_path.unlink(missing_ok=True)
+
+
+def _remove(project: Project, leaving: list[Path], staying: list[Path]) -> None:
+    if not staying:
+        shutil.rmtree(project.folder)
+        return
+    if decisions := _decisions_of(project):
+        headings = {f"## {note.stem}" for note in leaving}
+        sections = re.split(r"^(?=## )", decisions, flags=re.M)
+        kept = "".join(s for s in sections if s.partition("\n")[0].strip() not in headings)
+        replace_file(project.folder / "DECISIONS.md", kept.encode())
+    if project.latest() in leaving:
+        replace_file(project.folder / "LATEST", f"{staying[-1].name}\n".encode())
+    for note in leaving:
+        note.unlink()
 
 
 def _number(note: Path) -> int:

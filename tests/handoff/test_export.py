@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from beacon.core.config import Capture
+from beacon.core.config import Capture, Config
 from beacon.core.errors import BeaconError
 from beacon.core.recorder import Context, Recorder
 from beacon.core.roads import HOOK
@@ -89,7 +89,7 @@ def test_the_archive_serves_a_runtime_that_has_no_reader(home):
     out.prompt("p", "Captured by a hook.")
     for item in Pipeline(Capture()).process(*out.take()):
         batch.add(item)
-    with Writer({}) as writer:
+    with Writer(Config()) as writer:
         writer.commit(batch.stage())
     assert "Captured by a hook." in sections("muse-1")["Requests"]
 

@@ -10,6 +10,7 @@ import duckdb
 import pytest
 
 from beacon.core.errors import BeaconError
+from beacon.store.upgrading import FORMAT
 from tests.support.claude import ClaudeSession
 from tests.support.home import Home
 from tests.support.store import column, held_open, prompts, rows, sync
@@ -85,7 +86,7 @@ def make_foreign(store):
 
 
 SPOILERS = {
-    "newer": (make_newer, "newer Beacon (format 2"),
+    "newer": (make_newer, f"newer Beacon (format {FORMAT + 1}"),
     "foreign": (make_foreign, "cannot open the store"),
     "garbage": (lambda store: store.write_bytes(b"garbage!" * 4000), "cannot open the store"),
     "cut short": (lambda store: os.truncate(store, 20_000), "cannot open the store"),

@@ -1,0 +1,113 @@
+"""Applying today's patterns to what is stored already."""
+
+from contextlib import suppress
+from pathlib import Path
+
+import msgspec
+
+from ...core.armed import Armed
+from ...core.config import load_config
+from ...core.event import PROMPT, Session
+from ...core.paths import replace_file
+from ...handoff.notes.shelf import revise_notes
+from ...ingest import Pipeline
+from ...ingest.pipeline import REDACTED_FIELDS, title_from
+from ...ingest.redaction import Redactor
+from ...store import Database, Writer
+from ...store.batch import discard_staged
+from ...store.events import events_where, update_events
+from ...store.layout import store_path
+from ...store.lineage import describe_links
+from ...store.sessions import merge_sessions, replace_sessions
+from ...sync.drain import drain, set_aside_folder
+from ..turns import exclusive_writer
+from . import side_files
+from .beyond import Copy, out_of_reach
+from .queued import renew_evidence
+
+_REVISIONS_AT_ONCE = 4096
+
+
+class Redaction(msgspec.Struct):
+    """Each count is of what changed."""
+
+    events: int = 0
+    sessions: int = 0
+    briefs: int = 0
+    notes: int = 0
+    queued_alerts: int = 0
+    out_of_reach: list[Copy] = []
+
+
+def redact() -> Redaction:
+    config, done, redactor = load_config(), Redaction(), Redactor.configured()
+    with exclusive_writer(config) as writer:
+        drain(writer, config.capture)
+        done.briefs = sum(_redact_brief(path, redactor) for path, _ in side_files.brief_files())
+        for path in side_files.armed_files():
+            _redact_armed(path, redactor)
+        done.notes = revise_notes(redactor.redact)
+        if store_path().exists():
+            _redact_store(writer, redactor, done)
+            discard_staged()
+            side_files.clear_caches()
+            # Also when nothing changed: an earlier run may have been cut short before this.
+            writer.rewrite()
+    done.out_of_reach = out_of_reach(config)
+    done.out_of_reach += [Copy("unread", str(path)) for path in set_aside_folder().glob("*")]
+    return done
+
+
+def _redact_store(writer: Writer, redactor: Redactor, done: Redaction) -> None:
+    pipeline = Pipeline.for_reading(cuts=False)
+    with writer.transaction() as database:
+        newest = database.revision
+    for after in range(0, newest, _REVISIONS_AT_ONCE):
+        with writer.transaction() as database:
+            until = min(after + _REVISIONS_AT_ONCE, newest)
+            done.events += _redact_events(database, pipeline, after, until)
+    with writer.transaction() as database:
+        done.sessions = _redact_sessions(database, redactor)
+        describe_links(database)
+        done.queued_alerts = renew_evidence(database, redactor)
+
+
+def _redact_events(database: Database, pipeline: Pipeline, after: int, until: int) -> int:
+    span = "revision > $after AND revision <= $until"
+    stored = events_where(database, span, after=after, until=until)
+    changed = [clean for event in stored if (clean := pipeline.redacted_again(event)) != event]
+    update_events(database, changed, REDACTED_FIELDS)
+    # A title is the start of a prompt, and may end in half a secret, which no pattern matches.
+    if titles := {e.session_id: title_from(e) for e in reversed(changed) if e.action == PROMPT}:
+        merge_sessions(database, list(titles.values()))
+    return len(changed)
+
+
+def _redact_sessions(database: Database, redactor: Redactor) -> int:
+    changed: list[tuple[Session, bool]] = []
+    for row in database.rows("FROM internal.sessions"):
+        texts = {name: row[name] for name in ("title", "directory", "branch") if row[name]}
+        if (clean := {name: redactor.redact(text) for name, text in texts.items()}) != texts:
+            changed.append((msgspec.convert(row | clean, Session), row["source_present"]))
+    replace_sessions(database, changed)
+    return len(changed)
+
+
+def _redact_brief(path: Path, redactor: Redactor) -> bool:
+    text = side_files.text_of(path)
+    if (clean := _below_first_line(text, redactor)) != text:
+        replace_file(path, clean.encode())
+    return clean != text
+
+
+def _redact_armed(path: Path, redactor: Redactor) -> None:
+    with suppress(ValueError, TypeError):
+        armed = Armed(**msgspec.json.decode(side_files.text_of(path)))
+        if (clean := _below_first_line(armed.text, redactor)) != armed.text:
+            replace_file(path, msgspec.json.encode(armed._replace(text=clean)._asdict()))
+
+
+def _below_first_line(brief: str, redactor: Redactor) -> str:
+    """That line holds the id by which the brief is known."""
+    first, newline, rest = brief.partition("\n")
+    return first + newline + redactor.redact(rest)

@@ -1,0 +1,78 @@
+"""Putting a backup in the store's place."""
+
+import os
+from contextlib import suppress
+from pathlib import Path
+
+import msgspec
+
+from ...core.errors import BeaconError
+from ...core.locks import Busy
+from ...core.paths import replace_file
+from ...core.times import now
+from ...store.backups import working_copy
+from ...store.copies import copy_bytes, copy_rows, kept_path, register, replacing
+from ...store.erasing import erase_forgotten, forgotten_in
+from ...store.forgotten import Forgotten
+from ...store.gate import turn
+from ...store.layout import log_of, pending_path, store_path
+from ...store.opening import open_to_read
+from ...store.stamp import Stamp
+from ..turns import round_lock
+
+
+class Restored(msgspec.Struct):
+    events: int
+    sessions: int
+    previous_store: str | None
+    """Where the store that was replaced is kept."""
+
+
+def restore(backup: Path) -> Restored:
+    with round_lock(), working_copy(backup) as database:
+        forgotten = Forgotten.load()
+        if told := set(forgotten_in(database)) - forgotten.sessions:
+            forgotten.sessions |= told
+            forgotten.save()
+        with database.transaction():
+            erase_forgotten(database, forgotten)
+            # Its next revisions are not those that were forwarded under the old id.
+            database.run("UPDATE internal.store SET store_id = uuid()")
+        ((store_id, events, sessions),) = database.run(
+            """SELECT
+                store_id::VARCHAR, (SELECT count(*) FROM events), (SELECT count(*) FROM sessions)
+            FROM internal.store"""
+        )
+        with turn(shared=False):
+            _refuse_if_held()
+            with replacing(store_path()) as fresh:
+                copy_rows(database, fresh)
+                previous = _keep_present_store()
+                replace_file(pending_path(), b"")
+            Stamp.load().opened(store_id, database.revision)
+    register(backup)
+    return Restored(events, sessions, previous and str(previous))
+
+
+def _refuse_if_held() -> None:
+    """A store that is damaged, or of another format, is no obstacle."""
+    try:
+        with open_to_read():
+            pass
+    except BeaconError as error:
+        if isinstance(error, Busy):
+            raise
+
+
+def _keep_present_store() -> Path | None:
+    present = Path(os.path.realpath(store_path()))
+    if not present.exists():
+        return None
+    kept = kept_path(f"before-restore-{now():%Y%m%dT%H%M%S.%f}")
+    if not log_of(present).exists():
+        # A second name takes no room, which matters when the disk is full.
+        with suppress(OSError):
+            os.link(present, kept)
+    if not kept.exists():
+        copy_bytes(present, kept)
+    return kept

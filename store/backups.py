@@ -1,0 +1,81 @@
+"""Backing the store up, and making a backup ready to take its place."""
+
+import os
+from collections.abc import Generator
+from contextlib import contextmanager
+from pathlib import Path
+
+import duckdb
+
+from ..core.errors import BeaconError, reason
+from ..core.paths import cannot_write, private_folder
+from .copies import copy_bytes, register, remove
+from .database import Database
+from .gate import reading
+from .layout import staging_folder, store_path
+from .opening import open_copy
+from .queries import written_aside
+
+_MAGIC_AT, _MAGIC = 8, b"DUCK"
+
+
+def back_up(path: Path) -> int:
+    """Returns how many events the backup has. Capture waits only while the bytes are copied."""
+    if not os.path.lexists(store_path()):
+        raise BeaconError(f"there is no store at {store_path()} yet. Run `beacon sync` first.")
+    if path.is_file() and path.stat().st_size and not _is_a_database(path):
+        raise BeaconError(f"{path} exists, and is not a backup. Choose another file.")
+    with written_aside(path) as aside:
+        with reading():
+            copy_bytes(Path(os.path.realpath(store_path())), aside)
+        try:
+            with open_copy(aside) as database:
+                events = _read_through(database)
+        except (duckdb.Error, ValueError) as error:
+            raise BeaconError(
+                f"the copy of {store_path()} does not read back: {reason(error).rstrip('.')}. "
+                f"{path} was left as it was. If the store is damaged, restore an earlier backup."
+            ) from error
+    register(path)
+    return events
+
+
+@contextmanager
+def working_copy(backup: Path) -> Generator[Database]:
+    """Of a backup that is sound. Only the holder of the round's lock may ask."""
+    if not backup.is_file():
+        raise BeaconError(f"{backup} is not a file. Name one that `beacon backup` wrote.")
+    if store_path().exists() and backup.samefile(store_path()):
+        raise BeaconError(f"{backup} is the store itself. Name a file that `beacon backup` wrote.")
+    copy = private_folder(staging_folder()) / "restoring.duckdb"
+    try:
+        try:
+            copy_bytes(backup, copy)
+        except OSError as error:
+            raise error if error.filename == str(backup) else cannot_write(copy, error) from error
+        with open_copy(copy, named=backup) as database:
+            _read_through(database)
+            yield database
+    except (duckdb.Error, ValueError) as error:
+        cause = reason(error).replace(str(copy), str(backup)).rstrip(".")
+        raise BeaconError(
+            f"cannot restore {backup}: {cause}. The store was left unchanged. "
+            "Name a whole file that `beacon backup` wrote, and check the disk's free space."
+        ) from error
+    finally:
+        remove(copy)
+
+
+def _read_through(database: Database) -> int:
+    """DuckDB checks a block's checksum only when it reads the block."""
+    for (table,) in database.run(
+        """SELECT format('"{}"."{}"', schema_name, replace(table_name, '"', '""'))
+        FROM duckdb_tables() WHERE database_name = current_database()"""
+    ):
+        database.run(f"SELECT bit_xor(hash(COLUMNS(*))) FROM {table}")
+    return database.value("SELECT count(*) FROM events")
+
+
+def _is_a_database(path: Path) -> bool:
+    with path.open("rb") as file:
+        return file.read(_MAGIC_AT + len(_MAGIC)).endswith(_MAGIC)

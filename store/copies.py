@@ -1,0 +1,97 @@
+"""Whole copies of the store: making them, and knowing where they are."""
+
+import os
+import shutil
+from collections.abc import Generator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+from ..core.errors import BeaconError
+from ..core.paths import beacon_home, cannot_write, private_folder
+from ..core.statefile import State, load_state, save_state
+from .batch import MOST_EVENTS
+from .database import Database, attachable
+from .layout import log_of
+
+WRITABLE = f"TYPE duckdb, ROW_GROUP_SIZE {MOST_EVENTS}"
+
+
+class _Register(State):
+    paths: list[str] = []
+
+
+def kept_path(name: str) -> Path:
+    """For a copy that Beacon makes by itself, before it changes or replaces the store."""
+    return private_folder(beacon_home() / "backups") / f"{name}.duckdb"
+
+
+def register(path: Path) -> None:
+    """So that `forget` can name it. A backup must also work from a folder that is read-only."""
+    with suppress(BeaconError):
+        paths = {*map(str, known_copies()), os.path.realpath(path)}
+        save_state(_register_path(), _Register(paths=sorted(paths)))
+
+
+def known_copies() -> list[Path]:
+    """With those that are not to be seen now, since a backup's disk is often unplugged."""
+    registered = map(Path, load_state(_register_path(), _Register).paths)
+    kept = (beacon_home() / "backups").glob("*.duckdb*")
+    return sorted({*kept, *(p for p in registered if p.exists() or not p.parent.exists())})
+
+
+def copy_bytes(source: Path, target: Path) -> None:
+    """With the log that a crash left. Nobody may be writing to the source."""
+    log_of(target).unlink(missing_ok=True)
+    for old, new in ((source, target), (log_of(source), log_of(target))):
+        if old == source or old.exists():
+            new.touch(0o600)
+            shutil.copyfile(old, new)
+
+
+def copy_rows(database: Database, target: Path) -> None:
+    """Into a new file, which has no trace of what was deleted from the old one."""
+    source = database.value("SELECT current_database()")
+    database.run(f"ATTACH {attachable(target, 'Choose another file')} AS copied ({WRITABLE})")
+    database.run(f"COPY FROM DATABASE {source} TO copied; CHECKPOINT copied; DETACH copied")
+
+
+@contextmanager
+def replacing(path: Path) -> Generator[Path]:
+    """A database file to write, which then takes the place of `path`, or of what that links to.
+
+    Its name is always the same, so that what a crash left is cleared away by the next attempt.
+    """
+    real = Path(os.path.realpath(path))
+    aside = real.with_name(f".{real.name}.new")
+    mask = os.umask(0o077)
+    try:
+        remove(aside)
+        yield aside
+        _flush(aside)
+        # The log of the file that was here would be replayed into the new one.
+        log_of(real).unlink(missing_ok=True)
+        aside.replace(real)
+        _flush(real.parent)
+    except OSError as error:
+        raise cannot_write(path, error) from error
+    finally:
+        os.umask(mask)
+        with suppress(OSError):
+            remove(aside)
+
+
+def remove(path: Path) -> None:
+    for file in (log_of(path), path):
+        file.unlink(missing_ok=True)
+
+
+def _flush(path: Path) -> None:
+    descriptor = os.open(path, os.O_RDONLY)
+    try:
+        os.fsync(descriptor)
+    finally:
+        os.close(descriptor)
+
+
+def _register_path() -> Path:
+    return beacon_home() / "copies.json"
