@@ -1,9 +1,13 @@
 """Where Beacon keeps its own files, and how it writes them: owner-only, and whole or not at all."""
 
 import os
+import re
+from contextlib import suppress
 from pathlib import Path
 
 from .errors import BeaconError, reason
+
+_SCRATCH = re.compile(r".*\.(\d{1,9})\.(?:tmp|tmp\.wal|partial)|spill-(\d{1,9})")
 
 
 def beacon_home() -> Path:
@@ -24,7 +28,7 @@ def private_folder(folder: Path) -> Path:
 
 def replace_file(path: Path, content: bytes, mode: int = 0o600) -> None:
     """Write aside and rename, so that no reader and no crash sees half a file."""
-    aside = private_folder(path.parent) / f".{path.name}.{os.getpid()}.tmp"
+    aside = private_folder(path.parent) / f".{path.name}{scratch_suffix()}"
     try:
         with open(os.open(aside, os.O_WRONLY | os.O_CREAT | os.O_TRUNC, mode), "wb") as file:
             file.write(content)
@@ -32,9 +36,43 @@ def replace_file(path: Path, content: bytes, mode: int = 0o600) -> None:
             os.fsync(file.fileno())
         aside.replace(path)
     except OSError as error:
-        if aside.exists():
+        with suppress(OSError):
             aside.unlink()
         raise cannot_write(path, error) from error
+
+
+def scratch_suffix() -> str:
+    """For what this process is still writing, so that `remove_abandoned` can tell when it died."""
+    return f".{os.getpid()}.tmp"
+
+
+def remove_abandoned(folder: Path, prefix: str = "") -> None:
+    """What a killed process left half written. It may hold text, and nothing else would find it.
+
+    In a folder that is not Beacon's own, `prefix` must say which names are.
+    """
+    with suppress(OSError):
+        for name in os.listdir(folder):
+            found = name.startswith(prefix) and _SCRATCH.fullmatch(name)
+            if found and _has_ended(int(found[1] or found[2])):
+                _remove(folder / name)
+
+
+def _has_ended(pid: int) -> bool:
+    try:
+        os.kill(pid, 0)
+    except OSError as error:
+        return isinstance(error, ProcessLookupError)
+    return False
+
+
+def _remove(path: Path) -> None:
+    if path.is_dir():
+        import shutil
+
+        shutil.rmtree(path, ignore_errors=True)
+    else:
+        path.unlink(missing_ok=True)
 
 
 def cannot_write(path: Path, error: BaseException) -> BeaconError:

@@ -48,10 +48,18 @@ def put(kind: str, payload: bytes) -> None:
             f"the spool is at its limit of {MOST_BYTES >> 30} GiB or {MOST_ENTRIES:,} payloads. "
             "`beacon doctor` says why it is not being drained"
         )
+    name = f"{time.time_ns():020d}-{os.urandom(4).hex()}-{len(payload)}"
+    try:
+        _write(name, kind, payload)
+    except FileNotFoundError:
+        # A round in another container cannot see this process, and took its file for abandoned.
+        _write(name, kind, payload)
+
+
+def _write(name: str, kind: str, payload: bytes) -> None:
     folder = spool_folder()
     make_private(folder)
-    name = f"{time.time_ns():020d}-{os.urandom(4).hex()}-{len(payload)}"
-    aside = os.path.join(folder, f"{name}.partial")
+    aside = os.path.join(folder, f"{name}.{os.getpid()}.partial")
     try:
         with open(os.open(aside, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600), "wb") as file:
             file.write(b"%s%s\n" % (HEADER, kind.encode()))

@@ -48,7 +48,9 @@ class _Rounds(threading.Thread):
         self._fault = None if isinstance(outcome, Round) else str(outcome)
         if isinstance(outcome, Round) and outcome.events_emitted:
             self._last_commit = now()
-        self._on_round(outcome)
+        # The log is often on the very disk that is full, and rounds must outlast that.
+        with suppress(OSError):
+            self._on_round(outcome)
 
     def health(self) -> Json:
         waiting, counted = spool.entries(), totals()

@@ -8,7 +8,7 @@ from threading import Event
 import watchfiles
 
 from ..core import spool
-from ..core.errors import BeaconError
+from ..core.errors import BeaconError, reason
 from ..sync import Target
 from .round import Round, run_round
 
@@ -35,6 +35,9 @@ def watch(
                 pause = interval.total_seconds()
             except BeaconError as error:
                 outcome, pause = error, _RETRY_SECONDS
+            except OSError as error:
+                fault = f"{error.filename or 'a round failed'}: {reason(error)}."
+                outcome, pause = BeaconError(fault), _RETRY_SECONDS
             due = time.monotonic() + pause
             yield outcome
 
@@ -52,8 +55,8 @@ def _ticks(find_targets: Callable[[], Sequence[Target]]) -> Iterator[bool]:
         ]
 
     while True:
-        watched = roots()
         try:
+            watched = roots()
             changes = watchfiles.watch(
                 *watched,
                 watch_filter=None,

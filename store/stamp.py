@@ -39,6 +39,9 @@ class Stamp(State):
             self.epoch = self.epoch if is_reserved else os.urandom(8).hex()
             self.store_id = store_id
             self.committed(revision)
+        elif self.file:
+            # It is no longer cleanly closed, or a crash after a commit would look like a swap.
+            self.committed(revision)
 
     def committed(self, revision: int) -> None:
         self.revision, self.file = revision, ""

@@ -1,7 +1,5 @@
 """Emptying the spool into the store. An entry is deleted only after its events are committed."""
 
-import os
-import time
 from contextlib import suppress
 from pathlib import Path
 
@@ -9,15 +7,15 @@ import msgspec
 
 from ..core import spool
 from ..core.config import Capture
-from ..core.paths import private_folder
+from ..core.paths import cannot_write, private_folder, remove_abandoned
 from ..core.statefile import State, load_state, save_state
 from ..store import Writer
 from ..store.layout import state_folder
 from .jobs import Payload
+from .readers.files import unreadable
 
 _WORTH_WORKERS_BYTES = 4_000_000
 _MOST_SET_ASIDE = 100
-_ABANDONED_AFTER_SECONDS = 3600
 
 
 class Totals(State):
@@ -45,6 +43,8 @@ def totals() -> Totals:
 
 def drain(writer: Writer, capture: Capture) -> Drained:
     drained = Drained()
+    remove_abandoned(Path(spool.spool_folder()))
+    remove_abandoned(state_folder())
     payloads = [Payload(name) for name in spool.entries()]
     if not payloads:
         return drained
@@ -56,13 +56,18 @@ def drain(writer: Writer, capture: Capture) -> Drained:
         drained.events_emitted += sum(writer.commit(result.batch).values())
         for payload in result.done:
             assert isinstance(payload, Payload)
-            _dispose(payload, drained, counted)
+            try:
+                _dispose(payload, drained, counted)
+            except OSError as error:
+                raise cannot_write(payload.path.parent, error) from error
     save_state(_totals_path(), counted)
-    _remove_abandoned()
     return drained
 
 
 def _dispose(payload: Payload, drained: Drained, counted: Totals) -> None:
+    if payload.is_unread:
+        drained.warnings.append(unreadable(payload.path, str(payload.problem)))
+        return
     drained.payloads += 1
     counted.payloads += 1
     counted.dropped_records += payload.tally.dropped
@@ -80,14 +85,6 @@ def _dispose(payload: Payload, drained: Drained, counted: Totals) -> None:
         f"set aside {folder / payload.name}: {payload.problem}. It is not redacted: delete it, or "
         "move it up one folder for a newer Beacon to try."
     )
-
-
-def _remove_abandoned() -> None:
-    """What a writer that was killed left half done. It was never acknowledged."""
-    for partial in Path(spool.spool_folder()).glob("*.partial"):
-        with suppress(OSError):
-            if time.time() - os.stat(partial).st_mtime > _ABANDONED_AFTER_SECONDS:
-                partial.unlink()
 
 
 def _totals_path() -> Path:

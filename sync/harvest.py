@@ -53,6 +53,10 @@ def clean_items(job: Job, pipeline: Pipeline) -> Iterator[Item]:
 def _mapped(payload: Payload, pipeline: Pipeline) -> Iterator[Item]:
     try:
         header, _, body = payload.path.read_bytes().partition(b"\n")
+    except OSError as error:
+        payload.problem, payload.is_unread = reason(error), True
+        return
+    try:
         if not header.startswith(spool.HEADER):
             raise ValueError("it is not in the spool's format, or is from a newer Beacon")
         kind = header.removeprefix(spool.HEADER).decode()

@@ -1,5 +1,6 @@
 """What a poll asks of whoever does the reading, and what comes back."""
 
+from contextlib import suppress
 from pathlib import Path
 
 import msgspec
@@ -40,6 +41,8 @@ class Payload(msgspec.Struct, tag=True):
     name: str
     tally: Tally = msgspec.field(default_factory=Tally)
     problem: str | None = None
+    is_unread: bool = False
+    """The problem is the disk's or the system's, and says nothing of the payload."""
 
     @property
     def path(self) -> Path:
@@ -51,6 +54,11 @@ class Payload(msgspec.Struct, tag=True):
 
     @property
     def group(self) -> str:
+        """A later hook call can correct an earlier one. OTLP may come in any order anyway."""
+        hooks = spool.HEADER + b"hooks "
+        with suppress(OSError), self.path.open("rb", buffering=0) as file:
+            if file.read(len(hooks)) == hooks:
+                return "hooks"
         return self.name
 
     def count_malformed(self) -> None:

@@ -4,6 +4,7 @@ import gc
 import os
 import signal
 import sys
+import threading
 
 import msgspec
 
@@ -27,15 +28,22 @@ def main() -> None:
     gc.set_threshold(50_000)
     # The poll has every batch to commit, and must not be the one that waits for a core.
     os.nice(5)
+    room = threading.Semaphore(_BATCHES_AHEAD - 1)
+    threading.Thread(target=_follow_the_poll, args=[room], daemon=True).start()
     try:
-        for number, result in enumerate(harvest(assignment), 1):
+        for result in harvest(assignment):
             replies.write(msgspec.json.encode(result) + b"\n")
             replies.flush()
-            # Each byte tells of a commit. With none to come the poll has died, so this ends too.
-            if number >= _BATCHES_AHEAD and not requests.read(1):
-                return
+            room.acquire()
     except BeaconError as error:
         replies.write(msgspec.json.encode(str(error)) + b"\n")
+
+
+def _follow_the_poll(room: threading.Semaphore) -> None:
+    """Each byte tells of a commit. At their end the poll is dead, and its lock another's."""
+    while os.read(sys.stdin.fileno(), 1):
+        room.release()
+    os._exit(0)
 
 
 if __name__ == "__main__":

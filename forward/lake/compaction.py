@@ -9,6 +9,7 @@ import duckdb
 import msgspec
 
 from ...core.errors import BeaconError, reason
+from ...core.paths import scratch_suffix
 from ...core.times import now
 from ...store.database import Database, quoted
 from ...store.layout import state_folder
@@ -73,7 +74,7 @@ def _merge(database: Database, place: Location, keys: list[str]) -> int:
     """Returns the new file's size. Until the sources have gone, their rows are only repeated."""
     table = keys[0].split("/")[1]
     order = "harness, session_id, position" if table == "events" else KEYS[table]
-    with TemporaryDirectory(dir=state_folder()) as scratch:
+    with TemporaryDirectory(dir=state_folder(), suffix=scratch_suffix()) as scratch:
         merged = Path(scratch, "merged.parquet")
         rows = newest(table, scan(place.fetch(keys, Path(scratch)), "union_by_name = true"))
         database.run(f"COPY ({rows} ORDER BY {order}) TO {quoted(merged)} ({PARQUET_OPTIONS})")

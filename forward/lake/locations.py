@@ -8,7 +8,7 @@ from typing import Protocol
 
 from ...core.destinations import check_location
 from ...core.errors import BeaconError, reason
-from ...core.paths import cannot_write
+from ...core.paths import cannot_write, remove_abandoned, scratch_suffix
 from .layout import DATA_FILE, VERSION
 
 
@@ -51,9 +51,10 @@ class Folder:
 
     def put(self, key: str, file: Path) -> None:
         path = self._root / key
-        aside = path.with_name(f".{path.name}.tmp")
+        aside = path.with_name(f".{path.name}{scratch_suffix()}")
         try:
             path.parent.mkdir(parents=True, exist_ok=True)
+            remove_abandoned(path.parent)
             try:
                 with file.open("rb") as source, aside.open("wb") as copy:
                     shutil.copyfileobj(source, copy)

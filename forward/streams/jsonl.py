@@ -1,7 +1,7 @@
 """agent-beacon's log: a line for each event, rotated, for the shippers that read it."""
 
 import os
-from itertools import pairwise
+from itertools import pairwise, takewhile
 from pathlib import Path
 
 from ...core.decoding import Json
@@ -67,9 +67,10 @@ class JsonlLog:
             self._path,
             *(Path(f"{self._path}.{n + 1}") for n in range(self._forward.rotations)),
         ]
-        for newer, older in reversed(list(pairwise(names))):
-            if newer.exists():
-                newer.replace(older)
+        # Only up to the first gap: a rotation that was killed has moved the rest already.
+        moves = list(takewhile(lambda move: move[0].exists(), pairwise(names)))
+        for newer, older in reversed(moves):
+            newer.replace(older)
 
 
 open_destination = JsonlLog

@@ -2,6 +2,7 @@
 
 import os
 from contextlib import suppress
+from datetime import datetime, timedelta
 from pathlib import Path
 from tempfile import NamedTemporaryFile
 
@@ -11,6 +12,8 @@ from msgspec.structs import asdict
 from ...core.destinations import ParquetForward
 from ...core.errors import BeaconError, reason
 from ...core.event import SessionKey
+from ...core.paths import scratch_suffix
+from ...core.statefile import State, load_state, save_state
 from ...core.times import now
 from ...store import reading
 from ...store.database import Row, quoted
@@ -18,7 +21,12 @@ from ...store.feed import Changes
 from ...store.layout import state_folder
 from ..lake.layout import PARQUET_OPTIONS, machine_folder, new_name, workspace
 from ..lake.locations import open_location
+from .progress import progress_path
 from .protocol import Destination, Unavailable
+
+
+class _LastWritten(State):
+    at: datetime | None = None
 
 
 def open_destination(forward: ParquetForward) -> Destination:
@@ -30,11 +38,13 @@ class _Files:
 
     def __init__(self, forward: ParquetForward) -> None:
         self._location = open_location(forward.location)
+        self._last_written = progress_path(forward).with_suffix(".written")
         self._database = workspace()
 
     def send(self, changes: Changes) -> None:
         moment = now()
-        shared = {"store_id": changes.store_id, "revision": changes.until, "written_at": moment}
+        shared = {"store_id": changes.store_id, "revision": changes.until}
+        shared |= {"written_at": self._after_the_last(moment)}
         for table, rows in _tables(changes).items():
             if rows:
                 folder = f"{machine_folder(table, changes.store_id)}/day={moment.date()}"
@@ -45,7 +55,7 @@ class _Files:
             store_id = store.value("SELECT store_id::VARCHAR FROM internal.store")
         # Query engines pass over a name that starts with an underscore.
         key = f"{machine_folder('events', store_id)}/_probe"
-        with NamedTemporaryFile(dir=state_folder()) as empty:
+        with NamedTemporaryFile(dir=state_folder(), suffix=scratch_suffix()) as empty:
             self._location.put(key, Path(empty.name))
         with suppress(BeaconError):  # A machine need not be allowed to delete.
             self._location.delete([key])
@@ -53,8 +63,15 @@ class _Files:
     def close(self) -> None:
         self._database.connection.close()
 
+    def _after_the_last(self, moment: datetime) -> datetime:
+        """Readers take the copy that was written last, so this rises even if the clock falls."""
+        if last := load_state(self._last_written, _LastWritten).at:
+            moment = max(moment, last + timedelta(microseconds=1))
+        save_state(self._last_written, _LastWritten(at=moment))
+        return moment
+
     def _write(self, table: str, rows: list[Row], key: str) -> None:
-        with NamedTemporaryFile(dir=state_folder()) as file:
+        with NamedTemporaryFile(dir=state_folder(), suffix=scratch_suffix()) as file:
             try:
                 self._database.run(
                     f"CREATE OR REPLACE TABLE lake.{table} AS FROM lake.{table} LIMIT 0"

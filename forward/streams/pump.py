@@ -2,12 +2,13 @@
 
 import time
 from collections.abc import Callable
-from contextlib import closing
+from contextlib import closing, suppress
 from importlib import import_module
 
 from ...core.destinations import Forward
 from ...core.errors import BeaconError, reason
 from ...core.locks import Busy, locked
+from ...core.paths import remove_abandoned
 from ...core.statefile import save_state
 from ...core.times import now
 from ...store import reading
@@ -31,6 +32,7 @@ def pump(
     path = progress_path(forward)
     try:
         with locked(path.with_suffix(".lock"), 600 if queues else 0):
+            remove_abandoned(path.parent)
             progress = load_progress(forward, Stamp.load())
             try:
                 _send_batches(
@@ -39,10 +41,13 @@ def pump(
             except (Unavailable, BeaconError, OSError) as error:
                 progress.last_error = reason(error)
                 progress.failing_since = progress.failing_since or now()
-                save_state(path, progress)
+                with suppress(BeaconError):
+                    save_state(path, progress)
             return progress
     except Busy:
         return None
+    except BeaconError as error:
+        return Progress(last_error=reason(error))
 
 
 def _send_batches(

@@ -11,6 +11,8 @@ from beacon.core.errors import BeaconError
 from beacon.forward.lake.compaction import compact
 from beacon.forward.lake.locations import open_location
 from beacon.forward.lake.views import ask
+from beacon.forward.streams import parquet
+from beacon.service import run_round
 from beacon.store import queries
 from tests.support.claude import ClaudeSession
 from tests.support.home import Home
@@ -138,3 +140,12 @@ def test_a_location_that_cannot_be_used_says_why(location, words):
 
 def test_a_mistyped_folder_is_an_error_and_not_an_empty_fleet(home):
     assert "nowhere" in home.run("query", "--from", "nowhere", "from facts", code=1).stderr
+
+
+def test_a_later_copy_counts_although_the_clock_was_set_back(home, tmp_path, monkeypatch):
+    session = work(forwarding(home, tmp_path / "lake"), "a").save()
+    run_round(forward_wait=60)
+    monkeypatch.setattr(parquet, "now", lambda: datetime.now(UTC) - timedelta(days=2))
+    session.prompt("And more").save()
+    run_round(forward_wait=60)
+    assert answers(tmp_path / "lake", "SELECT prompts FROM sessions") == [[(2,)]]

@@ -1,7 +1,10 @@
 import json
 
+import pytest
+
 from beacon.forward.streams import jsonl
 from beacon.forward.streams.protocol import Rejected
+from beacon.store.stamp import Stamp
 from tests.support.claude import ClaudeSession
 from tests.support.store import column, sync
 from tests.support.transcript import marker
@@ -94,3 +97,41 @@ def test_the_log_rotates_before_it_passes_its_size(home):
     assert sum(sizes) > 2 * 65_536 >= 2 * max(sizes)
     texts = [line["prompt"].get("text", "") for line in sent(home)]
     assert [int(text.split()[0]) for text in texts if text] == list(range(30))
+
+
+def test_a_rotation_that_was_cut_short_costs_no_older_file(home):
+    forward(home, "max_bytes = 65536\nrotations = 3")
+    for ending, text in {"": "x" * 65_535, ".2": "older", ".3": "oldest"}.items():
+        home.write(f"out/runtime.jsonl{ending}", f"{text}\n")
+    ClaudeSession(home).prompt("Go.").save()
+    sync()
+    kept = [(home.path / f"out/runtime.jsonl.{n}").read_text()[:6] for n in (1, 2, 3)]
+    assert kept == ["xxxxxx", "older\n", "oldest"]
+
+
+def test_a_crash_just_after_a_commit_does_not_send_the_history_again(home, monkeypatch):
+    def crash_once_the_store_is_ahead(stamp, revision):
+        if revision > stamp.revision:
+            raise KeyboardInterrupt
+        committed(stamp, revision)
+
+    forward(home)
+    session = ClaudeSession(home).prompt("Go.").save()
+    sync()
+    session.prompt("More.").save()
+    committed = Stamp.committed
+    with monkeypatch.context() as patch:
+        patch.setattr(Stamp, "committed", crash_once_the_store_is_ahead)
+        patch.setattr(Stamp, "closed", lambda _: None)
+        with pytest.raises(KeyboardInterrupt):
+            sync()
+    sync()
+    assert len(sent(home)) == column("SELECT count(*) FROM events")[0]
+
+
+def test_progress_that_cannot_be_kept_is_an_error_in_words(home):
+    ClaudeSession(home).prompt("Go.").save()
+    sync()
+    forward(home)
+    home.write(".beacon/endpoint/state/forward", "a file where the folder should be")
+    assert "cannot write" in home.run("forward", "run", code=1).stderr

@@ -11,6 +11,7 @@ from concurrent.futures import ThreadPoolExecutor
 import duckdb
 import pytest
 
+from tests.faults.traffic import served
 from tests.support.claude import ClaudeSession
 from tests.support.server import log_request, serving
 
@@ -111,4 +112,17 @@ def test_records_wait_while_a_shell_holds_the_store(home):
                 time.sleep(0.1)
             assert server.health()["queue_depth"] == len(sent) // 20 - 1
         server.drained()
+    assert sorted(stored_texts(home)) == sorted(sent)
+
+
+@pytest.mark.skipif(not os.path.exists("/dev/full"), reason="needs /dev/full")
+def test_rounds_go_on_when_their_log_cannot_be_written(home):
+    with open("/dev/full", "w") as log, served(home, stderr=log) as (_, server):
+        server.wait_until(lambda _: home.store.exists())
+        home.configure("[capture")
+        sent = send_batch(server, "during")
+        server.wait_until(lambda health: health["status"] == "degraded")
+        home.configure("")
+        sent += send_batch(server, "after")
+        server.drained(20)
     assert sorted(stored_texts(home)) == sorted(sent)

@@ -45,3 +45,12 @@ def test_a_round_that_fails_is_reported_and_tried_again(home, session, watcher):
     assert "config.toml" in watcher.stderr.readline()
     home.configure("")
     eventually(lambda: prompts() == ["1", "2"])
+
+
+def test_a_failure_of_the_system_does_not_end_the_watch(home, session, watcher):
+    in_the_way = home.beacon_folder / "state/staging/folder.jsonl"
+    in_the_way.mkdir()
+    session.prompt("2").save()
+    assert str(in_the_way) in watcher.stderr.readline()
+    in_the_way.rmdir()
+    eventually(lambda: prompts() == ["1", "2"])

@@ -5,7 +5,8 @@ from pathlib import Path
 import pytest
 
 from beacon.core import spool
-from tests.support.store import held_open, prompts, sync
+from beacon.sync import drain
+from tests.support.store import column, held_open, prompts, sync
 
 
 def put_prompt(text):
@@ -45,3 +46,35 @@ def test_a_full_spool_refuses_and_names_its_limit(monkeypatch):
     put_prompt("fits")
     with pytest.raises(spool.SpoolFull, match="1 payloads"):
         put_prompt("does not")
+
+
+def test_a_payload_that_cannot_be_read_just_now_stays_in_the_spool(tmp_path):
+    put_prompt("patient")
+    entry = Path(spool.spool_folder(), *spool.entries())
+    entry.symlink_to(entry.rename(tmp_path / "away").with_name("back"))
+    assert "tries it again" in sync().warnings[0]
+    (tmp_path / "away").rename(tmp_path / "back")
+    sync()
+    assert (prompts(), spool.entries()) == (["patient"], [])
+
+
+def test_hook_calls_keep_their_order_when_workers_share_the_spool(monkeypatch):
+    monkeypatch.setattr(drain, "_WORTH_WORKERS_BYTES", 0)
+    for number in range(1, 7):
+        call = {"hook_event_name": "PostToolUse", "session_id": "s", "tool_use_id": "same"}
+        call |= {"tool_name": "Bash", "tool_input": {"command": "x" * number}}
+        spool.put("hooks claude", json.dumps(call).encode())
+    sync()
+    assert column("SELECT command FROM events") == ["xxxxxx"]
+
+
+def test_a_payload_is_kept_although_a_round_removes_its_half_written_file(monkeypatch):
+    def sweep_first(aside, name):
+        monkeypatch.setattr(os, "rename", rename)
+        os.unlink(aside)
+        rename(aside, name)
+
+    rename = os.rename
+    monkeypatch.setattr(os, "rename", sweep_first)
+    put_prompt("kept")
+    assert len(spool.entries()) == 1

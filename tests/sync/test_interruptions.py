@@ -13,6 +13,7 @@ import pytest
 from beacon.store import reading
 from benchmarks.history import write_history
 from benchmarks.truth import differences
+from tests.faults.plans import Plan, Run
 from tests.support.store import column, eventually, sync
 
 
@@ -112,3 +113,17 @@ def test_a_disk_that_fills_up_loses_nothing(home, check, kilobytes):
     assert "free space" in full.stderr
     sync()
     check()
+
+
+def test_the_workers_of_a_killed_sync_end_without_writing_more(home, check):
+    sources = {str(path): 1 for path in home.path.glob(".codex/sessions/*/*/*/*.jsonl")}
+    hold = "until [ -e released ]; do sleep 0.02; done"
+    run = Run(home, "sync", plan=Plan(shell=hold, sources=sources))
+    try:
+        eventually(lambda: run.strikes, 60)
+        workers = psutil.Process(run.process.pid).children()
+        run.process.kill()
+        eventually(lambda: all(map(has_ended, workers)))
+    finally:
+        (home.path / "released").touch()
+    assert run.outlive().was_killed
