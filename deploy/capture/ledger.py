@@ -26,7 +26,7 @@ class Ledger(msgspec.Struct):
 
 
 def ledger_path() -> Path:
-    return beacon_home() / "state" / "installed.json"
+    return beacon_home() / "installed.json"
 
 
 def read_ledger() -> Ledger:
