@@ -1,5 +1,6 @@
 import json
 import re
+import sys
 from datetime import UTC, datetime
 
 import pytest
@@ -12,10 +13,13 @@ from tests.support.terminals import eventually, is_running, tab_on
 
 CONTINUE = "/api/session/the-source/launch"
 # One that ignores being asked, and one that has left both its parent and its session.
+# Only Linux lets a process adopt an orphan that has also left the session.
+LEAVES_THE_SESSION = sys.platform == "linux"
 STUBBORN = (
     "(trap '' HUP TERM; exec sleep 300) >/dev/null & echo $!; "
     "python -c 'import subprocess as s; "
-    'print(s.Popen(["sleep", "300"], start_new_session=True, stdout=s.DEVNULL).pid)\'; echo $$'
+    f'print(s.Popen(["sleep", "300"], start_new_session={LEAVES_THE_SESSION}, '
+    "stdout=s.DEVNULL).pid)'; echo $$"
 )
 
 
