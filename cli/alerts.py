@@ -61,7 +61,7 @@ def show(alert_id: str, as_json: bool) -> None:
 @alerts.command("test")
 def test_sinks() -> None:
     """Send one sample alert to each sink."""
-    from ..forward import send_samples
+    from ..forward.alerts.delivery import send_samples
 
     outcomes = send_samples(load_config().alerts.sinks)
     if not outcomes:

@@ -136,7 +136,7 @@ def export(
 
 
 def _warn_unless_hooked(harness: str | None) -> None:
-    from ..deploy.capture import inspect
+    from ..deploy.capture.inspection import inspect
 
     parts = inspect("user") + inspect("project")
     found = [p for p in parts if (p.harness, p.kind) == (harness, "hooks") and p.state != "absent"]

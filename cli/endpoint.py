@@ -8,7 +8,7 @@ import click
 from ..core.runtime import Runtime
 from ..core.runtimes import BY_HARNESS, RUNTIMES, harness_name
 from ..service.round import Round
-from ..sync import Target
+from ..sync.poll import Target
 from .lazy import LazyGroup
 from .options import json_option
 from .output import say, say_json, say_table, warn, when

@@ -2,7 +2,7 @@
 
 import click
 
-from ..deploy.fleet import create_views
+from ..deploy.fleet.cluster import create_views
 from .output import say
 
 

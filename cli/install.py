@@ -2,8 +2,9 @@
 
 import click
 
-from ..deploy.capture import inspect, manage
+from ..deploy.capture import manage
 from ..deploy.capture.agents import AGENTS, chosen
+from ..deploy.capture.inspection import inspect
 from ..deploy.capture.piece import Kind
 from .options import completing, json_option
 from .output import say, say_json, say_table, warn

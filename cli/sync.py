@@ -12,8 +12,7 @@ from ..core.errors import BeaconError
 from ..core.runtimes import BY_HARNESS
 from ..core.times import parse_duration
 from ..service.round import Round, found_targets, run_round
-from ..sync import Report, Target
-from ..sync.poll import OnProgress
+from ..sync.poll import OnProgress, Report, Target
 from .options import store_dir_option
 from .output import say, warn
 

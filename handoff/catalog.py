@@ -15,12 +15,12 @@ from ..core.folders import is_within
 from ..core.lookup import matching, short_ids, the_one
 from ..core.runtimes import RUNTIMES, Runtime
 from ..core.times import as_utc
-from ..ingest import Pipeline
+from ..ingest.pipeline import Pipeline
 from ..store import reading
 from ..store.forgotten import Forgotten
 from ..store.layout import store_path
-from ..sync import Target
 from ..sync.listing import described, updated_at
+from ..sync.poll import Target
 from ..sync.readers import reader_of
 from ..sync.readers.protocol import Source
 

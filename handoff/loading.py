@@ -8,8 +8,7 @@ from ..core.errors import BeaconError
 from ..core.event import Event, Session, SessionKey
 from ..core.runtimes import BY_HARNESS
 from ..core.times import as_utc
-from ..ingest import Pipeline
-from ..ingest.pipeline import link_from
+from ..ingest.pipeline import Pipeline, link_from
 from ..store import reading
 from ..store.events import events_where
 from ..store.issued import load_records, recorded_ids

@@ -8,9 +8,11 @@ from typing import NamedTuple
 from ..core.event import HANDOFF, Event, SessionKey
 from ..core.times import as_utc
 from ..ingest.pipeline import link_from
-from ..store import Batch, Database, Writer
+from ..store import Database
+from ..store.batch import Batch
 from ..store.events import events_where
 from ..store.issued import Issued, load_records, recorded_ids, save_record
+from ..store.writer import Writer
 from .repository import project_of
 
 # A runtime may stamp a session's first prompt to the second.

@@ -11,7 +11,8 @@ from ..store.layout import state_folder
 from ..terminal.attach.server import accepting
 from ..terminal.program import LARGEST_FRAME
 from ..terminal.terminals import Terminals
-from ..web import create_app, dashboard_token, new_ticket
+from ..web.app import create_app
+from ..web.guard import dashboard_token, new_ticket
 from .doctor import diagnose
 
 _ADDRESS = "127.0.0.1"

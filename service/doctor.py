@@ -18,12 +18,12 @@ from ..core.locks import Busy
 from ..core.paths import beacon_home
 from ..core.times import now
 from ..deploy import capture, schedule
-from ..forward import waiting
-from ..ingest import Pipeline
+from ..forward.alerts.outbox import waiting
+from ..ingest.pipeline import Pipeline
 from ..rules.library import load_installed
 from ..store import reading
 from ..store.layout import store_path
-from ..sync import last_synced
+from ..sync.cursors import last_synced
 from ..sync.drain import set_aside_folder
 from ..sync.harvest import clean_items
 from ..sync.jobs import Job

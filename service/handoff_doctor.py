@@ -15,7 +15,7 @@ from ..core.runtimes import BY_HARNESS
 from ..handoff.binaries import Finder, State
 from ..handoff.catalog import Catalog
 from ..handoff.command_line import takes_a_prompt
-from ..ingest import Pipeline
+from ..ingest.pipeline import Pipeline
 from ..sync.harvest import clean_items
 from ..sync.jobs import Job
 from ..sync.listing import updated_at

@@ -9,9 +9,9 @@ from ..core.config import Capture, load_config
 from ..core.decoding import UNUSABLE, decode
 from ..core.errors import BeaconError
 from ..core.event import Item
-from ..ingest import Pipeline
 from ..ingest.agent_beacon import items_of
-from ..store import Batch
+from ..ingest.pipeline import Pipeline
+from ..store.batch import Batch
 from ..sync.readers.lines import open_lines, pieces_of
 from .round import run_round
 from .turns import exclusive_writer

@@ -9,7 +9,7 @@ from ..core.errors import BeaconError
 from ..core.event import Event
 from ..core.mistakes import suggestion
 from ..core.paths import replace_file
-from ..ingest import Pipeline
+from ..ingest.pipeline import Pipeline
 from ..rules.files import rule_files
 from ..rules.library import Installed, Library, load_installed, rules_folder, switch
 from ..rules.lint import Linter, Verdict

@@ -9,12 +9,13 @@ from ..core.config import load_config
 from ..core.locks import Busy
 from ..core.runtime import Runtime
 from ..core.runtimes import RUNTIMES
-from ..forward import waiting
+from ..forward.alerts.outbox import waiting
 from ..store import reading
 from ..store.database import Row
 from ..store.layout import pending_path, store_path
 from ..store.reports import totals_by_harness
-from ..sync import Target, last_synced
+from ..sync.cursors import last_synced
+from ..sync.poll import Target
 from ..sync.status import is_collected, sources_and_cursors
 
 

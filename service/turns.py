@@ -5,8 +5,8 @@ from contextlib import AbstractContextManager, contextmanager
 
 from ..core.config import Config
 from ..core.locks import locked
-from ..store import Writer
 from ..store.layout import state_folder
+from ..store.writer import Writer
 
 _PATIENCE_SECONDS = 120
 

@@ -9,7 +9,7 @@ import watchfiles
 
 from ..core import spool
 from ..core.errors import BeaconError, reason
-from ..sync import Target
+from ..sync.poll import Target
 from .round import Round, run_round
 
 _LOOK_AROUND_MS = 500

@@ -8,9 +8,9 @@ from ..core.decoding import UNUSABLE
 from ..core.errors import reason
 from ..core.event import Item, Session
 from ..core.runtimes import BY_HARNESS
-from ..ingest import Pipeline
 from ..ingest.payloads import items_of
-from ..store import Batch
+from ..ingest.pipeline import Pipeline
+from ..store.batch import Batch
 from .jobs import Assignment, Harvest, Job, Payload, Task
 from .readers import reader_of
 from .readers.files import unreadable

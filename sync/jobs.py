@@ -8,7 +8,7 @@ import msgspec
 from ..core import spool
 from ..core.config import Capture
 from ..core.tally import Tally
-from ..store import StagedBatch
+from ..store.batch import StagedBatch
 from .readers.protocol import Progress, Source
 
 

@@ -6,7 +6,7 @@ from datetime import UTC, datetime
 from ..core.errors import reason
 from ..core.event import PROMPT, Session
 from ..core.runtimes import BY_HARNESS
-from ..ingest import Pipeline
+from ..ingest.pipeline import Pipeline
 from .readers import reader_of
 from .readers.files import unreadable
 from .readers.protocol import Source

@@ -10,7 +10,7 @@ import msgspec
 from ..core.config import Capture
 from ..core.runtime import Runtime
 from ..core.statefile import load_state, save_state
-from ..store import Writer
+from ..store.writer import Writer
 from .cursors import Cursor, Cursors, Settled, cursors_path, mark_synced
 from .jobs import Harvest, Job
 from .readers import reader_of

@@ -6,7 +6,7 @@ from functools import cache, partial
 from ..core.config import load_config
 from ..core.event import HANDOFF, Event
 from ..core.folders import first_holder
-from ..ingest import Pipeline
+from ..ingest.pipeline import Pipeline
 from ..store.forgotten import Forgotten
 from .harvest import clean_items
 from .jobs import Job

@@ -4,7 +4,7 @@ from pathlib import Path
 from typing import Any
 
 from ..core.statefile import load_state
-from ..ingest import Pipeline
+from ..ingest.pipeline import Pipeline
 from ..store.stamp import Stamp
 from .cursors import Cursor, Cursors, last_synced
 from .listing import described, updated_at

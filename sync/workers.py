@@ -18,7 +18,7 @@ import msgspec
 
 from ..core.config import Capture
 from ..core.errors import BeaconError
-from ..store import Writer
+from ..store.writer import Writer
 from .jobs import Assignment, Harvest, Task
 
 _MOST_WORKERS = 4

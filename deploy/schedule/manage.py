@@ -10,7 +10,7 @@ from datetime import datetime, timedelta
 from ...core.errors import BeaconError
 from ...core.runtime import Runtime
 from ...core.runtimes import RUNTIMES
-from ...sync import last_synced
+from ...sync.cursors import last_synced
 from .. import systemd
 from ..command import PATH_VARIABLES, beacon_command
 from .agent import LaunchdAgent

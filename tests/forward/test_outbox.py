@@ -6,8 +6,9 @@ import pytest
 
 from beacon.core.destinations import CommandSink, FileSink, WebhookSink
 from beacon.core.errors import BeaconError
-from beacon.forward import deliver, enqueue, waiting
 from beacon.forward.alerts import delivery
+from beacon.forward.alerts.delivery import deliver
+from beacon.forward.alerts.outbox import enqueue, waiting
 from tests.forward.findings import deliver_afresh, finding, ids
 
 

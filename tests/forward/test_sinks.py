@@ -8,7 +8,8 @@ import psutil
 import pytest
 
 from beacon.core.destinations import CommandSink, DesktopSink, FileSink, WebhookSink
-from beacon.forward import deliver, enqueue, send_samples, waiting
+from beacon.forward.alerts.delivery import deliver, send_samples
+from beacon.forward.alerts.outbox import enqueue, waiting
 from tests.forward.findings import finding, ids
 
 LOUD = "<!channel> <@U1> @here #general <https://a.example|click> https://b.example & *b*"

@@ -5,7 +5,7 @@ from functools import cache
 
 from beacon.core.config import Capture
 from beacon.core.errors import BeaconError
-from beacon.ingest import Pipeline
+from beacon.ingest.pipeline import Pipeline
 from beacon.rules.cache import PACK
 from beacon.rules.compiler import compile_rule
 from beacon.rules.document import Document

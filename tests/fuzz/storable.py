@@ -8,8 +8,8 @@ import msgspec
 
 from beacon.core.config import Capture, Config
 from beacon.core.event import Event
-from beacon.ingest import Pipeline
-from beacon.store import Batch
+from beacon.ingest.pipeline import Pipeline
+from beacon.store.batch import Batch
 from beacon.store.landing import land
 from beacon.store.opening import empty_store
 

@@ -13,8 +13,9 @@ from beacon.core.errors import BeaconError
 from beacon.core.recorder import Context, Recorder
 from beacon.core.roads import HOOK
 from beacon.handoff import saving
-from beacon.ingest import Pipeline
-from beacon.store import Batch, Writer
+from beacon.ingest.pipeline import Pipeline
+from beacon.store.batch import Batch
+from beacon.store.writer import Writer
 from benchmarks.probes import sections_of
 from tests.handoff.briefs import brief, git, repository, run_here, sections
 from tests.support.claude import ClaudeSession

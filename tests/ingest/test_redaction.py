@@ -6,7 +6,7 @@ import pytest
 from beacon.core.config import Capture
 from beacon.core.recorder import Context, Recorder
 from beacon.core.tools import tool_call
-from beacon.ingest import Pipeline
+from beacon.ingest.pipeline import Pipeline
 from beacon.service import run_round
 from beacon.store import reading
 from tests.support.claude import ClaudeSession

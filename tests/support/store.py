@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from beacon.core.runtimes import runtime_named
 from beacon.service import run_round
 from beacon.store import reading
-from beacon.sync import Target
+from beacon.sync.poll import Target
 
 
 def sync(runtime=None):

@@ -6,7 +6,7 @@ import pytest
 
 from beacon.core.errors import BeaconError
 from beacon.service.custody.forgetting import choose, forget
-from beacon.store import Writer
+from beacon.store.writer import Writer
 from tests.support.claude import ClaudeSession
 from tests.support.codex import CodexSession
 from tests.support.spooling import hook_prompt, otlp_prompt

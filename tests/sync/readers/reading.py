@@ -6,7 +6,7 @@ from pathlib import Path
 from beacon.core.config import Capture
 from beacon.core.event import HANDOFF, Session
 from beacon.core.runtimes import BY_HARNESS
-from beacon.ingest import Pipeline
+from beacon.ingest.pipeline import Pipeline
 from beacon.service import run_round
 from beacon.store import reading
 from beacon.sync.readers import reader_of
