@@ -10,6 +10,7 @@ from ..core.errors import BeaconError
 from ..core.textfile import read_stdin
 from ..forward.lake import queries as lake
 from ..store import queries
+from ..store.copies import written_aside
 from .formats import FORMATS, formatted
 from .options import as_utf8
 from .output import say, say_table
@@ -84,7 +85,7 @@ def _answer(sql: str, format_name: str, output: Path | None, location: str | Non
 def _write(result: queries.Result, format_name: str, output: Path | None) -> None:
     pieces = formatted(result, format_name)
     if output:
-        with queries.written_aside(output) as aside, aside.open("w", encoding="utf-8") as file:
+        with written_aside(output) as aside, aside.open("w", encoding="utf-8") as file:
             file.writelines(pieces)
     else:
         sys.stdout.writelines(pieces)

@@ -18,11 +18,12 @@ def is_within(directory: str | None, folders: Iterable[str]) -> bool:
 
 def first_holder(directory: str | None, patterns: Iterable[str]) -> str | None:
     """The first of the folders, each of which may have wildcards, that holds `directory`."""
-    if not directory:
+    if not directory or not directory.startswith("/"):
         return None
+    places = spellings(directory.replace("\0", ""))
     for pattern in patterns:
         folders = spellings(pattern)
-        for place in spellings(directory) if directory.startswith("/") else ():
+        for place in places:
             matches = (fnmatchcase(_slashed(place), f"{_slashed(f)}*") for f in folders)
             if is_within(place, folders) or any(matches):
                 return pattern

@@ -41,6 +41,15 @@ def replace_file(path: Path, content: bytes, mode: int = 0o600) -> None:
         raise cannot_write(path, error) from error
 
 
+def flush(path: Path) -> None:
+    """A new name outlives a power cut only once its folder, too, is flushed."""
+    descriptor = os.open(path, os.O_RDONLY)
+    try:
+        os.fsync(descriptor)
+    finally:
+        os.close(descriptor)
+
+
 def scratch_suffix() -> str:
     """For what this process is still writing, so that `remove_abandoned` can tell when it died."""
     return f".{os.getpid()}.tmp"

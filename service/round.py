@@ -8,6 +8,7 @@ import msgspec
 from ..core.config import Config, load_config
 from ..core.errors import BeaconError
 from ..core.event import SessionKey
+from ..core.paths import remove_abandoned
 from ..core.prices import price_list_edition
 from ..core.runtimes import BY_HARNESS, RUNTIMES
 from ..core.statefile import State, load_state, save_state
@@ -15,7 +16,7 @@ from ..store import Writer
 from ..store.batch import discard_staged
 from ..store.forgotten import Forgotten
 from ..store.issued import prune, records_folder
-from ..store.layout import outbox_folder, pending_path, state_folder
+from ..store.layout import outbox_folder, pending_path, state_folder, store_path
 from ..sync import Report, Target, poll
 from ..sync.drain import drain
 from ..sync.poll import OnProgress
@@ -88,6 +89,8 @@ def _work(
 ) -> Round:
     notes_path = state_folder() / "round.json"
     discard_staged()
+    remove_abandoned(state_folder())
+    remove_abandoned(store_path().parent, f".{store_path().name}.")
     notes = load_state(notes_path, _Notes)
     is_another_store = notes.epoch != writer.epoch()
     if is_another_store:

@@ -9,12 +9,11 @@ import duckdb
 
 from ..core.errors import BeaconError, reason
 from ..core.paths import cannot_write, private_folder
-from .copies import copy_bytes, register, remove
+from .copies import copy_bytes, register, remove, written_aside
 from .database import Database
 from .gate import reading
 from .layout import staging_folder, store_path
 from .opening import open_copy
-from .queries import written_aside
 
 _MAGIC_AT, _MAGIC = 8, b"DUCK"
 

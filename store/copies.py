@@ -7,11 +7,18 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from ..core.errors import BeaconError
-from ..core.paths import beacon_home, cannot_write, private_folder
+from ..core.paths import (
+    beacon_home,
+    cannot_write,
+    flush,
+    private_folder,
+    remove_abandoned,
+    scratch_suffix,
+)
 from ..core.statefile import State, load_state, save_state
 from .batch import MOST_EVENTS
 from .database import Database, attachable
-from .layout import log_of
+from .layout import log_of, store_path
 
 WRITABLE = f"TYPE duckdb, ROW_GROUP_SIZE {MOST_EVENTS}"
 
@@ -57,21 +64,20 @@ def copy_rows(database: Database, target: Path) -> None:
 
 @contextmanager
 def replacing(path: Path) -> Generator[Path]:
-    """A database file to write, which then takes the place of `path`, or of what that links to.
-
-    Its name is always the same, so that what a crash left is cleared away by the next attempt.
-    """
+    """A file to write, which then takes the place of `path`, or of what that links to."""
     real = Path(os.path.realpath(path))
-    aside = real.with_name(f".{real.name}.new")
+    aside = real.with_name(f".{real.name}{scratch_suffix()}")
+    remove_abandoned(real.parent, f".{real.name}.")
     mask = os.umask(0o077)
     try:
         remove(aside)
         yield aside
-        _flush(aside)
-        # The log of the file that was here would be replayed into the new one.
+        flush(aside)
+        # The log of a database that was here would be replayed into the new one.
         log_of(real).unlink(missing_ok=True)
         aside.replace(real)
-        _flush(real.parent)
+        with suppress(OSError):
+            flush(real.parent)
     except OSError as error:
         raise cannot_write(path, error) from error
     finally:
@@ -80,17 +86,25 @@ def replacing(path: Path) -> Generator[Path]:
             remove(aside)
 
 
+@contextmanager
+def written_aside(path: Path) -> Generator[Path]:
+    """As `replacing`, for a file that a person named."""
+    from duckdb import IOException
+
+    if os.path.realpath(path).removesuffix(".wal") == os.path.realpath(store_path()):
+        raise BeaconError(f"{path} is the store itself. Choose another file.")
+    if path.exists() and not path.is_file():
+        raise BeaconError(f"{path} is not a regular file. Name one, or redirect the output with >.")
+    try:
+        with replacing(path) as aside:
+            yield aside
+    except IOException as error:
+        raise cannot_write(path, error) from error
+
+
 def remove(path: Path) -> None:
     for file in (log_of(path), path):
         file.unlink(missing_ok=True)
-
-
-def _flush(path: Path) -> None:
-    descriptor = os.open(path, os.O_RDONLY)
-    try:
-        os.fsync(descriptor)
-    finally:
-        os.close(descriptor)
 
 
 def _register_path() -> Path:

@@ -1,6 +1,5 @@
 """A user's own SQL: read-only, fetched whole before anything is printed."""
 
-import os
 import re
 from collections.abc import Generator
 from contextlib import contextmanager
@@ -11,11 +10,10 @@ from typing import Any, NamedTuple
 import duckdb
 
 from ..core.errors import BeaconError, reason
-from ..core.paths import cannot_write
-from .copies import copy_rows, register
+from .copies import copy_rows, register, written_aside
 from .database import Database, Row
 from .gate import reading
-from .layout import sql_file, store_path
+from .layout import sql_file
 
 _READS = (duckdb.StatementType.SELECT, duckdb.StatementType.EXPLAIN)
 _QUERY_START = re.compile(r"\(|(?:pivot|select|from|with)", re.IGNORECASE)
@@ -73,28 +71,6 @@ def public_schema() -> list[Row]:
             if table
             for column in database.columns(f"FROM {table.replace('(id)', '(NULL::VARCHAR)')}")
         ]
-
-
-@contextmanager
-def written_aside(path: Path) -> Generator[Path]:
-    """A path to write, which becomes `path`, owner-only, if all goes well."""
-    real = Path(os.path.realpath(path))
-    if str(real).removesuffix(".wal") == os.path.realpath(store_path()):
-        raise BeaconError(f"{path} is the store itself. Choose another file.")
-    if path.exists() and not path.is_file():
-        raise BeaconError(f"{path} is not a regular file. Name one, or redirect the output with >.")
-    aside = real.with_name(f".{real.name}.{os.getpid()}.tmp")
-    mask = os.umask(0o077)
-    try:
-        yield aside
-        aside.replace(real)
-    except (OSError, duckdb.IOException) as error:
-        raise cannot_write(path, error) from error
-    finally:
-        os.umask(mask)
-        for leftover in (aside, Path(f"{aside}.wal")):
-            if leftover.exists():
-                leftover.unlink()
 
 
 @contextmanager

@@ -44,7 +44,6 @@ def totals() -> Totals:
 def drain(writer: Writer, capture: Capture) -> Drained:
     drained = Drained()
     remove_abandoned(Path(spool.spool_folder()))
-    remove_abandoned(state_folder())
     payloads = [Payload(name) for name in spool.entries()]
     if not payloads:
         return drained

@@ -13,7 +13,7 @@ import msgspec
 from ...core.destinations import Sink
 from ...core.finding import Finding, at_least
 from ...core.ids import fingerprint
-from ...core.paths import cannot_write, private_folder, remove_abandoned, replace_file
+from ...core.paths import cannot_write, flush, private_folder, remove_abandoned, replace_file
 from ...core.times import as_utc
 from ...store.layout import outbox_folder
 
@@ -39,7 +39,7 @@ def enqueue(findings: Sequence[Finding], sinks: Sequence[Sink]) -> None:
                 if at_least(alert.severity, sink.min_severity) and alert.alert_id not in queued:
                     name = f"{as_utc(alert.timestamp):%Y%m%dT%H%M%S%f}_{alert.alert_id}.json"
                     replace_file(queue / name, msgspec.json.encode(_Entry(_VERSION, alert)))
-            _flush(queue)
+            flush(queue)
     except OSError as error:
         raise cannot_write(outbox_folder(), error) from error
 
@@ -98,7 +98,7 @@ def settle(sinks: Sequence[Sink]) -> list[Path]:
                 _hand_over(former, heirs)
                 new, orphans = new - heirs, orphans - former
     for queue in new:
-        _flush(private_folder(queue).parent)
+        flush(private_folder(queue).parent)
     stranded = sorted(filter(entries, orphans))
     for queue in orphans.difference(stranded):
         _remove(queue)
@@ -112,15 +112,15 @@ def _likeness(queue: Path, parts: tuple[int, ...]) -> tuple[str, ...]:
 def _hand_over(former: set[Path], heirs: set[Path]) -> None:
     """Where it is unclear which sink became which, each gets all: a repeat beats a loss."""
     if len(former) == len(heirs) == 1:
-        _flush(min(former).rename(min(heirs)).parent)
+        flush(min(former).rename(min(heirs)).parent)
         return
     for heir in heirs:
         # Built aside, because a queue that exists adopts nothing after a crash.
         aside = private_folder(heir.with_name(f".{heir.name}"))
         for entry in (entry for queue in former for entry in entries(queue)):
             replace_file(aside / entry.name, entry.read_bytes())
-        _flush(aside)
-        _flush(aside.rename(heir).parent)
+        flush(aside)
+        flush(aside.rename(heir).parent)
     for queue in former:
         _remove(queue)
 
@@ -142,12 +142,3 @@ def _remove(queue: Path) -> None:
     for file in queue.iterdir():
         file.unlink()
     queue.rmdir()
-
-
-def _flush(folder: Path) -> None:
-    """A new name outlives a power cut only once its folder is on disk."""
-    descriptor = os.open(folder, os.O_RDONLY)
-    try:
-        os.fsync(descriptor)
-    finally:
-        os.close(descriptor)

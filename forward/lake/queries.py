@@ -7,12 +7,12 @@ from pathlib import Path
 import duckdb
 
 from ...core.errors import BeaconError
+from ...store.copies import written_aside
 from ...store.database import Database
 from ...store.queries import (
     Result,
     bare_statement,
     only_reads,
-    written_aside,
 )
 from .views import Answer, ask
 

@@ -15,7 +15,6 @@ from ...handoff.notes.projects import all_projects
 from ...handoff.notes.shelf import remove_notes
 from ...ingest.redaction import Redactor
 from ...store import Writer, reading
-from ...store.batch import discard_staged
 from ...store.erasing import erase_forgotten
 from ...store.forgotten import Forgotten
 from ...sync.drain import drain
@@ -109,8 +108,7 @@ def finish_forgetting(writer: Writer, projects: Collection[str] = ()) -> Forgett
         erased = erase_forgotten(database, forgotten)
         done.queued_alerts = renew_evidence(database, Redactor(), forgotten.sessions)
     done.events, done.alerts = erased.events, erased.alerts
-    discard_staged()
-    side_files.clear_caches()
+    side_files.clear_scraps()
     if keys or erased.events:
         writer.rewrite()
     forgotten.unfinished = set()

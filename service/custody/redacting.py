@@ -14,7 +14,6 @@ from ...ingest import Pipeline
 from ...ingest.pipeline import REDACTED_FIELDS, title_from
 from ...ingest.redaction import Redactor
 from ...store import Database, Writer
-from ...store.batch import discard_staged
 from ...store.events import events_where, update_events
 from ...store.layout import store_path
 from ...store.lineage import describe_links
@@ -49,8 +48,7 @@ def redact() -> Redaction:
         done.notes = revise_notes(redactor.redact)
         if store_path().exists():
             _redact_store(writer, redactor, done)
-            discard_staged()
-            side_files.clear_caches()
+            side_files.clear_scraps()
             # Also when nothing changed: an earlier run may have been cut short before this.
             writer.rewrite()
     done.out_of_reach = out_of_reach(config)

@@ -6,14 +6,15 @@ from collections.abc import Callable, Collection, Iterator
 from contextlib import suppress
 from pathlib import Path
 
-import psutil
-
 from ...core.armed import armed_folder
 from ...core.event import SessionKey
 from ...core.marker import BRIEF_ID
+from ...core.paths import remove_abandoned
+from ...handoff.notes.projects import notes_folder
 from ...handoff.notes.shelf import refused_folder
+from ...store.batch import discard_staged
 from ...store.issued import briefs_folder, load_records, recorded_ids, records_folder
-from ...store.layout import state_folder
+from ...store.layout import outbox_folder, state_folder
 from ...sync.drain import set_aside_folder
 
 
@@ -66,12 +67,13 @@ def remove_traces(keys: Collection[SessionKey], briefs: Collection[str]) -> int:
     return len(files)
 
 
-def clear_caches() -> None:
-    """A fleet's downloaded files, and what DuckDB spilt for a process that was then killed."""
-    spills = state_folder().glob("spill-[0-9]*")
-    stale = [path for path in spills if not psutil.pid_exists(int(path.name.partition("-")[2]))]
-    for folder in (state_folder() / "lake", *stale):
-        shutil.rmtree(folder, ignore_errors=True)
+def clear_scraps() -> None:
+    """A fleet's downloaded files, and whatever a process that was killed left half written."""
+    discard_staged()
+    shutil.rmtree(state_folder() / "lake", ignore_errors=True)
+    own = (state_folder(), briefs_folder(), *notes_folder().glob("*"))
+    for folder in (*own, *outbox_folder().glob("*")):
+        remove_abandoned(folder)
 
 
 def naming(keys: Collection[SessionKey]) -> Callable[[str], bool]:

@@ -23,6 +23,7 @@ def test_an_excluded_folder_is_kept_out_on_every_road(home, spelling):
     ClaudeSession(home, "polled", cwd=acme).prompt(WORDS).save().subagent("helper", WORDS).save()
     CodexSession(home, "below", cwd=acme / "src").prompt(WORDS).title(WORDS).save()
     ClaudeSession(home, "next-door", cwd=f"{acme}-two").prompt("Kept.").save()
+    ClaudeSession(home, "odd", cwd="/a\0b").reply().save()
     hook_prompt("hooked", WORDS, cwd=acme)
     sync()
     otlp_prompt("polled", WORDS)
