@@ -118,11 +118,11 @@ def load_config() -> Config:
     path = config_path()
     if not path.exists():
         return Config()
-    import tomllib
+    from .toml import parse_toml
 
     try:
-        document = tomllib.loads(read_text(path))
-    except (tomllib.TOMLDecodeError, RecursionError) as error:
+        document = parse_toml(read_text(path))
+    except ValueError as error:
         raise BeaconError(f"{path} is not valid TOML: {error}. Correct it there.") from None
     try:
         return msgspec.convert(document, Config)

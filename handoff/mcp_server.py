@@ -26,6 +26,7 @@ from .catalog import LATEST, Catalog, Entry
 from .chains import chains
 from .issuing import record
 from .loading import load_history
+from .mcp_input import limit_stdin
 from .saving import save
 
 # Where agents say which session is calling: in the server's environment, or with each call.
@@ -61,6 +62,7 @@ def serve(harness: str | None) -> None:
         )
         # Text alone, so that the brief is sent once, and reaches the model unescaped.
         server.add_tool(tool, annotations=hints, structured_output=False)
+    limit_stdin()
     server.run("stdio")
 
 

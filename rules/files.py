@@ -1,5 +1,6 @@
 """Finding rule files: one file, a folder, or a tarball."""
 
+import io
 import os
 import re
 from collections.abc import Iterator
@@ -79,14 +80,17 @@ def _members(path: Path) -> Iterator[RuleFile]:
     import tarfile
     import zlib
 
+    too_large = BeaconError(
+        f"{path} is past the limits of {MOST_FILES:,} entries and "
+        f"{LARGEST_TARBALL >> 20} MiB unpacked. Unpack it, and add the folder."
+    )
     try:
-        with tarfile.open(path, "r|*") as archive:
+        if len(content := _unpacked(path, LARGEST_TARBALL + 1)) > LARGEST_TARBALL:
+            raise too_large
+        with tarfile.open(fileobj=io.BytesIO(content), mode="r:") as archive:
             for number, member in enumerate(archive, 1):
                 if number > MOST_FILES or member.offset_data + member.size > LARGEST_TARBALL:
-                    raise BeaconError(
-                        f"{path} is past the limits of {MOST_FILES:,} entries and "
-                        f"{LARGEST_TARBALL >> 20} MiB unpacked. Unpack it, and add the folder."
-                    )
+                    raise too_large
                 if (
                     member.isfile()
                     and _is_yaml(member.name)
@@ -97,3 +101,18 @@ def _members(path: Path) -> Iterator[RuleFile]:
         raise BeaconError(
             f"cannot read the tarball {path}: {reason(error)}. Fetch it again."
         ) from None
+
+
+def _unpacked(path: Path, most: int) -> bytes:
+    """`tarfile` would unpack a whole block, or a header of any size, before we could look."""
+    import bz2
+    import gzip
+    import lzma
+
+    unpackers = {b"\x1f\x8b": gzip.open, b"BZh": bz2.open, b"\xfd7zXZ": lzma.open}
+    with io.BufferedReader(io.FileIO(path)) as file:
+        for magic, unpacker in unpackers.items():
+            if file.peek(len(magic)).startswith(magic):
+                with unpacker(file) as unpacked:
+                    return unpacked.read(most)
+        return file.read(most)

@@ -1,7 +1,7 @@
 """A note's text: what it must have, and the parts of it that Beacon reads and stamps."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 
 from ...core.text import printable
 from ...ingest.redaction import Redactor
@@ -10,9 +10,7 @@ MOST_WORDS = 500
 REQUIRED = ("Where we are", "What we decided", "Next step")
 
 _TITLE = re.compile(r"#\s*Handoff:[ \t]*\S.*", re.IGNORECASE)
-_FENCED_OR_HEADING = re.compile(
-    r"^(`{3,})[^`\n]*\n.*?^\1$|^##[ \t]+([^\n]+?)[ \t#:]*$", re.M | re.S
-)
+_FENCE_OR_HEADING = re.compile(r"^(`{3,})[^`\n]*$|^##[ \t](.*)$", re.MULTILINE)
 _WRAPPED = re.compile(r"(`{3,})\w*\n(.*)\n\1", re.DOTALL)
 _APPROVALS = "Approvals from that session do not carry over. What is not checked is unverified."
 
@@ -24,11 +22,11 @@ class Draft:
         # A model often puts a fence round what it was asked to write.
         wrapped = _WRAPPED.fullmatch(text.strip())
         self.text = (wrapped[2] if wrapped else text).strip()
-        headings = [match for match in _FENCED_OR_HEADING.finditer(self.text) if match[2]]
+        headings = list(_headings(self.text))
         starts = [*(match.start() for match in headings), len(self.text)]
         self._head = self.text[: starts[0]]
         self._sections = {
-            match[2].lower(): self.text[match.end() : end].strip()
+            match[2].rstrip(" \t#:").lstrip().lower(): self.text[match.end() : end].strip()
             for match, end in zip(headings, starts[1:], strict=True)
         }
 
@@ -78,6 +76,20 @@ class Draft:
         gap = "\n" if "\n" in head.strip() else "\n\n"
         warning = "" if "carry over" in self.text.lower() else f"\n\n{_APPROVALS}"
         return f"{head.rstrip()}{gap}{stamps}\n{self.text[len(self._head) :]}{warning}\n"
+
+
+def _headings(text: str) -> Iterator[re.Match[str]]:
+    """Those outside fences. A fence that is never closed is none."""
+    lines = list(_FENCE_OR_HEADING.finditer(text))
+    last_at = {line[0]: line.start() for line in lines}
+    fence = None
+    for line in lines:
+        if fence:
+            fence = None if line[0] == fence else fence
+        elif line[1]:
+            fence = line[1] if last_at.get(line[1], 0) > line.start() else None
+        elif line[2].strip():
+            yield line
 
 
 def _field(name: str) -> re.Pattern[str]:

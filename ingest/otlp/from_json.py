@@ -9,10 +9,11 @@ from typing import Any
 import msgspec
 
 from ...core.decoding import UNUSABLE, Json, decode
-from .record import CUMULATIVE, MOST_NESTING, STATUS_ERROR, Record
+from .record import CUMULATIVE, MOST_NESTING, MOST_RECORDS, STATUS_ERROR, Record, TooMany
 
 _SEVERITIES = {"TRACE": 1, "DEBUG": 5, "INFO": 9, "WARN": 13, "ERROR": 17, "FATAL": 21}
 _MOST_NESTED_VALUES = MOST_NESTING // 2
+_MOST_COMMAS = 3_000_000
 
 
 class _Message(msgspec.Struct, rename="camel", gc=False):
@@ -125,7 +126,15 @@ _FIELDS = {
 
 
 def count_rejected(signal: str, body: bytes) -> int:
-    return sum(record is None for record in records_in(signal, body))
+    # Each value takes memory as it is decoded, and commas can be counted before that.
+    if body.count(b",") > _MOST_COMMAS:
+        raise TooMany(f"{_MOST_COMMAS:,} commas")
+    rejected = 0
+    for number, record in enumerate(records_in(signal, body), 1):
+        if number > MOST_RECORDS:
+            raise TooMany(f"{MOST_RECORDS:,} records")
+        rejected += record is None
+    return rejected
 
 
 def records_in(signal: str, body: bytes) -> Iterator[Record | None]:

@@ -2,6 +2,7 @@
 
 from base64 import b64encode
 from collections.abc import Iterable, Iterator
+from itertools import accumulate
 from typing import Any
 
 from google.protobuf.message import DecodeError
@@ -10,15 +11,34 @@ from opentelemetry.proto.metrics.v1.metrics_pb2 import MetricsData
 from opentelemetry.proto.trace.v1.trace_pb2 import TracesData
 
 from ...core.decoding import Json
-from .record import CUMULATIVE, MOST_NESTING, STATUS_ERROR, Record
+from .record import CUMULATIVE, MOST_NESTING, MOST_RECORDS, STATUS_ERROR, Record, TooMany
 
 _MESSAGES = {"logs": LogsData, "traces": TracesData, "metrics": MetricsData}
+_LEVELS = {
+    "logs": ("logs", "log_records"),
+    "traces": ("spans", "spans"),
+    "metrics": ("metrics", "metrics"),
+}
 
 
 def count_rejected(signal: str, body: bytes) -> int:
     """None: whatever parses has the right types."""
-    _parse(signal, body)
+    counts = _counts(signal, _parse(signal, body))
+    if any(total > MOST_RECORDS for total in accumulate(counts)):
+        raise TooMany(f"{MOST_RECORDS:,} records")
     return 0
+
+
+def _counts(signal: str, request: Any) -> Iterator[int]:
+    """An empty group counts for one record, since it takes as long to pass."""
+    kind, members = _LEVELS[signal]
+    for group in getattr(request, f"resource_{kind}"):
+        yield not (scopes := getattr(group, f"scope_{kind}"))
+        for scope in scopes:
+            yield len(getattr(scope, members)) or 1
+            for metric in scope.metrics if signal == "metrics" else ():
+                if data := metric.WhichOneof("data"):
+                    yield max(len(getattr(metric, data).data_points) - 1, 0)
 
 
 def records_in(signal: str, body: bytes) -> Iterator[Record | None]:

@@ -19,6 +19,7 @@ from opentelemetry.proto.collector.trace.v1.trace_service_pb2 import ExportTrace
 from ...core import spool
 from ...core.errors import reason
 from .decoding import check
+from .record import TooMany
 from .refusals import Cause, Refusal
 
 MOST_BODY_BYTES = 32 << 20
@@ -105,6 +106,9 @@ def _accept(signal: str, encoding: str, body: bytes, compression: str) -> Messag
     insist_on_size(len(body))
     try:
         rejected = check(signal, encoding, body)
+    except (TooMany, MemoryError) as limit:
+        why = f"the body is over the limit of {str(limit) or 'memory'}. Send smaller batches."
+        raise Refusal(Cause.TOO_LARGE, why) from None
     except ValueError as error:
         raise Refusal(Cause.BAD, reason(error)) from error
     try:

@@ -9,10 +9,15 @@ from ...core.decoding import Json, as_int, as_text
 
 MOST_NESTING = 100
 """Of messages in a body. It is the limit of protobuf's own parser, and JSON is held to it too."""
+MOST_RECORDS = 200_000
 CUMULATIVE = 2
 STATUS_ERROR = 2
 
 _canonical = msgspec.json.Encoder(order="sorted").encode
+
+
+class TooMany(Exception):
+    """A body of a fair size, with more parts than memory or patience would last for."""
 
 
 class Record(msgspec.Struct, gc=False):
