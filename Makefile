@@ -58,7 +58,7 @@ UNSHARE := unshare --map-root-user --mount
 
 test-faults: PRIVATELY = $(shell $(UNSHARE) true 2>/dev/null && echo FAULTS_PRIVATE_MOUNTS=1 $(UNSHARE))
 test-faults: $(READY)
-	FAULTS_SEED=$(SEED) FAULTS_ROUNDS=$(ROUNDS) $(PRIVATELY) $(BIN)/pytest -m faults tests/faults $(ARGS)
+	FAULTS_SEED=$(SEED) FAULTS_ROUNDS=$(ROUNDS) $(PRIVATELY) $(BIN)/pytest -m faults tests/faults tests/limits $(ARGS)
 
 fuzz: $(READY)
 	$(BIN)/pip install --quiet --disable-pip-version-check -c constraints.txt atheris
