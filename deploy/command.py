@@ -12,6 +12,8 @@ from pathlib import Path
 from ..core.errors import BeaconError
 from ..core.paths import beacon_home
 from ..core.runtimes import ROOT_VARIABLES
+from ..store.database import attachable
+from ..store.layout import store_path
 
 PATH_VARIABLES = ("BEACON_HOME", *ROOT_VARIABLES)
 
@@ -51,6 +53,8 @@ def _recordable(command: Command) -> Command:
                 f"cannot record {name}, {path!r}: it holds a newline, a control character or "
                 "bytes that are not UTF-8. Rename the folder, or use a symbolic link to it."
             )
+    # Refused now, while someone is there to read why, and not at each unattended run.
+    attachable(store_path())
     return command
 
 

@@ -30,7 +30,7 @@ def quoted(text: object) -> str:
     return "'" + str(text).replace("'", "''") + "'"
 
 
-def attachable(path: Path, way_out: str) -> str:
+def attachable(path: Path, way_out: str = "Set BEACON_HOME to another folder") -> str:
     """A literal for ATTACH, which takes a backslash for a slash and `?` for a URL's query."""
     if {"\\", "?"} & set(str(path)):
         raise BeaconError(f"DuckDB cannot use {path}, whose path holds \\ or ?. {way_out}.")

@@ -19,7 +19,6 @@ from .layout import log_of, sql_file, state_folder, store_path
 from .upgrading import FORMAT, upgrade
 
 _PATIENCE_SECONDS = 4
-_MOVE_IT = "Set BEACON_HOME to another folder"
 _DAMAGE = re.compile("Corrupt database|Could not read enough bytes|Serialization Error")
 _WRITER_SETTINGS = {"memory_limit": "256MB", "threads": "1"}
 
@@ -143,7 +142,7 @@ def _create(path: Path) -> None:
         log_of(path).replace(log_of(kept_path(f"left-behind-{now():%Y%m%dT%H%M%S}")))
     database = connect()
     with database.connection:
-        database.run(f"ATTACH {attachable(aside, _MOVE_IT)} AS beacon; USE beacon")
+        database.run(f"ATTACH {attachable(aside)} AS beacon; USE beacon")
         create_schema(database)
         database.run("CHECKPOINT")
     aside.chmod(0o600)
@@ -156,7 +155,7 @@ def _create(path: Path) -> None:
 
 def _attach(database: Database, options: str) -> None:
     path = store_path()
-    literal = attachable(path, _MOVE_IT)
+    literal = attachable(path)
     deadline = time.monotonic() + _PATIENCE_SECONDS
     while True:
         try:

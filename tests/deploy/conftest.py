@@ -65,3 +65,9 @@ def installed(home):
 def awkward(tmp_path):
     """A folder name with everything that cron, a shell, systemd or XML gives a meaning to."""
     return tmp_path / r"""it's "50%h" of $HOME `x` a\b c\\d e\%f g=h #<&> é"""
+
+
+@pytest.fixture
+def awkward_home(awkward):
+    """As much of that as a store's path may hold."""
+    return str(awkward).replace("\\", "")

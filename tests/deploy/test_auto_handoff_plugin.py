@@ -42,13 +42,13 @@ def test_it_is_installed_only_when_asked_for_with_every_file_that_it_imports(hom
     assert state(home) == "installed"
 
 
-def test_it_runs_the_beacon_that_installed_it_with_its_folders(home, folder, machine, awkward):
-    install(home, "--auto-handoff", env={"BEACON_HOME": str(awkward)})
+def test_it_runs_the_beacon_that_installed_it_with_its_folders(home, folder, machine, awkward_home):
+    install(home, "--auto-handoff", env={"BEACON_HOME": awkward_home})
 
     lines = (folder / "hooks/command.ts").read_text().splitlines()[1:]
     program, variables = (json.loads(line.partition(" = ")[2]) for line in lines)
     assert program == str(machine.beacon)
-    assert variables == {"HOME": str(home.path), "BEACON_HOME": str(awkward)}
+    assert variables == {"HOME": str(home.path), "BEACON_HOME": awkward_home}
 
 
 def test_installing_again_changes_nothing(home, folder):

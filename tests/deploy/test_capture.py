@@ -166,14 +166,16 @@ def test_moved_folders_are_used_and_remembered(home, install):
     assert tree(home) == {}
 
 
-def test_the_hook_line_passes_output_on_and_always_succeeds(home, install, machine, awkward):
-    env = machine.move_beacon(awkward) | {"BEACON_HOME": str(awkward)}
+def test_the_hook_line_passes_output_on_and_always_succeeds(
+    home, install, machine, awkward, awkward_home
+):
+    env = machine.move_beacon(awkward) | {"BEACON_HOME": awkward_home}
     program = awkward / "beacon-hook"
     program.write_text('#!/bin/sh\nprintf "%s %s" "$1" "$BEACON_HOME"; exit 2\n')
     program.chmod(0o755)
     install(env=env)
     line = read(home, CLAUDE)["hooks"]["SessionStart"][0]["hooks"][0]["command"]
-    assert subprocess.check_output(line, shell=True, text=True) == f"claude {awkward}"
+    assert subprocess.check_output(line, shell=True, text=True) == f"claude {awkward_home}"
     plugin = (home.path / ".cline/plugins/beacon.js").read_text()
     assert json.dumps([str(program), "cline"]) in plugin
     assert "@BEACON" not in plugin

@@ -62,16 +62,18 @@ def test_print_changes_nothing(home, schedule, installed, machine, scheduler):
 
 @each_scheduler
 def test_the_program_and_moved_folders_are_recorded_whole_and_absolute(
-    home, schedule, installed, machine, awkward, scheduler
+    home, schedule, installed, machine, awkward, awkward_home, scheduler
 ):
-    moved = {"BEACON_HOME": str(awkward), "CODEX_HOME": "codex", "CLAUDE_CONFIG_DIR": "~/c"}
+    moved = {"BEACON_HOME": awkward_home, "CODEX_HOME": "codex", "CLAUDE_CONFIG_DIR": "~/c"}
+    moved["QWEN_HOME"] = str(awkward)
     others = {"OPENAI_API_KEY": "not for the scheduler", **machine.move_beacon(awkward)}
     schedule("install", "--scheduler", scheduler, env=moved | others)
     [job] = installed()
     assert (job["program"], job["program_exists"]) == (str(awkward / "beacon"), True)
     assert job["environment"] == {
         "HOME": str(home.path),
-        "BEACON_HOME": str(awkward),
+        "BEACON_HOME": awkward_home,
+        "QWEN_HOME": str(awkward),
         "CODEX_HOME": str(home.path / "codex"),
         "CLAUDE_CONFIG_DIR": str(home.path / "c"),
     }
@@ -82,6 +84,17 @@ def test_a_path_with_a_newline_is_refused(home, schedule, machine, scheduler):
     done = schedule("install", "--scheduler", scheduler, env={"CODEX_HOME": "/a\nb"}, code=1)
     assert "CODEX_HOME" in done.stderr
     assert "newline" in done.stderr
+    assert machine.changes() == files_in(home) == []
+
+
+@pytest.mark.parametrize(
+    ("command", "name"),
+    [("schedule install", "why?"), ("install", "a\\b"), ("hooks install --harness claude", "why?")],
+)
+def test_nothing_is_installed_for_a_folder_that_the_store_refuses(home, machine, command, name):
+    moved = {"BEACON_HOME": str(home.path / name)}
+    done = home.run("endpoint", *command.split(), env=moved, code=1)
+    assert "Set BEACON_HOME to another folder" in done.stderr
     assert machine.changes() == files_in(home) == []
 
 
