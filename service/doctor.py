@@ -152,18 +152,20 @@ def _rules() -> Iterator[Check]:
 
 
 def _schedule() -> Iterator[Check]:
-    survey = schedule.status()
+    survey, install = schedule.status(), "beacon endpoint schedule install"
     for job in survey.jobs:
         program, target = job.command.program, job.scope.name if job.scope else "all"
-        if job.command.program_exists():
-            yield Check("schedule", target, "ok", f"installed under {job.scheduler}")
-        else:
-            action = "beacon endpoint schedule install"
+        action = f"{install} --harness {target}" if job.scope else install
+        if not job.command.program_exists():
             yield Check("schedule", target, "fail", f"{program} is gone", action)
+        elif not job.active:
+            yield Check("schedule", target, "warn", f"{job.scheduler} is not running it", action)
+        else:
+            yield Check("schedule", target, "ok", f"installed under {job.scheduler}")
     serves = any(part.kind == "service" and part.state != "absent" for part in capture.inspect())
     if not survey.jobs and not serves:
-        action, evidence = "beacon endpoint schedule install", " ".join(survey.problems) or None
-        yield Check("schedule", "all", "warn", "nothing syncs by itself", action, evidence)
+        evidence = " ".join(survey.problems) or None
+        yield Check("schedule", "all", "warn", "nothing syncs by itself", install, evidence)
 
 
 def _capture() -> Iterator[Check]:

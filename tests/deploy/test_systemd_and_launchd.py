@@ -99,10 +99,11 @@ def test_a_damaged_file_is_named_and_installing_mends_it(home, schedule, schedul
 
 
 @pytest.mark.parametrize("scheduler", ["systemd", "launchd"])
-def test_a_stopped_job_shows_in_status_and_installing_starts_it(schedule, machine, scheduler):
+def test_a_stopped_job_shows_in_status_and_installing_starts_it(home, schedule, machine, scheduler):
     schedule("install", "--scheduler", scheduler)
     [name] = machine.running()
     (machine.state / f"active-{name}").unlink()
     assert f"{scheduler} is not running it" in schedule("status").stdout
+    assert f"warn  schedule (all): {scheduler} is not running it" in home.run("doctor").stdout
     schedule("install")
     assert machine.running() == [name]
