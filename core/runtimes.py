@@ -230,6 +230,10 @@ _BY_PART = (
 )
 
 
+def title_of(harness: str) -> str:
+    return BY_HARNESS[harness].title if harness in BY_HARNESS else harness
+
+
 def harness_name(spelling: str) -> str:
     """The stored name for any spelling of a runtime. One that is not known passes through."""
     lowered = spelling.strip().lower()

@@ -1,6 +1,5 @@
 """One session, made ready to hand over: its brief in any mode, its fork points, its prices."""
 
-import os
 from datetime import datetime
 from functools import cached_property
 from itertools import accumulate
@@ -11,6 +10,7 @@ from ..core import event as ev
 from ..core.config import CARRIES, Carry, config_path, load_config
 from ..core.errors import BeaconError
 from ..core.launchers import LAUNCHER_OF
+from ..core.marker import new_brief_id
 from ..core.prices import context_window, rates_of
 from ..core.times import now
 from .brief.document import Brief, Subject, write_brief
@@ -73,9 +73,7 @@ class Briefing:
 
     def brief(self, carry: Carry | None = None) -> Brief:
         settings = self.config.handoff
-        return write_brief(
-            self._subject, os.urandom(6).hex(), carry or settings.default_carry, settings
-        )
+        return write_brief(self._subject, new_brief_id(), carry or settings.default_carry, settings)
 
     def points(self) -> list[Point]:
         messages = messages_of(self.history.events)

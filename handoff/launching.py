@@ -10,8 +10,7 @@ import msgspec
 from ..core.config import Carry
 from ..core.errors import BeaconError
 from ..core.launchers import LAUNCHER_OF, Launcher
-from ..core.marker import marker_for
-from ..core.runtimes import BY_HARNESS
+from ..core.marker import first_prompt
 from .binaries import Finder
 from .brief.document import Brief
 from .briefing import Briefing
@@ -90,7 +89,7 @@ class Launch:
         if shows_in_git:
             # An earlier brief may have left a pattern that hides every file of the usual name.
             path = path.with_stem(f"{path.stem}.{launcher.binary}")
-        prompt = first_prompt(entry, path, self._brief.id)
+        prompt = first_prompt((entry.harness, entry.id), str(path), self._brief.id)
         arguments = seed_arguments(launcher, prompt, extra)
         self.plan = _plan(launcher, "new_session", arguments, directory, source=entry)
         self.plan.reason, self.plan.brief_path = reason, str(path)
@@ -133,16 +132,6 @@ def launcher_for(harness: str) -> Launcher:
             f"Beacon cannot start {harness}. Choose with --agent: {', '.join(sorted(LAUNCHER_OF))}."
         )
     return LAUNCHER_OF[harness]
-
-
-def first_prompt(source: Entry, path: Path, brief_id: str) -> str:
-    runtime = BY_HARNESS.get(source.harness)
-    return (
-        f"You are taking over a task from {runtime.title if runtime else source.harness}. Read the "
-        f"handoff brief at {path} (beacon-brief {brief_id}). Then tell me what you take the task "
-        "to be, and wait for me to confirm it before you change anything."
-        f"\n\n{marker_for(source.harness, source.id)}"
-    ).strip()
 
 
 def _why_not_native(entry: Entry, launcher: Launcher, directory: str) -> str | None:

@@ -11,7 +11,7 @@ from ..core.config import Capture, load_config
 from ..core.decoding import Json, as_object
 from ..core.event import CODED_ATTRIBUTES, HANDOFF, PROMPT, Event, Item, Session, SessionKey
 from ..core.ids import event_ids
-from ..core.marker import BRIEF_ID, MARKER, sources_in
+from ..core.marker import BRIEF_ID, as_title, sources_in
 from ..core.roads import Road
 from ..core.text import one_line
 from .cutting import LONG, SHORT, cut, cut_json, fits
@@ -186,7 +186,7 @@ def link_from(event: Event, source: SessionKey) -> Event:
 
 def title_from(prompt: Event) -> Session:
     """A redacted prompt as its session's title, which any earlier prompt or real title beats."""
-    text = MARKER.sub("", (prompt.prompt_text or "")[:2000])
+    text = as_title((prompt.prompt_text or "")[:2000])
     return Session(
         harness=prompt.harness,
         session_id=prompt.session_id,

@@ -12,7 +12,7 @@ from starlette.responses import HTMLResponse, Response
 
 from ..core.config import load_config
 from ..core.errors import BeaconError
-from ..core.runtimes import BY_HARNESS
+from ..core.runtimes import BY_HARNESS, title_of
 from ..core.text import money, printable, to_json
 from ..core.wire import gist
 
@@ -58,10 +58,6 @@ def _shown(value: object) -> object:
     return printable(str(value)) if is_plain_text else "" if value is None else value
 
 
-def _runtime(harness: str) -> str:
-    return BY_HARNESS[harness].title if harness in BY_HARNESS else harness
-
-
 def _colour(harness: str) -> str:
     return f"c{_COLOURS.get(harness, 'x')}"
 
@@ -77,11 +73,11 @@ _TEMPLATES = Environment(
 _TEMPLATES.filters |= {
     "money": money,
     "compact": _compact,
-    "runtime": _runtime,
+    "runtime": title_of,
     "colour": _colour,
     "gist": gist,
 }
 cast(dict[str, object], _TEMPLATES.globals)["session_url"] = session_url
 cast(dict[str, object], _TEMPLATES.globals)["runtimes"] = {
-    harness: {"title": _runtime(harness), "colour": _colour(harness)} for harness in BY_HARNESS
+    harness: {"title": title_of(harness), "colour": _colour(harness)} for harness in BY_HARNESS
 }

@@ -1,7 +1,6 @@
 """What a fresh session needs to pick a project up."""
 
 import json
-import os
 import re
 from contextlib import suppress
 
@@ -11,6 +10,7 @@ from ...core.armed import DELIVERED
 from ...core.errors import BeaconError
 from ...core.event import Event, SessionKey
 from ...core.launchers import LAUNCHER_OF
+from ...core.marker import new_brief_id
 from ...core.runtimes import BY_HARNESS
 from ...core.textfile import read_text
 from ...core.times import now
@@ -38,7 +38,7 @@ _INSTRUCTIONS = """\
 def prime(project: Project, directory: str, harness: str | None, session_id: str | None) -> str:
     """The text holds a brief's id, which links the session that shows it or that is named here."""
     path, decisions = standing(project)
-    note, brief_id, catalog = Draft(read_text(path)), os.urandom(6).hex(), Catalog()
+    note, brief_id, catalog = Draft(read_text(path)), new_brief_id(), Catalog()
     source = _source_of(note, catalog)
     history = source and load_history(catalog, source)
     late = (
