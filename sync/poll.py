@@ -98,9 +98,7 @@ class _Sweep:
         self._cursors.exclude = exclude
         problems = self.report.problems if target.only is None else []
         harness, settled = self.report.harness, self._cursors.settled
-        self._overview = None
-        if target.only is None and isinstance(reader, Overseer):
-            self._overview = reader.overview(harness, target.root)
+        self._overview = self._look_over()
         self._unchanged = settled if settled and settled.overview == self._overview else None
         found = () if self._unchanged else reader.discover(harness, target.root, problems)
         self._sources = [s for s in found if target.only is None or s.session_id in target.only]
@@ -114,6 +112,12 @@ class _Sweep:
                 progress = Progress(cursor.state, cursor.records)
                 self.jobs.append(Job(source, progress, cursor.session_id))
         self.report.sessions_changed = len({job.source.session_id for job in self.jobs})
+
+    def _look_over(self) -> str | None:
+        reader = reader_of(self._target.runtime)
+        if self._target.only is None and isinstance(reader, Overseer):
+            return reader.overview(self.report.harness, self._target.root)
+        return None
 
     def advance(self, jobs: Iterable[Job]) -> None:
         report, cursors = self.report, self._cursors
@@ -145,7 +149,9 @@ class _Sweep:
             report.partial_sessions = self._unchanged.partial_sessions
         else:
             self._take_stock(writer)
-        if self._overview and not self._unchanged and not report.problems:
+        was_read = not self._unchanged and not report.problems
+        # A store that changed meanwhile could be put back as it was, and would then never be read.
+        if self._overview and was_read and self._overview == self._look_over():
             self._cursors.settled = Settled(
                 self._overview, report.sessions, report.partial_sessions
             )

@@ -7,8 +7,10 @@ import subprocess
 
 import pytest
 
+from tests.faults.plans import Plan, Run
 from tests.support.claude import ClaudeSession
 from tests.support.codex import CodexSession
+from tests.support.recordings import RECORDED
 from tests.support.store import prompts, rows, sync
 from tests.support.transcript import marker
 
@@ -120,3 +122,15 @@ def test_two_folders_of_one_runtime_do_not_undo_each_other(home, monkeypatch):
         changed.append(sync().reports[0].sessions_changed)
     assert changed == [1, 1, 0, 0]
     assert presence() == {"a": True, "b": True}
+
+
+def test_a_database_that_is_emptied_during_a_read_and_put_back_is_read_then(home):
+    original, database = RECORDED / ".hermes/state.db", home.write(".hermes/state.db", b"")
+    shutil.copy2(original, database)
+    os.utime(database, (1e9, 1e9))
+    run = Run(home, "sync", plan=Plan(shell=': > "$FILE"', sources={str(database): 0})).finish()
+    assert (len(run.strikes), prompts()) == (1, [])
+    shutil.copy2(original, database)
+    os.utime(database, (1e9, 1e9))
+    sync()
+    assert prompts() != []
