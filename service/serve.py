@@ -1,6 +1,7 @@
 """One process that receives OTLP, drains the spool, watches the runtimes and delivers alerts."""
 
 import asyncio
+import os
 import threading
 from collections.abc import Callable
 from contextlib import AsyncExitStack, suppress
@@ -99,3 +100,6 @@ def serve(
         rounds.stopping.set()
         with suppress(RuntimeError):
             rounds.join(_PARTING_SECONDS)
+    if rounds.is_alive():
+        # A round may be cut anywhere, but Python's own way out aborts if it is inside DuckDB.
+        os._exit(0)

@@ -5,6 +5,7 @@ from typing import Any
 
 from ...core.destinations import OtlpForward
 from ...store.feed import Changes
+from .leaving import allowing_exit
 from .otlp_export import Exporter, TooLarge
 from .otlp_logs import log_records
 from .otlp_traces import spans
@@ -61,7 +62,8 @@ def _requests(items: Sequence[tuple[object, Any]]) -> Iterator[list[object]]:
 def _deliver(exporter: Exporter, items: list[object]) -> list[Rejected]:
     """Refusals are returned, so that one request's does not cost the rest of the batch."""
     try:
-        exporter.export(items)
+        with allowing_exit():
+            exporter.export(items)
     except Rejected as refusal:
         if isinstance(refusal, TooLarge) and (half := len(items) // 2):
             return _deliver(exporter, items[:half]) + _deliver(exporter, items[half:])

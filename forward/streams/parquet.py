@@ -21,6 +21,7 @@ from ...store.feed import Changes
 from ...store.layout import state_folder
 from ..lake.layout import PARQUET_OPTIONS, machine_folder, new_name, workspace
 from ..lake.locations import open_location
+from .leaving import allowing_exit
 from .progress import progress_path
 from .protocol import Destination, Unavailable
 
@@ -83,7 +84,8 @@ class _Files:
                 )
             except duckdb.Error as error:
                 raise Unavailable(f"cannot make a Parquet file: {reason(error)}") from error
-            self._location.put(key, Path(file.name))
+            with allowing_exit():
+                self._location.put(key, Path(file.name))
 
 
 def _tables(changes: Changes) -> dict[str, list[Row]]:

@@ -14,6 +14,7 @@ from ...core.times import now
 from ...store import reading
 from ...store.feed import changes_after
 from ...store.stamp import Stamp
+from .leaving import allowing_exit, delaying_exit
 from .progress import Progress, load_progress, progress_path
 from .protocol import Destination, Rejected, Unavailable
 from .retention import strip_text
@@ -35,9 +36,9 @@ def pump(
             remove_abandoned(path.parent)
             progress = load_progress(forward, Stamp.load())
             try:
-                _send_batches(
-                    forward, forward.filter and to_sql(forward.filter), progress, deadline
-                )
+                with delaying_exit():
+                    condition = forward.filter and to_sql(forward.filter)
+                    _send_batches(forward, condition, progress, deadline)
             except (Unavailable, BeaconError, OSError) as error:
                 progress.last_error = reason(error)
                 progress.failing_since = progress.failing_since or now()
@@ -72,6 +73,7 @@ def _send_batches(
                 progress.set_aside.append((changes.after + 1, changes.until))
                 progress.last_error = f"a batch was refused for good, and set aside: {error}"
             progress.revision = changes.until
-            save_state(progress_path(forward), progress)
+            with allowing_exit():
+                save_state(progress_path(forward), progress)
             if deadline and time.monotonic() > deadline:
                 return

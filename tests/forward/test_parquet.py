@@ -2,6 +2,8 @@
 
 import json
 import shutil
+import subprocess
+import sys
 from datetime import UTC, datetime, timedelta
 
 import duckdb
@@ -149,3 +151,30 @@ def test_a_later_copy_counts_although_the_clock_was_set_back(home, tmp_path, mon
     session.prompt("And more").save()
     run_round(forward_wait=60)
     assert answers(tmp_path / "lake", "SELECT prompts FROM sessions") == [[(2,)]]
+
+
+def test_a_process_that_stops_waiting_for_a_destination_ends_cleanly(home, tmp_path):
+    work(home, "a").save()
+    run_round()
+    forwarding(home, tmp_path / "lake")
+    # The thread is in DuckDB nearly all the time, and the exit is slow enough to meet it there.
+    script = """if True:
+        import threading, time
+        from beacon.forward.streams import parquet
+        from beacon.service import run_round
+
+        def busy(self, changes):
+            for _ in range(100):
+                self._database.run("SELECT sum(range) FROM range(1000000)")
+                has_begun.set()
+
+        class Slow:
+            def __del__(self, sleep=time.sleep):
+                sleep(0.1)
+
+        has_begun, slow, parquet._Files.send = threading.Event(), Slow(), busy
+        run_round(forward_wait=0)
+        has_begun.wait()
+    """
+    done = subprocess.run([sys.executable, "-c", script], capture_output=True, timeout=120)
+    assert (done.returncode, done.stderr) == (0, b"")
