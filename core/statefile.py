@@ -5,7 +5,7 @@ from typing import TypeVar
 
 import msgspec
 
-from .paths import replace_file
+from .paths import remove_abandoned, replace_file
 
 VERSION = 1
 
@@ -27,4 +27,5 @@ def load_state(path: Path, shape: type[S]) -> S:
 
 
 def save_state(path: Path, state: State) -> None:
+    remove_abandoned(path.parent, f".{path.name}.")
     replace_file(path, msgspec.json.encode(state))

@@ -8,7 +8,6 @@ from importlib import import_module
 from ...core.destinations import Forward
 from ...core.errors import BeaconError, reason
 from ...core.locks import Busy, locked
-from ...core.paths import remove_abandoned
 from ...core.statefile import save_state
 from ...core.times import now
 from ...store import reading
@@ -33,7 +32,6 @@ def pump(
     path = progress_path(forward)
     try:
         with locked(path.with_suffix(".lock"), 600 if queues else 0):
-            remove_abandoned(path.parent)
             progress = load_progress(forward, Stamp.load())
             try:
                 with delaying_exit():

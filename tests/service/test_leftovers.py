@@ -19,10 +19,12 @@ def test_a_round_removes_what_dead_processes_left_and_spares_the_living(home):
     run_round(forward_wait=60)
     with subprocess.Popen(["true"]) as dead:
         pass
-    folders = [home.beacon_folder / name for name in ("state", "state/forward")]
+    folders = [home.beacon_folder / "state"]
     folders += [*home.beacon_folder.glob("outbox/*"), *home.path.glob("lake/v1/events/*/*")]
     left = [home.write(folder / f".half.{dead.pid}.tmp", "text") for folder in folders]
     left.append(home.write(folders[0] / f"spill-{dead.pid}/block", "text"))
+    (progress,) = home.beacon_folder.glob("state/forward/*.json")
+    left.append(home.write(progress.with_name(f".{progress.name}.{dead.pid}.tmp"), "{"))
     in_use = home.write(folders[0] / f".half.{os.getpid()}.tmp", "text")
     session.prompt("2").save()
     run_round(forward_wait=60)
