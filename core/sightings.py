@@ -36,5 +36,9 @@ def forget_sightings(terminal_id: str) -> None:
         os.unlink(_path(terminal_id))
 
 
+def sightings_folder() -> str:
+    return os.path.join(os.path.dirname(spool_folder()), "state", "terminals")
+
+
 def _path(terminal_id: str) -> str:
-    return os.path.join(os.path.dirname(spool_folder()), "state", "terminals", terminal_id)
+    return os.path.join(sightings_folder(), terminal_id)

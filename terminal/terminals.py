@@ -2,10 +2,13 @@
 
 import asyncio
 import hmac
+from datetime import timedelta
+from pathlib import Path
 
 from ..core.config import config_path, load_config
 from ..core.errors import BeaconError
-from ..core.sightings import VARIABLE, forget_sightings
+from ..core.expiry import remove_expired
+from ..core.sightings import VARIABLE, forget_sightings, sightings_folder
 from .process import Pace
 from .program import About, Program, Size
 from .terminal import Terminal
@@ -13,6 +16,8 @@ from .terminal import Terminal
 # A program that fails at once has ended before its page connects, and its words must still show.
 _KEPT_AFTER_EXIT_SECONDS = 60
 _MOST_KEPT_AFTER_EXIT = 20
+# A server that stops leaves its sightings, for the shells that offer to reopen their sessions.
+_SIGHTINGS_LIFETIME = timedelta(days=30)
 
 
 class TooMany(BeaconError):
@@ -26,6 +31,7 @@ class Terminals:
         self._tasks: set[asyncio.Task[None]] = set()
         self._pace = Pace()
         self.is_closing = False
+        remove_expired(Path(sightings_folder()), _SIGHTINGS_LIFETIME)
 
     def running(self) -> list[Terminal]:
         return [terminal for terminal in self._all if not terminal.ended.is_set()]

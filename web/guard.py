@@ -4,6 +4,8 @@ import hmac
 import re
 import secrets
 import time
+from datetime import timedelta
+from pathlib import Path
 from urllib.parse import urlencode
 
 from starlette.datastructures import MutableHeaders
@@ -11,6 +13,7 @@ from starlette.requests import HTTPConnection
 from starlette.responses import PlainTextResponse, RedirectResponse, Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
+from ..core.expiry import remove_expired
 from ..core.locks import locked
 from ..core.paths import beacon_home, replace_file
 from ..store.layout import state_folder
@@ -18,7 +21,7 @@ from ..store.layout import state_folder
 # Any port, since an SSH tunnel may give the page another than the one that is bound.
 _OUR_HOST = re.compile(r"(?:127\.0\.0\.1|localhost|\[::1\])(?::(\d{1,5}))?", re.IGNORECASE)
 _TICKET = re.compile("[0-9a-f]{64}")
-_TICKET_SECONDS = 120
+_TICKET_LIFETIME = timedelta(minutes=2)
 _HEADERS = {
     "Content-Security-Policy": "default-src 'none'; script-src 'self'; style-src 'self'; "
     "img-src 'self'; connect-src 'self'; form-action 'self'; base-uri 'none'; "
@@ -41,21 +44,26 @@ def dashboard_token() -> str:
 
 def new_ticket() -> str:
     """Signs a browser in once: other users can read its command line, so no token goes there."""
+    remove_expired(_tickets_folder(), _TICKET_LIFETIME)
     ticket = secrets.token_hex(32)
-    replace_file(state_folder() / "tickets" / ticket, b"")
+    replace_file(_tickets_folder() / ticket, b"")
     return ticket
+
+
+def _tickets_folder() -> Path:
+    return state_folder() / "tickets"
 
 
 def _redeem(ticket: str | None) -> bool:
     if not ticket or not _TICKET.fullmatch(ticket):
         return False
-    path = state_folder() / "tickets" / ticket
+    path = _tickets_folder() / ticket
     try:
         age = time.time() - path.stat().st_mtime
         path.unlink()
     except OSError:
         return False
-    return age < _TICKET_SECONDS
+    return age < _TICKET_LIFETIME.total_seconds()
 
 
 class Guard:

@@ -4,6 +4,7 @@ import os
 import shlex
 from collections.abc import Callable, Generator
 from contextlib import ExitStack, contextmanager, suppress
+from datetime import timedelta
 from pathlib import Path
 from typing import Literal, NamedTuple
 
@@ -11,6 +12,7 @@ import msgspec
 
 from ...core.config import load_config
 from ...core.errors import BeaconError, reason
+from ...core.expiry import remove_expired
 from ...core.locks import Busy, locked
 from ...core.statefile import load_state, save_state
 from ...sync.readers.lines import LONGEST_LINE, pieces_of
@@ -19,6 +21,7 @@ from .gate import state_path
 from .window import Window
 
 _CUT_SHORT = "the save was cut short"
+_REMEMBERED_FOR = timedelta(days=30)
 
 
 class Status(msgspec.Struct, kw_only=True):
@@ -145,6 +148,8 @@ class Session(NamedTuple):
     @contextmanager
     def _changing(self) -> Generator[Window]:
         with locked(self._state.with_suffix(".lock"), 10):
+            if not self._state.exists():
+                remove_expired(self._state.parent, _REMEMBERED_FOR)
             window = self._window()
             yield window
             save_state(self._state, window)

@@ -2,6 +2,7 @@
 
 import contextlib
 import json
+import os
 import subprocess
 import sys
 import time
@@ -263,3 +264,13 @@ def test_the_hooks_come_with_the_flag_are_mended_and_go_with_uninstall(home):
 
     home.run("endpoint", "uninstall")
     assert json.loads(path.read_text()) == json.loads(theirs)
+
+
+def test_a_new_session_clears_away_the_state_of_those_long_at_rest(home):
+    folder = home.beacon_folder / "auto-handoff"
+    for name in ("at-rest.json", "at-rest.lock", "at-rest.saving", "in-use.lock"):
+        os.utime(home.write(folder / f"codex-{name}", ""), (0, 0))
+    home.write(folder / "codex-in-use.json", "")
+    Running(home, "new").fill(10).hook("Stop")
+    left = ["codex-in-use.json", "codex-in-use.lock", "codex-new.json", "codex-new.lock"]
+    assert sorted(os.listdir(folder)) == left
