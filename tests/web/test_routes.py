@@ -1,9 +1,14 @@
+import json
+import os
 from pathlib import Path
 
 import pytest
 
+from beacon.core import spool
+from beacon.web import new_ticket
 from tests.support.claude import ClaudeSession
 from tests.support.dashboard import dashboard_of, lay_history
+from tests.support.server import log_request
 from tests.support.store import held_open, sync
 from tests.support.transcript import marker
 
@@ -25,6 +30,25 @@ def test_the_browser_is_opened_on_a_link_that_works_once(home, dashboard):
     assert dashboard.token not in opened
     path = opened.removeprefix(dashboard.url)
     assert [dashboard.ask(path, headers={"Authorization": ""}).status for _ in "12"] == [303, 401]
+
+
+def test_unused_tickets_and_the_sightings_of_stopped_servers_do_not_pile_up(home):
+    names = ("tickets/old", "terminals/old", "tickets/new", "terminals/new")
+    files = [home.write(home.beacon_folder / "state" / name, "") for name in names]
+    for old in files[:2]:
+        os.utime(old, (0, 0))
+    with dashboard_of(home):
+        new_ticket()
+    assert [file.exists() for file in files] == [False, False, True, True]
+
+
+def test_a_session_whose_id_holds_a_slash_has_its_pages(home, dashboard):
+    spool.put("otlp logs json", json.dumps(log_request("Hello.", session="team/42")).encode())
+    sync()
+    assert "/session/team%2F42?" in dashboard.ask("/").text
+    for path in ("/session/{}", "/session/{}/continue", "/api/session/{}/messages"):
+        assert dashboard.ask(path.format("team%2F42")).status == 200
+    assert dashboard.json("/api/session/team%2F42")["session"]["session_id"] == "team/42"
 
 
 def test_totals_that_were_remembered_follow_new_lines_prices_and_a_replaced_store(home, dashboard):
