@@ -22,8 +22,10 @@ from ..terminal.terminals import Terminals
 from . import asking
 from .rendering import as_json
 
-# The server's own terminal, if it has one, is not the one that the program is in.
 _NOT_INHERITED = (
+    # The receiver sets this for itself, and it would reach the programs that an agent runs.
+    "GRPC_ENABLE_FORK_SUPPORT",
+    # The server's own terminal, if it has one, is not the one that the program is in.
     "TERM_PROGRAM",
     "TERM_PROGRAM_VERSION",
     "TMUX",

@@ -1,13 +1,19 @@
 import json
 import re
+import socket
+import subprocess
 import sys
 from datetime import UTC, datetime
+from pathlib import Path
 
 import pytest
 from websockets.exceptions import ConnectionClosed, InvalidStatus
 
+from beacon.web import dashboard_token
 from tests.handoff.agents import program
+from tests.support.claude import ClaudeSession
 from tests.support.codex import CodexSession
+from tests.support.dashboard import Dashboard
 from tests.support.store import sync
 from tests.support.terminals import eventually, is_running, tab_on
 
@@ -42,6 +48,25 @@ def test_a_session_reopens_in_its_own_runtime_and_the_exit_code_is_told(home, da
     assert listed(dashboard) == []
     with tab_on(dashboard, handle) as late:
         late.sees("exit 7").hears("exit", code=7)
+
+
+def test_a_terminal_under_the_receivers_starts_quietly_and_without_their_settings(home, agents):
+    ClaudeSession(home, "the-source", cwd=home.path).prompt("Round the cart.").reply().save()
+    ports = ("--dashboard-port", 0, "--otlp-grpc-port", 0, "--otlp-http-port", 0)
+    options = {"env": {"PATH": f"{agents}:{Path(sys.executable).parent}"}, "text": True}
+    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
+    with home.start("endpoint", "serve", *ports, fork=False, **options, **pipes) as server:
+        try:
+            grpc_port = re.search(r"gRPC port (\d+)", server.stdout.readline())[1]
+            url = re.search(r"http://[^;]+", server.stdout.readline())[0]
+            dashboard = Dashboard(f"{url}?token={dashboard_token()}", server)
+            with socket.create_connection(("127.0.0.1", int(grpc_port))):
+                handle = dashboard.json(CONTINUE, {"to": "codex"})["handle"]
+            with tab_on(dashboard, handle) as tab:
+                inherited = tab.answer("env | grep GRPC_")
+        finally:
+            server.terminate()
+        assert server.stderr.read() == inherited == ""
 
 
 def test_after_a_handoff_the_terminal_is_tied_to_the_new_session(home, dashboard):
