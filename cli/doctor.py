@@ -6,7 +6,7 @@ from importlib.metadata import version
 import click
 
 from ..core.config import config_path
-from ..deploy import capture
+from ..deploy.capture import inspection
 from ..service.doctor import diagnose, server_health
 from ..service.status import status as store_status
 from .options import json_option
@@ -61,7 +61,7 @@ def handoff(as_json: bool) -> None:
 @json_option
 def status(as_json: bool) -> None:
     """Show what is installed in each agent, and whether the server answers."""
-    parts, ports, stored = capture.inspect(), capture.installed_ports(), store_status()
+    parts, ports, stored = inspection.inspect(), inspection.installed_ports(), store_status()
     health = server_health(ports[1]) if ports else None
     last_event = max(filter(None, (each.last_event_at for each in stored.runtimes)), default=None)
     if as_json:

@@ -52,9 +52,9 @@ def query(
     if trino is not None:
         if sql is None or format_name == "parquet":
             raise click.UsageError(f"--trino takes SQL, and answers as: {', '.join(FORMATS)}.")
-        from ..deploy import fleet
+        from ..deploy.fleet import cluster
 
-        _write(fleet.query(trino, _statement(sql)), format_name, output)
+        _write(cluster.query(trino, _statement(sql)), format_name, output)
     elif snapshot:
         queries.snapshot(snapshot)
     elif sql is None:

@@ -7,7 +7,7 @@ import click
 from ..core.runtime import Runtime
 from ..core.runtimes import runtime_named
 from ..core.times import iso, parse_duration
-from ..deploy import schedule as schedules
+from ..deploy.schedule import manage as schedules
 from ..deploy.schedule.job import Installed, Scope, spelled
 from .options import complete_runtime
 from .output import say, say_json, warn

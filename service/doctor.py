@@ -17,7 +17,8 @@ from ..core.errors import BeaconError, reason
 from ..core.locks import Busy
 from ..core.paths import beacon_home
 from ..core.times import now
-from ..deploy import capture, schedule
+from ..deploy.capture import inspection
+from ..deploy.schedule import manage as schedules
 from ..forward.alerts.outbox import waiting
 from ..ingest.pipeline import Pipeline
 from ..rules.library import load_installed
@@ -64,7 +65,7 @@ class Diagnosis(msgspec.Struct):
 def diagnose(*, fix: bool = False) -> Diagnosis:
     fixes: list[str] = []
     skipped: list[str] = []
-    for repair in (_make_private, capture.repair, _catch_up) if fix else ():
+    for repair in (_make_private, inspection.repair, _catch_up) if fix else ():
         try:
             fixes += repair()
         except (BeaconError, OSError) as error:
@@ -152,7 +153,7 @@ def _rules() -> Iterator[Check]:
 
 
 def _schedule() -> Iterator[Check]:
-    survey, install = schedule.status(), "beacon endpoint schedule install"
+    survey, install = schedules.status(), "beacon endpoint schedule install"
     for job in survey.jobs:
         program, target = job.command.program, job.scope.name if job.scope else "all"
         action = f"{install} --harness {target}" if job.scope else install
@@ -162,14 +163,14 @@ def _schedule() -> Iterator[Check]:
             yield Check("schedule", target, "warn", f"{job.scheduler} is not running it", action)
         else:
             yield Check("schedule", target, "ok", f"installed under {job.scheduler}")
-    serves = any(part.kind == "service" and part.state != "absent" for part in capture.inspect())
+    serves = any(part.kind == "service" and part.state != "absent" for part in inspection.inspect())
     if not survey.jobs and not serves:
         evidence = " ".join(survey.problems) or None
         yield Check("schedule", "all", "warn", "nothing syncs by itself", install, evidence)
 
 
 def _capture() -> Iterator[Check]:
-    for part in capture.inspect():
+    for part in inspection.inspect():
         target = part.harness or part.path
         if part.state == "broken":
             message = part.detail or "broken"
@@ -179,7 +180,7 @@ def _capture() -> Iterator[Check]:
 
 
 def _ports() -> Iterator[Check]:
-    if not (ports := capture.installed_ports()):
+    if not (ports := inspection.installed_ports()):
         return
     target = f"127.0.0.1:{ports[1]}"
     if (health := server_health(ports[1])) is None:

@@ -12,14 +12,13 @@ from ..core.paths import remove_abandoned
 from ..core.prices import price_list_edition
 from ..core.runtimes import BY_HARNESS, RUNTIMES
 from ..core.statefile import State, load_state, save_state
-from ..store import Writer
 from ..store.batch import discard_staged
 from ..store.forgotten import Forgotten
 from ..store.issued import prune, records_folder
 from ..store.layout import outbox_folder, pending_path, state_folder, store_path
-from ..sync import Report, Target, poll
+from ..store.writer import Writer
 from ..sync.drain import drain
-from ..sync.poll import OnProgress
+from ..sync.poll import OnProgress, Report, Target, poll
 from .turns import round_lock
 
 
@@ -74,7 +73,7 @@ def run_round(
         with Writer(config) as writer:
             done = _work(writer, config, targets, on_progress)
         if config.alerts.sinks or outbox_folder().exists():
-            from ..forward import deliver
+            from ..forward.alerts.delivery import deliver
 
             done.notices += deliver(config.alerts.sinks)
     if config.forward:
@@ -128,7 +127,7 @@ def _keep_forgotten(writer: Writer, is_another_store: bool) -> list[str]:
 
 
 def _run_rules(writer: Writer, config: Config, polled: Sequence[Target], done: Round) -> None:
-    from ..forward import enqueue
+    from ..forward.alerts.outbox import enqueue
     from ..rules.alerting import raise_alerts
     from ..rules.engine import findings_of
     from ..rules.library import load_installed

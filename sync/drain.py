@@ -9,8 +9,8 @@ from ..core import spool
 from ..core.config import Capture
 from ..core.paths import cannot_write, private_folder, remove_abandoned
 from ..core.statefile import State, load_state, save_state
-from ..store import Writer
 from ..store.layout import state_folder
+from ..store.writer import Writer
 from .jobs import Payload
 from .readers.files import unreadable
 

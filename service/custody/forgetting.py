@@ -14,9 +14,10 @@ from ...handoff.catalog import Catalog, Entry
 from ...handoff.notes.projects import all_projects
 from ...handoff.notes.shelf import remove_notes
 from ...ingest.redaction import Redactor
-from ...store import Writer, reading
+from ...store import reading
 from ...store.erasing import erase_forgotten
 from ...store.forgotten import Forgotten
+from ...store.writer import Writer
 from ...sync.drain import drain
 from ..turns import exclusive_writer
 from . import side_files

@@ -10,14 +10,14 @@ from ...core.config import load_config
 from ...core.event import PROMPT, Session
 from ...core.paths import replace_file
 from ...handoff.notes.shelf import revise_notes
-from ...ingest import Pipeline
-from ...ingest.pipeline import REDACTED_FIELDS, title_from
+from ...ingest.pipeline import REDACTED_FIELDS, Pipeline, title_from
 from ...ingest.redaction import Redactor
-from ...store import Database, Writer
+from ...store import Database
 from ...store.events import events_where, update_events
 from ...store.layout import store_path
 from ...store.lineage import describe_links
 from ...store.sessions import merge_sessions, replace_sessions
+from ...store.writer import Writer
 from ...sync.drain import drain, set_aside_folder
 from ..turns import exclusive_writer
 from . import side_files

@@ -4,7 +4,7 @@ import tomllib
 
 import pytest
 
-from beacon.deploy import capture
+from beacon.deploy.capture import inspection
 
 CLAUDE, CODEX, CODEX_HOOKS = ".claude/settings.json", ".codex/config.toml", ".codex/hooks.json"
 THEIR_HOOK = {"hooks": [{"type": "command", "command": "say done"}]}
@@ -42,7 +42,7 @@ def trust(home, event, group):
 
 
 def states():
-    return {(part.harness, part.kind): part.state for part in capture.inspect()}
+    return {(part.harness, part.kind): part.state for part in inspection.inspect()}
 
 
 @pytest.mark.parametrize(
@@ -109,7 +109,7 @@ def test_what_the_user_changed_since_outlives_uninstall(home, install):
     install("--otlp-http-port", 5000)
     settings = read(home, CLAUDE)
     assert settings["env"]["OTEL_EXPORTER_OTLP_ENDPOINT"] == "http://127.0.0.1:5000"
-    assert capture.installed_ports() == (4317, 5000)
+    assert inspection.installed_ports() == (4317, 5000)
     settings["hooks"]["Stop"].append(THEIR_HOOK)
     settings["env"]["OTEL_LOG_USER_PROMPTS"] = "0"
     home.write(CLAUDE, json.dumps(settings))
@@ -124,7 +124,7 @@ def test_what_the_user_changed_since_outlives_uninstall(home, install):
         "env": {"OTEL_LOG_USER_PROMPTS": "0"},
     }
     assert (home.path / CODEX).read_text().strip() == "# mine\n[x]\nb = 2"
-    assert capture.installed_ports() is None
+    assert inspection.installed_ports() is None
 
 
 @pytest.mark.parametrize("config", [None, "# mine\nmodel = 'm'\n\n[x]\nb = 2\n"])
@@ -182,7 +182,7 @@ def test_the_hook_line_passes_output_on_and_always_succeeds(
     program.unlink()
     assert subprocess.check_output(line, shell=True, stderr=subprocess.STDOUT) == b""
     broken = [part for part, state in states().items() if state == "broken"]
-    assert len(broken) == len(capture.repair()) == 4
+    assert len(broken) == len(inspection.repair()) == 4
     assert "broken" not in states().values()
 
 
@@ -193,9 +193,9 @@ def test_the_service_is_started_repaired_and_removed(home, install, machine, ser
     assert states()[None, "service"] == "broken"
     install("--otlp-grpc-port", 5001, service=service)
     [running] = machine.running()
-    assert "5001" in (home.path / capture.inspect()[-1].path).read_text()
+    assert "5001" in (home.path / inspection.inspect()[-1].path).read_text()
     (machine.state / f"active-{running}").unlink()
-    assert len(capture.repair()) == 1
+    assert len(inspection.repair()) == 1
     assert machine.running() == [running]
     home.run("endpoint", "uninstall")
     assert machine.running() == []
@@ -208,7 +208,7 @@ def test_a_service_that_cannot_start_undoes_the_install(home, install, machine):
     machine.fail("systemctl", "restart", "No medium found")
     assert "No medium found" in install(service="systemd", code=1).stderr
     assert tree(home) == before
-    assert capture.installed_ports() is None
+    assert inspection.installed_ports() is None
 
 
 def test_hooks_alone_go_into_a_project_and_out_again(home):
@@ -232,6 +232,6 @@ def test_a_broken_file_that_holds_nothing_of_ours_does_not_hold_up_uninstall(hom
     before = tree(home)
     install(harness="codex")
     assert states()["claude_code", "hooks"] == "broken"
-    assert capture.repair() == []
+    assert inspection.repair() == []
     home.run("endpoint", "uninstall")
     assert tree(home) == before

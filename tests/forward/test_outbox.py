@@ -167,7 +167,8 @@ def test_an_outbox_that_cannot_be_written_is_an_error_so_that_no_alert_is_droppe
 def test_with_nothing_waiting_nothing_heavy_is_imported(home, hook):
     home.configure(hook.sink())
     script = (
-        "import sys; from beacon.core.config import load_config; from beacon.forward import deliver"
+        "import sys; from beacon.core.config import load_config"
+        "\nfrom beacon.forward.alerts.delivery import deliver"
         "\nassert deliver(load_config().alerts.sinks) == []; print(*sys.modules)"
     )
     modules = subprocess.check_output([sys.executable, "-c", script], text=True).split()

@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 
 from beacon.core import spool
-from beacon.web import new_ticket
+from beacon.web.guard import new_ticket
 from tests.support.claude import ClaudeSession
 from tests.support.dashboard import dashboard_of, lay_history
 from tests.support.server import log_request
