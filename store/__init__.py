@@ -5,9 +5,8 @@ all, and landing it again changes nothing. Every insert or real change takes the
 DuckDB is imported only when the file is really opened.
 """
 
-from .batch import Batch, StagedBatch
+from ..core.errors import BeaconError
 from .database import Database
 from .gate import reading
-from .writer import Writer
 
-__all__ = ["Batch", "Database", "StagedBatch", "Writer", "reading"]
+__all__ = ["BeaconError", "Database", "reading"]

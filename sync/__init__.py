@@ -4,8 +4,3 @@ A poll reads what is new since its cursor, and moves the cursor only after the c
 that is cut short at any moment loses nothing, and one that is repeated doubles nothing. A source
 that cannot be read is reported and tried again, and holds up no other.
 """
-
-from .cursors import last_synced
-from .poll import Report, Target, poll
-
-__all__ = ["Report", "Target", "last_synced", "poll"]

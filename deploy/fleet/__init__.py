@@ -2,7 +2,3 @@
 
 Creating them twice is the same as creating them once, and never writes or deletes a data file.
 """
-
-from .cluster import create_views, query
-
-__all__ = ["create_views", "query"]

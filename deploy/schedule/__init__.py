@@ -3,7 +3,3 @@
 There is one job for all runtimes and one for each, and they can stand side by side. The scheduler's
 own files are the only record of a job, so `status` reports what will really run.
 """
-
-from .manage import install, preview, status, uninstall
-
-__all__ = ["install", "preview", "status", "uninstall"]
