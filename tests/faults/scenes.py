@@ -20,16 +20,7 @@ from tests.support.server import log_request
 from tests.support.transcript import marker
 
 FIXTURES = RECORDED.parent
-LEFTOVERS = (
-    "*.tmp",
-    "*.partial",
-    "*.payload",
-    "tmp*",
-    "spill-*",
-    "staging/*",
-    "*.parquet",
-    "*.new*",
-)
+LEFTOVERS = ("*.tmp*", "*.partial", "*.payload", "tmp*", "spill-*", "staging/*", "*.parquet")
 
 
 class Scene:

@@ -11,7 +11,7 @@ from tests.faults.scenes import large_transcripts, transcripts
 pytestmark = pytest.mark.faults
 
 # Each leaves a file whose first lines are the original's, since Beacon rightly keeps whatever else
-# it reads. `half` ends in mid-line.
+# it reads. Half of one ends in mid-line.
 HALF = '$(( $(wc -c < "$FILE") / 2 ))'
 KEEPING_ITS_TIME = 'touch -r "$FILE" "$FILE.time" && {} && touch -r "$FILE.time" "$FILE"'
 FAULTS = {
@@ -57,6 +57,20 @@ def test_a_file_that_changes_under_its_reader_is_whole_once_it_is_back(
             shutil.copy2(originals / path.relative_to(home.path), path)
             for ending in ("time", "away"):
                 path.with_name(f"{path.name}.{ending}").unlink(missing_ok=True)
+    scene.judge(home, tally, may_add=SOURCE_NOT_FOUND)
+
+
+def test_a_rollout_that_is_archived_under_its_reader_counts_once(scene_of, tmp_path, chance, tally):
+    scene = scene_of(transcripts)
+    home = scene.copy(tmp_path)
+    victims = {
+        str(path): chance.choice([0, chance.randrange(path.stat().st_size)])
+        for path in sorted(home.path.glob(".codex/sessions/**/*.jsonl"))
+    }
+    plan = Plan(shell='mv "$FILE" .codex/archived_sessions', sources=victims)
+    run = Run(home, "sync", plan=plan).succeed()
+    assert run.strikes
+    tally.injected("a file moved during a read", run.strikes)
     scene.judge(home, tally, may_add=SOURCE_NOT_FOUND)
 
 
