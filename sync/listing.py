@@ -6,6 +6,7 @@ from datetime import UTC, datetime
 from ..core.errors import reason
 from ..core.event import PROMPT, Session
 from ..core.runtimes import BY_HARNESS
+from ..core.times import moment_of
 from ..ingest.pipeline import Pipeline
 from .readers import reader_of
 from .readers.files import unreadable
@@ -17,7 +18,7 @@ def updated_at(source: Source) -> datetime:
     with suppress(Exception):
         if time := reader_of(BY_HARNESS[source.harness]).last_activity(source):
             return time
-    return datetime.fromtimestamp(source.modified, UTC)
+    return moment_of(source.modified) or datetime.fromtimestamp(0, UTC)
 
 
 def described(source: Source, pipeline: Pipeline, problems: list[str]) -> Session:

@@ -1,6 +1,6 @@
 """Where a session is read whole each time, and its runtime deletes the turns that are undone."""
 
-from datetime import datetime, timedelta
+from datetime import UTC, datetime, timedelta
 
 import msgspec
 
@@ -14,6 +14,8 @@ ROOM = 1 << 14
 """The positions that each message has, so that one which grows moves no other."""
 
 _MARK = 6
+_MOMENT = timedelta(milliseconds=1)
+_END_OF_TIME = datetime.max.replace(tzinfo=UTC)
 
 
 class _Seen(msgspec.Struct, array_like=True):
@@ -39,7 +41,7 @@ def note_deletions(out: Recorder, progress: Progress, messages: list[tuple[str, 
         starts = range(0, len(seen.marks), _MARK)
         kept = next(n for n, at in enumerate(starts) if not _agree(marks, seen.marks, at))
         # A rewind takes back what is older than itself, which must not include the successor.
-        after = seen.latest + timedelta(milliseconds=1)
+        after = min(seen.latest, _END_OF_TIME - _MOMENT) + _MOMENT
         successor = moment_of(messages[kept][1]) if kept < len(messages) else None
         out.context.time, out.position = min(after, successor or after), position_of(kept) - 2
         out.add(ev.REWOUND, fingerprint(seen.marks), rewound_to=position_of(kept))

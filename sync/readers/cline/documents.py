@@ -26,7 +26,10 @@ def load(path: str, limit: int = -1) -> Document:
         return Document(decode(data.strip(b"\0")), True)
     except (ValueError, RecursionError):
         start = _readable_start(data.decode("utf-8-sig", "replace"), 0)
+    try:
         return Document(decode(mended(start)), False)
+    except RecursionError:
+        return Document(None, False)
 
 
 def load_companion(path: str, limit: int = -1) -> Document:

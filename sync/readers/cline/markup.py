@@ -2,6 +2,9 @@
 
 import re
 from collections.abc import Iterator
+from typing import Any
+
+import re2  # pyright: ignore[reportMissingTypeStubs]
 
 from ....core.cline_tools import calls_in
 from ....core.decoding import Json, as_object, as_text
@@ -22,13 +25,17 @@ _TOOLS = """execute_command read_file write_to_file replace_in_file apply_patch 
     load_mcp_documentation web_fetch web_search new_task new_rule condense summarize_task
     report_bug use_skill use_subagents"""
 _CALL = re.compile(rf"<({'|'.join([*_TOOLS.split(), *SPOKEN])})>(?=\s*<)(.*?)(</\1>|\Z)", re.S)
-# A file's text may hold its own closing tag, so those arguments run to the last one.
-_ARGUMENT = re.compile(r"<(content|diff)>(.*)</\1>|<(\w+)>(.*?)</\3>", re.S)
+_OPENING, _CLOSING = re.compile(r"<(\w+)>"), re.compile(r"</(\w+)>")
 _RESULT = re.compile(r"\[(\w+)(?: .*?)?\] Result:(?:\n|\Z)", re.S)
-_TYPED = re.compile(r"^<(task|feedback|user_message|answer)>(?:\n(.*?)\n|(.*?))</\1>", re.S | re.M)
-_REPLACEMENT = re.compile(
-    r"^[-<]{3,} SEARCH>?\n(.*?)^={3,}\n(.*?)^[+>]{3,} REPLACE", re.DOTALL | re.MULTILINE
+# With `re`, these two would search the rest of the text again for each opening that has no end.
+_RE2: Any = re2
+_TYPED = _RE2.compile(
+    "|".join(
+        rf"(?sm:^<{tag}>(?:\n(.*?)\n|(.*?))</{tag}>)"
+        for tag in ("task", "feedback", "user_message", "answer")
+    )
 )
+_REPLACEMENT = _RE2.compile(r"(?sm)^[-<]{3,} SEARCH>?\n(.*?)^={3,}\n(.*?)^[+>]{3,} REPLACE")
 _EXIT_CODE = re.compile(r"Command [^\n]*?exit code (-?\d{1,9})")
 _DIRECTORY = re.compile(r"^# Current Working Directory \((.+)\) Files", re.MULTILINE)
 _NEVER_RAN = ("The user denied", "Skipping tool", "Tool was interrupted", "Task was interrupted")
@@ -42,10 +49,25 @@ def pieces_of(text: str) -> Iterator[str | tuple[str, Json]]:
     for found in _CALL.finditer(text):
         yield text[at : found.start()].strip()
         if found[3]:
-            arguments = _ARGUMENT.findall(found[2])
-            yield found[1], {a or c: b.strip("\n") or d.strip() for a, b, c, d in arguments}
+            yield found[1], dict(_arguments_in(found[2]))
         at = found.end()
     yield text[at:].strip()
+
+
+def _arguments_in(text: str) -> Iterator[tuple[str, str]]:
+    last_closing = {found[1]: found.start() for found in _CLOSING.finditer(text)}
+    end = 0
+    while opening := _OPENING.search(text, end):
+        name, start = opening[1], opening.end()
+        if last_closing.get(name, 0) < start:
+            end = start
+        elif name in ("content", "diff"):
+            # A file's text may hold its own closing tag, so these run to the last one.
+            end = last_closing[name]
+            yield name, text[start:end].strip("\n")
+        else:
+            end = text.index(f"</{name}>", start)
+            yield name, text[start:end].strip()
 
 
 def older_calls(call_id: str, name: str, given: object) -> list[ToolCall]:
@@ -72,7 +94,7 @@ def typed_in(text: str, result_of: ToolCall | None = None) -> list[str]:
     ):
         return []
     found = _TYPED.search(text)
-    return [found[2] or found[3] or ""] if found else []
+    return ["".join(found.groups(""))] if found else []
 
 
 def directory_in(text: str) -> str | None:

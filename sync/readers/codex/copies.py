@@ -50,6 +50,7 @@ class Parent:
                 signature
                 for folder in FOLDERS
                 for path, _ in walk(root / folder, self._is_its_file, [])
+                if Path(path) != self._child_path
                 for signature in _signatures(path)
             ]
         except (OSError, ZstdError):

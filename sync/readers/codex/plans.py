@@ -5,7 +5,8 @@ import re
 from ....core.decoding import LENIENT
 from ....core.todos import Todo
 
-_STRING = r""""(?:[^"\\\n]|\\.)*"|'(?:[^'\\\n]|\\.)*'|`(?:[^`\\]|\\.)*`"""
+# The closing quote is optional, so that a string which lacks it is passed over only once.
+_STRING = r""""(?:[^"\\\n]|\\.)*+"?|'(?:[^'\\\n]|\\.)*+'?|`(?:[^`\\]|\\.)*+`?"""
 _TOKEN = re.compile(
     rf"""["']?\b(step|status)["']?\s*:\s*({_STRING})|//.*|{_STRING}|([{{}}\[]|\.update_plan\b)"""
 )

@@ -11,7 +11,7 @@ _NULL = msgspec.Raw(b"null")
 _INJECTED = re.compile(
     r"\s*(?:# AGENTS\.md instructions|<(?:environment_context|user_instructions)>"
     # Codex's own tags are nearly all of several words; a person's `<task>` is a prompt.
-    r"|<(skill|[a-z]+(?:[_ ][a-z]+)+)(?: [^>]*)?>.*</\1>\s*$|</?image\b[^>]*>$)",
+    r"|<(skill|[a-z]+(?:[_ ][a-z]+){1,8})(?: [^>]*)?>.*</\1>\s*$|</?image\b[^>]*>$)",
     re.DOTALL,
 )
 

@@ -20,7 +20,7 @@ from .turns import Turns
 from .usage import Meter
 
 _POSITIONS_PER_ORDINAL = 1000
-_BARE_DIRECTORY = re.compile(r"<cwd>(.+?)</cwd>|Current working directory: (.+)")
+_BARE_DIRECTORY = re.compile(r"<cwd>((?:(?!<cwd>).)+?)</cwd>|Current working directory: (.+)")
 _CALLS = ("function_call", "custom_tool_call", "local_shell_call")
 _OUTPUTS = ("function_call_output", "custom_tool_call_output")
 _OTHER_ITEMS = (

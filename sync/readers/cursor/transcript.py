@@ -15,7 +15,6 @@ from ..documents import read_whole
 from ..jsonl import Log, LogState
 from . import TRANSCRIPTS, TRUST_FILE
 
-_QUERY = re.compile(r"<user_query>(.*)</user_query>", re.S)
 _LEADING_CONTEXT = re.compile(r"(?:\s*<(\w+)>.*?</\1>)*", re.S)
 _HIDDEN_THOUGHT = "[REDACTED]"
 
@@ -132,8 +131,8 @@ class Transcript(Log[Record, LogState]):
 
 
 def _typed(text: str) -> str:
-    query = _QUERY.search(text)
-    return (query[1] if query else _LEADING_CONTEXT.sub("", text, count=1)).strip()
+    query, is_closed, _ = text.partition("<user_query>")[2].rpartition("</user_query>")
+    return (query if is_closed else _LEADING_CONTEXT.sub("", text, count=1)).strip()
 
 
 def _directory(transcript: Path) -> str | None:
