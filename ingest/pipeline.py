@@ -14,7 +14,7 @@ from ..core.ids import event_ids
 from ..core.marker import BRIEF_ID, as_title, sources_in
 from ..core.roads import Road
 from ..core.text import one_line
-from .cutting import LONG, SHORT, cut, cut_json, fits
+from .cutting import LONG, SHORT, cut, cut_cleanly, cut_json, fits
 from .redaction import REDACTED, Redactor
 
 _FREE_TEXT = {
@@ -111,7 +111,7 @@ class Pipeline:
     def _clean_name(self, name: str | None) -> str | None:
         if name is None or name in self._harmless_names:
             return name
-        clean = cut(self._redactor.redact(name), SHORT)
+        clean = cut_cleanly(self.redact(name), SHORT, self.redact)
         if clean == name and len(self._harmless_names) < _MOST_NAMES_REMEMBERED:
             self._harmless_names.add(name)
         return clean
@@ -126,7 +126,7 @@ class Pipeline:
         clean: Json = self._clean_json(event, given)
         if len(msgspec.json.encode(clean)) <= SHORT:
             return clean
-        kept = cut_json(clean, LONG)
+        kept = cut_json(clean, LONG, self.redact)
         event.truncated |= kept != clean
         return kept
 
@@ -149,7 +149,7 @@ class Pipeline:
             texts = dict(zip(texts, clean, strict=True))
         for field, text in texts.items():
             limit = SHORT if event.action in _SHORT_MESSAGES else _FREE_TEXT[field]
-            kept = cut(text, limit) if self._cuts else text
+            kept = cut_cleanly(text, limit, self.redact) if self._cuts else text
             event.truncated |= kept is not text
             setattr(event, field, kept if self._keeps_text else None)
 

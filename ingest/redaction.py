@@ -25,6 +25,8 @@ _NOT_A_SECRET = re.compile(
     rb"|(?i:true|false|null|none|nil|undefined|str|string|bytes|int|bool|any)\W*$"
 )
 _DONE = re.compile(re.escape(REDACTED).encode())
+_PREFIX_AND_DONE = re.compile(rb"(?s).{0,%d}%s\\*" % (_LONGEST_PREFIX, _DONE.pattern))
+"""What an earlier pass left, perhaps before an escape."""
 _CODE = re.compile(rb"[A-Za-z_][\w.]*[(\[]|await$|new$")
 _VALUE_END = re.compile(rb"[;|&,](?:$|[;|&]|[\w./-]+[=:])|\\[nr]|[)\]}\\,;]+$")
 _NEXT_COMMAND = re.compile(rb"[;|&][\w./-]+$")
@@ -144,7 +146,7 @@ class Redactor:
             start, end = found.span(group)
             if index < len(secrets.LABELLED):
                 end = _end_of_labelled(text, found.start(), start, end, group == pattern.groups)
-            if end > start and text[start:end] != REDACTED.encode():
+            if end > start and not _PREFIX_AND_DONE.fullmatch(text, start, end):
                 yield start, end
             at = max(end, found.start() + 1)
 
