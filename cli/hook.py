@@ -25,12 +25,13 @@ def main() -> None:
             from .restart import restart_if_needed
 
             restart_if_needed()
+        name = "".join(sys.argv[1:2]).lower()
         if sys.argv[2:] == ["auto"]:
             from ..handoff.automatic.gate import answer
 
-            os.write(1, answer(sys.argv[1], _read_input()).encode())
+            os.write(1, answer(name, _read_input()).encode())
         else:
-            _spool_input(sys.argv[1] if len(sys.argv) > 1 else "")
+            _spool_input(name)
     except Exception as error:
         os.write(2, f"beacon-hook: nothing was recorded: {error}\n".encode(errors="replace"))
     finally:

@@ -12,7 +12,15 @@ _SCRATCH = re.compile(r".*\.(\d{1,9})\.(?:tmp|tmp\.wal|partial)|spill-(\d{1,9})"
 
 def beacon_home() -> Path:
     moved = os.environ.get("BEACON_HOME")
-    return Path(moved).expanduser().absolute() if moved else Path.home() / ".beacon" / "endpoint"
+    folder = Path(moved).expanduser().absolute() if moved else Path.home() / ".beacon" / "endpoint"
+    try:
+        str(folder).encode()
+    except UnicodeError:
+        raise BeaconError(
+            f"the path {os.fsencode(folder)!r} is not UTF-8, which DuckDB needs. "
+            "Rename the folder, or set BEACON_HOME to another."
+        ) from None
+    return folder
 
 
 def private_folder(folder: Path) -> Path:

@@ -2,6 +2,7 @@
 
 import os
 import re
+import resource
 import time
 from collections.abc import Generator
 from contextlib import contextmanager, suppress
@@ -35,11 +36,20 @@ def connect(**settings: str) -> Database:
             "python_enable_replacements": False,
             "storage_compatibility_version": "v1.4.0",
             "temp_directory": str(state_folder() / f"spill-{os.getpid()}"),
+            **_within_address_limit(),
             **settings,
         }
     )
     connection.execute("SET enable_progress_bar = false")
     return Database(connection)
+
+
+def _within_address_limit() -> dict[str, str]:
+    """DuckDB sizes itself by the machine, with five threads to a core, and not by `ulimit -v`."""
+    limit = resource.getrlimit(resource.RLIMIT_AS)[0]
+    if limit == resource.RLIM_INFINITY:
+        return {}
+    return {"threads": "2", "async_threads": "2", "memory_limit": f"{limit // 3}B"}
 
 
 def create_schema(database: Database) -> None:
