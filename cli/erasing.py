@@ -7,7 +7,7 @@ from datetime import datetime
 import click
 
 from ..core.errors import BeaconError
-from ..core.times import parse_moment
+from ..core.times import parse_long_ago
 from ..service.custody import forgetting, pruning, redacting
 from ..service.custody.beyond import Copy
 from .options import converted, harness_option, json_option
@@ -62,8 +62,8 @@ def forget(
     "before",
     metavar="AGE",
     required=True,
-    callback=converted(parse_moment),
-    help="Such as 90d, or a date.",
+    callback=converted(parse_long_ago),
+    help="Such as 90d or 6mo, or a date.",
 )
 @click.option("--dry-run", is_flag=True, help="Count, and change nothing.")
 @json_option

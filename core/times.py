@@ -44,7 +44,7 @@ def parse_duration(text: str) -> timedelta:
     """`90s`, `1h30m`, `2 days`, `6mo`, `P30D`, `1:30:00`. A month is 30 days and a year 365."""
     if capital := re.fullmatch(rf"\s*{_NUMBER}\s*M\s*", text):
         raise _Ambiguous(
-            f'"{text.strip()}" could be minutes or months. Write {capital[1]}min or {capital[1]}mo.'
+            f'"{capital[1]}m" could be minutes or months. Write {capital[1]}min or {capital[1]}mo.'
         )
     spelled = re.sub(r"^(?:an?|one) ", "1", _plain(text))
     if iso_form := re.fullmatch(_ISO_DURATION, spelled):
@@ -83,6 +83,11 @@ def parse_moment(text: str) -> datetime:
             f'"{text}" is not a time. Give a date (2026-12-01), a time in UTC or with its offset '
             "(2026-12-01T09:30+01:00) or an age (7d)."
         ) from None
+
+
+def parse_long_ago(text: str) -> datetime:
+    """As `parse_moment`, where `6m` is as likely to be meant for months, and a mistake is dear."""
+    return parse_moment(re.sub(rf"^\s*{_NUMBER}\s*m\b(?= ago|\s*$)", r"\1M", text))
 
 
 def _plain(text: str) -> str:

@@ -4,7 +4,7 @@ from datetime import UTC, datetime, timedelta
 import pytest
 
 from beacon.core.errors import BeaconError
-from beacon.core.times import now, parse_duration, parse_moment
+from beacon.core.times import now, parse_duration, parse_long_ago, parse_moment
 
 DURATIONS = {
     timedelta(minutes=90): "90m|1h30m|1H30M|1.5 hours|1 hour, 30 min|"
@@ -60,6 +60,7 @@ def test_an_age_counts_back_from_now(text, days):
         (parse_moment, "01/02/2026", "Write 2026-01-02 or 2026-02-01"),
         (parse_moment, "1.2.2026 09:30", "Write 2026-01-02 or 2026-02-01"),
         (parse_moment, "6M ago", "Write 6min or 6mo"),
+        (parse_long_ago, "6m", "Write 6min or 6mo"),
         (parse_duration, "6M", "Write 6min or 6mo"),
         (parse_moment, "2026-12-01 09:30 IST", "with its offset"),
         *((parse_moment, text, "is not a time") for text in ("1/2/26", "31/02/2026", "Dec 1")),
