@@ -8,6 +8,7 @@ import atexit
 import threading
 from collections.abc import Generator
 from contextlib import contextmanager
+from importlib import import_module
 
 _PATIENCE_SECONDS = 60
 _at_work: dict[int, threading.Lock] = {}
@@ -15,8 +16,13 @@ _at_work: dict[int, threading.Lock] = {}
 
 @contextmanager
 def delaying_exit() -> Generator[None]:
-    with _at_work.setdefault(threading.get_ident(), threading.Lock()):
-        yield
+    try:
+        with _at_work.setdefault(threading.get_ident(), threading.Lock()):
+            yield
+    finally:
+        if not threading.main_thread().is_alive() and threading.current_thread().daemon:
+            # Libraries fail once the exit has begun, and even freeing a connection enters DuckDB.
+            threading.Event().wait()
 
 
 @contextmanager
@@ -33,10 +39,14 @@ def allowing_exit() -> Generator[None]:
         lock.acquire()
 
 
-@atexit.register
 def _hold_every_thread() -> None:
     held: set[int] = set()
     while threads := _at_work.copy().keys() - held:
         for thread in threads:
             _at_work[thread].acquire(timeout=_PATIENCE_SECONDS)
         held |= threads
+
+
+# The last to be registered runs first, and DuckDB's own closes the connections that are in use.
+import_module("duckdb")
+atexit.register(_hold_every_thread)

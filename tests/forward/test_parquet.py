@@ -160,13 +160,16 @@ def test_a_process_that_stops_waiting_for_a_destination_ends_cleanly(home, tmp_p
     # The thread is in DuckDB nearly all the time, and the exit is slow enough to meet it there.
     script = """if True:
         import threading, time
-        from beacon.forward.streams import parquet
+        from concurrent.futures import ThreadPoolExecutor
+        from beacon.forward.streams import leaving, parquet
         from beacon.service import run_round
 
         def busy(self, changes):
-            for _ in range(100):
+            for _ in range(30):
                 self._database.run("SELECT sum(range) FROM range(1000000)")
                 has_begun.set()
+            with ThreadPoolExecutor() as pool:
+                pool.submit(int)
 
         class Slow:
             def __del__(self, sleep=time.sleep):
