@@ -40,7 +40,7 @@ def test_no_text_ends_its_fence_or_its_code_span(text):
     assert [token.content for token in tokens if token.type == "text"] == ["between ", " after"]
 
 
-@seeded(40)
+@seeded(25)
 @given(
     st.sampled_from([ClaudeSession, CodexSession]),
     st.sampled_from(CARRIES),

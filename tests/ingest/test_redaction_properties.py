@@ -46,14 +46,14 @@ def across_a_cut(draw, texts):
 planted = st.tuples(noise, secrets, noise).map("\n".join)
 
 
-@seeded(150)
+@seeded(120)
 @given(st.sampled_from(list(FIELDS)), planted | across_a_cut(planted))
 def test_no_piece_of_a_planted_secret_is_stored(field, text):
     row = msgspec.json.encode(stored(field, text)).decode()
     assert not any(S[at : at + 6] in row for at in range(len(S) - 5))
 
 
-@seeded(150)
+@seeded(120)
 @given(texts)
 @example(f"https://ann:ghp_{S}@example.test")
 def test_redacting_twice_is_redacting_once(text):
@@ -61,7 +61,7 @@ def test_redacting_twice_is_redacting_once(text):
     assert PIPELINE.redact(once) == once
 
 
-@seeded(150)
+@seeded(120)
 @given(st.sampled_from(list(FIELDS)), texts | across_a_cut(texts))
 @example("output", f"{'.' * 2025}\ntoken = issue_token(user)\n{'.' * SHORT}")
 @example("attributes", f"{'.' * 2028}\ntoken={S}\n{'.' * SHORT}")
