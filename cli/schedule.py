@@ -1,3 +1,5 @@
+"""`beacon endpoint schedule`."""
+
 import shlex
 from collections.abc import Mapping
 from datetime import datetime
@@ -9,7 +11,7 @@ from ..core.runtimes import runtime_named
 from ..core.times import iso, parse_duration
 from ..deploy.schedule import manage as schedules
 from ..deploy.schedule.job import Installed, Scope, spelled
-from .options import complete_runtime
+from .options import complete_runtime, json_option
 from .output import say, say_json, warn
 
 _scheduler_option = click.option(
@@ -21,15 +23,17 @@ _scheduler_option = click.option(
 )
 
 
+def _scope_option(help: str):
+    return click.option("--harness", metavar="RUNTIME", shell_complete=complete_runtime, help=help)
+
+
 @click.group()
 def schedule() -> None:
     """Sync at intervals, with cron, a systemd user timer or a launchd agent."""
 
 
 @schedule.command()
-@click.option(
-    "--harness", metavar="RUNTIME", shell_complete=complete_runtime, help="Sync this runtime only."
-)
+@_scope_option("Sync this runtime only.")
 @click.option("--every", default="5m", show_default=True, metavar="DURATION", help="How often.")
 @_scheduler_option
 @click.option("--print", "only_print", is_flag=True, help="Show what would be written, and stop.")
@@ -51,14 +55,9 @@ def install(harness: str | None, every: str, scheduler: str, only_print: bool) -
 
 
 @schedule.command()
-@click.option(
-    "--harness",
-    metavar="RUNTIME",
-    shell_complete=complete_runtime,
-    help="Show this runtime's own schedule only.",
-)
+@_scope_option("Show this runtime's own schedule only.")
 @_scheduler_option
-@click.option("--json", "as_json", is_flag=True, help="Print JSON.")
+@json_option
 def status(harness: str | None, scheduler: str, as_json: bool) -> None:
     """Show what is scheduled, and when sync last succeeded."""
     found = schedules.status(_scope(harness), scheduler)
@@ -73,12 +72,7 @@ def status(harness: str | None, scheduler: str, as_json: bool) -> None:
 
 
 @schedule.command()
-@click.option(
-    "--harness",
-    metavar="RUNTIME",
-    shell_complete=complete_runtime,
-    help="Remove this runtime's own schedule only.",
-)
+@_scope_option("Remove this runtime's own schedule only.")
 @_scheduler_option
 @click.option("--print", "only_print", is_flag=True, help="Show what would be removed, and stop.")
 def uninstall(harness: str | None, scheduler: str, only_print: bool) -> None:

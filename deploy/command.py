@@ -9,13 +9,11 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
+from ..core.environment import PATH_VARIABLES
 from ..core.errors import BeaconError
 from ..core.paths import beacon_home
-from ..core.runtimes import ROOT_VARIABLES
 from ..store.database import attachable
 from ..store.layout import store_path
-
-PATH_VARIABLES = ("BEACON_HOME", *ROOT_VARIABLES)
 
 
 @dataclass(frozen=True)

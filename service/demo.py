@@ -1,13 +1,13 @@
 """A scratch home with a few real-format transcripts in it, for trying Beacon out."""
 
-import os
 import shutil
 import tempfile
 from collections.abc import Generator
 from contextlib import contextmanager
 from pathlib import Path
 
-from ..core.runtimes import ROOT_VARIABLES, runtime_named
+from ..core.environment import folders_of
+from ..core.runtimes import runtime_named
 
 LINEAGE_SQL = """\
 SELECT depth, harness, substr(session_id, 1, 8) AS session, prompts, commands, file_changes
@@ -22,19 +22,11 @@ _SAMPLE = Path(__file__).with_name("sample")
 @contextmanager
 def sample_home() -> Generator[Path]:
     """Within the block this process sees no home but the scratch one, which is then deleted."""
-    saved = dict(os.environ)
-    with tempfile.TemporaryDirectory(prefix="beacon-demo-") as home:
-        try:
-            for name in ("BEACON_HOME", *ROOT_VARIABLES):
-                os.environ.pop(name, None)
-            os.environ["HOME"] = home
-            for folder in _SAMPLE.iterdir():
-                root = runtime_named(folder.name).root()
-                for file in folder.rglob("*.jsonl"):
-                    copy = root / file.relative_to(folder)
-                    copy.parent.mkdir(parents=True, exist_ok=True)
-                    shutil.copyfile(file, copy)
-            yield Path(home)
-        finally:
-            os.environ.clear()
-            os.environ.update(saved)
+    with tempfile.TemporaryDirectory(prefix="beacon-demo-") as home, folders_of({"HOME": home}):
+        for folder in _SAMPLE.iterdir():
+            root = runtime_named(folder.name).root()
+            for file in folder.rglob("*.jsonl"):
+                copy = root / file.relative_to(folder)
+                copy.parent.mkdir(parents=True, exist_ok=True)
+                shutil.copyfile(file, copy)
+        yield Path(home)

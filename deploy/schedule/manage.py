@@ -1,18 +1,16 @@
 """Choosing a scheduler, and installing, finding and removing jobs in it."""
 
-import os
 import sys
-from collections.abc import Generator, Mapping
-from contextlib import contextmanager
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 
+from ...core.environment import folders_of
 from ...core.errors import BeaconError
 from ...core.runtime import Runtime
 from ...core.runtimes import RUNTIMES
 from ...sync.cursors import last_synced
 from .. import systemd
-from ..command import PATH_VARIABLES, beacon_command
+from ..command import beacon_command
 from .agent import LaunchdAgent
 from .cron import Cron, crontab
 from .job import SCOPES, Installed, Job, Scheduler, Scope, sync_arguments
@@ -40,7 +38,7 @@ class Survey:
 
     def last_synced(self, job: Installed) -> dict[Runtime, datetime | None]:
         """From the job's own Beacon folder, which need not be this shell's."""
-        with _folders_of(job.command.environment):
+        with folders_of(job.command.environment):
             return {each: last_synced(each) for each in ([job.scope] if job.scope else RUNTIMES)}
 
 
@@ -118,16 +116,3 @@ def _named(scheduler: str) -> Scheduler:
         known = ", ".join(_SCHEDULERS)
         raise BeaconError(f'"{scheduler}" is not a scheduler. Choose one of: auto, {known}.')
     return _SCHEDULERS[scheduler]
-
-
-@contextmanager
-def _folders_of(environment: Mapping[str, str]) -> Generator[None]:
-    before = dict(os.environ)
-    try:
-        for name in PATH_VARIABLES:
-            os.environ.pop(name, None)
-        os.environ.update(environment)
-        yield
-    finally:
-        os.environ.clear()
-        os.environ.update(before)
