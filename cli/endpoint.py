@@ -27,7 +27,7 @@ class _Endpoint(LazyGroup):
 _COMMANDS = {
     "doctor": "doctor:doctor",
     "hooks": "install:hooks",
-    "import": "serve:import_log",
+    "import": "importing:import_log",
     "install": "install:install",
     "schedule": "schedule:schedule",
     "serve": "serve:serve",

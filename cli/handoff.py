@@ -9,7 +9,7 @@ _COMMANDS = {
     "draft": "drafts:draft",
     "estimate": "briefs:estimate",
     "export": "briefs:export",
-    "history": "launch:history",
+    "history": "history:history",
     "latest": "notes:latest",
     "lineage": "lineage:lineage",
     "list": "briefs:list_sessions",

@@ -1,4 +1,4 @@
-"""`beacon handoff resume`, `beacon run` and `beacon handoff history`."""
+"""`beacon handoff resume` and `beacon run`."""
 
 import os
 import shlex
@@ -13,13 +13,12 @@ from ..core.config import Carry
 from ..core.errors import BeaconError
 from ..core.runtimes import BY_HARNESS, target_named
 from ..core.text import one_line, printable
-from ..handoff import issuing
 from ..handoff.briefing import Briefing
 from ..handoff.catalog import Catalog, Entry
 from ..handoff.launching import Launch, Plan, plain_plan, reopening_plan
 from ..handoff.repository import project_root
 from .options import converted, json_option
-from .output import count, say, say_json, say_table, warn, when
+from .output import say_json, warn, when
 from .sources import (
     carry_option,
     complete_target,
@@ -150,60 +149,20 @@ def run(
         start(plan, launch and launch.brief_id, attach)
 
 
-@click.command()
-@json_option
-def history(as_json: bool) -> None:
-    """List the briefs that were handed out, and the session that took each up."""
-    warnings: list[str] = []
-    entries = issuing.history(warnings)
-    for warning in warnings:
-        warn(warning)
-    if as_json:
-        say_json(entries)
-    elif entries:
-        rows = (
-            (
-                *(e.brief_id, when(e.issued_at), f"{e.source_harness} {e.source_session_id}"),
-                *(e.target_harness, e.lane, e.carry, e.fork_message, count(e.bytes)),
-                e.taken_up_session_id and e.taken_up_session_id + " (verified)" * e.verified,
-            )
-            for e in entries
-        )
-        header = (
-            "BRIEF",
-            "TIME",
-            "SOURCE",
-            "TARGET",
-            "LANE",
-            "CARRY",
-            "FORK",
-            "BYTES",
-            "TAKEN UP BY",
-        )
-        say_table(header, rows)
-    else:
-        say("No brief has been handed out yet.")
-
-
 def _show(plan: Plan, only_show: bool, as_json: bool) -> None:
     if as_json:
         say_json(to_builtins(plan))
         return
-    lines: list[str] = []
-    if plan.source:
+    out = sys.stdout if only_show else sys.stderr
+    if source := plan.source:
         how = f"from a brief, since {plan.why}" if plan.why else "by reopening it"
-        lines += [f"Continue {plan.source.harness} {plan.source.id} in {plan.target}, {how}."]
-    if plan.source or only_show:
-        lines += [
-            f"  Directory: {plan.dir}",
-            *[f"  Brief:     {plan.brief_path}"] * bool(plan.brief_path),
-        ]
-        lines += [f"  Command:   {shlex.join([plan.executable, *plan.args])}"]
-    for line in lines:
-        print(
-            one_line(line) if line is lines[0] else printable(line),
-            file=sys.stdout if only_show else sys.stderr,
-        )
+        print(one_line(f"Continue {source.harness} {source.id} in {plan.target}, {how}."), file=out)
+    if source or only_show:
+        command = shlex.join([plan.executable, *plan.args])
+        details = {"Directory:": plan.dir, "Brief:": plan.brief_path, "Command:": command}
+        for label, text in details.items():
+            if text:
+                print(printable(f"  {label:<11}{text}"), file=out)
     for warning in plan.warnings:
         warn(warning)
 
@@ -229,6 +188,5 @@ def _pick(catalog: Catalog, harness: str | None) -> Entry:
             f"{number:>2}  {when(entry.updated_at)}  {one_line(entry.harness):<12} {title}",
             err=True,
         )
-    return entries[
-        click.prompt("Which", type=click.IntRange(1, len(entries)), default=1, err=True) - 1
-    ]
+    chosen = click.prompt("Which", type=click.IntRange(1, len(entries)), default=1, err=True)
+    return entries[chosen - 1]

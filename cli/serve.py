@@ -1,4 +1,4 @@
-"""`beacon endpoint serve` and `beacon endpoint import`."""
+"""`beacon endpoint serve`."""
 
 import os
 import sys
@@ -8,8 +8,7 @@ import click
 
 from ..core.errors import BeaconError
 from ..core.textfile import read_text
-from .options import json_option
-from .output import say, say_json, warn
+from .output import say
 from .sync import Complaints
 
 _PORT = click.IntRange(0, 65_535)
@@ -59,21 +58,3 @@ def serve(
         syncs=not no_sync,
         dashboard_port=None if no_dashboard else dashboard_port,
     )
-
-
-@click.command("import")
-@click.argument("path", type=click.Path(path_type=Path))
-@json_option
-def import_log(path: Path, as_json: bool) -> None:
-    """Take in agent-beacon's runtime.jsonl and its rotations. PATH is that file or its folder."""
-    from ..service.importing import import_history
-
-    done = import_history(path)
-    for warning in done.warnings:
-        warn(warning)
-    if as_json:
-        say_json(done)
-    else:
-        say(
-            f"{done.events_emitted:,} new events from {done.lines:,} lines in {done.files} file(s)."
-        )

@@ -15,7 +15,9 @@ from .briefing import Briefing
 from .repository import project_of
 
 
-class Entry(msgspec.Struct, kw_only=True):
+class Handout(msgspec.Struct, kw_only=True):
+    """A brief that was issued, and the session that took it up."""
+
     brief_id: str
     issued_at: datetime
     source_harness: str
@@ -53,7 +55,7 @@ def record(
     return issued
 
 
-def history(warnings: list[str]) -> list[Entry]:
+def history(warnings: list[str]) -> list[Handout]:
     """Newest first."""
     taken: dict[str, dict[str, object]] = {}
     try:
@@ -68,6 +70,6 @@ def history(warnings: list[str]) -> list[Entry]:
     except BeaconError as error:
         warnings.append(f"who took each brief up is not shown: {error}")
     return [
-        msgspec.convert(msgspec.structs.asdict(each) | taken.get(each.brief_id, {}), Entry)
+        msgspec.convert(msgspec.structs.asdict(each) | taken.get(each.brief_id, {}), Handout)
         for each in reversed(load_records(recorded_ids()))
     ]
