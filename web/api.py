@@ -58,11 +58,7 @@ def sessions(request: Request) -> Response:
 def session(request: Request) -> Response:
     span = _span(request)
     with reading() as database:
-        with asking.or_not_found():
-            key = browsing.stored_session(
-                database, request.path_params["id"], asking.harness(request)
-            )
-            row = browsing.one_session(database, key)
+        key, row = asking.stored_session(request, database)
         events, total = browsing.timeline_page(database, key, *span)
         files, children = browsing.files_of(database, key), browsing.children_of(database, key)
     shown = list(map(to_wire, events))
@@ -112,14 +108,8 @@ def estimate(request: Request) -> Response:
     choice = asking.checked(given | {"fork": asking.number(request, "fork")}, Choice)
     briefing = _briefing(request, choice)
     brief = briefing.brief(choice.carry)
-    command = [
-        "beacon",
-        "handoff",
-        "resume",
-        briefing.entry.id,
-        "--harness",
-        briefing.entry.harness,
-    ]
+    command = ["beacon", "handoff", "resume", briefing.entry.id]
+    command += ["--harness", briefing.entry.harness]
     command += ["--agent", briefing.target or briefing.entry.harness, "--carry", brief.carry]
     command += ["--from-message", str(briefing.fork.message.index)] if briefing.fork else []
     priced = msgspec.to_builtins(briefing.estimate(request.query_params.get("target_model")))

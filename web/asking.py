@@ -10,12 +10,15 @@ from starlette.exceptions import HTTPException
 from starlette.requests import HTTPConnection, Request
 
 from ..core.errors import BeaconError
+from ..core.event import SessionKey
 from ..core.locks import Busy
 from ..core.mistakes import explain
 from ..core.runtimes import harness_name, target_named
 from ..handoff.briefing import Briefing
 from ..handoff.catalog import Catalog
+from ..store import Database, browsing
 from ..store.browsing import Wanted
+from ..store.database import Row
 
 T = TypeVar("T")
 
@@ -60,6 +63,13 @@ def checked(given: object, shape: type[T]) -> T:
         return msgspec.convert(given, shape)
     except msgspec.ValidationError as error:
         raise BeaconError(explain(error, shape).message) from None
+
+
+def stored_session(request: Request, database: Database) -> tuple[SessionKey, Row]:
+    """The one that the path names."""
+    with or_not_found():
+        key = browsing.stored_session(database, request.path_params["id"], harness(request))
+        return key, browsing.one_session(database, key)
 
 
 def briefing(request: Request, to: str | None, fork: int | None) -> Briefing:

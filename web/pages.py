@@ -13,7 +13,7 @@ from ..rules.library import load_installed
 from ..store import browsing, reading
 from ..store.alerts import stored_alert, stored_alerts
 from . import asking
-from .layout import picture_of
+from .picture import picture_of
 from .rendering import page
 
 _SESSIONS = 50
@@ -44,11 +44,7 @@ def sessions(request: Request) -> Response:
 def session(request: Request) -> Response:
     offset = (_page_number(request) - 1) * _EVENTS
     with reading() as database:
-        with asking.or_not_found():
-            key = browsing.stored_session(
-                database, request.path_params["id"], asking.harness(request)
-            )
-            row = browsing.one_session(database, key)
+        key, row = asking.stored_session(request, database)
         events, total = browsing.timeline_page(database, key, offset, _EVENTS)
         is_linked = row["links_in"] or row["links_out"]
         values: dict[str, object] = {
@@ -62,9 +58,8 @@ def session(request: Request) -> Response:
 
 
 def continue_in(request: Request) -> Response:
-    with reading() as database, asking.or_not_found():
-        key = browsing.stored_session(database, request.path_params["id"], asking.harness(request))
-        row = browsing.one_session(database, key)
+    with reading() as database:
+        _, row = asking.stored_session(request, database)
     default = load_config().handoff.default_carry
     return page(request, "continue", session=row, carries=CARRIES, default_carry=default)
 
