@@ -1,6 +1,5 @@
 """`beacon handoff list`, `export`, `messages` and `estimate`."""
 
-import os
 import sys
 from pathlib import Path
 from typing import Any
@@ -9,6 +8,7 @@ import click
 from msgspec import to_builtins
 
 from ..core.config import Carry
+from ..core.folders import spellings
 from ..core.runtimes import runtime_named
 from ..core.text import money
 from ..handoff.catalog import Catalog
@@ -43,8 +43,7 @@ def list_sessions(
         raise click.UsageError("Give --here or --dir, not both.")
     if wanted["harness"] and not wanted["archived"]:
         runtime_named(wanted["harness"])  # Only the archive can have a runtime with no reader.
-    place = os.path.expanduser(folder) if folder else "." if here else None
-    folders = {os.path.abspath(place), os.path.realpath(place)} if place else set[str]()
+    folders = spellings(folder or ".") if folder or here else ()
     entries = catalog.entries(folders=folders, **wanted)
     if as_json:
         warnings = {"warnings": catalog.warnings} if catalog.warnings else {}

@@ -54,7 +54,7 @@ class Finder:
 
     def find(self, launcher: Launcher) -> Binary:
         on_path = _copies(launcher, os.get_exec_path())
-        windows = [path for path in on_path if _is_wsl() and _ON_WINDOWS.search(path)]
+        windows = [path for path in on_path if _is_on_windows(path)]
         native = [path for path in on_path if path not in windows]
         if native:
             other = on_path[0] if on_path[0] in windows else next(iter(native[1:]), None)
@@ -62,7 +62,7 @@ class Finder:
         if self._login_folders is None:
             self._login_folders = _login_path(self._shell_seconds)
         for path in _copies(launcher, [*self._login_folders, *_usual_folders(launcher)]):
-            if not (_is_wsl() and _ON_WINDOWS.search(path)):
+            if not _is_on_windows(path):
                 return Binary("off_path", path)
             windows.append(path)
         return Binary("windows_only", other=windows[0]) if windows else Binary("missing")
@@ -77,6 +77,10 @@ def _copies(launcher: Launcher, folders: Iterable[str]) -> list[str]:
         if os.path.isabs(path) and os.path.isfile(path) and os.access(path, os.X_OK):
             found.setdefault(os.path.realpath(path), path)
     return list(found.values())
+
+
+def _is_on_windows(path: str) -> bool:
+    return _is_wsl() and _ON_WINDOWS.search(path) is not None
 
 
 def _is_wsl() -> bool:

@@ -5,6 +5,7 @@ import sys
 from typing import Any
 
 from ..core import armed, spool
+from .automatic.gate import is_from_a_subagent
 from .repository import project_of
 
 _NEW_SESSION = ("startup", "clear")
@@ -15,8 +16,7 @@ def deliver(runtime: str, payload: bytes) -> None:
     if hook.get("hook_event_name") != "SessionStart" or hook.get("source") not in _NEW_SESSION:
         return
     session_id, project = hook.get("session_id"), project_of(hook.get("cwd"))
-    is_subagent = (hook.get("agent_id") or hook.get("thread_id") or session_id) != session_id
-    if is_subagent or not session_id or not project:
+    if is_from_a_subagent(hook) or not session_id or not project:
         return
     with armed.claim(runtime, project, session_id) as brief:
         if not brief:

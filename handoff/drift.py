@@ -45,14 +45,15 @@ def _own_files(history: History) -> list[str]:
     ended = history.updated_at.timestamp() + _SLACK_SECONDS if history.updated_at else 0
     for file in changed_files(history.events):
         try:
-            touched += (
-                [file.path] if os.stat(os.path.expanduser(file.path)).st_mtime > ended else []
-            )
+            if os.stat(os.path.expanduser(file.path)).st_mtime > ended:
+                touched.append(file.path)
         except (OSError, ValueError):
-            gone += [] if file.operations[-1] == "delete" else [file.path]
-    return _named("Changed by the session and missing now", gone) + _named(
-        "Changed by the session and again since", touched
-    )
+            if file.operations[-1] != "delete":
+                gone.append(file.path)
+    return [
+        *_named("Changed by the session and missing now", gone),
+        *_named("Changed by the session and again since", touched),
+    ]
 
 
 def _named(label: str, paths: Sequence[str]) -> list[str]:

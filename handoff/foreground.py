@@ -14,11 +14,6 @@ def environment_of(plan: Plan, base: Mapping[str, str]) -> dict[str, str]:
     return {name: value for name, value in merged.items() if plan.env.get(name) != ""}
 
 
-def failed_to_start(plan: Plan, error: BaseException) -> BeaconError:
-    kept = f" The brief is kept at {plan.brief_path}." if plan.brief_path else ""
-    return BeaconError(f"cannot start {plan.executable}: {reason(error)}.{kept}")
-
-
 def run_in_foreground(plan: Plan) -> int:
     """The agent's exit code, or 1 if a signal ended it."""
     # The terminal sends these to the agent itself. A handler, unlike SIG_IGN, is not inherited.
@@ -33,7 +28,8 @@ def run_in_foreground(plan: Plan) -> int:
             before[each] = signal.signal(each, lambda number, _: agent.send_signal(number))
         code = agent.wait()
     except (OSError, ValueError) as error:
-        raise failed_to_start(plan, error) from error
+        kept = f" The brief is kept at {plan.brief_path}." if plan.brief_path else ""
+        raise BeaconError(f"cannot start {plan.executable}: {reason(error)}.{kept}") from error
     finally:
         for each, handler in before.items():
             signal.signal(each, handler)

@@ -16,6 +16,7 @@ from pydantic import Field
 from ..core import event as ev
 from ..core.config import Carry
 from ..core.errors import BeaconError
+from ..core.folders import spellings
 from ..core.runtimes import harness_name
 from ..core.text import to_json
 from ..store import reading, reports
@@ -190,7 +191,7 @@ def _absolute(folder: str) -> str:
 
 def _newest(catalog: Catalog, harness: str | None, folder: str | None) -> list[Entry]:
     """Two, as the first may be the caller."""
-    folders = [path := _absolute(folder), os.path.realpath(path)] if folder else []
+    folders = spellings(_absolute(folder)) if folder else ()
     return catalog.entries(harness=harness, folders=folders, archived=True, limit=2)
 
 

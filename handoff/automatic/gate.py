@@ -13,12 +13,17 @@ def state_path(runtime: str, session_id: str) -> str:
     return f"{os.path.dirname(spool_folder())}/auto-handoff/{runtime}-{session_id}.json"
 
 
+def is_from_a_subagent(hook: dict[str, object]) -> bool:
+    """Its payloads carry the parent's `session_id`, and its own id under another name."""
+    own_id = hook.get("agent_id") or hook.get("thread_id")
+    return bool(own_id) and own_id != hook.get("session_id")
+
+
 def answer(runtime: str, payload: bytes) -> str:
     """What the hook prints, which is mostly nothing."""
     hook = json.loads(payload)
     event, session_id = hook["hook_event_name"], hook["session_id"]
-    is_subagent = (hook.get("agent_id") or hook.get("thread_id") or session_id) != session_id
-    if is_subagent or not hook.get("transcript_path"):
+    if is_from_a_subagent(hook) or not hook.get("transcript_path"):
         return ""
     if event == "PreToolUse" and not _may_be_blocked(state_path(runtime, session_id)):
         return ""

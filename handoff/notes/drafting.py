@@ -95,7 +95,8 @@ def save_own_brief(session: SessionKey, directory: str, why: str, key: str | Non
     briefing = _briefing(session)
     brief = briefing.brief("distilled_tail").text
     head = f"- Date: {iso(now())}\n- Working directory: {one_line(directory)}\n- Why: {why}"
-    draft = Draft(f"{_OWN_TITLE}\n\n{head}\n{brief[brief.index(chr(10) + '## ') :]}")
+    sections = brief[brief.index("\n## ") :]
+    draft = Draft(f"{_OWN_TITLE}\n\n{head}\n{sections}")
     cutoff = last_record_id(briefing.history)
     path = save_note(
         draft, "beacon-brief", directory=directory, key=key, cutoff=cutoff, session=session

@@ -3,6 +3,7 @@
 import re
 import shutil
 from collections.abc import Callable, Collection
+from contextlib import AbstractContextManager
 from pathlib import Path
 
 from ...core.errors import BeaconError
@@ -40,7 +41,7 @@ def save_note(
     checked_name(slug, "slug")
     draft = draft.redacted()
     key = key or draft.field("Attempt-Key")
-    with locked(notes_folder() / ".lock", 30):
+    with _lock():
         own = find_project(project, directory)
         _undo_unfinished(own)
         if key and (earlier := _saved_under(own, " ".join(key.split()))):
@@ -56,7 +57,7 @@ def save_note(
 
 def standing(project: Project) -> tuple[Path, str]:
     """The newest note, and the decisions as of that note."""
-    with locked(notes_folder() / ".lock", 30):
+    with _lock():
         _undo_unfinished(project)
         return project.newest(), _decisions_of(project) or ""
 
@@ -65,7 +66,7 @@ def remove_notes(names_a_source: Callable[[str], bool], projects: Collection[str
     """Those that some sessions wrote, with their decisions, and all those of `projects`."""
     removed = 0
     for project in all_projects():
-        with locked(notes_folder() / ".lock", 30):
+        with _lock():
             _undo_unfinished(project)
             notes = sorted(project.folder.glob("[0-9]*.md"), key=_number)
             leaving = [
@@ -83,7 +84,7 @@ def revise_notes(change: Callable[[str], str]) -> int:
     """Returns how many files changed. Their stamps stay, since Beacon reads those."""
     changed = 0
     for path in [*notes_folder().glob("*/*.md")]:
-        with locked(notes_folder() / ".lock", 30):
+        with _lock():
             text = read_text(path, _LARGEST_DECISIONS)
             parts = _SOURCE_STAMP.split(text)
             parts[::2] = map(change, parts[::2])
@@ -108,6 +109,10 @@ def refuse_unless_sound(text: str, origin: object) -> None:
         raise BeaconError(
             f"{origin} was not saved, and is left as it is. It lacks {'; '.join(faults)}."
         )
+
+
+def _lock() -> AbstractContextManager[None]:
+    return locked(notes_folder() / ".lock", 30)
 
 
 def _decisions_of(project: Project) -> str | None:
