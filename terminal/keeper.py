@@ -71,10 +71,9 @@ class _Keeper:
                 if not (numbers := self._server.recv(64)):
                     return
                 for number in numbers:
+                    send = os.killpg if number in _FOR_THE_WHOLE_JOB else os.kill
                     with suppress(OSError):
-                        (os.killpg if number in _FOR_THE_WHOLE_JOB else os.kill)(
-                            self._child.pid, number
-                        )
+                        send(self._child.pid, number)
             self._reap()
 
     def _reap(self) -> None:

@@ -11,10 +11,9 @@ import msgspec
 
 from ...core.decoding import Json
 from ...core.errors import BeaconError
-from ...store.layout import state_folder
 from ..program import About, Program
 from .console import Console, console_size, tty_modes
-from .wire import VERSION, Unframer, framed, socket_path
+from .wire import VERSION, Unframer, framed, lock_path, socket_path
 
 _PATIENCE_SECONDS = 2
 _PASSED_ON = (signal.SIGHUP, signal.SIGINT, signal.SIGQUIT, signal.SIGTERM, signal.SIGTSTP)
@@ -41,7 +40,7 @@ def run_attached(program: Program, about: About) -> int:
 
 
 def _connect() -> socket.socket:
-    if not (state_folder() / "attach.lock").exists():
+    if not lock_path().exists():
         raise NotAttached
     server = socket.socket(socket.AF_UNIX)
     server.settimeout(_PATIENCE_SECONDS)
@@ -112,10 +111,9 @@ class _Link:
                     return code
             with suppress(OSError):
                 del self._unsent[: self._server.send(self._unsent) if self._unsent else 0]
-            keyboard = [0] * (has_keyboard and not self._unsent)
-            ready = select.select([server, wakeups, *keyboard], [server] * bool(self._unsent), [])[
-                0
-            ]
+            keyboard = [0] if has_keyboard and not self._unsent else []
+            sending = [server] if self._unsent else []
+            ready, _, _ = select.select([server, wakeups, *keyboard], sending, [])
             if wakeups in ready:
                 self._pass_on(os.read(wakeups, 256))
             if 0 in ready:

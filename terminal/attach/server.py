@@ -12,13 +12,12 @@ import msgspec
 from ...core.decoding import Json
 from ...core.errors import BeaconError
 from ...core.locks import locked
-from ...store.layout import state_folder
 from ..program import About, Program, Size
 from ..terminal import Terminal
 from ..terminals import Terminals
 from ..viewer import Viewer, until_either
 from .keys import Keys
-from .wire import VERSION, Unframer, framed, socket_path
+from .wire import VERSION, Unframer, framed, lock_path, socket_path
 
 _RETRY_SECONDS = 2
 
@@ -32,7 +31,7 @@ async def accepting(terminals: Terminals) -> AsyncGenerator[None]:
     async def listen(stack: AsyncExitStack) -> bool:
         async with AsyncExitStack() as attempt:
             with suppress(BeaconError, OSError):
-                attempt.enter_context(locked(state_folder() / "attach.lock", 0))
+                attempt.enter_context(locked(lock_path(), 0))
                 path = socket_path()
                 server = await asyncio.start_unix_server(partial(_serve, terminals), path)
                 attempt.callback(_remove, path)

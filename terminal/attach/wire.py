@@ -18,6 +18,11 @@ _HEADER = struct.Struct(">?I")
 _LONGEST_PATH = 100
 
 
+def lock_path() -> Path:
+    """Held by the server that has the socket."""
+    return state_folder() / "attach.lock"
+
+
 def socket_path() -> Path:
     """Raises OSError unless its folder is ours alone: an environment is sent there."""
     folder = state_folder() / "attach"
