@@ -27,7 +27,7 @@ def on_a_terminal(*args):
 @pytest.mark.usefixtures("sessions")
 @pytest.mark.parametrize("command", [["sync"], ["endpoint", "codex", "sync"]])
 def test_a_good_sync_is_silent_and_an_idle_one_loads_nothing_heavy(home, command):
-    first = home.run(*command)
+    first = home.run(*command, fork=False)
     assert first.stdout + first.stderr == ""
     before = home.store.stat().st_mtime_ns
     idle = home.run(*command, env={"PYTHONPROFILEIMPORTTIME": "1"})

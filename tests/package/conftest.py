@@ -21,8 +21,8 @@ def pip(*arguments):
     subprocess.run([sys.executable, "-m", "pip", "--quiet", *arguments], env=MACHINE, check=True)
 
 
-def commit_a_copy(copy):
-    for name in project_files():
+def commit_a_copy(copy, names):
+    for name in names:
         (copy / name).parent.mkdir(parents=True, exist_ok=True)
         shutil.copy(PROJECT / name, copy / name)
     git = ["git", "-C", copy, "-c", "user.name=test", "-c", "user.email=test@example.test"]
@@ -38,10 +38,10 @@ def install(venv, requirement):
 
 @pytest.fixture(scope="session")
 def built(tmp_path_factory):
-    """The wheel, and a folder with a venv for each road."""
+    """The wheel, the files that it was made from, and a folder with a venv for each road."""
     folder = tmp_path_factory.mktemp("built")
-    copy = folder / "copy"
-    commit_a_copy(copy)
+    copy, files = folder / "copy", project_files()
+    commit_a_copy(copy, files)
     with ThreadPoolExecutor() as pool:
         from_git = pool.submit(install, folder / "git", f"git+{copy.as_uri()}")
         pip("wheel", "--no-deps", "--wheel-dir", folder, copy)
@@ -49,7 +49,7 @@ def built(tmp_path_factory):
         install(folder / "wheel", wheel)
         from_git.result()
     shutil.rmtree(copy)
-    return SimpleNamespace(wheel=wheel, folder=folder)
+    return SimpleNamespace(wheel=wheel, folder=folder, files=files)
 
 
 @pytest.fixture(params=ROADS)

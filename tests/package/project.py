@@ -15,9 +15,9 @@ FLOORS = dict(
 )
 
 
-def project_files(*folders):
+def project_files():
     """What git tracks, or will once it is added."""
-    command = ["git", "ls-files", "-z", "--cached", "--others", "--exclude-standard", *folders]
+    command = ["git", "ls-files", "-z", "--cached", "--others", "--exclude-standard"]
     names = subprocess.check_output(command, cwd=PROJECT, text=True).split("\0")
     return [name for name in names if (PROJECT / name).is_file()]
 

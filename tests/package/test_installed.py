@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.package.project import PROJECT, SETTINGS, project_files
+from tests.package.project import PROJECT, SETTINGS
 from tests.support.claude import ClaudeSession
 from tests.support.dashboard import dashboard_of
 
@@ -65,13 +65,9 @@ def test_what_the_hook_is_told_reaches_the_store(home):
     assert home.query("select prompt_text from events") == [{"prompt_text": "Add a discount"}]
 
 
-@pytest.fixture(scope="module")
-def static_files():
-    return project_files("web/static")
-
-
 @pytest.mark.usefixtures("session")
-def test_the_dashboard_serves_its_pages_and_every_static_file(home, static_files):
+def test_the_dashboard_serves_its_pages_and_every_static_file(home, built):
+    static_files = [name for name in built.files if name.startswith("web/static/")]
     home.run("sync")
     with dashboard_of(home) as dashboard:
         links = set(re.findall(r'<a [^>]*href="(/[^"?#]*)', dashboard.ask("/").text))

@@ -4,7 +4,7 @@ from zipfile import ZipFile
 
 import pytest
 
-from tests.package.project import PACKAGES, SETTINGS, project_files
+from tests.package.project import PACKAGES, SETTINGS
 
 pytestmark = pytest.mark.package
 
@@ -17,9 +17,10 @@ def names(built):
         return set(wheel.namelist())
 
 
-def test_it_holds_every_file_of_the_packages_and_nothing_outside_the_namespace(names):
+def test_it_holds_every_file_of_the_packages_and_nothing_outside_the_namespace(built, names):
     installed = {name for name in names if not name.startswith(f"{METADATA}/")}
-    assert installed == {f"beacon/{name}" for name in project_files(*PACKAGES)}
+    sources = [name for name in built.files if name.partition("/")[0] in PACKAGES]
+    assert installed == {f"beacon/{name}" for name in sources}
 
 
 def test_it_carries_its_licence_and_says_that_each_package_is_typed(names):
