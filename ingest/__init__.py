@@ -3,7 +3,3 @@
 Markers are found before any text is changed, and text is redacted before it is cut, so a cut
 neither loses a link nor leaves half a secret. This package reads no runtime's files.
 """
-
-from .pipeline import Pipeline
-
-__all__ = ["Pipeline"]

@@ -6,8 +6,8 @@ from beacon.core.event import HANDOFF, Event
 from beacon.core.marker import marker_for, sources_in
 from beacon.core.recorder import Context, Recorder
 from beacon.core.runtimes import BY_HARNESS
-from beacon.ingest import Pipeline
 from beacon.ingest.cutting import LONG
+from beacon.ingest.pipeline import Pipeline
 from tests.support.properties import seeded, texts_of
 
 harnesses = st.sampled_from(list(BY_HARNESS))

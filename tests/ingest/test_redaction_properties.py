@@ -4,8 +4,8 @@ from hypothesis import strategies as st
 
 from beacon.core.config import Capture
 from beacon.core.recorder import Context, Recorder
-from beacon.ingest import Pipeline
 from beacon.ingest.cutting import SHORT
+from beacon.ingest.pipeline import Pipeline
 from tests.ingest.test_redaction import BEGIN, END, HARMLESS, SECRETS, S
 from tests.support.properties import seeded, texts_of
 
