@@ -14,8 +14,9 @@ from ..core.errors import BeaconError
 from ..core.sightings import VARIABLE
 from ..core.text import one_line, printable
 from ..handoff.foreground import run_in_foreground
-from ..handoff.hosting import hosted, reopening
+from ..handoff.hosting import hosted
 from ..handoff.launching import Plan
+from ..handoff.tying import reopening
 from ..terminal.attach.client import NotAttached, ServerGone, run_attached
 from ..terminal.attach.console import is_interactive
 from ..terminal.program import About

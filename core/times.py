@@ -6,6 +6,9 @@ from datetime import UTC, datetime, timedelta
 
 from .errors import BeaconError
 
+CLOCK_SLACK = timedelta(seconds=1)
+"""A runtime may stamp a session's first prompt to the second."""
+
 _DAY = 86_400
 _SECONDS_IN = {
     name: seconds

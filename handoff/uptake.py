@@ -2,11 +2,10 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
-from datetime import timedelta
 from typing import NamedTuple
 
 from ..core.event import HANDOFF, Event, SessionKey
-from ..core.times import as_utc
+from ..core.times import CLOCK_SLACK, as_utc
 from ..ingest.pipeline import link_from
 from ..store import Database
 from ..store.batch import Batch
@@ -14,9 +13,6 @@ from ..store.events import events_where
 from ..store.issued import Issued, load_records, recorded_ids, save_record
 from ..store.writer import Writer
 from .repository import project_of
-
-# A runtime may stamp a session's first prompt to the second.
-_CLOCK_SLACK = timedelta(seconds=1)
 
 
 class Uptake(NamedTuple):
@@ -92,7 +88,7 @@ def _clues(database: Database, records: list[Issued]) -> list[Event]:
     return events_where(
         database,
         "timestamp >= $since AND (brief_id IS NOT NULL OR action = 'session.handoff')",
-        since=(records[0].issued_at - _CLOCK_SLACK).replace(tzinfo=None),
+        since=(records[0].issued_at - CLOCK_SLACK).replace(tzinfo=None),
     )
 
 
@@ -114,7 +110,7 @@ def _is_target(issued: Issued, event: Event) -> bool:
 
 
 def _is_after(issued: Issued, event: Event) -> bool:
-    return as_utc(event.timestamp) >= issued.issued_at - _CLOCK_SLACK
+    return as_utc(event.timestamp) >= issued.issued_at - CLOCK_SLACK
 
 
 def _source(issued: Issued) -> SessionKey:

@@ -13,8 +13,9 @@ from ..core.config import Carry, config_path, load_config
 from ..core.errors import BeaconError
 from ..core.runtimes import target_named
 from ..core.table import Table
-from ..handoff.hosting import hosted, installer, sessions_held
+from ..handoff.hosting import hosted, installer
 from ..handoff.launching import Launch, plain_plan
+from ..handoff.tying import sessions_held
 from ..store import browsing, reading
 from ..terminal.program import About, Extent, Program, Size
 from ..terminal.terminal import Terminal
