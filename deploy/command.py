@@ -23,7 +23,7 @@ class Command:
     environment: Mapping[str, str]
 
     def program_exists(self) -> bool:
-        return _is_executable(self.program)
+        return is_executable(self.program)
 
 
 def beacon_command(*arguments: str) -> Command:
@@ -60,7 +60,7 @@ def _program(name: str) -> str:
     # A symbolic link is kept: installers move its target at each upgrade.
     beside = [os.path.dirname(sys.argv[0])] if os.path.basename(sys.argv[0]) == "beacon" else []
     for folder in (*beside, sysconfig.get_path("scripts")):
-        if _is_executable(path := os.path.join(folder, name)):
+        if is_executable(path := os.path.join(folder, name)):
             return os.path.abspath(path)
     raise BeaconError(
         f"cannot find the `{name}` program to record. Install Beacon with pip or pipx, "
@@ -76,5 +76,5 @@ def _account_home() -> Path | None:
         return None
 
 
-def _is_executable(path: str) -> bool:
+def is_executable(path: str) -> bool:
     return os.path.isfile(path) and os.access(path, os.X_OK)

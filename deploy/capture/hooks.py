@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, NamedTuple, cast
 
-from ..command import Command, hook_command
+from ..command import Command, hook_command, is_executable
 from .formats import Table, as_table, table_at, unusable
 from .piece import EXTRAS, Finding, Kind, Place
 from .plan import Plan
@@ -98,8 +98,8 @@ class Hooks(NamedTuple):
         if not ours:
             return "absent", None
         for slot in ours:
-            if not (command := _command_in(slot.handler["command"], self._ending)).program_exists():
-                return "broken", f"{command.program} no longer exists"
+            if not is_executable(program := _program_in(slot.handler["command"], self._ending)):
+                return "broken", f"{program} no longer exists"
         if missing := set(self.events) - {slot.event for slot in ours}:
             return "broken", f"there is no hook for {', '.join(sorted(missing))}"
         if data.get("disableAllHooks") is True:
@@ -168,9 +168,9 @@ def _command_line(command: Command) -> str:
     return " ".join([*variables, shlex.join([command.program, *command.arguments])]) + _ENDING
 
 
-def _command_in(line: str, ending: str) -> Command:
+def _program_in(line: str, ending: str) -> str:
     try:
-        *_, program, runtime = shlex.split(line.removesuffix(ending))
+        *_, program, _runtime = shlex.split(line.removesuffix(ending))
     except ValueError:
-        return Command(line, (), {})
-    return Command(program, (runtime,), {})
+        return line
+    return program

@@ -4,7 +4,7 @@ import os
 from pathlib import Path
 from typing import Any, NamedTuple, cast
 
-from ..command import Command, beacon_command
+from ..command import beacon_command, is_executable
 from .formats import Table, as_table, table_at, unusable
 from .piece import Finding, Kind, Place
 from .plan import Plan
@@ -64,7 +64,7 @@ class McpEntry(NamedTuple):
     def check(self, plan: Plan, place: Place) -> Finding:
         if not (program := self._our_program(plan, place.folder / self.file)):
             return "absent", None
-        if not Command(program, (), {}).program_exists():
+        if not is_executable(program):
             return "broken", f"{program} no longer exists"
         return "installed", None
 

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from .. import owned_files
-from ..command import Command, hook_command
+from ..command import hook_command, is_executable
 from .piece import Finding, Kind, Place
 from .plan import Plan
 
@@ -47,6 +47,6 @@ class Plugin(NamedTuple):
         if not (quoted := _PROGRAM.search(found.decode(errors="replace"))):
             return "broken", "it was changed after Beacon wrote it"
         program = json.loads(quoted[1], strict=False)
-        if not Command(program, (), {}).program_exists():
+        if not is_executable(program):
             return "broken", f"{program} no longer exists"
         return "installed", None

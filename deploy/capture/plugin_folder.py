@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from .. import owned_files
-from ..command import Command, beacon_command
+from ..command import beacon_command, is_executable
 from .piece import Finding, Kind, Place
 from .plan import Plan
 
@@ -42,7 +42,7 @@ class PluginFolder(NamedTuple):
             return "absent", None
         folder = place.folder / self.file
         quoted = _PROGRAM.search(plan.read(folder / _COMMAND_FILE) or b"")
-        if not quoted or not Command(json.loads(quoted[1]), (), {}).program_exists():
+        if not quoted or not is_executable(json.loads(quoted[1])):
             return "broken", "the `beacon` program that it names no longer exists"
         for name in set(self._names()) - {_COMMAND_FILE}:
             if plan.read(folder / name) != (_TEMPLATES / self.template / name).read_bytes():
