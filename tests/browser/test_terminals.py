@@ -12,7 +12,8 @@ from tests.browser.looks import faults_of
 from tests.handoff.agents import program
 from tests.support.claude import ClaudeSession
 from tests.support.store import sync
-from tests.support.terminals import SHELL, eventually, is_running, tab_on
+from tests.support.terminals import SHELL, is_running, tab_on
+from tests.support.waiting import eventually
 
 pytestmark = pytest.mark.browser
 
@@ -58,13 +59,11 @@ def drag(grip, x, y):
     mouse.up()
 
 
-def listed(site):
-    return site.json("/api/launch/sessions")["sessions"]
-
-
 def tiles(site):
     kept = {tile["id"]: tile for tile in site.json("/api/terminal/layout")["tiles"]}
-    return [tuple(kept[t["id"]][key] for key in "xywh") for t in listed(site) if t["id"] in kept]
+    return [
+        tuple(kept[t["id"]][key] for key in "xywh") for t in site.terminals() if t["id"] in kept
+    ]
 
 
 def test_launch_type_paste_resize_reload_dock_and_stop(home, site, page):
@@ -156,9 +155,9 @@ def test_without_the_token_or_from_another_origin_nothing_starts_or_is_reached(h
     stranger.goto(site.link)
     stranger.goto(site.url.replace("127.0.0.1", "localhost"))
     assert stranger.evaluate(attempt, [site.url, handle]) == "refused"
-    assert len(listed(site)) == 1
+    assert len(site.terminals()) == 1
     assert page.evaluate(attempt, [site.url, handle]) == "reached"
-    assert len(listed(site)) == 2
+    assert len(site.terminals()) == 2
 
 
 def test_jump_in_takes_control_and_the_page_says_when_it_is_lost(site, page, errors):
@@ -220,7 +219,7 @@ def test_first_use_offers_the_setup_and_a_missing_runtime_its_installer(
     expect(page.get_by_role("button", name="Launch here")).to_be_disabled()
     press(page, "Install in terminal")
     expect(page.get_by_role("dialog")).to_be_visible()
-    assert (faults_of(page), listed(site)) == ([], [])
+    assert (faults_of(page), site.terminals()) == ([], [])
     press(page, "Install xterm.js")
     expect(screen_of(page.locator(".window"))).to_contain_text("installing opencode-ai")
     expect(page.get_by_role("button", name="Launch here")).to_be_enabled()
@@ -233,7 +232,7 @@ def test_a_first_prompt_that_the_agent_cannot_be_given_is_shown_and_pasted(agent
     page.get_by_label("Target").select_option(launcher.harness)
     press(page, "Launch here")
     window = ready(page)
-    expect(window.locator(".notes code")).to_have_text(listed(site)[0]["paste"])
+    expect(window.locator(".notes code")).to_have_text(site.terminals()[0]["paste"])
     assert faults_of(page) == []
     press(window, "Paste it")
     expect(screen_of(window)).to_contain_text("the-source")

@@ -15,7 +15,8 @@ import pytest
 from beacon.core.errors import BeaconError
 from beacon.store import queries
 from tests.support.claude import ClaudeSession
-from tests.support.store import eventually, prompts, sync
+from tests.support.store import prompts, sync
+from tests.support.waiting import eventually
 
 TOKENS = "input_tokens output_tokens cache_read_tokens cache_write_tokens"
 EVENTS = f"""event_id fact_id revision timestamp host action category fidelity harness

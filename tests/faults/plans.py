@@ -13,7 +13,7 @@ from pathlib import Path
 
 import psutil
 
-from tests.support.store import eventually
+from tests.support.waiting import eventually
 
 PATIENCE_SECONDS = 240
 

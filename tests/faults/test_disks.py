@@ -6,7 +6,7 @@ from tests.faults.disks import assert_it_said_why, filling, protecting, shell, s
 from tests.faults.plans import Plan, Run, random_moment, steps_at
 from tests.faults.scenes import large_import, later_round
 from tests.faults.traffic import Traffic, served, with_traffic
-from tests.support.store import eventually
+from tests.support.waiting import eventually
 
 pytestmark = [pytest.mark.faults, pytest.mark.usefixtures("private_mounts")]
 

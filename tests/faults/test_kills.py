@@ -4,7 +4,7 @@ import pytest
 
 from tests.faults.plans import Plan, Run, random_moment, steps_at
 from tests.faults.scenes import backlog, first_import, large_import, later_round, unforwarded
-from tests.support.store import eventually
+from tests.support.waiting import eventually
 
 pytestmark = pytest.mark.faults
 

@@ -13,7 +13,7 @@ from tests.live.rig.agents.agent import environment_for
 from tests.live.rig.install import XTERM_HOME
 from tests.live.rig.terminal import Terminal
 from tests.support.dashboard import Dashboard
-from tests.support.terminals import eventually
+from tests.support.waiting import eventually
 
 pytestmark = pytest.mark.live
 

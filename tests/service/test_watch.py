@@ -7,7 +7,8 @@ import pytest
 
 from tests.support.claude import ClaudeSession
 from tests.support.codex import CodexSession
-from tests.support.store import eventually, prompts
+from tests.support.store import prompts
+from tests.support.waiting import eventually
 
 
 @pytest.fixture

@@ -53,6 +53,9 @@ class Dashboard:
         assert response.status == 200, response.text
         return json.loads(response.text)
 
+    def terminals(self):
+        return self.json("/api/launch/sessions")["sessions"]
+
 
 @contextmanager
 def dashboard_of(home, agents=None, port=0):

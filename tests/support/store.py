@@ -2,7 +2,6 @@
 
 import subprocess
 import sys
-import time
 from contextlib import contextmanager
 
 from beacon.core.runtimes import runtime_named
@@ -26,13 +25,6 @@ def column(sql):
 
 def prompts():
     return column("select prompt_text from events where action = 'prompt.submitted' order by 1")
-
-
-def eventually(condition, seconds=20):
-    deadline = time.monotonic() + seconds
-    while not condition():
-        assert time.monotonic() < deadline, "it never happened"
-        time.sleep(0.05)
 
 
 @contextmanager

@@ -1,7 +1,6 @@
 """Stand-in agents for the server's terminals, and a viewer on a real websocket."""
 
 import json
-import time
 from contextlib import contextmanager, suppress
 
 import psutil
@@ -18,14 +17,6 @@ def stand_ins(home):
     for name in ("claude", "codex"):
         program(folder / name, SHELL)
     return folder
-
-
-def eventually(condition, seconds=15):
-    deadline = time.monotonic() + seconds
-    while not (found := condition()):
-        assert time.monotonic() < deadline, "it never came to that"
-        time.sleep(0.02)
-    return found
 
 
 def is_running(pid):

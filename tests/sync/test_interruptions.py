@@ -14,7 +14,8 @@ from beacon.store import reading
 from benchmarks.history import write_history
 from benchmarks.truth import differences
 from tests.faults.plans import Plan, Run
-from tests.support.store import column, eventually, sync
+from tests.support.store import column, sync
+from tests.support.waiting import eventually
 
 
 @pytest.fixture(scope="module")

@@ -14,7 +14,8 @@ from tests.handoff.agents import program
 from tests.support.codex import CodexSession
 from tests.support.dashboard import dashboard_of
 from tests.support.server import serving
-from tests.support.terminals import eventually, is_running, tab_on
+from tests.support.terminals import is_running, tab_on
+from tests.support.waiting import eventually
 
 EXPORT_LOGS = "/opentelemetry.proto.collector.logs.v1.LogsService/Export"
 WAITING = "import os, time; print('pid', os.getpid(), 'waits', flush=True); time.sleep(60)"
@@ -41,10 +42,6 @@ def status_of(console):
     return console.wait()
 
 
-def listed(dashboard):
-    return dashboard.json("/api/launch/sessions")["sessions"]
-
-
 def test_an_attached_agent_has_the_shells_surroundings_and_gives_its_code(home, agents, dashboard):
     below = home.write("café ü/x", "").parent
     line = f"cd '{below}'; umask 027; stty erase ^H; exec beacon run codex -- --flag"
@@ -53,7 +50,7 @@ def test_an_attached_agent_has_the_shells_surroundings_and_gives_its_code(home, 
         told = answer(console, "echo $ARGUMENTS $MINE $TERM $(pwd) $(umask) $(stty size)")
         assert told == f"--flag zebra-secret xterm-kitty {below} 0027 33 99"
         assert "erase = ^H" in answer(console, "stty -a")
-        (row,) = listed(dashboard)
+        (row,) = dashboard.terminals()
         assert row["attached"]
         assert "zebra" not in str(row)
         console.setwinsize(40, 120)
@@ -67,7 +64,9 @@ def test_an_attached_agent_has_the_shells_surroundings_and_gives_its_code(home, 
 def test_a_key_takes_control_back_and_the_terminals_own_replies_do_not(home, agents, dashboard):
     with in_a_terminal(home, agents, "beacon", "run", "codex") as console:
         console.expect("ready> ")
-        with tab_on(dashboard, listed(dashboard)[0]["handle"], "?take=1&rows=20&cols=70") as tab:
+        with tab_on(
+            dashboard, dashboard.terminals()[0]["handle"], "?take=1&rows=20&cols=70"
+        ) as tab:
             console.expect("the browser has control")
             console.send("\x1b[?62;4c\x1b[12;40R\x1b]11;rgb:0000/0000/0000\x1b\\\x1b[I")
             assert [tab.answer("stty size") for _ in range(20)] == ["20 70"] * 20
@@ -108,7 +107,7 @@ def test_ctrl_z_goes_back_to_the_shell_and_fg_to_the_agent(home, agents, dashboa
     with in_a_terminal(home, agents, "bash", "--norc", "-i") as console:
         console.sendline("beacon run codex")
         console.expect("asks")
-        assert listed(dashboard)
+        assert dashboard.terminals()
         console.sendcontrol("z")
         console.expect("Stopped")
         console.sendline("fg; echo status $?")
@@ -179,7 +178,7 @@ def test_when_the_server_restarts_the_session_is_offered_again(
         with dashboard_of(home, agents) as restarted:
             console.expect("ready> ")
             assert answer(console, "echo $ARGUMENTS") == "resume begun-there"
-            assert [row["session_id"] for row in listed(restarted)] == ["begun-there"]
+            assert [row["session_id"] for row in restarted.terminals()] == ["begun-there"]
 
 
 def test_the_receiving_server_hosts_terminals_and_goes_on_receiving(home, agents):

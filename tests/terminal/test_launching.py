@@ -15,7 +15,8 @@ from tests.support.claude import ClaudeSession
 from tests.support.codex import CodexSession
 from tests.support.dashboard import Dashboard
 from tests.support.store import sync
-from tests.support.terminals import eventually, is_running, tab_on
+from tests.support.terminals import is_running, tab_on
+from tests.support.waiting import eventually
 
 CONTINUE = "/api/session/the-source/launch"
 # One that ignores being asked, and one that has left both its parent and its session.
@@ -33,19 +34,15 @@ def new(home, dashboard, to="codex", **more):
     return dashboard.json("/api/launch", {"to": to, "project": str(home.path), **more})["handle"]
 
 
-def listed(dashboard):
-    return dashboard.json("/api/launch/sessions")["sessions"]
-
-
 def test_a_session_reopens_in_its_own_runtime_and_the_exit_code_is_told(home, dashboard):
     handle = dashboard.json(CONTINUE, {"to": "claude", "rows": 30, "cols": 100})["handle"]
     assert re.fullmatch("[0-9a-f]{64}", handle)
-    assert [row["session_id"] for row in listed(dashboard)] == ["the-source"]
+    assert [row["session_id"] for row in dashboard.terminals()] == ["the-source"]
     with tab_on(dashboard, handle, "?rows=31&cols=101") as tab:
         told = tab.answer("echo $ARGUMENTS $(pwd) $TERM $(stty size)")
         assert told == f"--resume the-source {home.path} xterm-256color 31 101"
         tab.types("exit 7\n").hears("exit", code=7)
-    assert listed(dashboard) == []
+    assert dashboard.terminals() == []
     with tab_on(dashboard, handle) as late:
         late.sees("exit 7").hears("exit", code=7)
 
@@ -73,10 +70,10 @@ def test_after_a_handoff_the_terminal_is_tied_to_the_new_session(home, dashboard
     handle = dashboard.json(CONTINUE, {"to": "codex", "carry": "distilled"})["handle"]
     with tab_on(dashboard, handle) as tab:
         prompt = tab.answer('echo "$ARGUMENTS"')
-    assert [row["session_id"] for row in listed(dashboard)] == [None]
+    assert [row["session_id"] for row in dashboard.terminals()] == [None]
     CodexSession(home, "the-target", cwd=home.path, start=datetime.now(UTC)).prompt(prompt).save()
     sync()
-    assert [row["session_id"] for row in listed(dashboard)] == ["the-target"]
+    assert [row["session_id"] for row in dashboard.terminals()] == ["the-target"]
     assert home.query("SELECT verified FROM handoffs") == [{"verified": True}]
     titles = home.query("SELECT title FROM sessions")
     assert {row["title"] for row in titles} == {
@@ -90,12 +87,12 @@ def test_a_hook_ties_what_time_and_place_cannot(home, dashboard):
     for name in ("one", "two"):
         CodexSession(home, name, cwd=home.path, start=datetime.now(UTC)).prompt("Hello").save()
     sync()
-    assert [row["session_id"] for row in listed(dashboard)] == [None, None]
+    assert [row["session_id"] for row in dashboard.terminals()] == [None, None]
     with tab_on(dashboard, handles[0]) as tab:
         for name in ("two", "an-agent-that-it-ran"):
             payload = {"hook_event_name": "SessionStart", "source": "startup", "session_id": name}
             tab.answer(f"beacon-hook codex < {home.write('payload', json.dumps(payload))}")
-    assert [row["session_id"] for row in listed(dashboard)] == ["two", "one"]
+    assert [row["session_id"] for row in dashboard.terminals()] == ["two", "one"]
 
 
 def test_many_watch_and_one_types(home, dashboard):
@@ -156,7 +153,7 @@ def test_without_the_token_or_our_origin_nothing_starts_or_is_reached(home, dash
     body = json.dumps({"to": "codex"})
     assert dashboard.ask(CONTINUE, body, {"Authorization": ""}).status == 401
     assert dashboard.ask(CONTINUE, body, {"Origin": "http://evil.test"}).status == 403
-    assert listed(dashboard) == []
+    assert dashboard.terminals() == []
     handle = new(home, dashboard)
     for status, wanted, options in [
         (401, handle, {"additional_headers": {}}),
@@ -168,7 +165,7 @@ def test_without_the_token_or_our_origin_nothing_starts_or_is_reached(home, dash
         with pytest.raises(InvalidStatus) as refusal, tab_on(dashboard, wanted, **options):
             pass
         assert refusal.value.response.status_code == status
-    assert listed(dashboard)[0]["viewers"] == 0
+    assert dashboard.terminals()[0]["viewers"] == 0
 
 
 def test_a_request_chooses_from_the_tables_and_frames_are_bounded(home, dashboard):
@@ -212,4 +209,4 @@ def test_a_program_that_cannot_start_is_named(home, dashboard, agents):
     (agents / "codex").write_text("#!/no/such/interpreter\n")
     refusal = dashboard.ask(CONTINUE, '{"to": "codex"}')
     assert (refusal.status, f"cannot start {agents}/codex" in refusal.text) == (400, True)
-    assert listed(dashboard) == []
+    assert dashboard.terminals() == []
