@@ -13,7 +13,7 @@ from beacon.core.errors import BeaconError
 from beacon.store.upgrading import FORMAT
 from tests.support.claude import ClaudeSession
 from tests.support.home import Home
-from tests.support.store import column, held_open, prompts, rows, sync
+from tests.support.store import column, held_open, make_foreign, prompts, rows, sync
 
 
 @pytest.fixture
@@ -77,12 +77,6 @@ def make_newer(store):
     with duckdb.connect(store) as connection:
         connection.execute("PRAGMA disable_checkpoint_on_shutdown")
         connection.execute("UPDATE internal.store SET format = format + 1")
-
-
-def make_foreign(store):
-    store.unlink()
-    with duckdb.connect(store) as connection:
-        connection.execute("CREATE TABLE recipes AS SELECT 1")
 
 
 SPOILERS = {

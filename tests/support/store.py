@@ -4,6 +4,8 @@ import subprocess
 import sys
 from contextlib import contextmanager
 
+import duckdb
+
 from beacon.core.runtimes import runtime_named
 from beacon.service import run_round
 from beacon.store import reading
@@ -25,6 +27,13 @@ def column(sql):
 
 def prompts():
     return column("select prompt_text from events where action = 'prompt.submitted' order by 1")
+
+
+def make_foreign(path):
+    """Some other program's DuckDB file, in place of the one at `path`."""
+    path.unlink()
+    with duckdb.connect(path) as other:
+        other.execute("CREATE TABLE recipes AS SELECT 1")
 
 
 @contextmanager

@@ -9,7 +9,7 @@ from beacon.service.custody.restoring import restore
 from beacon.store.backups import back_up
 from tests.support.claude import ClaudeSession
 from tests.support.server import log_request, serving
-from tests.support.store import column, held_open, prompts, rows, sync
+from tests.support.store import column, held_open, make_foreign, prompts, rows, sync
 
 BACKUP = Path("my backup é.duckdb")
 EVERYTHING = "FROM events ORDER BY event_id"
@@ -77,12 +77,6 @@ def test_a_damaged_store_is_named_spoils_no_backup_and_is_kept_by_a_restore(home
     assert BACKUP.read_bytes() == good
     assert Path(restore(BACKUP).previous_store).read_bytes() == damaged
     assert prompts() == ["one"]
-
-
-def make_foreign(path):
-    path.unlink()
-    with duckdb.connect(path) as other:
-        other.execute("CREATE TABLE recipes AS SELECT 1")
 
 
 def make_newer(path):
