@@ -15,7 +15,7 @@ from ..handoff.notes.draft import Draft
 from ..handoff.notes.priming import prime as priming_text
 from ..handoff.notes.projects import all_projects, find_project
 from ..handoff.notes.shelf import refuse_unless_sound, save_note
-from .options import harness_option, json_option
+from .options import json_option, session_harness_option
 from .output import say, say_json, say_table, warn
 
 _project_option = click.option("--project", help="The default is the name of the git root.")
@@ -28,7 +28,7 @@ _project_option = click.option("--project", help="The default is the name of the
 @click.option("--key", help="The same key twice saves once.")
 @click.option("--cutoff", help="The id of the last transcript record that the draft saw.")
 @click.option("--session", metavar="ID", help="The session that it comes from.")
-@harness_option
+@session_harness_option
 def save(
     file: Path,
     slug: str,
@@ -88,7 +88,7 @@ def projects(as_json: bool) -> None:
 @click.command()
 @click.argument("project", required=False)
 @click.option("--session", metavar="ID", help="The session that takes it up, with --harness.")
-@harness_option
+@session_harness_option
 def prime(project: str | None, session: str | None, harness: str | None) -> None:
     """Print a project's newest handoff, its decisions, and whatever was said after it."""
     if session and not harness:

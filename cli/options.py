@@ -1,6 +1,7 @@
 """Options that mean the same in every command."""
 
 from collections.abc import Callable, Iterable
+from functools import partial
 from pathlib import Path
 from typing import TypeVar
 
@@ -61,10 +62,12 @@ since_option = click.option(
     callback=converted(parse_moment),
     help="Only from this date or time (UTC), or of this age, such as 7d.",
 )
-harness_option = click.option(
+_harness_option = partial(
+    click.option,
     "--harness",
     metavar="RUNTIME",
     callback=converted(lambda text: harness_name(as_utf8(text))),
     shell_complete=complete_runtime,
-    help="Only this runtime.",
 )
+harness_option = _harness_option(help="Only this runtime.")
+session_harness_option = _harness_option(help="The runtime of that session.")

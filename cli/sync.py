@@ -23,7 +23,13 @@ _SHORTEST_INTERVAL_SECONDS = 5
 
 def sync_options(command: F) -> F:
     for option in (
-        click.option("--interval", default="1m", help="With --watch, also sync this often."),
+        click.option(
+            "--interval",
+            metavar="DURATION",
+            default="1m",
+            show_default=True,
+            help="With --watch, also sync this often.",
+        ),
         click.option("--watch", is_flag=True, help="Keep running, and sync each change."),
         click.option(
             "--print",

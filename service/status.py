@@ -37,6 +37,8 @@ class RuntimeStatus(msgspec.Struct, kw_only=True):
 
 class Status(msgspec.Struct):
     store_path: str
+    store_id: str | None
+    """What a fleet's files call this machine. None with no store, or while it is held."""
     store_bytes: int
     retention: str
     waiting_since: datetime | None
@@ -54,9 +56,12 @@ def status() -> Status:
     warnings: list[str] = []
     totals: dict[str, Row] = {}
     unknown: Row = {}
+    store_id, path = None, store_path()
     try:
         with reading() as database:
             totals = totals_by_harness(database)
+            if path.exists():
+                store_id = database.value("SELECT store_id::VARCHAR FROM internal.store")
     except Busy as held:
         warnings.append(str(held))
         unknown = dict.fromkeys(("sessions", "events", "handoffs", "archived_sessions"))
@@ -65,9 +70,9 @@ def status() -> Status:
         for runtime in RUNTIMES
     ]
     runtimes += [RuntimeStatus(harness=harness, **row) for harness, row in sorted(totals.items())]
-    path = store_path()
     return Status(
         store_path=str(path),
+        store_id=store_id,
         store_bytes=path.stat().st_size if path.exists() else 0,
         retention=config.capture.retention,
         waiting_since=_waiting_since(),

@@ -16,6 +16,7 @@ def test_before_any_sync_it_warns_of_the_deadline_and_creates_nothing(home):
     assert "not created yet" in done.stdout
     assert ".codex (not found)" in done.stdout
     assert "2026-03-31" in done.stderr
+    assert home.json("status")["store_id"] is None
     assert not home.beacon_folder.exists()
 
 
@@ -35,6 +36,14 @@ def test_it_counts_what_is_captured_archived_and_waiting(home):
     synced = datetime.fromisoformat(status["runtimes"][0]["last_synced_at"])
     assert abs((datetime.now(UTC) - synced).total_seconds()) < 60
     assert status["warnings"] == []
+
+
+def test_it_gives_the_id_that_a_fleets_files_are_kept_under(home):
+    home.configure('[[forward]]\ntype = "parquet"\nlocation = "~/lake"')
+    ClaudeSession(home).prompt("one").save()
+    sync()
+    home.run("forward", "run")
+    assert (home.path / f"lake/v1/events/machine={home.json('status')['store_id']}").is_dir()
 
 
 def test_a_sync_with_an_error_does_not_count_as_the_last_one(home):
