@@ -57,6 +57,7 @@ def main(name, folder, *flags):
 
     signal.signal(signal.SIGPROF, _give_up)
     limits = [f"-max_len={LARGEST_INPUT}", "-len_control=0", "-rss_limit_mb=1024", "-timeout=300"]
+    limits.append("-report_slow_units=300")  # It goes by the wall clock.
     arguments = [name, str(corpus), f"-artifact_prefix={findings}/", *limits, *flags]
     atheris.Setup(arguments, run, custom_mutator=mutate)
     atheris.Fuzz()

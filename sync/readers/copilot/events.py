@@ -2,6 +2,7 @@
 
 import re
 from functools import cached_property
+from typing import Any, cast
 
 import yaml
 
@@ -17,6 +18,9 @@ from .records import Record
 _EXIT_CODE = re.compile(r"<(?:shellId: \S+ completed|exited) with exit code (-?\d{1,9})>\s*\Z")
 _NEVER_RAN = ("denied", "rejected")
 _INJECTED_SOURCES = ("skill", "agent", "system")
+# It leaves every value as text, so a session may be named 2027 or "no".
+_LOADER = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
+_DEEPEST = 32
 
 
 class State(LogState, kw_only=True, omit_defaults=True):
@@ -71,10 +75,8 @@ class Events(Log[Record, State]):
     @cached_property
     def _workspace(self) -> Json:
         try:
-            # This loader leaves every value as text, so a session may be named 2027 or "no".
-            # Its twin in C is quicker, but crashes the process on deep nesting.
             content = read_whole(workspace_path(self.source), 1 << 20)
-            return as_object(yaml.load(content, yaml.BaseLoader))
+            return as_object(yaml.load(content, _LOADER)) if _is_shallow(content) else {}
         except (OSError, ValueError, RecursionError, yaml.YAMLError):
             return {}
 
@@ -143,6 +145,17 @@ class Events(Log[Record, State]):
             cache_write=written,
             reasoning=usage.get("reasoningTokens"),
         )
+
+
+def _is_shallow(content: bytes) -> bool:
+    """On deep nesting the loader in C crashes the process, and the one in Python takes seconds."""
+    depth = 0
+    for event in cast(Any, yaml).parse(content, _LOADER):
+        depth += isinstance(event, yaml.CollectionStartEvent)
+        depth -= isinstance(event, yaml.CollectionEndEvent)
+        if depth > _DEEPEST:
+            return False
+    return True
 
 
 def _call(call_id: object, start: Json) -> ToolCall:

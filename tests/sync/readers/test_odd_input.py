@@ -77,3 +77,11 @@ def test_openings_without_ends_do_not_stall_a_cursor_transcript(home):
     record = {"role": "user", "message": {"content": "<user_query>" * MANY}}
     logs.append(home.path / ".cursor/projects/shop/agent-transcripts/s1/s1.jsonl", record)
     assert logs.read("cursor").prompts()[0].startswith("<user_query>")
+
+
+def test_a_deeply_nested_workspace_file_costs_a_copilot_session_only_its_name(home):
+    said = {"type": "user.message", "data": {"content": "Go"}}
+    logs.append(home.path / ".copilot/session-state/s1/events.jsonl", said)
+    home.write(".copilot/session-state/s1/workspace.yaml", f"name: A\nb: {'[' * MANY}{']' * MANY}")
+    got = logs.read("copilot")
+    assert (got.prompts(), got.sessions["s1"].title) == (["Go"], "Go")
