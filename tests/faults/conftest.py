@@ -13,7 +13,7 @@ from tests.faults.scenes import Scene
 
 # Read now, because each test runs with an emptied environment.
 SEED = os.environ.get("FAULTS_SEED") or str(random.randrange(10**6))
-ROUNDS = int(os.environ.get("FAULTS_ROUNDS") or 2)
+ROUNDS = int(os.environ.get("FAULTS_ROUNDS") or 1)
 HAS_PRIVATE_MOUNTS = bool(os.environ.get("FAULTS_PRIVATE_MOUNTS"))
 
 

@@ -91,9 +91,12 @@ def test_a_killed_command_leaves_the_store_whole_and_finishes_when_run_again(
     after = [contents(scene.just_after.store), contents(scene.just_after.path / BACKUP)]
     assert home.store.name in files_holding(home.beacon_folder, WORD)
     assert (rows_of(home) == scene.expected) == (name == "backup")
-    for _ in range(3):
-        run = Run(home, *scene.command, plan=random_moment(chance, scene.steps)).outlive()
-        assert run.was_killed or run.code == 0, run.errors
+    for attempt in range(3):
+        plan = random_moment(chance, scene.steps)
+        if not attempt:
+            plan.delay = 0  # A timed kill can come too late, and the first must land.
+        run = Run(home, *scene.command, plan=plan).outlive()
+        assert run.was_killed or (attempt and run.code == 0), run.errors
         assert contents(home.store) in (before[0], after[0])
         assert contents(home.path / BACKUP) in (before[1], after[1])
         if not run.was_killed:
