@@ -32,7 +32,7 @@ def sources_in(home):
         path
         for pattern in ("*.jsonl", "*.jsonl.zst", "*.json", "*.db")
         for path in home.path.glob(f".*/**/{pattern}")
-        if not path.is_relative_to(home.beacon_folder) and not path.match(SUBAGENTS_NAME)
+        if not path.is_relative_to(home.beacon_folder)
     )
 
 
@@ -74,7 +74,6 @@ def test_a_rollout_that_is_archived_under_its_reader_counts_once(scene_of, tmp_p
     scene.judge(home, tally, may_add=SOURCE_NOT_FOUND)
 
 
-@pytest.mark.xfail(strict=True, reason="the file that names a subagent is not in its stamp")
 def test_a_subagent_gets_its_name_once_the_file_that_holds_it_is_back(scene_of, tmp_path):
     scene = scene_of(transcripts)
     home = scene.copy(tmp_path)

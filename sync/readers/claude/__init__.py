@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
 
 from ....core.event import Item
@@ -23,7 +24,13 @@ def discover(harness: str, root: Path, problems: list[str]) -> Iterator[Source]:
             yield source
         elif len(folders) <= 1 or name.startswith("agent-") or folders[-1] == "subagents":
             session_id = name.removesuffix(".jsonl").removeprefix("agent-")
-            yield file_source(harness, session_id, path, status)
+            source = file_source(harness, session_id, path, status)
+            if name.startswith("agent-"):
+                # The file that names a subagent may be written after its transcript's last line.
+                with suppress(OSError):
+                    meta = os.stat(f"{path.removesuffix('.jsonl')}.meta.json")
+                    source.stamp += f" {meta.st_size} {meta.st_ctime_ns}"
+            yield source
 
 
 def read(source: Source, progress: Progress) -> Iterator[Item]:
