@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-_DECIMALS = {"s": 3, "MB": 1}
+_DECIMALS = {"s": 3, "ms": 1, "MB": 1}
 _MOST_NOTES = 20
 
 
