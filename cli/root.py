@@ -82,6 +82,10 @@ def _run() -> int:
         return 130
     except BrokenPipeError:
         pass
+    except ExceptionGroup as errors:
+        # The MCP server writes from a task.
+        if errors.split(BrokenPipeError)[1]:
+            raise
     except MemoryError:
         warn("there is not enough memory. Ask for less at once, or raise `ulimit -v`.", "error")
         code = 1

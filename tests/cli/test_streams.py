@@ -1,5 +1,6 @@
 """Output that nobody reads, or that cannot be written."""
 
+import json
 import os
 import subprocess
 from contextlib import contextmanager
@@ -51,6 +52,14 @@ def test_a_closed_pipe_ends_a_command_without_a_word(home):
         for command in PRINTING:
             done = home.run(*command.split(), code=1, env=only_beacon, stdout=pipe)
             assert [line for line in done.stderr.splitlines() if "warning: " not in line] == []
+
+
+def test_the_mcp_server_ends_quietly_when_its_client_has_gone(home):
+    client = {"name": "gone", "version": "1"}
+    hello = {"protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": client}
+    request = json.dumps({"jsonrpc": "2.0", "id": 1, "method": "initialize", "params": hello})
+    with closed_pipe() as pipe:
+        assert home.run("mcp", input=f"{request}\n", stdout=pipe, code=1).stderr == ""
 
 
 @pytest.mark.parametrize("command", ["sync --json", "no-such-command", "handoff export nothing"])
