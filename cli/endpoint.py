@@ -12,7 +12,7 @@ from ..sync.poll import Target
 from .lazy import LazyGroup
 from .options import json_option
 from .output import say, say_json, say_table, warn, when
-from .sync import counts_of, run_sync, sync_options
+from .sync import run_sync, summary_of, sync_options
 
 
 class _Endpoint(LazyGroup):
@@ -54,7 +54,7 @@ def _commands_of(runtime: Runtime) -> click.Group:
     )
 
     def summarise(done: Round) -> dict[str, object]:
-        return counts_of(done.reports, runtime.unit) | {"errors": len(done.problems)}
+        return summary_of(done, runtime.unit)
 
     @group.command("sync", help=f"Read what is new from {runtime.title}.")
     @root_option

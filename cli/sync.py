@@ -81,7 +81,12 @@ def run_sync(
     sys.exit(1 if done.problems else 0)
 
 
-def counts_of(reports: Sequence[Report], unit: str = "sessions") -> dict[str, object]:
+def summary_of(done: Round, unit: str = "sessions") -> dict[str, object]:
+    """Its errors are all that decide the exit code, with those in sessions that links lead to."""
+    return _counts_of(done.reports, unit) | {"errors": len(done.problems)}
+
+
+def _counts_of(reports: Sequence[Report], unit: str = "sessions") -> dict[str, object]:
     return {
         unit: sum(report.sessions for report in reports),
         f"{unit}_changed": sum(report.sessions_changed for report in reports),
@@ -93,8 +98,8 @@ def counts_of(reports: Sequence[Report], unit: str = "sessions") -> dict[str, ob
 
 
 def _summary_of_all(done: Round) -> dict[str, object]:
-    runtimes = {report.harness: counts_of([report]) for report in done.reports}
-    return counts_of(done.reports) | {"spooled_events": done.spooled_events, "runtimes": runtimes}
+    runtimes = {report.harness: _counts_of([report]) for report in done.reports}
+    return summary_of(done) | {"spooled_events": done.spooled_events, "runtimes": runtimes}
 
 
 def _print_events(targets: Sequence[Target]) -> int:

@@ -137,3 +137,11 @@ def test_print_writes_every_event_redacted_and_stores_nothing(home, sessions):
 def test_a_mistaken_command_exits_1_with_a_message(home, args, words):
     assert words in home.run(*args.split(), code=1).stderr
     assert not home.beacon_folder.exists()
+
+
+@pytest.mark.parametrize("command", ["sync --store-dir codex=empty", "endpoint claude sync"])
+def test_the_summary_counts_an_error_in_a_session_that_a_link_leads_to(home, command):
+    ClaudeSession(home).prompt(marker("codex", "x")).save()
+    home.write(".codex/sessions/rollout-x.jsonl.zst", "not compressed")
+    (home.path / "empty").mkdir()
+    assert home.json(*command.split(), code=1)["errors"] == 1
