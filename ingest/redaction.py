@@ -63,6 +63,8 @@ class Redactor:
         if self._own:
             return True  # Such a pattern may be anchored to the start or end of one string.
         encoded = msgspec.json.encode(value)
+        if b"\\u00" in encoded:
+            return True  # A control code may split a secret.
         # Encoded, it shows which name each value has. Unescaped, it shows the strings as they are.
         strings = encoded.replace(b'\\"', b"'").replace(b'"', b"\n")
         for escape, character in (

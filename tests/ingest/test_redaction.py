@@ -128,6 +128,12 @@ def test_arguments_under_a_credentials_name_go_at_any_depth(stored):
     }
 
 
+@pytest.mark.parametrize("splitter", ["\x1b[31m", "\0"])
+def test_a_secret_that_a_control_code_splits_goes_from_arguments_too(stored, splitter):
+    event = stored({"text": f"ghp_{splitter}{S}"}, name="mcp__shop__post")
+    assert json.loads(event.tool_input) == {"text": "ghp_[REDACTED]"}
+
+
 @pytest.mark.parametrize("before", range(2000, 2060, 7))
 def test_a_cut_never_leaves_half_a_secret(stored, before):
     output = stored("cat log", f"{'x' * before} ghp_{S} {'y' * 9000}").output
