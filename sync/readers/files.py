@@ -20,20 +20,16 @@ def walk(
     folder: Path | str, wanted: Callable[[str], object], problems: list[str], depth: int = _DEEPEST
 ) -> Iterator[tuple[str, os.stat_result]]:
     """The files under `folder` whose names are `wanted`, in name order."""
-    try:
-        with os.scandir(folder) as listing:
-            entries = sorted(listing, key=lambda entry: entry.name)
-    except FileNotFoundError:
-        return
-    except OSError as error:
-        problems.append(unreadable(folder, reason(error)))
-        return
-    for entry in entries:
+    for entry in _entries(folder, problems):
         if wanted(entry.name):
             if status := status_of(entry.path, problems):
                 yield entry.path, status
         elif depth > 1 and _is_folder(entry):
             yield from walk(entry.path, wanted, problems, depth - 1)
+
+
+def folders_in(folder: Path, problems: list[str]) -> list[str]:
+    return [entry.path for entry in _entries(folder, problems) if _is_folder(entry)]
 
 
 def status_of(path: str, problems: list[str]) -> os.stat_result | None:
@@ -54,6 +50,17 @@ def status_of(path: str, problems: list[str]) -> os.stat_result | None:
 def file_source(harness: str, session_id: str, path: str, status: os.stat_result) -> Source:
     stamp = f"{status.st_size} {status.st_mtime_ns} {status.st_ctime_ns}"
     return Source(harness, session_id, path, status.st_size, status.st_mtime, stamp)
+
+
+def _entries(folder: Path | str, problems: list[str]) -> list[os.DirEntry[str]]:
+    try:
+        with os.scandir(folder) as listing:
+            return sorted(listing, key=lambda entry: entry.name)
+    except FileNotFoundError:
+        return []
+    except OSError as error:
+        problems.append(unreadable(folder, reason(error)))
+        return []
 
 
 def _is_folder(entry: os.DirEntry[str]) -> bool:

@@ -9,10 +9,9 @@ from contextlib import suppress
 from datetime import datetime
 from pathlib import Path
 
-from ....core.errors import reason
 from ....core.event import Item
 from ....core.times import moment_of
-from ..files import file_source, unreadable, walk
+from ..files import file_source, folders_in, walk
 from ..protocol import Progress, Source
 
 VERSION = 1
@@ -22,7 +21,7 @@ TRUST_FILE = ".workspace-trusted"
 
 
 def discover(harness: str, root: Path, problems: list[str]) -> Iterator[Source]:
-    for project in _projects(root, problems):
+    for project in folders_in(root, problems):
         trust = ""
         with suppress(OSError):
             trust = f" {os.stat(os.path.join(project, TRUST_FILE)).st_mtime_ns}"
@@ -47,14 +46,3 @@ def glance(source: Source) -> Iterator[Item]:
     from .transcript import Transcript
 
     return Transcript(source, Progress()).glance()
-
-
-def _projects(root: Path, problems: list[str]) -> list[str]:
-    try:
-        with os.scandir(root) as listing:
-            return sorted(entry.path for entry in listing if os.path.isdir(entry))
-    except FileNotFoundError:
-        return []
-    except OSError as error:
-        problems.append(unreadable(root, reason(error)))
-        return []

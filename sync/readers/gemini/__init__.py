@@ -9,10 +9,10 @@ from collections.abc import Iterator
 from datetime import datetime
 from pathlib import Path
 
-from ....core.errors import reason
 from ....core.event import Item
+from ....core.times import moment_of
 from ..documents import read_start
-from ..files import file_source, last_logged, unreadable, walk
+from ..files import file_source, folders_in, last_logged, walk
 from ..protocol import Progress, Source
 
 VERSION = 1
@@ -21,7 +21,7 @@ _HEADER_LENGTH = 1024
 
 
 def discover(harness: str, root: Path, problems: list[str]) -> Iterator[Source]:
-    for project in _projects(root / "tmp", problems):
+    for project in folders_in(root / "tmp", problems):
         chats = os.path.join(project, "chats")
         files = dict(walk(chats, lambda name: name.endswith((".json", ".jsonl")), problems, 2))
         for path, status in files.items():
@@ -38,8 +38,6 @@ def read(source: Source, progress: Progress) -> Iterator[Item]:
 
 
 def last_activity(source: Source) -> datetime | None:
-    from ....core.times import moment_of
-
     if source.path.endswith(".json"):
         return moment_of(_in_header(source.path, "lastUpdated"))
     return last_logged(source) or moment_of(_in_header(source.path, "startTime"))
@@ -49,17 +47,6 @@ def glance(source: Source) -> Iterator[Item]:
     from .chat import Chat
 
     return Chat(source, Progress()).glance()
-
-
-def _projects(folder: Path, problems: list[str]) -> list[str]:
-    try:
-        with os.scandir(folder) as listing:
-            return sorted(entry.path for entry in listing if entry.is_dir())
-    except FileNotFoundError:
-        return []
-    except OSError as error:
-        problems.append(unreadable(folder, reason(error)))
-        return []
 
 
 def _in_header(path: str, field: str) -> str | None:

@@ -170,3 +170,9 @@ def test_the_unknown_is_drift_and_damage_is_reported_once(home):
     got = read().again(*sources())
     assert got.drift == {"unknown message type 'hologram'", "unknown record type '$move'"}
     assert (got.prompts(), got.malformed) == (["One"], 1)
+
+
+def test_a_link_to_itself_among_the_projects_hides_no_other(home):
+    log(home, message(1, "One"))
+    (home.path / ".gemini/tmp/loop").symlink_to("loop")
+    assert read().prompts() == ["One"]
