@@ -7,6 +7,7 @@ from typing import TypeVar
 
 import click
 
+from ..core.paths import expanded
 from ..core.runtimes import RUNTIMES, harness_name, runtime_named
 from ..core.times import parse_moment
 
@@ -43,7 +44,7 @@ def _roots(_context: click.Context, _parameter: object, pairs: tuple[str, ...]) 
         name, _, path = pair.partition("=")
         if not path:
             raise click.BadParameter(f'"{pair}" is not RUNTIME=PATH.')
-        roots[runtime_named(name).harness] = Path(path).expanduser()
+        roots[runtime_named(name).harness] = expanded(path)
     return roots
 
 

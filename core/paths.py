@@ -10,9 +10,14 @@ from .errors import BeaconError, reason
 _SCRATCH = re.compile(r".*\.(\d{1,9})\.(?:tmp|tmp\.wal|partial)|spill-(\d{1,9})")
 
 
+def expanded(path: str) -> Path:
+    """A `~name` of no user stays, as in a shell. `Path.expanduser` raises for it."""
+    return Path(os.path.expanduser(path))
+
+
 def beacon_home() -> Path:
     moved = os.environ.get("BEACON_HOME")
-    folder = Path(moved).expanduser().absolute() if moved else Path.home() / ".beacon" / "endpoint"
+    folder = expanded(moved).absolute() if moved else Path.home() / ".beacon" / "endpoint"
     try:
         str(folder).encode()
     except UnicodeError:

@@ -4,6 +4,8 @@ import os
 from pathlib import Path
 from typing import NamedTuple
 
+from .paths import expanded
+
 
 class Runtime(NamedTuple):
     name: str
@@ -37,7 +39,7 @@ class Runtime(NamedTuple):
     def root(self) -> Path:
         for variable, below in self.moved_by:
             if value := os.environ.get(variable):
-                return Path(value).expanduser().absolute() / below
+                return expanded(value).absolute() / below
         return Path.home() / self.default_root
 
     def places(self, root: Path) -> list[Path]:
@@ -47,6 +49,6 @@ class Runtime(NamedTuple):
         named = filter(None, map(os.environ.get, self.other_variables))
         return [
             root,
-            *(root / Path(value).expanduser() for value in named),
+            *(root / expanded(value) for value in named),
             *(Path.home() / folder for folder in self.other_folders),
         ]

@@ -11,7 +11,7 @@ from pathlib import Path
 
 from ..core.environment import PATH_VARIABLES
 from ..core.errors import BeaconError
-from ..core.paths import beacon_home
+from ..core.paths import beacon_home, expanded
 from ..store.database import attachable
 from ..store.layout import store_path
 
@@ -29,7 +29,7 @@ class Command:
 def beacon_command(*arguments: str) -> Command:
     """`beacon ARGUMENTS`, tied to the program and the folders that are in use now."""
     environment = {
-        name: str(Path(value).expanduser().absolute())
+        name: str(expanded(value).absolute())
         for name in PATH_VARIABLES
         if (value := os.environ.get(name))
     }

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from ...core.errors import BeaconError
+from ...core.paths import expanded
 from ...core.runtime import Runtime
 from ...core.runtimes import harness_name, runtime_named
 from .hooks import Hooks
@@ -28,7 +29,7 @@ class Agent(NamedTuple):
     def place(self, level: str = "user") -> Place:
         variable, below = self.moved_by
         moved = os.environ.get(variable)
-        own = Path(moved).expanduser().absolute() / below if moved else Path.home() / self.folder
+        own = expanded(moved).absolute() / below if moved else Path.home() / self.folder
         folder = Path.cwd() / self.project_folder if level == "project" else own
         return Place(self.runtime, folder, own)
 

@@ -54,3 +54,14 @@ def test_a_file_in_a_windows_code_page_is_refused_with_its_line(home):
 def test_auto_and_all_are_taken_in_any_case_as_a_runtime_is(home):
     said = home.run("endpoint", "hooks", "install", "--harness", "ALL", "--dry-run").stdout
     assert "Codex" in said
+
+
+@pytest.mark.parametrize("variable", ["BEACON_HOME", "CLAUDE_CONFIG_DIR", "CLINE_DATA_DIR"])
+def test_a_tilde_that_names_no_user_stays_as_a_shell_leaves_it(home, variable):
+    ClaudeSession(home).prompt("One").save()
+    ClaudeSession(home, root=home.path / "~no-such-user").prompt("One").save()
+    assert home.json("sync", env={variable: "~no-such-user"})["sessions"] == 1
+
+
+def test_a_flag_with_a_tilde_that_names_no_user_is_refused_in_words(home):
+    assert "does not exist" in home.run("sync", "--store-dir", "codex=~no-one", code=1).stderr
