@@ -16,6 +16,7 @@ from ...core.destinations import CommandSink, DesktopSink, FileSink, Sink, Webho
 from ...core.finding import Finding
 from ...core.paths import beacon_home, private_folder
 from ...core.text import to_json
+from ..appending import appending
 from .faults import Refused, TimedOut, Undelivered, cause
 from .messages import DESKTOP_COMMANDS, slack_message
 
@@ -81,15 +82,8 @@ def _run(argv: Sequence[str], given: bytes, deadline: float) -> None:
 
 def _append(path: Path, line: bytes) -> None:
     private_folder(path.parent)
-    if path.exists() and not path.is_file():
-        raise Undelivered("it is not a regular file")
-    with open(os.open(path, os.O_RDWR | os.O_APPEND | os.O_CREAT, 0o600), "ab") as file:
-        size = os.fstat(file.fileno()).st_size
-        # A full disk can leave half a line, which must not spoil this one.
-        is_torn = size and os.pread(file.fileno(), 1, size - 1) != b"\n"
-        file.write(b"\n" + line if is_torn else line)
-        file.flush()
-        os.fsync(file.fileno())
+    with appending(path) as file:
+        file.write(line)
 
 
 def _notify(alert: Finding, deadline: float) -> None:

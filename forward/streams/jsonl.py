@@ -1,16 +1,16 @@
 """agent-beacon's log: a line for each event, rotated, for the shippers that read it."""
 
-import os
 from itertools import pairwise, takewhile
 from pathlib import Path
 
 from ...core.decoding import Json
 from ...core.destinations import JsonlForward
 from ...core.locks import locked
-from ...core.paths import beacon_home, cannot_write, private_folder
+from ...core.paths import beacon_home, cannot_write, expanded, private_folder
 from ...core.text import to_json
 from ...core.wire import to_wire
 from ...store.feed import Changed, Changes
+from ..appending import appending
 
 
 class JsonlLog:
@@ -18,7 +18,7 @@ class JsonlLog:
 
     def __init__(self, forward: JsonlForward) -> None:
         self._forward = forward
-        self._path = beacon_home() / Path(forward.path).expanduser()
+        self._path = beacon_home() / expanded(forward.path)
 
     def send(self, changes: Changes) -> None:
         self._append([self._line(each) for each in changes.events])
@@ -47,19 +47,13 @@ class JsonlLog:
 
     def _write_what_fits(self, lines: list[bytes]) -> list[bytes]:
         """Returns the rest."""
-        flags = os.O_RDWR | os.O_CREAT | os.O_APPEND
-        with open(os.open(self._path, flags, 0o600), "ab") as file:
-            size = os.fstat(file.fileno()).st_size
-            if size and os.pread(file.fileno(), 1, size - 1) != b"\n":
-                size += file.write(b"\n")  # A crash tore the last line; the next must not join it.
-            written = 0
+        with appending(self._path) as file:
+            size, written = file.tell(), 0
             for line in lines:
                 if size and size + len(line) > self._forward.max_bytes:
                     break
                 size += file.write(line)
                 written += 1
-            file.flush()
-            os.fsync(file.fileno())
         return lines[written:]
 
     def _rotate(self) -> None:

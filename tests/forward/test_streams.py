@@ -1,4 +1,5 @@
 import json
+import os
 
 import pytest
 
@@ -135,3 +136,18 @@ def test_progress_that_cannot_be_kept_is_an_error_in_words(home):
     forward(home)
     home.write(".beacon/endpoint/state/forward", "a file where the folder should be")
     assert "cannot write" in home.run("forward", "run", code=1).stderr
+
+
+def test_a_log_that_is_a_named_pipe_is_refused_and_not_waited_for(home):
+    forward(home)
+    (home.path / "out").mkdir()
+    os.mkfifo(home.path / "out/runtime.jsonl")
+    ClaudeSession(home).prompt("One").save()
+    home.run("sync")
+    assert "not a regular file" in home.run("forward", "run", code=1).stderr
+
+
+def test_a_log_under_a_tilde_that_names_no_user_is_written(home):
+    home.configure('[[forward]]\ntype = "jsonl"\npath = "~no-such-user/log"')
+    home.run("forward", "test")
+    assert (home.beacon_folder / "~no-such-user/log").exists()
