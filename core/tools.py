@@ -85,6 +85,12 @@ def tool_call(call_id: str, name: str, given: Any) -> ToolCall:
     return call
 
 
+def user_shell(call_id: str, command: object) -> ToolCall:
+    """A command that the person typed, and not the model."""
+    arguments = {"command": command}
+    return ToolCall(call_id, "user_shell", "command", arguments, command=command_text(command))
+
+
 def command_text(command: object) -> str | None:
     """A command line from a string or an argv. Of `[shell, -lc, text]` it is the text."""
     words = [str(word) for word in as_list(command)]

@@ -3,6 +3,7 @@
 import re
 
 from ...core import event as ev
+from ...core.claude_tools import exit_in, without_context
 from ...core.decoding import Json, as_int, as_object, as_text, mended, text_of
 from ...core.tools import ToolCall
 from . import lifecycle
@@ -11,10 +12,6 @@ from .recording import HookRecorder
 _NOT_A_REQUEST = re.compile(
     r"\s*(?:/[\w:.-]+(?:\s|$)|\[SYSTEM\]|<(?:task-notification|command-|local-command-|bash-))"
 )
-_CONTEXT_IN_FRONT = re.compile(
-    r"(?:\s*<(system-reminder|ide_opened_file|ide_selection)>.*?</\1>\s*)*", re.S
-)
-_EXIT_CODE = re.compile(r"(?:Error: )?Exit code (-?\d{1,9})\b\n?")
 _NO_VERDICT = ("exitMeaning", "returnCodeInterpretation", "backgroundTaskId", "interrupted")
 
 
@@ -24,7 +21,7 @@ def record(out: HookRecorder, hook: Json) -> None:
         return  # Claude Code's own side work, such as a compaction.
     match hook.get("hook_event_name"):
         case "UserPromptSubmit":
-            text = _CONTEXT_IN_FRONT.sub("", text_of(hook.get("prompt")), count=1)
+            text = without_context(text_of(hook.get("prompt")))
             if not _NOT_A_REQUEST.match(text):
                 lifecycle.record_prompt(out, text)
         case "PostToolUse":
@@ -61,8 +58,9 @@ def _succeeded(out: HookRecorder, call: ToolCall, hook: Json) -> None:
 
 def _failed(out: HookRecorder, call: ToolCall, hook: Json) -> None:
     error, took = as_text(hook.get("error")) or "", as_int(hook.get("duration_ms"))
-    if call.kind == "command" and (code := _EXIT_CODE.match(error)):
-        out.finished(call, error[code.end() :], exit_code=int(code[1]), duration_ms=took)
+    if call.kind == "command" and (ended := exit_in(error)):
+        code, output = ended
+        out.finished(call, output, exit_code=code, duration_ms=took)
     else:
         was_stopped = call.kind == "command" and bool(hook.get("is_interrupt"))
         out.finished(call, error, failed=not was_stopped, duration_ms=took)

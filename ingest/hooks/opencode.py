@@ -3,17 +3,14 @@
 The plugin puts a `session.updated` event in front of each, for the directory and the parent.
 """
 
-import re
-
 from ...core import event as ev
 from ...core.decoding import Json, as_int, as_list, as_object, as_text, text_of
+from ...core.opencode_tools import as_typed, call_of, record_error
 from ...core.tools import ToolCall, tool_call
 from .recording import HookRecorder, required
 
 _BUILT_IN_SUBAGENTS = ("general", "explore")
 _SAID = {"text": ev.MESSAGE, "reasoning": ev.REASONING}
-_QUOTED_BY_RUN = re.compile(r'"((?:\\"|[^"])*+)"\n?')
-_NEVER_RAN = ("rejected permission", "specified a rule which prevents", "invalid arguments")
 
 
 def record(out: HookRecorder, call: Json) -> None:
@@ -73,9 +70,7 @@ def _prompt(out: HookRecorder, given: Json, result: Json) -> None:
     out.context.turn_id = key = required(message.get("id"))
     parts = map(as_object, as_list(result.get("parts")))
     typed = (part for part in parts if not part.get("synthetic") and not part.get("ignored"))
-    text = text_of([part.get("text") or part.get("prompt") for part in typed])
-    if " " in text and (quoted := _QUOTED_BY_RUN.fullmatch(text)):
-        text = quoted[1].replace('\\"', '"')
+    text = as_typed(text_of([part.get("text") or part.get("prompt") for part in typed]))
     # Where the session could not be looked up, the agent's name is the only sign of a subagent.
     if not out.began and message.get("agent") in _BUILT_IN_SUBAGENTS:
         out.prompt(key, text, delegated=True)
@@ -115,11 +110,7 @@ def _part(out: HookRecorder, part: Json) -> None:
     if not _ended_here(out, part, as_object(state.get("time") or part.get("time")).get("end")):
         return
     if state.get("status") == "error":
-        call, error = _call(out, part, state.get("input")), text_of(state.get("error"))
-        if any(sign in error for sign in _NEVER_RAN):
-            out.failed(call, error)
-        else:
-            out.finished(call, error, failed=True)
+        record_error(out, _call(out, part, state.get("input")), text_of(state.get("error")))
     elif kind in _SAID and not part.get("synthetic") and (text := text_of([part])).strip():
         # The reader numbers a reply's texts. Once it has the first, it has the reply.
         first = f"{part.get('messageID')}:{kind}:0"
@@ -128,11 +119,7 @@ def _part(out: HookRecorder, part: Json) -> None:
 
 def _call(out: HookRecorder, about: Json, arguments: object) -> ToolCall:
     _enter(out, about)
-    name = required(about.get("tool"))
-    call_id = required(about.get("callID"))
-    call = tool_call(call_id, "apply_patch" if name == "patch" else name, arguments)
-    call.name = name
-    return call
+    return call_of(required(about.get("callID")), required(about.get("tool")), arguments)
 
 
 def _succeeded(out: HookRecorder, call: ToolCall, result: Json) -> None:

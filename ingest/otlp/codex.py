@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable
 
 from ...core import event as ev
+from ...core.codex_tools import full_name, record_usage
 from ...core.ids import UNSHARED
 from ...core.tools import ToolCall, tool_call
 from ...store.facts import INTERNAL
@@ -73,16 +74,7 @@ class Codex(Mapper):
             self.prompt(record.digest(), text, UNSHARED, delegated=delegated)
 
     def _usage(self, record: Record, *counts: int) -> None:
-        given, cached, written, output, reasoning = counts
-        self.enter(record, record.start).usage(
-            record.digest(),
-            UNSHARED,
-            fresh=given - cached - written,
-            output=output,
-            cache_read=cached,
-            cache_write=written,
-            reasoning=reasoning,
-        )
+        record_usage(self.enter(record, record.start), record.digest(), UNSHARED, counts)
 
     def _result(self, record: Record) -> None:
         out, call, output = self.enter(record), _call_in(record), record.text("output") or ""
@@ -99,8 +91,6 @@ class Codex(Mapper):
 
 
 def _call_in(record: Record) -> ToolCall:
-    name, namespace = record.text("tool_name") or "unknown", record.text("tool_namespace") or ""
-    if namespace.startswith("mcp__"):
-        name = f"{namespace.removesuffix('__')}__{name}"
+    name = full_name(record.text("tool_namespace") or "", record.text("tool_name") or "unknown")
     call_id = record.text("call_id") or record.digest()
     return tool_call(call_id, name, record.attributes.get("arguments"))

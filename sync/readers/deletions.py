@@ -45,7 +45,7 @@ def note_deletions(out: Recorder, progress: Progress, messages: list[tuple[str, 
         successor = moment_of(messages[kept][1]) if kept < len(messages) else None
         out.context.time, out.position = min(after, successor or after), position_of(kept) - 2
         out.add(ev.REWOUND, fingerprint(seen.marks), rewound_to=position_of(kept))
-    progress.state = msgspec.Raw(msgspec.json.encode(_Seen(marks, latest)))
+    progress.keep(_Seen(marks, latest))
     progress.records = len(messages)
 
 

@@ -80,9 +80,6 @@ class Log(ABC, Generic[R, S]):
         self.state.held.pop(key, None)
         return self.held.pop(key, None)
 
-    def unknown(self, what: str, name: object) -> None:
-        self.progress.drift.add(f"unknown {what} {str(name)[:60]!r}")
-
     def read(self) -> Iterator[Item]:
         with open_lines(self.source.path) as file:
             if resumed := self._skip_what_was_read(file):
@@ -95,8 +92,8 @@ class Log(ABC, Generic[R, S]):
         yield from self._take_items()
         is_suspect = self.expects_messages or self.progress.drift or self.progress.malformed
         if is_suspect and self.source.is_transcript and not self.state.understood:
-            self.progress.drift.add(f"no messages in {self.source.path}")
-        self.progress.state = msgspec.Raw(msgspec.json.encode(self.state))
+            self.progress.no_messages_in(self.source)
+        self.progress.keep(self.state)
         self.progress.records = self.state.lines
 
     def glance(self) -> Iterator[Item]:

@@ -45,6 +45,15 @@ class Progress(msgspec.Struct):
     drift: set[str] = set()
     """What suggests that the format has changed."""
 
+    def keep(self, state: object) -> None:
+        self.state = msgspec.Raw(msgspec.json.encode(state))
+
+    def unknown(self, what: str, name: object) -> None:
+        self.drift.add(f"unknown {what} {str(name)[:60]!r}")
+
+    def no_messages_in(self, source: Source) -> None:
+        self.drift.add(f"no messages in {source.path}")
+
 
 class Reader(Protocol):
     VERSION: int

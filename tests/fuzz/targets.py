@@ -46,7 +46,7 @@ TARGETS = {
     "hooks": Target(
         payloads.check_hooks,
         payloads.hook_seeds,
-        ("ingest/hooks/*.py", "core/cline_tools.py", *_SHARED),
+        ("ingest/hooks/*.py", "core/*_tools.py", *_SHARED),
     ),
     "rules": Target(rule_files.check, rule_files.seeds, ("rules/*.py", "core/wire*.py"), 4),
 }

@@ -1,7 +1,6 @@
 """Telling what a person typed from everything else that Claude Code files under `user`."""
 
-import re
-
+from ....core.claude_tools import without_context
 from ....core.decoding import as_object, text_of
 from .records import Attachment, Origin, Record
 
@@ -16,13 +15,12 @@ _NEVER_A_PROMPT = (
     "[Request interrupted",
 )
 _TYPED = ("typed", "sdk", "queued")
-_INJECTED = re.compile(r"\s*<(system-reminder|ide_opened_file|ide_selection)>.*?</\1>\s*", re.S)
 
 
 def user_text(record: Record) -> str:
     """The text of a `user` record, without the context that was put in front of it."""
     blocks = record.blocks()
-    texts = (_without_injected(block.text) for block in blocks if block.text)
+    texts = (without_context(block.text) for block in blocks if block.text)
     has_image = any(block.type == "image" for block in blocks)
     return "\n".join(filter(None, texts)) or ("[image]" if has_image else "")
 
@@ -48,9 +46,3 @@ def queued_prompt(attachment: Attachment) -> str:
 
 def tagged(text: str, tag: str) -> str:
     return text.partition(f"<{tag}>")[2].rpartition(f"</{tag}>")[0]
-
-
-def _without_injected(text: str) -> str:
-    while found := _INJECTED.match(text):
-        text = text[found.end() :]
-    return text

@@ -5,6 +5,7 @@ from typing import Any
 
 import msgspec
 
+from ....core.claude_tools import exit_in
 from ....core.decoding import as_object, decode, text_of
 from ....core.event import TODO_ITEM
 from ....core.recorder import Recorder
@@ -12,7 +13,6 @@ from ....core.todos import Todo
 from ....core.tools import ToolCall
 from .records import Block, Detail, Record
 
-_EXIT_CODE = re.compile(r"(?:Error: )?Exit code (-?\d{1,9})\b\n?")
 _NEW_TASK = re.compile(r"Task #(\S+) created")
 _NEVER_RAN = ("<tool_use_error>", "The user doesn't want", "Permission to use")
 _DETAIL = msgspec.json.Decoder(Detail | str | list[Any] | None)
@@ -48,8 +48,9 @@ def _command_result(
             or detail.interrupted
         )
         out.finished(call, output, exit_code=None if unsure else 0)
-    elif code := _EXIT_CODE.match(output):
-        out.finished(call, output[code.end() :], exit_code=int(code[1]))
+    elif ended := exit_in(output):
+        code, printed = ended
+        out.finished(call, printed, exit_code=code)
     elif record.tool_call_ended == "stopped_during_run":
         out.finished(call, output)
     elif record.tool_denial_kind or output.startswith(_NEVER_RAN):

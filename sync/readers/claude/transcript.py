@@ -8,7 +8,7 @@ from ....core import event as ev
 from ....core.decoding import Json, as_int, as_object, as_text, decode, text_of
 from ....core.ids import fingerprint
 from ....core.recorder import Recorder
-from ....core.tools import tool_call
+from ....core.tools import tool_call, user_shell
 from ..documents import read_whole
 from ..jsonl import Log, LogState
 from .prompts import is_prompt, queued_prompt, tagged, user_text
@@ -58,7 +58,7 @@ class Transcript(Log[Record, State]):
                 self.out.at(record.timestamp)
             case other:
                 if other not in BOOKKEEPING and self.source.is_transcript:
-                    self.unknown("record type", other)
+                    self.progress.unknown("record type", other)
 
     @cached_property
     def _is_subagent(self) -> bool:
@@ -171,9 +171,7 @@ class Transcript(Log[Record, State]):
 
     def _user_shell(self, typed: Record, output: str | None) -> None:
         command = tagged(user_text(typed), "bash-input")
-        call = tool_call(_key(typed), "shell", {"command": command})
-        call.name = "user_shell"
-        self.out.finished(call, output)
+        self.out.finished(user_shell(_key(typed), command), output)
 
     def _result(self, record: Record, result: Block) -> None:
         call_id = result.tool_use_id

@@ -6,6 +6,7 @@ from ....core.decoding import Json, as_list, as_object, as_text, text_of
 from ....core.ids import fingerprint
 from ....core.recorder import Recorder
 from ....core.tools import ToolCall
+from ..protocol import Progress
 from . import markup
 from .usage import record_usage
 
@@ -13,9 +14,11 @@ _WITHOUT_TEXT = ("image", "file", "document", "redacted_thinking")
 
 
 class Conversation:
-    def __init__(self, out: Recorder, drift: set[str], *, is_older: bool, delegated: bool) -> None:
+    def __init__(
+        self, out: Recorder, progress: Progress, *, is_older: bool, delegated: bool
+    ) -> None:
         self._out = out
-        self._drift = drift
+        self._progress = progress
         self._is_older = is_older
         self._delegated = delegated
         self._open: dict[str, list[ToolCall]] = {}
@@ -118,7 +121,7 @@ class Conversation:
 
     def _unknown(self, what: str, name: object) -> None:
         if name not in _WITHOUT_TEXT:
-            self._drift.add(f"unknown {what} {str(name)[:60]!r}")
+            self._progress.unknown(what, name)
 
 
 def _blocks(message: Json) -> list[Json]:

@@ -2,8 +2,6 @@
 
 from collections.abc import Iterator
 
-import msgspec
-
 from ....core import event as ev
 from ....core.cline_tools import prompt_in
 from ....core.decoding import UNUSABLE, Json, as_int, as_list, as_object, as_text, decode, text_of
@@ -28,7 +26,7 @@ def read_session(source: Source, progress: Progress, limit: int = -1) -> Iterato
         progress.partial = True
         progress.malformed += 1
     elif document.value and not messages and header.get("messages") != []:
-        progress.drift.add(f"no messages in {source.path}")
+        progress.no_messages_in(source)
     # What was read from whole files is not replaced by what broken ones say.
     settled = 0 if is_whole else progress.records
     progress.records = max(settled, len(messages))
@@ -42,12 +40,12 @@ def read_session(source: Source, progress: Progress, limit: int = -1) -> Iterato
         _describe_task(out, source, messages)
     else:
         _describe_session(out, source, as_object(companion.value))
-    progress.state = msgspec.Raw(msgspec.json.encode([out.context.directory, out.context.branch]))
+    progress.keep([out.context.directory, out.context.branch])
     yield from out.take()
 
     requests = requests_in(companion.value) if is_task else {}
     delegated = owner_of(source) != source.session_id
-    conversation = Conversation(out, progress.drift, is_older=is_task, delegated=delegated)
+    conversation = Conversation(out, progress, is_older=is_task, delegated=delegated)
     for index, message in enumerate(map(as_object, messages)):
         request = requests.get(index - (message.get("role") == "assistant"), {})
         out.at(message.get("ts") or request.get("ts"))

@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 
 import msgspec
 
+from ....core.codex_tools import full_name
 from ....core.decoding import as_int, as_object, decode, text_of
 from ....core.recorder import Recorder
 from ....core.tools import ToolCall, command_text, tool_call
@@ -85,9 +86,7 @@ def _call_in(line: Line) -> ToolCall:
     call_id = str(payload.call_id or payload.id)
     if payload.type == "local_shell_call":
         return tool_call(call_id, "local_shell", payload.action)
-    name, namespace = str(payload.name), str(payload.namespace)
-    if namespace.startswith("mcp__"):
-        name = f"{namespace.removesuffix('__')}__{name}"
+    name = full_name(str(payload.namespace), str(payload.name))
     call = tool_call(call_id, name, payload.arguments or payload.input)
     if name == "exec" and payload.type == "function_call":
         given = call.arguments.get("command") or call.arguments.get("cmd")

@@ -8,7 +8,7 @@ import msgspec
 from ....core.decoding import UNUSABLE, as_object, decode
 from ....core.ids import fingerprint
 from ..files import walk
-from ..lines import open_lines
+from ..lines import open_lines, pieces_of
 from . import FOLDERS, named_ids
 from .records import Line, Payload
 
@@ -85,7 +85,7 @@ def _signature_of(payload: Payload) -> str | None:
 def _signatures(path: str) -> list[str]:
     signatures: list[str | None] = []
     with open_lines(path) as file:
-        for line in file:
+        for line in pieces_of(file):
             try:
                 signatures.append(_signature_of(decode(line, _LINE).unwrapped()[1]))
             except UNUSABLE:

@@ -78,7 +78,7 @@ class Rollout(Log[Line, State]):
             summary = as_text(payload.message) or ""
             self.out.say(ev.SUMMARY, fingerprint(f"{record.timestamp} {summary}"), summary)
         elif kind not in BOOKKEEPING:
-            self.unknown("record type", kind)
+            self.progress.unknown("record type", kind)
 
     def _header(self, header: Payload) -> None:
         state, context = self.state, self.state.context
@@ -214,7 +214,7 @@ class Rollout(Log[Line, State]):
         if record_tool_item(self.out, key, item):
             state.calls.on_item(self, key)
         else:
-            self.unknown("item type", kind)
+            self.progress.unknown("item type", kind)
         state.context.turn_id = current
 
     def _response_item(self, record: Line, payload: Payload) -> None:
@@ -230,7 +230,7 @@ class Rollout(Log[Line, State]):
             key = fingerprint(f"{record.timestamp} {payload.action}")
             self.out.finished(tool_call(key, "web_search", payload.action), None)
         elif kind not in _OTHER_ITEMS:
-            self.unknown("response item", kind)
+            self.progress.unknown("response item", kind)
         elif state.is_paginated:
             self.expects_messages |= payload.role == "assistant"
         elif kind == "reasoning":

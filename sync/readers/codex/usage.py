@@ -2,6 +2,7 @@
 
 import msgspec
 
+from ....core.codex_tools import record_usage
 from ....core.decoding import Json, as_int, as_object
 from ....core.recorder import Recorder
 from .records import Payload
@@ -31,7 +32,7 @@ class Meter(msgspec.Struct, omit_defaults=True):
         self.calls += 1
         key = str(payload.response_id or f"record {self.calls}")
         out.use_model(payload.model)
-        _emit(out, (figures == self.last and self.unmatched_key) or key, key, figures)
+        record_usage(out, (figures == self.last and self.unmatched_key) or key, key, figures)
         self.last, self.unmatched_key, self.recorded_turn = figures, None, out.context.turn_id or ""
 
     def on_count(self, out: Recorder, payload: Payload, *, is_own: bool) -> None:
@@ -49,21 +50,8 @@ class Meter(msgspec.Struct, omit_defaults=True):
             self.last = tuple(now - then for now, then in zip(total, before, strict=True))
         self.calls += 1
         self.unmatched_key = f"count {self.calls} {total}"
-        _emit(out, self.unmatched_key, None, self.last)
+        record_usage(out, self.unmatched_key, None, self.last)
 
 
 def _figures(usage: Json) -> Figures:
     return tuple([as_int(count) or 0 if count else 0 for count in map(usage.get, _FIELDS)])
-
-
-def _emit(out: Recorder, key: str, shared: str | None, figures: Figures) -> None:
-    whole_input, cache_read, cache_write, output, reasoning = figures
-    out.usage(
-        key,
-        shared,
-        fresh=whole_input - cache_read - cache_write,
-        output=output,
-        cache_read=cache_read,
-        cache_write=cache_write,
-        reasoning=reasoning,
-    )

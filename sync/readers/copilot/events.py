@@ -109,7 +109,7 @@ class Events(Log[Record, State]):
                 out.say(ev.ERROR, key, as_text(data.get("message")))
             case other:
                 if not record.is_bookkeeping():
-                    self.unknown("event type", other)
+                    self.progress.unknown("event type", other)
 
     def _result(self, data: Json) -> None:
         started = self.release(data["toolCallId"])

@@ -68,7 +68,7 @@ class Transcript(Log[Record, LogState]):
         elif record.type == "turn_ended":
             out.say(ev.ERROR, str(self._messages), as_text(record.error))
         else:
-            self.unknown("record type", record.type or record.role)
+            self.progress.unknown("record type", record.type or record.role)
         for item in out.items[first:]:
             if isinstance(item, ev.Event):
                 item.fidelity, item.call_id = "inferred", None
@@ -93,7 +93,7 @@ class Transcript(Log[Record, LogState]):
             elif block.type == "tool_use":
                 self._deed(key, block)
             else:
-                self.unknown("content type", block.type)
+                self.progress.unknown("content type", block.type)
 
     def _key(self, index: int, content: object) -> str:
         """By content too, so that a transcript which is rewritten replaces no stored row."""

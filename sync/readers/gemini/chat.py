@@ -9,6 +9,7 @@ import msgspec
 from ....core import event as ev
 from ....core.decoding import UNUSABLE, Json, as_list, as_object, as_text, decode
 from ....core.event import Item
+from ..deletions import position_of
 from ..documents import read_whole
 from ..jsonl import Log, LogState
 from ..protocol import Progress, Source
@@ -16,7 +17,6 @@ from .messages import TYPES, record_message
 from .parts import said, typed
 from .projects import directory_of, parent_of
 
-_POSITIONS_PER_MESSAGE = 1 << 14
 _LONGEST_REWRITE_SECONDS = 60
 
 
@@ -69,7 +69,7 @@ class Chat(Log[Json, State]):
         elif "sessionId" in record:
             self._set(record)
         else:
-            self.unknown("record type", record.get("type") or next(iter(record), ""))
+            self.progress.unknown("record type", record.get("type") or next(iter(record), ""))
 
     def finish(self) -> None:
         out, state = self.out, self.state
@@ -77,7 +77,7 @@ class Chat(Log[Json, State]):
             self._open_session()
             self._latest = out.context.time
             for slot, entry in enumerate(self._slots):
-                out.position = _position(slot)
+                out.position = position_of(slot)
                 if isinstance(entry, Rewind):
                     self._record_rewind(entry, self._latest)
                 else:
@@ -95,7 +95,7 @@ class Chat(Log[Json, State]):
             self.progress.malformed += time.time() - self.source.modified > _LONGEST_REWRITE_SECONDS
             return
         if not isinstance(document.get("messages"), list):
-            self.progress.drift.add(f"no messages in {self.source.path}")
+            self.progress.no_messages_in(self.source)
             return
         self._header = document
         for message in document["messages"]:
@@ -107,7 +107,7 @@ class Chat(Log[Json, State]):
         self.finish()
         self._notice_removals()
         yield from self.out.take()
-        self.progress.state = msgspec.Raw(msgspec.json.encode(self.state))
+        self.progress.keep(self.state)
         self.progress.records = len(document["messages"])
 
     def _notice_removals(self) -> None:
@@ -115,14 +115,14 @@ class Chat(Log[Json, State]):
         before, latest = self._before.document_ids, self._before.latest
         kept = sum(key in self._current for key in before)
         if latest and kept < len(before) and self._current.keys().isdisjoint(before[kept:]):
-            self.out.position = _position(len(before))
+            self.out.position = position_of(len(before))
             self._record_rewind(Rewind(before[kept], kept), latest)
 
     def _put(self, message: Json) -> None:
         if not as_text(message["id"]):
             raise TypeError("a message without an id")
         if message.get("type") not in TYPES:
-            self.unknown("message type", message.get("type"))
+            self.progress.unknown("message type", message.get("type"))
         elif known := self._current.get(message["id"]):
             _update(known[1], message)
         else:
@@ -133,7 +133,7 @@ class Chat(Log[Json, State]):
 
     def _patch(self, patch: Json) -> None:
         for name in patch.keys() - {"updates"}:
-            self.unknown("patch", name)
+            self.progress.unknown("patch", name)
         for update in as_list(patch.get("updates")):
             if known := self._current.get(update["id"]):
                 _update(known[1], update)
@@ -185,11 +185,7 @@ class Chat(Log[Json, State]):
     def _record_rewind(self, rewind: Rewind, latest: datetime) -> None:
         # A rewind has no time of its own, and has to sort after all that it takes back.
         self.out.context.time = latest
-        self.out.add(ev.REWOUND, rewind.key, rewound_to=_position(rewind.to_slot))
-
-
-def _position(slot: int) -> int:
-    return (slot + 1) * _POSITIONS_PER_MESSAGE
+        self.out.add(ev.REWOUND, rewind.key, rewound_to=position_of(rewind.to_slot))
 
 
 def _update(message: Json, newer: Json) -> None:

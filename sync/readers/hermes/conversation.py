@@ -72,7 +72,7 @@ class Conversation:
             case "system" | "session_meta":
                 pass
             case other:
-                self.progress.drift.add(f"unknown role {str(other)[:60]!r}")
+                self.progress.unknown("role", other)
         for index, asked in enumerate(as_list(decode(row.get("tool_calls") or "[]"))):
             call = _call(as_object(asked), f"{key}:{index}")
             self._calls[call.id] = call

@@ -1,13 +1,11 @@
 """What a tool part says."""
 
 from ....core.decoding import Json, as_int, as_object, as_text, text_of
+from ....core.opencode_tools import call_of, record_error
 from ....core.recorder import Recorder
-from ....core.tools import tool_call
 
 UNDER_WAY = ("pending", "streaming", "running")
 ENDED = ("completed", "error")
-
-_NEVER_RAN = ("rejected permission", "specified a rule which prevents", "invalid arguments")
 
 
 def record_call(out: Recorder, call_id: str, part: Json) -> None:
@@ -15,8 +13,7 @@ def record_call(out: Recorder, call_id: str, part: Json) -> None:
     status = state.get("status")
     if status in ("pending", "streaming"):
         return  # Its arguments are still arriving.
-    call = tool_call(call_id, "apply_patch" if name == "patch" else name, state.get("input"))
-    call.name = name
+    call = call_of(call_id, name, state.get("input"))
     times = as_object(state.get("time") or part.get("time"))
     start = as_int(times.get("start") or times.get("created"))
     end = as_int(times.get("end") or times.get("completed"))
@@ -28,11 +25,7 @@ def record_call(out: Recorder, call_id: str, part: Json) -> None:
     detail = {**as_object(state.get("structured")), **as_object(state.get("metadata"))}
     took = end - start if start and end else None
     if status == "error":
-        error = error_text(state.get("error"))
-        if any(sign in (error or "") for sign in _NEVER_RAN):
-            out.failed(call, error)
-        else:
-            out.finished(call, error, failed=True, duration_ms=took)
+        record_error(out, call, error_text(state.get("error")), took)
         return
     changes = call.changes()
     if detail.get("exists") or detail.get("existed"):

@@ -5,8 +5,9 @@ from collections import Counter
 
 from ....core import event as ev
 from ....core.decoding import UNUSABLE, Json, as_int, as_object, as_text
+from ....core.opencode_tools import as_typed
 from ....core.recorder import Context, Recorder
-from ....core.tools import tool_call
+from ....core.tools import user_shell
 from ..deletions import ROOM, note_deletions, position_of, take_back
 from ..protocol import Progress, Source
 from .calls import ENDED, UNDER_WAY, error_text, record_call
@@ -18,7 +19,6 @@ _BOOKKEEPING = ("step-start", "step-finish", "patch", "snapshot", "retry", "comp
 _ATTACHED = ("file", "agent", "subtask")
 _UNTITLED = re.compile(r"(New|Child) session - \d{4}-\S+")
 _FORK_TITLE = re.compile(r"\(fork #\d+\)$")
-_QUOTED_BY_RUN = re.compile(r'"((?:\\"|[^"])*+)"\n?')
 
 
 class Conversation:
@@ -75,24 +75,20 @@ class Conversation:
                 out.say(ev.SUMMARY, message.id, as_text(data.get("summary")))
                 self._usage(message)
             case "shell":
-                call = tool_call(message.id, "shell", {"command": data.get("command")})
-                call.name, output = "user_shell", data.get("output")
+                call, output = user_shell(message.id, data.get("command")), data.get("output")
                 text = as_text(output) or as_text(as_object(output).get("output"))
                 out.finished(call, text, exit_code=as_int(data.get("exit")))
             case None:
                 pass
             case other:
-                self._unknown("message type", other)
+                self.progress.unknown("message type", other)
 
     def _user(self, message: Message) -> None:
         texts = [as_text(message.data.get("text"))]
         for part in self._known(message.parts):
             if not part.get("synthetic") and not part.get("ignored"):
                 texts.append(as_text(part.get("text") or part.get("prompt")))
-        text = "\n".join(filter(None, texts))
-        if (quoted := _QUOTED_BY_RUN.fullmatch(text)) and " " in text:
-            # The `run` command puts quotes round an argument that has a space in it.
-            text = quoted[1].replace('\\"', '"')
+        text = as_typed("\n".join(filter(None, texts)))
         if not text and any(str(part.get("mime")).startswith("image/") for part in message.parts):
             text = "[image]"
         self.out.context.turn_id = message.id
@@ -124,7 +120,7 @@ class Conversation:
 
     def _tool(self, key: str, part: Json) -> None:
         if (status := as_object(part.get("state")).get("status")) not in (*UNDER_WAY, *ENDED):
-            self._unknown("tool status", status)
+            self.progress.unknown("tool status", status)
         call_id = as_text(part.get("callID") or part.get("id"))
         # Some models number their calls afresh in every reply.
         call_id = call_id if call_id and call_id not in self._call_ids else key
@@ -159,8 +155,5 @@ class Conversation:
             if part.get("type") in ("tool", *_SAID, *_BOOKKEEPING, *_ATTACHED):
                 known.append(part)
             elif part.keys() - {"id"}:
-                self._unknown("part type", part.get("type"))
+                self.progress.unknown("part type", part.get("type"))
         return known
-
-    def _unknown(self, what: str, name: object) -> None:
-        self.progress.drift.add(f"unknown {what} {str(name)[:60]!r}")

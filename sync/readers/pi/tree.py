@@ -7,7 +7,7 @@ from datetime import datetime
 from ....core import event as ev
 from ....core.decoding import as_int
 from ....core.times import moment_of
-from ....core.tools import tool_call
+from ....core.tools import tool_call, user_shell
 from ..jsonl import Log, LogState
 from . import named_id
 from .records import BOOKKEEPING, SILENT_ROLES, Entry, Message
@@ -108,7 +108,7 @@ class Tree(Log[Entry, State]):
                 out.describe(title=entry.name, rank=ev.CHOSEN_TITLE)
             case other:
                 if other not in BOOKKEEPING:
-                    self.unknown("entry type", other)
+                    self.progress.unknown("entry type", other)
 
     def _message(self, key: str, entry: Entry) -> None:
         if not (message := entry.message):
@@ -123,12 +123,11 @@ class Tree(Log[Entry, State]):
             case "toolResult":
                 self._result(message)
             case "bashExecution":
-                call = tool_call(key, "shell", {"command": message.command})
-                call.name = "user_shell"
+                call = user_shell(key, message.command)
                 self.out.finished(call, message.output, exit_code=as_int(message.exit_code))
             case other:
                 if other not in SILENT_ROLES:
-                    self.unknown("role", other)
+                    self.progress.unknown("role", other)
 
     def _assistant(self, key: str, entry: Entry, message: Message) -> None:
         out, usage = self.out, message.usage or {}
@@ -142,7 +141,7 @@ class Tree(Log[Entry, State]):
                 self.hold(block.id, entry)
                 out.called(tool_call(block.id, block.name, block.arguments))
             else:
-                self.unknown("content type", block.type)
+                self.progress.unknown("content type", block.type)
         if message.stop_reason == "error":
             out.say(ev.ERROR, key, message.error_message)
         out.usage(

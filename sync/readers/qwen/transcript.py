@@ -63,7 +63,7 @@ class Transcript(Log[Record, State]):
 
     def handle(self, record: Record) -> None:
         if record.type not in ("user", "assistant", "tool_result", "system"):
-            self.unknown("record type", record.type)
+            self.progress.unknown("record type", record.type)
             return
         self._enter(record)
         if record.forked_from:
