@@ -51,7 +51,7 @@ def _connected(url: str) -> Generator[tuple[Callable[[str], Result], str]]:
         trino: Any = import_module("trino")
     except ImportError:
         raise BeaconError(
-            "Trino's client is not installed. Run: pip install 'beacon-endpoint[fleet]'"
+            "Trino's client is not installed. In Beacon's clone, run: pip install '.[fleet]'"
         ) from None
     catalog, schema = found["catalog"] or "hive", found["schema"] or "beacon"
     address, password = found["address"], os.environ.get("TRINO_PASSWORD")

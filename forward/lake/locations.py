@@ -38,7 +38,7 @@ def open_location(address: str) -> Location:
         from .bucket import Bucket
     except ImportError:
         raise BeaconError(
-            "S3 needs the package obstore. Install it with: pip install 'beacon-endpoint[fleet]'"
+            "S3 needs the package obstore. In Beacon's clone, run: pip install '.[fleet]'"
         ) from None
     return Bucket(address)
 
