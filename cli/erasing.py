@@ -37,6 +37,11 @@ def forget(
         raise click.UsageError("Give session ids, or --project DIR.")
     chosen = forgetting.choose(ids, project, harness)
     projects = [] if harness else forgetting.noted_projects(project)
+    if project is not None and (unclear := forgetting.perhaps_in(project, harness)):
+        warn(
+            f"these stay, since their directory is redacted and may or may not be {project}. "
+            f"Forget them by id if it is: {' '.join(unclear)}"
+        )
     if not chosen and not projects:
         raise BeaconError(
             f"no session began in {project} or below. `beacon handoff list` shows where each did."

@@ -118,6 +118,12 @@ class Session(msgspec.Struct, kw_only=True, omit_defaults=True):
     def key(self) -> SessionKey:
         return self.harness, self.session_id
 
+    @property
+    def owner(self) -> SessionKey:
+        """A subagent's parent. Any other session stands for itself."""
+        parent = self.parent_session_id if self.relation == "subagent" else None
+        return self.harness, parent or self.session_id
+
     def merged(self, later: "Session") -> "Session":
         retitled = later.title and (not self.title or later.title_rank >= self.title_rank)
         titled = later if retitled else self

@@ -96,7 +96,8 @@ class Catalog:
 
         def is_wanted(entry: Entry) -> bool:
             is_below = not folders or is_within(entry.directory, folders)
-            return (subagents or not entry.subagent) and is_below
+            is_forgotten = (entry.harness, entry.parent_id) in self.forgotten.sessions
+            return is_below and (not entry.subagent or (subagents and not is_forgotten))
 
         present = self.sources(harness)
         found = (

@@ -90,6 +90,8 @@ def _from_runtime(catalog: Catalog, key: SessionKey) -> History | None:
         if job.problem or not source.stamp:
             catalog.warnings += filter(None, [job.problem])
             return None
+    if catalog.forgotten.covers(session):
+        return None
     history = History(session, in_order(events), "session_store")
     # A file that was emptied has lost what the archive may still have.
     return history if events else _from_archive(key) or history

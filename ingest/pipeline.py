@@ -1,6 +1,6 @@
 """Link, redact, cut."""
 
-from functools import cache
+from functools import cache, partial
 from operator import attrgetter
 from typing import Any
 
@@ -10,6 +10,7 @@ from msgspec.structs import replace
 from ..core.config import Capture, load_config
 from ..core.decoding import Json, as_object
 from ..core.event import CODED_ATTRIBUTES, HANDOFF, PROMPT, Event, Item, Session, SessionKey
+from ..core.folders import first_holder
 from ..core.ids import event_ids
 from ..core.marker import BRIEF_ID, as_title, sources_in
 from ..core.roads import Road
@@ -49,6 +50,7 @@ class Pipeline:
         self._cuts = cuts
         self._keeps_text = capture.retention == "full"
         self._redactor = Redactor(capture.redact_patterns)
+        self._excluded_by = cache(partial(first_holder, patterns=capture.exclude))
         self._harmless_names: set[str | None] = {None}
 
     @classmethod
@@ -81,14 +83,15 @@ class Pipeline:
     def _clean_session(self, session: Session) -> Session:
         title = session.title if self._keeps_text else None
         session.title = title and one_line(self._redactor.redact(title), _TITLE_LENGTH)
-        session.directory = self._clean_name(session.directory)
+        session.directory = self._clean_directory(session.directory)
         session.branch = self._clean_name(session.branch)
         return session
 
     def _clean_event(self, event: Event) -> Event:
         if not self._harmless_names.issuperset(names := _names_of(event)):
             for field, name in zip(_NAMES, names, strict=True):
-                setattr(event, field, clean := self._clean_name(name))
+                cleaner = self._clean_directory if field == "directory" else self._clean_name
+                setattr(event, field, clean := cleaner(name))
                 event.redacted |= clean != name and REDACTED in (clean or "")
         if event.source_session_id:
             # A pattern of the user's that happens to fit an id must not break the link.
@@ -107,6 +110,11 @@ class Pipeline:
         ):
             self._clean_text(event)
         return event
+
+    def _clean_directory(self, name: str | None) -> str | None:
+        """One that is excluded stays as it is, for the store to know it and turn it away."""
+        clean = self._clean_name(name)
+        return name if clean != name and self._excluded_by(name) else clean
 
     def _clean_name(self, name: str | None) -> str | None:
         if name is None or name in self._harmless_names:

@@ -131,6 +131,7 @@ def _run_rules(writer: Writer, config: Config, polled: Sequence[Target], done: R
     from ..rules.alerting import raise_alerts
     from ..rules.engine import findings_of
     from ..rules.library import load_installed
+    from .custody.quiet import already_told
 
     library = load_installed()
     done.notices += library.warnings
@@ -140,7 +141,9 @@ def _run_rules(writer: Writer, config: Config, polled: Sequence[Target], done: R
         done.alerts = len(raised)
         # Before the commit: after a crash the same alerts are raised again, under the same names.
         if to_send and config.alerts.sinks:
-            enqueue(findings_of(database, to_send), config.alerts.sinks)
+            told = already_told()
+            news = [match for match in to_send if match.alert_id not in told]
+            enqueue(findings_of(database, news), config.alerts.sinks)
 
 
 def _update_prices(writer: Writer, notes: _Notes, config: Config) -> None:

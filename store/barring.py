@@ -1,7 +1,6 @@
 """Keeping out what was forgotten, pruned or excluded. Every road passes here."""
 
 from collections.abc import Iterable, Sequence
-from datetime import datetime
 from typing import NamedTuple
 
 from msgspec.structs import replace
@@ -16,7 +15,7 @@ from .sessions import stored_sessions
 
 class _Bars(NamedTuple):
     whole: dict[SessionKey, Bar]
-    until: dict[SessionKey, datetime]
+    pruned: list[Bar]
 
 
 def turn_away(database: Database, updates: list[Session], exclude: Sequence[str]) -> list[Session]:
@@ -25,18 +24,17 @@ def turn_away(database: Database, updates: list[Session], exclude: Sequence[str]
     bars = _standing_bars(database, updates, forgotten, exclude)
     if exclude:
         _exclude(database, updates, bars, exclude)
-    if not (bars.whole or bars.until or forgotten.briefs):
+    if not (bars.whole or bars.pruned or forgotten.briefs):
         return updates
     _bar_subagents(database, updates, bars)
-    pruned = [Bar(*key, until=until) for key, until in bars.until.items()]
-    delete_barred(database, "incoming", [*bars.whole.values(), *pruned])
+    delete_barred(database, "incoming", [*bars.whole.values(), *bars.pruned])
     database.run(
         """UPDATE incoming SET output = NULL, truncated = true
         WHERE output IS NOT NULL AND brief_id IN (SELECT unnest($ids::VARCHAR[]))""",
         ids=list(forgotten.briefs),
     )
     resumed = {*database.run("SELECT DISTINCT harness, session_id FROM incoming")}
-    idle = bars.until.keys() - resumed
+    idle = {bar.key for bar in bars.pruned} - resumed
     return [
         replace(each, title=None) if each.key in idle else each
         for each in updates
@@ -47,15 +45,15 @@ def turn_away(database: Database, updates: list[Session], exclude: Sequence[str]
 def _standing_bars(
     database: Database, updates: list[Session], forgotten: Forgotten, exclude: Sequence[str]
 ) -> _Bars:
-    keys = {each.key for each in updates} | {_parent_of(each) for each in updates}
-    bars = _Bars({key: Bar(*key) for key in keys & forgotten.sessions}, {})
+    keys = {each.key for each in updates} | {each.owner for each in updates}
+    bars = _Bars({key: Bar(*key) for key in keys & forgotten.sessions}, [])
     for row in database.rows(
-        "FROM internal.barred WHERE session_id IN (SELECT unnest($ids::VARCHAR[])) ORDER BY until",
+        "FROM internal.barred WHERE session_id IN (SELECT unnest($ids::VARCHAR[]))",
         ids=[session_id for _, session_id in keys],
     ):
         bar = Bar(**row)
         if bar.until:
-            bars.until[bar.key] = bar.until
+            bars.pruned.append(bar)
         elif bar.excluded_by in (None, *exclude):
             bars.whole.setdefault(bar.key, bar)
     return bars
@@ -93,7 +91,7 @@ def _bar_subagents(database: Database, updates: list[Session], bars: _Bars) -> N
     while orphans := [
         Bar(*each.key, excluded_by=parent.excluded_by)
         for each in updates
-        if each.key not in bars.whole and (parent := bars.whole.get(_parent_of(each)))
+        if each.key not in bars.whole and (parent := bars.whole.get(each.owner))
     ]:
         _add(database, bars, orphans)
         erase(database, [bar for bar in orphans if not bar.excluded_by])
@@ -103,9 +101,3 @@ def _add(database: Database, bars: _Bars, new: Iterable[Bar]) -> None:
     listed = list(new)
     database.insert("internal.barred", listed)
     bars.whole.update({bar.key: bar for bar in listed})
-
-
-def _parent_of(session: Session) -> SessionKey:
-    """A subagent's parent. Any other session stands for itself."""
-    parent = session.parent_session_id if session.relation == "subagent" else None
-    return session.harness, parent or session.session_id

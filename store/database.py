@@ -85,11 +85,11 @@ class Database:
         return changed
 
     @contextmanager
-    def transaction(self) -> Generator[None]:
+    def transaction(self) -> Generator["Database"]:
         before = self.revision
         self.run("BEGIN")
         try:
-            yield
+            yield self
             if self.revision != before:
                 self.run("UPDATE internal.store SET revision = $revision", revision=self.revision)
             self.run("COMMIT")

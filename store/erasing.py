@@ -6,9 +6,14 @@ from datetime import datetime
 import msgspec
 
 from ..core.event import SessionKey
+from ..core.roads import POLL
 from .database import Database
 from .forgotten import Forgotten
 from .lineage import describe_links, rebuild_lineage
+
+_IS_EARLY = "old.timestamp <= until"
+_IS_AN_EARLY_EVENT = f"""CASE WHEN until_position IS NOT NULL AND old.road = {POLL.rank}
+    THEN old.position <= until_position ELSE {_IS_EARLY} END"""
 
 
 class Bar(msgspec.Struct):
@@ -18,6 +23,7 @@ class Bar(msgspec.Struct):
     session_id: str
     until: datetime | None = None
     excluded_by: str | None = None
+    until_position: int | None = None
 
     @property
     def key(self) -> SessionKey:
@@ -33,7 +39,8 @@ def erase(database: Database, bars: Sequence[Bar]) -> Erased:
     if not bars:
         return Erased()
     erased = Erased(
-        *(delete_barred(database, name, bars) for name in ("events", "internal.alerts"))
+        delete_barred(database, "events", bars),
+        delete_barred(database, "internal.alerts", bars, _IS_EARLY),
     )
     barred = "(harness, session_id) IN (SELECT (harness, session_id) FROM leaving {})"
     database.run(f"DELETE FROM internal.sessions WHERE {barred.format('WHERE until IS NULL')}")
@@ -68,13 +75,15 @@ def forgotten_in(database: Database) -> list[SessionKey]:
     )
 
 
-def delete_barred(database: Database, table: str, bars: Sequence[Bar]) -> int:
+def delete_barred(
+    database: Database, table: str, bars: Sequence[Bar], is_early: str = _IS_AN_EARLY_EVENT
+) -> int:
     """Leaves the bars in the table `leaving`."""
     database.run("CREATE OR REPLACE TEMP TABLE leaving AS FROM internal.barred LIMIT 0")
     database.insert("leaving", bars)
     return database.value(
         f"""DELETE FROM {table} AS old WHERE EXISTS (
             FROM leaving WHERE harness = old.harness AND session_id = old.session_id
-                AND (until IS NULL OR old.timestamp <= until)
+                AND (until IS NULL OR {is_early})
         )"""
     )

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from ..core.event import SessionKey
+from ..core.event import Session, SessionKey
 from ..core.paths import beacon_home
 from ..core.statefile import State, load_state, save_state
 
@@ -17,6 +17,10 @@ class Forgotten(State):
     @classmethod
     def load(cls) -> "Forgotten":
         return load_state(_path(), cls)
+
+    def covers(self, session: Session) -> bool:
+        """Also a subagent that a forgotten session started afterwards."""
+        return not self.sessions.isdisjoint((session.key, session.owner))
 
     def save(self) -> None:
         save_state(_path(), self)

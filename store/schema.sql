@@ -123,14 +123,16 @@ CREATE TABLE internal.uptakes (
     verified BOOLEAN NOT NULL
 );
 
--- The sessions that are kept out. With neither of the last two columns, one was forgotten.
+-- The sessions that are kept out. With nothing but its key, one was forgotten.
 CREATE TABLE internal.barred (
     harness VARCHAR NOT NULL,
     session_id VARCHAR NOT NULL,
     -- It was pruned: only what happened up to then is kept out.
     until TIMESTAMP,
     -- It is kept out for as long as `[capture] exclude` has this entry.
-    excluded_by VARCHAR
+    excluded_by VARCHAR,
+    -- It was pruned, and its transcript has no times: this stands for `until` there.
+    until_position BIGINT
 );
 
 -- The last revision that each rule has seen.

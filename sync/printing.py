@@ -4,12 +4,13 @@ from collections.abc import Iterator, Sequence
 from functools import cache, partial
 
 from ..core.config import load_config
-from ..core.event import HANDOFF, Event
+from ..core.event import HANDOFF, Event, Session
 from ..core.folders import first_holder
 from ..ingest.pipeline import Pipeline
 from ..store.forgotten import Forgotten
 from .harvest import clean_items
 from .jobs import Job
+from .listing import described
 from .poll import Target
 from .readers import reader_of
 from .readers.protocol import Progress
@@ -19,21 +20,30 @@ def every_event(
     targets: Sequence[Target], warnings: list[str], problems: list[str]
 ) -> Iterator[Event]:
     """Each event once, as a sync would store it. No cursor is read or moved."""
-    capture, forgotten = load_config().capture, Forgotten.load().sessions
+    capture, forgotten = load_config().capture, Forgotten.load()
     pipeline, holder = Pipeline(capture), cache(partial(first_holder, patterns=capture.exclude))
     for runtime, root, *_ in targets:
-        for source in reader_of(runtime).discover(runtime.harness, root, problems):
+        sources = list(reader_of(runtime).discover(runtime.harness, root, problems))
+        transcripts = {(s.harness, s.session_id): s for s in sources if s.is_transcript}
+        for source in sources:
             job = Job(source, Progress())
+            session = Session(harness=source.harness, session_id=source.session_id)
             events: dict[str, Event] = {}
             for item in clean_items(job, pipeline):
-                if isinstance(item, Event) and (
-                    item.action != HANDOFF or item.event_id not in events
-                ):
+                if isinstance(item, Session):
+                    session = session.merged(item)
+                elif item.action != HANDOFF or item.event_id not in events:
                     events[item.event_id] = item
             warnings += [job.skipped()] if job.progress.malformed else []
             problems += [job.problem] if job.problem else []
+            session.session_id = job.session_id or session.session_id
+            if holder(session.directory) or forgotten.covers(session):
+                continue
+            owner = transcripts.get(session.owner, source) if capture.exclude else source
+            if owner is not source and holder(described(owner, pipeline, []).directory):
+                continue
             for event in sorted(events.values(), key=lambda event: event.position):
-                if (event.harness, event.session_id) not in forgotten and not holder(
-                    event.directory
-                ):
+                is_forgotten = (event.harness, event.session_id) in forgotten.sessions
+                if not is_forgotten and not holder(event.directory):
+                    event.output = None if event.brief_id in forgotten.briefs else event.output
                     yield event

@@ -5,7 +5,7 @@ from datetime import datetime
 
 import msgspec
 
-from ...core.config import load_config
+from ...core.config import Capture, load_config
 from ...core.errors import BeaconError
 from ...core.event import SessionKey
 from ...core.folders import is_within, spellings
@@ -13,16 +13,19 @@ from ...core.lookup import matching, the_one
 from ...handoff.catalog import Catalog, Entry
 from ...handoff.notes.projects import all_projects
 from ...handoff.notes.shelf import remove_notes
-from ...ingest.redaction import Redactor
+from ...ingest.pipeline import Pipeline
+from ...ingest.redaction import REDACTED, Redactor
 from ...store import reading
 from ...store.erasing import erase_forgotten
 from ...store.forgotten import Forgotten
 from ...store.writer import Writer
 from ...sync.drain import drain
+from ...sync.listing import described
 from ..turns import exclusive_writer
 from . import side_files
 from .beyond import Copy, out_of_reach
 from .queued import renew_evidence
+from .quiet import unseen_by_rules
 
 
 class Chosen(msgspec.Struct):
@@ -47,17 +50,26 @@ def choose(ids: Sequence[str], project: str | None, harness: str | None) -> list
     config = load_config()
     with exclusive_writer(config) as writer:
         drain(writer, config.capture)
-    known = {(e.harness, e.id): e for e in (*Catalog().entries(subagents=True), *_stored())}
-    known = {key: entry for key, entry in known.items() if harness in (None, key[0])}
+    catalog = Catalog()
+    # A session may be in both, and each may lack its directory or its parent.
+    entries = [
+        ((entry.harness, entry.id), entry)
+        for entry in (*catalog.entries(subagents=True), *_stored())
+        if harness in (None, entry.harness)
+    ]
+    known = dict(entries)
     titles = {key: entry.title for key, entry in known.items()}
     already = [key for key in Forgotten.load().sessions if harness in (None, key[0])]
     keys = {the_one(wanted, dict.fromkeys(matching(wanted, already)) | titles) for wanted in ids}
     if project is not None:
         folders = spellings(project)
-        keys |= {key for key, entry in known.items() if is_within(entry.directory, folders)}
+        keys |= {key for key, entry in entries if is_within(entry.directory, folders)}
+        hidden = {key for key, entry in entries if REDACTED in (entry.directory or "")}
+        places = _directories_in_clear(catalog, hidden)
+        keys |= {key for key, directory in places if is_within(directory, folders)}
     while children := {
         key
-        for key, entry in known.items()
+        for key, entry in entries
         if entry.subagent and (entry.harness, entry.parent_id) in keys and key not in keys
     }:
         keys |= children
@@ -65,6 +77,20 @@ def choose(ids: Sequence[str], project: str | None, harness: str | None) -> list
         Chosen(*key, known[key].title, known[key].updated_at) if key in known else Chosen(*key)
         for key in sorted(keys)
     ]
+
+
+def perhaps_in(project: str, harness: str | None) -> list[str]:
+    """The ids of sessions whose directory is redacted, could be in it, and has no other record."""
+    folders = {*map(Redactor.configured().redact, spellings(project))} - spellings(project)
+    if not folders:
+        return []
+    sources = Catalog().sources(harness)
+    return sorted(
+        entry.id
+        for entry in _stored()
+        if harness in (None, entry.harness) and is_within(entry.directory, folders)
+        if (entry.harness, entry.id) not in sources
+    )
 
 
 def noted_projects(project: str | None) -> list[str]:
@@ -105,7 +131,7 @@ def finish_forgetting(writer: Writer, projects: Collection[str] = ()) -> Forgett
         briefs=side_files.remove_traces(keys, forgotten.briefs),
         notes=remove_notes(side_files.naming(keys), projects),
     )
-    with writer.transaction() as database:
+    with writer.transaction() as database, unseen_by_rules(database):
         erased = erase_forgotten(database, forgotten)
         done.queued_alerts = renew_evidence(database, Redactor(), forgotten.sessions)
     done.events, done.alerts = erased.events, erased.alerts
@@ -115,6 +141,18 @@ def finish_forgetting(writer: Writer, projects: Collection[str] = ()) -> Forgett
     forgotten.unfinished = set()
     forgotten.save()
     return done
+
+
+def _directories_in_clear(
+    catalog: Catalog, keys: Collection[SessionKey]
+) -> list[tuple[SessionKey, str | None]]:
+    """From the transcripts, since two folders can be redacted to the same name."""
+    pipeline, sources = Pipeline(Capture()), catalog.sources()
+    return [
+        (key, described(source, pipeline, catalog.warnings).directory)
+        for key in keys
+        for source in sources.get(key, ())
+    ]
 
 
 def _stored() -> list[Entry]:

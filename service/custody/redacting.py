@@ -1,6 +1,7 @@
 """Applying today's patterns to what is stored already."""
 
-from contextlib import suppress
+from collections.abc import Callable
+from contextlib import AbstractContextManager, suppress
 from pathlib import Path
 
 import msgspec
@@ -17,12 +18,12 @@ from ...store.events import events_where, update_events
 from ...store.layout import store_path
 from ...store.lineage import describe_links
 from ...store.sessions import merge_sessions, replace_sessions
-from ...store.writer import Writer
 from ...sync.drain import drain, set_aside_folder
 from ..turns import exclusive_writer
 from . import side_files
 from .beyond import Copy, out_of_reach
 from .queued import renew_evidence
+from .quiet import unseen_by_rules
 
 _REVISIONS_AT_ONCE = 4096
 
@@ -41,13 +42,17 @@ class Redaction(msgspec.Struct):
 def redact() -> Redaction:
     config, done, redactor = load_config(), Redaction(), Redactor.configured()
     with exclusive_writer(config) as writer:
-        drain(writer, config.capture)
         done.briefs = sum(_redact_brief(path, redactor) for path, _ in side_files.brief_files())
         for path in side_files.armed_files():
             _redact_armed(path, redactor)
         done.notes = revise_notes(redactor.redact)
         if store_path().exists():
-            _redact_store(writer, redactor, done)
+            done.events, done.sessions = redact_rows(writer.transaction)
+        # Only now, since the rules have yet to see what this brings.
+        drain(writer, config.capture)
+        if store_path().exists():
+            with writer.transaction() as database:
+                done.queued_alerts = renew_evidence(database, redactor)
             side_files.clear_scraps()
             # Also when nothing changed: an earlier run may have been cut short before this.
             writer.rewrite()
@@ -56,18 +61,19 @@ def redact() -> Redaction:
     return done
 
 
-def _redact_store(writer: Writer, redactor: Redactor, done: Redaction) -> None:
-    pipeline = Pipeline.for_reading(cuts=False)
-    with writer.transaction() as database:
+def redact_rows(transaction: Callable[[], AbstractContextManager[Database]]) -> tuple[int, int]:
+    """Returns how many events changed, and how many sessions."""
+    pipeline, events = Pipeline.for_reading(cuts=False), 0
+    with transaction() as database:
         newest = database.revision
     for after in range(0, newest, _REVISIONS_AT_ONCE):
-        with writer.transaction() as database:
+        with transaction() as database, unseen_by_rules(database):
             until = min(after + _REVISIONS_AT_ONCE, newest)
-            done.events += _redact_events(database, pipeline, after, until)
-    with writer.transaction() as database:
-        done.sessions = _redact_sessions(database, redactor)
+            events += _redact_events(database, pipeline, after, until)
+    with transaction() as database, unseen_by_rules(database):
+        sessions = _redact_sessions(database, Redactor.configured())
         describe_links(database)
-        done.queued_alerts = renew_evidence(database, redactor)
+    return events, sessions
 
 
 def _redact_events(database: Database, pipeline: Pipeline, after: int, until: int) -> int:

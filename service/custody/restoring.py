@@ -6,7 +6,9 @@ from pathlib import Path
 
 import msgspec
 
+from ...core.config import load_config
 from ...core.errors import BeaconError
+from ...core.event import SessionKey
 from ...core.locks import Busy
 from ...core.paths import replace_file
 from ...core.times import now
@@ -14,11 +16,13 @@ from ...store.backups import working_copy
 from ...store.copies import copy_bytes, copy_rows, kept_path, register, replacing
 from ...store.erasing import erase_forgotten, forgotten_in
 from ...store.forgotten import Forgotten
-from ...store.gate import turn
+from ...store.gate import reading, turn
 from ...store.layout import log_of, pending_path, store_path
 from ...store.opening import open_to_read
 from ...store.stamp import Stamp
 from ..turns import round_lock
+from .quiet import alert_ids, note_as_told, unseen_by_rules
+from .redacting import redact_rows
 
 
 class Restored(msgspec.Struct):
@@ -29,15 +33,20 @@ class Restored(msgspec.Struct):
 
 
 def restore(backup: Path) -> Restored:
+    has_patterns = bool(load_config().capture.redact_patterns)
     with round_lock(), working_copy(backup) as database:
+        barred, raised = _from_present_store()
         forgotten = Forgotten.load()
-        if told := set(forgotten_in(database)) - forgotten.sessions:
-            forgotten.sessions |= told
+        if unlisted := {*barred, *forgotten_in(database)} - forgotten.sessions:
+            forgotten.sessions |= unlisted
             forgotten.save()
-        with database.transaction():
+        with database.transaction(), unseen_by_rules(database):
             erase_forgotten(database, forgotten)
             # Its next revisions are not those that were forwarded under the old id.
             database.run("UPDATE internal.store SET store_id = uuid()")
+        if has_patterns:
+            redact_rows(database.transaction)
+        note_as_told(raised - alert_ids(database))
         ((store_id, events, sessions),) = database.run(
             """SELECT
                 store_id::VARCHAR, (SELECT count(*) FROM events), (SELECT count(*) FROM sessions)
@@ -52,6 +61,17 @@ def restore(backup: Path) -> Restored:
             Stamp.load().opened(store_id, database.revision)
     register(backup)
     return Restored(events, sessions, previous and str(previous))
+
+
+def _from_present_store() -> tuple[list[SessionKey], set[str]]:
+    """The sessions that it has forgotten and the alerts that it has raised, if it can tell."""
+    try:
+        with reading() as database:
+            return forgotten_in(database), alert_ids(database)
+    except Busy:
+        raise
+    except BeaconError:
+        return [], set()
 
 
 def _refuse_if_held() -> None:

@@ -70,3 +70,26 @@ def test_a_relative_folder_is_refused(home):
     exclude(home, "clients")
     with pytest.raises(BeaconError, match='"clients" must be a full path'):
         load_config()
+
+
+def test_a_pattern_that_hides_the_folders_name_does_not_let_it_in(home):
+    home.configure("[capture]\nexclude = ['/clients/acme']\nredact_patterns = ['acme|globex']")
+    ClaudeSession(home, "polled", cwd="/clients/acme").prompt(WORDS).save()
+    ClaudeSession(home, "next-door", cwd="/clients/globex").prompt("Kept.").save()
+    sync()
+    hook_prompt("next-door", WORDS, cwd="/clients/acme/src")
+    sync()
+    assert prompts() == ["Kept."]
+    assert column("SELECT directory FROM internal.sessions") == ["/clients/[REDACTED]"]
+
+
+def test_printing_leaves_out_what_a_sync_would(home):
+    exclude(home, "/secret")
+    session = ClaudeSession(home, "wandering", cwd="/secret").prompt(WORDS)
+    session.cwd = "/elsewhere"
+    session.prompt(WORDS).save().subagent("helper", WORDS).save()
+    ClaudeSession(home, "open").prompt("Kept.").save()
+    printed = home.run("sync", "--print").stdout
+    assert ("Kept." in printed, WORDS in printed) == (True, False)
+    sync()
+    assert prompts() == ["Kept."]

@@ -164,3 +164,31 @@ def test_a_store_that_a_shell_holds_is_not_replaced_under_it(home, private):
     sync()
     with held_open(home.store) as pid:
         assert str(pid) in home.run("forget", private.id, "--yes", code=1).stderr
+
+
+def test_what_the_agents_files_gain_later_is_not_shown_either(home, private):
+    brief = Path(home.json("handoff", "export", private.id)["path"]).read_text()
+    CodexSession(home, "later-one").prompt("Go on.").command("cat brief.md", brief).save()
+    forget(choose([private.id], None, None))
+    private.subagent("late-helper", WORDS).save()
+    printed = home.run("sync", "--print").stdout
+    assert ("Go on." in printed, WORDS in printed) == (True, False)
+    assert WORDS not in home.run("handoff", "list", "--subagents", "--json").stdout
+    home.run("handoff", "export", "late-helper", "--print", code=1)
+
+
+def test_a_project_takes_a_session_that_only_its_transcript_places(shop, private):
+    otlp_prompt(private.id, WORDS)
+    forget(choose([], str(shop), None))
+    assert stored() == []
+
+
+def test_a_project_whose_name_is_redacted_is_told_from_its_neighbours(home):
+    home.configure("[capture]\nredact_patterns = ['acme|globex']")
+    ClaudeSession(home, "ours", cwd="/clients/acme").prompt("One.").save()
+    ClaudeSession(home, "theirs", cwd="/clients/globex").prompt("Two.").save()
+    hook_prompt("unclear", "Three.", cwd="/clients/acme")
+    sync()
+    warning = home.run("forget", "--project", "/clients/acme", "--yes").stderr
+    assert stored() == ["theirs", "unclear"]
+    assert ("unclear" in warning, "theirs" in warning) == (True, False)

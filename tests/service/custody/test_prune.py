@@ -1,3 +1,4 @@
+import os
 import shutil
 from datetime import timedelta
 
@@ -9,6 +10,7 @@ from tests.support.claude import ClaudeSession
 from tests.support.codex import CodexSession
 from tests.support.store import column, prompts, rows, sync
 from tests.support.transcript import marker
+from tests.sync.readers.logs import append
 
 
 def days_ago(days):
@@ -62,3 +64,31 @@ def test_an_age_that_is_unclear_prunes_nothing(home, old, age, words):
     sync()
     assert words in home.run("prune", "--older-than", age, code=1).stderr
     assert prompts() == ["old"]
+
+
+def test_a_session_that_was_resumed_since_the_last_sync_stays_whole(old):
+    old.subagent("helper", "old task").save()
+    sync()
+    old.wait(days=99).prompt("new").save()
+    assert prune(days_ago(30)).events == 0
+    sync()
+    assert prompts() == ["new", "old", "old task"]
+
+
+def test_a_transcript_without_times_is_judged_by_its_file_and_barred_by_its_length(home):
+    path = home.path / ".cursor/projects/shop/agent-transcripts/undated/undated.jsonl"
+
+    def say(text, days):
+        append(path, {"role": "user", "message": {"content": text}})
+        os.utime(path, (days_ago(days).timestamp(),) * 2)
+        sync()
+
+    say("one", 100)
+    say("two", 50)
+    assert prune(days_ago(60)).sessions == 0
+    assert prune(days_ago(30)).sessions == 1
+    say("three", 1)
+    assert prompts() == ["three"]
+    shutil.rmtree(home.beacon_folder / "state")
+    sync()
+    assert prompts() == ["three"]

@@ -5,10 +5,13 @@ import pytest
 from beacon.core.config import load_config
 from beacon.core.errors import BeaconError
 from beacon.ingest.redaction import Redactor
+from beacon.service.custody.forgetting import choose, forget
 from beacon.service.custody.redacting import redact
 from tests.support.claude import ClaudeSession
 from tests.support.codex import CodexSession
 from tests.support.recordings import lay_recordings
+from tests.support.rules import UPLOAD, alerted, install
+from tests.support.spooling import hook_prompt
 from tests.support.store import column, prompts, rows, sync
 from tests.support.traces import files_holding
 from tests.support.transcript import marker
@@ -91,3 +94,19 @@ def test_a_bad_pattern_is_refused_without_being_quoted(home, pattern):
     with pytest.raises(BeaconError, match="pattern 2") as refusal:
         load_config()
     assert "hunter2" not in str(refusal.value)
+
+
+def test_changing_old_rows_shows_them_to_no_rule_that_came_later(home):
+    ClaudeSession(home, "source").prompt("Begin.").save()
+    later = CodexSession(home, "later").prompt(marker("claude", "source"))
+    later.command(f"upload {SECRET}").save()
+    sync()
+    install(home, "uploads", UPLOAD)
+    install(home, "links", 'e.event.action == "session.handoff"')
+    install(home, "prompts", 'e.event.action == "prompt.submitted"')
+    home.configure(PATTERN)
+    forget(choose(["source"], None, None))
+    hook_prompt("waiting", "New.")
+    assert redact().events
+    sync()
+    assert (alerted("uploads"), alerted("links"), alerted("prompts")) == ([], [], ["waiting"])

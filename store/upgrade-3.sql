@@ -1,0 +1,1 @@
+ALTER TABLE internal.barred ADD COLUMN until_position BIGINT;
