@@ -7,7 +7,7 @@ import sys
 from . import options
 from .installs import install_beacon, install_peer
 from .suites import SUITES
-from .workspace import ROOT, WORK, BenchError
+from .workspace import ROOT, WORK, exit_with
 
 ISOLATED = ROOT.parent / "shared" / "tools" / "isolated"
 PEER_SETTINGS = {
@@ -39,9 +39,4 @@ def main() -> int:
     return subprocess.call(command, cwd=ROOT, env=scrubbed)
 
 
-try:
-    sys.exit(main())
-except BenchError as error:
-    sys.exit(f"error: {error}")
-except KeyboardInterrupt:
-    sys.exit(130)
+exit_with(main)

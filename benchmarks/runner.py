@@ -8,7 +8,7 @@ from pathlib import Path
 from . import options
 from .report import table
 from .suites import SUITES
-from .workspace import WORK, BenchError
+from .workspace import WORK, BenchError, exit_with
 
 
 def main() -> int:
@@ -30,9 +30,4 @@ def main() -> int:
 
 
 if __name__ == "__main__":
-    try:
-        sys.exit(main())
-    except BenchError as error:
-        sys.exit(f"error: {error}")
-    except KeyboardInterrupt:
-        sys.exit(130)
+    exit_with(main)
