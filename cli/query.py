@@ -11,6 +11,7 @@ from ..core.textfile import read_stdin
 from ..forward.lake import queries as lake
 from ..store import queries
 from ..store.copies import written_aside
+from ..store.describing import public_schema
 from .formats import FORMATS, formatted
 from .options import as_utf8
 from .output import say, say_table
@@ -94,7 +95,7 @@ def _write(result: queries.Result, format_name: str, output: Path | None) -> Non
 def _describe(format_name: str, output: Path | None) -> None:
     if format_name not in FORMATS:
         raise BeaconError(f"--schema is text. Choose one of: {', '.join(FORMATS)}.")
-    columns = queries.public_schema()
+    columns = public_schema()
     if output or format_name != "table":
         rows = [tuple(row.values()) for row in columns]
         _write(queries.Result(list(columns[0]), rows), format_name, output)

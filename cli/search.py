@@ -7,7 +7,7 @@ import click
 
 from ..core.lookup import short_ids
 from ..core.text import one_line
-from ..store import reading, reports
+from ..store import reading, searching
 from .options import as_utf8, converted, harness_option, json_option, since_option
 from .output import say, say_json, when
 
@@ -27,7 +27,7 @@ def search(
     """Find TEXT in prompts, messages, commands and paths, newest first."""
     folder = os.getcwd() if here else None
     with reading() as database:
-        matches = reports.search(
+        matches = searching.search(
             database, text, harness=harness, directory=folder, since=since, limit=limit
         )
         short = short_ids(

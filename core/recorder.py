@@ -2,7 +2,7 @@
 
 import posixpath
 from collections.abc import Iterable
-from datetime import UTC, datetime
+from datetime import datetime
 from typing import Any, Literal
 
 import msgspec
@@ -12,7 +12,7 @@ from .decoding import as_int
 from .event import Event, Item, Session, category_of
 from .ids import event_ids
 from .roads import POLL, Road
-from .times import moment_of
+from .times import EPOCH, moment_of
 from .todos import Todo, todo_lines, todos_in
 from .tools import FileChange, ToolCall
 
@@ -23,7 +23,7 @@ class Context(msgspec.Struct, omit_defaults=True):
     """What the next event inherits. It holds no transcript text, so a cursor can keep it."""
 
     session_id: str = ""
-    time: datetime = datetime.fromtimestamp(0, UTC)
+    time: datetime = EPOCH
     directory: str | None = None
     branch: str | None = None
     model: str | None = None

@@ -6,6 +6,7 @@ from datetime import UTC, datetime, timedelta
 
 from .errors import BeaconError
 
+EPOCH = datetime.fromtimestamp(0, UTC)
 CLOCK_SLACK = timedelta(seconds=1)
 """A runtime may stamp a session's first prompt to the second."""
 
@@ -132,6 +133,11 @@ def now() -> datetime:
 def as_utc(moment: datetime) -> datetime:
     """A time without a zone is in UTC already, as all of the store's are."""
     return moment.astimezone(UTC) if moment.tzinfo else moment.replace(tzinfo=UTC)
+
+
+def lower_bound(since: datetime | None) -> datetime:
+    """For comparing with a stored time, which is in UTC and has no zone."""
+    return as_utc(since).replace(tzinfo=None) if since else datetime.min
 
 
 def iso(moment: datetime) -> str:

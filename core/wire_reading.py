@@ -1,7 +1,6 @@
 """An event in agent-beacon's schema, such as a rule's fixture, as one of ours."""
 
 from collections.abc import Callable, Iterator
-from datetime import UTC, datetime
 from math import isfinite
 from typing import Any, cast
 
@@ -9,10 +8,11 @@ import msgspec
 
 from .decoding import Json, as_list, as_object, text_of
 from .event import Event
-from .times import moment_of
+from .times import EPOCH, moment_of
 from .wire import COLUMN_OF, CONSTANTS
 from .wire_schema import DERIVED, FIELD_TYPES
 
+_RESULT_TEXT, _ARGUMENTS_TEXT, _INSTRUCTIONS_TEXT = DERIVED
 _PYTHON_TYPES: dict[str, Any] = {
     "string": str,
     "int": int,
@@ -25,7 +25,7 @@ _PYTHON_TYPES: dict[str, Any] = {
 # A stored event implies these by its other fields, unless its attributes say otherwise.
 _IMPLIED: Json = {
     **dict.fromkeys((*CONSTANTS, "event.id", "tool.command", "tool.path", "command.output"), ""),
-    **dict.fromkeys(("content.retention", "gen_ai.tool.name", DERIVED[1]), ""),
+    **dict.fromkeys(("content.retention", "gen_ai.tool.name", _ARGUMENTS_TEXT), ""),
     "content.included": False,
     "field_truncated": False,
     "sequence": 0,
@@ -72,9 +72,9 @@ def from_wire(wire: Json, redact: Callable[[str], str]) -> Event:
         columns[COLUMN_OF[name]] = given.pop(name)
     readable = {name: value for name, value in given.items() if FIELD_TYPES[name] != "json"}
     return Event(
-        timestamp=moment or datetime.fromtimestamp(0, UTC),
+        timestamp=moment or EPOCH,
         position=given.get("sequence", 0),
-        output=derived.pop(DERIVED[0], None),
+        output=derived.pop(_RESULT_TEXT, None),
         attributes=_IMPLIED | readable | derived,
         **columns,
     )
@@ -102,12 +102,12 @@ def _derived(given: Json, wire: Json) -> Iterator[tuple[str, str]]:
     )
     result, arguments = (given.get(f"gen_ai.tool.call.{part}") for part in ("result", "arguments"))
     if result is not None and not is_withheld:
-        yield DERIVED[0], _head("\n".join(leaves(result)), _LONGEST_TEXT)
+        yield _RESULT_TEXT, _head("\n".join(leaves(result)), _LONGEST_TEXT)
     if arguments is not None and result is None and not is_withheld:
-        yield DERIVED[1], _head("\n".join(leaves(arguments)), _LONGEST_TEXT)
+        yield _ARGUMENTS_TEXT, _head("\n".join(leaves(arguments)), _LONGEST_TEXT)
     if (instructions := given.get("gen_ai.system_instructions")) and not is_withheld:
         parts = (_head(text, _LONGEST_TEXT) for text in _text_parts(instructions))
-        yield DERIVED[2], _head("\n".join(parts), _LONGEST_INSTRUCTIONS)
+        yield _INSTRUCTIONS_TEXT, _head("\n".join(parts), _LONGEST_INSTRUCTIONS)
 
 
 def leaves(value: object, *, is_block: bool = False) -> Iterator[str]:

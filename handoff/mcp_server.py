@@ -19,7 +19,7 @@ from ..core.errors import BeaconError
 from ..core.folders import spellings
 from ..core.runtimes import harness_name
 from ..core.text import to_json
-from ..store import reading, reports
+from ..store import reading, searching
 from .brief.messages import Message, messages_of
 from .brief.steps import outcome, steps_of
 from .briefing import Briefing
@@ -155,7 +155,7 @@ class _Tools:
         with self._answering(), reading() as database:
             folder = _absolute(project_root) if project_root else None
             return to_json(
-                reports.search(
+                searching.search(
                     database, query, harness=_harness(tool), directory=folder, limit=limit
                 )
             )

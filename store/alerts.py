@@ -8,6 +8,7 @@ from ..core.errors import BeaconError
 from ..core.event import SessionKey
 from ..core.finding import SEVERITIES, Finding, Severity
 from ..core.lookup import SHORTEST_PREFIX
+from ..core.times import lower_bound
 from ..core.wire import to_wire
 from .database import Database
 from .events import events_by_id
@@ -36,7 +37,7 @@ def stored_alerts(
         id=session and session[1],
         limit=limit,
         offset=offset,
-        since=since.replace(tzinfo=None) if since else datetime.min,
+        since=lower_bound(since),
         severities=list(SEVERITIES[SEVERITIES.index(min_severity) :]),
         prefix=id_prefix.lower(),
     )

@@ -6,13 +6,13 @@ the store. Which session took each up is in the table `internal.uptakes`.
 
 from collections.abc import Iterable
 from contextlib import suppress
-from datetime import UTC, datetime, timedelta
+from datetime import datetime, timedelta
 from pathlib import Path
 from typing import Literal
 
 from ..core.paths import beacon_home
 from ..core.statefile import State, load_state, save_state
-from ..core.times import now
+from ..core.times import EPOCH, now
 
 Lane = Literal["file", "launch", "hook", "mcp", "prime"]
 
@@ -26,7 +26,7 @@ class Issued(State, kw_only=True):
     carry: str = ""
     fork_message: int | None = None
     bytes: int = 0
-    issued_at: datetime = datetime.fromtimestamp(0, UTC)
+    issued_at: datetime = EPOCH
     project: str | None = None
     """The root of the project that the work goes on in."""
     path: str | None = None

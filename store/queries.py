@@ -11,16 +11,11 @@ import duckdb
 
 from ..core.errors import BeaconError, reason
 from .copies import copy_rows, register, written_aside
-from .database import Database, Row
+from .database import Database
 from .gate import reading
-from .layout import sql_file
 
 _READS = (duckdb.StatementType.SELECT, duckdb.StatementType.EXPLAIN)
 _QUERY_START = re.compile(r"\(|(?:pivot|select|from|with)", re.IGNORECASE)
-_PUBLIC_NAME = re.compile(
-    r"CREATE (?:OR REPLACE )?(?:TABLE|VIEW|MACRO) (\w+(?:\(id\))?) .*?-- (.+)"
-)
-_PUBLIC_COLUMN = re.compile(r" +(?:.* AS )?(\w+)\b.*? -- (.+)")
 
 
 class Result(NamedTuple):
@@ -30,13 +25,12 @@ class Result(NamedTuple):
 
 def query(sql: str) -> Result:
     with _asking(sql) as database:
-        result = database.connection.execute(sql)
-        return Result([column[0] for column in result.description], result.fetchall())
+        return fetch(database, sql)
 
 
 def query_to_parquet(sql: str, path: Path) -> None:
-    with _asking(sql) as database, written_aside(path) as aside:
-        database.connection.sql(bare_statement(sql)).write_parquet(str(aside), compression="zstd")
+    with _asking(sql) as database:
+        write_parquet(database, sql, path)
 
 
 def snapshot(path: Path) -> None:
@@ -46,39 +40,26 @@ def snapshot(path: Path) -> None:
     register(path)
 
 
-def public_schema() -> list[Row]:
-    """Every public column, with the words that stand beside it in the SQL files."""
-    about: dict[str, str] = {}
-    words: dict[tuple[str, str], str] = {}
-    name = ""
-    for line in (sql_file("schema.sql") + sql_file("views.sql")).splitlines():
-        if line.startswith("CREATE"):
-            found = _PUBLIC_NAME.match(line)
-            name, description = found.groups() if found else ("", "")
-            about[name] = description
-        elif name and (found := _PUBLIC_COLUMN.match(line)):
-            words[name, found[1]] = found[2]
-    with reading() as database:
-        return [
-            {
-                "table": table,
-                "table_description": description,
-                "column": column.name,
-                "type": column.type,
-                "description": words.get((table, column.name)) or words["events", column.name],
-            }
-            for table, description in about.items()
-            if table
-            for column in database.columns(f"FROM {table.replace('(id)', '(NULL::VARCHAR)')}")
-        ]
+def is_one_query(database: Database, sql: str) -> bool:
+    statements = database.connection.extract_statements(sql)
+    return len(statements) == 1 and _only_reads(statements[0])
+
+
+def fetch(database: Database, sql: str) -> Result:
+    result = database.connection.execute(sql)
+    return Result([column[0] for column in result.description], result.fetchall())
+
+
+def write_parquet(database: Database, sql: str, path: Path) -> None:
+    with written_aside(path) as aside:
+        database.connection.sql(_bare_statement(sql)).write_parquet(str(aside), compression="zstd")
 
 
 @contextmanager
 def _asking(sql: str) -> Generator[Database]:
     with reading() as database:
         try:
-            statements = database.connection.extract_statements(sql)
-            if len(statements) != 1 or not only_reads(statements[0]):
+            if not is_one_query(database, sql):
                 raise BeaconError(
                     "`beacon query` runs one SELECT statement, and changes nothing. "
                     "For anything else, work on a copy: beacon query --snapshot FILE"
@@ -97,7 +78,7 @@ def _asking(sql: str) -> Generator[Database]:
             ) from None
 
 
-def bare_statement(sql: str) -> str:
+def _bare_statement(sql: str) -> str:
     """One statement, without the comments before it and whatever follows its semicolon."""
     text = sql.encode()
     starts = [at for at, kind in duckdb.tokenize(sql) if kind != duckdb.token_type.comment]
@@ -105,9 +86,9 @@ def bare_statement(sql: str) -> str:
     return text[starts[0] : next((at for at in starts if text[at] == ord(";")), None)].decode()
 
 
-def only_reads(statement: duckdb.Statement) -> bool:
+def _only_reads(statement: duckdb.Statement) -> bool:
     if statement.type == duckdb.StatementType.MULTI:
         # A PIVOT first makes a temporary type of its values, and so counts as several statements.
-        return bool(_QUERY_START.match(bare_statement(statement.query)))
+        return bool(_QUERY_START.match(_bare_statement(statement.query)))
     # EXPLAIN ANALYZE runs what it explains, but the store is attached read-only as well.
     return statement.type in _READS

@@ -1,16 +1,15 @@
-"""The questions that have a command of their own."""
+"""Sums over the whole store: tokens and their cost, and what it holds of each runtime."""
 
-import re
 from datetime import datetime
 from typing import Literal, get_args
 
+from ..core.times import lower_bound
 from .database import Database, Row
 
 Grouping = Literal["day", "model", "harness", "project", "session", "lineage"]
 GROUPINGS: tuple[Grouping, ...] = get_args(Grouping)
 TOKEN_COLUMNS = ("input_tokens", "output_tokens", "cache_read_tokens", "cache_write_tokens")
 
-_CONTEXT_CHARACTERS = 60
 _KEYS: dict[Grouping, str] = {
     "day": "strftime(timestamp, '%Y-%m-%d') AS day",
     "model": "model",
@@ -80,7 +79,7 @@ def usage(database: Database, by: Grouping, since: datetime | None = None) -> li
         GROUP BY ALL
         ORDER BY {"day" if by == "day" else "cost_usd DESC NULLS LAST, output_tokens DESC, 1"}
         """,
-        since=_naive(since),
+        since=lower_bound(since),
     )
     if by == "session":
         _add_subagents(database, rows, since)
@@ -96,63 +95,11 @@ def _add_subagents(database: Database, rows: list[Row], since: datetime | None) 
         WHERE timestamp >= $since
         GROUP BY ALL
         """,
-        since=_naive(since),
+        since=lower_bound(since),
     )
     by_head = {(total.pop("harness"), total.pop("head_id")): total for total in totals}
     for row in rows:
         row["with_subagents"] = by_head[row["harness"], row["session_id"]]
-
-
-def search(
-    database: Database,
-    text: str,
-    *,
-    harness: str | None = None,
-    directory: str | None = None,
-    since: datetime | None = None,
-    limit: int = 20,
-) -> list[Row]:
-    """Prompts, messages, commands and paths that hold `text`, in any case, newest first."""
-    rows = database.rows(
-        """
-        WITH found AS (
-            SELECT
-                event_id, timestamp, position, harness, session_id, directory, action, call_id,
-                coalesce(prompt_text, message_text, command, file_path) AS text
-            FROM facts
-            WHERE action NOT IN ('agent.reasoning', 'token.usage')
-                AND contains(lower(text), lower($text))
-                AND timestamp >= $since
-                AND harness = coalesce($harness, harness)
-                AND ($folder IS NULL OR starts_with(directory || '/', $folder))
-            -- A call's result stands for it. One that never ended has only its start.
-            QUALIFY action <> 'tool.invoked'
-                OR bool_and(action = 'tool.invoked') OVER (
-                    PARTITION BY harness, session_id, call_id
-                )
-            ORDER BY timestamp DESC, position DESC
-            LIMIT $limit
-        )
-        SELECT event_id, timestamp, harness, session_id, title, found.directory, action, text
-        FROM found JOIN internal.sessions USING (harness, session_id)
-        ORDER BY timestamp DESC, position DESC
-        """,
-        text=text,
-        harness=harness,
-        folder=directory and f"{directory.rstrip('/')}/",
-        since=_naive(since),
-        limit=limit or None,
-    )
-    for row in rows:
-        row["context"] = _in_context(row.pop("text"), text)
-    return rows
-
-
-def _in_context(whole: str, text: str) -> str:
-    found = re.search(re.escape(text), whole, re.IGNORECASE)
-    start, end = found.span() if found else (0, 0)
-    start, end = max(start - _CONTEXT_CHARACTERS, 0), end + _CONTEXT_CHARACTERS
-    return f"{'…' if start else ''}{whole[start:end]}{'…' if end < len(whole) else ''}"
 
 
 def totals_by_harness(database: Database) -> dict[str, Row]:
@@ -171,7 +118,3 @@ def totals_by_harness(database: Database) -> dict[str, Row]:
         """
     )
     return {row.pop("harness"): row for row in rows}
-
-
-def _naive(since: datetime | None) -> datetime:
-    return since.replace(tzinfo=None) if since else datetime.min

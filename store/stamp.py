@@ -4,7 +4,7 @@ import os
 from pathlib import Path
 
 from ..core.statefile import State, load_state, save_state
-from .layout import state_folder, store_path
+from .layout import log_of, state_folder, store_path
 
 
 class Stamp(State):
@@ -62,5 +62,5 @@ def _file_identity() -> str:
     except OSError:
         return ""
     # A log that is left over holds commits that the file does not, and could be deleted.
-    has_log = os.path.exists(f"{store_path()}.wal")
+    has_log = os.path.exists(log_of(store_path()))
     return "" if has_log else f"{status.st_ino} {status.st_size} {status.st_mtime_ns}"

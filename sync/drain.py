@@ -28,7 +28,6 @@ class Totals(State):
 
 
 class Drained(msgspec.Struct):
-    payloads: int = 0
     events_emitted: int = 0
     warnings: list[str] = []
 
@@ -67,7 +66,6 @@ def _dispose(payload: Payload, drained: Drained, counted: Totals) -> None:
     if payload.is_unread:
         drained.warnings.append(unreadable(payload.path, str(payload.problem)))
         return
-    drained.payloads += 1
     counted.payloads += 1
     counted.dropped_records += payload.tally.dropped
     counted.malformed_records += payload.tally.malformed

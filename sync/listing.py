@@ -1,12 +1,12 @@
 """What a runtime's own store says of a session, without syncing it."""
 
 from contextlib import suppress
-from datetime import UTC, datetime
+from datetime import datetime
 
 from ..core.errors import reason
 from ..core.event import PROMPT, Session
 from ..core.runtimes import BY_HARNESS
-from ..core.times import moment_of
+from ..core.times import EPOCH, moment_of
 from ..ingest.pipeline import Pipeline
 from .readers import reader_of
 from .readers.files import unreadable
@@ -18,7 +18,7 @@ def updated_at(source: Source) -> datetime:
     with suppress(Exception):
         if time := reader_of(BY_HARNESS[source.harness]).last_activity(source):
             return time
-    return moment_of(source.modified) or datetime.fromtimestamp(0, UTC)
+    return moment_of(source.modified) or EPOCH
 
 
 def described(source: Source, pipeline: Pipeline, problems: list[str]) -> Session:

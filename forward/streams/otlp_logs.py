@@ -1,7 +1,7 @@
 """Events, sessions and alerts as log records."""
 
 import os
-from datetime import UTC, datetime, timedelta
+from datetime import datetime, timedelta
 from functools import lru_cache
 from typing import Any
 
@@ -13,12 +13,11 @@ from opentelemetry.sdk.util.instrumentation import InstrumentationScope
 
 from ...core.decoding import Json
 from ...core.event import Event
-from ...core.times import as_utc
+from ...core.times import EPOCH, as_utc
 from ...store.feed import Changes
 from .otlp_names import KIND, SENDER, SESSION_FIELDS, attribute_name, this_sender
 
 SCOPE = InstrumentationScope("beacon")
-_EPOCH = datetime.fromtimestamp(0, UTC)
 _SEVERITIES = {
     "low": SeverityNumber.INFO2,
     "medium": SeverityNumber.WARN,
@@ -80,4 +79,4 @@ def resource_of(sender: str, host: str | None) -> Resource:
 
 def nanoseconds(time: datetime) -> int:
     """Held to what OTLP can say. `beacon.timestamp` is exact."""
-    return min(max((as_utc(time) - _EPOCH) // timedelta(microseconds=1) * 1000, 0), 2**63 - 1)
+    return min(max((as_utc(time) - EPOCH) // timedelta(microseconds=1) * 1000, 0), 2**63 - 1)

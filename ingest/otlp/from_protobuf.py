@@ -22,7 +22,7 @@ _LEVELS = {
 
 
 def count_rejected(signal: str, body: bytes) -> int:
-    """None: whatever parses has the right types."""
+    """Always 0: whatever parses has the right types."""
     counts = _counts(signal, _parse(signal, body))
     if any(total > MOST_RECORDS for total in accumulate(counts)):
         raise TooMany(f"{MOST_RECORDS:,} records")

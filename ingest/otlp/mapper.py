@@ -1,7 +1,7 @@
 """What the mappers have in common. One mapper serves one runtime's records in one body."""
 
 from collections.abc import Iterable
-from datetime import UTC, datetime, timedelta
+from datetime import datetime, timedelta
 from typing import Any, ClassVar
 
 from ...core import event as ev
@@ -10,11 +10,10 @@ from ...core.ids import UNSHARED
 from ...core.recorder import Context, Recorder
 from ...core.roads import Road
 from ...core.tally import Tally
-from ...core.times import moment_of
+from ...core.times import EPOCH, moment_of
 from ...core.tools import ToolCall
 from .record import Record, digest_of
 
-_EPOCH = datetime.fromtimestamp(0, UTC)
 _MICROSECOND = timedelta(microseconds=1)
 _SESSION_KEYS = ("gen_ai.conversation.id", "beacon.session.id", "conversation.id", "session.id")
 _WITHHELD = ("<REDACTED>", "[REDACTED]")
@@ -61,8 +60,8 @@ class Mapper:
         if stated or not 0 < time < 2**64:
             context.time = stated or self._received
         else:
-            context.time = _EPOCH + time // 1000 * _MICROSECOND
-        out.position = (context.time - _EPOCH) // _MICROSECOND
+            context.time = EPOCH + time // 1000 * _MICROSECOND
+        out.position = (context.time - EPOCH) // _MICROSECOND
         context.session_id = self.session_of(record)
         context.version = self.version_of(record)
         context.turn_id = record.text("prompt.id", "turn.id")

@@ -6,7 +6,7 @@ import pytest
 
 from beacon.core.errors import BeaconError
 from beacon.core.times import parse_moment
-from beacon.store import reading, reports
+from beacon.store import reading, reports, searching
 from tests.support.claude import ClaudeSession
 from tests.support.codex import CodexSession
 from tests.support.store import sync
@@ -37,7 +37,7 @@ def test_search_takes_its_text_literally(home):
     ClaudeSession(home).prompt("it's 100% (a_b) \\d").prompt("other").save()
     sync()
     for text in ("'", "%", "_", "(a", "\\d"):
-        assert len(ask(reports.search, text)) == 1
+        assert len(ask(searching.search, text)) == 1
     assert home.run("search", ".*").stdout == "Nothing matches.\n"
     assert "not UTF-8" in home.run("search", "\udcff", code=1).stderr
 
