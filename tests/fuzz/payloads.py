@@ -8,7 +8,7 @@ import json
 from contextlib import suppress
 from datetime import UTC, datetime
 
-from google.protobuf.json_format import ParseDict, ParseError
+from google.protobuf.json_format import ParseDict
 from opentelemetry.proto.logs.v1.logs_pb2 import LogsData
 from opentelemetry.proto.metrics.v1.metrics_pb2 import MetricsData
 from opentelemetry.proto.trace.v1.trace_pb2 import TracesData
@@ -37,7 +37,7 @@ def check_otlp(encoding, files, *, lands):
     signal, _, is_plain = name.partition("#")
     try:
         body = _body(signal, encoding, body) if is_plain else body
-    except (ValueError, RecursionError, ParseError, TypeError):
+    except Exception:  # Not every record can be put into protobuf. None of Beacon has run yet.
         return
     try:
         rejected = decoding.check(signal, encoding, body)
