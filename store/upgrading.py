@@ -3,7 +3,7 @@
 from .database import Database
 from .layout import sql_file
 
-FORMAT = 3
+FORMAT = 2
 
 
 def upgrade(database: Database) -> None:

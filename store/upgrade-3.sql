@@ -1,1 +1,0 @@
-ALTER TABLE internal.barred ADD COLUMN until_position BIGINT;
