@@ -4,12 +4,13 @@ from datetime import datetime
 
 import click
 
+from ..core.event import TOKEN_COLUMNS
 from ..store import reading, reports
 from ..store.database import Row
 from .options import json_option, since_option
 from .output import count, dollars, say, say_json, say_table
 
-_COUNTS = ("sessions", *reports.TOKEN_COLUMNS)
+_COUNTS = ("sessions", *TOKEN_COLUMNS)
 
 
 @click.command()
@@ -42,7 +43,7 @@ def _show(rows: list[Row]) -> None:
         [*(row[key] for key in keys), *(count(row[n]) for n in _COUNTS), dollars(row["cost_usd"])]
         for row in rows
     ]
-    totals = (count(sum(row[column] for row in rows)) for column in reports.TOKEN_COLUMNS)
+    totals = (count(sum(row[column] for row in rows)) for column in TOKEN_COLUMNS)
     lines.append(["total", *[""] * len(keys), *totals, dollars(sum(costs) if costs else None)])
     names = (name.removesuffix("_tokens").replace("_", " ") for name in (*keys, *_COUNTS, "cost"))
     say_table([name.upper() for name in names], lines, widest=48)

@@ -25,14 +25,15 @@ TODO_LIST = "todo.updated"
 TODO_ITEM = "todo.item_updated"
 USAGE = "token.usage"
 
-CODED_ATTRIBUTES = (
+TOKEN_COLUMNS = ("input_tokens", "output_tokens", "cache_read_tokens", "cache_write_tokens")
+
+_CODED_ATTRIBUTES = (
     "approval.decision",
     "error.type",
     "trace.id",
     "trace.span_id",
     "trace.parent_span_id",
 )
-"""The attributes that are not free text."""
 
 SessionKey = tuple[str, str]
 """`(harness, session_id)`."""
@@ -147,6 +148,15 @@ class Session(msgspec.Struct, kw_only=True, omit_defaults=True):
 Item = Event | Session
 
 _CATEGORY_OF_PREFIX = {"token": "metric", "cost": "metric", "subagent": "session"}
+
+
+def without_text(attributes: dict[str, Any]) -> dict[str, Any]:
+    """What `metadata` retention keeps, in the store and on the way out: numbers and codes."""
+    return {
+        name: value
+        for name, value in attributes.items()
+        if name in _CODED_ATTRIBUTES or isinstance(value, int | float)
+    }
 
 
 @cache

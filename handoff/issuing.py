@@ -8,7 +8,7 @@ import msgspec
 from ..core.errors import BeaconError
 from ..core.times import now
 from ..store import reading
-from ..store.issued import Issued, Lane, load_records, prune, recorded_ids, save_record
+from ..store.issued import Issued, Lane, load_records, recorded_ids, remove_old_briefs, save_record
 from ..store.layout import store_path
 from .brief.document import Brief
 from .briefing import Briefing
@@ -51,7 +51,7 @@ def record(
         path=path and str(path),
     )
     save_record(issued)
-    prune(briefing.config.handoff.retention_days)
+    remove_old_briefs(briefing.config.handoff.retention_days)
     return issued
 
 

@@ -22,8 +22,7 @@ _WORKED_OUT_HERE = (
     "source_directory",
     "handoff_depth",
 )
-_TOKEN_COLUMNS = ("input_tokens", "output_tokens", "cache_read_tokens", "cache_write_tokens")
-_USAGE_COLUMNS = (*_TOKEN_COLUMNS, "cache_write_1h_tokens", "reasoning_tokens")
+_USAGE_COLUMNS = (*ev.TOKEN_COLUMNS, "cache_write_1h_tokens", "reasoning_tokens")
 
 
 def items_of(line: Json) -> list[Item]:
@@ -67,7 +66,7 @@ def items_of(line: Json) -> list[Item]:
     if usage:
         # Usage is always a row of its own here, wherever it rode there.
         context = place | {name: columns.get(name) for name in ("model", "host")}
-        items.append(made(ev.USAGE, UNSHARED, context | dict.fromkeys(_TOKEN_COLUMNS, 0) | usage))
+        items.append(made(ev.USAGE, UNSHARED, context | dict.fromkeys(ev.TOKEN_COLUMNS, 0) | usage))
     is_self_link = (columns.get("source_harness"), columns.get("source_session_id")) == (
         harness,
         session_id,

@@ -9,7 +9,7 @@ from msgspec.structs import replace
 
 from ..core.config import Capture, load_config
 from ..core.decoding import Json, as_object
-from ..core.event import CODED_ATTRIBUTES, HANDOFF, PROMPT, Event, Item, Session, SessionKey
+from ..core.event import HANDOFF, PROMPT, Event, Item, Session, SessionKey, without_text
 from ..core.folders import first_holder
 from ..core.ids import event_ids
 from ..core.marker import BRIEF_ID, as_title, sources_in
@@ -126,11 +126,7 @@ class Pipeline:
 
     def _clean_attributes(self, event: Event, given: Json) -> Json:
         if not self._keeps_text:
-            given = {
-                k: v
-                for k, v in given.items()
-                if k in CODED_ATTRIBUTES or isinstance(v, int | float)
-            }
+            given = without_text(given)
         clean: Json = self._clean_json(event, given)
         if len(msgspec.json.encode(clean)) <= SHORT:
             return clean

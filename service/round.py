@@ -14,7 +14,7 @@ from ..core.runtimes import BY_HARNESS, RUNTIMES
 from ..core.statefile import State, load_state, save_state
 from ..store.batch import discard_staged
 from ..store.forgotten import Forgotten
-from ..store.issued import prune, records_folder
+from ..store.issued import records_folder, remove_old_briefs
 from ..store.layout import outbox_folder, pending_path, state_folder, store_path
 from ..store.writer import Writer
 from ..sync.drain import drain
@@ -104,7 +104,7 @@ def _work(
         from ..handoff.uptake import settle_uptakes
 
         settle_uptakes(writer)
-        prune(config.handoff.retention_days)
+        remove_old_briefs(config.handoff.retention_days)
     done.followed = _follow_links(writer, notes, config, targets)
     if pending_path().exists():
         _run_rules(writer, config, targets, done)

@@ -57,7 +57,7 @@ def load_records(ids: Iterable[str]) -> list[Issued]:
     return sorted((each for each in records if each.brief_id), key=lambda each: each.issued_at)
 
 
-def prune(days: int) -> None:
+def remove_old_briefs(days: int) -> None:
     """Only briefs in Beacon's own folder go with their records: any other file is the user's."""
     if not days:
         return

@@ -8,10 +8,9 @@ import threading
 from collections import defaultdict
 from contextlib import suppress
 
-from ..core.event import SessionKey
+from ..core.event import TOKEN_COLUMNS, SessionKey
 from .database import Database, Row
 from .layout import store_path
-from .reports import TOKEN_COLUMNS
 from .stamp import Stamp
 
 # DuckDB takes an equality right down into a view's scans, and a list only part of the way.

@@ -3,12 +3,12 @@
 from datetime import datetime
 from typing import Literal, get_args
 
+from ..core.event import TOKEN_COLUMNS
 from ..core.times import lower_bound
 from .database import Database, Row
 
 Grouping = Literal["day", "model", "harness", "project", "session", "lineage"]
 GROUPINGS: tuple[Grouping, ...] = get_args(Grouping)
-TOKEN_COLUMNS = ("input_tokens", "output_tokens", "cache_read_tokens", "cache_write_tokens")
 
 _KEYS: dict[Grouping, str] = {
     "day": "strftime(timestamp, '%Y-%m-%d') AS day",

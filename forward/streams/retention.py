@@ -3,7 +3,7 @@
 import posixpath
 import re
 
-from ...core.event import CODED_ATTRIBUTES
+from ...core.event import without_text
 from ...store.feed import Changes
 
 _PROGRAM = re.compile(r"\s*([\w./+-]+)(?:\s|$)")
@@ -16,10 +16,6 @@ def strip_text(changes: Changes) -> None:
         # Only a plain first word: anything else may be an argument, or a variable's value.
         program = _PROGRAM.match(event.command or "")
         event.command = posixpath.basename(program[1]) if program else None
-        event.attributes = {
-            name: value
-            for name, value in (event.attributes or {}).items()
-            if name in CODED_ATTRIBUTES or isinstance(value, int | float)
-        } or None
+        event.attributes = without_text(event.attributes or {}) or None
     for session in changes.sessions:
         session["title"] = None
