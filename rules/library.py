@@ -34,7 +34,7 @@ class Library(msgspec.Struct):
 
 
 class _Switches(State):
-    disabled: list[str] = []
+    disabled: list[str] | None = None
 
 
 def rules_folder() -> Path:
@@ -48,8 +48,12 @@ def load_installed() -> Library:
     own = load_files(files_in_folder(rules_folder()), cache)
     cache.save()
     disabled = load_state(_switches_path(), _Switches).disabled
+    if disabled is None and _switches_path().exists():
+        own.warnings.append(
+            f"{_switches_path()} is damaged, so every rule runs. `beacon rules disable` renews it."
+        )
     rules = {
-        rule_id: installed._replace(enabled=rule_id not in disabled)
+        rule_id: installed._replace(enabled=rule_id not in (disabled or ()))
         for rule_id, installed in sorted((built_in.rules | own.rules).items())
     }
     return Library(rules, built_in.warnings + own.warnings)
@@ -73,7 +77,7 @@ def duplicate(rule_id: str, origin: str, earlier: str) -> BeaconError:
 
 
 def switch(rule_ids: Iterable[str], *, on: bool) -> None:
-    before, named = set(load_state(_switches_path(), _Switches).disabled), set(rule_ids)
+    before, named = set(load_state(_switches_path(), _Switches).disabled or ()), set(rule_ids)
     save_state(
         _switches_path(), _Switches(disabled=sorted(before - named if on else before | named))
     )

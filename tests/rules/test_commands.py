@@ -88,3 +88,10 @@ def test_a_sync_compiles_a_rule_only_the_first_time(home):
     assert not compiles()
     install(home, "mine", UPLOAD)
     assert [compiles(), compiles()] == [True, False]
+
+
+def test_a_damaged_list_of_disabled_rules_is_named_until_it_is_renewed(home):
+    home.write(".beacon/endpoint/rules/disabled.json", "{")
+    assert "disabled.json is damaged" in home.run("rules", "list").stderr
+    home.run("rules", "disable", "beacon-reverse-shell")
+    assert home.run("rules", "list").stderr == ""
