@@ -5,7 +5,8 @@ import argparse
 from .suites import SUITES
 from .workspace import Options
 
-DEFAULT_SUITES = [name for name in SUITES if name not in ("scale", "dashboard")]
+_AT_TEN_TIMES = ("scale", "growth", "dashboard")
+DEFAULT_SUITES = [name for name in SUITES if name not in _AT_TEN_TIMES]
 
 
 def parse(arguments: list[str]) -> Options:
@@ -19,7 +20,7 @@ def parse(arguments: list[str]) -> Options:
         "suites",
         nargs="*",
         metavar="SUITE",
-        help="a name, or all (default: all but scale and dashboard)",
+        help=f"a name, or all (default: all but {', '.join(_AT_TEN_TIMES)})",
     )
     parser.add_argument(
         "--megabytes", type=int, default=200, help="size of the history (targets are set for 200)"
