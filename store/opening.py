@@ -21,6 +21,8 @@ from .upgrading import FORMAT, upgrade
 
 _PATIENCE_SECONDS = 4
 _DAMAGE = re.compile("Corrupt database|Could not read enough bytes|Serialization Error")
+_READ_ONLY = "TYPE duckdb, READ_ONLY"
+_DETACH = "USE memory; DETACH beacon"
 _WRITER_SETTINGS = {"memory_limit": "256MB", "threads": "1"}
 
 
@@ -70,7 +72,7 @@ def open_to_read() -> Generator[Database]:
     database = connect()
     with database.connection, errors_in_words():
         if os.path.lexists(store_path()):
-            _attach(database, "TYPE duckdb, READ_ONLY")
+            _attach(database, _READ_ONLY)
             if database.format < FORMAT:
                 raise Outdated(f"{store_path()} is of an older format. Run `beacon sync`.")
         else:
@@ -80,17 +82,21 @@ def open_to_read() -> Generator[Database]:
 
 def open_to_write(*, trusted: bool) -> Database:
     """`trusted` says that the file is as this Beacon left it, so its format is known."""
-    # A link to a disk that is not mounted is a store all the same, and must not be replaced.
-    if not os.path.lexists(store_path()):
-        _create(store_path())
-    elif not trusted:
-        # Merely opening for writing replays the log into the file, and a newer one must not change.
-        with suppress(Outdated), open_to_read():
-            pass
-    database = _writable()
-    if database.format < FORMAT:
-        _upgrade_after_a_backup(database)
-        return _writable()
+    database = connect(**_WRITER_SETTINGS)
+    try:
+        # A link to a disk that is not mounted is a store all the same, and must not be replaced.
+        if not os.path.lexists(store_path()):
+            _create(database, store_path())
+        elif not trusted:
+            # Merely opening for writing replays the log into the file, which a newer one forbids.
+            _attach(database, _READ_ONLY)
+            database.run(_DETACH)
+        _attach(database, WRITABLE)
+        if database.format < FORMAT:
+            _upgrade_after_a_backup(database)
+    except BaseException:
+        database.connection.close()
+        raise
     return database
 
 
@@ -121,40 +127,26 @@ def errors_in_words() -> Generator[None]:
         ) from error
 
 
-def _writable() -> Database:
-    database = connect(**_WRITER_SETTINGS)
-    try:
-        _attach(database, WRITABLE)
-    except BaseException:
-        database.connection.close()
-        raise
-    return database
-
-
 def _upgrade_after_a_backup(database: Database) -> None:
-    with database.connection:
-        store_id = database.value("SELECT store_id::VARCHAR FROM internal.store")
-        database.run("CHECKPOINT")
-    # Not while it is open: closing any handle on a file drops this process's lock on it.
+    store_id = database.value("SELECT store_id::VARCHAR FROM internal.store")
+    # Not while it is attached: closing any handle on a file drops this process's lock on it.
+    database.run(f"CHECKPOINT; {_DETACH}")
     with replacing(kept_path(f"format-{database.format}-{store_id[:8]}")) as backup:
         copy_bytes(store_path(), backup)
-    database = _writable()
-    with database.connection:
-        upgrade(database)
+    _attach(database, WRITABLE)
+    upgrade(database)
 
 
-def _create(path: Path) -> None:
+def _create(database: Database, path: Path) -> None:
     """Built aside, so that a crash cannot leave a store with half a schema."""
     aside = state_folder() / "new.duckdb"
     remove(aside)
     if log_of(path).exists():
         # It holds the last commits of a store that was moved away without it.
         log_of(path).replace(log_of(kept_path(f"left-behind-{now():%Y%m%dT%H%M%S}")))
-    database = connect()
-    with database.connection:
-        database.run(f"ATTACH {attachable(aside)} AS beacon; USE beacon")
-        create_schema(database)
-        database.run("CHECKPOINT")
+    database.run(f"ATTACH {attachable(aside)} AS beacon; USE beacon")
+    create_schema(database)
+    database.run(f"CHECKPOINT; {_DETACH}")
     aside.chmod(0o600)
     # A folder that was made by hand to hold config.toml becomes private; a shared one is not ours.
     if {entry.name for entry in path.parent.iterdir()} <= {config_path().name, aside.parent.name}:
