@@ -2,7 +2,8 @@ PYTHON ?= python3
 BIN := .venv/bin
 READY := .venv/ready
 
-.PHONY: fuzz demo test lint test-live test-fleet bench pack test-browser test-faults pytest test-package test-lowest
+.PHONY: demo lint test test-slow test-package test-lowest test-live test-fleet test-browser \
+	test-faults fuzz pack bench
 
 $(READY): pyproject.toml constraints.txt
 	$(PYTHON) -m venv .venv
@@ -18,10 +19,10 @@ lint: $(READY)
 	$(BIN)/pyright
 
 test: $(READY)
-	@$(MAKE) --no-print-directory -j2 lint pytest
-
-pytest: $(READY)
 	$(BIN)/pytest -n auto --dist worksteal $(ARGS)
+
+test-slow: $(READY)
+	$(BIN)/pytest -n auto --dist worksteal -m slow $(ARGS)
 
 test-package: $(READY)
 	$(BIN)/pytest -m package tests/package

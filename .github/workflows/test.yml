@@ -23,5 +23,7 @@ jobs:
           python-version: "3.11"
           cache: pip
           cache-dependency-path: constraints.txt
+      - run: make lint
       - run: make test
+      - run: make test-slow
       - run: make test-package

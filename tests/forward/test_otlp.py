@@ -78,6 +78,7 @@ def spans_in(taken):
     return [s for r in requests for rs in r.resource_spans for s in rs.scope_spans[0].spans]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("protocol", "retention"), [("grpc", "metadata"), ("http", "full")])
 def test_a_hub_killed_part_way_ends_with_the_senders_facts_and_links(
     home, tmp_path, monkeypatch, protocol, retention

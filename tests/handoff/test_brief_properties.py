@@ -51,6 +51,7 @@ def test_no_transcript_forges_a_heading_a_link_or_a_brief_id(home, kind, carry, 
     session = kind(home, kind.harness, cwd=f"/{one}", branch=two, model=three)
     session.prompt("Go.").prompt(one * 9).write(two, three).todos((three, "pending")).compact(one)
     session.command(two, f"error: {three}", exit_code=1).mcp(one, two, {three: one}, two)
+    session.path = session.path.parents[1] / "folder" / session.path.name
     session.path.unlink(missing_ok=True)
     text = brief(session.reply(three).prompt(two).title(one).save(), carry)
     stamp, *tokens = tokens_of(text)

@@ -7,6 +7,8 @@ from benchmarks.probes import brief_differences
 from tests.handoff.briefs import run_here
 from tests.support.home import Home
 
+pytestmark = pytest.mark.slow
+
 
 def run(home, command, *arguments):
     return run_here(home, *arguments) if command == "handoff" else Home(home).run(command).stdout

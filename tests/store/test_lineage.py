@@ -88,6 +88,7 @@ def test_an_id_may_be_a_prefix_but_never_gets_another_sessions_answer(home):
             walk("ancestors", ambiguous)
 
 
+@pytest.mark.slow
 def test_paths_that_outgrow_the_writers_memory_do_not_stop_the_sync(home):
     link(home, {NAMES[n]: NAMES[n - 1 : n] or NAMES[200:400] for n in range(200)})
     assert rows("select count(*), max(len(path)) from lineage") == [(200 * 201, 201)]
@@ -105,6 +106,7 @@ SHAPES = {
 }
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("shape", SHAPES)
 def test_every_query_over_a_large_graph_ends_soon(home, shape):
     sources_of, reached, deepest = SHAPES[shape]

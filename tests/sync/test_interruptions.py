@@ -59,6 +59,7 @@ def test_two_syncs_and_a_query_at_once_all_succeed(home, check):
     check()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("seed", range(2))
 def test_kill_9_at_any_moment_loses_nothing_and_leaves_no_worker(home, check, seed):
     chance = random.Random(seed)
@@ -97,6 +98,7 @@ def test_a_file_size_limit_gets_one_message_and_loses_nothing(home, check):
     check()
 
 
+@pytest.mark.slow
 @pytest.mark.skipif(sys.platform != "linux", reason="needs a mount namespace")
 @pytest.mark.parametrize("kilobytes", [1000, 3000])
 def test_a_disk_that_fills_up_loses_nothing(home, check, kilobytes):

@@ -63,7 +63,7 @@ def test_syncing_in_steps_equals_syncing_once(home, runtime):
     assert events == at_once[0]
 
 
-def test_a_second_sync_adds_nothing_and_neither_touches_the_source(home, runtime):
+def test_reading_again_adds_nothing_even_from_another_place_and_touches_no_source(home, runtime):
     files = files_of(runtime)
     first = sync(runtime.name)
     assert (first.problems, first.warnings) == ([], [])
@@ -72,6 +72,12 @@ def test_a_second_sync_adds_nothing_and_neither_touches_the_source(home, runtime
     shutil.rmtree(home.beacon_folder / "state")
     assert sync(runtime.name).reports[0].events_emitted == 0
     assert files_of(runtime) == files
+    ids = f"SELECT event_id FROM events WHERE harness = '{runtime.harness}' ORDER BY 1"
+    expected = rows(ids)
+    shutil.rmtree(home.beacon_folder)
+    moved = runtime.root().rename(home.path / "moved here")
+    home.run("sync", "--store-dir", f"{runtime.name.upper()}={moved}")
+    assert rows(ids) == expected
 
 
 def test_the_brief_from_the_store_tells_what_the_one_from_the_file_does(home, runtime):
@@ -98,13 +104,3 @@ def test_the_brief_from_the_store_tells_what_the_one_from_the_file_does(home, ru
         path.unlink()
     assert any(len(sections) == len(TOLD) for sections in from_files.values())
     assert briefs("runtime_log") == from_files
-
-
-def test_a_store_that_was_moved_gives_the_same_events(home, runtime):
-    sync(runtime.name)
-    ids = f"SELECT event_id FROM events WHERE harness = '{runtime.harness}' ORDER BY 1"
-    expected = rows(ids)
-    shutil.rmtree(home.beacon_folder)
-    moved = runtime.root().rename(home.path / "moved here")
-    home.run("sync", "--store-dir", f"{runtime.name.upper()}={moved}")
-    assert rows(ids) == expected
