@@ -3,6 +3,7 @@
 import sys
 from collections.abc import Callable, Generator, Iterable, Sequence
 from contextlib import contextmanager
+from datetime import timedelta
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -26,9 +27,7 @@ def sync_options(command: F) -> F:
         click.option(
             "--interval",
             metavar="DURATION",
-            default="1m",
-            show_default=True,
-            help="With --watch, also sync this often.",
+            help="With --watch, also sync this often. Default: 1m.",
         ),
         click.option("--watch", is_flag=True, help="Keep running, and sync each change."),
         click.option(
@@ -61,9 +60,10 @@ def run_sync(
     as_json: bool,
     to_stdout: bool,
     watch: bool,
-    interval: str,
+    interval: str | None,
 ) -> None:
-    every = parse_duration(interval)
+    # Not a default to parse: compiling those patterns takes 2 ms of every sync.
+    every = timedelta(minutes=1) if interval is None else parse_duration(interval)
     if every.total_seconds() < _SHORTEST_INTERVAL_SECONDS:
         raise BeaconError(f"--interval {interval} is too short. The shortest is 5s.")
     if to_stdout and watch:
