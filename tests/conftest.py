@@ -27,8 +27,8 @@ def pytest_configure(config):
 
 @pytest.hookimpl(optionalhook=True)
 def pytest_xdist_auto_num_workers():
-    """One to spare, for the time that tests wait for locks, deadlines and the disk."""
-    return len(os.sched_getaffinity(0)) + 1 if sys.platform == "linux" else None
+    """Two to spare, for the time that tests wait for locks, deadlines and the disk."""
+    return len(os.sched_getaffinity(0)) + 2 if sys.platform == "linux" else None
 
 
 def pytest_collection_finish():
