@@ -24,7 +24,7 @@ from ..ingest.pipeline import Pipeline
 from ..rules.library import load_installed
 from ..store import reading
 from ..store.layout import store_path
-from ..sync.cursors import last_synced
+from ..sync.cursors import last_synced, session_ids
 from ..sync.drain import set_aside_folder
 from ..sync.harvest import clean_items
 from ..sync.jobs import Job
@@ -204,7 +204,7 @@ def _readers() -> Iterator[Check]:
             for _ in clean_items(job, Pipeline(Capture())):
                 pass
             problems, drift = problems + ([job.problem] if job.problem else []), job.progress.drift
-        unread = sum(not is_collected(source, cursor) for source, cursor in found)
+        unread = len(session_ids(each for each in found if not is_collected(*each)))
         synced = last_synced(target.runtime)
         if problems:
             yield Check("reader", name, "fail", problems[0], "Mend or remove that file.")
@@ -214,7 +214,7 @@ def _readers() -> Iterator[Check]:
             action = f"beacon endpoint {name} sync"
             yield Check("reader", name, "warn", f"{unread} session(s) are not synced", action)
         else:
-            yield Check("reader", name, "ok", f"{len(found)} session(s)")
+            yield Check("reader", name, "ok", f"{len(session_ids(found))} session(s)")
 
 
 _EXAMINATIONS = (

@@ -1,6 +1,7 @@
 """How far each source has been read. One small file for each runtime, written after the commit."""
 
 import os
+from collections.abc import Iterable
 from datetime import UTC, datetime
 from pathlib import Path
 
@@ -10,6 +11,7 @@ from ..core.paths import cannot_write
 from ..core.runtime import Runtime
 from ..core.statefile import State
 from ..store.layout import state_folder
+from .readers.protocol import Source
 
 
 class Cursor(msgspec.Struct, omit_defaults=True, gc=False):
@@ -39,6 +41,11 @@ class Cursors(State):
     settled: Settled | None = None
     sources: dict[str, Cursor] = {}
     warned: set[str] = set()
+
+
+def session_ids(found: Iterable[tuple[Source, Cursor | None]]) -> set[str]:
+    """A session may lie in several files."""
+    return {(cursor or source).session_id for source, cursor in found if source.is_transcript}
 
 
 def cursors_path(runtime: Runtime) -> Path:

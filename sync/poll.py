@@ -11,7 +11,7 @@ from ..core.config import Capture
 from ..core.runtime import Runtime
 from ..core.statefile import load_state, save_state
 from ..store.writer import Writer
-from .cursors import Cursor, Cursors, Settled, cursors_path, mark_synced
+from .cursors import Cursor, Cursors, Settled, cursors_path, mark_synced, session_ids
 from .jobs import Harvest, Job
 from .readers import reader_of
 from .readers.protocol import Overseer, Progress
@@ -163,11 +163,7 @@ class _Sweep:
     def _take_stock(self, writer: Writer) -> None:
         known = self._cursors.sources
         found = [(source, known.get(source.key)) for source in self._sources]
-        present = {
-            cursor.session_id if cursor else source.session_id
-            for source, cursor in found
-            if source.is_transcript
-        }
+        present = session_ids(found)
         self.report.sessions = len(present)
         self.report.partial_sessions = sum(cursor.partial for _, cursor in found if cursor)
         if self._saw_everything:

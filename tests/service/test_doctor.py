@@ -3,6 +3,7 @@ import os
 import pytest
 
 from tests.support.claude import ClaudeSession
+from tests.support.recordings import lay_recordings
 from tests.support.store import sync
 
 
@@ -23,6 +24,17 @@ def test_doctor_names_what_is_not_synced_and_fix_syncs_it(home):
     ClaudeSession(home).prompt("Go.").reply().save()
     assert faults(home) == {("store", "warn"), ("reader", "warn")}
     assert faults(home, "--fix") == set()
+
+
+def test_doctor_counts_a_session_in_two_files_once(home):
+    def about_codex():
+        return [line for line in home.run("doctor").stdout.splitlines() if "reader (codex)" in line]
+
+    lay_recordings(home)
+    assert len(list(home.path.glob(".codex/**/rollout-*"))) == 9
+    assert "8 session(s) are not synced" in about_codex()[0]
+    sync("codex")
+    assert about_codex() == ["ok    reader (codex): 8 session(s)"]
 
 
 def test_doctor_fails_on_an_open_store_a_bad_config_and_an_unreadable_source(home):
