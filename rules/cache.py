@@ -5,7 +5,6 @@ from functools import cache
 from hashlib import blake2b
 from pathlib import Path
 
-from ..core import wire
 from ..core.errors import BeaconError
 from ..core.statefile import State, load_state, save_state
 from ..store.layout import state_folder
@@ -52,5 +51,5 @@ def _compiler_edition() -> bytes:
     here = Path(__file__).parent
     modules = ("model", "document", "syntax", "fields", "operators", "expression", "compiler")
     files = [here / f"{name}.py" for name in modules]
-    files += [Path(wire.__file__), Path(wire.__file__).with_name("wire_schema.py")]
+    files += [here.parent / "core" / f"{name}.py" for name in ("times", "wire", "wire_schema")]
     return blake2b(b"".join(file.read_bytes() for file in files), digest_size=16).digest()
