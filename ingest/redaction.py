@@ -16,6 +16,7 @@ REDACTED = "[REDACTED]"
 
 _SHORTEST_REPEAT = 8
 _MOST_REPEATS = 200
+_MOST_PASSES = 3
 _LONGEST_PREFIX = len("github_pat_")
 _LONGEST_EXAMINED = 8192
 _RE2: Any = re2
@@ -81,12 +82,13 @@ class Redactor:
 
     def redact_together(self, texts: Sequence[str]) -> list[str]:
         """A value that one of the texts shows to be a secret goes from all of them."""
-        values: dict[bytes, None] = {}
-        texts = [printable(text) if self._hides_a_secret(text) else text for text in texts]
-        cleaned = [self._without_secrets(text.encode(), values) for text in texts]
-        for value in sorted(values, key=len, reverse=True)[:_MOST_REPEATS]:
-            cleaned = [text.replace(value, REDACTED.encode()) for text in cleaned]
-        return [text.decode(errors="replace") for text in cleaned]
+        cleaned = list(texts)
+        # `[REDACTED]` ends a word, which can uncover a secret that was joined to the last.
+        for _ in range(_MOST_PASSES):
+            before, cleaned = cleaned, self._one_pass(cleaned)
+            if cleaned == before:
+                break
+        return cleaned
 
     def redact_json(self, value: Any, name: str = "") -> Any:
         """Redact every string in a JSON value, and whatever is under a credential's name."""
@@ -99,6 +101,14 @@ class Redactor:
             return REDACTED if value and _CREDENTIAL_NAME.search(name) else self.redact(value)
         is_pin = type(value) is int and _CREDENTIAL_NAME.search(name) and not _counts(name.encode())
         return REDACTED if is_pin else value
+
+    def _one_pass(self, texts: Sequence[str]) -> list[str]:
+        values: dict[bytes, None] = {}
+        texts = [printable(text) if self._hides_a_secret(text) else text for text in texts]
+        cleaned = [self._without_secrets(text.encode(), values) for text in texts]
+        for value in sorted(values, key=len, reverse=True)[:_MOST_REPEATS]:
+            cleaned = [text.replace(value, REDACTED.encode()) for text in cleaned]
+        return [text.decode(errors="replace") for text in cleaned]
 
     def _hides_a_secret(self, text: str) -> bool:
         """Colour codes, such as grep's, can split a secret that is whole without them."""

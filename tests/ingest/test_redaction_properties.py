@@ -56,6 +56,8 @@ def test_no_piece_of_a_planted_secret_is_stored(field, text):
 @seeded(120)
 @given(texts)
 @example(f"https://ann:ghp_{S}@example.test")
+@example("passwordcurl -u :Authorization: password")
+@example("AKIAABCDEFGH12345678curl -u ann:hunter2")
 def test_redacting_twice_is_redacting_once(text):
     once = PIPELINE.redact(text)
     assert PIPELINE.redact(once) == once
