@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from ..core.event import HANDOFF, Event, SessionKey
-from ..core.times import CLOCK_SLACK, as_utc
+from ..core.times import CLOCK_SLACK, as_utc, lower_bound
 from ..ingest.pipeline import link_from
 from ..store import Database
 from ..store.batch import Batch
@@ -88,7 +88,7 @@ def _clues(database: Database, records: list[Issued]) -> list[Event]:
     return events_where(
         database,
         "timestamp >= $since AND (brief_id IS NOT NULL OR action = 'session.handoff')",
-        since=(records[0].issued_at - CLOCK_SLACK).replace(tzinfo=None),
+        since=lower_bound(records[0].issued_at - CLOCK_SLACK),
     )
 
 

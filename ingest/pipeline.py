@@ -50,7 +50,7 @@ class Pipeline:
         self._cuts = cuts
         self._keeps_text = capture.retention == "full"
         self._redactor = Redactor(capture.redact_patterns)
-        self._excluded_by = cache(partial(first_holder, patterns=capture.exclude))
+        self.excluded_by = cache(partial(first_holder, patterns=capture.exclude))
         self._harmless_names: set[str | None] = {None}
 
     @classmethod
@@ -114,7 +114,7 @@ class Pipeline:
     def _clean_directory(self, name: str | None) -> str | None:
         """One that is excluded stays as it is, for the store to know it and turn it away."""
         clean = self._clean_name(name)
-        return name if clean != name and self._excluded_by(name) else clean
+        return name if clean != name and self.excluded_by(name) else clean
 
     def _clean_name(self, name: str | None) -> str | None:
         if name is None or name in self._harmless_names:

@@ -1,11 +1,9 @@
 """Reading everything without storing anything."""
 
 from collections.abc import Iterator, Sequence
-from functools import cache, partial
 
 from ..core.config import load_config
 from ..core.event import HANDOFF, Event, Session
-from ..core.folders import first_holder
 from ..ingest.pipeline import Pipeline
 from ..store.forgotten import Forgotten
 from .harvest import clean_items
@@ -21,7 +19,7 @@ def every_event(
 ) -> Iterator[Event]:
     """Each event once, as a sync would store it. No cursor is read or moved."""
     capture, forgotten = load_config().capture, Forgotten.load()
-    pipeline, holder = Pipeline(capture), cache(partial(first_holder, patterns=capture.exclude))
+    pipeline = Pipeline(capture)
     for runtime, root, *_ in targets:
         sources = list(reader_of(runtime).discover(runtime.harness, root, problems))
         transcripts = {(s.harness, s.session_id): s for s in sources if s.is_transcript}
@@ -37,13 +35,14 @@ def every_event(
             warnings += [job.skipped()] if job.progress.malformed else []
             problems += [job.problem] if job.problem else []
             session.session_id = job.session_id or session.session_id
-            if holder(session.directory) or forgotten.covers(session):
+            if pipeline.excluded_by(session.directory) or forgotten.covers(session):
                 continue
             owner = transcripts.get(session.owner, source) if capture.exclude else source
-            if owner is not source and holder(described(owner, pipeline, []).directory):
+            began = session if owner is source else described(owner, pipeline, [])
+            if pipeline.excluded_by(began.directory):
                 continue
             for event in sorted(events.values(), key=lambda event: event.position):
                 is_forgotten = (event.harness, event.session_id) in forgotten.sessions
-                if not is_forgotten and not holder(event.directory):
+                if not is_forgotten and not pipeline.excluded_by(event.directory):
                     event.output = None if event.brief_id in forgotten.briefs else event.output
                     yield event

@@ -14,7 +14,7 @@ from urllib.parse import urlsplit
 
 from ...core.destinations import CommandSink, DesktopSink, FileSink, Sink, WebhookSink
 from ...core.finding import Finding
-from ...core.paths import beacon_home, private_folder
+from ...core.paths import beacon_home, expanded, private_folder
 from ...core.text import to_json
 from ..appending import appending
 from .faults import Refused, TimedOut, Undelivered, cause
@@ -43,7 +43,7 @@ def send(sink: Sink, alert: Finding, deadline: float) -> None:
         case CommandSink():
             _run([os.path.expanduser(sink.argv[0]), *sink.argv[1:]], _line(alert), deadline)
         case FileSink():
-            _append(beacon_home() / os.path.expanduser(sink.path), _line(alert))
+            _append(beacon_home() / expanded(sink.path), _line(alert))
         case DesktopSink():
             _notify(alert, deadline)
 

@@ -8,7 +8,7 @@ from typing import Protocol
 
 from ...core.destinations import check_location
 from ...core.errors import BeaconError, reason
-from ...core.paths import cannot_write, remove_abandoned, scratch_suffix
+from ...core.paths import cannot_write, expanded, remove_abandoned, scratch_suffix
 from .layout import DATA_FILE, VERSION
 
 
@@ -33,7 +33,7 @@ def open_location(address: str) -> Location:
     except ValueError as error:
         raise BeaconError(f"{error}.") from None
     if not address.startswith("s3://"):
-        return Folder(Path(os.path.expanduser(address)).absolute())
+        return Folder(expanded(address).absolute())
     try:
         from .bucket import Bucket
     except ImportError:

@@ -11,7 +11,6 @@ import threading
 from collections.abc import Sequence
 from contextlib import suppress
 from importlib import import_module
-from pathlib import Path
 from typing import Any, Literal
 
 import grpc
@@ -22,6 +21,7 @@ from opentelemetry.util.re import parse_env_headers
 
 from ...core.destinations import OtlpForward
 from ...core.errors import BeaconError
+from ...core.paths import expanded
 from ...core.textfile import read_text
 from .protocol import Rejected, Unavailable
 
@@ -164,7 +164,7 @@ def _headers(forward: OtlpForward, signal: Signal) -> dict[str, str]:
     if not all(_is_header(*header) for header in headers.items()):
         raise BeaconError("OTEL_EXPORTER_OTLP_HEADERS must be name=value pairs of ASCII text.")
     if forward.headers_file:
-        path = Path(os.path.expanduser(forward.headers_file))
+        path = expanded(forward.headers_file)
         for number, line in enumerate(read_text(path).splitlines(), 1):
             if line.strip() and not line.startswith("#"):
                 name, _, value = (part.strip() for part in line.partition(":"))

@@ -2,18 +2,16 @@
 
 from collections.abc import Iterator
 from contextlib import suppress
-from datetime import UTC, datetime
+from datetime import datetime
 from typing import NamedTuple
 
 from ...core import event as ev
 from ...core.decoding import UNUSABLE, Json, as_object, as_text, decode
 from ...core.event import Event
-from ...core.times import moment_of
+from ...core.times import EPOCH, moment_of
 from ...sync.readers.lines import open_lines, pieces_of
 from ..brief.history import History
 from .draft import Draft
-
-_NEVER = datetime.fromtimestamp(0, UTC)
 
 
 class _Cut(NamedTuple):
@@ -61,7 +59,7 @@ def _at_date(note: Draft) -> _Cut:
     readings = [moment_of(note.field("Saved")), moment_of(stated) or moment_of(stated[:10])]
     with suppress(ValueError, OverflowError):
         readings.append(datetime.fromisoformat(stated).astimezone())
-    return _Cut(min(filter(None, readings), default=_NEVER))
+    return _Cut(min(filter(None, readings), default=EPOCH))
 
 
 def _records(

@@ -10,7 +10,7 @@ from ...core.errors import BeaconError
 from ...core.event import SessionKey
 from ...core.roads import POLL
 from ...core.runtimes import RUNTIMES
-from ...core.times import as_utc, iso, now
+from ...core.times import as_utc, iso, lower_bound, now
 from ...handoff.catalog import Catalog
 from ...store import Database, reading
 from ...store.erasing import Bar, erase
@@ -87,7 +87,7 @@ def _in_use_since(moment: datetime) -> list[SessionKey]:
 def _plan(
     database: Database, before: datetime, in_use: Collection[SessionKey], dry_run: bool
 ) -> tuple[list[Bar], Pruning]:
-    moment = before.replace(tzinfo=None)
+    moment = lower_bound(before)
     given = {
         "before": moment,
         "harnesses": [key[0] for key in in_use],

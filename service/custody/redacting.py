@@ -71,7 +71,7 @@ def redact_rows(transaction: Callable[[], AbstractContextManager[Database]]) -> 
             until = min(after + _REVISIONS_AT_ONCE, newest)
             events += _redact_events(database, pipeline, after, until)
     with transaction() as database, unseen_by_rules(database):
-        sessions = _redact_sessions(database, Redactor.configured())
+        sessions = _redact_sessions(database, pipeline)
         describe_links(database)
     return events, sessions
 
@@ -87,11 +87,11 @@ def _redact_events(database: Database, pipeline: Pipeline, after: int, until: in
     return len(changed)
 
 
-def _redact_sessions(database: Database, redactor: Redactor) -> int:
+def _redact_sessions(database: Database, pipeline: Pipeline) -> int:
     changed: list[tuple[Session, bool]] = []
     for row in database.rows("FROM internal.sessions"):
         texts = {name: row[name] for name in ("title", "directory", "branch") if row[name]}
-        if (clean := {name: redactor.redact(text) for name, text in texts.items()}) != texts:
+        if (clean := {name: pipeline.redact(text) for name, text in texts.items()}) != texts:
             changed.append((msgspec.convert(row | clean, Session), row["source_present"]))
     replace_sessions(database, changed)
     return len(changed)
