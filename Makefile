@@ -34,7 +34,7 @@ test-package: $(READY)
 	touch $@
 
 test-lowest: .lowest/ready
-	.lowest/bin/pytest -n auto --dist worksteal $(ARGS)
+	.lowest/bin/pytest -n auto --dist worksteal -m 'not (live or fleet or browser or package or faults)' $(ARGS)
 
 test-live: ISOLATED ?= ../shared/tools/isolated
 test-live: $(READY)
