@@ -9,6 +9,14 @@ import msgspec
 T = TypeVar("T")
 Json = dict[str, Any]
 
+
+class Malformed(ValueError):
+    """A record lacks something that its type requires. A reader raises this to skip the record."""
+
+
+BAD_DATA = (Malformed, msgspec.DecodeError, json.JSONDecodeError, RecursionError)
+"""The exceptions that are a record's fault. Any other one is a bug in Beacon."""
+
 UNUSABLE = (ValueError, TypeError, LookupError, AttributeError, ArithmeticError, RecursionError)
 """What a record of an unexpected shape can raise in the code that reads it."""
 
@@ -50,6 +58,22 @@ def as_list(value: object) -> list[Any]:
 
 def as_text(value: object) -> str | None:
     return value if isinstance(value, str) and value else None
+
+
+def required_text(value: object) -> str:
+    """Return an id or a name that the record cannot do without."""
+    if not (text := as_text(value)):
+        raise Malformed("an id or a name is missing")
+    return text
+
+
+def as_dollars(value: object) -> float | None:
+    """Return a cost that a runtime recorded. Runtimes write 0 when they know no price."""
+    try:
+        dollars = float(value) if isinstance(value, int | float | str) else 0
+    except (ValueError, OverflowError):
+        return None
+    return dollars if 0 < dollars < 1e9 else None
 
 
 def as_int(value: object) -> int | None:

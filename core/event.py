@@ -38,6 +38,9 @@ _CODED_ATTRIBUTES = (
 SessionKey = tuple[str, str]
 """`(harness, session_id)`."""
 
+PromptKind = Literal["typed", "queued", "feedback", "answer", "command"]
+"""How a person said it. `docs/runtimes.md` describes each kind."""
+
 
 class Event(msgspec.Struct, kw_only=True, omit_defaults=True, gc=False):
     """One row of `events`. The columns are described in `store/schema.sql`."""
@@ -95,6 +98,14 @@ class Event(msgspec.Struct, kw_only=True, omit_defaults=True, gc=False):
     redacted: bool = False
     truncated: bool = False
     attributes: dict[str, Any] | None = None
+    prompt_kind: str | None = None
+    service_tier: str | None = None
+    inference_geo: str | None = None
+    web_searches: int | None = None
+    is_total: bool = False
+    reported_cost_usd: float | None = None
+    record_hash: int | None = None
+    withdrawn: str | None = None
 
 
 GENERATED_TITLE = 1

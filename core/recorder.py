@@ -8,8 +8,8 @@ from typing import Any, Literal
 import msgspec
 
 from . import event as ev
-from .decoding import as_int
-from .event import Event, Item, Session, category_of
+from .decoding import as_dollars, as_int, as_text
+from .event import Event, Item, PromptKind, Session, category_of
 from .ids import event_ids
 from .roads import POLL, Road
 from .times import EPOCH, moment_of
@@ -17,6 +17,7 @@ from .todos import Todo, todo_lines, todos_in
 from .tools import FileChange, ToolCall
 
 _KINDS_WITH_OWN_COLUMNS = ("command", "read", "write", "edit", "patch", "todos")
+_USUAL_SETTINGS = ("standard", "default", "auto", "global", "not_available")
 
 
 class Context(msgspec.Struct, omit_defaults=True):
@@ -38,12 +39,18 @@ class Recorder:
     that the other roads know it by, where that differs; or `UNSHARED`.
     """
 
-    def __init__(self, harness: str, context: Context, road: Road = POLL) -> None:
+    def __init__(
+        self, harness: str, context: Context, road: Road = POLL, times: set[datetime] | None = None
+    ) -> None:
         self.harness = harness
         self.context = context
         self.road = road
         self.position = 0
         self.items: list[Item] = []
+        self.record_hash: int | None = None
+        """Set by a reader whose runtime copies records into other sessions without a mark."""
+        self._times = times
+        """If given, it collects the time of every record, also of one that yields no event."""
 
     def take(self) -> list[Item]:
         taken, self.items = self.items, []
@@ -52,6 +59,8 @@ class Recorder:
     def at(self, time: object) -> None:
         """Move the clock. A record with no usable time has that of the one before."""
         self.context.time = moment_of(time) or self.context.time
+        if self._times is not None:
+            self._times.add(self.context.time)
 
     def use_model(self, name: object) -> None:
         if name and name != self.context.model and isinstance(name, str):
@@ -98,6 +107,7 @@ class Recorder:
             branch=context.branch,
             model=context.model,
             turn_id=context.turn_id,
+            record_hash=self.record_hash,
             **fields,
         )
         # Every other position stays free, for the links that follow a prompt.
@@ -109,10 +119,18 @@ class Recorder:
         self.add(ev.STARTED, "start")
 
     def prompt(
-        self, key: str, text: str, shared: str | None = None, *, delegated: bool = False
+        self,
+        key: str,
+        text: str,
+        shared: str | None = None,
+        *,
+        delegated: bool = False,
+        kind: PromptKind = "typed",
     ) -> None:
+        """Record what a person said, or with `delegated`, an agent's task for a subagent."""
         if text.strip():
-            self.add(ev.PROMPT, key, shared, prompt_text=text, delegated=delegated)
+            how = None if delegated else kind
+            self.add(ev.PROMPT, key, shared, prompt_text=text, delegated=delegated, prompt_kind=how)
 
     def say(self, action: str, key: str, text: str | None) -> None:
         """A message, a thought, a summary or an error."""
@@ -134,8 +152,16 @@ class Recorder:
         cache_write: object = 0,
         cache_write_1h: object = None,
         reasoning: object = None,
+        service_tier: object = None,
+        inference_geo: object = None,
+        web_searches: object = None,
+        is_total: bool = False,
+        cost: object = None,
     ) -> None:
-        """One model call. `fresh` is the input without either cache count."""
+        """Record one model call, or with `is_total`, the sum of several.
+
+        `fresh` is the input without either cache count. `cost` is the runtime's own, in dollars.
+        """
         counts = [max(as_int(n) or 0, 0) for n in (fresh, output, cache_read, cache_write)]
         if any(counts):
             self.add(
@@ -148,6 +174,11 @@ class Recorder:
                 cache_write_tokens=counts[3],
                 cache_write_1h_tokens=as_int(cache_write_1h),
                 reasoning_tokens=as_int(reasoning),
+                service_tier=_unless_usual(service_tier),
+                inference_geo=_unless_usual(inference_geo),
+                web_searches=max(as_int(web_searches) or 0, 0) or None,
+                is_total=is_total,
+                reported_cost_usd=as_dollars(cost),
             )
 
     def called(self, call: ToolCall) -> None:
@@ -212,3 +243,10 @@ class Recorder:
             severity="medium" if fields.get("failed") else "info",
             **fields,
         )
+
+
+def _unless_usual(setting: object) -> str | None:
+    """Return a tier or a region, or None for the default one, which runtimes spell in many ways."""
+    name = (as_text(setting) or "").lower()
+    is_code = name.isascii() and name.replace("-", "_").isidentifier() and len(name) <= 20
+    return name if is_code and name not in _USUAL_SETTINGS else None

@@ -13,7 +13,7 @@ from .pricing import price_models
 from .sessions import merge_sessions
 
 _SET_BY_THE_STORE = (
-    *("revision", "digest", "is_fact"),
+    *("revision", "digest", "is_fact", "reader_version"),
     *("source_known", "source_directory", "handoff_depth"),
 )
 

@@ -65,7 +65,16 @@ CREATE TABLE events ( -- one row per arrival of something that an agent did
     truncated BOOLEAN NOT NULL DEFAULT false, -- some of its text was cut
     attributes JSON, -- fields that have no column
     is_fact BOOLEAN NOT NULL DEFAULT true, -- this arrival is the one that counts
-    digest UBIGINT NOT NULL -- a hash of the content, by which a change is noticed
+    digest UBIGINT NOT NULL, -- a hash of the content, by which a change is noticed
+    prompt_kind VARCHAR, -- how a person gave the prompt: typed, queued, feedback, answer or command
+    service_tier VARCHAR, -- on token.usage, a tier with its own price, such as fast or priority
+    inference_geo VARCHAR, -- on token.usage, the region that the call was held to, such as us
+    web_searches BIGINT, -- on token.usage, the searches that the provider ran and charges for
+    is_total BOOLEAN DEFAULT false, -- on token.usage, the row sums several model calls
+    reported_cost_usd DOUBLE, -- the cost that the runtime itself recorded
+    record_hash BIGINT, -- equal for a record and its copies in other sessions, where forks are unmarked
+    withdrawn VARCHAR, -- why the row never counts: misread by an older Beacon, or a copy
+    reader_version INTEGER -- of the reader that last found it; NULL if its source has changed since
 );
 
 CREATE TABLE internal.sessions (
@@ -140,6 +149,12 @@ CREATE TABLE internal.rule_progress (rule_id VARCHAR NOT NULL, revision BIGINT N
 
 -- The runtimes whose first import is over.
 CREATE TABLE internal.imported (harness VARCHAR NOT NULL);
+
+-- Old events that a newer reader has just found or changed. Alerts on them are stored, not sent.
+CREATE TABLE internal.uncovered (event_id UUID NOT NULL);
+
+-- The last revision that has been searched for history which one session copied from another.
+CREATE TABLE internal.copy_progress (revision BIGINT NOT NULL);
 
 -- A table, rebuilt with every commit that touches a chain: a recursive view would have to list
 -- every path, and a few dozen typed markers can make millions of those.

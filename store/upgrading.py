@@ -3,7 +3,7 @@
 from .database import Database
 from .layout import sql_file
 
-FORMAT = 2
+FORMAT = 3
 
 
 def upgrade(database: Database) -> None:

@@ -84,7 +84,7 @@ SELECT
     list_sort(list(DISTINCT collection_method)) AS collection_methods, -- each road that it came by
     coalesce(bool_or(verified), false) AS verified -- it matches a handoff that Beacon issued
 FROM events
-WHERE action = 'session.handoff'
+WHERE action = 'session.handoff' AND withdrawn IS NULL
 GROUP BY source_harness, source_session_id, harness, session_id;
 
 CREATE OR REPLACE VIEW alerts AS -- one row per finding of a rule

@@ -8,7 +8,7 @@ from zlib import crc32
 
 import msgspec
 
-from ...core.decoding import UNUSABLE
+from ...core.decoding import BAD_DATA
 from ...core.event import MESSAGE, PROMPT, Event, Item
 from ...core.recorder import Context, Recorder
 from .lines import LONGEST_LINE, last_lines, open_lines, rescue
@@ -51,7 +51,7 @@ class Log(ABC, Generic[R, S]):
 
     def _begin(self, state: S) -> None:
         self.state = state
-        self.out = Recorder(self.source.harness, state.context)
+        self.out = Recorder(self.source.harness, state.context, times=self.progress.times)
         self.held: dict[str, R] = {}
         self.expects_messages = False
         """Set on meeting a sign of a conversation, which ought then to give some messages."""
@@ -62,7 +62,7 @@ class Log(ABC, Generic[R, S]):
 
     @abstractmethod
     def handle(self, record: R) -> None:
-        """Tell `self.out` what happened. To raise is to count the record as malformed."""
+        """Tell `self.out` what happened. Raise `Malformed` to skip a bad record."""
 
     def is_withholding(self) -> bool:
         """True while it is not yet known whether the items so far are this session's own."""
@@ -70,6 +70,10 @@ class Log(ABC, Generic[R, S]):
 
     def finish(self) -> None:
         """Called when the lines have run out, for now."""
+
+    def end_position(self) -> int | None:
+        """Return the position that the next record would have, or None if that is not known."""
+        return self.state.offset
 
     def hold(self, key: str, record: R) -> None:
         self.held[key], self.state.held[key] = record, self._place
@@ -95,6 +99,7 @@ class Log(ABC, Generic[R, S]):
             self.progress.no_messages_in(self.source)
         self.progress.keep(self.state)
         self.progress.records = self.state.lines
+        self.progress.end = self.end_position()
 
     def glance(self) -> Iterator[Item]:
         with open_lines(self.source.path) as file:
@@ -152,7 +157,7 @@ class Log(ABC, Generic[R, S]):
                     self.progress.malformed += 1
                 else:
                     self.handle(record)
-            except UNUSABLE:
+            except BAD_DATA:
                 self.progress.malformed += 1
         state.offset += len(line)
         state.checksum = crc32(line, state.checksum)

@@ -44,6 +44,14 @@ class Progress(msgspec.Struct):
     """The source ends in something that is still being written."""
     drift: set[str] = set()
     """What suggests that the format has changed."""
+    times: set[datetime] | None = None
+    """If it is a set, the reader's `Recorder` adds the time of every record to it."""
+    end: int | None = None
+    """No record of the source lies at or beyond this position, where a reader can tell."""
+    from_start: bool = False
+    """The state is an older reader's, or another store's. It only shows what the source held."""
+    was_rewritten: bool = False
+    """The source no longer begins with the bytes that were read before."""
 
     def keep(self, state: object) -> None:
         self.state = msgspec.Raw(msgspec.json.encode(state))

@@ -16,7 +16,7 @@ from ..files import file_source, status_of, unreadable
 from ..protocol import Progress, Source
 from .layout import CONVERSATION, HISTORY, MESSAGES, MESSAGES_SUFFIX, companion_of
 
-VERSION = 1
+VERSION = 2
 
 
 def discover(harness: str, root: Path, problems: list[str]) -> Iterator[Source]:

@@ -11,7 +11,7 @@ from ..documents import read_whole
 from ..files import file_source, last_logged, walk
 from ..protocol import Progress, Source
 
-VERSION = 1
+VERSION = 2
 
 FOLDERS = ("sessions", "archived_sessions")
 _NAME = re.compile(r"(?:rollout-)?(?:[\d-]{10}(?:T[\d-]{8})?-)?([^_]*?)(_.*)?\.jsonl(?:\.zst)?")

@@ -9,7 +9,7 @@ from ....core.event import Item
 from ..files import file_source, last_logged, walk
 from ..protocol import Progress, Source
 
-VERSION = 1
+VERSION = 2
 
 
 def discover(harness: str, root: Path, problems: list[str]) -> Iterator[Source]:

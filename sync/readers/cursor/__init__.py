@@ -14,7 +14,7 @@ from ....core.times import moment_of
 from ..files import file_source, folders_in, walk
 from ..protocol import Progress, Source
 
-VERSION = 1
+VERSION = 2
 
 TRANSCRIPTS = "agent-transcripts"
 TRUST_FILE = ".workspace-trusted"

@@ -15,7 +15,7 @@ from ..documents import read_start
 from ..files import file_source, folders_in, last_logged, walk
 from ..protocol import Progress, Source
 
-VERSION = 1
+VERSION = 2
 
 _HEADER_LENGTH = 1024
 

@@ -10,7 +10,7 @@ from ....core.times import moment_of
 from ..protocol import Progress, Source
 from ..signatures import settled_signature
 
-VERSION = 1
+VERSION = 2
 
 _GLANCE_MESSAGES = 4
 

@@ -16,7 +16,7 @@ from ..files import walk
 from ..protocol import Progress, Source
 from ..signatures import settled_signature
 
-VERSION = 1
+VERSION = 2
 
 _GLANCE_MESSAGES = 4
 
