@@ -3,8 +3,8 @@
 from datetime import datetime
 from typing import Any, Literal
 
-from ...core.decoding import as_text
-from ...core.event import Event
+from ...core.decoding import as_text, required_text
+from ...core.event import Event, PromptKind
 from ...core.ids import UNSHARED
 from ...core.recorder import Context, Recorder
 from ...core.roads import HOOK, Road
@@ -29,7 +29,7 @@ class HookRecorder(Recorder):
             self.position = round(self.context.time.timestamp() * 1_000_000)
 
     def enter(self, session_id: object, parent: object = None) -> None:
-        self.context.session_id, self.parent = required(session_id), as_text(parent)
+        self.context.session_id, self.parent = required_text(session_id), as_text(parent)
         self._is_described = False
 
     def add(self, action: str, key: str, shared: str | None = None, **fields: Any) -> Event:
@@ -38,11 +38,13 @@ class HookRecorder(Recorder):
             self.describe(parent=self.parent)
         return super().add(action, key, shared, **fields)
 
-    def submitted(self, key: str, text: str, shared: str | None = None) -> None:
-        """A prompt and its links come by `hook`, also from a plugin."""
+    def submitted(
+        self, key: str, text: str, shared: str | None = None, kind: PromptKind = "typed"
+    ) -> None:
+        """Record a prompt. It and its links count as a hook's, even when a plugin sent it."""
         road, self.road = self.road, HOOK
         try:
-            self.prompt(key, text, shared, delegated=bool(self.parent))
+            self.prompt(key, text, shared, delegated=bool(self.parent), kind=kind)
         finally:
             self.road = road
 
@@ -72,7 +74,4 @@ class HookRecorder(Recorder):
         self.add(f"approval.{decision}", key, shared, attributes=attributes, **about)
 
 
-def required(value: object) -> str:
-    if not (text := as_text(value)):
-        raise ValueError("an id or a name is missing")
-    return text
+required = required_text
