@@ -73,6 +73,9 @@ class Record(msgspec.Struct, rename="camel", gc=False):
     custom_title: str | None = None
     ai_title: str | None = None
     summary: Any = None
+    start_time: Any = None
+    model_usage: Any = None
+    has_unknown_model_cost: Any = None
 
     def body(self) -> Message:
         if not isinstance(self.message, Message):

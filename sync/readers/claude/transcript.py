@@ -5,7 +5,7 @@ from functools import cached_property
 from pathlib import Path
 
 from ....core import event as ev
-from ....core.decoding import Json, as_int, as_object, as_text, decode, text_of
+from ....core.decoding import as_int, as_object, as_text, decode, text_of
 from ....core.ids import fingerprint
 from ....core.recorder import Recorder
 from ....core.tools import tool_call, user_shell
@@ -14,6 +14,7 @@ from ..jsonl import Log, LogState
 from .prompts import is_prompt, queued_prompt, tagged, user_text
 from .records import BOOKKEEPING, Attachment, Block, Record
 from .results import record_result
+from .usage import has_extras, record_cost_state, record_usage
 
 _MOST_BRANCH_POINTS = 100
 _USER_SHELL = "!"
@@ -54,6 +55,8 @@ class Transcript(Log[Record, State]):
                 self.out.describe(title=record.custom_title, rank=ev.CHOSEN_TITLE)
             case "ai-title" | "summary":
                 self.out.describe(title=record.ai_title or as_text(record.summary))
+            case "cost-state" if self.source.is_transcript:
+                record_cost_state(self.out, record)
             case "system":
                 self.out.at(record.timestamp)
             case other:
@@ -119,9 +122,10 @@ class Transcript(Log[Record, State]):
         # Each line of a reply repeats its usage, and the output count may still be rising.
         reply_id = message.id or _key(record)
         output = as_int((message.usage or {}).get("output_tokens")) or 0
-        if message.usage and (reply_id != state.reply_id or output > state.reply_output):
+        has_grown = reply_id != state.reply_id or output > state.reply_output
+        if message.usage and (has_grown or has_extras(message.usage)):
             state.reply_id, state.reply_output = reply_id, output
-            self._usage(reply_id, record.request_id, message.usage)
+            record_usage(out, reply_id, record.request_id, message.usage)
 
     def _drop_copy(self, parent: str | None) -> None:
         """A fork replays its parent's records under the same uuids; the parent owns them."""
@@ -196,19 +200,8 @@ class Transcript(Log[Record, State]):
             self.out.position = 0
             self.state.context.directory = record.cwd
             came = as_object(attachment.came)
-            self._usage(_key(record), as_text(came.get("requestId")), as_object(came.get("usage")))
-
-    def _usage(self, key: str, request_id: str | None, usage: Json) -> None:
-        self.out.usage(
-            key,
-            request_id,
-            fresh=usage.get("input_tokens"),
-            output=usage.get("output_tokens"),
-            cache_read=usage.get("cache_read_input_tokens"),
-            cache_write=usage.get("cache_creation_input_tokens"),
-            cache_write_1h=as_object(usage.get("cache_creation")).get("ephemeral_1h_input_tokens"),
-            reasoning=as_object(usage.get("output_tokens_details")).get("thinking_tokens"),
-        )
+            request_id, usage = as_text(came.get("requestId")), as_object(came.get("usage"))
+            record_usage(self.out, _key(record), request_id, usage)
 
 
 def _key(record: Record) -> str:
