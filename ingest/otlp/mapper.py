@@ -6,6 +6,7 @@ from typing import Any, ClassVar
 
 from ...core import event as ev
 from ...core.decoding import Json, as_int, as_text
+from ...core.event import PromptKind
 from ...core.ids import UNSHARED
 from ...core.recorder import Context, Recorder
 from ...core.roads import Road
@@ -88,12 +89,21 @@ class Mapper:
             attributes=attributes | trace_of(record),
         )
 
-    def prompt(self, key: str, text: str | None, shared: str, *, delegated: bool = False) -> None:
+    def prompt(
+        self,
+        key: str,
+        text: str | None,
+        shared: str,
+        *,
+        delegated: bool = False,
+        kind: PromptKind = "typed",
+    ) -> None:
         """A prompt counts even when the runtime is set to withhold its text."""
         if text is None or text in _WITHHELD:
-            self.out.add(ev.PROMPT, key, shared, delegated=delegated)
+            how = None if delegated else kind
+            self.out.add(ev.PROMPT, key, shared, delegated=delegated, prompt_kind=how)
         else:
-            self.out.prompt(key, text, shared, delegated=delegated)
+            self.out.prompt(key, text, shared, delegated=delegated, kind=kind)
 
     def say(self, key: str, text: str | None) -> None:
         if text not in _WITHHELD:
@@ -131,7 +141,8 @@ class Mapper:
             series = f"{group} {start}"
             # Each running total is an arrival of the same fact, and the store counts the greatest.
             key = f"{series} {digest_of(tokens)}"
-            self.enter(points[0], start).usage(key, series, **self.counts_of(tokens))
+            counts = self.counts_of(tokens)
+            self.enter(points[0], start).usage(key, series, is_total=True, **counts)
 
 
 def trace_of(record: Record) -> Json:
