@@ -24,6 +24,11 @@ MCP = "mcp.tool_invoked"
 TODO_LIST = "todo.updated"
 TODO_ITEM = "todo.item_updated"
 USAGE = "token.usage"
+RUNNING_COST = "cost.running_total"
+
+# The values of `withdrawn`.
+MISREAD = "misread"
+COPY = "copy"
 
 TOKEN_COLUMNS = ("input_tokens", "output_tokens", "cache_read_tokens", "cache_write_tokens")
 
@@ -106,6 +111,10 @@ class Event(msgspec.Struct, kw_only=True, omit_defaults=True, gc=False):
     reported_cost_usd: float | None = None
     record_hash: int | None = None
     withdrawn: str | None = None
+
+    @property
+    def session(self) -> SessionKey:
+        return self.harness, self.session_id
 
 
 GENERATED_TITLE = 1

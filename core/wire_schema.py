@@ -18,7 +18,7 @@ _GROUPS = {
     "destination": "type mode status",
     "endpoint": "hostname os agent_version",
     "error": "type",
-    "event": "kind action category id fidelity",
+    "event": "kind action category id fidelity withdrawn",
     "file": "path operation language diff diff_hash diff_bytes:int",
     "gen_ai": """conversation.id data_source.id embeddings.dimension_count:int input.messages:json
         operation.name output.messages:json output.type prompt.name provider.name
@@ -44,7 +44,7 @@ _GROUPS = {
     "mcp": "server tool method.name protocol.version resource.uri session.id",
     "network": "protocol.name protocol.version transport",
     "policy": "id name decision enforcement reason",
-    "prompt": "id text",
+    "prompt": "id text kind",
     "rpc": "response.status_code",
     "run": """provider run_id run_attempt workflow job event_name commit repository branch pr
         pr_number actor ephemeral:bool""",

@@ -87,7 +87,8 @@ def _new_uptakes(database: Database, ids: set[str]) -> Iterator[Uptake]:
 def _clues(database: Database, records: list[Issued]) -> list[Event]:
     return events_where(
         database,
-        "timestamp >= $since AND (brief_id IS NOT NULL OR action = 'session.handoff')",
+        """timestamp >= $since AND withdrawn IS NULL
+            AND (brief_id IS NOT NULL OR action = 'session.handoff')""",
         since=lower_bound(records[0].issued_at - CLOCK_SLACK),
     )
 

@@ -7,14 +7,16 @@ from typing import Any
 import msgspec
 from msgspec.structs import replace
 
+from ..core.answers import without_questions
 from ..core.config import Capture, load_config
 from ..core.decoding import Json, as_object
 from ..core.event import HANDOFF, PROMPT, Event, Item, Session, SessionKey, without_text
 from ..core.folders import first_holder
 from ..core.ids import event_ids
-from ..core.marker import BRIEF_ID, as_title, sources_in
+from ..core.marker import BRIEF_ID, sources_in
 from ..core.roads import Road
 from ..core.text import one_line
+from ..core.titles import TITLE_LENGTH, title_from
 from .cutting import LONG, SHORT, cut, cut_cleanly, cut_json, fits
 from .redaction import REDACTED, Redactor
 
@@ -39,7 +41,6 @@ _NAMES = (
 )
 REDACTED_FIELDS = (*_FREE_TEXT, *_NAMES, "source_session_id", "attributes", "redacted")
 _MOST_NAMES_REMEMBERED = 50_000
-_TITLE_LENGTH = 120
 _free_text_of = attrgetter(*_FREE_TEXT)
 _names_of = attrgetter(*_NAMES)
 _built_in = cache(Redactor)
@@ -62,10 +63,14 @@ class Pipeline:
         """What may be stored of `item`; with a prompt, also its links and the title it suggests."""
         if isinstance(item, Session):
             return [self._clean_session(item)]
-        if item.action != PROMPT:
+        if item.action != PROMPT or item.withdrawn:
             return [self._clean_event(item)]
+        if not item.delegated:
+            # An older Beacon, or an imported log, names no kind.
+            item.prompt_kind = item.prompt_kind or "typed"
         links = [] if item.delegated else links_of(item)
-        return [*map(self._clean_event, [item, *links]), title_from(item)]
+        events = [self._clean_event(event) for event in (item, *links)]
+        return [*events, title_from(item.session, item.prompt_text, item.position)]
 
     def redact(self, text: str) -> str:
         return self._redactor.redact(text)
@@ -82,7 +87,7 @@ class Pipeline:
 
     def _clean_session(self, session: Session) -> Session:
         title = session.title if self._keeps_text else None
-        session.title = title and one_line(self._redactor.redact(title), _TITLE_LENGTH)
+        session.title = title and one_line(self._redactor.redact(title), TITLE_LENGTH)
         session.directory = self._clean_directory(session.directory)
         session.branch = self._clean_name(session.branch)
         return session
@@ -159,8 +164,9 @@ class Pipeline:
 
 
 def links_of(prompt: Event) -> list[Event]:
-    sources = sources_in(prompt.prompt_text or "")
-    return [link_from(prompt, s) for s in sources if s != (prompt.harness, prompt.session_id)]
+    text = prompt.prompt_text or ""
+    sources = sources_in(without_questions(text) if prompt.prompt_kind == "answer" else text)
+    return [link_from(prompt, source) for source in sources if source != prompt.session]
 
 
 def link_from(event: Event, source: SessionKey) -> Event:
@@ -185,15 +191,5 @@ def link_from(event: Event, source: SessionKey) -> Event:
         turn_id=event.turn_id,
         source_harness=source[0],
         source_session_id=source[1],
-    )
-
-
-def title_from(prompt: Event) -> Session:
-    """A redacted prompt as its session's title, which any earlier prompt or real title beats."""
-    text = as_title((prompt.prompt_text or "")[:2000])
-    return Session(
-        harness=prompt.harness,
-        session_id=prompt.session_id,
-        title=one_line(text, _TITLE_LENGTH) or None,
-        title_rank=-prompt.position,
+        record_hash=event.record_hash,
     )

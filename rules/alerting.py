@@ -22,19 +22,47 @@ def raise_alerts(
 
     `polled` names the runtimes that this round read in full, whose first import is thereby over.
     """
+    _drop_unfounded_alerts(database)
     matches = list(_not_yet_raised(database, _new_matches(database, library)))
     database.insert("internal.alerts", [_row(database, match) for match in matches])
     imported = {harness for (harness,) in database.run("SELECT harness FROM internal.imported")}
     database.insert("internal.imported", [{"harness": new} for new in set(polled) - imported])
-    return matches, [
-        match
-        for match in matches
-        if not _is_history(match.last, imported) or now() - as_utc(match.last.timestamp) <= _OLD
-    ]
+    uncovered = _uncovered_among(database, matches)
+    if not library.warnings:  # Otherwise a rule in a broken file has yet to see these events.
+        database.run("DELETE FROM internal.uncovered")
+
+    def is_old_news(hit: Hit) -> bool:
+        is_first_import = hit.road == POLL.rank and hit.session[0] not in imported
+        is_history = is_first_import or hit.road >= IMPORTED or hit.event_id in uncovered
+        return is_history and now() - as_utc(hit.timestamp) > _OLD
+
+    return matches, [match for match in matches if not is_old_news(match.last)]
 
 
-def _is_history(hit: Hit, imported: Collection[str]) -> bool:
-    return hit.road >= IMPORTED or (hit.road == POLL.rank and hit.session[0] not in imported)
+def _uncovered_among(database: Database, matches: list[Match]) -> set[str]:
+    """Return the ids of the matches' last events that a newer reader found in old records."""
+    if not matches:
+        return set()
+    found = database.run(
+        """SELECT event_id::VARCHAR FROM internal.uncovered
+        WHERE event_id IN (SELECT unnest($ids::VARCHAR[])::UUID)""",
+        ids=[match.last.event_id for match in matches],
+    )
+    return {event_id for (event_id,) in found}
+
+
+def _drop_unfounded_alerts(database: Database) -> None:
+    """Delete the alerts that rest on an event which has been withdrawn since the rules last ran."""
+    database.run(
+        """DELETE FROM internal.alerts WHERE alert_id IN (
+            SELECT alert_id
+            FROM (SELECT alert_id, unnest(event_ids) AS event_id FROM internal.alerts)
+            SEMI JOIN (
+                FROM events WHERE withdrawn IS NOT NULL
+                    AND revision > (SELECT coalesce(min(revision), 0) FROM internal.rule_progress)
+            ) USING (event_id)
+        )"""
+    )
 
 
 def _new_matches(database: Database, library: Library) -> list[Match]:

@@ -29,7 +29,7 @@ _HITS = """
         road = 0 OR fact_id <> event_id,
         matched
     FROM (SELECT *, concat({conditions}) AS matched FROM events WHERE {rows})
-    WHERE matched <> ''
+    WHERE matched <> '' AND withdrawn IS NULL
 """
 
 

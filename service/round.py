@@ -100,6 +100,7 @@ def _work(
     done.notices = notices + drained.warnings
     done.spooled_events = drained.events_emitted
     _update_prices(writer, notes, config)
+    _settle_copies(writer)
     if pending_path().exists() and records_folder().exists():
         from ..handoff.uptake import settle_uptakes
 
@@ -146,6 +147,15 @@ def _run_rules(writer: Writer, config: Config, polled: Sequence[Target], done: R
             enqueue(findings_of(database, news), config.alerts.sinks)
 
 
+def _settle_copies(writer: Writer) -> None:
+    """This waits for the end of a poll, since half a fork looks like the parent of the whole."""
+    if pending_path().exists():
+        from ..store.copied_history import settle_copies
+
+        with writer.transaction() as database:
+            settle_copies(database)
+
+
 def _update_prices(writer: Writer, notes: _Notes, config: Config) -> None:
     edition = price_list_edition(config.prices)
     if edition != notes.price_list:
@@ -178,3 +188,4 @@ def _follow_links(
         asked.update(notes.link_sources)
         targets = [Target.of(BY_HARNESS[name])._replace(only=ids) for name, ids in wanted.items()]
         reports += poll(targets, writer, config.capture)
+        _settle_copies(writer)

@@ -1,6 +1,7 @@
 """Events on their way in. A batch is gathered and written out without holding the store."""
 
 import os
+from datetime import datetime
 
 import msgspec
 
@@ -15,6 +16,32 @@ _MOST_BYTES = 24_000_000
 _ENCODER = msgspec.json.Encoder()
 
 
+class Rereading(msgspec.Struct):
+    """What a newer reader saw in one source of a session that an older reader had stored."""
+
+    harness: str
+    session_id: str
+    times: set[datetime]
+    """The time of each record, whether or not it gave an event."""
+    end: int | None
+    """No record lies at or beyond this position, if the reader can tell."""
+    lacks_title: bool
+    """The source is the session's transcript, and the runtime gave it no title."""
+
+
+class PollNotes(msgspec.Struct):
+    """What a poll knows about a batch's sources. Hooks, OTLP and imports leave it empty."""
+
+    reader_versions: dict[str, int] = {}
+    """By harness."""
+    rewritten: set[SessionKey] = set()
+    """The sessions whose source no longer holds the bytes that were read from it before."""
+    old_event_ids: list[str] = []
+    """The events from records that an older reader had already passed."""
+    rereadings: list[Rereading] = []
+    """Of the sources whose last events are in this batch or an earlier one."""
+
+
 class StagedBatch(msgspec.Struct):
     """Small enough to pass between processes: the events are in a file that DuckDB reads."""
 
@@ -23,6 +50,7 @@ class StagedBatch(msgspec.Struct):
     sessions: list[Session]
     models: set[str]
     has_links: bool
+    poll: PollNotes
 
 
 class Batch:
@@ -34,6 +62,7 @@ class Batch:
         self._sessions: dict[SessionKey, Session] = {}
         self._models: set[str] = set()
         self._has_links = False
+        self.poll = PollNotes()
 
     @property
     def is_full(self) -> bool:
@@ -72,7 +101,8 @@ class Batch:
             path.unlink(missing_ok=True)
             raise cannot_write(path, error) from error
         sessions = list(self._sessions.values())
-        return StagedBatch(str(path), len(self._lines), sessions, self._models, self._has_links)
+        count = len(self._lines)
+        return StagedBatch(str(path), count, sessions, self._models, self._has_links, self.poll)
 
 
 def discard_staged() -> None:

@@ -17,22 +17,27 @@ _SLACK = "INTERVAL 2 SECOND"
 _TOTAL = "coalesce(input_tokens + output_tokens + cache_read_tokens + cache_write_tokens, 0)"
 
 
-def choose_facts(database: Database) -> None:
-    """Set `is_fact` in the sessions that the table `incoming` has rows of."""
-    if database.value("SELECT count(*) > 0 FROM (FROM events WHERE road > 0 LIMIT 1)"):
-        _choose_in_sessions(database)
+def choose_facts(database: Database, session_ids: list[str] | None = None) -> None:
+    """Set `is_fact` in these sessions, or else in those that the table `incoming` has rows of."""
+    if not database.value("SELECT count(*) > 0 FROM (FROM events WHERE road > 0 LIMIT 1)"):
+        return
+    if session_ids is None:
+        _choose_in_sessions(database, "SELECT session_id FROM incoming")
         _choose_among_totals(database)
+    else:
+        _choose_in_sessions(database, "SELECT unnest($ids::VARCHAR[])", ids=session_ids)
 
 
-def _choose_in_sessions(database: Database) -> None:
+def _choose_in_sessions(database: Database, sessions: str, **parameters: object) -> None:
     mixed = [
         session_id
         for (session_id,) in database.run(
             f"""SELECT session_id FROM events
-            WHERE session_id IN (SELECT session_id FROM incoming) AND session_id <> ''
+            WHERE session_id IN ({sessions}) AND session_id <> ''
             GROUP BY harness, session_id
             HAVING min(road) < max(road) OR max(road) = {OTLP_METRICS.rank}
-                OR bool_or(action = '{INTERNAL}')"""
+                OR bool_or(action = '{INTERNAL}')""",
+            **parameters,
         )
     ]
     if not mixed:
@@ -43,7 +48,7 @@ def _choose_in_sessions(database: Database) -> None:
             SELECT
                 event_id, fact_id, harness, session_id, action, timestamp, road, is_fact,
                 {_TOTAL} AS total
-            FROM events WHERE session_id IN (SELECT unnest($ids::VARCHAR[]))
+            FROM events WHERE session_id IN (SELECT unnest($ids::VARCHAR[])) AND withdrawn IS NULL
         ), best AS (
             SELECT fact_id, min(road) AS road, max(total) AS total FROM arrivals GROUP BY fact_id
         ), internal_sessions AS (

@@ -1,5 +1,7 @@
 """What has changed since a revision, for whoever keeps a copy elsewhere."""
 
+from typing import Any
+
 import msgspec
 
 from ..core.event import HANDOFF, Event
@@ -25,6 +27,9 @@ class Changes(msgspec.Struct):
     """As `handoffs` has them now."""
     alerts: list[Row]
     """As in `alerts`, with `revision`."""
+    withdrawn_sessions: list[Row] = []
+    withdrawn_links: list[Row] = []
+    """The keys of the sessions and links that no longer exist, as their events were withdrawn."""
 
     def is_empty(self) -> bool:
         return not (self.events or self.sessions or self.alerts)
@@ -60,13 +65,27 @@ def changes_after(database: Database, after: int, most: int, condition: str | No
     )
     linked = [each.event.session_id for each in events if each.event.action == HANDOFF]
     is_wanted = f"last_id IN (SELECT event_id FROM events WHERE {wanted})" if condition else "true"
+    links = database.rows(f"FROM handoffs WHERE target_session_id {among}", ids=linked)
+    withdrawn = [each.event for each in events if each.event.withdrawn]
     return Changes(
         store_id=database.value("SELECT store_id::VARCHAR FROM internal.store"),
         after=after,
         until=until,
         events=events,
         sessions=[row for row in sessions if (row["harness"], row["session_id"]) in touched],
-        links=database.rows(f"FROM handoffs WHERE target_session_id {among}", ids=linked),
+        links=links,
+        withdrawn_sessions=_missing(
+            {(e.harness, e.session_id) for e in withdrawn}, ("harness", "session_id"), sessions
+        ),
+        withdrawn_links=_missing(
+            {
+                (e.source_harness, e.source_session_id, *e.session)
+                for e in withdrawn
+                if e.action == HANDOFF
+            },
+            ("source_harness", "source_session_id", "target_harness", "target_session_id"),
+            links,
+        ),
         alerts=database.rows(
             f"""SELECT
                 alert_id::VARCHAR AS alert_id, timestamp, rule_id, title, severity, harness,
@@ -76,3 +95,9 @@ def changes_after(database: Database, after: int, most: int, condition: str | No
             **span,
         ),
     )
+
+
+def _missing(keys: set[tuple[Any, ...]], columns: tuple[str, ...], rows: list[Row]) -> list[Row]:
+    """Return a row for each key that none of `rows` has in these columns."""
+    present = {tuple(row[column] for column in columns) for row in rows} if keys else keys
+    return [dict(zip(columns, key, strict=True)) for key in sorted(keys - present)]

@@ -18,7 +18,7 @@ def load_graph(database: Database) -> Graph:
     )
     started = database.run(
         """SELECT harness, session_id, min(timestamp) FROM events
-        WHERE session_id IN (SELECT unnest($ids::VARCHAR[])) GROUP BY ALL""",
+        WHERE session_id IN (SELECT unnest($ids::VARCHAR[])) AND withdrawn IS NULL GROUP BY ALL""",
         ids=list({session_id for link in links for session_id in (link[1], link[3])}),
     )
     return Graph(
@@ -66,7 +66,9 @@ def describe_links(database: Database) -> list[SessionKey]:
     """
     links = database.rows(
         """
-        WITH links AS MATERIALIZED (FROM events WHERE action = 'session.handoff')
+        WITH links AS MATERIALIZED (
+            FROM events WHERE action = 'session.handoff' AND withdrawn IS NULL
+        )
         SELECT
             event_id::VARCHAR AS id, l.harness, l.session_id, source_harness, source_session_id,
             coalesce(source_known OR s.session_id IN (

@@ -4,9 +4,24 @@ import os
 from collections.abc import Collection, Sequence
 
 import msgspec
+from msgspec.structs import replace
 
-from ..core.event import Session, SessionKey
+from ..core.event import PROMPT, Session, SessionKey
+from ..core.titles import MAX_PROMPT_START, title_from
 from .database import Database
+
+IN_SESSIONS = """session_id IN (SELECT unnest($session_ids::VARCHAR[]))
+    AND harness || ' ' || session_id IN (SELECT unnest($session_keys::VARCHAR[]))"""
+"""A condition that picks the sessions which were given to `session_parameters`."""
+
+_MAX_PROMPTS_TRIED = 10
+
+
+def session_parameters(keys: Collection[SessionKey]) -> dict[str, list[str]]:
+    return {
+        "session_ids": [session_id for _, session_id in keys],
+        "session_keys": [" ".join(key) for key in keys],
+    }
 
 
 def stored_sessions(
@@ -46,6 +61,32 @@ def replace_sessions(database: Database, changed: Sequence[tuple[Session, bool]]
         for revision in [database.next_revision()]
     ]
     database.insert("internal.sessions", rows)
+
+
+def title_by_first_prompt(database: Database, keys: Collection[SessionKey]) -> None:
+    """Title those of the sessions that have no name by their first prompt that still counts."""
+    titles: dict[SessionKey, Session] = {}
+    for harness, session_id, text, position in database.run(
+        f"""SELECT harness, session_id, left(prompt_text, {MAX_PROMPT_START}), position FROM events
+        WHERE action = '{PROMPT}' AND withdrawn IS NULL AND {IN_SESSIONS}
+        QUALIFY row_number() OVER (PARTITION BY harness, session_id ORDER BY position)
+            <= {_MAX_PROMPTS_TRIED}
+        ORDER BY position""",
+        **session_parameters(keys),
+    ):
+        if (offer := title_from((harness, session_id), text, position)).title:
+            titles.setdefault(offer.key, offer)
+    changed: list[tuple[Session, bool]] = []
+    for row in database.rows(
+        f"FROM internal.sessions WHERE title_rank <= 0 AND {IN_SESSIONS}",
+        **session_parameters(keys),
+    ):
+        old = msgspec.convert(row, Session)
+        offer = titles.get(old.key) or Session(harness=old.harness, session_id=old.session_id)
+        if (offer.title, offer.title_rank) != (old.title, old.title_rank):
+            new = replace(old, title=offer.title, title_rank=offer.title_rank)
+            changed.append((new, row["source_present"]))
+    replace_sessions(database, changed)
 
 
 def mark_missing(

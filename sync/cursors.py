@@ -20,6 +20,8 @@ class Cursor(msgspec.Struct, omit_defaults=True, gc=False):
     state: msgspec.Raw
     records: int = 0
     partial: bool = False
+    is_outdated: bool = False
+    """An older reader left it, so the source has to be read again from its start."""
 
 
 class Settled(msgspec.Struct):
@@ -41,6 +43,8 @@ class Cursors(State):
     settled: Settled | None = None
     sources: dict[str, Cursor] = {}
     warned: set[str] = set()
+    older_reader_until: datetime | None = None
+    """When the older reader last synced. It is kept until the new one has read everything."""
 
 
 def session_ids(found: Iterable[tuple[Source, Cursor | None]]) -> set[str]:

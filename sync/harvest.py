@@ -4,16 +4,17 @@ from collections.abc import Iterator
 from datetime import UTC, datetime
 
 from ..core import spool
-from ..core.decoding import UNUSABLE
+from ..core.decoding import BAD_DATA
 from ..core.errors import reason
 from ..core.event import Item, Session
 from ..core.runtimes import BY_HARNESS
 from ..ingest.payloads import items_of
 from ..ingest.pipeline import Pipeline
-from ..store.batch import Batch
+from ..store.batch import Batch, StagedBatch
 from .jobs import Assignment, Harvest, Job, Payload, Task
+from .poll_notes import Noter
 from .readers import reader_of
-from .readers.files import unreadable
+from .readers.files import failure
 
 
 def harvest(assignment: Assignment) -> Iterator[Harvest]:
@@ -22,14 +23,25 @@ def harvest(assignment: Assignment) -> Iterator[Harvest]:
     done: list[Task] = []
     for job in assignment.jobs:
         items = clean_items(job, pipeline) if isinstance(job, Job) else _mapped(job, pipeline)
+        noter = Noter(job) if isinstance(job, Job) else None
         for item in items:
             if not batch.add(item):
                 job.count_malformed()
+            if noter and noter.needs_items:
+                noter.note_item(item, batch.poll)
             if batch.is_full:
-                yield Harvest(batch.stage(), done)
+                yield Harvest(_staged(batch, assignment), done)
                 batch, done = Batch(), []
+        if noter:
+            noter.note_end(batch.poll)
         done.append(job)
-    yield Harvest(batch.stage(), done)
+    yield Harvest(_staged(batch, assignment), done)
+
+
+def _staged(batch: Batch, assignment: Assignment) -> StagedBatch:
+    harnesses = {job.source.harness for job in assignment.jobs if isinstance(job, Job)}
+    batch.poll.reader_versions = {name: reader_of(BY_HARNESS[name]).VERSION for name in harnesses}
+    return batch.stage()
 
 
 def clean_items(job: Job, pipeline: Pipeline) -> Iterator[Item]:
@@ -41,13 +53,13 @@ def clean_items(job: Job, pipeline: Pipeline) -> Iterator[Item]:
                 item.source_path, job.session_id = source.path, item.session_id
             try:
                 yield from pipeline.process(item)
-            except UNUSABLE:
+            except BAD_DATA:
                 job.progress.malformed += 1
     except FileNotFoundError:
         # It was moved or deleted since it was listed; the next poll sees where things stand.
         job.source.stamp = ""
     except Exception as error:  # Whatever one source does, it must not cost the others.
-        job.problem = unreadable(source.path, reason(error))
+        job.problem = failure(source.path, error)
 
 
 def _mapped(payload: Payload, pipeline: Pipeline) -> Iterator[Item]:
@@ -64,7 +76,8 @@ def _mapped(payload: Payload, pipeline: Pipeline) -> Iterator[Item]:
         for item in items_of(kind, body, received, payload.tally):
             try:
                 yield from pipeline.process(item)
-            except UNUSABLE:
+            except BAD_DATA:
                 payload.count_malformed()
     except Exception as error:  # Whatever one payload does, it must not block the queue.
         payload.problem = reason(error)
+    payload.problem = payload.problem or payload.tally.bug

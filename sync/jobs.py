@@ -1,6 +1,7 @@
 """What a poll asks of whoever does the reading, and what comes back."""
 
 from contextlib import suppress
+from datetime import datetime
 from pathlib import Path
 
 import msgspec
@@ -18,6 +19,8 @@ class Job(msgspec.Struct, tag=True):
     session_id: str | None = None
     """The session that the records named, where it is not the one in the file's name."""
     problem: str | None = None
+    old_until: datetime | None = None
+    """Set if an older reader had its chance at this source: the events up to then are no news."""
 
     @property
     def size(self) -> int:

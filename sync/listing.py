@@ -3,13 +3,12 @@
 from contextlib import suppress
 from datetime import datetime
 
-from ..core.errors import reason
 from ..core.event import PROMPT, Session
 from ..core.runtimes import BY_HARNESS
 from ..core.times import EPOCH, moment_of
 from ..ingest.pipeline import Pipeline
 from .readers import reader_of
-from .readers.files import unreadable
+from .readers.files import failure
 from .readers.protocol import Source
 
 
@@ -33,6 +32,6 @@ def described(source: Source, pipeline: Pipeline, problems: list[str]) -> Sessio
                     session = session.merged(update) if isinstance(update, Session) else session
             session.session_id = item.session_id
     except Exception as error:  # Whatever one source does, it must not cost the others.
-        problems.append(unreadable(source.path, reason(error)))
+        problems.append(failure(source.path, error))
     session.source_path = source.path
     return session

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Callable, Collection, Iterable, Sequence
+from datetime import UTC, datetime
 from pathlib import Path
 from typing import NamedTuple
 
@@ -10,13 +11,15 @@ import msgspec
 from ..core.config import Capture
 from ..core.runtime import Runtime
 from ..core.statefile import load_state, save_state
+from ..store.layout import store_path
 from ..store.writer import Writer
-from .cursors import Cursor, Cursors, Settled, cursors_path, mark_synced, session_ids
+from .cursors import Cursor, Cursors, Settled, cursors_path, last_synced, mark_synced, session_ids
 from .jobs import Harvest, Job
 from .readers import reader_of
-from .readers.protocol import Overseer, Progress
+from .readers.protocol import Overseer, Progress, Source
 
 _WORTH_WORKERS_BYTES = 12_000_000
+_EVERYTHING = datetime.max.replace(tzinfo=UTC)
 
 OnProgress = Callable[[int, int], None]
 """Takes the bytes that are done, and the bytes in all."""
@@ -60,6 +63,8 @@ def poll(
 ) -> list[Report]:
     epoch = writer.epoch()
     sweeps = {target.runtime.harness: _Sweep(target, epoch, capture.exclude) for target in targets}
+    for sweep in sweeps.values():
+        sweep.prepare_corrections(writer)
     jobs = [job for sweep in sweeps.values() for job in sweep.jobs]
     done, total = 0, sum(job.source.size for job in jobs)
     for result in _harvests(jobs, capture, writer):
@@ -84,6 +89,21 @@ def _harvests(jobs: list[Job], capture: Capture, writer: Writer) -> Iterable[Har
     return harvests(jobs, capture, writer, in_parallel=unread > _WORTH_WORKERS_BYTES)
 
 
+def _usable_cursors(target: Target, epoch: str, exclude: tuple[str, ...]) -> Cursors:
+    """Load the target's cursors, without those that the store or the config has overtaken."""
+    cursors, version = load_state(target.cursors, Cursors), reader_of(target.runtime).VERSION
+    if cursors.sources and cursors.reader_version != version:
+        # They no longer say where to go on, but they still say what each source held.
+        for cursor in cursors.sources.values():
+            cursor.is_outdated = True
+        synced = cursors.older_reader_until or last_synced(target.runtime)
+        cursors = Cursors(epoch=epoch, sources=cursors.sources, older_reader_until=synced)
+    elif cursors.epoch != epoch or not set(exclude).issuperset(cursors.exclude):
+        cursors = Cursors(epoch=epoch)
+    cursors.reader_version, cursors.exclude = version, exclude
+    return cursors
+
+
 class _Sweep:
     """One runtime's part of a poll."""
 
@@ -91,11 +111,7 @@ class _Sweep:
         self._target = target
         reader = reader_of(target.runtime)
         self.report = Report(target.runtime.harness)
-        self._cursors = load_state(target.cursors, Cursors)
-        is_stale = (self._cursors.epoch, self._cursors.reader_version) != (epoch, reader.VERSION)
-        if is_stale or not set(exclude).issuperset(self._cursors.exclude):
-            self._cursors = Cursors(epoch=epoch, reader_version=reader.VERSION)
-        self._cursors.exclude = exclude
+        self._cursors = _usable_cursors(target, epoch, exclude)
         problems = self.report.problems if target.only is None else []
         harness, settled = self.report.harness, self._cursors.settled
         self._overview = self._look_over()
@@ -103,15 +119,42 @@ class _Sweep:
         found = () if self._unchanged else reader.discover(harness, target.root, problems)
         self._sources = [s for s in found if target.only is None or s.session_id in target.only]
         self._saw_everything = not problems
-        self.jobs: list[Job] = []
-        for source in self._sources:
-            cursor = self._cursors.sources.get(source.key)
-            if not cursor:
-                self.jobs.append(Job(source, Progress()))
-            elif cursor.stamp != source.stamp:
-                progress = Progress(cursor.state, cursor.records)
-                self.jobs.append(Job(source, progress, cursor.session_id))
+        self.jobs = [job for source in self._sources if (job := self._job_for(source))]
         self.report.sessions_changed = len({job.source.session_id for job in self.jobs})
+
+    def _job_for(self, source: Source) -> Job | None:
+        cursor = self._cursors.sources.get(source.key)
+        if cursor and not cursor.is_outdated:
+            if cursor.stamp == source.stamp:
+                return None
+            return Job(source, Progress(cursor.state, cursor.records), cursor.session_id)
+        job = Job(source, Progress())
+        if cursor:
+            job = Job(source, Progress(cursor.state, from_start=True), cursor.session_id)
+        synced = self._cursors.older_reader_until
+        is_unchanged = cursor is not None and cursor.stamp == source.stamp
+        if is_unchanged or (synced and source.modified < synced.timestamp()):
+            job.old_until = _EVERYTHING
+        return job
+
+    def prepare_corrections(self, writer: Writer) -> None:
+        """Tell each job that reads from the start whether an older reader stored its session."""
+        jobs = [job for job in self.jobs if not job.progress.records]
+        if not jobs or not store_path().exists():
+            return
+        from ..store.corrections import outdated_sessions
+
+        with writer.transaction() as database:
+            sessions = outdated_sessions(
+                database, self.report.harness, self._cursors.reader_version
+            )
+        by_id = {session.session_id: session for session in sessions}
+        by_path = {session.source_path: session for session in sessions}
+        for job in jobs:
+            source = job.source
+            if old := by_id.get(job.session_id or source.session_id) or by_path.get(source.key):
+                job.progress.times = set()
+                job.old_until = job.old_until or old.last_event_at
 
     def _look_over(self) -> str | None:
         reader = reader_of(self._target.runtime)
@@ -157,6 +200,9 @@ class _Sweep:
             )
             save_state(self._target.cursors, self._cursors)
         if self._target.only is None and not report.problems:
+            if self._cursors.older_reader_until:
+                self._cursors.older_reader_until = None
+                save_state(self._target.cursors, self._cursors)
             mark_synced(self._target.runtime)
         return report
 

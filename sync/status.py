@@ -23,7 +23,7 @@ def sources_and_cursors(target: Target, problems: list[str]) -> list[tuple[Sourc
 
 
 def is_collected(source: Source, cursor: Cursor | None) -> bool:
-    return cursor is not None and cursor.stamp == source.stamp
+    return cursor is not None and not cursor.is_outdated and cursor.stamp == source.stamp
 
 
 def _named_path(key: str, root: Path, below: str) -> str | list[str]:

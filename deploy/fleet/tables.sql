@@ -59,6 +59,14 @@ CREATE TABLE beacon_files_events (
     truncated BOOLEAN,
     attributes VARCHAR,
     is_fact BOOLEAN,
+    prompt_kind VARCHAR,
+    service_tier VARCHAR,
+    inference_geo VARCHAR,
+    web_searches BIGINT,
+    is_total BOOLEAN,
+    reported_cost_usd DOUBLE,
+    record_hash BIGINT,
+    withdrawn VARCHAR,
     store_id VARCHAR,
     written_at TIMESTAMP(6)
 ) WITH (format = 'PARQUET', external_location = '$location/v1/events');
@@ -87,7 +95,8 @@ CREATE TABLE beacon_files_sessions (
     host VARCHAR,
     store_id VARCHAR,
     revision BIGINT,
-    written_at TIMESTAMP(6)
+    written_at TIMESTAMP(6),
+    is_withdrawn BOOLEAN
 ) WITH (format = 'PARQUET', external_location = '$location/v1/sessions');
 
 DROP TABLE IF EXISTS beacon_files_links;
@@ -102,7 +111,8 @@ CREATE TABLE beacon_files_links (
     host VARCHAR,
     store_id VARCHAR,
     revision BIGINT,
-    written_at TIMESTAMP(6)
+    written_at TIMESTAMP(6),
+    is_withdrawn BOOLEAN
 ) WITH (format = 'PARQUET', external_location = '$location/v1/links');
 
 DROP TABLE IF EXISTS beacon_files_alerts;

@@ -15,7 +15,8 @@ SELECT
     source_harness, source_session_id, source_known, source_directory, handoff_depth, verified,
     brief_id, input_tokens, output_tokens, cache_read_tokens, cache_write_tokens,
     cache_write_1h_tokens, reasoning_tokens, rewound_to, superseded, redacted, truncated,
-    attributes, is_fact
+    attributes, is_fact, prompt_kind, service_tier, inference_geo, web_searches, is_total,
+    reported_cost_usd, record_hash, withdrawn
 FROM (
     SELECT *, 1 AS newness FROM hashed WHERE id_hash NOT IN (SELECT id_hash FROM repeated)
     UNION ALL
@@ -39,7 +40,7 @@ FROM (
     ) AS newness
     FROM beacon_files_sessions
 )
-WHERE newness = 1;
+WHERE newness = 1 AND is_withdrawn IS NULL;
 
 CREATE OR REPLACE VIEW handoffs SECURITY INVOKER AS
 SELECT
@@ -52,7 +53,7 @@ FROM (
     ) AS newness
     FROM beacon_files_links
 )
-WHERE newness = 1;
+WHERE newness = 1 AND is_withdrawn IS NULL;
 
 CREATE OR REPLACE VIEW alerts SECURITY INVOKER AS
 SELECT

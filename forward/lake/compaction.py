@@ -76,7 +76,7 @@ def _merge(database: Database, place: Location, keys: list[str]) -> int:
     order = "harness, session_id, position" if table == "events" else KEYS[table]
     with TemporaryDirectory(dir=state_folder(), suffix=scratch_suffix()) as scratch:
         merged = Path(scratch, "merged.parquet")
-        rows = newest(table, scan(place.fetch(keys, Path(scratch)), "union_by_name = true"))
+        rows = newest(table, scan(place.fetch(keys, Path(scratch))))
         database.run(f"COPY ({rows} ORDER BY {order}) TO {quoted(merged)} ({PARQUET_OPTIONS})")
         # It sorts after its sources, so a listing of S3 that comes too late for them finds it.
         place.put(f"{keys[0].rpartition('/')[0]}/merged-{new_name(now())}", merged)

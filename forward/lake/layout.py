@@ -24,6 +24,9 @@ DATA_FILE = re.compile(
     rf"{VERSION}/(?P<table>{'|'.join(KEYS)})/machine=[\w-]+/day=(?P<day>[\d-]+)"
     r"/[^./_][^/]*\.parquet"
 )
+WITHDRAWABLE = ("sessions", "links")
+"""In these tables, a row with `is_withdrawn` says that its key no longer exists."""
+NOT_FORWARDED = ("digest", "reader_version")
 PARQUET_OPTIONS = "FORMAT parquet, COMPRESSION zstd"
 
 _ON_EVERY_ROW = {
@@ -51,17 +54,20 @@ def workspace() -> Database:
         columns = {
             column.name: re.sub("UUID|JSON", "VARCHAR", column.type)
             for column in database.columns("handoffs" if table == "links" else table)
-            if column.name != "digest"
+            if column.name not in NOT_FORWARDED
         } | _ON_EVERY_ROW
+        if table in WITHDRAWABLE:
+            columns["is_withdrawn"] = "BOOLEAN"
         listed = ", ".join(f'"{name}" {kind}' for name, kind in columns.items())
         database.run(f"CREATE TABLE lake.{table} ({listed})")
     return database
 
 
-def scan(files: Iterable[Path], *options: str) -> str:
-    """DuckDB takes every path for a pattern."""
+def scan(files: Iterable[Path]) -> str:
+    """Read the files as one table. Those of an older release have fewer columns."""
+    # DuckDB takes every path for a pattern.
     listed = ", ".join(quoted(glob.escape(str(file))) for file in files)
-    return f"read_parquet({', '.join([f'[{listed}]', 'hive_partitioning = false', *options])})"
+    return f"read_parquet([{listed}], hive_partitioning = false, union_by_name = true)"
 
 
 def newest(table: str, rows: str) -> str:

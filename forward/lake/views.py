@@ -14,7 +14,7 @@ from ...core.ids import fingerprint
 from ...store.database import Database
 from ...store.layout import state_folder
 from ...store.lineage import load_graph, rebuild_lineage
-from .layout import KEYS, NEWEST_FIRST, newest, scan, workspace
+from .layout import KEYS, NEWEST_FIRST, NOT_FORWARDED, WITHDRAWABLE, newest, scan, workspace
 from .locations import open_location
 
 Answer = TypeVar("Answer")
@@ -64,7 +64,9 @@ def _define(database: Database, files: dict[str, Path]) -> None:
         table: [path for key, path in files.items() if key.split("/")[1] == table] for table in KEYS
     }
     for table, view in (("sessions", "sessions"), ("links", "handoffs"), ("alerts", "alerts")):
-        rows = newest(table, scan(paths[table]) if paths[table] else f"lake.{table}")
+        rows = newest(table, f"({_written(table, paths[table])})")
+        if table in WITHDRAWABLE:
+            rows += " AND is_withdrawn IS NOT true"
         # Every question needs the first two for lineage, and they are small.
         kind = "VIEW" if table == "alerts" else "TABLE"
         columns = _public_columns(database, view)
@@ -74,8 +76,16 @@ def _define(database: Database, files: dict[str, Path]) -> None:
     _define_events(database, paths["events"], event_columns)
 
 
+def _written(table: str, paths: list[Path]) -> str:
+    """Select every row in the files. The empty table adds the columns that older files lack."""
+    empty = f"SELECT *, 0 AS file_index, 0 AS file_row_number FROM lake.{table}"
+    if not paths:
+        return empty
+    return f"SELECT *, file_index, file_row_number FROM {scan(paths)} UNION ALL BY NAME {empty}"
+
+
 def _public_columns(database: Database, table: str) -> str:
-    columns = [column for column in database.columns(table) if column.name != "digest"]
+    columns = [column for column in database.columns(table) if column.name not in NOT_FORWARDED]
     return ", ".join(f'"{c.name}"::{c.type} AS "{c.name}"' for c in columns)
 
 
@@ -83,7 +93,8 @@ def _define_lineage(database: Database) -> None:
     # The graph asks `events` when sessions began, which `sessions` can tell without a scan.
     database.run(
         """DROP TABLE events;
-        CREATE VIEW events AS SELECT harness, session_id, started_at AS timestamp FROM sessions;
+        CREATE VIEW events AS
+        SELECT harness, session_id, started_at AS timestamp, NULL AS withdrawn FROM sessions;
         DROP TABLE internal.sessions;
         CREATE VIEW internal.sessions AS FROM main.sessions;
         CREATE TABLE internal.depths (harness VARCHAR, session_id VARCHAR, depth INTEGER)"""
@@ -108,14 +119,9 @@ def _define_lineage(database: Database) -> None:
 
 def _define_events(database: Database, paths: list[Path], columns: str) -> None:
     """Ranking whole rows would hold them all in memory, so only the few repeats are ranked."""
-    written = (
-        f"SELECT *, file_index, file_row_number FROM {scan(paths)}"
-        if paths
-        else "SELECT *, 0 AS file_index, 0 AS file_row_number FROM lake.events"
-    )
     database.run(
         f"""
-        CREATE VIEW lake.written AS {written};
+        CREATE VIEW lake.written AS {_written("events", paths)};
         CREATE VIEW lake.outdated AS
         SELECT file_index, file_row_number FROM lake.written
         WHERE hash(event_id) IN (

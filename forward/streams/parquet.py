@@ -103,10 +103,15 @@ def _tables(changes: Changes) -> dict[str, list[Row]]:
             asdict(each.event) | {"revision": each.revision, "is_fact": each.is_fact}
             for each in changes.events
         ],
-        "sessions": with_host(changes.sessions),
-        "links": with_host(changes.links, "target_"),
+        "sessions": with_host(changes.sessions + _marked(changes.withdrawn_sessions)),
+        "links": with_host(changes.links + _marked(changes.withdrawn_links), "target_"),
         "alerts": with_host(changes.alerts),
     }
+
+
+def _marked(keys: list[Row]) -> list[Row]:
+    """The files never change, so a later row has to say that an earlier one is void."""
+    return [key | {"is_withdrawn": True} for key in keys]
 
 
 def _hosts(changes: Changes) -> dict[SessionKey, str | None]:

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from datetime import datetime
 
-from ...core.decoding import UNUSABLE, Json, as_object, decode
+from ...core.decoding import BAD_DATA, Json, Malformed, as_object, decode
 from ...core.event import Item
 from ...core.roads import HOOK, PLUGIN, Road
 from ...core.runtimes import RUNTIMES
@@ -32,13 +32,13 @@ def items_of(details: list[str], payload: bytes, received: datetime, tally: Tall
         before = len(out.items)
         try:
             if not call:
-                raise ValueError("not a JSON object")
+                raise Malformed("not a JSON object")
             record(out, call)
-        except UNUSABLE as error:
+        except BAD_DATA as error:
             del out.items[before:]
             faults += 1
             if faults == len(calls):
-                raise ValueError(f"not a payload of {name}'s hooks: {error!r}") from error
+                raise ValueError(f"not a payload of {name}'s hooks: {error}") from error
     tally.malformed += faults
     tally.dropped += not out.items and not faults
     return out.take()

@@ -4,7 +4,8 @@ from collections.abc import Iterator
 from datetime import datetime
 from functools import lru_cache
 
-from ...core.decoding import UNUSABLE, Json, as_text
+from ...core.decoding import BAD_DATA, Json, as_text
+from ...core.errors import describe_bug
 from ...core.event import Event, Item
 from ...core.roads import OTLP_LOGS, OTLP_METRICS, OTLP_SPANS
 from ...core.runtimes import harness_name
@@ -61,8 +62,11 @@ def items_of(
         for record in batch:
             try:
                 take(record)
-            except UNUSABLE:
+            except BAD_DATA:
                 tally.malformed += 1
+                mapper.out.take()
+            except Exception as error:  # The body's other records are still worth having.
+                tally.bug = describe_bug(error)
                 mapper.out.take()
             if mapper.out.items:
                 yield from _on_host(mapper.out.take(), record.resource)

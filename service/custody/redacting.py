@@ -10,8 +10,9 @@ from ...core.armed import Armed
 from ...core.config import load_config
 from ...core.event import PROMPT, Session
 from ...core.paths import replace_file
+from ...core.titles import title_from
 from ...handoff.notes.shelf import revise_notes
-from ...ingest.pipeline import REDACTED_FIELDS, Pipeline, title_from
+from ...ingest.pipeline import REDACTED_FIELDS, Pipeline
 from ...ingest.redaction import Redactor
 from ...store import Database
 from ...store.events import events_where, update_events
@@ -82,7 +83,10 @@ def _redact_events(database: Database, pipeline: Pipeline, after: int, until: in
     changed = [clean for event in stored if (clean := pipeline.redacted_again(event)) != event]
     update_events(database, changed, REDACTED_FIELDS)
     # A title is the start of a prompt, and may end in half a secret, which no pattern matches.
-    if titles := {e.session_id: title_from(e) for e in reversed(changed) if e.action == PROMPT}:
+    prompts = (
+        event for event in reversed(changed) if event.action == PROMPT and not event.withdrawn
+    )
+    if titles := {e.session: title_from(e.session, e.prompt_text, e.position) for e in prompts}:
         merge_sessions(database, list(titles.values()))
     return len(changed)
 

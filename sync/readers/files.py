@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator
 from datetime import datetime
 from pathlib import Path
 
-from ...core.errors import reason
+from ...core.errors import describe_bug, is_bug, reason
 from .protocol import Source
 
 _DEEPEST = 7
@@ -14,6 +14,16 @@ _DEEPEST = 7
 
 def unreadable(path: object, cause: str) -> str:
     return f"cannot read {path}: {cause}. Mend or remove it; every sync tries it again."
+
+
+def failure(path: object, error: Exception) -> str:
+    """Say why a source could not be read, and whose fault that is."""
+    if not is_bug(error):
+        return unreadable(path, reason(error))
+    return (
+        f"cannot read {path}: {describe_bug(error)}. Nothing is lost, and every sync tries the "
+        "file again. Upgrade Beacon, or report this."
+    )
 
 
 def walk(

@@ -30,6 +30,14 @@ class LogState(msgspec.Struct, kw_only=True, omit_defaults=True):
     understood: bool = False
 
 
+class _ReadBefore(msgspec.Struct):
+    """The part of a `LogState` that every version of every reader keeps in the same way."""
+
+    offset: int = 0
+    checksum: int = 0
+
+
+T = TypeVar("T")
 R = TypeVar("R")
 S = TypeVar("S", bound=LogState)
 
@@ -44,10 +52,9 @@ class Log(ABC, Generic[R, S]):
         self.source = source
         self.progress = progress
         self._decoder = cast("msgspec.json.Decoder[R]", msgspec.json.Decoder(self.record_type))
-        try:
-            self._begin(cast(S, msgspec.json.decode(progress.state, type=self.state_type)))
-        except msgspec.ValidationError:
-            self._begin(self.state_type())
+        self._read_before = _decode_state(progress.state, _ReadBefore)
+        state = b"null" if progress.from_start else progress.state
+        self._begin(cast(S, _decode_state(state, self.state_type)))
 
     def _begin(self, state: S) -> None:
         self.state = state
@@ -85,10 +92,15 @@ class Log(ABC, Generic[R, S]):
         return self.held.pop(key, None)
 
     def read(self) -> Iterator[Item]:
+        if self._read_before.offset != self.state.offset:
+            # This reading starts afresh, so it would not notice a change by itself.
+            with open_lines(self.source.path) as file:
+                self.progress.was_rewritten = not _still_begins_so(file, self._read_before)
         with open_lines(self.source.path) as file:
             if resumed := self._skip_what_was_read(file):
                 yield from self._follow(file)
         if not resumed:
+            self.progress.was_rewritten = True
             self._begin(self.state_type())
             with open_lines(self.source.path) as file:
                 yield from self._follow(file)
@@ -119,8 +131,7 @@ class Log(ABC, Generic[R, S]):
         lines: dict[int, list[R | None]] = {}
         stops = sorted({offset for offset, _ in state.held.values()} | {state.offset})
         for stop, next_stop in zip_longest(stops, stops[1:]):
-            while at < stop and (block := file.read(min(stop - at, 1 << 20))):
-                checksum, at = crc32(block, checksum), at + len(block)
+            checksum, at = _sum_up_to(file, stop, checksum, at)
             if at == stop and next_stop:
                 line = file.readline(next_stop - at)
                 lines[stop] = self._records(line)
@@ -191,6 +202,24 @@ class Log(ABC, Generic[R, S]):
         self.state.lines += 1
         self.progress.malformed += 1
         return True
+
+
+def _decode_state(state: bytes | msgspec.Raw, shape: type[T]) -> T:
+    try:
+        return msgspec.json.decode(state, type=shape)
+    except msgspec.ValidationError:
+        return shape()
+
+
+def _sum_up_to(file: BinaryIO, stop: int, checksum: int = 0, at: int = 0) -> tuple[int, int]:
+    """Read on to the offset `stop`. Returns the checksum so far, and the offset reached."""
+    while at < stop and (block := file.read(min(stop - at, 1 << 20))):
+        checksum, at = crc32(block, checksum), at + len(block)
+    return checksum, at
+
+
+def _still_begins_so(file: BinaryIO, before: _ReadBefore) -> bool:
+    return _sum_up_to(file, before.offset) == (before.checksum, before.offset)
 
 
 def _has(items: list[Item], *actions: str) -> bool:

@@ -1,0 +1,177 @@
+"""Counting history once where a fork copied it without saying so.
+
+A reader sees one file, so it cannot tell such a copy from an original. It gives each row a
+`record_hash` instead. Here, rows of different sessions that have the same hash, action and time
+are matched. The session that came first keeps them, and the others become its forks.
+"""
+
+from collections.abc import Collection
+
+import msgspec
+from msgspec.structs import replace
+
+from ..core.event import COPY, MISREAD, PROMPT, STARTED, Session, SessionKey
+from .database import Database
+from .facts import choose_facts
+from .lineage import rebuild_lineage
+from .sessions import IN_SESSIONS, replace_sessions, session_parameters, title_by_first_prompt
+
+_RECORDS = f"""(
+    SELECT *, hash(harness, action, timestamp, record_hash) AS record FROM events
+    WHERE record_hash IS NOT NULL AND action <> '{STARTED}'
+        AND withdrawn IS DISTINCT FROM '{MISREAD}'
+)"""
+
+
+def settle_copies(database: Database) -> None:
+    """Look for copies among the rows that are new since the last time."""
+    after: int = database.value("SELECT coalesce(max(revision), 0) FROM internal.copy_progress")
+    if after == database.revision:
+        return
+    if family := _sessions_to_settle(database, after):
+        _rank_sessions(database, family)
+        _withdraw_copies(database)
+        _move_starts(database)
+        _name_parents(database, family)
+        database.run("DROP TABLE ranked")
+        choose_facts(database, [session_id for _, session_id in family])
+        rebuild_lineage(database)
+    # Reading a fork from its start offers the first copied prompt as its title again.
+    forks = database.run(
+        f"""SELECT harness, session_id FROM internal.sessions
+        WHERE revision > $after AND title_rank <= 0 AND parent_session_id IS NOT NULL
+            AND session_id IN (SELECT session_id FROM events WHERE withdrawn = '{COPY}')""",
+        after=after,
+    )
+    if family or forks:
+        title_by_first_prompt(database, {*family, *forks})
+    database.run("DELETE FROM internal.copy_progress")
+    database.run("INSERT INTO internal.copy_progress VALUES ($now)", now=database.revision)
+
+
+def _sessions_to_settle(database: Database, after: int) -> set[SessionKey]:
+    """Find the sessions that share a new row, and all those that share any row with one of them.
+
+    A session that only grows is not among them, so a parent that goes on after it was forked keeps
+    its history. The exception is a session that was nothing but a copy so far.
+    """
+    only_copies = (
+        f"SELECT session_id FROM events WHERE action = '{STARTED}' AND withdrawn = '{COPY}'"
+    )
+    new_rows = f"revision > $after OR session_id IN ({only_copies})"
+    family: set[SessionKey] = set()
+    found = _sessions_sharing(database, new_rows, after=after)
+    while found != family:
+        family = found
+        found = _sessions_sharing(database, IN_SESSIONS, **session_parameters(family))
+    return family
+
+
+def _sessions_sharing(database: Database, rows: str, **parameters: object) -> set[SessionKey]:
+    return set(
+        database.run(
+            f"""SELECT DISTINCT harness, session_id FROM {_RECORDS} WHERE record IN (
+                SELECT record FROM {_RECORDS}
+                WHERE record IN (SELECT record FROM {_RECORDS} WHERE {rows})
+                GROUP BY record HAVING min(hash(session_id)) <> max(hash(session_id))
+            )""",
+            **parameters,
+        )
+    )
+
+
+def _rank_sessions(database: Database, family: Collection[SessionKey]) -> None:
+    """Fill the table `ranked` with the family's rows, each with the session that owns its record.
+
+    The order depends on the rows alone, and not on which file was synced first. A subagent never
+    comes before a session. Claude Code files a fork's copied prompts under the turn of its first
+    own prompt, which gives the fork away. Failing that, the first session is the one whose
+    history ends where the other's goes on, or that went its own way sooner.
+    """
+    database.run(
+        f"""
+        CREATE OR REPLACE TEMP TABLE ranked AS
+        WITH members AS MATERIALIZED (
+            SELECT
+                event_id, harness, session_id, action, timestamp, position, turn_id, record,
+                prompt_kind, withdrawn,
+                count(DISTINCT session_id) OVER (PARTITION BY record) > 1 AS is_shared
+            FROM {_RECORDS} WHERE {IN_SESSIONS}
+        ), renumbered AS (
+            SELECT session_id FROM members
+            WHERE action = '{PROMPT}' AND turn_id IS NOT NULL AND prompt_kind = 'typed'
+            GROUP BY session_id, turn_id HAVING bool_or(is_shared) AND NOT bool_and(is_shared)
+        ), histories AS (
+            SELECT harness, session_id, list(timestamp ORDER BY position) AS times
+            FROM members GROUP BY ALL
+        ), places AS (
+            SELECT harness, session_id, row_number() OVER (
+                ORDER BY relation IS NOT DISTINCT FROM 'subagent', session_id IN (FROM renumbered),
+                    times, session_id
+            ) AS place
+            FROM histories JOIN internal.sessions USING (harness, session_id)
+        )
+        SELECT *, arg_min(session_id, place) OVER (PARTITION BY record) AS owner
+        FROM members JOIN places USING (harness, session_id)
+        """,
+        **session_parameters(family),
+    )
+
+
+def _withdraw_copies(database: Database) -> None:
+    database.revise(
+        f"""UPDATE events
+        SET withdrawn = CASE WHEN is_copy THEN '{COPY}' END, is_fact = NOT is_copy,
+            revision = $revision + number
+        FROM (
+            SELECT event_id, owner <> session_id AS is_copy, row_number() OVER () AS number
+            FROM ranked WHERE is_shared AND is_copy <> (withdrawn IS NOT NULL)
+        ) AS changed
+        WHERE events.event_id = changed.event_id"""
+    )
+
+
+def _move_starts(database: Database) -> None:
+    """A fork starts with its first own row. Until it has one, its start is a copy too."""
+    database.revise(
+        f"""UPDATE events
+        SET timestamp = coalesce(first_time, timestamp), position = coalesce(place, position),
+            withdrawn = CASE WHEN first_time IS NULL THEN '{COPY}' END,
+            is_fact = first_time IS NOT NULL, revision = $revision + number
+        FROM (
+            SELECT start.event_id, first_time, own.place, row_number() OVER () AS number
+            FROM events AS start JOIN (
+                SELECT
+                    harness, session_id, bool_or(owner <> session_id) AS has_copies,
+                    arg_min(timestamp, position) FILTER (owner = session_id) AS first_time,
+                    min(position) FILTER (owner = session_id) - 1 AS place
+                FROM ranked GROUP BY ALL
+            ) AS own USING (harness, session_id)
+            WHERE action = '{STARTED}' AND road = 0 AND CASE
+                WHEN first_time IS NULL THEN withdrawn IS NULL
+                WHEN has_copies THEN withdrawn IS NOT NULL OR position <> own.place
+                ELSE withdrawn IS NOT NULL OR position > own.place + 1
+            END
+        ) AS moved
+        WHERE events.event_id = moved.event_id"""
+    )
+
+
+def _name_parents(database: Database, family: Collection[SessionKey]) -> None:
+    """A fork's parent is the session that owns the last row which it copied."""
+    changed: list[tuple[Session, bool]] = []
+    for row in database.rows(
+        """FROM internal.sessions JOIN (
+            SELECT
+                harness, session_id,
+                arg_max(owner, position) FILTER (owner <> session_id) AS copied_from
+            FROM ranked GROUP BY ALL
+        ) USING (harness, session_id)
+        WHERE relation IS DISTINCT FROM 'subagent'"""
+    ):
+        session, parent = msgspec.convert(row, Session), row["copied_from"]
+        named = session.parent_session_id
+        if parent != named and (named is None or (session.harness, named) in family):
+            fork = replace(session, parent_session_id=parent, relation=parent and "fork")
+            changed.append((fork, row["source_present"]))
+    replace_sessions(database, changed)

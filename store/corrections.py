@@ -1,0 +1,122 @@
+"""Letting a newer reader withdraw the rows that an older one should not have stored.
+
+Each polled row has the version of the reader that last found it. After a newer reader has read a
+source from its start, the rows that still have an older version are those that it did not yield.
+Such a row is withdrawn only if the source still has the record that it came from.
+"""
+
+from collections.abc import Collection
+from datetime import datetime
+from typing import NamedTuple
+
+import msgspec
+
+from ..core.event import GENERATED_TITLE, HANDOFF, MISREAD, SessionKey
+from ..core.times import as_utc
+from .batch import PollNotes, Rereading
+from .database import Database
+from .facts import choose_facts
+from .lineage import rebuild_lineage
+from .sessions import IN_SESSIONS, session_parameters, title_by_first_prompt
+
+_CURRENT_VERSION = "($versions::JSON ->> harness)::INTEGER"
+
+
+class OutdatedSession(NamedTuple):
+    harness: str
+    session_id: str
+    source_path: str | None
+    last_event_at: datetime
+
+
+def outdated_sessions(database: Database, harness: str, version: int) -> list[OutdatedSession]:
+    """List the sessions that have rows from a reader older than `version`."""
+    rows = database.run(
+        """SELECT session_id, source_path, last FROM (
+            SELECT harness, session_id, max(timestamp) AS last FROM events
+            WHERE reader_version < $version AND harness = $harness GROUP BY ALL
+        ) JOIN internal.sessions USING (harness, session_id)""",
+        harness=harness,
+        version=version,
+    )
+    return [OutdatedSession(harness, id_, path, as_utc(last)) for id_, path, last in rows]
+
+
+def note_rewritten(database: Database, sessions: Collection[SessionKey]) -> None:
+    """Protect the rows of sessions whose source has changed, until a reader finds them again."""
+    if sessions:
+        database.run(
+            f"UPDATE events SET reader_version = NULL WHERE reader_version > 0 AND {IN_SESSIONS}",
+            **session_parameters(sessions),
+        )
+
+
+def correct(database: Database, poll: PollNotes, *, stores_text: bool) -> None:
+    """Finish the merge of a batch that a newer reader made from sources that were stored before."""
+    database.insert("internal.uncovered", [{"event_id": each} for each in poll.old_event_ids])
+    if not poll.rereadings:
+        return
+    sessions = {(each.harness, each.session_id) for each in poll.rereadings}
+    if withdrawn := _withdraw_misread(database, poll):
+        choose_facts(database, [session_id for _, session_id in sessions])
+    if HANDOFF in withdrawn:
+        rebuild_lineage(database)
+    if stores_text:
+        _drop_titles_not_found_again(database, poll)
+    title_by_first_prompt(database, sessions)
+    # Rows that stood have gained their `record_hash` without a new revision.
+    database.run("DELETE FROM internal.copy_progress")
+
+
+def _withdraw_misread(database: Database, poll: PollNotes) -> set[str]:
+    """Returns the actions of the rows that were withdrawn."""
+    rereadings: dict[SessionKey, list[Rereading]] = {}
+    for each in poll.rereadings:
+        rereadings.setdefault((each.harness, each.session_id), []).append(each)
+    not_yielded = database.run(
+        f"""SELECT event_id::VARCHAR, action, harness, session_id, timestamp, position FROM events
+        WHERE reader_version < {_CURRENT_VERSION} AND {IN_SESSIONS}""",
+        versions=_versions(poll),
+        **session_parameters(rereadings),
+    )
+    misread = {
+        event_id: action
+        for event_id, action, harness, session_id, time, position in not_yielded
+        if any(_holds(source, time, position) for source in rereadings[harness, session_id])
+    }
+    if misread:
+        database.revise(
+            f"""UPDATE events
+            SET withdrawn = '{MISREAD}', is_fact = false, reader_version = {_CURRENT_VERSION},
+                revision = $revision + number
+            FROM unnest($ids::VARCHAR[]) WITH ORDINALITY AS given(id, number)
+            WHERE event_id = given.id::UUID""",
+            ids=list(misread),
+            versions=_versions(poll),
+        )
+    return set(misread.values())
+
+
+def _holds(source: Rereading, time: datetime, position: int) -> bool:
+    return as_utc(time) in source.times and (source.end is None or position < source.end)
+
+
+def _drop_titles_not_found_again(database: Database, poll: PollNotes) -> None:
+    """Take back a generated title, if the whole source is still there and no longer gives one."""
+    if untitled := [
+        (each.harness, each.session_id) for each in poll.rereadings if each.lacks_title
+    ]:
+        database.run(
+            f"""UPDATE internal.sessions SET title_rank = 0
+            WHERE title_rank = {GENERATED_TITLE} AND {IN_SESSIONS} AND session_id NOT IN (
+                SELECT session_id FROM events
+                WHERE road = 0 AND reader_version IS DISTINCT FROM {_CURRENT_VERSION}
+                    AND {IN_SESSIONS}
+            )""",
+            versions=_versions(poll),
+            **session_parameters(untitled),
+        )
+
+
+def _versions(poll: PollNotes) -> str:
+    return msgspec.json.encode(poll.reader_versions).decode()

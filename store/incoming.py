@@ -1,0 +1,165 @@
+"""The temporary table `incoming`: loading a batch into it, and moving its rows into `events`."""
+
+import glob
+import os
+from itertools import takewhile
+
+from ..core.event import HANDOFF, MISREAD, USAGE
+from .batch import LARGEST_EVENT, StagedBatch
+from .database import Column, Database, quoted
+from .events import rows_with_ids
+
+_SET_BY_THE_STORE = (
+    *("revision", "digest", "is_fact", "reader_version"),
+    *("source_known", "source_directory", "handoff_depth"),
+)
+_ADDED_IN_FORMAT_3 = (
+    *("nullif(prompt_kind, 'typed')", "service_tier", "inference_geo", "web_searches"),
+    *("nullif(is_total, false)", "reported_cost_usd", "withdrawn"),
+)
+_TEXT_COLUMNS = ("prompt_text", "message_text", "tool_input", "command", "output", "diff")
+_MAX_ROWS_PICKED = 1000
+
+
+def load_incoming(database: Database, batch: StagedBatch) -> None:
+    given = [c for c in database.columns("events") if c.name not in _SET_BY_THE_STORE]
+    types = ", ".join(f"{quoted(column.name)}: {quoted(column.type)}" for column in given)
+    versions = " ".join(
+        f"WHEN {quoted(harness)} THEN {version}"
+        for harness, version in batch.poll.reader_versions.items()
+    )
+    database.run(
+        f"""
+        CREATE TEMP TABLE incoming AS
+        SELECT
+            {", ".join(map(Column.or_default, given))},
+            {_digest(database)} AS digest,
+            {f"CASE harness {versions} END" if versions else "NULL::INTEGER"} AS reader_version
+        FROM read_json(
+            $path, format = 'newline_delimited', columns = {{{types}}}, hive_partitioning = false,
+            maximum_object_size = {LARGEST_EVENT + 1}
+        )
+        """,
+        path=glob.escape(batch.path),
+    )
+
+
+def merge_incoming(database: Database, *, stores_text: bool) -> dict[str, int]:
+    """Insert the new rows and replace the changed ones. Returns how many, by harness."""
+    standing, outdated, to_confirm = _compare(database)
+    if outdated and _keep_stored_text(database, stores_text):
+        standing, outdated, to_confirm = _compare(database)
+    if to_confirm:
+        # This takes no revision, so that an upgrade does not forward all history again.
+        database.run(
+            """UPDATE events
+            SET reader_version = known.reader_version, record_hash = known.record_hash
+            FROM known WHERE events.rowid = known.stored_row AND needs_confirming"""
+        )
+    if standing:
+        database.run(
+            "DELETE FROM incoming WHERE event_id IN (SELECT event_id FROM known WHERE stands)"
+        )
+    if outdated:
+        database.run(
+            "DELETE FROM events WHERE event_id IN (SELECT event_id FROM known WHERE NOT stands)"
+        )
+    database.revise(
+        """
+        INSERT INTO events BY NAME
+        SELECT
+            * REPLACE (coalesce(host, $host) AS host),
+            withdrawn IS NULL AS is_fact,
+            $revision + row_number() OVER () AS revision
+        FROM incoming
+        """,
+        host=os.uname().nodename,
+    )
+    return dict(database.run("SELECT harness, count(*) FROM incoming GROUP BY harness"))
+
+
+def _digest(database: Database) -> str:
+    """Return the SQL for a row's digest. It leaves out the host, since machines get renamed.
+
+    A row that uses none of the later columns keeps the digest that format 2 gave it. Otherwise,
+    reading it again after the upgrade would replace it, and so undo a `beacon redact`.
+    """
+    first = takewhile(lambda column: column.name != "digest", database.columns("events"))
+    content = ", ".join(
+        # A batch leaves default values out, so they have always been hashed as NULL.
+        f'nullif("{column.name}", {column.default})' if column.default else f'"{column.name}"'
+        for column in first
+        if column.name not in (*_SET_BY_THE_STORE, "host")
+    )
+    later = ", ".join(_ADDED_IN_FORMAT_3)
+    unused = " AND ".join(f"{value} IS NULL" for value in _ADDED_IN_FORMAT_3)
+    return f"xor(hash({content}), CASE WHEN {unused} THEN 0 ELSE hash({later}) END)"
+
+
+def _compare(database: Database) -> tuple[int, int, int]:
+    """Fill the table `known` with the incoming rows whose ids are stored already.
+
+    Returns how many stored rows stand, how many are outdated, and how many of those that stand
+    have to be marked as found by this reader.
+    """
+    database.run(
+        f"""
+        CREATE OR REPLACE TEMP TABLE known AS
+        SELECT
+            event_id, old.rowid AS stored_row, new.action, new.reader_version, new.record_hash,
+            coalesce(old.reader_version < new.reader_version, false) AS is_correction,
+            new.reader_version IS NOT NULL AND NOT is_correction
+                AND (new.timestamp, new.position) <= (old.timestamp, old.position) AS is_repeat,
+            CASE
+                WHEN old.withdrawn = '{MISREAD}' AND new.withdrawn IS NULL THEN false
+                WHEN old.digest = new.digest THEN true
+                WHEN is_correction THEN false
+                -- A link dates from its first claim.
+                WHEN old.action = '{HANDOFF}' THEN old.position < new.position
+                -- A later record completed the row, such as a command's exit. The earlier record,
+                -- read again, must not take that back.
+                ELSE is_repeat AND new.timestamp < old.timestamp AND new.position < old.position
+            END AS stands,
+            stands AND old.digest = new.digest AND new.reader_version IS NOT NULL
+                AND old.reader_version IS DISTINCT FROM new.reader_version AS needs_confirming
+        FROM events AS old JOIN incoming AS new USING (event_id)
+        """
+    )
+    return database.run(
+        """SELECT count(*) FILTER (stands), count(*) FILTER (NOT stands),
+            count(*) FILTER (needs_confirming)
+        FROM known"""
+    )[0]
+
+
+def _keep_stored_text(database: Database, stores_text: bool) -> bool:
+    """Give incoming rows the text that they lack and their stored rows have. True if any did.
+
+    Text goes missing when the retention has changed to `metadata`, or when a runtime has emptied
+    a record. Only a newer reader, or a later record, may say that a row has less text than before.
+    """
+    candidates = database.run(
+        f"""SELECT event_id::VARCHAR FROM known
+        WHERE NOT stands AND action <> '{USAGE}' AND (is_repeat OR NOT $stores_text)""",
+        stores_text=stores_text,
+    )
+    if not candidates:
+        return False
+    ids = [event_id for (event_id,) in candidates]
+    # Picking rows by their number spares DuckDB from unpacking the text of all the others.
+    stored = rows_with_ids(database, ids) if len(ids) <= _MAX_ROWS_PICKED else "true"
+    columns = (*_TEXT_COLUMNS, "attributes")
+    is_lost = {c: f"old.{c} <> '' AND coalesce(new.{c}, '') = ''" for c in _TEXT_COLUMNS}
+    is_lost["attributes"] = "length(old.attributes) > coalesce(length(new.attributes), 0)"
+    kept = (f"{c} = CASE WHEN {is_lost[c]} THEN old.{c} ELSE new.{c} END" for c in columns)
+    filled = database.value(
+        f"""UPDATE incoming AS new
+        SET {", ".join(kept)}, digest = NULL,
+            redacted = new.redacted OR old.redacted, truncated = new.truncated OR old.truncated
+        FROM (FROM events WHERE {stored} AND event_id IN (SELECT unnest($ids::VARCHAR[])::UUID)) old
+        WHERE old.event_id = new.event_id AND ({" OR ".join(is_lost.values())})""",
+        ids=ids,
+    )
+    if filled:
+        database.run(f"UPDATE incoming SET digest = {_digest(database)} WHERE digest IS NULL")
+    return filled > 0
