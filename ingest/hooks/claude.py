@@ -1,17 +1,14 @@
 """Claude Code's hooks."""
 
-import re
-
 from ...core import event as ev
-from ...core.claude_tools import exit_in, without_context
-from ...core.decoding import Json, as_int, as_object, as_text, mended, text_of
+from ...core.claude_answers import QUESTION_TOOL, answers_in
+from ...core.claude_prompts import request_in
+from ...core.claude_tools import MONITOR, claude_call, exit_in, is_refusal
+from ...core.decoding import Json, as_int, as_object, as_text, mended, required_text, text_of
 from ...core.tools import ToolCall
 from . import lifecycle
 from .recording import HookRecorder
 
-_NOT_A_REQUEST = re.compile(
-    r"\s*(?:/[\w:.-]+(?:\s|$)|\[SYSTEM\]|<(?:task-notification|command-|local-command-|bash-))"
-)
 _NO_VERDICT = ("exitMeaning", "returnCodeInterpretation", "backgroundTaskId", "interrupted")
 
 
@@ -21,23 +18,28 @@ def record(out: HookRecorder, hook: Json) -> None:
         return  # Claude Code's own side work, such as a compaction.
     match hook.get("hook_event_name"):
         case "UserPromptSubmit":
-            text = without_context(text_of(hook.get("prompt")))
-            if not _NOT_A_REQUEST.match(text):
-                lifecycle.record_prompt(out, text)
+            if request := request_in(text_of(hook.get("prompt"))):
+                lifecycle.record_prompt(out, request.text, request.kind)
         case "PostToolUse":
-            _succeeded(out, lifecycle.identified(out, lifecycle.call_in(hook)), hook)
+            _succeeded(out, lifecycle.identified(out, _call_in(hook)), hook)
         case "PostToolUseFailure":
-            _failed(out, lifecycle.identified(out, lifecycle.call_in(hook)), hook)
+            _failed(out, lifecycle.identified(out, _call_in(hook)), hook)
         case "PermissionDenied":
-            call = lifecycle.identified(out, lifecycle.call_in(hook))
+            call = lifecycle.identified(out, _call_in(hook))
             out.approval("denied", call.id, call, hook.get("reason"))
+            out.failed(call, as_text(hook.get("reason")))
         case "Interrupt" if hook.get("reason") == "permission_denied":
             out.approval("denied", lifecycle.key_in_turn(out, None), reason=hook.get("source"))
         case "StopFailure":
             said = hook.get("last_assistant_message") or hook.get("error")
             lifecycle.record_text(out, ev.ERROR, said, "medium")
         case _:
-            lifecycle.record_common(out, hook, lifecycle.call_in)
+            lifecycle.record_common(out, hook, _call_in)
+
+
+def _call_in(hook: Json) -> ToolCall:
+    call_id = as_text(hook.get("tool_use_id")) or ""
+    return claude_call(call_id, required_text(hook.get("tool_name")), hook.get("tool_input"))
 
 
 def _succeeded(out: HookRecorder, call: ToolCall, hook: Json) -> None:
@@ -46,7 +48,7 @@ def _succeeded(out: HookRecorder, call: ToolCall, hook: Json) -> None:
     output = text_of(response) or text_of(detail.get("content"))
     if call.kind == "command":
         output = output or text_of([detail.get("stdout"), detail.get("stderr")])
-        code = None if any(map(detail.get, _NO_VERDICT)) else 0
+        code = None if call.name == MONITOR or any(map(detail.get, _NO_VERDICT)) else 0
     elif call.kind == "read":
         output = output or text_of(as_object(detail.get("file")).get("content"))
     elif detail and not output:
@@ -54,6 +56,8 @@ def _succeeded(out: HookRecorder, call: ToolCall, hook: Json) -> None:
     if detail.get("type") == "update":
         changes = [change._replace(operation="modify") for change in changes]
     out.finished(call, output, exit_code=code, duration_ms=took, changes=changes)
+    if call.name == QUESTION_TOOL:
+        out.prompt(call.id, answers_in(detail), kind="answer")
 
 
 def _failed(out: HookRecorder, call: ToolCall, hook: Json) -> None:
@@ -61,6 +65,8 @@ def _failed(out: HookRecorder, call: ToolCall, hook: Json) -> None:
     if call.kind == "command" and (ended := exit_in(error)):
         code, output = ended
         out.finished(call, output, exit_code=code, duration_ms=took)
+    elif is_refusal(error):
+        out.failed(call, error)
     else:
         was_stopped = call.kind == "command" and bool(hook.get("is_interrupt"))
         out.finished(call, error, failed=not was_stopped, duration_ms=took)

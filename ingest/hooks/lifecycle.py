@@ -4,17 +4,18 @@ from collections.abc import Callable
 
 from ...core import event as ev
 from ...core.armed import DELIVERED
-from ...core.decoding import Json, as_text, mended
+from ...core.decoding import Json, as_text, mended, required_text
+from ...core.event import PromptKind
 from ...core.ids import UNSHARED, fingerprint
 from ...core.tools import ToolCall, tool_call
-from .recording import HookRecorder, required
+from .recording import HookRecorder
 
 _CONTINUATIONS = ("resume", "compact")
 
 
 def enter(out: HookRecorder, hook: Json, turn_id: object, agent_id: object) -> None:
     """A subagent's payload names its parent as the session."""
-    session_id = required(hook.get("session_id"))
+    session_id = required_text(hook.get("session_id"))
     own = as_text(agent_id) or session_id
     out.enter(own, session_id if own != session_id else None)
     out.context.directory, out.context.turn_id = as_text(hook.get("cwd")), as_text(turn_id)
@@ -28,7 +29,7 @@ def key_in_turn(out: HookRecorder, content: object) -> str:
 
 def call_in(hook: Json) -> ToolCall:
     call_id = as_text(hook.get("tool_use_id")) or ""
-    return tool_call(call_id, required(hook.get("tool_name")), hook.get("tool_input"))
+    return tool_call(call_id, required_text(hook.get("tool_name")), hook.get("tool_input"))
 
 
 def identified(out: HookRecorder, call: ToolCall) -> ToolCall:
@@ -37,8 +38,8 @@ def identified(out: HookRecorder, call: ToolCall) -> ToolCall:
     return call
 
 
-def record_prompt(out: HookRecorder, text: str) -> None:
-    out.submitted(key_in_turn(out, text), text, out.context.turn_id or UNSHARED)
+def record_prompt(out: HookRecorder, text: str, kind: PromptKind = "typed") -> None:
+    out.submitted(key_in_turn(out, text), text, out.context.turn_id or UNSHARED, kind)
 
 
 def record_text(out: HookRecorder, action: str, given: object, severity: str = "info") -> None:
@@ -51,7 +52,7 @@ def record_common(out: HookRecorder, hook: Json, call_of: Callable[[Json], ToolC
         case "SessionStart" | "SubagentStart" if hook.get("source") not in _CONTINUATIONS:
             out.start()
         case name if name == DELIVERED:
-            brief_id = required(hook.get("brief_id"))
+            brief_id = required_text(hook.get("brief_id"))
             text = f"Started with beacon-brief {brief_id} in context."
             out.add("session.context", brief_id, UNSHARED, message_text=text)
         case "SessionEnd":

@@ -1,13 +1,14 @@
 """Claude Code's logs, spans and metrics."""
 
-import re
 from collections.abc import Iterable
 from typing import Any
 
 from ...core import event as ev
+from ...core.claude_prompts import request_in
+from ...core.claude_tools import claude_call, is_refusal
 from ...core.decoding import as_object, as_text
 from ...core.ids import UNSHARED
-from ...core.tools import ToolCall, tool_call
+from ...core.tools import ToolCall
 from .mapper import Mapper, is_false
 from .record import Record
 
@@ -15,8 +16,7 @@ _PREFIX = "claude_code."
 _NOISE = ("hook_", "plugin_loaded", "managed_settings_")
 _NOISY_SPANS = ("tool.execution", "tool.blocked_on_user", "hook")
 _NOISY_METRICS = ("session.", "lines_of_code.", "cost.", "code_edit_tool.", "active_time.")
-_NOT_TYPED = ("<task-notification>", "<command-", "<local-command-", "<bash-")
-_SLASH_COMMAND = re.compile(r"/[\w:-]+(?:\s|$)")
+_WITHHELD = "<REDACTED>"
 _ERRORS = ("api_error", "internal_error", "api_retries_exhausted")
 _ACTIONS = {
     "api_refusal": "session.status",
@@ -45,7 +45,7 @@ class Claude(Mapper):
         elif name == "tool_decision":
             self._decision(record)
         elif name == "user_prompt":
-            self._prompt(record, record.text("prompt"), is_command=record.text("command_name"))
+            self._prompt(record, record.text("prompt"))
         elif name == "assistant_response":
             self.enter(record)
             self.say(record.digest(), record.text("response"))
@@ -61,8 +61,7 @@ class Claude(Mapper):
         if name == "llm_request":
             self._usage(record)
         elif name == "interaction":
-            text = record.text("user_prompt")
-            self._prompt(record, text, is_command=_SLASH_COMMAND.match(text or ""))
+            self._prompt(record, record.text("user_prompt"))
         elif name == "tool" and (execution := self._executions.get(record.text("tool_use_id"))):
             self._ran(record, execution)
         elif name == "tool":
@@ -85,17 +84,23 @@ class Claude(Mapper):
         cached = {"cache_read": tokens.get("cacheRead"), "cache_write": tokens.get("cacheCreation")}
         return super().counts_of(tokens) | cached
 
-    def _prompt(self, record: Record, text: str | None, *, is_command: object) -> None:
-        if is_command or (text or "").lstrip().startswith(_NOT_TYPED):
+    def _prompt(self, record: Record, text: str | None) -> None:
+        is_withheld = text in (None, _WITHHELD)
+        if is_withheld and (command := record.text("command_name")):
+            text = f"/{command}"
+        request = request_in(text or _WITHHELD)
+        if not request:
             self.drop()
             return
         self.enter(record, record.start)
         key = record.text("message.uuid") or record.digest()
         shared = record.text("prompt.id") or UNSHARED
-        self.prompt(key, text, shared, delegated="agent_id" in record.attributes)
+        text, delegated = None if is_withheld else request.text, "agent_id" in record.attributes
+        self.prompt(key, text, shared, delegated=delegated, kind=request.kind)
 
     def _usage(self, record: Record) -> None:
         given, request_id = record.attributes, record.text("request_id")
+        speed = record.text("speed")
         self.enter(record).usage(
             request_id or record.digest(),
             request_id or UNSHARED,
@@ -104,6 +109,8 @@ class Claude(Mapper):
             cache_read=given.get("cache_read_tokens"),
             cache_write=given.get("cache_creation_tokens"),
             cache_write_1h=given.get("cache_creation_1h_tokens"),
+            service_tier=None if speed == "normal" else speed,
+            cost=given.get("cost_usd"),
         )
 
     def _decision(self, record: Record) -> None:
@@ -115,9 +122,12 @@ class Claude(Mapper):
 
     def _ran(self, record: Record, result: Record) -> None:
         out, call = self.enter(record), _call_in(record)
-        failed = is_false(result.attributes.get("success"))
+        failed, error = is_false(result.attributes.get("success")), result.text("error")
         out.called(call)
-        out.finished(call, result.text("error"), failed=failed, duration_ms=result.duration_ms())
+        if failed and is_refusal(error or ""):
+            out.failed(call, error)
+        else:
+            out.finished(call, error, failed=failed, duration_ms=result.duration_ms())
 
 
 def _call_in(record: Record) -> ToolCall:
@@ -126,7 +136,7 @@ def _call_in(record: Record) -> ToolCall:
     name = record.text("tool_name") or "unknown"
     if server := details.get("mcp_server_name"):
         name = f"mcp__{server}__{details.get('mcp_tool_name', '')}"
-    call = tool_call(record.text("tool_use_id") or record.digest(), name, given.get("tool_input"))
+    call = claude_call(record.text("tool_use_id") or record.digest(), name, given.get("tool_input"))
     if call.kind == "command":
         # Long values are shortened in `tool_input`, and whole here.
         call.command = as_text(details.get("full_command")) or call.command

@@ -69,6 +69,12 @@ class ClaudeSession(Transcript):
         queued = {"type": "queued_command", "commandMode": "prompt", "origin": {"kind": "human"}}
         return self.record("attachment", attachment=queued | {"prompt": text} | fields)
 
+    def queue(self, operation, content=None, **fields):
+        """An operation on the queue of what was typed while Claude was busy."""
+        record = {"type": "queue-operation", "operation": operation, "timestamp": self._tick()}
+        given = {} if content is None else {"content": content}
+        return self.raw(record | {"sessionId": self.id} | given | fields)
+
     def reply(self, text="Done.", *, input=100, output=20, cache_read=0, cache_write=0, **fields):
         usage = {
             "input_tokens": input,
@@ -135,10 +141,15 @@ class ClaudeSession(Transcript):
         child._identity = {**self._identity, "isSidechain": True, "agentId": agent_id}
         return child.user(task)
 
-    def fork(self, session_id):
+    def fork(self, session_id, mark="requestSessionId"):
+        """`mark` is the field by which the copies name this session, or None."""
         child = self._child(session_id)
         for record in self.records:
-            origin = {"requestSessionId": self.id} if record["type"] == "assistant" else {}
+            origin = {}
+            if mark == "requestSessionId" and record["type"] == "assistant":
+                origin = {mark: self.id}
+            elif mark == "forkedFrom" and "uuid" in record:
+                origin = {mark: {"sessionId": self.id, "messageUuid": record["uuid"]}}
             child.raw({**origin, **record, "sessionId": session_id})
         child.last_uuid = self.last_uuid
         return child

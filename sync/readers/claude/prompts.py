@@ -1,48 +1,63 @@
-"""Telling what a person typed from everything else that Claude Code files under `user`."""
+"""Reads the text of the records that Claude Code files under `user`, and of its own replies."""
 
-from ....core.claude_tools import without_context
-from ....core.decoding import as_object, text_of
+import re
+
+from ....core.claude_prompts import Request, request_in, without_context
+from ....core.decoding import as_list, as_object, text_of
 from .records import Attachment, Origin, Record
 
-_NEVER_A_PROMPT = (
-    "<command-name>",
-    "<command-message>",
-    "<local-command-",
-    "<bash-input>",
-    "<bash-stdout>",
-    "<bash-stderr>",
-    "<task-notification>",
-    "[Request interrupted",
+_SENT_BY_A_PERSON = ("typed", "sdk", "queued")
+_PROGRAMS = ("task-notification", "peer", "channel", "coordinator", "auto-continuation", "plugin")
+_FAILED_TURN = re.compile(
+    r"API Error|Claude (?:AI )?usage limit reached|You've (?:hit|reached) your|You're out of"
+    r"|(?:[\w -]{1,30} l|L)imit reached|Credit balance is too low|Invalid API key"
+    r"|Prompt is too long|Request timed out|OAuth token|Not logged in|Please run /login"
 )
-_TYPED = ("typed", "sdk", "queued")
+_NO_REPLY = "No response requested."
+
+
+def raw_text(record: Record) -> str:
+    return "\n".join(block.text for block in record.blocks() if block.text)
 
 
 def user_text(record: Record) -> str:
-    """The text of a `user` record, without the context that was put in front of it."""
+    """Return the text of a `user` record, without the context that was put around it."""
     blocks = record.blocks()
     texts = (without_context(block.text) for block in blocks if block.text)
     has_image = any(block.type == "image" for block in blocks)
     return "\n".join(filter(None, texts)) or ("[image]" if has_image else "")
 
 
-def is_prompt(record: Record, text: str) -> bool:
+def request_of(record: Record, text: str) -> Request | None:
+    """Return what a `user` record asks, unless its flags or its text show that it was injected."""
     if record.is_meta or record.prompt_source == "system":
-        return False
-    if isinstance(record.origin, Origin) and record.origin.kind != "human":
-        return record.prompt_source in _TYPED or bool(record.is_sidechain)
-    if record.prompt_source in _TYPED:
-        return not text.startswith(_NEVER_A_PROMPT[:2])
-    return not text.lstrip().startswith(_NEVER_A_PROMPT)
+        return None
+    origin = record.origin.kind if isinstance(record.origin, Origin) else record.origin or "human"
+    is_from_a_person = origin == "human" or (
+        record.prompt_source in _SENT_BY_A_PERSON and origin not in _PROGRAMS
+    )
+    if not is_from_a_person and not record.is_sidechain:
+        return None
+    return request_in(text, was_typed=record.prompt_source == "typed")
 
 
-def queued_prompt(attachment: Attachment) -> str:
-    """What a person typed while Claude was busy, if that is what the attachment holds."""
-    from_person = as_object(attachment.origin).get("kind", "human") == "human"
-    if attachment.command_mode in ("prompt", None) and from_person and not attachment.is_meta:
-        text = text_of(attachment.prompt)
-        return "" if text.startswith(_NEVER_A_PROMPT) else text
-    return ""
+def words_beside_results(record: Record) -> str:
+    """Return what a person typed while approving a call."""
+    requests = (request_of(record, block.text) for block in record.blocks() if block.text)
+    return "\n".join(request.text for request in requests if request)
 
 
-def tagged(text: str, tag: str) -> str:
-    return text.partition(f"<{tag}>")[2].rpartition(f"</{tag}>")[0]
+def queued_request(attachment: Attachment) -> Request | None:
+    """Return what a person typed while Claude was busy, if that is what the attachment holds."""
+    origin = as_object(attachment.origin).get("kind", "human")
+    if attachment.command_mode not in ("prompt", None) or origin != "human" or attachment.is_meta:
+        return None
+    has_image = any(as_object(block).get("type") == "image" for block in as_list(attachment.prompt))
+    return request_in(text_of(attachment.prompt) or ("[image]" if has_image else ""))
+
+
+def error_in(record: Record) -> str | None:
+    """Return the error in a reply that Claude Code wrote itself. Some releases set no flag."""
+    text = raw_text(record)
+    is_error = record.is_api_error_message or record.error or _FAILED_TURN.match(text)
+    return text if is_error and text != _NO_REPLY else None

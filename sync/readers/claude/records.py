@@ -4,11 +4,21 @@ from typing import Any
 
 import msgspec
 
+from ....core.claude_tools import claude_call
+from ....core.decoding import Malformed, text_of
+from ....core.tools import ToolCall
+
 BOOKKEEPING = frozenset(
-    """agent-color agent-name agent-setting api-request api-request-blob api-request-route
-    api-request-shape atis-latch attribution-snapshot call-started content-replacement cost-state
-    declined-call file-history-delta file-history-snapshot last-prompt mode permission-mode pr-link
-    progress queue-operation system tag tools-used worktree-state""".split()  # noqa: SIM905
+    """agent-color agent-name agent-setting api-request api-request-blob api-request-resumed
+    api-request-route api-request-shape artifact-autoreact-ledger artifact-comment-monitor
+    atis-latch attribution-snapshot bridge-session call-started content-replacement continued-in
+    cost-state data-flow-incomplete data-flow-records declined-call derived-from dev-mods
+    ended-by-model file-history-delta file-history-snapshot fork-context-ref frame-link
+    history-suppression hybrid-organization isolation-latch last-prompt marble-origami-commit
+    marble-origami-reset marble-origami-snapshot memory-mode mode observer-ref permission-mode
+    pr-link progress relocated repl-mode resume-head-vouch session-model session-owner
+    speculation-accept tag task-summary tombstone tools-used worktree-state
+    """.split()  # noqa: SIM905
 )
 """Record types that are known to hold nothing new."""
 
@@ -73,18 +83,36 @@ class Record(msgspec.Struct, rename="camel", gc=False):
     custom_title: str | None = None
     ai_title: str | None = None
     summary: Any = None
+    leaf_uuid: Any = None
+    forked_from: Any = None
+    subtype: Any = None
+    operation: Any = None
+    reason: Any = None
+    content: Any = None
+    error: Any = None
     start_time: Any = None
     model_usage: Any = None
     has_unknown_model_cost: Any = None
 
     def body(self) -> Message:
         if not isinstance(self.message, Message):
-            raise TypeError("a message record without a message")
+            raise Malformed("a message record without a message")
         return self.message
 
     def blocks(self) -> list[Block]:
         content = self.body().content
         return [Block("text", content)] if isinstance(content, str) else content
+
+    def call(self, call_id: str) -> ToolCall:
+        """Return the tool call with this id, or one of an unknown tool if the record lacks it."""
+        for block in self.blocks():
+            if block.id == call_id:
+                return claude_call(call_id, block.name, block.input)
+        return claude_call(call_id, "unknown", None)
+
+    def output_of(self, call_id: str) -> str:
+        results = (block for block in self.blocks() if block.tool_use_id == call_id)
+        return next((text_of(block.content) for block in results), "")
 
 
 class Detail(msgspec.Struct, rename="camel", gc=False):
@@ -97,3 +125,4 @@ class Detail(msgspec.Struct, rename="camel", gc=False):
     interrupted: Any = None
     success: Any = None
     task: Any = None
+    task_id: Any = None

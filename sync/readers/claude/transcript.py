@@ -1,42 +1,41 @@
 """One Claude Code transcript, record by record."""
 
-import os
-from functools import cached_property
 from pathlib import Path
 
 from ....core import event as ev
+from ....core.claude_prompts import SUMMARY_OPENING, Request, request_in, tagged
+from ....core.claude_tools import claude_call
 from ....core.decoding import as_int, as_object, as_text, decode, text_of
 from ....core.ids import fingerprint
 from ....core.recorder import Recorder
-from ....core.tools import tool_call, user_shell
+from ....core.tools import user_shell
 from ..documents import read_whole
-from ..jsonl import Log, LogState
-from .prompts import is_prompt, queued_prompt, tagged, user_text
+from ..jsonl import Log
+from ..protocol import Progress, Source
+from . import copies, queue
+from .background import follow_notifications
+from .prompts import error_in, queued_request, raw_text, request_of, user_text, words_beside_results
 from .records import BOOKKEEPING, Attachment, Block, Record
 from .results import record_result
+from .state import State
 from .usage import has_extras, record_cost_state, record_usage
 
-_MOST_BRANCH_POINTS = 100
+_MAX_BRANCH_POINTS = 100
 _USER_SHELL = "!"
-
-
-class State(LogState, kw_only=True, omit_defaults=True):
-    started: bool = False
-    has_replied: bool = False
-    """A reply of its own has come, so any history that a fork copied is over."""
-    forked_from: str | None = None
-    reply_id: str = ""
-    reply_output: int = 0
-    branch_points: dict[str, tuple[str, int]] = {}
-    """By the record that each recent prompt followed: that prompt, and its position."""
 
 
 class Transcript(Log[Record, State]):
     record_type = Record
     state_type = State
 
+    def __init__(self, source: Source, progress: Progress) -> None:
+        super().__init__(source, progress)
+        self._copies = copies.Copies(source.path)
+        self._is_subagent = self._copies.is_subagent
+
     def is_withholding(self) -> bool:
-        return not self.state.has_replied and self.source.is_transcript
+        may_be_a_replay = self._copies.is_side_request and not self.state.has_side_request
+        return may_be_a_replay or (not self.state.has_replied and self.source.is_transcript)
 
     def finish(self) -> None:
         # The file that names a subagent can come after its first records.
@@ -44,6 +43,17 @@ class Transcript(Log[Record, State]):
             self.out.describe(title=self._subagent_title())
 
     def handle(self, record: Record) -> None:
+        self.out.record_hash = copies.record_hash(record)
+        if record.type in ("user", "assistant") or _is_queued_message(record):
+            self.out.at(record.timestamp)
+        if self.source.is_transcript and (source := self._copies.source_of(record)):
+            self._drop_copy(record, source)
+            return
+        self._dispatch(record)
+        if record.uuid and self.held and (summary := self.release(f"leaf {record.uuid}")):
+            self.out.describe(title=as_text(summary.summary))
+
+    def _dispatch(self, record: Record) -> None:
         match record.type:
             case "assistant" if self.source.is_transcript:
                 self._assistant(record)
@@ -51,31 +61,33 @@ class Transcript(Log[Record, State]):
                 self._user(record)
             case "attachment" if record.attachment:
                 self._attachment(record, record.attachment)
+            case "queue-operation":
+                follow_notifications(self, text_of(record.content))
+                queue.follow_operation(self, record)
             case "custom-title":
                 self.out.describe(title=record.custom_title, rank=ev.CHOSEN_TITLE)
-            case "ai-title" | "summary":
-                self.out.describe(title=record.ai_title or as_text(record.summary))
+            case "ai-title":
+                self.out.describe(title=record.ai_title)
+            case "summary":
+                self._summary(record)
             case "cost-state" if self.source.is_transcript:
                 record_cost_state(self.out, record)
             case "system":
-                self.out.at(record.timestamp)
+                self._system(record)
             case other:
                 if other not in BOOKKEEPING and self.source.is_transcript:
                     self.progress.unknown("record type", other)
 
-    @cached_property
-    def _is_subagent(self) -> bool:
-        folder, name = os.path.split(self.source.path)
-        return name.startswith("agent-") or os.path.basename(folder) == "subagents"
-
     def _own(self, record: Record) -> Recorder:
-        """The recorder, set to a record that is this session's own."""
+        """Return the recorder, set to a record that is this session's own."""
         out, state, context = self.out, self.state, self.state.context
-        out.at(record.timestamp)
         context.version = record.version or context.version
         named = record.agent_id if self._is_subagent else record.session_id
         if named and named != context.session_id:
             # Older releases began a resumed session with the old one's records, under its id.
+            # Those that the old file no longer holds are recorded here, for the old session.
+            if state.started and named == self.source.session_id:
+                state.forked_from = context.session_id
             context.session_id, context.directory, state.started = named, None, False
         branch = record.git_branch or context.branch
         if not state.started or branch != context.branch or (record.cwd and not context.directory):
@@ -83,7 +95,8 @@ class Transcript(Log[Record, State]):
             if self._is_subagent:
                 out.describe(parent=record.session_id)
             else:
-                out.describe(parent=state.forked_from, relation="fork")
+                parent = state.forked_from if state.forked_from != context.session_id else None
+                out.describe(parent=parent, relation="fork")
         if not state.started:
             state.started = True
             out.start()
@@ -96,19 +109,33 @@ class Transcript(Log[Record, State]):
             return None
         return as_text(as_object(meta).get("description"))
 
+    def _summary(self, record: Record) -> None:
+        """Use a summary as the title only if this file has the last record that it covers."""
+        leaf, state = as_text(record.leaf_uuid), self.state
+        if leaf and not (state.started and self._copies.has_before(leaf, state.offset)):
+            self.hold(f"leaf {leaf}", record)
+        else:
+            self.out.describe(title=as_text(record.summary))
+
+    def _system(self, record: Record) -> None:
+        self.out.at(record.timestamp)
+        if record.subtype == "turn_duration":
+            queue.record_removed(self)
+        elif record.subtype == "local_command":
+            request = request_in(text_of(record.content))
+            if request and request.kind == "command":
+                self._own(record).prompt(_key(record), request.text, kind="command")
+
     def _assistant(self, record: Record) -> None:
         state, message = self.state, record.body()
-        copied_from = None if self._is_subagent else record.request_session_id
-        if copied_from not in (None, record.session_id):
-            self._drop_copy(copied_from)
-            return
-        if message.model == "<synthetic>":
-            if record.is_api_error_message:
-                self._own(record).say(ev.ERROR, _key(record), user_text(record))
+        if message.model == "<synthetic>" or record.is_api_error_message:
+            if error := error_in(record):
+                self._own(record).say(ev.ERROR, _key(record), error)
             return
         out = self._own(record)
         out.use_model(message.model)
         state.has_replied = True
+        queue.note_reply(self)
         for index, block in enumerate(record.blocks()):
             if block.type == "text":
                 out.say(ev.MESSAGE, f"{_key(record)}:{index}", block.text)
@@ -116,7 +143,7 @@ class Transcript(Log[Record, State]):
                 out.say(ev.REASONING, f"{_key(record)}:{index}", block.thinking)
             elif block.type == "tool_use":
                 self.hold(block.id, record)
-                out.called(tool_call(block.id, block.name, block.input))
+                out.called(claude_call(block.id, block.name, block.input))
             else:
                 self.expects_messages = True
         # Each line of a reply repeats its usage, and the output count may still be rising.
@@ -127,29 +154,37 @@ class Transcript(Log[Record, State]):
             state.reply_id, state.reply_output = reply_id, output
             record_usage(out, reply_id, record.request_id, message.usage)
 
-    def _drop_copy(self, parent: str | None) -> None:
-        """A fork replays its parent's records under the same uuids; the parent owns them."""
+    def _drop_copy(self, record: Record, parent: str | None) -> None:
+        """Skip a record of the parent's. The unmarked records before it were copies too."""
+        state = self.state
+        if record.session_id == parent and not self.is_withholding():
+            return
         self.out.items = [item for item in self.out.items if isinstance(item, ev.Session)]
-        self.state.forked_from, self.state.started, self.state.has_replied = parent, False, False
-        self.state.context.directory = None
-        self.state.branch_points.clear()
+        state.forked_from, state.started, state.has_replied = parent, False, False
+        state.context.directory = None
+        state.branch_points.clear()
         self.release(_USER_SHELL)
+        queue.forget_queue(self)
 
     def _user(self, record: Record) -> None:
-        results = [block for block in record.blocks() if block.type == "tool_result"]
-        for block in results:
-            self._result(record, block)
-        text = "" if results else user_text(record)
-        if not text:
-            self.expects_messages |= not results
+        if results := [block for block in record.blocks() if block.type == "tool_result"]:
+            self._results(record, results)
             return
-        if record.is_compact_summary:
+        raw, text = raw_text(record), user_text(record)
+        self.expects_messages |= not raw and not text
+        if self._copies.is_side_request and copies.is_side_request(raw):
+            if not self.state.has_side_request:
+                self._drop_copy(record, record.session_id)
+            self.state.has_side_request = True
+            if not copies.is_side_question(raw):
+                return
+        request = request_of(record, text)
+        if record.is_compact_summary or (not request and text.startswith(SUMMARY_OPENING)):
             self._own(record).say(ev.SUMMARY, _key(record), text)
-        elif is_prompt(record, text):
-            self.state.context.turn_id = record.prompt_id
-            self._open_turn(record).prompt(
-                _key(record), text, record.prompt_id, delegated=self._is_delegated(record)
-            )
+        elif request:
+            self._prompt(record, request)
+        elif self._is_subagent and not self.state.started and text.startswith("<teammate-message"):
+            self._prompt(record, Request(text))  # A teammate's first message is its task.
         elif text.startswith("<bash-input>"):
             self._open_turn(record)
             self.hold(_USER_SHELL, record)
@@ -157,6 +192,19 @@ class Transcript(Log[Record, State]):
         elif text.startswith("<bash-std") and (typed := self.release(_USER_SHELL)):
             self._own(record)
             self._user_shell(typed, tagged(text, "bash-stdout") + tagged(text, "bash-stderr"))
+        else:
+            follow_notifications(self, raw)
+
+    def _prompt(self, record: Record, request: Request) -> None:
+        has_waited = queue.note_prompt(self, request.text) or record.prompt_source == "queued"
+        self.state.context.turn_id = record.prompt_id
+        self._open_turn(record).prompt(
+            _key(record),
+            request.text,
+            record.prompt_id,
+            delegated=self._is_delegated(record),
+            kind="queued" if has_waited and request.kind == "typed" else request.kind,
+        )
 
     def _is_delegated(self, record: Record) -> bool:
         return bool(record.is_sidechain) or self._is_subagent
@@ -169,7 +217,7 @@ class Transcript(Log[Record, State]):
             earlier, position = points.setdefault(parent, (own, out.position))
             if earlier != own:
                 out.add(ev.REWOUND, record.uuid, rewound_to=position)
-            if len(points) > _MOST_BRANCH_POINTS:
+            if len(points) > _MAX_BRANCH_POINTS:
                 del points[next(iter(points))]
         return out
 
@@ -177,22 +225,30 @@ class Transcript(Log[Record, State]):
         command = tagged(user_text(typed), "bash-input")
         self.out.finished(user_shell(_key(typed), command), output)
 
-    def _result(self, record: Record, result: Block) -> None:
-        call_id = result.tool_use_id
-        asked = self.release(call_id)
-        for block in asked.blocks() if asked else ():
-            if block.id == call_id:
-                call = tool_call(call_id, block.name, block.input)
-                break
-        else:
-            if self.state.forked_from and not self.state.has_replied:
+    def _results(self, record: Record, results: list[Block]) -> None:
+        state = self.state
+        for result in results:
+            call_id = result.tool_use_id
+            asked = self.held.get(call_id)
+            if not asked and state.forked_from and not state.has_replied:
                 return
-            call = tool_call(call_id, "unknown", None)
-        record_result(self._own(record), call, result, record)
+            self._own(record)
+            call = asked.call(call_id) if asked else claude_call(call_id, "unknown", None)
+            record_result(self, call, result, record)
+            if all(call_id != running for running, _ in state.background.values()):
+                self.release(call_id)
+        self.out.prompt(_key(record), words_beside_results(record), kind="feedback")
 
     def _attachment(self, record: Record, attachment: Attachment) -> None:
-        if attachment.type == "queued_command" and (text := queued_prompt(attachment)):
-            self._own(record).prompt(_key(record), text, delegated=self._is_delegated(record))
+        if _is_queued_message(record):
+            text, request = text_of(attachment.prompt), queued_request(attachment)
+            is_new = queue.note_attachment(self, text, is_prompt=bool(request))
+            if not request:
+                follow_notifications(self, text)
+            elif is_new:
+                kind = "queued" if request.kind == "typed" else request.kind
+                delegated = self._is_delegated(record)
+                self._own(record).prompt(_key(record), request.text, delegated=delegated, kind=kind)
         elif attachment.type == "model_call" and not self.source.is_transcript:
             # A request on the side, such as a compaction's. It has no place in the conversation.
             self.out.at(record.timestamp)
@@ -202,6 +258,10 @@ class Transcript(Log[Record, State]):
             came = as_object(attachment.came)
             request_id, usage = as_text(came.get("requestId")), as_object(came.get("usage"))
             record_usage(self.out, _key(record), request_id, usage)
+
+
+def _is_queued_message(record: Record) -> bool:
+    return record.attachment is not None and record.attachment.type == "queued_command"
 
 
 def _key(record: Record) -> str:

@@ -64,7 +64,7 @@ def test_codex_gives_patches_and_usage_and_no_invented_exit_code():
     assert set(pick(found, "command.executed", "exit_code")) == {(None,)}
 
 
-@pytest.mark.parametrize("start", ["<task-notification>", "/review ", "[SYSTEM] "])
+@pytest.mark.parametrize("start", ["<task-notification>", "/model ", "[SYSTEM] "])
 def test_what_no_person_asked_is_no_prompt(start):
     assert events("claude", submitted(start + MARKER)) == []
 
