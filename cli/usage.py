@@ -4,6 +4,7 @@ from datetime import datetime
 
 import click
 
+from ..core.cost_sources import common_source
 from ..core.event import TOKEN_COLUMNS
 from ..store import reading, reports
 from ..store.database import Row
@@ -24,7 +25,7 @@ _COUNTS = ("sessions", *TOKEN_COLUMNS)
 @since_option
 @json_option
 def usage(by: reports.Grouping, since: datetime | None, as_json: bool) -> None:
-    """Show tokens, and their cost at list prices."""
+    """Show tokens, their cost, and where that cost comes from."""
     with reading() as database:
         rows = reports.usage(database, by, since)
     if as_json:
@@ -40,12 +41,20 @@ def _show(rows: list[Row]) -> None:
     keys = columns[: columns.index("sessions")]
     costs = [row["cost_usd"] for row in rows if row["cost_usd"] is not None]
     lines = [
-        [*(row[key] for key in keys), *(count(row[n]) for n in _COUNTS), dollars(row["cost_usd"])]
+        [
+            *(row[key] for key in keys),
+            *(count(row[column]) for column in _COUNTS),
+            dollars(row["cost_usd"]),
+            row["cost_source"] or "",
+        ]
         for row in rows
     ]
     totals = (count(sum(row[column] for row in rows)) for column in TOKEN_COLUMNS)
-    lines.append(["total", *[""] * len(keys), *totals, dollars(sum(costs) if costs else None)])
-    names = (name.removesuffix("_tokens").replace("_", " ") for name in (*keys, *_COUNTS, "cost"))
+    cost = dollars(sum(costs) if costs else None)
+    source = common_source(row["cost_source"] for row in rows)
+    lines.append(["total", *[""] * len(keys), *totals, cost, source or ""])
+    headings = (*keys, *_COUNTS, "cost", "source")
+    names = (name.removesuffix("_tokens").replace("_", " ") for name in headings)
     say_table([name.upper() for name in names], lines, widest=48)
     if tokens := sum(row["rehydration_tokens"] for row in rows):
         known = [row["rehydration_cost_usd"] for row in rows if row["rehydration_cost_usd"]]

@@ -42,6 +42,8 @@ class Price(Table, frozen=True):
     cache_read: Rate | None = None
     cache_write: Rate | None = None
     cache_write_1h: Rate | None = None
+    web_search: Rate = 10.0
+    """Per thousand searches. The default is what Anthropic and OpenAI charge."""
 
 
 class Alerts(Table, frozen=True):

@@ -5,15 +5,20 @@ from collections.abc import Iterator, Mapping
 from datetime import UTC, date, datetime
 from importlib.util import find_spec
 from itertools import pairwise
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Literal
 
 import msgspec
 
 from .config import Price
+from .model_names import listed_model, plain_name
 
 if TYPE_CHECKING:
-    from genai_prices.types import ModelInfo
+    from genai_prices.types import ModelInfo, ModelPrice, PriceVariant
 
+STANDARD_TIER = ""
+
+_RULES_VERSION = 2
+"""Raise this when the same price list gives other rates, so that stores are priced again."""
 _NO_LIMIT = 2**62
 _LIBRARY_NAMES = {
     "input": "input_mtok",
@@ -21,13 +26,20 @@ _LIBRARY_NAMES = {
     "cache_read": "cache_read_mtok",
     "cache_write": "cache_write_mtok",
     "cache_write_1h": "cache_write_1h_mtok",
+    "web_search": "web_searches_kcount",
 }
+_TIER_SETTINGS = frozenset(("speed", "service_tier", "processing"))
 
 
 class Rates(msgspec.Struct, kw_only=True):
-    """Dollars per million tokens, for calls of some dates and some sizes. None is unknown."""
+    """Dollars per million tokens, for calls of one tier, some dates and some sizes.
+
+    None is unknown. `web_search` is per thousand searches.
+    """
 
     model: str
+    source: Literal["config", "list", "none"] = "none"
+    service_tier: str = STANDARD_TIER
     valid_from: date = date.min
     valid_until: date = date.max
     above_tokens: int = -1
@@ -37,6 +49,7 @@ class Rates(msgspec.Struct, kw_only=True):
     cache_read: float | None = None
     cache_write: float | None = None
     cache_write_1h: float | None = None
+    web_search: float | None = None
 
     def __post_init__(self) -> None:
         if self.cache_read is None:
@@ -48,56 +61,91 @@ class Rates(msgspec.Struct, kw_only=True):
 
 
 def price_list_edition(overrides: Mapping[str, Price]) -> str:
-    """Changes when any rate may have, and is found without the library's slow import."""
+    """Return a text that changes when any rate may have, without the library's slow import."""
     spec = find_spec("genai_prices")
     installed = os.stat(spec.origin).st_mtime_ns if spec and spec.origin else 0
-    return f"{installed} {msgspec.json.encode(overrides).decode()}"
+    return f"{_RULES_VERSION} {installed} {msgspec.json.encode(overrides).decode()}"
 
 
 def rates_of(model: str, overrides: Mapping[str, Price]) -> list[Rates]:
-    """Rows that cover every date and size between them, each once."""
-    for name, price in overrides.items():
-        if name.rpartition("/")[2].lower() == model:
-            return [Rates(model=model, **msgspec.structs.asdict(price))]
-    known = _lookup(model)
-    return list(_library_rates(model, known)) if known else [Rates(model=model)]
+    """Return rows that cover every date and size once, for each tier that has a price.
+
+    The user's own price is a single row, which stands for every tier.
+    """
+    own = {name.rpartition("/")[2].lower(): price for name, price in overrides.items()}
+    if price := own.get(model) or own.get(plain_name(model)):
+        return [Rates(model=model, source="config", **msgspec.structs.asdict(price))]
+    if not (known := listed_model(model)):
+        return [Rates(model=model)]
+    tiers = _tiers(known).items()
+    return [row for tier, variants in tiers for row in _listed_rates(model, known, tier, variants)]
 
 
 def context_window(model: str) -> int | None:
-    known = _lookup(model)
+    known = listed_model(model)
     return known.context_window if known else None
 
 
-def _lookup(model: str) -> "ModelInfo | None":
-    from genai_prices.data_snapshot import get_snapshot
+def _tiers(known: "ModelInfo") -> dict[str, list["PriceVariant"]]:
+    """Return the model's tiers, each with the variants of its price over time."""
+    tiers: dict[str, list[PriceVariant]] = {STANDARD_TIER: []}
+    for variant in known.price_variants or ():
+        (setting, tier), *other_conditions = variant.when.items()
+        if setting in _TIER_SETTINGS and tier != "default" and not other_conditions:
+            tiers.setdefault(tier, []).append(variant)
+    return tiers
 
-    try:
-        return get_snapshot().find_provider_model(model, None, None, None)[1]
-    except LookupError:
-        return None
 
-
-def _library_rates(model: str, known: "ModelInfo") -> Iterator[Rates]:
+def _listed_rates(
+    model: str, known: "ModelInfo", tier: str, variants: list["PriceVariant"]
+) -> Iterator[Rates]:
     periods = known.prices if isinstance(known.prices, list) else []
-    changes = {getattr(period.constraint, "start_date", date.min) for period in periods}
+    first_listed = min((_start(variant.constraint) for variant in variants), default=date.min)
+    changes = {_start(each.constraint) for each in (*periods, *variants)}
     for start, end in pairwise(sorted({date.min, *changes, date.max})):
-        # A few providers charge by the time of day; their rate at noon stands for all of it.
-        listed = known.get_prices(datetime(start.year, start.month, start.day, 12, tzinfo=UTC))
-        prices = {ours: vars(listed).get(theirs) for ours, theirs in _LIBRARY_NAMES.items()}
-        steps = {tier.start for price in prices.values() for tier in getattr(price, "tiers", ())}
-        for above, up_to in pairwise(sorted({-1, *steps, _NO_LIMIT})):
+        # The list dates a tier from the day it was added, though the tier was sold before. On
+        # earlier days it keeps its first ratio to the standard price.
+        listed_on = max(start, first_listed)
+        of_tier = known.get_prices(_noon(listed_on), variants[0].when if variants else None)
+        standard, standard_when_listed = (known.get_prices(_noon(d)) for d in (start, listed_on))
+        for above, up_to in _size_ranges(of_tier, standard, standard_when_listed):
+            rates: dict[str, Any] = {}
+            for ours, theirs in _LIBRARY_NAMES.items():
+                rate, then, later = (
+                    _rate_above(vars(prices).get(theirs), above)
+                    for prices in (of_tier, standard, standard_when_listed)
+                )
+                rates[ours] = rate * (then / later) if rate and then and later else rate
             yield Rates(
                 model=model,
+                source="list",
+                service_tier=tier,
                 valid_from=start,
                 valid_until=end,
                 above_tokens=above,
                 up_to_tokens=up_to,
-                **{name: _rate_above(price, above) for name, price in prices.items()},
+                **rates,
             )
+
+
+def _start(constraint: object) -> date:
+    return getattr(constraint, "start_date", date.min)
+
+
+def _noon(day: date) -> datetime:
+    """A few providers charge by the time of day; their rate at noon stands for all of it."""
+    return datetime(day.year, day.month, day.day, 12, tzinfo=UTC)
+
+
+def _size_ranges(*price_sets: "ModelPrice") -> Iterator[tuple[int, int]]:
+    """Split the sizes of a request wherever a long-context rate begins."""
+    prices = (vars(each).get(name) for each in price_sets for name in _LIBRARY_NAMES.values())
+    steps = {step.start for price in prices for step in getattr(price, "tiers", ())}
+    return pairwise(sorted({-1, *steps, _NO_LIMIT}))
 
 
 def _rate_above(price: Any, tokens: int) -> float | None:
     if price is None:
         return None
-    reached = [tier.price for tier in getattr(price, "tiers", ()) if tier.start <= tokens]
+    reached = [step.price for step in getattr(price, "tiers", ()) if step.start <= tokens]
     return float(reached[-1] if reached else getattr(price, "base", price))

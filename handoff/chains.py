@@ -5,6 +5,7 @@ from datetime import datetime
 
 import msgspec
 
+from ..core.cost_sources import common_source
 from ..core.event import SessionKey
 from ..core.graph import Graph
 from ..core.lookup import short_ids, the_one
@@ -29,6 +30,7 @@ class Hop(msgspec.Struct, kw_only=True):
     cache_read_tokens: int = 0
     cache_write_tokens: int = 0
     cost_usd: float | None = None
+    cost_source: str | None = None
 
     @property
     def key(self) -> SessionKey:
@@ -65,6 +67,7 @@ class Chain(msgspec.Struct):
     links: list[Link]
     cost_usd: float | None
     """None unless that of every session is known."""
+    cost_source: str | None = None
 
 
 def chains(
@@ -98,7 +101,9 @@ def chains(
 
 def _chain(hops: list[Hop], links: list[Link]) -> Chain:
     costs = [hop.cost_usd for hop in hops if hop.cost_usd is not None]
-    return Chain(hops, links, round(sum(costs), 6) if len(costs) == len(hops) else None)
+    if len(costs) < len(hops):
+        return Chain(hops, links, None)
+    return Chain(hops, links, round(sum(costs), 6), common_source(hop.cost_source for hop in hops))
 
 
 def _hops(

@@ -6,6 +6,7 @@ from operator import itemgetter
 from typing import NamedTuple
 
 from ..core import event as ev
+from ..core.cost_sources import common_source
 from ..core.errors import BeaconError
 from ..core.event import Event, SessionKey
 from ..core.lookup import the_one
@@ -13,7 +14,7 @@ from . import overview
 from .database import Database, Row
 from .events import events_by_id, rows_with_ids
 
-_UNSHOWN = [ev.STARTED, ev.USAGE, ev.INVOKED, ev.REWOUND]
+_UNSHOWN = [ev.STARTED, ev.USAGE, ev.RUNNING_COST, ev.INVOKED, ev.REWOUND]
 
 
 class Wanted(NamedTuple):
@@ -146,7 +147,7 @@ def one_session(database: Database, key: SessionKey) -> Row:
 
 
 def usage_overview(database: Database, since: date) -> dict[str, list[Row]]:
-    """Tokens and known cost by day, runtime, model and project. Days are in order."""
+    """Tokens and known cost by day, runtime, model and project, and in all. Days are in order."""
     directories = {
         (harness, session_id): directory
         for harness, session_id, directory in database.run(
@@ -159,6 +160,7 @@ def usage_overview(database: Database, since: date) -> dict[str, list[Row]]:
         if row["day"] >= since
     ]
     groups = {name: _totals(used, name) for name in ("day", "harness", "model", "project")}
+    groups["all"] = _totals([row | {"all": None} for row in used], "all")
     groups["day"].sort(key=itemgetter("name"))
     for row in groups["day"]:
         row["day_number"] = (row["name"] - groups["day"][0]["name"]).days
@@ -168,8 +170,13 @@ def usage_overview(database: Database, since: date) -> dict[str, list[Row]]:
 def _totals(used: list[Row], column: str) -> list[Row]:
     measures = ("tokens", "cost_usd", "unpriced_tokens")
     totals: dict[object, Row] = defaultdict(lambda: dict.fromkeys(measures, 0))
+    sources: dict[object, set[str | None]] = defaultdict(set)
     for row in used:
         for measure in measures:
             totals[row[column]][measure] += row[measure] or 0
-    named = (total | {"name": name} for name, total in totals.items())
+        sources[row[column]].add(row["cost_source"])
+    named = (
+        total | {"name": name, "cost_source": common_source(sources[name])}
+        for name, total in totals.items()
+    )
     return sorted(named, key=itemgetter("tokens"), reverse=True)

@@ -54,11 +54,14 @@ def _edition_of(database: Database) -> object:
 
 
 _CHANGED = "SELECT DISTINCT session_id FROM events WHERE revision > $revision"
-_SESSIONS = _Remembered(
-    "FROM sessions",
-    "session_id",
-    f"{_CHANGED} UNION SELECT session_id FROM internal.sessions WHERE revision > $revision",
-)
+_CHANGED_WITH_COSTS = f"""
+    WITH changed AS MATERIALIZED (
+        {_CHANGED} UNION SELECT session_id FROM internal.sessions WHERE revision > $revision
+    )
+    FROM changed
+    UNION SELECT affected_id FROM internal.cost_dependencies SEMI JOIN changed USING (session_id)
+"""
+_SESSIONS = _Remembered("FROM sessions", "session_id", _CHANGED_WITH_COSTS)
 _LINKS = _Remembered(
     "FROM handoffs", "target_session_id", f"{_CHANGED} AND action = 'session.handoff'"
 )
@@ -66,10 +69,11 @@ _TOKENS = " + ".join(TOKEN_COLUMNS)
 _USAGE = _Remembered(
     f"""SELECT harness, session_id, timestamp::DATE AS day, model, sum({_TOKENS})::BIGINT AS tokens,
         coalesce(sum(cost_usd), 0) AS cost_usd,
+        internal.common_source(cost_source) AS cost_source,
         coalesce(sum({_TOKENS}) FILTER (cost_usd IS NULL), 0)::BIGINT AS unpriced_tokens
     FROM internal.usage GROUP BY ALL""",
     "session_id",
-    f"{_CHANGED} AND action = 'token.usage'",
+    _CHANGED_WITH_COSTS,
 )
 
 

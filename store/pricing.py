@@ -11,7 +11,12 @@ def price_models(
     database: Database, models: Collection[str], overrides: Mapping[str, Price]
 ) -> None:
     """Look up the models that are new. One with no price gets a row too, and so is asked once."""
-    new = sorted(set(models) - _priced(database)) if models else []
+    if not models:
+        return
+    # The rates that an older Beacon stored have no tiers. A restored backup can bring them back.
+    if database.run("SELECT 1 FROM internal.prices WHERE source IS NULL LIMIT 1"):
+        price_again(database, overrides)
+    new = sorted(set(models) - _priced(database))
     database.insert("internal.prices", [r for model in new for r in rates_of(model, overrides)])
 
 

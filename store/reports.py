@@ -71,6 +71,7 @@ def usage(database: Database, by: Grouping, since: datetime | None = None) -> li
             round(sum(cost_usd), 6) AS cost_usd,
             coalesce(sum({" + ".join(TOKEN_COLUMNS)}) FILTER (cost_usd IS NULL), 0)::BIGINT
                 AS unpriced_tokens,
+            internal.common_source(cost_source) AS cost_source,
             coalesce(sum({" + ".join(TOKEN_COLUMNS)}) FILTER ({_REHYDRATES}), 0)::BIGINT
                 AS rehydration_tokens,
             round(sum(cost_usd) FILTER ({_REHYDRATES}), 6) AS rehydration_cost_usd
@@ -90,7 +91,8 @@ def _add_subagents(database: Database, rows: list[Row], since: datetime | None) 
     totals = database.rows(
         f"""
         WITH RECURSIVE {_FAMILIES}
-        SELECT harness, head_id, {_SUMS}, round(sum(cost_usd), 6) AS cost_usd
+        SELECT harness, head_id, {_SUMS}, round(sum(cost_usd), 6) AS cost_usd,
+            internal.common_source(cost_source) AS cost_source
         FROM internal.usage JOIN families USING (harness, session_id)
         WHERE timestamp >= $since
         GROUP BY ALL

@@ -101,7 +101,11 @@ CREATE TABLE internal.prices (
     output DOUBLE,
     cache_read DOUBLE,
     cache_write DOUBLE,
-    cache_write_1h DOUBLE
+    cache_write_1h DOUBLE,
+    web_search DOUBLE,
+    service_tier VARCHAR DEFAULT '',
+    -- config, list or none. It is NULL after an upgrade, until the model is priced again.
+    source VARCHAR
 );
 
 CREATE TABLE internal.alerts (

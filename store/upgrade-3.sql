@@ -8,6 +8,10 @@ ALTER TABLE events ADD COLUMN record_hash BIGINT;
 ALTER TABLE events ADD COLUMN withdrawn VARCHAR;
 ALTER TABLE events ADD COLUMN reader_version INTEGER;
 
+ALTER TABLE internal.prices ADD COLUMN web_search DOUBLE;
+ALTER TABLE internal.prices ADD COLUMN service_tier VARCHAR DEFAULT '';
+ALTER TABLE internal.prices ADD COLUMN source VARCHAR;
+
 CREATE TABLE internal.uncovered (event_id UUID NOT NULL);
 CREATE TABLE internal.copy_progress (revision BIGINT NOT NULL);
 

@@ -11,6 +11,7 @@ from starlette.requests import Request
 from starlette.responses import HTMLResponse, Response
 
 from ..core.config import load_config
+from ..core.cost_sources import source_in_words
 from ..core.errors import BeaconError
 from ..core.runtimes import BY_HARNESS, title_of
 from ..core.text import money, printable, to_json
@@ -72,6 +73,7 @@ _TEMPLATES = Environment(
 )
 _TEMPLATES.filters |= {
     "money": money,
+    "cost_source": source_in_words,
     "compact": _compact,
     "runtime": title_of,
     "colour": _colour,

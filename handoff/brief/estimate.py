@@ -9,7 +9,7 @@ import msgspec
 from ...core import event as ev
 from ...core.config import Carry
 from ...core.event import Event
-from ...core.prices import Rates
+from ...core.prices import STANDARD_TIER, Rates
 from .document import Brief
 
 _BYTES_PER_TOKEN = 4
@@ -59,7 +59,7 @@ def cost_of_staying(events: Sequence[Event], rates_for: RatesFor, today: date) -
     for event in events:
         if event.action == ev.PROMPT:
             turns.append([])
-        elif event.action == ev.USAGE and event.model:
+        elif event.action == ev.USAGE and event.model and _is_main_call(event):
             turns[-1].append(event)
     # What comes before any prompt is a request on the side, such as a compaction's.
     turns = [turn for turn in turns[1:] if turn]
@@ -68,7 +68,7 @@ def cost_of_staying(events: Sequence[Event], rates_for: RatesFor, today: date) -
     last = turns[-1][-1]
     context = _context(last) + (last.output_tokens or 0)
     stay = Stay(last.model or "", context)
-    rates = _applying(rates_for(stay.model), context, today)
+    rates = _applying(rates_for(stay.model), context, today, last.service_tier)
     if rates.input is None or rates.output is None:
         return stay
     is_cached = bool(last.cache_read_tokens or last.cache_write_tokens)
@@ -93,15 +93,21 @@ def _replayed(
     return round(cost / 1e6, 6)
 
 
+def _is_main_call(call: Event) -> bool:
+    """Neither a sum of several calls nor an advisor's call tells the size of the context."""
+    return not call.is_total and not (call.attributes or {}).get("is_advisor")
+
+
 def _context(call: Event) -> int:
     return sum(n or 0 for n in (call.input_tokens, call.cache_read_tokens, call.cache_write_tokens))
 
 
-def _applying(rates: Sequence[Rates], tokens: int, today: date) -> Rates:
+def _applying(rates: Sequence[Rates], tokens: int, today: date, tier: str | None = None) -> Rates:
     covering = (
         row
         for row in rates
-        if row.valid_from <= today < row.valid_until
+        if (row.source == "config" or row.service_tier == (tier or STANDARD_TIER))
+        and row.valid_from <= today < row.valid_until
         and row.above_tokens < tokens <= row.up_to_tokens
     )
     return next(covering, Rates(model=""))

@@ -56,3 +56,68 @@ def test_overrides_apply_to_what_is_stored_whenever_they_change(home):
     assert costs() == [0.0004, 0]
     home.configure("")
     assert costs() == [None, 0.0006]
+
+
+def call(home, name="a", model="claude-opus-4-8", start="2026-11-02T10:00:00Z", **usage):
+    """Save a session with one call, of 100,000 input tokens unless `usage` says otherwise."""
+    session = ClaudeSession(home, name, model=model, start=start)
+    block = {"type": "text", "text": "Hi"}
+    return session.assistant(block, message_id=name, usage={"input_tokens": 100_000} | usage).save()
+
+
+def test_tiers_regions_and_searches_have_their_own_prices(home):
+    searches = {"web_search_requests": 10}
+    call(home, "a", speed="fast")
+    call(home, "b", service_tier="batch")
+    call(home, "c", inference_geo="us", server_tool_use=searches)
+    call(home, "d", service_tier="priority")
+    call(home, "e", speed="unheard_of")
+    assert costs() == [1, 0.25, 0.55 + 0.1, 0.5, None]
+
+
+def test_a_tier_has_its_price_on_days_before_the_list_added_it(home):
+    call(home, "a", model="gpt-5.4", start="2026-05-01T10:00:00Z", speed="priority")
+    call(home, "b", model="gpt-5.4", start="2026-05-01T10:00:00Z", speed="flex")
+    assert costs() == [0.5, 0.125]
+
+
+def test_your_own_price_holds_for_every_tier_region_and_spelling(home):
+    call(home, "a", speed="fast", inference_geo="us")
+    call(home, "b", model="eu.anthropic.claude-opus-4-8-v1:0")
+    call(home, "c", server_tool_use={"web_search_requests": 10})
+    home.configure("[prices]\nclaude-opus-4-8 = {input = 1, output = 1, web_search = 5}")
+    assert costs() == pytest.approx([0.1, 0.1, 0.15])
+
+
+def test_an_advisor_that_only_a_later_line_names_is_a_call_of_its_own(home):
+    session = call(home, model="claude-sonnet-4-5", input_tokens=300_000)
+    sync()
+    half = {"type": "message", "input_tokens": 150_000}
+    advice = {"type": "advisor_message", "model": "claude-opus-4-7", "input_tokens": 1000}
+    usage = {"input_tokens": 300_000, "iterations": [half, advice, half]}
+    session.assistant({"type": "text", "text": "So."}, message_id="a", usage=usage).save()
+    # Neither half is long enough for the long-context rate.
+    assert costs() == [0.9 + 0.005]
+    assert column("SELECT model FROM internal.usage ORDER BY cost_usd") == [
+        "claude-opus-4-7",
+        "claude-sonnet-4-5",
+    ]
+
+
+def test_a_model_is_known_by_any_spelling_and_never_taken_for_a_similar_one(home):
+    input_rates = {
+        "anthropic/claude-opus-4.5": 5,
+        "claude-opus-4-5@20251101": 5,
+        "claude-opus-5[1m]": 5,
+        "claude-fable-5.1": 10,
+        "global.anthropic.claude-opus-4-5-20251101-v1:0": 5,
+        "arn:aws:bedrock:eu-west-1:1:inference-profile/eu.anthropic.claude-opus-4-5-v1:0": 5.5,
+        "codex-mini-latest": 1.5,
+        "claude-opus-4-10": None,
+        "us.anthropic.claude-opus-4-10-v1:0": None,
+        "claude-opus-4.6-fast": None,
+        "arn:aws:bedrock:eu-west-1:1:application-inference-profile/a1b2c3": None,
+    }
+    for number, model in enumerate(input_rates):
+        call(home, f"{number:02}", model=model, input_tokens=1000)
+    assert costs() == [rate and rate / 1000 for rate in input_rates.values()]

@@ -21,6 +21,13 @@ class Filled:
     tokens: int
 
 
+@dataclass(frozen=True)
+class Billed:
+    """A part of a reply that says nothing, and adds these fields to the reply's usage."""
+
+    usage: dict
+
+
 def is_side_request(request):
     return not request.get("tools")
 
@@ -35,7 +42,7 @@ def conversation(request):
 
 def events(request, reply, serial):
     usage = _usage(reply)
-    reply = [part for part in reply if not isinstance(part, Filled)]
+    reply = [part for part in reply if not isinstance(part, Filled | Billed)]
     message = {
         "id": f"msg_{serial:06}",
         "type": "message",
@@ -60,6 +67,8 @@ def _usage(reply):
     for part in reply:
         if isinstance(part, Filled):
             return {**USAGE, "cache_read_input_tokens": part.tokens - uncached}
+        if isinstance(part, Billed):
+            return USAGE | part.usage
     return USAGE
 
 

@@ -1,0 +1,20 @@
+"""Where a cost comes from: the values of `cost_source`, and how they are put in words."""
+
+from collections.abc import Iterable
+
+_IN_WORDS = {
+    "config": "at your own prices",
+    "list": "at list prices",
+    "runtime": "as the runtime recorded",
+    "mixed": "from several sources",
+}
+
+
+def common_source(sources: Iterable[str | None]) -> str | None:
+    """Return the source of a sum of costs, as `internal.common_source` does in SQL."""
+    known = set(filter(None, sources))
+    return "mixed" if len(known) > 1 else next(iter(known), None)
+
+
+def source_in_words(source: str | None) -> str:
+    return _IN_WORDS.get(source or "", "")
