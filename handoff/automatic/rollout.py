@@ -2,14 +2,14 @@
 
 from contextlib import suppress
 
-from ...core.decoding import UNUSABLE, as_object, decode
+from ...core.decoding import BAD_DATA, as_object, decode
 from .window import Window
 
 
 def note_line(window: Window, line: bytes) -> None:
     if b'"token_count"' not in line and b'"compacted"' not in line:
         return
-    with suppress(*UNUSABLE):
+    with suppress(ValueError, *BAD_DATA):
         record = as_object(decode(line))
         payload = as_object(record.get("payload"))
         if record.get("type") == "compacted":

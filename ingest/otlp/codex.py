@@ -1,22 +1,21 @@
 """Codex's logs, and the one span that has a session's tokens."""
 
-import re
 from collections.abc import Iterable
 
 from ...core import event as ev
-from ...core.codex_tools import full_name, record_usage
+from ...core.codex_outputs import output_of
+from ...core.codex_prompts import TITLE_REQUEST, words_in
+from ...core.codex_tools import codex_call, full_name, record_result, record_usage
 from ...core.ids import UNSHARED
-from ...core.tools import ToolCall, tool_call
+from ...core.tools import ToolCall
 from ...store.facts import INTERNAL
 from .mapper import Mapper, is_false
 from .record import Record
 
-_TITLE_REQUEST = "Generate a concise, single-line task title"
 _NOISE = (
     *("sse_event", "api_request", "websocket_", "startup_", "turn_ttft", "guardian_probe_"),
     "agent_communication",
 )
-_EXIT_CODE = re.compile(r"^(?:Process exited with code|Exit code:) (-?\d{1,9})$", re.MULTILINE)
 _TURN_TOKENS = "codex.turn.token_usage."
 
 
@@ -35,7 +34,7 @@ class Codex(Mapper):
         name = record.name.removeprefix("codex.")
         if "input_token_count" in record.attributes:
             names = ("input", "cached", "cache_write", "output", "reasoning")
-            self._usage(record, *(record.count(f"{each}_token_count") for each in names))
+            self._usage(record, [record.count(f"{each}_token_count") for each in names])
         elif name == "tool_result":
             self._result(record)
         elif name == "tool_decision":
@@ -57,7 +56,8 @@ class Codex(Mapper):
     def span(self, record: Record) -> None:
         if f"{_TURN_TOKENS}input_tokens" in record.attributes and self.session_of(record):
             names = ("input", "cached_input", "cache_write_input", "output", "reasoning_output")
-            self._usage(record, *(record.count(f"{_TURN_TOKENS}{each}_tokens") for each in names))
+            counts = [record.count(f"{_TURN_TOKENS}{each}_tokens") for each in names]
+            self._usage(record, counts, is_total=True)
         else:
             self.drop()
 
@@ -67,30 +67,35 @@ class Codex(Mapper):
 
     def _prompt(self, record: Record) -> None:
         out, text = self.enter(record), record.text("prompt")
-        if text and text.startswith(_TITLE_REQUEST):
+        if text and text.startswith(TITLE_REQUEST):
             out.add(INTERNAL, record.digest(), UNSHARED)
+            return
+        delegated = out.context.session_id in self._subagents
+        if text is None:
+            self.prompt(record.digest(), None, UNSHARED, delegated=delegated)
+        elif said := words_in(text):
+            self.prompt(record.digest(), said.text, UNSHARED, delegated=delegated, kind=said.kind)
         else:
-            delegated = out.context.session_id in self._subagents
-            self.prompt(record.digest(), text, UNSHARED, delegated=delegated)
+            self.drop()
 
-    def _usage(self, record: Record, *counts: int) -> None:
-        record_usage(self.enter(record, record.start), record.digest(), UNSHARED, counts)
+    def _usage(self, record: Record, counts: list[int], *, is_total: bool = False) -> None:
+        out, tier = self.enter(record, record.start), record.text("service_tier")
+        record_usage(out, record.digest(), UNSHARED, counts, tier, is_total=is_total)
 
     def _result(self, record: Record) -> None:
-        out, call, output = self.enter(record), _call_in(record), record.text("output") or ""
-        header, found, rest = output.partition("\nOutput:\n")
-        code = _EXIT_CODE.search(header) if found and call.kind in ("command", "patch") else None
-        out.called(call)
-        out.finished(
-            call,
-            rest if found else output,
-            failed=is_false(record.attributes.get("success")),
-            exit_code=int(code[1]) if code else None,
+        out, call, output = self.enter(record), _call_in(record), output_of(record.text("output"))
+        failed = is_false(record.attributes.get("success"))
+        output = output._replace(
+            exit_code=output.exit_code if call.kind in ("command", "patch") else None,
             duration_ms=record.duration_ms(),
+            failed=failed,
+            refused=failed and output.refused,
         )
+        out.called(call)
+        record_result(out, call, output)
 
 
 def _call_in(record: Record) -> ToolCall:
     name = full_name(record.text("tool_namespace") or "", record.text("tool_name") or "unknown")
     call_id = record.text("call_id") or record.digest()
-    return tool_call(call_id, name, record.attributes.get("arguments"))
+    return codex_call(call_id, name, record.attributes.get("arguments"))

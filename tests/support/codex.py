@@ -123,6 +123,15 @@ class CodexSession(Transcript):
         told = f"Wall time: 0.1 seconds\nProcess exited with code {exit_code}\nOutput:\n{output}"
         return self.tool("exec_command", {"cmd": command}, told, item=item | fields)
 
+    def script(self, source, *printed, status="completed", during=()):
+        """A code-mode call. `during` holds the events that Codex writes while the script runs."""
+        call_id = self._new_id("call_")
+        self.response("custom_tool_call", name="exec", call_id=call_id, input=source)
+        for event in during:
+            self.record("event_msg", **event)
+        output = script_output(status, *printed)
+        return self.response("custom_tool_call_output", call_id=call_id, output=output)
+
     def read(self, path, content="text"):
         """Codex reads with a command, so this counts as one too."""
         return self.command(f"cat {path}", content, parsed_cmd=[{"type": "read", "path": path}])
@@ -204,6 +213,11 @@ class CodexSession(Transcript):
         changes = {whole: {"type": verb.lower(), **change}}
         item = {"type": "FileChange", "changes": changes, "status": "completed"}
         return self.tool("apply_patch", patch, _with_metadata("Success.", 0), item=item)
+
+
+def script_output(status, *printed):
+    header = f"Script {status}\nWall time 0.1 seconds\nOutput:\n"
+    return [{"type": "input_text", "text": text} for text in (header, *printed)]
 
 
 def _with_metadata(output, exit_code):

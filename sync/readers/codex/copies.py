@@ -1,17 +1,20 @@
 """Forks and subagents can open with a copy of their parent's history. Older ones mark no end."""
 
+from collections.abc import Iterator
+from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
 
 import msgspec
 
-from ....core.decoding import UNUSABLE, as_object, decode
+from ....core.decoding import BAD_DATA, as_object, decode
 from ....core.ids import fingerprint
 from ..files import walk
 from ..lines import open_lines, pieces_of
 from . import FOLDERS, named_ids
 from .records import Line, Payload
 
+_MAX_CANDIDATES = 64
 _LINE = msgspec.json.Decoder(Line)
 
 
@@ -21,19 +24,16 @@ class Parent:
         self._child_id = child_id
         self._child_path = Path(child_path)
 
-    def follow(self, copied: int, payload: Payload) -> int | None:
+    def follow(self, copied: int, payload: Payload, *, in_copied_turn: bool) -> int | None:
         """How far into the parent's history a copy is after this record. None if it is over."""
         if not (signature := _signature_of(payload)):
             return copied
-        if self._history:
-            try:
-                return self._history.index(signature, copied) + 1
-            except ValueError:
-                return None
+        with suppress(ValueError):
+            return self._history.index(signature, copied) + 1
+        # The parent's file may be gone or rewritten, but a copy keeps the ids of its turns.
         if payload.type == "task_started":
-            # The parent's file is gone, but a copy keeps the ids of its turns.
-            return 1 if _is_older(str(payload.turn_id), self._child_id) else None
-        return copied or None
+            return copied or 1 if _is_older(str(payload.turn_id), self._child_id) else None
+        return copied if in_copied_turn else None
 
     def has(self, payload: Payload) -> bool:
         return _signature_of(payload) in self._history
@@ -41,23 +41,31 @@ class Parent:
     @cached_property
     def _history(self) -> list[str]:
         """The signatures of the parent's records, in order. Empty if its file is gone."""
-        from zstandard import ZstdError
+        return [
+            signature
+            for path in _rollouts_beside(self._child_path)
+            if named_ids(path)[0] == self._session_id
+            for signature in _signatures(path)
+        ]
 
-        folders = self._child_path.parents
-        root = next((folder.parent for folder in folders if folder.name in FOLDERS), folders[0])
-        try:
-            return [
-                signature
-                for folder in FOLDERS
-                for path, _ in walk(root / folder, self._is_its_file, [])
-                if Path(path) != self._child_path
-                for signature in _signatures(path)
-            ]
-        except (OSError, ZstdError):
-            return []
 
-    def _is_its_file(self, name: str) -> bool:
-        return named_ids(name)[0] == self._session_id
+def maker_of(turn: Payload, session_id: str, path: str) -> str | None:
+    """Find the session that made a turn which is older than the session whose file it opens."""
+    turn_id, signature = str(turn.turn_id), _signature_of(turn)
+    if not _is_older(turn_id, session_id):
+        return None
+    others = ((named_ids(other)[0], other) for other in _rollouts_beside(Path(path)))
+    earlier = sorted((each for each in others if _is_older(each[0], turn_id)), reverse=True)
+    makers = (maker for maker, file in earlier[:_MAX_CANDIDATES] if signature in _signatures(file))
+    return next(makers, None)
+
+
+def _rollouts_beside(path: Path) -> Iterator[str]:
+    root = next((folder.parent for folder in path.parents if folder.name in FOLDERS), path.parent)
+    for folder in FOLDERS:
+        for other, _ in walk(root / folder, lambda name: bool(named_ids(name)[0]), []):
+            if Path(other) != path:
+                yield other
 
 
 def _is_older(one: str, other: str) -> bool:
@@ -83,11 +91,13 @@ def _signature_of(payload: Payload) -> str | None:
 
 
 def _signatures(path: str) -> list[str]:
+    from zstandard import ZstdError
+
     signatures: list[str | None] = []
-    with open_lines(path) as file:
+    with suppress(OSError, ZstdError), open_lines(path) as file:
         for line in pieces_of(file):
             try:
                 signatures.append(_signature_of(decode(line, _LINE).unwrapped()[1]))
-            except UNUSABLE:
+            except (ValueError, *BAD_DATA):
                 continue
     return list(filter(None, signatures))

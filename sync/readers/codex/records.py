@@ -8,14 +8,17 @@ import msgspec
 from ....core.decoding import as_list, as_object, as_text, decode
 
 _NULL = msgspec.Raw(b"null")
-_INJECTED = re.compile(
+_CONTEXT_BLOCK = re.compile(
     r"\s*(?:# AGENTS\.md instructions|<(?:environment_context|user_instructions)>"
     # Codex's own tags are nearly all of several words; a person's `<task>` is a prompt.
     r"|<(skill|[a-z]+(?:[_ ][a-z]+){1,8})(?: [^>]*)?>.*</\1>\s*$|</?image\b[^>]*>$)",
     re.DOTALL,
 )
 
-BOOKKEEPING = ("world_state", "inter_agent_communication_metadata", "state")
+BOOKKEEPING = (
+    *("world_state", "inter_agent_communication_metadata", "state", "retained_context"),
+    *("security_risk_score", "dynamic_tools_updated", "realtime_item"),
+)
 
 
 class Payload(msgspec.Struct, gc=False):
@@ -53,6 +56,29 @@ class Payload(msgspec.Struct, gc=False):
     info: Any = None
     usage: Any = None
     response_id: Any = None
+    service_tier: Any = None
+    error: Any = None
+    reason: Any = None
+    trigger_turn: Any = None
+    goal: Any = None
+    goal_turn_id: Any = msgspec.field(default=None, name="turnId")
+    # The rest are of the events that end a tool call or a review in the legacy layout.
+    item_id: Any = None
+    status: Any = None
+    success: Any = None
+    command: Any = None
+    parsed_cmd: Any = None
+    aggregated_output: Any = None
+    exit_code: Any = None
+    duration: Any = None
+    changes: Any = None
+    stdout: Any = None
+    stderr: Any = None
+    invocation: Any = None
+    result: msgspec.Raw = _NULL
+    query: Any = None
+    target: Any = None
+    review_output: Any = None
 
     def texts(self) -> list[str]:
         """The text blocks of a message."""
@@ -61,8 +87,8 @@ class Payload(msgspec.Struct, gc=False):
         return [content] if isinstance(content, str) else list(filter(None, map(as_text, blocks)))
 
     def typed_text(self) -> str:
-        """A user-role message, without the blocks that Codex itself puts there."""
-        return "\n".join(text for text in self.texts() if not _INJECTED.match(text))
+        """Join the blocks of a user-role message that an event would also carry."""
+        return "\n".join(text for text in self.texts() if not _CONTEXT_BLOCK.match(text))
 
 
 class Line(Payload, gc=False):

@@ -2,7 +2,7 @@
 
 import msgspec
 
-_MOST_REMEMBERED = 32
+_MAX_REMEMBERED = 32
 
 
 class Turns(msgspec.Struct, omit_defaults=True):
@@ -11,10 +11,13 @@ class Turns(msgspec.Struct, omit_defaults=True):
     last_prompt: str | None = None
     prompted_turn: str | None = None
     opener: str | None = None
+    is_running: bool = False
+    last_error: str | None = None
+    """The fingerprint of the last error of this turn."""
 
     def begin(self, turn_id: str, position: int) -> None:
         self.starts.setdefault(turn_id, position)
-        if len(self.starts) > _MOST_REMEMBERED:
+        if len(self.starts) > _MAX_REMEMBERED:
             del self.starts[next(iter(self.starts))]
 
     def start_after(self, turn_id: str) -> int | None:
@@ -25,7 +28,7 @@ class Turns(msgspec.Struct, omit_defaults=True):
     def note_prompt(self, key: str, turn_id: str | None, position: int) -> bool:
         """True for the prompt that opened the turn, and not for one that joined it."""
         if key != self.last_prompt:
-            self.prompt_starts = [*self.prompt_starts[-_MOST_REMEMBERED:], position]
+            self.prompt_starts = [*self.prompt_starts[-_MAX_REMEMBERED:], position]
         if turn_id != self.prompted_turn:
             self.prompted_turn, self.opener = turn_id, key
         self.last_prompt = key
