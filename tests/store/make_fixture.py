@@ -58,7 +58,7 @@ def _live_a_little(home):
     _hook(home, "still-in-the-spool", "Not stored yet.")
 
 
-def _anonymous(member):
+def anonymous(member):
     member.uname = member.gname = ""
     return member
 
@@ -76,7 +76,7 @@ def main():
         plain.replace(home.store)
         answers = {name: home.query(f"FROM {name} ORDER BY ALL") for name in PUBLIC}
         with tarfile.open(FIXTURES / f"format-{FORMAT}.tar.xz", "x:xz") as archive:
-            archive.add(home.beacon_folder, ".beacon/endpoint", filter=_anonymous)
+            archive.add(home.beacon_folder, ".beacon/endpoint", filter=anonymous)
             member, content = tarfile.TarInfo("answers.json"), json.dumps(answers).encode()
             member.size = len(content)
             archive.addfile(member, io.BytesIO(content))
