@@ -6,6 +6,7 @@ import msgspec
 
 from ....core.claude_tools import claude_call
 from ....core.decoding import Malformed, text_of
+from ....core.ids import fingerprint
 from ....core.tools import ToolCall
 
 BOOKKEEPING = frozenset(
@@ -102,6 +103,18 @@ class Record(msgspec.Struct, rename="camel", gc=False):
     def blocks(self) -> list[Block]:
         content = self.body().content
         return [Block("text", content)] if isinstance(content, str) else content
+
+    def key(self) -> str:
+        """Return the record's uuid, or a fingerprint of its time and content if it has none."""
+        if self.uuid:
+            return self.uuid
+        blocks = self.blocks() if self.message else []
+        content = [block.text or block.thinking or block.id for block in blocks]
+        queued = text_of(self.attachment and self.attachment.prompt)
+        return fingerprint("\n".join([str(self.timestamp), *content, queued]))
+
+    def is_queued_message(self) -> bool:
+        return self.attachment is not None and self.attachment.type == "queued_command"
 
     def call(self, call_id: str) -> ToolCall:
         """Return the tool call with this id, or one of an unknown tool if the record lacks it."""

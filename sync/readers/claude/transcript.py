@@ -44,7 +44,7 @@ class Transcript(Log[Record, State]):
 
     def handle(self, record: Record) -> None:
         self.out.record_hash = copies.record_hash(record)
-        if record.type in ("user", "assistant") or _is_queued_message(record):
+        if record.type in ("user", "assistant") or record.is_queued_message():
             self.out.at(record.timestamp)
         if self.source.is_transcript and (source := self._copies.source_of(record)):
             self._drop_copy(record, source)
@@ -124,13 +124,14 @@ class Transcript(Log[Record, State]):
         elif record.subtype == "local_command":
             request = request_in(text_of(record.content))
             if request and request.kind == "command":
-                self._own(record).prompt(_key(record), request.text, kind="command")
+                self._own(record).prompt(record.key(), request.text, kind="command")
 
     def _assistant(self, record: Record) -> None:
         state, message = self.state, record.body()
         if message.model == "<synthetic>" or record.is_api_error_message:
+            queue.record_removed(self)
             if error := error_in(record):
-                self._own(record).say(ev.ERROR, _key(record), error)
+                self._own(record).say(ev.ERROR, record.key(), error)
             return
         out = self._own(record)
         out.use_model(message.model)
@@ -138,16 +139,16 @@ class Transcript(Log[Record, State]):
         queue.note_reply(self)
         for index, block in enumerate(record.blocks()):
             if block.type == "text":
-                out.say(ev.MESSAGE, f"{_key(record)}:{index}", block.text)
+                out.say(ev.MESSAGE, f"{record.key()}:{index}", block.text)
             elif block.type == "thinking":
-                out.say(ev.REASONING, f"{_key(record)}:{index}", block.thinking)
+                out.say(ev.REASONING, f"{record.key()}:{index}", block.thinking)
             elif block.type == "tool_use":
                 self.hold(block.id, record)
                 out.called(claude_call(block.id, block.name, block.input))
             else:
                 self.expects_messages = True
         # Each line of a reply repeats its usage, and the output count may still be rising.
-        reply_id = message.id or _key(record)
+        reply_id = message.id or record.key()
         output = as_int((message.usage or {}).get("output_tokens")) or 0
         has_grown = reply_id != state.reply_id or output > state.reply_output
         if message.usage and (has_grown or has_extras(message.usage)):
@@ -180,7 +181,7 @@ class Transcript(Log[Record, State]):
                 return
         request = request_of(record, text)
         if record.is_compact_summary or (not request and text.startswith(SUMMARY_OPENING)):
-            self._own(record).say(ev.SUMMARY, _key(record), text)
+            self._own(record).say(ev.SUMMARY, record.key(), text)
         elif request:
             self._prompt(record, request)
         elif self._is_subagent and not self.state.started and text.startswith("<teammate-message"):
@@ -193,13 +194,14 @@ class Transcript(Log[Record, State]):
             self._own(record)
             self._user_shell(typed, tagged(text, "bash-stdout") + tagged(text, "bash-stderr"))
         else:
+            queue.record_removed(self)
             follow_notifications(self, raw)
 
     def _prompt(self, record: Record, request: Request) -> None:
         has_waited = queue.note_prompt(self, request.text) or record.prompt_source == "queued"
         self.state.context.turn_id = record.prompt_id
         self._open_turn(record).prompt(
-            _key(record),
+            record.key(),
             request.text,
             record.prompt_id,
             delegated=self._is_delegated(record),
@@ -223,7 +225,7 @@ class Transcript(Log[Record, State]):
 
     def _user_shell(self, typed: Record, output: str | None) -> None:
         command = tagged(user_text(typed), "bash-input")
-        self.out.finished(user_shell(_key(typed), command), output)
+        self.out.finished(user_shell(typed.key(), command), output)
 
     def _results(self, record: Record, results: list[Block]) -> None:
         state = self.state
@@ -237,10 +239,10 @@ class Transcript(Log[Record, State]):
             record_result(self, call, result, record)
             if all(call_id != running for running, _ in state.background.values()):
                 self.release(call_id)
-        self.out.prompt(_key(record), words_beside_results(record), kind="feedback")
+        self.out.prompt(record.key(), words_beside_results(record), kind="feedback")
 
     def _attachment(self, record: Record, attachment: Attachment) -> None:
-        if _is_queued_message(record):
+        if record.is_queued_message():
             text, request = text_of(attachment.prompt), queued_request(attachment)
             is_new = queue.note_attachment(self, text, is_prompt=bool(request))
             if not request:
@@ -248,7 +250,7 @@ class Transcript(Log[Record, State]):
             elif is_new:
                 kind = "queued" if request.kind == "typed" else request.kind
                 delegated = self._is_delegated(record)
-                self._own(record).prompt(_key(record), request.text, delegated=delegated, kind=kind)
+                self._own(record).prompt(record.key(), request.text, delegated=delegated, kind=kind)
         elif attachment.type == "model_call" and not self.source.is_transcript:
             # A request on the side, such as a compaction's. It has no place in the conversation.
             self.out.at(record.timestamp)
@@ -257,17 +259,4 @@ class Transcript(Log[Record, State]):
             self.state.context.directory = record.cwd
             came = as_object(attachment.came)
             request_id, usage = as_text(came.get("requestId")), as_object(came.get("usage"))
-            record_usage(self.out, _key(record), request_id, usage)
-
-
-def _is_queued_message(record: Record) -> bool:
-    return record.attachment is not None and record.attachment.type == "queued_command"
-
-
-def _key(record: Record) -> str:
-    if record.uuid:
-        return record.uuid
-    blocks = record.blocks() if record.message else []
-    content = [block.text or block.thinking or block.id for block in blocks]
-    queued = text_of(record.attachment and record.attachment.prompt)
-    return fingerprint("\n".join([str(record.timestamp), *content, queued]))
+            record_usage(self.out, record.key(), request_id, usage)

@@ -4,6 +4,7 @@ import pytest
 
 from tests.support.claude import ClaudeSession
 from tests.sync.readers.reading import read, sources, sql, sync
+from tests.sync.readers.test_claude_prompts import by_hook, by_otlp
 from tests.sync.readers.test_splits import assert_same_when_split
 
 COMMANDS = (
@@ -57,6 +58,19 @@ def test_an_error_without_a_code_is_a_refusal_in_releases_that_give_codes(
 ):
     ClaudeSession(home).tool("Bash", {"command": "x"}, error, failed=True, version=version).save()
     assert read().of("command", "failed") == ([True] if ran else [])
+
+
+def test_a_refusal_that_a_hook_or_otlp_reports_is_no_command():
+    call = {"tool_name": "Bash", "tool_use_id": "t", "tool_input": '{"command": "x"}'}
+    error = "This command requires approval"
+    for events in (
+        by_hook("PermissionDenied", reason=error, **call),
+        by_hook("PostToolUseFailure", error=error, **call),
+        by_otlp("tool_result", success="false", error=error, **call),
+    ):
+        assert [(event.action, event.command) for event in events if event.failed] == [
+            ("tool.failed", "x")
+        ]
 
 
 def test_a_refused_mcp_call_was_not_invoked(home):

@@ -162,6 +162,17 @@ def test_what_an_ended_process_left_in_the_queue_was_never_sent(home):
     assert read().prompts() == ["Go", "Resume", "Sent"]
 
 
+@pytest.mark.parametrize("is_interrupted", [True, False], ids=["interrupted", "failed"])
+def test_a_queued_prompt_counts_when_its_turn_ends_without_a_reply(home, is_interrupted):
+    session = ClaudeSession(home, model="<synthetic>").prompt("Go")
+    session.queue("enqueue", "Sent").queue("remove")
+    if is_interrupted:
+        session.user("[Request interrupted by user]").save()
+    else:
+        session.reply("API Error: 529").save()
+    assert read().prompts() == ["Go", "Sent"]
+
+
 def test_the_cursor_holds_none_of_the_queues_text(home):
     ClaudeSession(home).prompt("Go").queue("enqueue", "Wombat").queue("remove").save()
     ((state, _),) = read().states.values()
