@@ -1,18 +1,14 @@
-"""What OpenCode's prompts and tool calls mean, in its store and its plugin alike."""
+"""What OpenCode's tool calls, errors and token counts mean, in its store and its plugin alike."""
 
 import re
 
+from . import event as ev
+from .decoding import Json, as_int, as_object, as_text
 from .recorder import Recorder
 from .tools import ToolCall, tool_call
 
-_QUOTED_BY_RUN = re.compile(r'"((?:\\"|[^"])*+)"\n?')
-_NEVER_RAN = ("rejected permission", "specified a rule which prevents", "invalid arguments")
-
-
-def as_typed(prompt: str) -> str:
-    """The `run` command puts quotes round an argument that has a space in it."""
-    quoted = " " in prompt and _QUOTED_BY_RUN.fullmatch(prompt)
-    return quoted[1].replace('\\"', '"') if quoted else prompt
+_REFUSED = ("rejected permission", "specified a rule which prevents", "invalid arguments")
+_CUT_SHORT = re.compile(r"abort|interrupt|cancel|timed out|timeout", re.IGNORECASE)
 
 
 def call_of(call_id: str, name: str, given: object) -> ToolCall:
@@ -24,7 +20,47 @@ def call_of(call_id: str, name: str, given: object) -> ToolCall:
 def record_error(
     out: Recorder, call: ToolCall, error: str | None, duration_ms: int | None = None
 ) -> None:
-    if error and any(sign in error for sign in _NEVER_RAN):
+    """Record a call that ended in an error."""
+    was_refused = any(sign in (error or "") for sign in _REFUSED)
+    # A command that ran to its end is `completed`, whatever its exit code. So unless it was cut
+    # short, an error means that a plugin blocked it or that it could not be started.
+    was_started = call.command and _CUT_SHORT.search(error or "")
+    if was_refused or (call.kind == "command" and not was_started):
         out.failed(call, error)
     else:
         out.finished(call, error, failed=True, duration_ms=duration_ms)
+
+
+def record_turn_error(out: Recorder, key: str, message: Json) -> None:
+    """Record the error that ended a reply, unless a person stopped it."""
+    if as_object(error := message.get("error")).get("name") != "MessageAbortedError":
+        out.say(ev.ERROR, key, error_text(error))
+
+
+def error_text(error: object) -> str | None:
+    named = as_object(error)
+    message = named.get("message") or as_object(named.get("data")).get("message")
+    return as_text(error) or as_text(message or named.get("name"))
+
+
+def record_usage(out: Recorder, key: str, record: Json) -> None:
+    """Record the tokens and the cost of a message, or of a `step-finish` part."""
+    tokens = as_object(record.get("tokens"))
+    cache = as_object(tokens.get("cache"))
+    fresh, output, reasoning, total = (
+        as_int(tokens.get(name)) or 0 for name in ("input", "output", "reasoning", "total")
+    )
+    read, written = (as_int(cache.get(name)) or 0 for name in ("read", "write"))
+    # The second generation has no total, and always counts reasoning apart.
+    is_apart = total >= fresh + read + written + output + reasoning
+    if is_apart or (not total and "content" in record):
+        output += reasoning
+    out.usage(
+        key,
+        fresh=fresh,
+        output=output,
+        cache_read=read,
+        cache_write=written,
+        reasoning=tokens.get("reasoning"),
+        cost=record.get("cost"),
+    )

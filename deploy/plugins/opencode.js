@@ -3,7 +3,7 @@ import { spawn } from "node:child_process"
 
 const COMMAND = "@BEACON_HOOK@"
 const VARIABLES = "@BEACON_ENV@"
-const MOST_WAIT_MS = 250
+const MAX_WAIT_MS = 250
 
 // Waits for the pipe to take the lines, and not for the program, which may outlive the agent.
 const send = (lines) =>
@@ -14,7 +14,7 @@ const send = (lines) =>
       stdio: ["pipe", "ignore", "ignore"],
       detached: true,
     })
-    const timer = setTimeout(resolve, MOST_WAIT_MS)
+    const timer = setTimeout(resolve, MAX_WAIT_MS)
     const done = () => resolve(clearTimeout(timer))
     child.on("error", done)
     child.stdin.on("error", done)
@@ -46,7 +46,7 @@ export const Beacon = async ({ client, directory }) => {
 
   // A resumed session was created before this process, and may be a subagent's.
   const lookUp = quietly(async (id) => {
-    const patience = new Promise((resolve) => setTimeout(resolve, MOST_WAIT_MS))
+    const patience = new Promise((resolve) => setTimeout(resolve, MAX_WAIT_MS))
     const answer = await Promise.race([client.session.get({ path: { id } }), patience])
     if (answer?.data) sessions.set(id, answer.data)
   })

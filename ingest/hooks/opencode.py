@@ -4,10 +4,11 @@ The plugin puts a `session.updated` event in front of each, for the directory an
 """
 
 from ...core import event as ev
-from ...core.decoding import Json, as_int, as_list, as_object, as_text, text_of
-from ...core.opencode_tools import as_typed, call_of, record_error
+from ...core.decoding import Json, as_int, as_list, as_object, as_text, required_text, text_of
+from ...core.opencode_prompts import answers_in, feedback_in, input_in
+from ...core.opencode_tools import call_of, record_error, record_turn_error, record_usage
 from ...core.tools import ToolCall, tool_call
-from .recording import HookRecorder, required
+from .recording import HookRecorder
 
 _BUILT_IN_SUBAGENTS = ("general", "explore")
 _SAID = {"text": ev.MESSAGE, "reasoning": ev.REASONING}
@@ -15,7 +16,7 @@ _SAID = {"text": ev.MESSAGE, "reasoning": ev.REASONING}
 
 def record(out: HookRecorder, call: Json) -> None:
     given, result = as_object(call.get("input")), as_object(call.get("output"))
-    match required(call.get("hook")):
+    match required_text(call.get("hook")):
         case "event":
             _event(out, as_object(given.get("event")))
         case "chat.message":
@@ -29,7 +30,7 @@ def record(out: HookRecorder, call: Json) -> None:
 
 
 def _enter(out: HookRecorder, about: Json) -> None:
-    if required(about.get("sessionID")) != out.context.session_id:
+    if required_text(about.get("sessionID")) != out.context.session_id:
         out.enter(about["sessionID"])
         out.began = 0
 
@@ -52,11 +53,11 @@ def _event(out: HookRecorder, event: Json) -> None:
             _part(out, as_object(about.get("part")))
         case "permission.asked":
             _enter(out, about)
-            out.approval("requested", required(about.get("id")), _asked_for(about))
+            out.approval("requested", required_text(about.get("id")), _asked_for(about))
         case "permission.replied":
             _enter(out, about)
-            reply = required(about.get("reply") or about.get("response"))
-            key = required(about.get("requestID") or about.get("permissionID"))
+            reply = required_text(about.get("reply") or about.get("response"))
+            key = required_text(about.get("requestID") or about.get("permissionID"))
             out.approval("allowed" if reply in ("once", "always") else "denied", key, reason=reply)
         case _:
             pass
@@ -67,15 +68,13 @@ def _prompt(out: HookRecorder, given: Json, result: Json) -> None:
     message = as_object(result.get("message"))
     out.at(as_object(message.get("time")).get("created"))
     out.use_model(as_object(message.get("model")).get("modelID"))
-    out.context.turn_id = key = required(message.get("id"))
-    parts = map(as_object, as_list(result.get("parts")))
-    typed = (part for part in parts if not part.get("synthetic") and not part.get("ignored"))
-    text = as_typed(text_of([part.get("text") or part.get("prompt") for part in typed]))
+    out.context.turn_id = key = required_text(message.get("id"))
+    said = input_in([as_object(part) for part in as_list(result.get("parts"))])
     # Where the session could not be looked up, the agent's name is the only sign of a subagent.
     if not out.began and message.get("agent") in _BUILT_IN_SUBAGENTS:
-        out.prompt(key, text, delegated=True)
+        out.prompt(key, said.text, delegated=True)
     else:
-        out.submitted(key, text)
+        out.submitted(key, said.text, kind=said.kind)
 
 
 def _ended_here(out: HookRecorder, about: Json, end: object) -> bool:
@@ -89,20 +88,9 @@ def _reply(out: HookRecorder, message: Json) -> None:
     if not _ended_here(out, message, as_object(message.get("time")).get("completed")):
         return
     out.use_model(message.get("modelID"))
-    tokens = as_object(message.get("tokens"))
-    counts = {**tokens, **as_object(tokens.get("cache"))}
-    fresh, output, reasoning, read, written = figures = [
-        as_int(counts.get(key)) or 0 for key in ("input", "output", "reasoning", "read", "write")
-    ]
-    reasoning_is_apart = (as_int(tokens.get("total")) or 0) >= sum(figures)
-    out.usage(
-        required(message.get("id")),
-        fresh=fresh,
-        output=output + reasoning * reasoning_is_apart,
-        cache_read=read,
-        cache_write=written,
-        reasoning=reasoning,
-    )
+    key = required_text(message.get("id"))
+    record_usage(out, key, message)
+    record_turn_error(out, key, message)
 
 
 def _part(out: HookRecorder, part: Json) -> None:
@@ -110,16 +98,18 @@ def _part(out: HookRecorder, part: Json) -> None:
     if not _ended_here(out, part, as_object(state.get("time") or part.get("time")).get("end")):
         return
     if state.get("status") == "error":
-        record_error(out, _call(out, part, state.get("input")), text_of(state.get("error")))
+        call, error = _call(out, part, state.get("input")), text_of(state.get("error"))
+        record_error(out, call, error)
+        out.submitted(f"{call.id}:feedback", feedback_in(error).text, kind="feedback")
     elif kind in _SAID and not part.get("synthetic") and (text := text_of([part])).strip():
         # The reader numbers a reply's texts. Once it has the first, it has the reply.
         first = f"{part.get('messageID')}:{kind}:0"
-        out.add(_SAID[kind], required(part.get("id")), first, message_text=text)
+        out.add(_SAID[kind], required_text(part.get("id")), first, message_text=text)
 
 
 def _call(out: HookRecorder, about: Json, arguments: object) -> ToolCall:
     _enter(out, about)
-    return call_of(required(about.get("callID")), required(about.get("tool")), arguments)
+    return call_of(required_text(about.get("callID")), required_text(about.get("tool")), arguments)
 
 
 def _succeeded(out: HookRecorder, call: ToolCall, result: Json) -> None:
@@ -129,13 +119,14 @@ def _succeeded(out: HookRecorder, call: ToolCall, result: Json) -> None:
     code = as_int(detail.get("exit")) if call.command else None
     output = text_of(result.get("output") or result.get("content"))
     out.finished(call, output, exit_code=code, changes=changes)
+    out.submitted(f"{call.id}:answer", answers_in(call, detail).text, kind="answer")
 
 
 def _asked_for(request: Json) -> ToolCall:
     call_id = as_text(as_object(request.get("tool")).get("callID")) or ""
     detail = as_object(request.get("metadata"))
     patterns = text_of(request.get("patterns"))
-    call = tool_call(call_id, required(request.get("permission")), {"patterns": patterns})
+    call = tool_call(call_id, required_text(request.get("permission")), {"patterns": patterns})
     if call.kind == "command":
         call.command = as_text(detail.get("command")) or patterns
     call.path = as_text(detail.get("filepath"))

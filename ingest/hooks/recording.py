@@ -42,9 +42,11 @@ class HookRecorder(Recorder):
         self, key: str, text: str, shared: str | None = None, kind: PromptKind = "typed"
     ) -> None:
         """Record a prompt. It and its links count as a hook's, even when a plugin sent it."""
+        # In a subagent's session too, it is a person who refuses a call or answers a question.
+        delegated = bool(self.parent) and kind not in ("feedback", "answer")
         road, self.road = self.road, HOOK
         try:
-            self.prompt(key, text, shared, delegated=bool(self.parent), kind=kind)
+            self.prompt(key, text, shared, delegated=delegated, kind=kind)
         finally:
             self.road = road
 

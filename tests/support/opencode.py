@@ -23,13 +23,19 @@ def change(database, sql, *values):
 
 
 def clone(database, count, session_id=FIRST):
-    """Add `count` copies of a session, whose ids end in `_0`, `_1` and so on."""
+    """Add `count` copies of a session, whose ids end in `_0`, `_1` and so on.
+
+    Each one's messages are a millisecond later, since those with equal times are a fork's.
+    """
     with closing(sqlite3.connect(database)) as connection, connection:
         for table, owner in (("session", "id"), ("message", "session_id"), ("part", "session_id")):
             names = [column[1] for column in connection.execute(f"PRAGMA table_info({table})")]
             ids = ("id", "session_id", "message_id")
-            values = ", ".join(f"{name} || ?1" if name in ids else name for name in names)
+            changed = {name: f"{name} || ?1" for name in ids}
+            if table == "message":
+                changed["data"] = "json_set(data, '$.time.created', time_created + ?3)"
+            values = ", ".join(changed.get(name, name) for name in names)
             connection.executemany(
-                f"INSERT INTO {table} SELECT {values} FROM {table} WHERE {owner} = ?2",
-                [(f"_{number}", session_id) for number in range(count)],
+                f"INSERT INTO {table} SELECT {values} FROM {table} WHERE {owner} = ?2 AND ?3",
+                [(f"_{number}", session_id, number + 1) for number in range(count)],
             )

@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from ....core.decoding import UNUSABLE, Json, as_object, decode
+from ....core.decoding import Json, as_object, decode
 from ..protocol import Progress
 
 
@@ -20,11 +20,11 @@ class Stored(NamedTuple):
     messages: list[Message]
 
 
-def parsed(text: str | bytes | None, progress: Progress) -> Json:
+def parsed(text: object, progress: Progress) -> Json:
     """Empty for what is damaged, which keeps its place so that the rest keep theirs."""
     try:
-        record = as_object(decode(text or ""))
-    except UNUSABLE:
+        record = as_object(decode(text)) if isinstance(text, str | bytes) else {}
+    except (ValueError, RecursionError):
         record = {}
     progress.malformed += not record
     return record
