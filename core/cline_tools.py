@@ -1,7 +1,7 @@
-"""What Cline's prompts and tool calls mean. Its files and its plugin hold them in one shape.
+"""What Cline's tool calls mean. Its files and its plugin hold them in one shape.
 
-A prompt's key is its message's id. A call's key is its id, and where one call runs several
-commands or reads several files, each after the first has `#1`, `#2` and so on behind that.
+A call's key is its id. Where one call runs several commands or reads several files, each after
+the first has `#1`, `#2` and so on behind that.
 """
 
 import re
@@ -12,20 +12,7 @@ from .decoding import Json, as_list, as_object, as_text, mended, text_of
 from .recorder import Recorder
 from .tools import ToolCall, tool_call
 
-_USER_INPUT = re.compile(r"\s*<(user_input|user_command)(?:\s[^>]*)?>(.*)</\1>", re.S)
 _EXIT_CODE = re.compile(r"\[?Command exited with code (-?\d{1,9})\]?\n*")
-
-
-def typed_text(text: str) -> str | None:
-    """What is inside the wrapper that Cline puts round a person's words, if there is one."""
-    return found[2] if (found := _USER_INPUT.match(text)) else None
-
-
-def prompt_in(text: str) -> str:
-    """The request in a user message. Empty for a reminder of Cline's own."""
-    if (typed := typed_text(text)) is not None:
-        return typed
-    return "" if text.startswith("[SYSTEM]") else text
 
 
 def calls_in(call_id: str, name: str, given: object) -> list[ToolCall]:
@@ -80,7 +67,7 @@ def record_results(
 def _record_outcome(out: Recorder, call: ToolCall, outcome: Json, duration_ms: int | None) -> None:
     output, error = _text(outcome.get("result")), _text(outcome.get("error"))
     failed = outcome["success"] is False
-    exit_code = None if failed else 0
+    exit_code = None if failed or output.startswith("[Command is still running.") else 0
     if failed and (code := _EXIT_CODE.match(output)):
         exit_code, output = int(code[1]), output[code.end() :]
     elif failed and (code := _EXIT_CODE.search(error)):

@@ -3,7 +3,7 @@ import { spawn } from "node:child_process"
 
 const COMMAND = "@BEACON_HOOK@"
 const VARIABLES = "@BEACON_ENV@"
-const MOST_WAIT_MS = 250
+const MAX_WAIT_MS = 250
 
 // Waits for the pipe to take the lines, and not for the program, which may outlive the agent.
 const send = (lines) =>
@@ -14,7 +14,7 @@ const send = (lines) =>
       stdio: ["pipe", "ignore", "ignore"],
       detached: true,
     })
-    const timer = setTimeout(resolve, MOST_WAIT_MS)
+    const timer = setTimeout(resolve, MAX_WAIT_MS)
     const done = () => resolve(clearTimeout(timer))
     child.on("error", done)
     child.stdin.on("error", done)
@@ -71,11 +71,17 @@ export default {
     }),
     beforeTool: onTool("beforeTool"),
     afterTool: onTool("afterTool"),
-    afterRun: quietly(({ snapshot }) => {
+    afterRun: quietly(({ snapshot, result }) => {
       const start = runStarts.get(snapshot.agentId)
       runStarts.delete(snapshot.agentId)
-      const replies = snapshot.messages.filter((m) => m.role === "assistant" && m.createdAt >= start)
-      return report("afterRun", snapshot, replies.map(wordsOf))
+      // A user message after the first is one with which a person may have steered the run.
+      const isNew = ({ role, createdAt }) =>
+        role === "assistant" ? createdAt >= start : role === "user" && createdAt > start
+      const { runId, status, error } = result ?? {}
+      return report("afterRun", snapshot, snapshot.messages.filter(isNew).map(wordsOf), {
+        result: { runId, status, error: error?.message },
+        endedAt: Date.now(),
+      })
     }),
   },
 }

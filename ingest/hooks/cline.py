@@ -5,11 +5,12 @@ shapes take one road, so that a call which comes in both is one row.
 """
 
 from ...core import event as ev
-from ...core.cline_tools import calls_in, prompt_in, record_results
-from ...core.decoding import Json, as_int, as_list, as_object, as_text, text_of
+from ...core.cline_prompts import input_in, input_in_result, input_in_text
+from ...core.cline_tools import calls_in, record_results
+from ...core.decoding import Json, as_int, as_list, as_object, as_text, required_text, text_of
 from ...core.ids import UNSHARED, fingerprint
 from ...core.tools import ToolCall
-from .recording import HookRecorder, required
+from .recording import HookRecorder
 
 _SAID = {"text": ev.MESSAGE, "reasoning": ev.REASONING}
 _COUNTS = ("inputTokens", "outputTokens", "cacheReadTokens", "cacheWriteTokens")
@@ -19,7 +20,7 @@ def record(out: HookRecorder, call: Json) -> None:
     if "hookName" in call:
         _file_hook(out, call)
         return
-    hook, given = required(call.get("hook")), as_object(call.get("arg"))
+    hook, given = required_text(call.get("hook")), as_object(call.get("arg"))
     snapshot = as_object(given.get("snapshot"))
     if hook == "setup":
         _setup(out, as_object(given.get("ctx")))
@@ -30,7 +31,7 @@ def record(out: HookRecorder, call: Json) -> None:
 
 def _enter(out: HookRecorder, lead: str, agent_id: object, parent_agent_id: object) -> None:
     if parent_agent_id:
-        out.enter(f"{lead}__{required(agent_id)}", lead)
+        out.enter(f"{lead}__{required_text(agent_id)}", lead)
     else:
         out.enter(lead)
 
@@ -47,9 +48,7 @@ def _setup(out: HookRecorder, context: Json) -> None:
 def _plugin_hook(out: HookRecorder, hook: str, given: Json, messages: list[Json]) -> None:
     match hook:
         case "beforeRun" if messages and (message := messages[-1]).get("role") == "user":
-            out.at(message.get("createdAt"))
-            texts = (text_of([block]) for block in as_list(message.get("content")))
-            out.submitted(required(message.get("id")), text_of(list(map(prompt_in, texts))))
+            _prompt(out, message)
         case "beforeTool":
             for call in _calls(given):
                 out.called(call)
@@ -57,24 +56,50 @@ def _plugin_hook(out: HookRecorder, hook: str, given: Json, messages: list[Json]
             out.at(given.get("endedAt"))
             result, took = as_object(given.get("result")), as_int(given.get("durationMs"))
             failed = bool(result.get("isError"))
-            calls = _calls(given)
-            record_results(out, calls, result.get("output"), is_error=failed, duration_ms=took)
+            _results(out, _calls(given), result.get("output"), failed, took)
         case "afterRun":
             for message in messages:
                 if message.get("role") == "assistant":
                     _reply(out, message)
+                elif message.get("role") == "user":
+                    _prompt(out, message)
+            _failure(out, given)
         case _:
             pass
+
+
+def _prompt(out: HookRecorder, message: Json) -> None:
+    said = input_in(message)
+    out.at(message.get("createdAt"))
+    out.submitted(required_text(message.get("id")), said.text, kind=said.kind)
+
+
+def _results(
+    out: HookRecorder, calls: list[ToolCall], output: object, failed: bool, took: int | None
+) -> None:
+    record_results(out, calls, output, is_error=failed, duration_ms=took)
+    said = input_in_result(calls[0], output, is_error=failed)
+    out.submitted(f"{calls[0].id}:{said.kind}", said.text, kind=said.kind)
+
+
+def _failure(out: HookRecorder, given: Json) -> None:
+    result = as_object(given.get("result"))
+    if result.get("status") == "failed":
+        out.at(given.get("endedAt"))
+        error = as_text(result.get("error")) or "The run failed."
+        out.say(ev.ERROR, required_text(result.get("runId")), error)
 
 
 def _calls(given: Json) -> list[ToolCall]:
     call = as_object(given.get("toolCall"))
     arguments = call.get("input") or given.get("input")
-    return calls_in(required(call.get("toolCallId")), required(call.get("toolName")), arguments)
+    return calls_in(
+        required_text(call.get("toolCallId")), required_text(call.get("toolName")), arguments
+    )
 
 
 def _reply(out: HookRecorder, message: Json) -> None:
-    key, metrics = required(message.get("id")), as_object(message.get("metrics"))
+    key, metrics = required_text(message.get("id")), as_object(message.get("metrics"))
     out.at(message.get("createdAt"))
     out.use_model(as_object(message.get("modelInfo")).get("id"))
     for index, block in enumerate(map(as_object, as_list(message.get("content")))):
@@ -83,11 +108,12 @@ def _reply(out: HookRecorder, message: Json) -> None:
     whole, output, read, written = (as_int(metrics.get(name)) or 0 for name in _COUNTS)
     # An input that is smaller than the cache counts cannot contain them.
     fresh = whole - read - written if whole >= read + written else whole
-    out.usage(key, fresh=fresh, output=output, cache_read=read, cache_write=written)
+    cost = metrics.get("cost")
+    out.usage(key, fresh=fresh, output=output, cache_read=read, cache_write=written, cost=cost)
 
 
 def _file_hook(out: HookRecorder, hook: Json) -> None:
-    lead = required(as_object(hook.get("sessionContext")).get("rootSessionId"))
+    lead = required_text(as_object(hook.get("sessionContext")).get("rootSessionId"))
     _enter(out, lead, hook.get("agent_id"), hook.get("parent_agent_id"))
     out.at(hook.get("timestamp"))
     out.context.directory = as_text(next(iter(as_list(hook.get("workspaceRoots"))), None))
@@ -98,8 +124,10 @@ def _file_hook(out: HookRecorder, hook: Json) -> None:
         case "session_shutdown":
             out.add("session.ended", "end", UNSHARED)
         case "prompt_submit":
-            text = prompt_in(text_of(as_object(hook.get("userPromptSubmit")).get("prompt")))
-            out.submitted(f"{out.position} {fingerprint(text)}", text, UNSHARED)
+            text, kind = input_in_text(
+                text_of(as_object(hook.get("userPromptSubmit")).get("prompt"))
+            )
+            out.submitted(f"{out.position} {fingerprint(text)}", text, UNSHARED, kind)
         case "tool_call":
             for call in _file_calls(as_object(hook.get("tool_call"))):
                 out.called(call)
@@ -107,10 +135,12 @@ def _file_hook(out: HookRecorder, hook: Json) -> None:
             result = as_object(hook.get("tool_result"))
             output, took = result.get("output"), as_int(result.get("durationMs"))
             failed = bool(result.get("error"))
-            record_results(out, _file_calls(result), output, is_error=failed, duration_ms=took)
+            _results(out, _file_calls(result), output, failed, took)
         case _:
             pass
 
 
 def _file_calls(call: Json) -> list[ToolCall]:
-    return calls_in(required(call.get("id")), required(call.get("name")), call.get("input"))
+    return calls_in(
+        required_text(call.get("id")), required_text(call.get("name")), call.get("input")
+    )

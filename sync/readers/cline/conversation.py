@@ -1,13 +1,16 @@
 """A list of Cline's messages, one by one. A CLI session may begin as an older task."""
 
 from ....core import event as ev
-from ....core.cline_tools import calls_in, prompt_in, record_results, typed_text
-from ....core.decoding import Json, as_list, as_object, as_text, text_of
+from ....core.cline_prompts import input_in, input_in_result, is_wrapped
+from ....core.cline_tools import calls_in, record_results
+from ....core.decoding import Json, Malformed, as_list, as_object, as_text, required_text, text_of
 from ....core.ids import fingerprint
 from ....core.recorder import Recorder
 from ....core.tools import ToolCall
+from ....core.user_input import UserInput
 from ..protocol import Progress
 from . import markup
+from .older_prompts import older_input_in
 from .usage import record_usage
 
 _WITHOUT_TEXT = ("image", "file", "document", "redacted_thinking")
@@ -25,22 +28,25 @@ class Conversation:
 
     def take(self, index: int, message: Json, request: Json) -> None:
         """`request` is what an older task noted of the model call that the message belongs to."""
-        blocks, role = _blocks(message), message["role"]
+        blocks, role = _blocks(message), required_text(message.get("role"))
         text = text_of(blocks[:1])
-        if role == "user" and typed_text(text) is not None:
+        if role == "user" and is_wrapped(text):
             self._is_older = False
-        elif index == 0 and text.startswith("<task>"):
+        elif index == 0 and text.startswith(("<task>", "<explicit_instructions")):
             self._is_older = True
         # An older message goes by its place and words, which stay when it moves to the new store.
         own_id = None if self._is_older else as_text(message.get("id"))
         key = own_id or f"{index}:{fingerprint(text)}"
-        if role == "assistant":
+        if as_object(message.get("metadata")).get("displayRole") == "error":
+            self._out.say(ev.ERROR, key, text_of(blocks))
+        elif role == "assistant":
             self._assistant(key, message, blocks)
             record_usage(self._out, key, message, request)
         elif role != "user":
             self._unknown("role", role)
         elif self._is_older:
             self._older_user(index, blocks)
+            self._out.say(ev.ERROR, key, as_text(request.get("failure")))
         else:
             self._user(key, message, blocks)
 
@@ -64,7 +70,7 @@ class Conversation:
                     out.say(ev.REASONING, f"{key}:{index}", as_text(block.get("thinking")))
                 case "tool_use":
                     call_id = as_text(block.get("id")) or f"{key}:{index}"
-                    self._call(call_id, str(block["name"]), block.get("input"))
+                    self._call(call_id, required_text(block.get("name")), block.get("input"))
                 case other:
                     self._unknown("content block", other)
 
@@ -82,15 +88,19 @@ class Conversation:
             if block.get("type") == "tool_result":
                 calls, is_error = self._answered(block), bool(block.get("is_error"))
                 record_results(self._out, calls, block.get("content"), is_error=is_error)
+                said = input_in_result(calls[0], block.get("content"), is_error=is_error)
+                self._prompt(f"{calls[0].id}:{said.kind}", said)
             elif block.get("type") != "text":
                 self._unknown("content block", block.get("type"))
-        texts = [text_of([block]) for block in blocks if block.get("type") == "text"]
-        typed = [text for text in texts if typed_text(text) is not None]
         if as_object(message.get("metadata")).get("kind") == "compaction_summary":
-            self._out.say(ev.SUMMARY, key, "\n".join(texts))
+            self._out.say(ev.SUMMARY, key, text_of(blocks))
         else:
-            prompt = "\n".join(filter(None, map(prompt_in, typed or texts)))
-            self._out.prompt(key, prompt, delegated=self._delegated)
+            self._prompt(key, input_in(message))
+
+    def _prompt(self, key: str, said: UserInput) -> None:
+        # In a subagent's session too, it is a person who refuses a call or answers a question.
+        delegated = self._delegated and said.kind not in ("feedback", "answer")
+        self._out.prompt(key, said.text, delegated=delegated, kind=said.kind)
 
     def _older_user(self, index: int, blocks: list[Json]) -> None:
         waiting = blocks[::-1]
@@ -108,11 +118,15 @@ class Conversation:
                 self._unknown("content block", block.get("type"))
             if call and call.name not in markup.SPOKEN:
                 markup.record_older_result(self._out, call, text, bool(block.get("is_error")))
-            for typed in markup.typed_in(text, call):
-                self._out.prompt(f"{index}:{fingerprint(typed)}", typed, delegated=self._delegated)
+            typed, said = older_input_in(text, call)
+            if said.text:
+                self._prompt(f"{index}:{fingerprint(typed)}", said)
 
     def _answered(self, result: Json) -> list[ToolCall]:
-        call_id, name = str(result["tool_use_id"]), as_text(result.get("name")) or "unknown"
+        call_id, name = (
+            required_text(result.get("tool_use_id")),
+            as_text(result.get("name")) or "unknown",
+        )
         return self._open.pop(call_id, None) or calls_in(call_id, name, None)
 
     def _answered_by_name(self, name: str, index: int) -> ToolCall:
@@ -125,7 +139,8 @@ class Conversation:
 
 
 def _blocks(message: Json) -> list[Json]:
-    content = message["content"]
+    if (content := message.get("content")) is None:
+        raise Malformed("a message has no content")
     if isinstance(content, str):
         return [{"type": "text", "text": content}]
     return [as_object(block) for block in as_list(content)]

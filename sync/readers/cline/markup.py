@@ -1,4 +1,4 @@
-"""The older tasks' way of writing prompts, tool calls and results inside plain text."""
+"""The older tasks' way of writing tool calls and results inside plain text."""
 
 import re
 from collections.abc import Iterator
@@ -27,20 +27,13 @@ _TOOLS = """execute_command read_file write_to_file replace_in_file apply_patch 
 _CALL = re.compile(rf"<({'|'.join([*_TOOLS.split(), *SPOKEN])})>(?=\s*<)(.*?)(</\1>|\Z)", re.S)
 _OPENING, _CLOSING = re.compile(r"<(\w+)>"), re.compile(r"</(\w+)>")
 _RESULT = re.compile(r"\[(\w+)(?: .*?)?\] Result:(?:\n|\Z)", re.S)
-# With `re`, these two would search the rest of the text again for each opening that has no end.
+# With `re`, this would search the rest of the text again for each opening that has no end.
 _RE2: Any = re2
-_TYPED = _RE2.compile(
-    "|".join(
-        rf"(?sm:^<{tag}>(?:\n(.*?)\n|(.*?))</{tag}>)"
-        for tag in ("task", "feedback", "user_message", "answer")
-    )
-)
 _REPLACEMENT = _RE2.compile(r"(?sm)^[-<]{3,} SEARCH>?\n(.*?)^={3,}\n(.*?)^[+>]{3,} REPLACE")
 _EXIT_CODE = re.compile(r"Command [^\n]*?exit code (-?\d{1,9})")
 _DIRECTORY = re.compile(r"^# Current Working Directory \((.+)\) Files", re.MULTILINE)
-_NEVER_RAN = ("The user denied", "Skipping tool", "Tool was interrupted", "Task was interrupted")
-_FAILED = "The tool execution failed"
-_MAY_HOLD_FEEDBACK = (*_NEVER_RAN, "The user ", "Command is still running")
+NEVER_RAN = ("The user denied", "Skipping tool", "Tool was interrupted", "Task was interrupted")
+_FAILED = ("The tool execution failed", "Command execution blocked")
 
 
 def pieces_of(text: str) -> Iterator[str | tuple[str, Json]]:
@@ -86,24 +79,13 @@ def result_in(text: str) -> tuple[str, str] | None:
     return (found[1], text[found.end() :]) if (found := _RESULT.match(text)) else None
 
 
-def typed_in(text: str, result_of: ToolCall | None = None) -> list[str]:
-    """What a person wrote. Tags in a file or in a command's output are not that."""
-    is_output = result_of and result_of.name not in SPOKEN
-    if text.startswith("<environment_details>") or (
-        is_output and not text.startswith(_MAY_HOLD_FEEDBACK)
-    ):
-        return []
-    found = _TYPED.search(text)
-    return ["".join(found.groups(""))] if found else []
-
-
 def directory_in(text: str) -> str | None:
     found = _DIRECTORY.search(text.partition("<environment_details>")[2])
     return found[1] if found else None
 
 
 def record_older_result(out: Recorder, call: ToolCall, output: str, is_error: bool) -> None:
-    if is_error or output.startswith((*_NEVER_RAN, _FAILED)):
+    if is_error or output.startswith((*NEVER_RAN, *_FAILED)):
         out.failed(call, output)
     elif call.kind == "command":
         code = _EXIT_CODE.match(output)

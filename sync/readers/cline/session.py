@@ -3,12 +3,14 @@
 from collections.abc import Iterator
 
 from ....core import event as ev
-from ....core.cline_tools import prompt_in
-from ....core.decoding import UNUSABLE, Json, as_int, as_list, as_object, as_text, decode, text_of
+from ....core.cline_prompts import input_in_text
+from ....core.decoding import BAD_DATA, Json, as_int, as_list, as_object, as_text, decode, text_of
 from ....core.event import Event, Item
 from ....core.recorder import Context, Recorder
+from ....core.times import moment_of
 from ..protocol import Progress, Source
 from .conversation import Conversation
+from .copies import copied_until, fork_parent
 from .documents import load, load_companion
 from .layout import HISTORY, companion_of, owner_of
 from .markup import directory_in
@@ -31,7 +33,7 @@ def read_session(source: Source, progress: Progress, limit: int = -1) -> Iterato
     settled = 0 if is_whole else progress.records
     progress.records = max(settled, len(messages))
 
-    out = Recorder(source.harness, Context(source.session_id))
+    out = Recorder(source.harness, Context(source.session_id), times=progress.times)
     out.at(source.modified)
     out.context.version = as_text(as_object(header.get("origin")).get("version"))
     out.context.directory, out.context.branch = as_list(decode(progress.state)) or (None, None)
@@ -46,15 +48,21 @@ def read_session(source: Source, progress: Progress, limit: int = -1) -> Iterato
     requests = requests_in(companion.value) if is_task else {}
     delegated = owner_of(source) != source.session_id
     conversation = Conversation(out, progress, is_older=is_task, delegated=delegated)
+    copy_time = None if delegated else copied_until(as_object(companion.value))
     for index, message in enumerate(map(as_object, messages)):
         request = requests.get(index - (message.get("role") == "assistant"), {})
         out.at(message.get("ts") or request.get("ts"))
         if index == 0:
             out.start()
+        first = len(out.items)
         try:
             conversation.take(index, message, request)
-        except UNUSABLE:
+        except BAD_DATA:
             progress.malformed += 1
+        if copy_time and (moment_of(message.get("ts")) or copy_time) <= copy_time:
+            del out.items[first:]
+        else:
+            copy_time = None
         items = out.take()
         if index >= settled:
             yield from items
@@ -78,8 +86,11 @@ def _describe_session(out: Recorder, source: Source, manifest: Json) -> None:
         return
     # Until it is renamed, the title is the start of the first prompt, perhaps cut inside a secret.
     title = " ".join((as_text(metadata.get("title")) or "").split())
-    prompt = " ".join(prompt_in(as_text(manifest.get("prompt")) or "").split())
-    out.describe(title=None if prompt.startswith(title.rstrip(".…")) else title)
+    prompt = " ".join(input_in_text(as_text(manifest.get("prompt")) or "").text.split())
+    is_own_title = not prompt.startswith(title.rstrip(".…"))
+    out.describe(
+        title=title if is_own_title else None, parent=fork_parent(manifest), relation="fork"
+    )
 
 
 def _describe_task(out: Recorder, source: Source, messages: list[object]) -> None:

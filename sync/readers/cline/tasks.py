@@ -10,14 +10,25 @@ from .documents import load_companion
 
 
 def requests_in(shown: object) -> dict[int, Json]:
-    """Each model call's time and token counts, by the index of the message that it sent."""
+    """Return each model call's time, counts and failure, by the index of the message it sent."""
     requests: dict[int, Json] = {}
-    started = (e for e in map(as_object, as_list(shown)) if e.get("say") == "api_req_started")
-    for number, entry in enumerate(started):
-        before = as_int(entry.get("conversationHistoryIndex"))
-        index = 2 * number if before is None else before + 1
-        requests[index] = {**as_object(entry.get("text")), "ts": entry.get("ts"), "request": None}
+    latest: Json = {}
+    number = 0
+    for entry in map(as_object, as_list(shown)):
+        if entry.get("say") == "api_req_started":
+            before = as_int(entry.get("conversationHistoryIndex"))
+            latest = {**as_object(entry.get("text")), "ts": entry.get("ts"), "request": None}
+            latest["failure"] = _message_of(latest.get("streamingFailedMessage"))
+            requests[2 * number if before is None else before + 1] = latest
+            number += 1
+        elif entry.get("ask") == "api_req_failed":
+            latest["failure"] = _message_of(entry.get("text"))
     return requests
+
+
+def _message_of(error: object) -> object:
+    """Later releases write an error as JSON, and earlier ones as plain text."""
+    return as_object(error).get("message") or error
 
 
 def listing_of(source: Source) -> Json:

@@ -23,4 +23,5 @@ def record_usage(out: Recorder, key: str, message: Json, request: Json) -> None:
     # An input that is smaller than the cache counts cannot contain them.
     if provider not in _COUNTS_CACHE_APART and fresh >= read + written:
         fresh -= read + written
-    out.usage(key, fresh=fresh, output=output, cache_read=read, cache_write=written)
+    cost = metrics.get("cost") or request.get("cost")
+    out.usage(key, fresh=fresh, output=output, cache_read=read, cache_write=written, cost=cost)
