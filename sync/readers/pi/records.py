@@ -4,10 +4,10 @@ from typing import Any
 
 import msgspec
 
-BOOKKEEPING = ("custom", "custom_message", "label", "thinking_level_change")
+BOOKKEEPING = ("custom", "custom_message", "label", "thinking_level_change", "context_edit")
 """Entry types that are known to hold nothing new."""
 
-SILENT_ROLES = ("custom", "hookMessage", "branchSummary", "compactionSummary")
+SILENT_ROLES = ("system", "custom", "hookMessage", "branchSummary", "compactionSummary")
 
 
 class Block(msgspec.Struct, gc=False):
@@ -32,6 +32,9 @@ class Message(msgspec.Struct, rename="camel", gc=False):
     command: str | None = None
     output: str | None = None
     exit_code: Any = None
+    timestamp: Any = None
+    """When the message was made. Its entry has the time at which it joined the conversation."""
+    details: msgspec.Raw = msgspec.Raw(b"null")
 
     def blocks(self) -> list[Block]:
         content = self.content or []
@@ -48,7 +51,11 @@ class Entry(msgspec.Struct, rename="camel", gc=False):
     timestamp: Any = None
     cwd: str | None = None
     parent_session: str | None = None
+    branched_from: str | None = None
+    """The first version's name for `parent_session`."""
     message: Message | None = None
     model_id: str | None = None
     summary: str | None = None
     name: str | None = None
+    model: Any = None
+    usage: Any = None
