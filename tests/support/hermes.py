@@ -5,9 +5,9 @@ import json
 from tests.support.opencode import change
 
 SESSIONS = """id TEXT PRIMARY KEY, cwd, title, model, parent_session_id, started_at, ended_at,
-    end_reason, input_tokens, output_tokens, cache_read_tokens"""
+    end_reason, input_tokens, output_tokens, cache_read_tokens, model_config, estimated_cost_usd"""
 MESSAGES = """id INTEGER PRIMARY KEY AUTOINCREMENT, session_id, role, content, tool_calls,
-    tool_call_id, timestamp, active DEFAULT 1"""
+    tool_call_id, timestamp, active DEFAULT 1, compacted DEFAULT 0"""
 
 
 class HermesSession:
@@ -30,6 +30,12 @@ class HermesSession:
         asked = {"id": call_id, "function": {"name": name, "arguments": json.dumps(arguments)}}
         self.say("assistant", None, tool_calls=json.dumps([asked]))
         return self.say("tool", json.dumps(result), tool_call_id=call_id)
+
+    def used(self, model, task="", **counts):
+        columns = "session_id, model, task, input_tokens, output_tokens, estimated_cost_usd"
+        change(self.database, f"CREATE TABLE IF NOT EXISTS session_model_usage ({columns})")
+        self._insert("session_model_usage", session_id=self.id, model=model, task=task, **counts)
+        return self
 
     def _insert(self, table, **row):
         marks = ", ".join("?" * len(row))
