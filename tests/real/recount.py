@@ -1,9 +1,9 @@
-"""Counts prompts, commands, file changes and tokens in raw transcripts, and compares with the store.
+"""Counts prompts, commands, file changes and tokens in raw transcripts, to check the store.
 
     HOME=A_SCRATCH_HOME python -m tests.real.recount
 
 It shares no code with the readers, and its rules are kept simple on purpose. So a difference is a
-place to look: either the reader or this count may be the one that is wrong. Run `beacon sync` first.
+place to look: either the reader or this count may be wrong. Run `beacon sync` first.
 """
 
 import json
