@@ -24,8 +24,11 @@ class Runtime(NamedTuple):
     """The keys under which `status --json` names folders, each with its path below the root."""
     handoff_flag: str | None = None
     has_times: bool = True
+    """False if an event's time may be only that of its file, or of the prompt before it."""
     other_folders: tuple[str, ...] = ()
     """Further places below the home folder that hold its sessions, unless a root is given."""
+    sibling_folders: tuple[str, ...] = ()
+    """The same, relative to the folder that holds the root, so that they move with it."""
     other_variables: tuple[str, ...] = ()
     """Variables that name a further file or folder of its, relative to the root or absolute."""
     run_against: str | None = None
@@ -51,4 +54,5 @@ class Runtime(NamedTuple):
             root,
             *(root / expanded(value) for value in named),
             *(Path.home() / folder for folder in self.other_folders),
+            *(root.parent / folder for folder in self.sibling_folders),
         ]

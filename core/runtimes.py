@@ -72,8 +72,10 @@ RUNTIMES = (
         moved_by=(("GEMINI_CLI_HOME", ".gemini"),),
         root_flag="--gemini-dir",
         status_paths=(("gemini_dir", ""),),
+        sibling_folders=(".cache/.gemini",),
+        keeps_days=30,
         run_against="0.72.0",
-        reads="Update logs with patches; from its format: rewinds, subagents and JSON documents",
+        reads="Update logs, compression and checkpoints; from its format: subagents and documents",
     ),
     Runtime(
         name="qwen",
@@ -109,7 +111,7 @@ RUNTIMES = (
         root_flag="--sessions-dir",
         status_paths=(("sessions_dir", ""),),
         run_against="1.0.102",
-        reads="Event logs and session names; a subagent's calls and tokens count as its parent's",
+        reads="Event logs, names and forks; a subagent's calls and tokens count as its parent's",
     ),
     Runtime(
         name="cursor",
@@ -121,7 +123,7 @@ RUNTIMES = (
         root_flag="--projects-dir",
         status_paths=(("projects_dir", ""),),
         has_times=False,
-        reads="Agent transcripts and subagents, which hold no times, call ids, results or tokens",
+        reads="Transcripts and subagents, with no results or tokens, and times only on prompts",
     ),
     Runtime(
         name="opencode",

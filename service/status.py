@@ -1,6 +1,8 @@
 """What is captured, when each runtime last synced, and what is waiting."""
 
 from datetime import UTC, datetime
+from pathlib import Path
+from typing import Protocol, runtime_checkable
 
 import msgspec
 
@@ -16,7 +18,15 @@ from ..store.layout import pending_path, store_path
 from ..store.reports import totals_by_harness
 from ..sync.cursors import last_synced
 from ..sync.poll import Target
+from ..sync.readers import reader_of
 from ..sync.status import is_collected, sources_and_cursors
+
+
+@runtime_checkable
+class _KnowsRetention(Protocol):
+    """A reader that can tell from the runtime's settings how long it keeps transcripts."""
+
+    def keeps_days(self, root: Path, default: float) -> float | None: ...
 
 
 class RuntimeStatus(msgspec.Struct, kw_only=True):
@@ -90,12 +100,12 @@ def _runtime_status(runtime: Runtime, totals: Row, warnings: list[str]) -> Runti
         for source, cursor in sources_and_cursors(target, warnings)
         if not is_collected(source, cursor)
     ]
-    if unread and runtime.keeps_days:
+    if unread and (days := _keeps_days(target)):
         oldest = min(source.modified for source in unread)
+        why = "by default" if days == runtime.keeps_days else "by its settings"
         warnings.append(
-            f"{runtime.title} deletes transcripts after {runtime.keeps_days} days by default. The "
-            f"oldest that is not synced may go on "
-            f"{_modified(oldest + runtime.keeps_days * 86_400):%Y-%m-%d}: run `beacon sync`."
+            f"{runtime.title} deletes transcripts after {days:g} days {why}. The oldest that is "
+            f"not synced may go on {_modified(oldest + days * 86_400):%Y-%m-%d}: run `beacon sync`."
         )
     return RuntimeStatus(
         harness=runtime.harness,
@@ -105,6 +115,13 @@ def _runtime_status(runtime: Runtime, totals: Row, warnings: list[str]) -> Runti
         waiting_sessions=len({source.session_id for source in unread}),
         **totals,
     )
+
+
+def _keeps_days(target: Target) -> float | None:
+    reader, default = reader_of(target.runtime), target.runtime.keeps_days
+    if default and isinstance(reader, _KnowsRetention):
+        return reader.keeps_days(target.root, default)
+    return default
 
 
 def _waiting_since() -> datetime | None:

@@ -24,7 +24,15 @@ from .otlp_names import this_sender
 _RESULTS = (ev.COMPLETED, ev.FAILED, ev.COMMAND, ev.READ, ev.MODIFIED, ev.MCP)
 _ENDINGS = (ev.MESSAGE, ev.ERROR, "session.ended")
 _DEEDS = (*_RESULTS, *_ENDINGS, ev.PROMPT, ev.INVOKED, ev.REASONING)
-_MOST_MILLISECONDS = 7 * 86_400_000
+MAX_MILLISECONDS = 7 * 86_400_000
+_PROVIDERS = {
+    "anthropic": ("claude",),
+    "openai": ("gpt", "codex", "o1", "o3", "o4"),
+    "gcp.gemini": ("gemini",),
+    "deepseek": ("deepseek",),
+    "x_ai": ("grok",),
+}
+"""The conventions' name for a provider, with how the names of its models and agents begin."""
 
 
 class _Step(NamedTuple):
@@ -60,7 +68,8 @@ def spans(changes: Changes, *, is_filtered: bool) -> list[ReadableSpan]:
             for event in sent
             if event.action in (*_RESULTS, ev.USAGE)
         )
-        has_answer = [step.action for step in turn if step.action in _DEEDS][-1] in _ENDINGS
+        last_action = [step.action for step in turn if step.action in _DEEDS][-1]
+        has_answer = last_action in _ENDINGS
         if not (has_answer or following):
             continue
         deciding = turn if has_answer or not following else [*turn, following]
@@ -71,7 +80,8 @@ def spans(changes: Changes, *, is_filtered: bool) -> list[ReadableSpan]:
                 for step in turn
                 if step.action == ev.HANDOFF and (step.event_id in batch or not is_filtered)
             ]
-            found.append(_root(prompt, turn[-1].timestamp, links, sender))
+            error = "session_error" if last_action == ev.ERROR else None
+            found.append(_root(prompt, turn[-1].timestamp, links, sender, error))
     return found
 
 
@@ -119,13 +129,36 @@ def _link(handoff: _Step, prompts: list[_Step]) -> Link:
     return Link(_context(source, source), attributes)
 
 
-def _root(prompt: _Step, end: datetime, links: list[Link], sender: str) -> ReadableSpan:
+def _conventional(
+    operation: str, harness: str, model: str | None, error: str | None
+) -> dict[str, str]:
+    """Return the attributes that the conventions require. An unknown provider is the agent."""
+    providers = (
+        name for name, starts in _PROVIDERS.items() if (model or harness).startswith(starts)
+    )
+    attributes = {
+        "gen_ai.operation.name": operation,
+        "gen_ai.provider.name": next(providers, harness),
+    }
+    return attributes | ({"error.type": error} if error else {})
+
+
+def _error_type(event: ev.Event) -> str | None:
+    if not event.failed:
+        return None
+    return str(event.exit_code) if event.exit_code else "tool_error"
+
+
+def _root(
+    prompt: _Step, end: datetime, links: list[Link], sender: str, error: str | None
+) -> ReadableSpan:
     return ReadableSpan(
         f"invoke_agent {prompt.harness}",
         _context(prompt.fact_id, prompt.fact_id),
         resource=resource_of(sender, prompt.host),
         attributes=named({"harness": prompt.harness, "session_id": prompt.session_id})
-        | {"gen_ai.operation.name": "invoke_agent"},
+        | _conventional("invoke_agent", prompt.harness, None, error),
+        status=Status(StatusCode.ERROR if error else StatusCode.UNSET),
         links=links,
         start_time=nanoseconds(prompt.timestamp),
         end_time=nanoseconds(end),
@@ -136,7 +169,7 @@ def _root(prompt: _Step, end: datetime, links: list[Link], sender: str) -> Reada
 def _child(event: ev.Event, prompt: _Step, began: datetime | None, sender: str) -> ReadableSpan:
     is_call = event.action == ev.USAGE
     operation, subject = ("chat", event.model) if is_call else ("execute_tool", event.tool_name)
-    took = timedelta(milliseconds=min(max(event.duration_ms or 0, 0), _MOST_MILLISECONDS))
+    took = timedelta(milliseconds=min(max(event.duration_ms or 0, 0), MAX_MILLISECONDS))
     end = nanoseconds(event.timestamp)
     start = nanoseconds(began) if began else end - took // timedelta(microseconds=1) * 1000
     return ReadableSpan(
@@ -144,7 +177,8 @@ def _child(event: ev.Event, prompt: _Step, began: datetime | None, sender: str) 
         _context(prompt.fact_id, event.fact_id),
         parent=_context(prompt.fact_id, prompt.fact_id),
         resource=resource_of(sender, event.host),
-        attributes=described(event) | {"gen_ai.operation.name": operation},
+        attributes=described(event)
+        | _conventional(operation, event.harness, event.model, _error_type(event)),
         status=Status(StatusCode.ERROR if event.failed else StatusCode.UNSET),
         start_time=min(max(start, 0), end),
         end_time=end,

@@ -4,6 +4,7 @@ from typing import Any
 
 from ...core import event as ev
 from ...core.decoding import as_int, as_object
+from ...core.gemini_prompts import prompt_in
 from ...core.ids import UNSHARED
 from ...core.tools import tool_call
 from .mapper import Mapper, is_false
@@ -35,8 +36,7 @@ class Gemini(Mapper):
         elif name == "tool_call":
             self._call(record)
         elif name == "user_prompt":
-            self.enter(record)
-            self.prompt(record.digest(), record.text("prompt"), UNSHARED)
+            self._user_prompt(record)
         elif name == "api_error":
             error = record.text("error", "error.message") or name
             self.enter(record).say(ev.ERROR, record.digest(), error)
@@ -63,6 +63,15 @@ class Gemini(Mapper):
             "cache_read": cached,
             "reasoning": thought,
         }
+
+    def _user_prompt(self, record: Record) -> None:
+        self.enter(record)
+        if not (text := record.text("prompt")):
+            self.prompt(record.digest(), None, UNSHARED)
+        elif prompt := prompt_in([text]):
+            self.prompt(record.digest(), prompt.text, UNSHARED, kind=prompt.kind)
+        else:
+            self.drop()
 
     def _call(self, record: Record) -> None:
         out, given = self.enter(record), record.attributes

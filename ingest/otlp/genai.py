@@ -2,16 +2,21 @@
 
 from collections.abc import Iterable
 from contextlib import suppress
+from typing import Any
+
+import msgspec
 
 from ...core import event as ev
-from ...core.decoding import Json, as_list, as_object, as_text, decode, text_of
-from ...core.event import Event
+from ...core.decoding import BAD_DATA, Json, as_list, as_object, as_text, decode, text_of
+from ...core.event import Event, Session
 from ...core.ids import UNSHARED, fingerprint
 from ...core.tools import tool_call
 from .mapper import Mapper, trace_of
-from .record import Record
+from .record import Record, digest_of
 
 _USAGE = "gen_ai.usage."
+_TOKEN_COUNTERS = "gen_ai.client.inference.usage."
+_TOKEN_HISTOGRAM = "gen_ai.client.token.usage"
 _SUMS_ITS_CHILDREN = ("invoke_agent", "invoke_workflow")
 
 
@@ -20,7 +25,10 @@ class GenAI(Mapper):
 
     def preview(self, records: Iterable[Record]) -> None:
         self._session_of_trace: dict[str, str] = {}
+        self._senders_of_counters: set[str] = set()
         for record in records:
+            if record.name.startswith(_TOKEN_COUNTERS):
+                self._senders_of_counters.add(digest_of(record.resource))
             if record.trace_id and (session_id := super().session_of(record)):
                 self._session_of_trace[record.trace_id] = session_id
 
@@ -36,12 +44,42 @@ class GenAI(Mapper):
     def span(self, record: Record) -> None:
         if not self._mapped(record):
             super().span(record)
+        if not record.parent_span_id and record.trace_id in self._session_of_trace:
+            self._adopt_earlier_spans(record)
 
     def point(self, record: Record) -> None:
-        if record.name == "gen_ai.client.token.usage":
+        if record.name.startswith(_TOKEN_COUNTERS):
+            kind = record.name.removeprefix(_TOKEN_COUNTERS).removesuffix("_tokens")
+            record.attributes = record.attributes | {self.token_type: kind}
             self.gather_tokens(record)
-        else:
+        elif record.name != _TOKEN_HISTOGRAM:
             super().point(record)
+        elif digest_of(record.resource) in self._senders_of_counters:
+            self.drop()  # The older metric repeats what the counters say.
+        else:
+            self.gather_tokens(record)
+
+    def counts_of(self, tokens: dict[str, int]) -> dict[str, Any]:
+        cached, written = tokens.get("cache_read.input", 0), tokens.get("cache_write.input", 0)
+        return {
+            "fresh": tokens.get("input", 0) - cached - written,
+            "output": tokens.get("output"),
+            "cache_read": cached,
+            "cache_write": written,
+            "reasoning": tokens.get("reasoning.output"),
+        }
+
+    def _adopt_earlier_spans(self, root: Record) -> None:
+        """Spans end before their root, so an earlier body may have made a session of the trace."""
+        if (conversation := self.session_of(root)) != root.trace_id:
+            self.out.items.append(
+                Session(
+                    harness=self.out.harness,
+                    session_id=root.trace_id,
+                    parent_session_id=conversation,
+                    relation="subagent",
+                )
+            )
 
     def _mapped(self, record: Record) -> bool:
         if not _follows_conventions(record):
@@ -67,7 +105,7 @@ class GenAI(Mapper):
         self.enter(record, record.start).called(call)
         self.enter(record).finished(
             call,
-            record.text("gen_ai.tool.call.result") or record.error,
+            _result_in(record) or record.error,
             failed=_error_of(record) is not None,
             duration_ms=record.duration_ms(),
         )
@@ -104,6 +142,14 @@ def _follows_conventions(record: Record) -> bool:
     return any(name.startswith("gen_ai.") for name in (record.name, *record.attributes))
 
 
+def _result_in(record: Record) -> str | None:
+    """Return a tool's result. One that is structured is given as JSON."""
+    result = record.attributes.get("gen_ai.tool.call.result")
+    if result is None or isinstance(result, str):
+        return result
+    return msgspec.json.encode(result).decode()
+
+
 def _error_of(record: Record) -> str | None:
     return record.error or record.text("error.type") or (None if record.error is None else "error")
 
@@ -120,7 +166,7 @@ def _prompt_in(record: Record) -> str | None:
 def _messages(record: Record, name: str) -> list[Json]:
     given = record.attributes.get(name)
     if isinstance(given, str):
-        with suppress(ValueError):
+        with suppress(ValueError, *BAD_DATA):
             given = decode(given)
     return [as_object(message) for message in as_list(given)]
 

@@ -17,6 +17,7 @@ from .record import Record, digest_of
 
 _MICROSECOND = timedelta(microseconds=1)
 _SESSION_KEYS = ("gen_ai.conversation.id", "beacon.session.id", "conversation.id", "session.id")
+_MODALITY = "gen_ai.token.modality"
 _WITHHELD = ("<REDACTED>", "[REDACTED]")
 _SEVERITIES = ((21, "critical"), (17, "high"), (13, "medium"))
 
@@ -67,7 +68,7 @@ class Mapper:
         context.version = self.version_of(record)
         context.turn_id = record.text("prompt.id", "turn.id")
         context.model = None
-        out.use_model(record.text("model", "gen_ai.request.model", "gen_ai.response.model"))
+        out.use_model(record.text("gen_ai.response.model", "model", "gen_ai.request.model"))
         return out
 
     def drop(self) -> None:
@@ -124,7 +125,8 @@ class Mapper:
 
     def gather_tokens(self, record: Record) -> None:
         """Each kind of token is a point of its own, and together they are one usage."""
-        others = {k: v for k, v in record.attributes.items() if k != self.token_type}
+        own = (self.token_type, _MODALITY)
+        others = {k: v for k, v in record.attributes.items() if k not in own}
         interval = 0 if record.cumulative else record.time
         group = digest_of([record.resource, others, interval])
         self._token_points.setdefault(group, []).append(record)
@@ -135,7 +137,10 @@ class Mapper:
 
     def finish(self) -> None:
         for group, points in self._token_points.items():
-            tokens = {p.text(self.token_type) or "": as_int(p.body) or 0 for p in points}
+            latest = {(p.text(self.token_type) or "", p.text(_MODALITY)): p.body for p in points}
+            tokens: dict[str, int] = {}
+            for (kind, _), value in latest.items():
+                tokens[kind] = tokens.get(kind, 0) + (as_int(value) or 0)
             # The end is only when the exporter woke up, which can be long after the last call.
             start = min(point.start for point in points)
             series = f"{group} {start}"

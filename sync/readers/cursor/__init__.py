@@ -1,6 +1,7 @@
 """Cursor: `<slug>/agent-transcripts/<id>/<id>.jsonl`, with its subagents in `<id>/subagents/`.
 
-Its transcripts hold no times, call ids or results, and none is made up.
+Its transcripts hold no call ids or results, and none is made up. Newer releases give each user turn
+a time, which dates the whole turn. Other turns have the time that the file had at its first sync.
 """
 
 import os
@@ -16,6 +17,7 @@ from ..protocol import Progress, Source
 
 VERSION = 2
 
+MAX_TAIL_BYTES = 1 << 18
 TRANSCRIPTS = "agent-transcripts"
 TRUST_FILE = ".workspace-trusted"
 
@@ -39,7 +41,12 @@ def read(source: Source, progress: Progress) -> Iterator[Item]:
 
 
 def last_activity(source: Source) -> datetime | None:
-    return moment_of(source.modified)
+    from ..lines import last_lines, open_lines
+    from .transcript import last_turn_time
+
+    with open_lines(source.path) as file:
+        lines = list(last_lines(file, 0, source.size, MAX_TAIL_BYTES))
+    return last_turn_time(lines) or moment_of(source.modified)
 
 
 def glance(source: Source) -> Iterator[Item]:

@@ -1,21 +1,24 @@
 """One Cursor transcript. It shows what the agent asked for, and never what came of it."""
 
-import re
+from collections.abc import Iterator
+from contextlib import suppress
+from datetime import datetime
 from pathlib import Path
 from typing import Any
 
 import msgspec
 
 from ....core import event as ev
-from ....core.decoding import Json, as_list, as_object, as_text, decode
+from ....core.decoding import BAD_DATA, Json, Malformed, as_list, as_object, as_text, decode
 from ....core.ids import fingerprint
 from ....core.todos import todos_in
 from ....core.tools import FileChange, tool_call
 from ..documents import read_whole
 from ..jsonl import Log, LogState
+from ..protocol import Progress, Source
 from . import TRANSCRIPTS, TRUST_FILE
+from .turns import prompt_in, time_in
 
-_LEADING_CONTEXT = re.compile(r"(?:\s*<(\w+)>.*?</\1>)*", re.S)
 _HIDDEN_THOUGHT = "[REDACTED]"
 
 
@@ -39,26 +42,51 @@ class Record(msgspec.Struct, gc=False):
 
     def blocks(self) -> list[Block]:
         if not self.message:
-            raise TypeError("a message record without a message")
+            raise Malformed("a message record without a message")
         content = self.message.content
         return [Block("text", content)] if isinstance(content, str) else content
 
 
-class Transcript(Log[Record, LogState]):
+_DECODER = msgspec.json.Decoder(Record)
+
+
+class State(LogState, kw_only=True, omit_defaults=True):
+    first_seen: datetime | None = None
+    """The file's time at the first sync, which stands in where turns have no time."""
+
+
+class Transcript(Log[Record, State]):
     """Read whole each time: without results it is small, and its directory may be learnt late."""
 
     record_type = Record
-    state_type = LogState
+    state_type = State
 
-    def _begin(self, state: LogState) -> None:
-        super()._begin(LogState())
-        if state.offset:
-            self.state.context.time = state.context.time
+    def __init__(self, source: Source, progress: Progress) -> None:
+        self._first_seen = None
+        with suppress(msgspec.ValidationError):
+            before = msgspec.json.decode(progress.state, type=State)
+            # The first version of this reader kept that time in the context.
+            self._first_seen = (before.first_seen or before.context.time) if before.offset else None
+        super().__init__(source, progress)
+
+    def _begin(self, state: State) -> None:
+        super()._begin(State())
+        self.out.at(self._first_seen and self._first_seen.isoformat())
+        self.state.first_seen = self.out.context.time
+        self._awaits_time = True
         self._messages = 0
         self._todos: dict[str, Json] = {}
         path = Path(self.source.path)
         self._parent = path.parents[1].name if path.parent.name == "subagents" else None
         self.state.context.directory = _directory(path)
+
+    def glance(self) -> Iterator[ev.Item]:
+        self._awaits_time = False
+        return super().glance()
+
+    def is_withholding(self) -> bool:
+        """The turns before the first one with a time cannot be dated until that is known."""
+        return self._awaits_time
 
     def handle(self, record: Record) -> None:
         out = self.out
@@ -75,13 +103,16 @@ class Transcript(Log[Record, LogState]):
 
     def _message(self, role: str, blocks: list[Block]) -> None:
         out, self.expects_messages = self.out, True
+        if role == "user" and (time := time_in(_text_of(blocks))):
+            self._begin_turn_at(time)
         if not self._messages:
             out.describe(parent=self._parent)
             out.start()
         self._messages += 1
         if role == "user":
-            text = _typed("\n".join(block.text for block in blocks if block.text))
-            out.prompt(self._key(0, text), text, delegated=bool(self._parent))
+            if prompt := prompt_in(_text_of(blocks)):
+                kind, text = prompt
+                out.prompt(self._key(0, text), text, delegated=bool(self._parent), kind=kind)
             return
         for index, block in enumerate(blocks):
             key = self._key(index, block)
@@ -94,6 +125,14 @@ class Transcript(Log[Record, LogState]):
                 self._deed(key, block)
             else:
                 self.progress.unknown("content type", block.type)
+
+    def _begin_turn_at(self, time: datetime) -> None:
+        self.out.at(time.isoformat())
+        if self._awaits_time:
+            self._awaits_time = False
+            for item in self.out.items:
+                if isinstance(item, ev.Event):
+                    item.timestamp = min(item.timestamp, time)
 
     def _key(self, index: int, content: object) -> str:
         """By content too, so that a transcript which is rewritten replaces no stored row."""
@@ -130,9 +169,17 @@ class Transcript(Log[Record, LogState]):
         self.out.todos(key, todos_in({"todos": list(self._todos.values())}))
 
 
-def _typed(text: str) -> str:
-    query, is_closed, _ = text.partition("<user_query>")[2].rpartition("</user_query>")
-    return (query if is_closed else _LEADING_CONTEXT.sub("", text, count=1)).strip()
+def last_turn_time(lines: list[bytes]) -> datetime | None:
+    """Return the time of the last user turn among these lines, if it has one."""
+    for line in reversed(lines):
+        with suppress(*BAD_DATA):
+            if (record := decode(line, _DECODER)).role == "user":
+                return time_in(_text_of(record.blocks()))
+    return None
+
+
+def _text_of(blocks: list[Block]) -> str:
+    return "\n".join(block.text for block in blocks if block.text)
 
 
 def _directory(transcript: Path) -> str | None:

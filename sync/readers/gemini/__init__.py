@@ -1,6 +1,8 @@
 """Gemini CLI: `tmp/<project>/chats/session-*.jsonl`, or `.json` from older releases.
 
-A subagent's file is in a folder of `chats/` that is named after its parent.
+A subagent's file is in a folder of `chats/` that is named after its parent. Under the macOS
+sandbox, the same folders are in `~/.cache/.gemini`. A session that is in both places has the same
+event ids in each, so it counts once.
 """
 
 import os
@@ -10,6 +12,7 @@ from datetime import datetime
 from pathlib import Path
 
 from ....core.event import Item
+from ....core.runtimes import BY_HARNESS
 from ....core.times import moment_of
 from ..documents import read_start
 from ..files import file_source, folders_in, last_logged, walk
@@ -21,7 +24,8 @@ _HEADER_LENGTH = 1024
 
 
 def discover(harness: str, root: Path, problems: list[str]) -> Iterator[Source]:
-    for project in folders_in(root / "tmp", problems):
+    places = BY_HARNESS[harness].places(root)
+    for project in (each for place in places for each in folders_in(place / "tmp", problems)):
         chats = os.path.join(project, "chats")
         files = dict(walk(chats, lambda name: name.endswith((".json", ".jsonl")), problems, 2))
         for path, status in files.items():
@@ -47,6 +51,12 @@ def glance(source: Source) -> Iterator[Item]:
     from .chat import Chat
 
     return Chat(source, Progress()).glance()
+
+
+def keeps_days(root: Path, default: float) -> float | None:
+    from .retention import retention_days
+
+    return retention_days(root, default)
 
 
 def _in_header(path: str, field: str) -> str | None:

@@ -3,14 +3,22 @@
 import re
 
 from ....core import event as ev
+from ....core.answers import answer_text
 from ....core.decoding import Json, as_int, as_list, as_object, as_text
+from ....core.gemini_prompts import is_summary, own_parts, prompt_in
 from ....core.recorder import Recorder
 from ....core.tools import ToolCall, tool_call
-from .parts import parts_of, record_result, said, typed
+from .parts import parts_of, record_result, record_user_shell, said, user_texts
 
 TYPES = ("user", "gemini", "error", "info", "warning")
 _ENDED = ("success", "error", "cancelled")
-_SLASH_COMMAND = re.compile(r"/[a-z][\w:-]*( [^\n]*)?")
+_PLAN_FEEDBACK = "Plan rejected. User feedback: "
+# Gemini CLI puts these in the model's mouth, to keep the turns alternating.
+_CANNED_REPLIES = (
+    "Got it. Thanks for the additional context!",
+    "Got it. Thanks for the context!",
+    "[The previous response was interrupted before it completed.]",
+)
 _MCP_NAME = re.compile(r"mcp_([^_]+)_(.+)")
 
 
@@ -18,15 +26,21 @@ def record_message(out: Recorder, message: Json, *, delegated: bool) -> None:
     key, content = message["id"], message.get("content")
     out.at(message.get("timestamp"))
     if message["type"] == "gemini":
-        _reply(out, key, message)
+        if message.get("tokens") or said(content) not in _CANNED_REPLIES:
+            _reply(out, key, message)
     elif message["type"] == "error":
         out.say(ev.ERROR, key, said(content))
     elif message["type"] == "user":
-        text = typed(content)
-        if text.lstrip().startswith("<state_snapshot>"):
-            out.say(ev.SUMMARY, key, text)
-        elif text and not _SLASH_COMMAND.fullmatch(text):
-            out.prompt(key, typed(message.get("displayContent")) or text, delegated=delegated)
+        texts = own_parts(user_texts(content))
+        out.say(ev.SUMMARY, key, "\n".join(filter(is_summary, texts)))
+        record_user_shell(out, key, texts)
+        if prompt := prompt_in(texts, shown_text(message)):
+            out.prompt(key, prompt.text, delegated=delegated, kind=prompt.kind)
+
+
+def shown_text(message: Json) -> str:
+    """Return the input as it was typed, if the message that was sent differs from it."""
+    return "\n".join(own_parts(user_texts(message.get("displayContent"))))
 
 
 def _reply(out: Recorder, key: str, message: Json) -> None:
@@ -57,6 +71,22 @@ def _reply(out: Recorder, key: str, message: Json) -> None:
             out.at(entry.get("timestamp"))
             response = _response(call, entry.get("result"))
             record_result(out, call, entry["status"], response, entry.get("resultDisplay"))
+            _record_words(out, call, as_text(as_object(response).get("output")) or "")
+
+
+def _record_words(out: Recorder, call: ToolCall, output: str) -> None:
+    """Record the person's answers to questions, and their reason for rejecting a plan."""
+    if call.name == "ask_user":
+        answers = as_object(as_object(output).get("answers"))
+        questions = map(as_object, as_list(call.arguments.get("questions")))
+        text = answer_text(
+            (as_text(asked.get("question")) or "", as_text(answers.get(str(index))) or "")
+            for index, asked in enumerate(questions)
+        )
+        out.prompt(call.id, text, kind="answer")
+    elif call.name == "exit_plan_mode" and output.startswith(_PLAN_FEEDBACK):
+        feedback = output.removeprefix(_PLAN_FEEDBACK).rsplit("\n\nThe plan is stored at: ", 1)[0]
+        out.prompt(call.id, feedback, kind="feedback")
 
 
 def _call(entry: Json, spare_id: str) -> ToolCall:

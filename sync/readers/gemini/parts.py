@@ -1,13 +1,14 @@
 """Message parts and tool results, in the shapes that Gemini CLI and its fork Qwen Code share."""
 
 import re
+from zlib import crc32
 
 from ....core.decoding import Json, as_list, as_object, as_text, text_of
+from ....core.gemini_prompts import shell_command_in, steering_in
 from ....core.recorder import Recorder
-from ....core.tools import ToolCall
+from ....core.tools import ToolCall, user_shell
 
-_INJECTED = re.compile(r"\s*<(session_context|hook_context|system-reminder)>.*?</\1>\s*", re.S)
-_ATTACHED_FILES = "--- Content from referenced files ---"
+_USER_SHELL_FAILURE = re.compile(r"Command exited with code (-?[0-9]{1,9})\.\n?")
 # Read from the end, so that a command which prints such lines cannot choose its own exit code.
 _TRAILER = ("Process Group PGID", "Background PIDs", "Signal", "Exit Code")
 _UNFINISHED = (
@@ -15,6 +16,7 @@ _UNFINISHED = (
     "Command was automatically cancelled",
     "Command moved to",
     "Command is running in background",
+    "Background shell started",
 )
 
 
@@ -27,19 +29,29 @@ def said(content: object, *, thought: bool = False) -> str:
     return text_of([part for part in parts_of(content) if bool(part.get("thought")) == thought])
 
 
-def typed(content: object) -> str:
-    """What a person wrote, without the context and the files that were put round it."""
-    texts: list[str] = []
-    for part in parts_of(content):
-        if "functionResponse" in part:
-            return ""
-        text = as_text(part.get("text")) or ""
-        if text.strip().startswith(_ATTACHED_FILES):
-            break
-        while found := _INJECTED.match(text):
-            text = text[found.end() :]
-        texts.append(text)
-    return text_of(texts)
+def user_texts(content: object) -> list[str]:
+    """Return the texts of a user message. Beside tool results, only steering is the person's."""
+    parts = parts_of(content)
+    texts = [text for part in parts if (text := as_text(part.get("text")))]
+    has_results = any("functionResponse" in part for part in parts)
+    return [text for text in texts if not has_results or steering_in(text)]
+
+
+def hash_of(key: str, content: object) -> int:
+    """Return the `record_hash` by which the store knows this message in another session."""
+    return crc32(f"{key} {said(content)[:64]}".encode(errors="replace"))
+
+
+def record_user_shell(out: Recorder, key: str, texts: list[str]) -> None:
+    """Record the commands that the person ran with `!`."""
+    for index, (command, output) in enumerate(filter(None, map(shell_command_in, texts))):
+        call = user_shell(f"{key}:{index}", command)
+        failure = _USER_SHELL_FAILURE.match(output)
+        out.called(call)
+        if failure:
+            out.finished(call, output[failure.end() :], exit_code=int(failure[1]))
+        else:
+            out.finished(call, output)
 
 
 def record_result(

@@ -1,60 +1,33 @@
 """One Qwen Code transcript, record by record."""
 
-from typing import Any
-
-import msgspec
+import re
 
 from ....core import event as ev
+from ....core.answers import answer_text
 from ....core.decoding import Json, as_int, as_list, as_object, as_text
+from ....core.gemini_prompts import own_parts, prompt_in
 from ....core.ids import fingerprint
 from ....core.tools import ToolCall, tool_call
-from ..gemini.parts import parts_of, record_result, said, typed
+from ..background import RunningCommand, note_running, recording_again
+from ..gemini.parts import hash_of, record_result, record_user_shell, said, user_texts
 from ..jsonl import Log, LogState
+from .records import Record
+from .telemetry import record_telemetry
 
-_MOST_TURN_STARTS = 200
-
-
-class Record(msgspec.Struct, rename="camel", gc=False):
-    type: str = ""
-    subtype: str | None = None
-    uuid: str | None = None
-    parent_uuid: str | None = None
-    session_id: str | None = None
-    timestamp: Any = None
-    provenance: str | None = None
-    is_sidechain: bool | None = None
-    forked_from: Json | None = None
-    cwd: str | None = None
-    git_branch: str | None = None
-    version: str | None = None
-    model: str | None = None
-    message: Json | None = None
-    usage_metadata: Json | None = None
-    tool_call_result: Json | None = None
-    system_payload: Any = None
-
-    def parts(self) -> list[Json]:
-        return parts_of((self.message or {}).get("parts"))
-
-    def key(self) -> str:
-        return self.uuid or fingerprint(f"{self.timestamp} {self.message}")
-
-    def calls(self) -> list[ToolCall]:
-        return [
-            tool_call(
-                as_text(asked.get("id")) or f"{self.key()}:{index}",
-                as_text(asked.get("name")) or "unknown",
-                asked.get("args"),
-            )
-            for index, part in enumerate(self.parts())
-            if (asked := as_object(part.get("functionCall")))
-        ]
+MAX_TURN_STARTS = 200
+_QUEUED = "mid_turn_user_message"
+_HELD_COMMAND = "slash command"
+_SHELL_STARTED = re.compile(r"Background shell started\.\nid: (\S+)")
+_SHELL_ENDED = re.compile(r"<task-notification>\s*<task-id>([^<]+)</task-id>")
+_SHELL_EXIT_CODE = re.compile(r"(?:<exit-code>|<result>exited with code )(-?[0-9]{1,9})<")
 
 
 class State(LogState, kw_only=True, omit_defaults=True):
     started: bool = False
     turn_starts: dict[str, int] = {}
     """The position of each recent prompt, by the record that it followed."""
+    running: dict[str, RunningCommand] = {}
+    """The commands in the background, by the id of their shell."""
 
 
 class Transcript(Log[Record, State]):
@@ -65,9 +38,11 @@ class Transcript(Log[Record, State]):
         if record.type not in ("user", "assistant", "tool_result", "system"):
             self.progress.unknown("record type", record.type)
             return
+        self.out.record_hash = None
         self._enter(record)
         if record.forked_from:
             return  # A fork begins with a copy of its parent's records; the parent owns them.
+        self.out.record_hash = hash_of(record.key(), record.parts())
         if record.type == "user":
             self._user(record)
         elif record.type == "assistant":
@@ -96,18 +71,49 @@ class Transcript(Log[Record, State]):
     def _user(self, record: Record) -> None:
         starts = self.state.turn_starts
         starts[fingerprint(record.parent_uuid or "")] = self.out.position
-        if len(starts) > _MOST_TURN_STARTS:
+        if len(starts) > MAX_TURN_STARTS:
             del starts[next(iter(starts))]
         # Older releases have no provenance, and give a subtype to what no person typed.
-        by_person = record.provenance == "real_user" if record.provenance else not record.subtype
+        is_plain = record.subtype in (None, "", _QUEUED)
+        by_person = record.provenance == "real_user" if record.provenance else is_plain
         if by_person or record.is_sidechain:
             self.expects_messages = True
-            delegated = bool(record.is_sidechain)
-            self.out.prompt(record.key(), typed(record.parts()), delegated=delegated)
+            self._prompt(record)
+        else:
+            self._notification(said(record.parts()))
+
+    def _prompt(self, record: Record) -> None:
+        texts, key = user_texts(record.parts()), record.key()
+        shown = as_object(record.system_payload).get("displayText")
+        # A skill or a custom command is recorded first, and then the text that it expands to.
+        if command := self.release(_HELD_COMMAND):
+            shown = as_object(command.system_payload).get("rawCommand")
+        record_user_shell(self.out, key, texts)
+        if prompt := prompt_in(texts, as_text(shown) or ""):
+            kind = "queued" if record.subtype == _QUEUED else prompt.kind
+            self.out.prompt(key, prompt.text, delegated=bool(record.is_sidechain), kind=kind)
+
+    def _notification(self, text: str) -> None:
+        """Give each background command that has ended its exit code."""
+        for notice in text.split("</task-notification>"):
+            shell = _SHELL_ENDED.search(notice)
+            if not shell or not (running := self.state.running.pop(shell[1], None)):
+                continue
+            call = _call_in(self.release(running.call_id), running.call_id)
+            if (started := self.release(f"shell {shell[1]}")) and call.kind == "command":
+                code = _SHELL_EXIT_CODE.search(notice)
+                with recording_again(self.out, running):
+                    self.out.finished(
+                        call,
+                        as_text(dict(started.responses()).get(running.call_id, {}).get("output")),
+                        exit_code=int(code[1]) if code else None,
+                        failed="<status>failed</status>" in notice,
+                    )
 
     def _assistant(self, record: Record) -> None:
         out, key = self.out, record.key()
         self.expects_messages = True
+        self.release(_HELD_COMMAND)
         out.use_model(record.model)
         out.say(ev.REASONING, key, said(record.parts(), thought=True))
         out.say(ev.MESSAGE, key, said(record.parts()))
@@ -125,23 +131,29 @@ class Transcript(Log[Record, State]):
         out.usage(key, fresh=given - cached, output=output, cache_read=cached, reasoning=reasoning)
 
     def _results(self, record: Record) -> None:
-        result = record.tool_call_result or {}
-        for part in record.parts():
-            if answer := as_object(part.get("functionResponse")):
-                call_id = as_text(answer.get("id") or result.get("callId")) or record.key()
-                asked = self.release(call_id)
-                call = next((c for c in (asked.calls() if asked else ()) if c.id == call_id), None)
-                call = call or tool_call(call_id, "unknown", None)
-                self._result(call, as_object(answer.get("response")), result)
+        for call_id, response in record.responses():
+            shell = _SHELL_STARTED.match(as_text(response.get("output")) or "")
+            call = _call_in(self.held.get(call_id), call_id)
+            if shell and call.kind == "command":
+                note_running(self.state.running, shell[1], call_id, self.out)
+                self.hold(f"shell {shell[1]}", record)
+            else:
+                self.release(call_id)
+            self._result(call, response, record.tool_call_result or {})
 
     def _result(self, call: ToolCall, response: Json, result: Json) -> None:
         display = result.get("resultDisplay")
         shown = as_object(display) if not isinstance(display, str) else {}
         status = result.get("status") or ("error" if response.get("error") else "success")
-        if call.kind == "command" and (code := as_int(shown.get("exitCode"))) is not None:
+        if call.kind == "command" and result.get("executionStatus") == "not_started":
+            self.out.failed(call, as_text(response.get("error") or response.get("output")))
+        elif call.kind == "command" and (code := as_int(shown.get("exitCode"))) is not None:
             self.out.finished(call, as_text(shown.get("output")) or "", exit_code=code)
         else:
             record_result(self.out, call, status, response, display)
+        if call.name == "ask_user_question":
+            text = answer_text(_answers(call, as_text(response.get("output")) or "", shown))
+            self.out.prompt(call.id, text, kind="answer")
 
     def _system(self, record: Record, payload: Json) -> None:
         out = self.out
@@ -150,9 +162,35 @@ class Transcript(Log[Record, State]):
             out.describe(title=as_text(payload.get("customTitle")), rank=rank)
         elif record.subtype == "chat_compression":
             for turn in as_list(payload.get("compressedHistory"))[:1]:
-                out.say(ev.SUMMARY, record.key(), typed(as_object(turn).get("parts")))
+                texts = own_parts(user_texts(as_object(turn).get("parts")))
+                out.say(ev.SUMMARY, record.key(), "\n".join(texts))
+        elif record.subtype == "slash_command" and payload.get("sentToModel") is True:
+            self.hold(_HELD_COMMAND, record)
+        elif record.subtype == "ui_telemetry":
+            record_telemetry(out, record.key(), as_object(payload.get("uiEvent")))
         elif record.subtype == "rewind":
             # It follows the same record as the first prompt that it takes back did.
             start = self.state.turn_starts.get(fingerprint(record.parent_uuid or ""))
             if start is not None:
                 out.add(ev.REWOUND, record.key(), rewound_to=start)
+
+
+def _call_in(asked: Record | None, call_id: str) -> ToolCall:
+    calls = (call for call in (asked.calls() if asked else ()) if call.id == call_id)
+    return next(calls, None) or tool_call(call_id, "unknown", None)
+
+
+def _answers(call: ToolCall, output: str, shown: Json) -> list[tuple[str, str]]:
+    """Return each question with its answer. Older releases give only a header and the answer."""
+    if given := as_list(shown.get("answers")):
+        return [
+            (as_text(each.get("question")) or "", as_text(each.get("answer")) or "")
+            for each in map(as_object, given)
+        ]
+    questions = {
+        as_text(asked.get("header")): as_text(asked.get("question"))
+        for asked in map(as_object, as_list(call.arguments.get("questions")))
+    }
+    _, *pieces = re.split(r"^\*\*([^*\n]+)\*\*: ", output, flags=re.MULTILINE)
+    pairs = zip(pieces[::2], pieces[1::2], strict=True)
+    return [(questions.get(header) or header, answer) for header, answer in pairs]
