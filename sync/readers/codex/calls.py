@@ -9,7 +9,7 @@ from . import held
 from .code_mode import CodeMode, OpenScript
 from .held import AnyLog, Piece
 from .plans import plan_in
-from .printouts import blocks_in
+from .printouts import blocks_in, did_not_compile
 from .records import Line
 
 _MAX_PROCESSES = 16
@@ -124,12 +124,14 @@ class Calls(msgspec.Struct, omit_defaults=True):
                 self._follow_process(log, step, result, Piece(script_id, index))
                 if step.id in state.unreported and result.exit_code is None and not result.refused:
                     self.code_mode.expect_event(step)
-        never_ran = bool(results) and all(result is None or result.refused for result in results)
-        if script.is_computed and not (self.has_items or state.has_command_events or never_ran):
+        printed = held.printed_by(log, script_id)
+        was_refused = bool(results) and all(not result or result.refused for result in results)
+        # Where items report commands, a script with no call of the shell in sight ran none.
+        is_reported = state.has_command_events or (self.has_items and not script.steps)
+        is_hidden = script.sends_computed_text or (script.is_computed and not is_reported)
+        if is_hidden and not (was_refused or did_not_compile(printed)):
             source = ToolCall(script_id, asked.name, "command", {}, command=held.source_of(asked))
-            log.out.finished(
-                source, "\n".join(held.printed_by(log, script_id)), failed=whole.failed
-            )
+            log.out.finished(source, "\n".join(printed), failed=whole.failed)
         state.recorded = True
         return len(log.out.items) > before
 

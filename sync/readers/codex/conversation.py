@@ -137,6 +137,9 @@ class Conversation(Log[Line, State]):
         elif kind in ("EnteredReviewMode", "ExitedReviewMode"):
             state.prompts.on_review(self.out, key, item)
             record_tool_item(self.out, key, item, None)
+        elif state.is_paginated and state.prompts.is_reviewing:
+            # These items are the reviewer's, and its own rollout has them.
+            return
         # An interaction repeats the command that started the process; `write_stdin` tells of it.
         elif kind not in TOLD_ELSEWHERE and item.get("source") != "unified_exec_interaction":
             current = state.context.turn_id

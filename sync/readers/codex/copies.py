@@ -32,7 +32,7 @@ class Parent:
             return self._history.index(signature, copied) + 1
         # The parent's file may be gone or rewritten, but a copy keeps the ids of its turns.
         if payload.type == "task_started":
-            return copied or 1 if _is_older(str(payload.turn_id), self._child_id) else None
+            return copied or 1 if is_older(str(payload.turn_id), self._child_id) else None
         return copied if in_copied_turn else None
 
     def has(self, payload: Payload) -> bool:
@@ -52,10 +52,10 @@ class Parent:
 def maker_of(turn: Payload, session_id: str, path: str) -> str | None:
     """Find the session that made a turn which is older than the session whose file it opens."""
     turn_id, signature = str(turn.turn_id), _signature_of(turn)
-    if not _is_older(turn_id, session_id):
+    if not is_older(turn_id, session_id):
         return None
     others = ((named_ids(other)[0], other) for other in _rollouts_beside(Path(path)))
-    earlier = sorted((each for each in others if _is_older(each[0], turn_id)), reverse=True)
+    earlier = sorted((each for each in others if is_older(each[0], turn_id)), reverse=True)
     makers = (maker for maker, file in earlier[:_MAX_CANDIDATES] if signature in _signatures(file))
     return next(makers, None)
 
@@ -68,7 +68,7 @@ def _rollouts_beside(path: Path) -> Iterator[str]:
                 yield other
 
 
-def _is_older(one: str, other: str) -> bool:
+def is_older(one: str, other: str) -> bool:
     """Only version 7 UUIDs sort by age. With any other id, nothing is given up as a copy."""
     return one[13:15] == other[13:15] == "-7" and one < other
 

@@ -20,6 +20,11 @@ def blocks_in(line: Line) -> list[str]:
     return [text, *rest] if (text := output_of(first).text) else rest
 
 
+def did_not_compile(blocks: list[str]) -> bool:
+    error = blocks[0] if blocks else ""
+    return error.startswith(f"{_ERROR}SyntaxError") and "JSON" not in error
+
+
 def results_of(steps: list[ToolCall], source: str, blocks: list[str]) -> list[Output | None]:
     """Return each step's result, or None for a step that an error kept the script from reaching."""
     if not steps:
@@ -28,7 +33,7 @@ def results_of(steps: list[ToolCall], source: str, blocks: list[str]) -> list[Ou
         return [*_share(len(steps), source, blocks)]
     *printed, error = blocks
     error = error.removeprefix(_ERROR).removeprefix("Error: ")
-    if error.startswith("SyntaxError") and "JSON" not in error:
+    if did_not_compile(blocks):
         return [None] * len(steps)
     failure = output_of(error)
     if not failure.refused and failure.exit_code is None:

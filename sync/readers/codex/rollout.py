@@ -7,7 +7,7 @@ from ....core.decoding import as_int, as_object, as_text, text_of
 from ....core.ids import fingerprint
 from . import named_ids
 from .conversation import POSITIONS_PER_ORDINAL, Conversation
-from .copies import Parent, maker_of
+from .copies import Parent, is_older, maker_of
 from .items import as_item
 from .records import BOOKKEEPING, Line, Payload
 
@@ -99,10 +99,12 @@ class Rollout(Conversation):
         state.parent = spawner or as_text(header.forked_from_id)
         state.first_own_ordinal = as_int(header.subagent_history_start_ordinal) or 0
         base = as_object(header.history_base)
-        if state.parent and not base and not state.first_own_ordinal:
+        # A reviewer copies nothing, although its parent's file repeats some of its records.
+        is_reviewer = as_object(header.source).get("subagent") == "review"
+        if state.parent and not (base or state.first_own_ordinal or is_reviewer):
             state.copied = 0
         self._describe()
-        if as_object(header.source).get("subagent") == "review":
+        if is_reviewer:
             self.out.describe(title="Code review")
         if base.get("thread_id") == named or (base and named_ids(self.source.path)[1]):
             end = (as_int(base.get("end_ordinal_exclusive")) or 0) * POSITIONS_PER_ORDINAL
@@ -129,7 +131,8 @@ class Rollout(Conversation):
             state.copied = self._parent.follow(
                 state.copied, payload, in_copied_turn=state.in_copied_turn
             )
-            state.in_copied_turn |= starts_turn
+            if starts_turn:
+                state.in_copied_turn = is_older(str(payload.turn_id), state.context.session_id)
         return state.copied is not None
 
     def _restates_history(self, count: Payload) -> bool:

@@ -1,6 +1,7 @@
 """Finds the commands and patches in the JavaScript of a code-mode `exec` call."""
 
 import re
+from collections.abc import Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -23,6 +24,8 @@ class Script(NamedTuple):
     """The calls whose arguments are literal, in order. Each id is the script's and a number."""
     is_computed: bool = False
     """Whether the script may also run commands that cannot be known without running it."""
+    sends_computed_text: bool = False
+    """Whether one of those is text for a running process, which no event of Codex's reports."""
 
 
 def step_id(call_id: str, index: int) -> str:
@@ -41,7 +44,7 @@ def script_in(call_id: str, source: str) -> Script:
         finder.walk(0, len(tokens), {})
     except (TooComplexError, RecursionError):
         return Script([], is_computed=True)
-    return Script(finder.steps, finder.is_computed)
+    return Script(finder.steps, finder.is_computed, finder.sends_computed_text)
 
 
 class _Finder:
@@ -50,6 +53,7 @@ class _Finder:
     def __init__(self, call_id: str, literals: Literals) -> None:
         self.steps: list[ToolCall] = []
         self.is_computed = False
+        self.sends_computed_text = False
         self._call_id = call_id
         self._js = literals
 
@@ -60,7 +64,7 @@ class _Finder:
             if loop_end := self._for_loop(at, names) or self._loop_method(at, names):
                 at = loop_end
                 continue
-            if js.code(at) == "tools" and js.code(at + 1) != ":":
+            if js.code(at) == "tools" and js.code(at + 1) != ":" and js.code(at - 2) != "keys":
                 self._tool(at, names)
             else:
                 self._track_names(at, names)
@@ -118,7 +122,9 @@ class _Finder:
         self._repeat(parameters, items, arrow + 1, js.closing[dot + 2], names)
         return js.closing[dot + 2]
 
-    def _repeat(self, pattern: int, items: list[object], at: int, end: int, names: Names) -> None:
+    def _repeat(
+        self, pattern: int, items: Sequence[object], at: int, end: int, names: Names
+    ) -> None:
         for item in items:
             self._js.spend(1)
             self._js.bind(pattern, item, names)
@@ -146,7 +152,8 @@ class _Finder:
         self._js.spend(len(fields) + sum(len(str(value)) for value in known.values()) // 8)
         call = codex_call(step_id(self._call_id, len(self.steps)), name, known)
         if name == STDIN_TOOL:
-            self.is_computed |= not fields or ("chars" in fields and "chars" not in known)
+            if not fields or ("chars" in fields and "chars" not in known):
+                self.is_computed = self.sends_computed_text = True
         elif call.kind == "command" and not call.command:
             self.is_computed = True
         self.steps.append(call)

@@ -127,6 +127,13 @@ def test_a_command_that_an_event_reports_is_not_doubled_by_its_script(home, layo
     assert commands(session, "exit_code") == [("make", 0), ("ls", 0), ("make", 5)]
 
 
+def test_computed_text_for_an_open_shell_is_stored_although_items_report_commands(home):
+    source = f"{RUN}; tools.write_stdin({{session_id: 7, chars: load('text')}})"
+    session = CodexSession(home).prompt("Go")
+    session.script(source, during=[command_end("paginated", "make")])
+    assert commands(session) == ["make", source]
+
+
 @pytest.mark.parametrize("layout", ["legacy", "paginated"])
 def test_a_command_that_never_ends_is_stored(home, layout):
     session = CodexSession(home, layout=layout).prompt("Go").script(RUN, result("a", session_id=7))
@@ -138,7 +145,7 @@ def test_a_refused_command_and_those_after_it_did_not_run(session):
         f"await tools.exec_command({{cmd: '{c}'}})" for c in ("pwd", "rm -r build", "id")
     )
     session.script(source, REFUSAL, status="failed")
-    session.script(RUN, "Script error:\nSyntaxError: Unexpected token", status="failed")
+    session.script(f"{RUN})", "Script error:\nSyntaxError: Unexpected token", status="failed")
     session.tool("exec_command", {"cmd": "sudo id"}, "approval policy is Never; reject command")
     got = read_line_by_line(session)
     assert got.of("command", "command") == ["pwd"]

@@ -184,3 +184,15 @@ def test_totals_that_restart_are_all_counted_as_sums(home):
     session.save()
     rows = read().of("token.usage", "input_tokens", "is_total")
     assert rows == [(count, True) for count in (100, 150, 40, 50)]
+
+
+def test_a_reviewers_work_counts_once_although_its_parents_file_repeats_it(home):
+    parent = CodexSession(home, "s1").item("EnteredReviewMode")
+    reviewer = CodexSession(home, "s2", source={"subagent": "review"}, parent_thread_id="s1")
+    for session in (parent, reviewer):
+        session.event("task_started", turn_id="t1").item("CommandExecution", id="c1", command="ls")
+    parent.item("ExitedReviewMode").save()
+    reviewer.reply().save()
+    got = read()
+    assert got.of("command", "session_id") == got.of("token.usage", "session_id") == ["s2"]
+    assert got.sessions["s2"].title == "Code review"
