@@ -35,6 +35,10 @@ def listed_model(model: str) -> "ModelInfo | None":
     if _BEDROCK_PREFIX.match(model):
         # Bedrock has prices of its own, which are higher in a region than globally.
         attempts.insert(0, (model.partition("[")[0], "aws"))
+    if dashed.startswith("claude") and dashed.endswith("-fast"):
+        # Gateways sell fast mode as a model of its own, with a dot in its version.
+        dotted = re.sub(r"(?<=\d)-(?=\d)", ".", dashed)
+        attempts.append((f"anthropic/{dotted}", "openrouter"))
     for name, provider in attempts:
         try:
             found = get_snapshot().find_provider_model(name, None, provider, None)[1]

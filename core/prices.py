@@ -77,8 +77,9 @@ def rates_of(model: str, overrides: Mapping[str, Price]) -> list[Rates]:
         return [Rates(model=model, source="config", **msgspec.structs.asdict(price))]
     if not (known := listed_model(model)):
         return [Rates(model=model)]
-    tiers = _tiers(known).items()
-    return [row for tier, variants in tiers for row in _listed_rates(model, known, tier, variants)]
+    tiers = _tiers(known)
+    rows = [row for tier in tiers for row in _listed_rates(model, known, tier, tiers[tier])]
+    return rows if "fast" in tiers else rows + _unlisted_fast_rates(model, known, rows[0])
 
 
 def context_window(model: str) -> int | None:
@@ -126,6 +127,24 @@ def _listed_rates(
                 up_to_tokens=up_to,
                 **rates,
             )
+
+
+def _unlisted_fast_rates(model: str, known: "ModelInfo", standard: Rates) -> list[Rates]:
+    """Return the fast tier of an older Claude model, which the list has only as another model.
+
+    That entry lacks some rates. Anthropic raised them all by one factor, for requests of any size.
+    """
+    fast = listed_model(f"{known.id}-fast") if known.id.startswith("claude") else None
+    fast_input = fast and _rate_above(vars(fast.get_prices(_noon(date.max))).get("input_mtok"), 0)
+    if not fast_input or not standard.input:
+        return []
+    rates: dict[str, Any] = {
+        name: getattr(standard, name) * fast_input / standard.input
+        for name in _LIBRARY_NAMES
+        if name != "web_search"
+    }
+    searches = standard.web_search
+    return [Rates(model=model, source="list", service_tier="fast", web_search=searches, **rates)]
 
 
 def _start(constraint: object) -> date:

@@ -118,10 +118,11 @@ WITH unpriced_models AS (
         -- Otherwise the count has started again from nothing.
         earlier['started_ms'] = t.total.started_ms
             AND earlier['running_total_usd'] <= t.total.running_total_usd AS continues,
-        -- Otherwise it may include calls of another session, and only its rate can be used.
+        -- Otherwise it may include pruned calls or another session's, and gives only a rate.
         CASE
             WHEN t.previous IS NOT NULL THEN continues
             ELSE t.is_first_since_start AND s.relation IS DISTINCT FROM 'fork'
+                AND t.session_id NOT IN (SELECT session_id FROM internal.barred)
         END AS is_all_its_own
     FROM sequenced AS t
     LEFT JOIN internal.sessions AS s USING (harness, session_id)

@@ -73,6 +73,15 @@ def test_list_prices_give_claude_codes_own_total(home, project, model, claude, c
     assert (own_total == pytest.approx(0.1575)) == (call == "standard")
 
 
+@pytest.mark.parametrize("name", ["claude-opus-4-6", "claude-opus-4-7"])
+def test_fast_mode_of_an_older_model_has_its_own_price(home, project, model, claude, name):
+    model.script = script({"speed": "fast", "cache_creation": {"ephemeral_1h_input_tokens": 500}})
+
+    own_total = run_claude(claude, project, "--model", name)["total_cost_usd"]
+
+    assert synced_sessions(home) == [{"cost_usd": pytest.approx(own_total), "cost_source": "list"}]
+
+
 @pytest.mark.parametrize("call", CALLS)
 def test_the_default_model_costs_what_claude_code_says(home, project, model, claude, call):
     model.script = script(CALLS[call])

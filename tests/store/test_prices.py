@@ -115,7 +115,8 @@ def test_a_model_is_known_by_any_spelling_and_never_taken_for_a_similar_one(home
         "codex-mini-latest": 1.5,
         "claude-opus-4-10": None,
         "us.anthropic.claude-opus-4-10-v1:0": None,
-        "claude-opus-4.6-fast": None,
+        "claude-opus-4.6-fast": 30,
+        "claude-opus-4.5-fast": None,
         "arn:aws:bedrock:eu-west-1:1:application-inference-profile/a1b2c3": None,
     }
     for number, model in enumerate(input_rates):

@@ -1,9 +1,13 @@
 """Where the price list has no price, a cost is the one that the runtime recorded."""
 
+import json
+
 import pytest
 
+from beacon.core import spool
 from beacon.store import overview, reading
 from tests.support.claude import ClaudeSession
+from tests.support.server import log_request
 from tests.support.store import rows, sync
 
 MODEL = "claude-opus-9-9"
@@ -104,13 +108,32 @@ def test_a_fork_costs_only_what_it_added_to_its_parents_total(home):
 
 
 def test_a_tier_without_a_list_price_gets_the_rest_of_the_total(home):
-    mixed = spend(session(home, model="claude-opus-4-6"), 10)
+    mixed = spend(session(home, model="claude-opus-4-5"), 10)
     usage = {"input_tokens": 10_000, "speed": "fast"}
     mixed.assistant({"type": "text", "text": "Quick."}, usage=usage).save()
     assert costs() == {"a": None}
-    leave(mixed, 20, 0.35, name="claude-opus-4-6").save()
+    leave(mixed, 20, 0.35, name="claude-opus-4-5").save()
     assert costs() == {"a": 0.35}
     assert "$0.35  mixed" in home.run("usage").stdout
+
+
+def test_what_was_pruned_is_not_charged_again_when_the_session_goes_on(home):
+    old = leave(spend(session(home, start="2025-01-01T10:00:00Z"), 10), 10, 0.04).save()
+    sync()
+    home.run("prune", "--older-than", "2025-02-01")
+    leave(spend(old.wait(days=99), 5), 15, 0.06).save()
+    assert costs() == {"a": 0.02}
+
+
+def test_telemetry_gives_the_cost_of_a_call_that_counts_as_the_transcripts(home):
+    session(home).prompt("Go.").reply(input=1000, requestId="req_1").save()
+    request = log_request("claude_code.api_request", session="a", service="claude-code")
+    (record,) = request["resourceLogs"][0]["scopeLogs"][0]["logRecords"]
+    told = {"model": MODEL, "request_id": "req_1", "input_tokens": "1000", "cost_usd": "0.25"}
+    record["attributes"] += [{"key": key, "value": {"stringValue": told[key]}} for key in told]
+    spool.put("otlp logs json", json.dumps(request).encode())
+    assert costs() == {"a": 0.25}
+    assert rows("SELECT collection_method FROM facts WHERE input_tokens > 0") == [("poll",)]
 
 
 def test_a_total_that_claude_code_guessed_is_not_used(home):
