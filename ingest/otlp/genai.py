@@ -44,7 +44,8 @@ class GenAI(Mapper):
     def span(self, record: Record) -> None:
         if not self._mapped(record):
             super().span(record)
-        if not record.parent_span_id and record.trace_id in self._session_of_trace:
+        is_agent = record.text("gen_ai.operation.name") in _SUMS_ITS_CHILDREN
+        if (is_agent or not record.parent_span_id) and record.trace_id in self._session_of_trace:
             self._adopt_earlier_spans(record)
 
     def point(self, record: Record) -> None:

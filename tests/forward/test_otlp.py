@@ -134,6 +134,8 @@ def test_turns_are_linked_traces_and_no_text_is_sent(home, monkeypatch):
         assert (link.trace_id, link.span_id) == (first.trace_id, first.span_id)
         (tool,) = (span for span in spans_in(taken) if span.name == "execute_tool Bash")
         assert (tool.parent_span_id, tool.status.code) == (first.span_id, 2)
+        given = {pair.key: pair.value.string_value for pair in tool.attributes}
+        assert (given["gen_ai.provider.name"], given["error.type"]) == ("anthropic", "2")
         (prompt,) = home.query("SELECT fact_id FROM facts WHERE prompt_text = 'zebra plan'")
         assert first.trace_id.hex() == prompt["fact_id"].replace("-", "")
 
