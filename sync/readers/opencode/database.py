@@ -7,6 +7,7 @@ from zlib import crc32
 from ....core.decoding import as_int, as_list, as_object
 from ..protocol import Progress, Source
 from ..sqlite import Row, Tables, listed, look_into
+from .forks import find_parent
 from .records import Message, Stored, parsed
 
 _SESSION_TABLES = ("session", "session_v2")
@@ -53,6 +54,7 @@ def load(source: Source, progress: Progress, most: int | None) -> Stored:
         header = _headers(tables, "WHERE id = ?", source.part).get(source.part)
         if header is None:
             raise FileNotFoundError(source.key)
+        header["fork_session_id"] = header.get("fork_session_id") or find_parent(tables, header)
         first = _rows(tables, "message", "session_id", source.part, most)
         parts = [row for m in first for row in _rows(tables, "part", "message_id", m["id"])]
         second = _rows(tables, "session_message", "session_id", source.part, most)

@@ -198,6 +198,17 @@ def test_what_a_fork_copied_counts_for_its_parent(database, title, fork_first):
     assert sql(counted) == [(FIRST, "One"), (FIRST, "make"), (FIRST, "5"), ("ses_fork", "Two")]
 
 
+def test_a_parent_keeps_its_history_if_it_goes_on_after_its_fork(database):
+    add_session(database, "ses_fork", "Renamed", LATER + 100)
+    for session, at in (("ses_fork", 200), (FIRST, 300)):
+        first_turn(database, session)
+        store(database, f"{session}_3", "user", text("Two"), at=at, session=session)
+    sync()
+    assert sql("SELECT session_id FROM facts WHERE prompt_text = 'One'") == [(FIRST,)]
+    forks = "SELECT session_id, parent_session_id FROM sessions WHERE relation = 'fork'"
+    assert sql(forks) == [("ses_fork", FIRST)]
+
+
 def test_a_session_whose_messages_predate_it_keeps_them_if_no_other_has_them(database):
     add_session(database, "ses_moved", "Imported", LATER + 100)
     first_turn(database, "ses_moved")
