@@ -74,6 +74,3 @@ class HookRecorder(Recorder):
         is_answer = call and call.id and decision != "requested"
         shared = call.id if call and is_answer else UNSHARED
         self.add(f"approval.{decision}", key, shared, attributes=attributes, **about)
-
-
-required = required_text
