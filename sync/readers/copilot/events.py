@@ -1,7 +1,6 @@
 """One Copilot CLI session, event by event."""
 
 import re
-from datetime import datetime
 from functools import cached_property
 
 import msgspec
@@ -9,10 +8,10 @@ import msgspec
 from ....core import event as ev
 from ....core.decoding import Json, as_int, as_object, as_text, required_text
 from ....core.marker import MARKER
-from ....core.times import CLOCK_SLACK, EPOCH, moment_of
 from ..background import RunningCommand, note_running, recording_again
 from ..jsonl import Log, LogState
 from . import workspace_path
+from .copies import Copies
 from .records import Record
 from .tools import (
     SHELL_READERS,
@@ -35,8 +34,7 @@ class State(LogState, kw_only=True, omit_defaults=True):
     usage: Usage = msgspec.field(default_factory=Usage)
     running: dict[str, RunningCommand] = {}
     """The commands that outlived their calls, by the id of their shell."""
-    began_at: datetime | None = None
-    """The session's start, for as long as every record since has been older than it."""
+    copies: Copies = msgspec.field(default_factory=Copies)
     skill_was_invoked: bool = False
     reviewed_plan: str | None = None
     """The id of the latest call whose plan has had its feedback recorded."""
@@ -50,10 +48,8 @@ class Events(Log[Record, State]):
         out, state = self.out, self.state
         out.at(record.timestamp)
         out.record_hash = None if record.type == "session.start" else record.hash()
-        # A fork has a start of its own, followed by its parent's records with their old times.
-        if state.began_at and out.context.time >= state.began_at:
-            state.began_at = None
-        is_copy, first = bool(state.began_at) and record.type != "session.start", len(out.items)
+        is_copy, first = state.copies.is_copy(record), len(out.items)
+        # A copy still sets the model and the totals that the session goes on from.
         self._dispatch(record.id or f"line {state.lines}", record, is_copy=is_copy)
         if is_copy:
             del out.items[first:]
@@ -121,8 +117,6 @@ class Events(Log[Record, State]):
         state.usage.begin_run()
         context.session_id = session_id
         context.version = as_text(data.get("copilotVersion"))
-        began_at = moment_of(data.get("startTime"))
-        state.began_at = began_at - CLOCK_SLACK if began_at and began_at > EPOCH else None
         self._enter(as_object(data.get("context")) or self._workspace, data)
         self.out.start()
 

@@ -35,6 +35,7 @@ _SILENT_SESSION_TYPES = frozenset(
 class Record(msgspec.Struct, rename="camel", gc=False):
     type: str = ""
     id: str | None = None
+    parent_id: Any = None
     timestamp: Any = None
     agent_id: str | None = None
     data: dict[str, Any] = {}

@@ -145,3 +145,12 @@ def test_a_fork_has_only_its_own_turns_and_tokens(home):
     got = read_in_pieces(home)
     assert (got.prompts(), got.tokens()) == (["New"], [(0, 30, 0, 0), (150, 0, 0, 0)])
     assert (got.sessions[FORK].relation, got.sessions[FORK].parent_session_id) == ("fork", PARENT)
+
+
+@pytest.mark.parametrize(("sent", "expected"), [({}, []), ({"transformedContent": "A"}, ["First"])])
+def test_imported_messages_are_left_out_but_not_those_after_a_slow_start(home, sent, expected):
+    start = event("session.start", sessionId="s1", startTime="2026-07-01T10:00:00Z")
+    events = (says("First", **sent), RESUME, says("Second"))
+    path = home.path / ".copilot/session-state/s1/events.jsonl"
+    append(path, start, *({**each, "parentId": "e1"} for each in events))
+    assert read_in_pieces(home).prompts() == [*expected, "Second"]
