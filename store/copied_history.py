@@ -84,9 +84,10 @@ def _rank_sessions(database: Database, family: Collection[SessionKey]) -> None:
     """Fill the table `ranked` with the family's rows, each with the session that owns its record.
 
     The order depends on the rows alone, and not on which file was synced first. A subagent never
-    comes before a session. Claude Code files a fork's copied prompts under the turn of its first
-    own prompt, which gives the fork away. Failing that, the first session is the one whose
-    history ends where the other's goes on, or that went its own way sooner.
+    comes before a session. Two things give a fork away: it was created after its first rows
+    happened, or its copied prompts have the turn of its first own prompt, as in Claude Code.
+    Failing those, the first session is the one whose history ends where the other's goes on, or
+    that went its own way sooner.
     """
     database.run(
         f"""
@@ -102,14 +103,23 @@ def _rank_sessions(database: Database, family: Collection[SessionKey]) -> None:
             WHERE action = '{PROMPT}' AND turn_id IS NOT NULL AND prompt_kind = 'typed'
             GROUP BY session_id, turn_id HAVING bool_or(is_shared) AND NOT bool_and(is_shared)
         ), histories AS (
-            SELECT harness, session_id, list(timestamp ORDER BY position) AS times
+            SELECT
+                harness, session_id, list(timestamp ORDER BY position) AS times,
+                min(position) AS first_position
             FROM members GROUP BY ALL
+        ), created_later AS (
+            -- A start that `_move_starts` has moved lies after the first position.
+            SELECT harness, session_id, timestamp AS created_at
+            FROM events JOIN histories USING (harness, session_id)
+            WHERE action = '{STARTED}' AND road = 0
+                AND position < first_position AND timestamp > times[1]
         ), places AS (
-            SELECT harness, session_id, row_number() OVER (
-                ORDER BY relation IS NOT DISTINCT FROM 'subagent', session_id IN (FROM renumbered),
-                    times, session_id
+            SELECT harness, session_id, created_at, row_number() OVER (
+                ORDER BY relation IS NOT DISTINCT FROM 'subagent', created_at NULLS FIRST,
+                    session_id IN (FROM renumbered), times, session_id
             ) AS place
             FROM histories JOIN internal.sessions USING (harness, session_id)
+            LEFT JOIN created_later USING (harness, session_id)
         )
         SELECT *, arg_min(session_id, place) OVER (PARTITION BY record) AS owner
         FROM members JOIN places USING (harness, session_id)
@@ -132,7 +142,10 @@ def _withdraw_copies(database: Database) -> None:
 
 
 def _move_starts(database: Database) -> None:
-    """A fork starts with its first own row. Until it has one, its start is a copy too."""
+    """Start a fork at its first own row, unless the runtime says when it was created.
+
+    Until it has a row of its own, its start is a copy too.
+    """
     database.revise(
         f"""UPDATE events
         SET timestamp = coalesce(first_time, timestamp), position = coalesce(place, position),
@@ -145,7 +158,7 @@ def _move_starts(database: Database) -> None:
                     harness, session_id, bool_or(owner <> session_id) AS has_copies,
                     arg_min(timestamp, position) FILTER (owner = session_id) AS first_time,
                     min(position) FILTER (owner = session_id) - 1 AS place
-                FROM ranked GROUP BY ALL
+                FROM ranked WHERE created_at IS NULL GROUP BY ALL
             ) AS own USING (harness, session_id)
             WHERE action = '{STARTED}' AND road = 0 AND CASE
                 WHEN first_time IS NULL THEN withdrawn IS NULL

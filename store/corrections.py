@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 import msgspec
 
-from ..core.event import GENERATED_TITLE, HANDOFF, MISREAD, SessionKey
+from ..core.event import GENERATED_TITLE, HANDOFF, MISREAD, REWOUND, SessionKey
 from ..core.times import as_utc
 from .batch import PollNotes, Rereading
 from .database import Database
@@ -82,7 +82,7 @@ def _withdraw_misread(database: Database, poll: PollNotes) -> set[str]:
     misread = {
         event_id: action
         for event_id, action, harness, session_id, time, position in not_yielded
-        if any(_holds(source, time, position) for source in rereadings[harness, session_id])
+        if any(_holds(each, action, time, position) for each in rereadings[harness, session_id])
     }
     if misread:
         database.revise(
@@ -97,8 +97,12 @@ def _withdraw_misread(database: Database, poll: PollNotes) -> set[str]:
     return set(misread.values())
 
 
-def _holds(source: Rereading, time: datetime, position: int) -> bool:
-    return as_utc(time) in source.times and (source.end is None or position < source.end)
+def _holds(source: Rereading, action: str, time: datetime, position: int) -> bool:
+    """Tell whether the source still has the record that a row came from."""
+    if source.end is not None:
+        return position < source.end and as_utc(time) in source.times
+    # A source that is not a log shows a rewind only by what it has lost since the last sync.
+    return action != REWOUND and as_utc(time) in source.times
 
 
 def _drop_titles_not_found_again(database: Database, poll: PollNotes) -> None:

@@ -10,6 +10,7 @@ INTERNAL = "session.internal"
 _IN_EVERY_TRANSCRIPT = [
     *(ev.STARTED, ev.PROMPT, ev.MESSAGE, ev.REASONING, ev.SUMMARY, ev.USAGE, ev.TODO_LIST),
     *(ev.INVOKED, ev.COMPLETED, ev.FAILED, ev.COMMAND, ev.READ, ev.MODIFIED, ev.MCP, ev.TODO_ITEM),
+    ev.ERROR,
 ]
 # The roads do not stamp one moment with quite the same time.
 _SLACK = "INTERVAL 2 SECOND"

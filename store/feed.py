@@ -60,6 +60,16 @@ def changes_after(database: Database, after: int, most: int, condition: str | No
         )
     )
     among = "IN (SELECT unnest($ids::VARCHAR[]))"
+    # A cost that the runtime recorded for one session also prices its subagents and forks.
+    touched.update(
+        database.run(
+            f"""SELECT harness, session_id FROM (
+                SELECT harness, affected_id AS session_id FROM internal.cost_dependencies
+                WHERE session_id {among}
+            ) WHERE {has_wanted}""",
+            ids=[key[1] for key in touched],
+        )
+    )
     sessions = database.rows(
         f"FROM sessions WHERE session_id {among}", ids=[key[1] for key in touched]
     )

@@ -92,6 +92,7 @@ CREATE TABLE beacon_files_sessions (
     cache_write_tokens BIGINT,
     cost_usd DOUBLE,
     source_present BOOLEAN,
+    cost_source VARCHAR,
     host VARCHAR,
     store_id VARCHAR,
     revision BIGINT,

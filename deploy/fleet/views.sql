@@ -32,7 +32,7 @@ CREATE OR REPLACE VIEW sessions SECURITY INVOKER AS
 SELECT
     harness, session_id, title, directory, branch, started_at, updated_at, parent_session_id,
     relation, prompts, commands, failed_commands, file_changes, input_tokens, output_tokens,
-    cache_read_tokens, cache_write_tokens, cost_usd, source_present, host
+    cache_read_tokens, cache_write_tokens, cost_usd, source_present, cost_source, host
 FROM (
     SELECT *, row_number() OVER (
         PARTITION BY harness, session_id
