@@ -132,7 +132,8 @@ class Session(msgspec.Struct, kw_only=True, omit_defaults=True):
     directory: str | None = None
     branch: str | None = None
     parent_session_id: str | None = None
-    relation: Literal["subagent", "fork"] | None = None
+    relation: Literal["subagent", "fork", "trace"] | None = None
+    """`trace` is never stored. It says that the id is that of a trace within the parent."""
     source_path: str | None = None
 
     @property

@@ -9,16 +9,20 @@ from .facts import choose_facts
 from .incoming import load_incoming, merge_incoming
 from .lineage import rebuild_lineage, touches_a_cycle
 from .pricing import price_models
-from .sessions import merge_sessions
+from .sessions import merge_sessions, title_by_first_prompt
+from .traces import join_traces
 
 
 def land(database: Database, batch: StagedBatch, config: Config) -> dict[str, int]:
     load_incoming(database, batch)
-    sessions = turn_away(database, batch.sessions, config.capture.exclude)
+    sessions, joined = join_traces(database, batch.sessions)
+    sessions = turn_away(database, sessions, config.capture.exclude)
     note_rewritten(database, batch.poll.rewritten)
     stores_text = config.capture.retention == "full"
     changed = merge_incoming(database, stores_text=stores_text) if batch.events else {}
     merge_sessions(database, sessions)
+    if joined:
+        title_by_first_prompt(database, joined)
     correct(database, batch.poll, stores_text=stores_text)
     if changed:
         _mark_superseded(database)

@@ -160,6 +160,13 @@ CREATE TABLE internal.uncovered (event_id UUID NOT NULL);
 -- The last revision that has been searched for history which one session copied from another.
 CREATE TABLE internal.copy_progress (revision BIGINT NOT NULL);
 
+-- The session that each OpenTelemetry trace turned out to be a part of.
+CREATE TABLE internal.traces (
+    harness VARCHAR NOT NULL,
+    trace_id VARCHAR NOT NULL,
+    session_id VARCHAR NOT NULL
+);
+
 -- A table, rebuilt with every commit that touches a chain: a recursive view would have to list
 -- every path, and a few dozen typed markers can make millions of those.
 CREATE TABLE lineage ( -- one row per session of a chain, under each root that leads to it

@@ -14,6 +14,11 @@ ALTER TABLE internal.prices ADD COLUMN source VARCHAR;
 
 CREATE TABLE internal.uncovered (event_id UUID NOT NULL);
 CREATE TABLE internal.copy_progress (revision BIGINT NOT NULL);
+CREATE TABLE internal.traces (
+    harness VARCHAR NOT NULL,
+    trace_id VARCHAR NOT NULL,
+    session_id VARCHAR NOT NULL
+);
 
 UPDATE events SET prompt_kind = 'typed' WHERE action = 'prompt.submitted' AND NOT delegated;
 

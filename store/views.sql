@@ -26,6 +26,10 @@ WITH calls AS (
     WHERE reported_cost_usd IS NOT NULL AND action = 'token.usage'
         AND NOT is_fact AND withdrawn IS NULL
     GROUP BY fact_id
+), closing_totals AS (
+    -- Copilot's total at exit has the cost of the replies before it, too.
+    SELECT harness, session_id, model, road, max(position) AS position
+    FROM facts WHERE is_total AND reported_cost_usd IS NOT NULL GROUP BY ALL
 )
 SELECT
     u.timestamp, u.harness, u.session_id, u.position, u.model,
@@ -46,15 +50,20 @@ SELECT
         + CASE WHEN u.web_searches > 0 THEN u.web_searches * p.web_search / 1e3 ELSE 0 END
         AS computed_usd,
     -- The duplicate of a row that sums several calls may cover others too, such as an advisor's.
-    coalesce(computed_usd, u.reported_cost_usd, CASE WHEN NOT u.is_total THEN d.cost_usd END)
-        AS cost_usd,
+    coalesce(
+        computed_usd, u.reported_cost_usd, CASE WHEN NOT u.is_total THEN d.cost_usd END,
+        CASE WHEN NOT u.is_total AND u.position < t.position THEN 0 END
+    ) AS cost_usd,
     p.source AS rates_source
 FROM calls AS u
 LEFT JOIN internal.prices AS p
     ON p.model = u.model AND p.service_tier = u.priced_tier
     AND u.timestamp::DATE >= p.valid_from AND u.timestamp::DATE < p.valid_until
     AND u.context_tokens > p.above_tokens AND u.context_tokens <= p.up_to_tokens
-LEFT JOIN duplicates AS d ON d.fact_id = u.fact_id;
+LEFT JOIN duplicates AS d ON d.fact_id = u.fact_id
+LEFT JOIN closing_totals AS t
+    ON t.harness = u.harness AND t.session_id = u.session_id AND t.model = u.model
+    AND t.road = u.road;
 
 -- Tokens in units of Anthropic's input rate. The weight of a cache read differs between models.
 CREATE OR REPLACE MACRO internal.weight(fresh, output, cached, written, written_1h, read_weight) AS

@@ -141,7 +141,7 @@ def _notes(subject: Subject) -> list[str]:
             "lines and outputs are missing."
         )
     if not history.has_times:
-        notes.append("This runtime records no times and no tool results, so none are given.")
+        notes.append("This runtime records no exact times and no tool results, so none are given.")
     if not any(event.action in (ev.PROMPT, ev.MESSAGE, ev.INVOKED) for event in history.events):
         notes.append("This session is empty: it has no requests and no replies.")
     return notes

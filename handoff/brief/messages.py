@@ -128,8 +128,8 @@ def as_of(history: History, fork: Fork | None) -> History:
 def _last_message_by(history: History, messages: list[Message], time: datetime) -> int:
     if not history.has_times:
         raise BeaconError(
-            f"{history.session.harness} records no times, so its sessions cannot be forked by "
-            "time. Use --from-message."
+            f"{history.session.harness} records no times for its replies, so its sessions cannot "
+            "be forked by time. Use --from-message."
         )
     reached = [message.index for message in messages if message.time <= time]
     if not reached:

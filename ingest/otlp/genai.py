@@ -46,7 +46,7 @@ class GenAI(Mapper):
             super().span(record)
         is_agent = record.text("gen_ai.operation.name") in _SUMS_ITS_CHILDREN
         if (is_agent or not record.parent_span_id) and record.trace_id in self._session_of_trace:
-            self._adopt_earlier_spans(record)
+            self._name_trace(record)
 
     def point(self, record: Record) -> None:
         if record.name.startswith(_TOKEN_COUNTERS):
@@ -70,15 +70,15 @@ class GenAI(Mapper):
             "reasoning": tokens.get("reasoning.output"),
         }
 
-    def _adopt_earlier_spans(self, root: Record) -> None:
-        """Spans end before their root, so an earlier body may have made a session of the trace."""
+    def _name_trace(self, root: Record) -> None:
+        """Tell the store whose trace this is, since its other spans may come in other bodies."""
         if (conversation := self.session_of(root)) != root.trace_id:
             self.out.items.append(
                 Session(
                     harness=self.out.harness,
                     session_id=root.trace_id,
                     parent_session_id=conversation,
-                    relation="subagent",
+                    relation="trace",
                 )
             )
 
@@ -112,15 +112,19 @@ class GenAI(Mapper):
         )
 
     def _exchange(self, record: Record, key: str) -> None:
-        self.enter(record, record.start)
+        # Every call of a turn repeats its prompt, and a turn is a trace. So these events take
+        # their ids from the trace, and not from a conversation that only some spans name.
+        out, session_id = self.enter(record, record.start), self.session_of(record)
+        out.context.session_id = record.trace_id or session_id
         if text := _prompt_in(record):
-            # Every call of a turn repeats its prompt, and a turn is a trace.
-            self.out.prompt(f"{record.trace_id or key} {fingerprint(text)}", text)
-        out = self.enter(record)
+            out.prompt(f"{record.trace_id or key} {fingerprint(text)}", text)
+        self.enter(record).context.session_id = record.trace_id or session_id
         replies = map(_text_in, _messages(record, "gen_ai.output.messages"))
         if reply := "\n".join(filter(None, replies)) or record.text("gen_ai.completion"):
             out.say(ev.MESSAGE, f"{record.trace_id or key} {fingerprint(reply)}", reply)
-        out.say(ev.ERROR, key, _error_of(record))
+        for item in out.items:
+            item.session_id = session_id
+        self.enter(record).say(ev.ERROR, key, _error_of(record))
 
     def _usage(self, record: Record, key: str) -> None:
         def count(*names: str) -> int:

@@ -76,7 +76,9 @@ def test_a_chain_across_machines_reads_as_in_one_store(home, tmp_path):
     found = answers(lake, *(f"select * exclude (host) from {n} order by all" for n in names))
     assert found == [queries.query(f"from {name} order by all").rows for name in names]
     assert answers(lake, "select * exclude (revision) from facts order by all") == [
-        queries.query("select * exclude (revision, digest) from facts order by all").rows
+        queries.query(
+            "select * exclude (revision, digest, reader_version) from facts order by all"
+        ).rows
     ]
     (alerts,) = answers(lake, "select alert_id::varchar from alerts order by all")
     assert alerts == sorted((alert["alert_id"],) for alert in raised) != []

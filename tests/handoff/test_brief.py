@@ -190,7 +190,7 @@ def test_distilling_imports_nothing_for_files_sql_or_the_network():
     }
     from_core = {
         *("event", "Event", "Session", "SessionKey", "HANDOFF", "PROMPT", "MARKER", "BeaconError"),
-        *("Carry", "Handoff", "Rates", "Todo", "parse_todo_lines", "todo_lines"),
+        *("Carry", "Handoff", "Rates", "STANDARD_TIER", "Todo", "parse_todo_lines", "todo_lines"),
         *("iso", "one_line", "printable"),
     }
     files = list(Path(beacon.handoff.brief.__file__).parent.glob("*.py"))

@@ -133,7 +133,7 @@ def count_pi(path, count, _):
 def count_gemini(path, count, _):
     messages = {record["id"]: record for record in records(path) if "id" in record}
     for message in messages.values():
-        said = text(message.get("content")) if message["type"] == "user" else ""
+        said = text(message.get("content")).strip() if message["type"] == "user" else ""
         count["prompts"] += bool(said) and not said.startswith("<")
         count["tokens"] += (message.get("tokens") or {}).get("total", 0)
         for call in message.get("toolCalls", []):

@@ -2,6 +2,8 @@
 
 import json
 
+import pytest
+
 from tests.ingest.otlp.test_mappers import NOON, SECOND, TOKENS, ask, pairs, request, send
 
 TRACE = "ab" * 16
@@ -60,14 +62,15 @@ def test_the_usage_counters_are_summed_over_modalities_and_outrank_the_older_met
     assert ask("SELECT is_total FROM facts") == [(True,)]
 
 
-def test_a_child_before_its_root_in_one_body_joins_the_conversation():
-    send(request("traces", CHAT, ROOT))
-    assert ask("SELECT session_id, input_tokens FROM sessions") == [("c1", 9)]
-
-
-def test_a_child_from_an_earlier_body_is_tied_to_the_conversation():
-    send(request("traces", CHAT))
-    send(request("traces", ROOT))
-    assert ask("SELECT session_id, parent_session_id FROM sessions WHERE input_tokens > 0") == [
-        (TRACE, "c1")
-    ]
+@pytest.mark.parametrize("bodies", ["cr", "c r", "r c", "c r c"])
+def test_a_trace_is_one_session_in_whatever_order_its_spans_come(bodies):
+    asked = {"gen_ai.prompt": "Count the stock."}
+    spans = {
+        "c": span("chat", **asked, **{"gen_ai.usage.input_tokens": 9}),
+        "r": span("invoke_agent", parent="", **asked, **{"gen_ai.conversation.id": "c1"}),
+    }
+    for body in bodies.split():
+        send(request("traces", *(spans[name] for name in body)))
+        found = ask("SELECT session_id, title, prompts, input_tokens FROM sessions")
+    assert found == [("c1", "Count the stock.", 1, 9)]
+    assert ask("SELECT session_id FROM internal.sessions") == [("c1",)]

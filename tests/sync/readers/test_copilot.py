@@ -88,3 +88,13 @@ def test_only_a_persons_messages_are_prompts_and_unknown_events_are_reported(hom
     got = read("copilot")
     assert got.prompts() == ["Go"]
     assert got.drift == {"unknown event type 'session.novelty'"}
+
+
+def test_a_totals_recorded_cost_covers_the_replies_of_an_unlisted_model(home):
+    used = {"usage": {"inputTokens": 900, "outputTokens": 40}, "totalNanoAiu": 25_000_000_000}
+    reply = event("assistant.message", content="Done", model="house-model", outputTokens=40)
+    session(home, reply, event("session.shutdown", modelMetrics={"house-model": used}))
+    sync()
+    assert sql("SELECT output_tokens, cost_usd, cost_source FROM sessions") == [
+        (40, 0.25, "runtime")
+    ]
