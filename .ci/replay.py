@@ -14,7 +14,7 @@ import tempfile
 from collections import Counter
 from pathlib import Path
 
-from beacon.core import spool
+from beacon.core.fs import spool
 from beacon.service import run_round
 from beacon.store import reading
 

@@ -7,14 +7,14 @@ from pathlib import Path
 
 import click
 
-from ..core.config import config_path, load_config
-from ..core.decoding import Json
+from ..core.config.settings import config_path, load_config
 from ..core.errors import BeaconError
-from ..core.finding import SEVERITIES, Finding, Severity, at_least
-from ..core.text import one_line
-from ..core.wire import gist
-from ..handoff.chains import chains
-from ..handoff.drawing import as_tree
+from ..core.model.decoding import Json
+from ..core.model.finding import SEVERITIES, Finding, Severity, at_least
+from ..core.model.text import one_line
+from ..core.model.to_agent_beacon import gist
+from ..handoff.lineage.chains import chains
+from ..handoff.lineage.drawing import as_tree
 from ..store import reading
 from ..store.alerts import stored_alert, stored_alerts
 from .options import json_option, since_option
@@ -61,7 +61,7 @@ def show(alert_id: str, as_json: bool) -> None:
 @alerts.command("test")
 def test_sinks() -> None:
     """Send one sample alert to each sink."""
-    from ..forward.alerts.delivery import send_samples
+    from ..forward.sinks.delivery import send_samples
 
     outcomes = send_samples(load_config().alerts.sinks)
     if not outcomes:

@@ -2,9 +2,9 @@
 
 import click
 
-from ..handoff.automatic.finding import directory_of, sessions_meant
-from ..handoff.automatic.session import Status
-from ..handoff.catalog import Catalog
+from ..handoff.auto.find_session import directory_of, sessions_meant
+from ..handoff.auto.session import Status
+from ..sync.catalog import Catalog
 from .options import json_option
 from .output import say, say_json
 

@@ -29,7 +29,7 @@ def backup(file: Path, as_json: bool) -> None:
 @json_option
 def restore(file: Path, as_json: bool) -> None:
     """Put the backup FILE in the store's place. The present store is kept aside."""
-    from ..service.custody import restoring
+    from ..service.retention import restore as restoring
 
     done = restoring.restore(file)
     if as_json:

@@ -7,14 +7,14 @@ from typing import Any
 import click
 from msgspec import to_builtins
 
-from ..core.config import Carry
-from ..core.folders import spellings
-from ..core.runtimes import runtime_named
-from ..core.text import money
-from ..handoff.catalog import Catalog
+from ..core.config.settings import Carry
+from ..core.fs.folders import spellings
+from ..core.model.text import money
+from ..runtimes.names import runtime_named
+from ..sync.catalog import Catalog
 from .options import json_option
 from .output import count, dollars, say, say_json, say_table, warn, when
-from .sources import (
+from .session_options import (
     carry_option,
     from_message_option,
     from_time_option,
@@ -95,10 +95,10 @@ def export(
 
     ID is a session's id, a unique prefix of six or more characters, or "latest".
     """
-    from ..handoff.arming import arm
-    from ..handoff.briefing import Briefing
-    from ..handoff.issuing import record
-    from ..handoff.saving import save, save_in_project
+    from ..handoff.delivery.arm import arm
+    from ..handoff.export.brief_files import save, save_in_project
+    from ..handoff.export.briefing import Briefing
+    from ..handoff.export.issued_briefs import record
 
     if in_project and output_dir:
         raise click.UsageError("Give --in-project or --output-dir, not both.")
@@ -154,7 +154,7 @@ def _warn_unless_hooked(harness: str | None) -> None:
 @with_catalog
 def messages(as_json: bool, **which: Any) -> None:
     """List a session's messages, and which of them it can be forked after."""
-    from ..handoff.briefing import Briefing
+    from ..handoff.export.briefing import Briefing
 
     briefing = Briefing(**which)
     points = briefing.points()
@@ -187,7 +187,7 @@ def messages(as_json: bool, **which: Any) -> None:
 @with_catalog
 def estimate(target_model: str | None, as_json: bool, **which: Any) -> None:
     """Price each carry mode on the target, and what it would cost to stay."""
-    from ..handoff.briefing import Briefing
+    from ..handoff.export.briefing import Briefing
 
     priced = Briefing(**which).estimate(target_model)
     if as_json:

@@ -4,15 +4,16 @@ import os
 
 import click
 
-from ..core.finding import SEVERITIES
-from ..handoff.briefing import Briefing
-from ..handoff.catalog import Catalog
-from ..handoff.chains import chains
-from ..handoff.drawing import as_tree
+from ..core.model.finding import SEVERITIES
+from ..handoff.export.briefing import Briefing
+from ..handoff.lineage.chains import chains
+from ..handoff.lineage.drawing import as_tree
 from ..service import run_round
 from ..service.demo import LINEAGE_SQL, SAMPLE_SESSION, sample_home
-from ..store import queries, reading
+from ..store import reading
 from ..store.alerts import stored_alerts
+from ..store.queries import user_sql
+from ..sync.catalog import Catalog
 from .alerts import show_alert
 from .output import say, say_heading, say_table
 
@@ -36,7 +37,7 @@ def demo(dashboard: bool, no_open: bool) -> None:
 
         _step("The same chain in SQL.")
         say(f'$ beacon query "{LINEAGE_SQL}"')
-        say_table(*queries.query(LINEAGE_SQL))
+        say_table(*user_sql.query(LINEAGE_SQL))
 
         _step("Claude Code read a secret, and Codex sent that file out. A rule spans the two.")
         with reading() as database:

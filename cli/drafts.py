@@ -5,9 +5,9 @@ import os
 import click
 import msgspec
 
-from ..core.config import load_config
+from ..core.config.settings import load_config
 from ..core.errors import BeaconError
-from ..core.textfile import read_stdin
+from ..core.fs.textfile import read_stdin
 from ..handoff.notes import drafting
 from .options import harness_option
 from .output import say_json

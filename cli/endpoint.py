@@ -5,8 +5,9 @@ from typing import Any
 
 import click
 
-from ..core.runtime import Runtime
-from ..core.runtimes import BY_HARNESS, RUNTIMES, harness_name
+from ..runtimes.base.spec import Runtime
+from ..runtimes.names import harness_name
+from ..runtimes.registry import BY_HARNESS, RUNTIMES
 from ..service.round import Round
 from ..sync.poll import Target
 from .lazy import LazyGroup

@@ -2,7 +2,7 @@
 
 import click
 
-from ..deploy.fleet.cluster import create_views
+from ..forward.fleet.trino import create_views
 from .output import say
 
 
@@ -23,7 +23,7 @@ def init(url: str, location: str) -> None:
 @click.option("--location", required=True, help="The folder or S3 URL where the machines upload.")
 def compact(location: str) -> None:
     """Merge the small files of past days. Machines may keep writing meanwhile."""
-    from ..forward.lake import compaction
+    from ..forward.fleet import compaction
 
     done = compaction.compact(location)
     say(

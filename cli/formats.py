@@ -7,8 +7,8 @@ from collections.abc import Iterator
 from decimal import Decimal
 from typing import Any, cast
 
-from ..core.text import printable, to_json
-from ..store.queries import Result
+from ..core.model.text import printable, to_json
+from ..store.queries.user_sql import Result
 from .output import cell_text, table_lines
 
 FORMATS = ("table", "json", "jsonl", "csv")

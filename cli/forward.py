@@ -4,8 +4,8 @@ import sys
 
 import click
 
-from ..core.config import config_path, load_config
-from ..core.destinations import Forward
+from ..core.config.destinations import Forward
+from ..core.config.settings import config_path, load_config
 from ..core.errors import BeaconError
 from ..service import forwarding
 from .options import json_option

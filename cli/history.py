@@ -2,7 +2,7 @@
 
 import click
 
-from ..handoff import issuing
+from ..handoff.export import issued_briefs
 from .options import json_option
 from .output import count, say, say_json, say_table, warn, when
 
@@ -14,7 +14,7 @@ _HEADER = ("BRIEF", "TIME", "SOURCE", "TARGET", "LANE", "CARRY", "FORK", "BYTES"
 def history(as_json: bool) -> None:
     """List the briefs that were handed out, and the session that took each up."""
     warnings: list[str] = []
-    entries = issuing.history(warnings)
+    entries = issued_briefs.history(warnings)
     for warning in warnings:
         warn(warning)
     if as_json:

@@ -12,9 +12,8 @@ import select
 import sys
 import time
 
-from ..core import spool
+from ..core.fs import spool
 
-NAMES = ("claude", "codex", "opencode", "cline")
 MOST_BYTES = 32 << 20
 MOST_SECONDS = 2.0
 
@@ -27,7 +26,7 @@ def main() -> None:
             restart_if_needed()
         name = "".join(sys.argv[1:2]).lower()
         if sys.argv[2:] == ["auto"]:
-            from ..handoff.automatic.gate import answer
+            from ..handoff.auto.hook import answer
 
             os.write(1, answer(name, _read_input()).encode())
         else:
@@ -40,8 +39,10 @@ def main() -> None:
 
 
 def _spool_input(name: str) -> None:
-    if name not in NAMES:
-        raise ValueError(f"usage: beacon-hook {'|'.join(NAMES)} < PAYLOAD")
+    if not _has_hooks(name):
+        from ..runtimes.registry import FOLDERS
+
+        raise ValueError(f"usage: beacon-hook {'|'.join(filter(_has_hooks, FOLDERS))} < PAYLOAD")
     payload = _read_input()
     if not payload or payload.isspace():
         return
@@ -52,14 +53,20 @@ def _spool_input(name: str) -> None:
             _on_session_start(name, payload)
 
 
+def _has_hooks(name: str) -> bool:
+    """Look for the runtime's mapper on disk, since importing the registry would take too long."""
+    beacon = os.path.dirname(os.path.dirname(__file__))
+    return name.isidentifier() and os.path.exists(f"{beacon}/runtimes/{name}/hooks.py")
+
+
 def _on_session_start(name: str, payload: bytes) -> None:
     # The folder and the variable are those of modules that are too slow to import just to ask.
     if os.path.isdir(f"{os.path.dirname(spool.spool_folder())}/armed"):
-        from ..handoff.claiming import deliver
+        from ..handoff.delivery.claim import deliver
 
         deliver(name, payload)
     if "BEACON_TERMINAL" in os.environ:
-        from ..core.sightings import note_sighting
+        from ..terminal.session_starts import note_sighting
 
         note_sighting(name, payload)
 

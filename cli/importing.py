@@ -13,7 +13,7 @@ from .output import say, say_json, warn
 @json_option
 def import_log(path: Path, as_json: bool) -> None:
     """Take in agent-beacon's runtime.jsonl and its rotations. PATH is that file or its folder."""
-    from ..service.importing import import_history
+    from ..service.import_history import import_history
 
     done = import_history(path)
     for warning in done.warnings:

@@ -5,7 +5,7 @@ import click
 from ..deploy.capture import manage
 from ..deploy.capture.agents import AGENTS, chosen
 from ..deploy.capture.inspection import inspect
-from ..deploy.capture.piece import Kind
+from ..runtimes.base.settings import Kind
 from .options import completing, json_option
 from .output import say, say_json, say_table, warn
 

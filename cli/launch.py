@@ -9,17 +9,18 @@ from typing import Any
 import click
 from msgspec import to_builtins
 
-from ..core.config import Carry
+from ..core.config.settings import Carry
 from ..core.errors import BeaconError
-from ..core.runtimes import BY_HARNESS, target_named
-from ..core.text import one_line, printable
-from ..handoff.briefing import Briefing
-from ..handoff.catalog import Catalog, Entry
-from ..handoff.launching import Launch, Plan, plain_plan, reopening_plan
-from ..handoff.repository import project_root
+from ..core.model.text import one_line, printable
+from ..handoff.export.briefing import Briefing
+from ..handoff.git import project_root
+from ..handoff.launch.plan import Launch, Plan, plain_plan, reopening_plan
+from ..runtimes.names import target_named
+from ..runtimes.registry import BY_HARNESS
+from ..sync.catalog import Catalog, Entry
 from .options import converted, json_option
 from .output import say_json, warn, when
-from .sources import (
+from .session_options import (
     carry_option,
     complete_target,
     from_message_option,

@@ -2,8 +2,8 @@
 
 import click
 
-from ..handoff.chains import chains
-from ..handoff.drawing import as_mermaid, as_tree
+from ..handoff.lineage.chains import chains
+from ..handoff.lineage.drawing import as_mermaid, as_tree
 from ..store import reading
 from .options import harness_option
 from .output import say, say_json

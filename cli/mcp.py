@@ -14,6 +14,6 @@ from .options import complete_runtime
 )
 def mcp(harness: str | None) -> None:
     """Serve briefs, messages, search and lineage to an agent, as an MCP server on stdio."""
-    from ..handoff.mcp_server import serve
+    from ..handoff.mcp.server import serve
 
     serve(harness)

@@ -7,14 +7,14 @@ from pathlib import Path
 import click
 
 from ..core.errors import BeaconError
-from ..core.event import SessionKey
-from ..core.text import printable
-from ..core.textfile import read_text
-from ..handoff.catalog import Catalog
+from ..core.fs.textfile import read_text
+from ..core.model.event import SessionKey
+from ..core.model.text import printable
 from ..handoff.notes.draft import Draft
 from ..handoff.notes.priming import prime as priming_text
 from ..handoff.notes.projects import all_projects, find_project
-from ..handoff.notes.shelf import refuse_unless_sound, save_note
+from ..handoff.notes.storage import refuse_unless_sound, save_note
+from ..sync.catalog import Catalog
 from .options import json_option, session_harness_option
 from .output import say, say_json, say_table, warn
 

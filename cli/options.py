@@ -7,9 +7,10 @@ from typing import TypeVar
 
 import click
 
-from ..core.paths import expanded
-from ..core.runtimes import RUNTIMES, harness_name, runtime_named
-from ..core.times import parse_moment
+from ..core.fs.atomic import expanded
+from ..core.model.times import parse_moment
+from ..runtimes.names import harness_name, runtime_named
+from ..runtimes.registry import RUNTIMES
 
 T = TypeVar("T")
 

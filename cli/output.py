@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from datetime import datetime
 from numbers import Number
 
-from ..core.text import money, one_line, printable, to_json
+from ..core.model.text import money, one_line, printable, to_json
 
 
 def say(text: str = "") -> None:

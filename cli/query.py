@@ -7,11 +7,11 @@ from pathlib import Path
 import click
 
 from ..core.errors import BeaconError
-from ..core.textfile import read_stdin
-from ..forward.lake import queries as lake
-from ..store import queries
-from ..store.copies import written_aside
-from ..store.describing import public_schema
+from ..core.fs.textfile import read_stdin
+from ..forward.fleet import queries as lake
+from ..store.file_copies import written_aside
+from ..store.queries import user_sql
+from ..store.queries.schema_docs import public_schema
 from .formats import FORMATS, formatted
 from .options import as_utf8
 from .output import say, say_table
@@ -53,11 +53,11 @@ def query(
     if trino is not None:
         if sql is None or format_name == "parquet":
             raise click.UsageError(f"--trino takes SQL, and answers as: {', '.join(FORMATS)}.")
-        from ..deploy.fleet import cluster
+        from ..forward.fleet import trino as cluster
 
         _write(cluster.query(trino, _statement(sql)), format_name, output)
     elif snapshot:
-        queries.snapshot(snapshot)
+        user_sql.snapshot(snapshot)
     elif sql is None:
         _describe(format_name, output)
     else:
@@ -75,15 +75,15 @@ def _answer(sql: str, format_name: str, output: Path | None, location: str | Non
         if not output:
             raise BeaconError("Parquet is not text. Name a file for it with --output FILE.")
         if location is None:
-            queries.query_to_parquet(sql, output)
+            user_sql.query_to_parquet(sql, output)
         else:
             lake.query_to_parquet(location, sql, output)
         return
-    result = queries.query(sql) if location is None else lake.query(location, sql)
+    result = user_sql.query(sql) if location is None else lake.query(location, sql)
     _write(result, format_name, output)
 
 
-def _write(result: queries.Result, format_name: str, output: Path | None) -> None:
+def _write(result: user_sql.Result, format_name: str, output: Path | None) -> None:
     pieces = formatted(result, format_name)
     if output:
         with written_aside(output) as aside, aside.open("w", encoding="utf-8") as file:
@@ -98,7 +98,7 @@ def _describe(format_name: str, output: Path | None) -> None:
     columns = public_schema()
     if output or format_name != "table":
         rows = [tuple(row.values()) for row in columns]
-        _write(queries.Result(list(columns[0]), rows), format_name, output)
+        _write(user_sql.Result(list(columns[0]), rows), format_name, output)
         return
     for table, about in {row["table"]: row["table_description"] for row in columns}.items():
         say(f"{table}: {about}")

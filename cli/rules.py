@@ -6,12 +6,12 @@ from pathlib import Path
 
 import click
 
-from ..core.text import one_line
+from ..core.model.text import one_line
 from ..rules.cache import PACK
 from ..rules.fields import fields as rule_fields
 from ..rules.library import load_installed, rules_folder
 from ..rules.lint import Verdict
-from ..service import rulebook
+from ..service import rule_management
 from .options import json_option
 from .output import say, say_json, say_table, warn
 
@@ -52,7 +52,7 @@ def list_rules(as_json: bool) -> None:
 @click.option("--force", is_flag=True, help="Replace an installed rule that has the same id.")
 def add(path: Path, force: bool) -> None:
     """Lint a rule file, folder or tarball, and install its rules."""
-    added = rulebook.add(path, force=force)
+    added = rule_management.add(path, force=force)
     _show(added.verdicts)
     if not added.rule_ids:
         warn("nothing was added. Mend the rules above, and try again.", "error")
@@ -64,7 +64,7 @@ def add(path: Path, force: bool) -> None:
 @click.argument("rule_id", metavar="ID")
 def remove(rule_id: str) -> None:
     """Remove an added rule. Its alerts stay."""
-    rulebook.remove(rule_id)
+    rule_management.remove(rule_id)
     say(f"Removed {rule_id}.")
 
 
@@ -72,7 +72,7 @@ def remove(rule_id: str) -> None:
 @click.argument("rule_ids", metavar="ID...", nargs=-1, required=True)
 def enable(rule_ids: tuple[str, ...]) -> None:
     """Turn rules back on."""
-    rulebook.set_enabled(rule_ids, on=True)
+    rule_management.set_enabled(rule_ids, on=True)
     say(f"Enabled {', '.join(rule_ids)}.")
 
 
@@ -80,7 +80,7 @@ def enable(rule_ids: tuple[str, ...]) -> None:
 @click.argument("rule_ids", metavar="ID...", nargs=-1, required=True)
 def disable(rule_ids: tuple[str, ...]) -> None:
     """Turn rules off, built-in ones too."""
-    rulebook.set_enabled(rule_ids, on=False)
+    rule_management.set_enabled(rule_ids, on=False)
     say(f"Disabled {', '.join(rule_ids)}.")
 
 
@@ -90,7 +90,7 @@ def lint(path: Path | None) -> None:
     """Check rules and run their tests. PATH defaults to ./rules, or else the installed ones."""
     places = (Path("rules"), rules_folder(), PACK)
     chosen = path or next(place for place in places if any(place.rglob("*.y*ml")))
-    sys.exit(0 if _show(rulebook.lint(chosen)) else 1)
+    sys.exit(0 if _show(rule_management.lint(chosen)) else 1)
 
 
 @rules.command()

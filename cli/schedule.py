@@ -6,11 +6,11 @@ from datetime import datetime
 
 import click
 
-from ..core.runtime import Runtime
-from ..core.runtimes import runtime_named
-from ..core.times import iso, parse_duration
+from ..core.model.times import iso, parse_duration
 from ..deploy.schedule import manage as schedules
 from ..deploy.schedule.job import Installed, Scope, spelled
+from ..runtimes.base.spec import Runtime
+from ..runtimes.names import runtime_named
 from .options import complete_runtime, json_option
 from .output import say, say_json, warn
 

@@ -5,9 +5,10 @@ from datetime import datetime
 
 import click
 
-from ..core.lookup import short_ids
-from ..core.text import one_line
-from ..store import reading, searching
+from ..core.model.session_lookup import short_ids
+from ..core.model.text import one_line
+from ..store import reading
+from ..store.queries import search as searching
 from .options import as_utf8, converted, harness_option, json_option, since_option
 from .output import say, say_json, when
 

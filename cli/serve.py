@@ -7,7 +7,7 @@ from pathlib import Path
 import click
 
 from ..core.errors import BeaconError
-from ..core.textfile import read_text
+from ..core.fs.textfile import read_text
 from .output import say
 from .sync import Complaints
 

@@ -9,17 +9,17 @@ import tty
 
 import click
 
-from ..core.config import load_config
+from ..core.config.settings import load_config
 from ..core.errors import BeaconError
-from ..core.sightings import VARIABLE
-from ..core.text import one_line, printable
-from ..handoff.foreground import run_in_foreground
-from ..handoff.hosting import hosted
-from ..handoff.launching import Plan
-from ..handoff.tying import reopening
+from ..core.model.text import one_line, printable
+from ..handoff.launch.foreground import run_in_foreground
+from ..handoff.launch.plan import Plan
+from ..handoff.launch.terminal_programs import hosted
+from ..handoff.launch.terminal_sessions import reopening
 from ..terminal.attach.client import NotAttached, ServerGone, run_attached
 from ..terminal.attach.console import is_interactive
 from ..terminal.program import About
+from ..terminal.session_starts import VARIABLE
 from .output import say, warn
 
 _OFFER_SECONDS = 5

@@ -10,8 +10,8 @@ from typing import Any, TypeVar
 import click
 
 from ..core.errors import BeaconError
-from ..core.runtimes import BY_HARNESS
-from ..core.times import parse_duration
+from ..core.model.times import parse_duration
+from ..runtimes.registry import BY_HARNESS
 from ..service.round import Round, found_targets, run_round
 from ..sync.poll import OnProgress, Report, Target
 from .options import store_dir_option
@@ -103,8 +103,8 @@ def _summary_of_all(done: Round) -> dict[str, object]:
 
 
 def _print_events(targets: Sequence[Target]) -> int:
-    from ..core.text import to_json
-    from ..core.wire import to_wire
+    from ..core.model.text import to_json
+    from ..core.model.to_agent_beacon import to_wire
     from ..sync.printing import every_event
 
     warnings: list[str] = []
@@ -154,7 +154,7 @@ def _complain(warnings: list[str], problems: list[str]) -> None:
 def _report(done: Round, summarise: Callable[[Round], dict[str, object]] | None) -> None:
     """Without a terminal or --json there is no news but bad news, so that cron sends no mail."""
     if summarise:
-        from ..core.text import to_json
+        from ..core.model.text import to_json
 
         print(to_json(summarise(done)))
     elif sys.stdout.isatty():

@@ -4,10 +4,11 @@ from datetime import datetime
 
 import click
 
-from ..core.cost_sources import common_source
-from ..core.event import TOKEN_COLUMNS
-from ..store import reading, reports
+from ..core.model.cost_sources import common_source
+from ..core.model.event import TOKEN_COLUMNS
+from ..store import reading
 from ..store.database import Row
+from ..store.queries import usage as reports
 from .options import json_option, since_option
 from .output import count, dollars, say, say_json, say_table
 

@@ -9,11 +9,11 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
-from ..core.environment import PATH_VARIABLES
 from ..core.errors import BeaconError
-from ..core.paths import beacon_home, expanded
+from ..core.fs.atomic import beacon_home, expanded
+from ..core.fs.layout import store_path
+from ..runtimes.environment import PATH_VARIABLES
 from ..store.database import attachable
-from ..store.layout import store_path
 
 
 @dataclass(frozen=True)

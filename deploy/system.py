@@ -6,7 +6,7 @@ import subprocess
 from dataclasses import dataclass
 
 from ..core.errors import BeaconError, reason
-from ..core.text import one_line
+from ..core.model.text import one_line
 
 _PATIENCE_SECONDS = 60
 

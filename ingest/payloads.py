@@ -4,10 +4,10 @@ from collections.abc import Iterable
 from datetime import datetime
 from importlib import import_module
 
-from ..core.event import Item
-from ..core.tally import Tally
+from ..core.model.event import Item
+from ..runtimes.base.tally import Tally
 
-_PACKAGES = ("hooks", "otlp")
+_MODULE_OF = {"hooks": ".hooks", "otlp": ".otlp.mapping"}
 
 
 def items_of(kind: str, payload: bytes, received: datetime, tally: Tally) -> Iterable[Item]:
@@ -16,7 +16,7 @@ def items_of(kind: str, payload: bytes, received: datetime, tally: Tally) -> Ite
     A bad record is counted. A payload that is no use at all raises.
     """
     package, *details = kind.split()
-    if package not in _PACKAGES:
+    if package not in _MODULE_OF:
         raise ValueError(f"no mapper takes payloads of the kind {kind!r}")
-    mapping = import_module(f".{package}.mapping", __package__)
+    mapping = import_module(_MODULE_OF[package], __package__)
     return mapping.items_of(details, payload, received, tally)

@@ -7,18 +7,19 @@ from typing import Any
 import msgspec
 from msgspec.structs import replace
 
-from ..core.answers import without_questions
-from ..core.config import Capture, load_config
-from ..core.decoding import Json, as_object
-from ..core.event import HANDOFF, PROMPT, Event, Item, Session, SessionKey, without_text
-from ..core.folders import first_holder
-from ..core.ids import event_ids
-from ..core.marker import BRIEF_ID, sources_in
-from ..core.roads import Road
-from ..core.text import one_line
-from ..core.titles import TITLE_LENGTH, title_from
-from .cutting import LONG, SHORT, cut, cut_cleanly, cut_json, fits
+from ..core.config.settings import Capture, load_config
+from ..core.fs.folders import first_holder
+from ..core.model.answers import without_questions
+from ..core.model.channels import Road
+from ..core.model.decoding import Json, as_object
+from ..core.model.event import HANDOFF, PROMPT, Event, Item, Session, SessionKey, without_text
+from ..core.model.ids import event_ids
+from ..core.model.marker import BRIEF_ID
+from ..core.model.text import one_line
+from ..runtimes.markers import sources_in
+from ..store.titles import TITLE_LENGTH, title_from
 from .redaction import REDACTED, Redactor
+from .truncation import LONG, SHORT, cut, cut_cleanly, cut_json, fits
 
 _FREE_TEXT = {
     "prompt_text": LONG,

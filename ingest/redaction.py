@@ -7,10 +7,10 @@ from typing import Any, cast
 import msgspec
 import re2  # pyright: ignore[reportMissingTypeStubs]
 
-from ..core.config import load_config
-from ..core.patterns import compiled
-from ..core.text import printable
-from . import secrets
+from ..core.config.patterns import compiled
+from ..core.config.settings import load_config
+from ..core.model.text import printable
+from . import secret_patterns
 
 REDACTED = "[REDACTED]"
 
@@ -20,7 +20,7 @@ _MOST_PASSES = 3
 _LONGEST_PREFIX = len("github_pat_")
 _LONGEST_EXAMINED = 8192
 _RE2: Any = re2
-_CREDENTIAL_NAME = re.compile(secrets.CREDENTIAL_NAME)
+_CREDENTIAL_NAME = re.compile(secret_patterns.CREDENTIAL_NAME)
 _NOT_A_SECRET = re.compile(
     rb"\$[({]|\$[A-Z_]+\b|\$[a-z_]+$|\{\{|[-:]-|[\[{(|<>:&]+$|[\w.-]{0,12}\[REDACTED\]?$"
     rb"|(?i:true|false|null|none|nil|undefined|str|string|bytes|int|bool|any)\W*$"
@@ -41,7 +41,11 @@ class Redactor:
         options = _RE2.Options()
         # Bytes, not characters: every pattern is ASCII, and the automaton stays small.
         options.encoding = _RE2.Options.Encoding.LATIN1
-        self._sources = [*secrets.LABELLED, *secrets.PREFIXED, *secrets.OTHERS]
+        self._sources = [
+            *secret_patterns.LABELLED,
+            *secret_patterns.PREFIXED,
+            *secret_patterns.OTHERS,
+        ]
         self._options = options
         self._all = _RE2.Set.SearchSet(options)
         for source in self._sources:
@@ -124,7 +128,7 @@ class Redactor:
         prefixed = {
             end: start
             for index in matching
-            if self._sources[index] in secrets.PREFIXED
+            if self._sources[index] in secret_patterns.PREFIXED
             for start, end in self._spans(index, text)
         }
         spans = [
@@ -156,7 +160,7 @@ class Redactor:
         while found := pattern.search(text, at):
             group = next(n for n in range(1, pattern.groups + 1) if found.start(n) >= 0)
             start, end = found.span(group)
-            if index < len(secrets.LABELLED):
+            if index < len(secret_patterns.LABELLED):
                 end = _end_of_labelled(text, found.start(), start, end, group == pattern.groups)
             if end > start and not _PREFIX_AND_DONE.fullmatch(text, start, end):
                 yield start, end

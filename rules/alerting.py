@@ -4,8 +4,8 @@ from collections import defaultdict
 from collections.abc import Collection, Iterator
 from datetime import timedelta
 
-from ..core.roads import IMPORTED, POLL
-from ..core.times import as_utc, now
+from ..core.model.channels import IMPORTED, POLL
+from ..core.model.times import as_utc, now
 from ..store import Database
 from .correlation import Hit, is_echo
 from .engine import Match, evaluate

@@ -6,8 +6,8 @@ from hashlib import blake2b
 from pathlib import Path
 
 from ..core.errors import BeaconError
-from ..core.statefile import State, load_state, save_state
-from ..store.layout import state_folder
+from ..core.fs.layout import state_folder
+from ..core.fs.state import State, load_state, save_state
 from .files import RuleFile
 from .model import Compiled
 
@@ -50,6 +50,7 @@ def _compiler_edition() -> bytes:
     """A digest of the code that decides what a rule compiles to: nobody has to bump a number."""
     here = Path(__file__).parent
     modules = ("model", "document", "syntax", "fields", "operators", "expression", "compiler")
+    shared = ("times", "to_agent_beacon", "agent_beacon_schema")
     files = [here / f"{name}.py" for name in modules]
-    files += [here.parent / "core" / f"{name}.py" for name in ("times", "wire", "wire_schema")]
+    files += [here.parent / "core/model" / f"{name}.py" for name in shared]
     return blake2b(b"".join(file.read_bytes() for file in files), digest_size=16).digest()

@@ -5,9 +5,9 @@ from functools import cache
 import duckdb
 
 from ..core.errors import BeaconError, reason
-from ..core.times import parse_duration
+from ..core.model.times import parse_duration
 from ..store import Database
-from ..store.opening import empty_store
+from ..store.connection import empty_store
 from .document import Document
 from .expression import condition_sql
 from .model import Compiled

@@ -4,7 +4,7 @@ from collections.abc import Callable, Collection, Iterable
 from datetime import datetime, timedelta
 from typing import NamedTuple
 
-from ..core.event import SessionKey
+from ..core.model.event import SessionKey
 from .model import Compiled
 
 UNDATED = datetime(1970, 1, 1)

@@ -6,8 +6,8 @@ from typing import Any, cast
 import msgspec
 import yaml
 
-from ..core.decoding import UNUSABLE, as_object
-from ..core.mistakes import explain
+from ..core.config.validation import explain
+from ..core.model.decoding import UNUSABLE, as_object
 from .model import SPECS, NewerSpec, Rule, RuleError
 
 DEEPEST = 32

@@ -5,11 +5,11 @@ from collections.abc import Sequence
 from functools import cache
 from typing import NamedTuple
 
-from ..core.event import SessionKey
-from ..core.finding import Finding
-from ..core.graph import Graph
-from ..core.ids import derive_id
-from ..core.wire import to_wire
+from ..core.model.event import SessionKey
+from ..core.model.finding import Finding
+from ..core.model.graph import Graph
+from ..core.model.ids import derive_id
+from ..core.model.to_agent_beacon import to_wire
 from ..store import Database
 from ..store.events import events_by_id
 from ..store.lineage import load_graph

@@ -9,8 +9,8 @@ from typing import Any
 
 import re2  # pyright: ignore[reportMissingTypeStubs]
 
-from ..core.mistakes import suggestion
-from ..core.wire_schema import FIELD_TYPES, SKILL
+from ..core.config.validation import suggestion
+from ..core.model.agent_beacon_schema import FIELD_TYPES, SKILL
 from . import operators
 from .fields import fields
 from .operators import Value

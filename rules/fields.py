@@ -4,8 +4,8 @@ import json
 from functools import cache
 from typing import NamedTuple
 
-from ..core.wire import COLUMN_OF, CONSTANTS
-from ..core.wire_schema import FIELD_TYPES, SKILL
+from ..core.model.agent_beacon_schema import FIELD_TYPES, SKILL
+from ..core.model.to_agent_beacon import COLUMN_OF, CONSTANTS
 from ..store.database import quoted
 
 _SQL_TYPES = {"string": "VARCHAR", "int": "BIGINT", "double": "DOUBLE", "bool": "BOOLEAN"}

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from ..core.errors import BeaconError, reason
-from ..core.textfile import decode_text
+from ..core.fs.textfile import decode_text
 
 LARGEST_RULE = 256 * 1024
 MOST_FILES = 2000

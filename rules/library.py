@@ -7,8 +7,8 @@ from typing import NamedTuple
 import msgspec
 
 from ..core.errors import BeaconError
-from ..core.paths import beacon_home
-from ..core.statefile import State, load_state, save_state
+from ..core.fs.atomic import beacon_home
+from ..core.fs.state import State, load_state, save_state
 from .cache import PACK, Cache
 from .files import RuleFile, files_in_folder
 from .model import Compiled

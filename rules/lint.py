@@ -5,16 +5,16 @@ from typing import Literal, NamedTuple
 
 import msgspec
 
+from ..core.config.validation import suggestion
 from ..core.errors import BeaconError
-from ..core.event import HANDOFF, Event
-from ..core.graph import Graph
-from ..core.ids import derive_id
-from ..core.mistakes import suggestion
-from ..core.runtimes import harness_name
-from ..core.wire_reading import flattened, from_wire
-from ..core.wire_schema import DERIVED, FIELD_TYPES
+from ..core.model.agent_beacon_schema import DERIVED, FIELD_TYPES
+from ..core.model.event import HANDOFF, Event
+from ..core.model.from_agent_beacon import flattened, from_wire
+from ..core.model.graph import Graph
+from ..core.model.ids import derive_id
+from ..runtimes.names import harness_name
 from ..store import Database
-from ..store.opening import empty_store
+from ..store.connection import empty_store
 from .compiler import compile_rule
 from .correlation import Ancestors, trails
 from .document import Document

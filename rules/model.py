@@ -4,9 +4,9 @@ from typing import Annotated, Any, Literal
 
 import msgspec
 
+from ..core.config.table import Table
 from ..core.errors import BeaconError
-from ..core.finding import Severity
-from ..core.table import Table
+from ..core.model.finding import Severity
 
 SPECS = ("threat-rules/v1", "threat-rules/v1.1")
 MOST_STEPS = 8

@@ -5,14 +5,14 @@ from collections.abc import AsyncGenerator, Callable
 from contextlib import AsyncExitStack, asynccontextmanager
 from pathlib import Path
 
-from ..core.locks import is_locked, locked
+from ..core.fs.layout import state_folder
+from ..core.fs.locks import is_locked, locked
 from ..ingest.otlp.listening import listener, serving_http, until_signalled
-from ..store.layout import state_folder
 from ..terminal.attach.server import accepting
 from ..terminal.program import LARGEST_FRAME
 from ..terminal.terminals import Terminals
 from ..web.app import create_app
-from ..web.guard import dashboard_token, new_ticket
+from ..web.auth import dashboard_token, new_ticket
 from .doctor import diagnose
 
 _ADDRESS = "127.0.0.1"

@@ -6,8 +6,8 @@ from collections.abc import Generator
 from contextlib import contextmanager
 from pathlib import Path
 
-from ..core.environment import folders_of
-from ..core.runtimes import runtime_named
+from ..runtimes.environment import folders_of
+from ..runtimes.names import runtime_named
 
 LINEAGE_SQL = """\
 SELECT depth, harness, substr(session_id, 1, 8) AS session, prompts, commands, file_changes

@@ -10,25 +10,25 @@ from typing import Literal
 
 import msgspec
 
-from ..core import spool
-from ..core.config import Capture, config_path, load_config
-from ..core.decoding import Json, as_object
+from ..core.config.settings import Capture, config_path, load_config
 from ..core.errors import BeaconError, reason
-from ..core.locks import Busy
-from ..core.paths import beacon_home
-from ..core.times import now
+from ..core.fs import spool
+from ..core.fs.atomic import beacon_home
+from ..core.fs.layout import store_path
+from ..core.fs.locks import Busy
+from ..core.model.decoding import Json, as_object
+from ..core.model.times import now
 from ..deploy.capture import inspection
 from ..deploy.schedule import manage as schedules
-from ..forward.alerts.outbox import waiting
+from ..forward.sinks.outbox import waiting
 from ..ingest.pipeline import Pipeline
 from ..rules.library import load_installed
+from ..runtimes.base.reader import Progress
 from ..store import reading
-from ..store.layout import store_path
 from ..sync.cursors import last_synced, session_ids
 from ..sync.drain import set_aside_folder
-from ..sync.harvest import clean_items
+from ..sync.extract import clean_items
 from ..sync.jobs import Job
-from ..sync.readers.protocol import Progress
 from ..sync.status import is_collected, sources_and_cursors
 from .forwarding import standings
 from .round import found_targets, run_round

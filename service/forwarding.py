@@ -9,9 +9,9 @@ from functools import cache
 
 import msgspec
 
-from ..core.destinations import Forward
+from ..core.config.destinations import Forward
 from ..core.errors import BeaconError, reason
-from ..forward.streams.progress import load_progress
+from ..forward.checkpoints import load_progress
 from ..store.stamp import Stamp
 
 
@@ -47,7 +47,7 @@ def forward_all(forwards: Sequence[Forward], *, wait: float | None) -> list[str]
     behind = [f for f, standing in zip(forwards, standings(forwards), strict=True) if standing.lag]
     if not behind:
         return []
-    from ..forward.streams.pump import pump
+    from ..forward.runner import pump
 
     warnings: list[str] = []
     deadline = time.monotonic() + wait / 2 if wait else None
@@ -68,8 +68,8 @@ def forward_all(forwards: Sequence[Forward], *, wait: float | None) -> list[str]
 
 def probe(forward: Forward) -> str | None:
     """What is wrong with it, if anything."""
-    from ..forward.streams.protocol import Rejected, Unavailable
-    from ..forward.streams.pump import open_destination
+    from ..forward.destinations.protocol import Rejected, Unavailable
+    from ..forward.runner import open_destination
 
     try:
         if forward.filter:

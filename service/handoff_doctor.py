@@ -7,19 +7,20 @@ from typing import Literal
 
 import msgspec
 
-from ..core.config import Capture
+from ..core.config.settings import Capture
 from ..core.errors import BeaconError, reason
-from ..core.event import Event
-from ..core.launchers import LAUNCHERS, Launcher
-from ..core.runtimes import BY_HARNESS
-from ..handoff.binaries import Finder, State
-from ..handoff.catalog import Catalog
-from ..handoff.command_line import takes_a_prompt
+from ..core.model.event import Event
+from ..handoff.launch.binaries import Finder, State
+from ..handoff.launch.command_line import takes_a_prompt
 from ..ingest.pipeline import Pipeline
-from ..sync.harvest import clean_items
+from ..runtimes.base.reader import Progress
+from ..runtimes.base.spec import Launcher
+from ..runtimes.launchers import LAUNCHERS
+from ..runtimes.registry import BY_HARNESS
+from ..sync.catalog import Catalog
+from ..sync.extract import clean_items
 from ..sync.jobs import Job
 from ..sync.listing import updated_at
-from ..sync.readers.protocol import Progress
 
 _SECONDS = 1.0
 _EVENTS_TO_READ = 100

@@ -5,21 +5,21 @@ from pathlib import Path
 
 import msgspec
 
-from ..core.config import Config, load_config
+from ..core.config.settings import Config, load_config
 from ..core.errors import BeaconError
-from ..core.event import SessionKey
-from ..core.paths import remove_abandoned
-from ..core.prices import price_list_edition
-from ..core.runtimes import BY_HARNESS, RUNTIMES
-from ..core.statefile import State, load_state, save_state
+from ..core.fs.atomic import remove_abandoned
+from ..core.fs.layout import outbox_folder, pending_path, state_folder, store_path
+from ..core.fs.state import State, load_state, save_state
+from ..core.model.event import SessionKey
+from ..core.model.prices import price_list_edition
+from ..runtimes.registry import BY_HARNESS, RUNTIMES
 from ..store.batch import discard_staged
 from ..store.forgotten import Forgotten
-from ..store.issued import records_folder, remove_old_briefs
-from ..store.layout import outbox_folder, pending_path, state_folder, store_path
+from ..store.issued_briefs import records_folder, remove_old_briefs
 from ..store.writer import Writer
 from ..sync.drain import drain
 from ..sync.poll import OnProgress, Report, Target, poll
-from .turns import round_lock
+from .locks import round_lock
 
 
 class Round(msgspec.Struct):
@@ -73,7 +73,7 @@ def run_round(
         with Writer(config) as writer:
             done = _work(writer, config, targets, on_progress)
         if config.alerts.sinks or outbox_folder().exists():
-            from ..forward.alerts.delivery import deliver
+            from ..forward.sinks.delivery import deliver
 
             done.notices += deliver(config.alerts.sinks)
     if config.forward:
@@ -102,7 +102,7 @@ def _work(
     _update_prices(writer, notes, config)
     _settle_copies(writer)
     if pending_path().exists() and records_folder().exists():
-        from ..handoff.uptake import settle_uptakes
+        from ..handoff.verify import settle_uptakes
 
         settle_uptakes(writer)
         remove_old_briefs(config.handoff.retention_days)
@@ -118,7 +118,7 @@ def _keep_forgotten(writer: Writer, is_another_store: bool) -> list[str]:
     """After a `forget` that was cut short, or an older copy that was put in place by hand."""
     forgotten = Forgotten.load()
     if forgotten.unfinished or (is_another_store and forgotten.sessions):
-        from .custody.forgetting import finish_forgetting
+        from .retention.forget import finish_forgetting
 
         try:
             finish_forgetting(writer)
@@ -128,11 +128,11 @@ def _keep_forgotten(writer: Writer, is_another_store: bool) -> list[str]:
 
 
 def _run_rules(writer: Writer, config: Config, polled: Sequence[Target], done: Round) -> None:
-    from ..forward.alerts.outbox import enqueue
+    from ..forward.sinks.outbox import enqueue
     from ..rules.alerting import raise_alerts
     from ..rules.engine import findings_of
     from ..rules.library import load_installed
-    from .custody.quiet import already_told
+    from .retention.alert_suppression import already_told
 
     library = load_installed()
     done.notices += library.warnings

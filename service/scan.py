@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from ..core.errors import BeaconError
-from ..core.finding import SEVERITIES, Finding
+from ..core.model.finding import SEVERITIES, Finding
 from ..rules.cache import Cache
 from ..rules.engine import evaluate, findings_of
 from ..rules.files import rule_files

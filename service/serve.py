@@ -7,11 +7,11 @@ from collections.abc import Callable
 from contextlib import AsyncExitStack, suppress
 from datetime import datetime, timedelta
 
-from ..core import spool
-from ..core.config import load_config
-from ..core.decoding import Json
+from ..core.config.settings import load_config
 from ..core.errors import BeaconError, reason
-from ..core.times import iso, now
+from ..core.fs import spool
+from ..core.model.decoding import Json
+from ..core.model.times import iso, now
 from ..ingest.otlp.listening import until_signalled
 from ..ingest.otlp.server import Listening, receiving
 from ..sync.drain import totals

@@ -6,19 +6,18 @@ from typing import Protocol, runtime_checkable
 
 import msgspec
 
-from ..core import spool
-from ..core.config import load_config
-from ..core.locks import Busy
-from ..core.runtime import Runtime
-from ..core.runtimes import RUNTIMES
-from ..forward.alerts.outbox import waiting
+from ..core.config.settings import load_config
+from ..core.fs import spool
+from ..core.fs.layout import pending_path, store_path
+from ..core.fs.locks import Busy
+from ..forward.sinks.outbox import waiting
+from ..runtimes.base.spec import Runtime
+from ..runtimes.registry import RUNTIMES, reader_of
 from ..store import reading
 from ..store.database import Row
-from ..store.layout import pending_path, store_path
-from ..store.reports import totals_by_harness
+from ..store.queries.usage import totals_by_harness
 from ..sync.cursors import last_synced
 from ..sync.poll import Target
-from ..sync.readers import reader_of
 from ..sync.status import is_collected, sources_and_cursors
 
 

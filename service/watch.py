@@ -7,8 +7,8 @@ from threading import Event
 
 import watchfiles
 
-from ..core import spool
 from ..core.errors import BeaconError, reason
+from ..core.fs import spool
 from ..sync.poll import Target
 from .round import Round, run_round
 

@@ -7,6 +7,6 @@ DuckDB is imported only when the file is really opened.
 
 from ..core.errors import BeaconError
 from .database import Database
-from .gate import reading
+from .locks import reading
 
 __all__ = ["BeaconError", "Database", "reading"]

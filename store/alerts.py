@@ -5,11 +5,11 @@ from datetime import datetime
 import msgspec
 
 from ..core.errors import BeaconError
-from ..core.event import SessionKey
-from ..core.finding import SEVERITIES, Finding, Severity
-from ..core.lookup import SHORTEST_PREFIX
-from ..core.times import lower_bound
-from ..core.wire import to_wire
+from ..core.model.event import SessionKey
+from ..core.model.finding import SEVERITIES, Finding, Severity
+from ..core.model.session_lookup import SHORTEST_PREFIX
+from ..core.model.times import lower_bound
+from ..core.model.to_agent_beacon import to_wire
 from .database import Database
 from .events import events_by_id
 

@@ -8,12 +8,12 @@ from pathlib import Path
 import duckdb
 
 from ..core.errors import BeaconError, reason
-from ..core.paths import cannot_write, private_folder
-from .copies import copy_bytes, register, remove, written_aside
+from ..core.fs.atomic import cannot_write, private_folder
+from ..core.fs.layout import staging_folder, store_path
+from .connection import open_copy
 from .database import Database
-from .gate import reading
-from .layout import staging_folder, store_path
-from .opening import open_copy
+from .file_copies import copy_bytes, register, remove, written_aside
+from .locks import reading
 
 _MAGIC_AT, _MAGIC = 8, b"DUCK"
 

@@ -5,9 +5,9 @@ from datetime import datetime
 
 import msgspec
 
-from ..core.event import HANDOFF, USAGE, Item, Session, SessionKey
-from ..core.paths import cannot_write, private_folder
-from .layout import staging_folder
+from ..core.fs.atomic import cannot_write, private_folder
+from ..core.fs.layout import staging_folder
+from ..core.model.event import HANDOFF, USAGE, Item, Session, SessionKey
 
 MOST_EVENTS = 8192
 """One of DuckDB's row groups. A full one goes straight to the file, and not through the log."""

@@ -10,7 +10,7 @@ from collections.abc import Collection
 import msgspec
 from msgspec.structs import replace
 
-from ..core.event import COPY, MISREAD, PROMPT, STARTED, Session, SessionKey
+from ..core.model.event import COPY, MISREAD, PROMPT, STARTED, Session, SessionKey
 from .database import Database
 from .facts import choose_facts
 from .lineage import rebuild_lineage

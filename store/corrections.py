@@ -11,8 +11,8 @@ from typing import NamedTuple
 
 import msgspec
 
-from ..core.event import GENERATED_TITLE, HANDOFF, MISREAD, REWOUND, SessionKey
-from ..core.times import as_utc
+from ..core.model.event import GENERATED_TITLE, HANDOFF, MISREAD, REWOUND, SessionKey
+from ..core.model.times import as_utc
 from .batch import PollNotes, Rereading
 from .database import Database
 from .facts import choose_facts

@@ -4,7 +4,7 @@ from collections.abc import Collection, Sequence
 
 import msgspec
 
-from ..core.event import Event
+from ..core.model.event import Event
 from .database import Database, Row
 
 _HAS_AN_ID = "event_id IN (SELECT unnest($ids::VARCHAR[])::UUID)"

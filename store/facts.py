@@ -1,11 +1,9 @@
 """Choosing, among the arrivals of one thing by several roads, the one that counts."""
 
-from ..core import event as ev
-from ..core.roads import IMPORTED, OTLP_METRICS, POLL
+from ..core.model import event as ev
+from ..core.model.channels import IMPORTED, OTLP_METRICS, POLL
+from ..core.model.event import INTERNAL
 from .database import Database
-
-INTERNAL = "session.internal"
-"""Marks a conversation that a runtime holds for itself, such as to get a title."""
 
 _IN_EVERY_TRANSCRIPT = [
     *(ev.STARTED, ev.PROMPT, ev.MESSAGE, ev.REASONING, ev.SUMMARY, ev.USAGE, ev.TODO_LIST),

@@ -2,9 +2,9 @@
 
 from pathlib import Path
 
-from ..core.event import Session, SessionKey
-from ..core.paths import beacon_home
-from ..core.statefile import State, load_state, save_state
+from ..core.fs.atomic import beacon_home
+from ..core.fs.state import State, load_state, save_state
+from ..core.model.event import Session, SessionKey
 
 
 class Forgotten(State):

@@ -4,7 +4,7 @@ import glob
 import os
 from itertools import takewhile
 
-from ..core.event import HANDOFF, MISREAD, USAGE
+from ..core.model.event import HANDOFF, MISREAD, USAGE
 from .batch import LARGEST_EVENT, StagedBatch
 from .database import Column, Database, quoted
 from .events import rows_with_ids

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 
 import msgspec
 
-from ..core.event import Session, SessionKey
-from ..core.graph import Graph
+from ..core.model.event import Session, SessionKey
+from ..core.model.graph import Graph
 from .database import Database, Row
 
 _MOST_STEPS_AT_ONCE = 50_000

@@ -2,8 +2,8 @@
 
 from collections.abc import Collection, Mapping
 
-from ..core.config import Price
-from ..core.prices import rates_of
+from ..core.config.settings import Price
+from ..core.model.prices import rates_of
 from .database import Database
 
 

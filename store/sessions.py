@@ -6,9 +6,9 @@ from collections.abc import Collection, Sequence
 import msgspec
 from msgspec.structs import replace
 
-from ..core.event import PROMPT, Session, SessionKey
-from ..core.titles import MAX_PROMPT_START, title_from
+from ..core.model.event import PROMPT, Session, SessionKey
 from .database import Database
+from .titles import MAX_PROMPT_START, title_from
 
 IN_SESSIONS = """session_id IN (SELECT unnest($session_ids::VARCHAR[]))
     AND harness || ' ' || session_id IN (SELECT unnest($session_keys::VARCHAR[]))"""

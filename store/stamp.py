@@ -3,8 +3,8 @@
 import os
 from pathlib import Path
 
-from ..core.statefile import State, load_state, save_state
-from .layout import log_of, state_folder, store_path
+from ..core.fs.layout import log_of, state_folder, store_path
+from ..core.fs.state import State, load_state, save_state
 
 
 class Stamp(State):

@@ -4,7 +4,7 @@ Often only a trace's root names the conversation, and the root is sent last. Unt
 other spans are a session that has the trace's id.
 """
 
-from ..core.event import Session, SessionKey
+from ..core.model.event import Session, SessionKey
 from .database import Database
 from .lineage import rebuild_lineage
 

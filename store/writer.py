@@ -5,13 +5,13 @@ from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import Self
 
-from ..core.config import Config
+from ..core.config.settings import Config
 from ..core.errors import BeaconError
-from ..core.paths import replace_file
+from ..core.fs.atomic import replace_file
+from ..core.fs.layout import pending_path, store_path
 from .batch import StagedBatch
 from .database import Database
-from .gate import someone_is_waiting, turn
-from .layout import pending_path, store_path
+from .locks import someone_is_waiting, turn
 from .stamp import Stamp
 
 
@@ -43,7 +43,7 @@ class Writer:
 
     @contextmanager
     def transaction(self) -> Generator[Database]:
-        from .opening import errors_in_words
+        from .connection import errors_in_words
 
         self._make_way()
         try:
@@ -60,7 +60,7 @@ class Writer:
 
     def commit(self, batch: StagedBatch) -> dict[str, int]:
         """Land a batch. Returns how many events were new or changed, by harness."""
-        from .landing import land
+        from .merge import land
 
         try:
             with self.transaction() as database:
@@ -70,8 +70,8 @@ class Writer:
 
     def rewrite(self) -> None:
         """Move every row to a new file. Deleted text outlasts DELETE, VACUUM and CHECKPOINT."""
-        from .copies import copy_rows, replacing
-        from .opening import errors_in_words
+        from .connection import errors_in_words
+        from .file_copies import copy_rows, replacing
 
         with self.transaction() as database:
             pass
@@ -104,7 +104,7 @@ class Writer:
                     self._stamp.closed()
 
     def _open(self) -> Database:
-        from .opening import open_to_write
+        from .connection import open_to_write
 
         self._has_opened = True
         if not pending_path().exists():

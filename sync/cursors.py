@@ -7,11 +7,11 @@ from pathlib import Path
 
 import msgspec
 
-from ..core.paths import cannot_write
-from ..core.runtime import Runtime
-from ..core.statefile import State
-from ..store.layout import state_folder
-from .readers.protocol import Source
+from ..core.fs.atomic import cannot_write
+from ..core.fs.layout import state_folder
+from ..core.fs.state import State
+from ..runtimes.base.reader import Source
+from ..runtimes.base.spec import Runtime
 
 
 class Cursor(msgspec.Struct, omit_defaults=True, gc=False):

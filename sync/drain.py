@@ -5,14 +5,14 @@ from pathlib import Path
 
 import msgspec
 
-from ..core import spool
-from ..core.config import Capture
-from ..core.paths import cannot_write, private_folder, remove_abandoned
-from ..core.statefile import State, load_state, save_state
-from ..store.layout import state_folder
+from ..core.config.settings import Capture
+from ..core.fs import spool
+from ..core.fs.atomic import cannot_write, private_folder, remove_abandoned
+from ..core.fs.layout import state_folder
+from ..core.fs.state import State, load_state, save_state
+from ..runtimes.base.files import unreadable
 from ..store.writer import Writer
 from .jobs import Payload
-from .readers.files import unreadable
 
 _WORTH_WORKERS_BYTES = 4_000_000
 _MOST_SET_ASIDE = 100

@@ -6,11 +6,11 @@ from pathlib import Path
 
 import msgspec
 
-from ..core import spool
-from ..core.config import Capture
-from ..core.tally import Tally
+from ..core.config.settings import Capture
+from ..core.fs import spool
+from ..runtimes.base.reader import Progress, Source
+from ..runtimes.base.tally import Tally
 from ..store.batch import StagedBatch
-from .readers.protocol import Progress, Source
 
 
 class Job(msgspec.Struct, tag=True):

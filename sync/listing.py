@@ -3,13 +3,12 @@
 from contextlib import suppress
 from datetime import datetime
 
-from ..core.event import PROMPT, Session
-from ..core.runtimes import BY_HARNESS
-from ..core.times import EPOCH, moment_of
+from ..core.model.event import PROMPT, Session
+from ..core.model.times import EPOCH, moment_of
 from ..ingest.pipeline import Pipeline
-from .readers import reader_of
-from .readers.files import failure
-from .readers.protocol import Source
+from ..runtimes.base.files import failure
+from ..runtimes.base.reader import Source
+from ..runtimes.registry import BY_HARNESS, reader_of
 
 
 def updated_at(source: Source) -> datetime:

@@ -8,15 +8,15 @@ from typing import NamedTuple
 
 import msgspec
 
-from ..core.config import Capture
-from ..core.runtime import Runtime
-from ..core.statefile import load_state, save_state
-from ..store.layout import store_path
+from ..core.config.settings import Capture
+from ..core.fs.layout import store_path
+from ..core.fs.state import load_state, save_state
+from ..runtimes.base.reader import Overseer, Progress, Source
+from ..runtimes.base.spec import Runtime
+from ..runtimes.registry import reader_of
 from ..store.writer import Writer
 from .cursors import Cursor, Cursors, Settled, cursors_path, last_synced, mark_synced, session_ids
 from .jobs import Harvest, Job
-from .readers import reader_of
-from .readers.protocol import Overseer, Progress, Source
 
 _WORTH_WORKERS_BYTES = 12_000_000
 _EVERYTHING = datetime.max.replace(tzinfo=UTC)

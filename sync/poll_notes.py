@@ -1,6 +1,6 @@
 """Telling the store what it needs to know about a source that is being read again."""
 
-from ..core.event import GENERATED_TITLE, Item, Session, SessionKey
+from ..core.model.event import GENERATED_TITLE, Item, Session, SessionKey
 from ..store.batch import PollNotes, Rereading
 from .jobs import Job
 

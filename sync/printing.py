@@ -2,16 +2,16 @@
 
 from collections.abc import Iterator, Sequence
 
-from ..core.config import load_config
-from ..core.event import HANDOFF, Event, Session
+from ..core.config.settings import load_config
+from ..core.model.event import HANDOFF, Event, Session
 from ..ingest.pipeline import Pipeline
+from ..runtimes.base.reader import Progress
+from ..runtimes.registry import reader_of
 from ..store.forgotten import Forgotten
-from .harvest import clean_items
+from .extract import clean_items
 from .jobs import Job
 from .listing import described
 from .poll import Target
-from .readers import reader_of
-from .readers.protocol import Progress
 
 
 def every_event(

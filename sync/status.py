@@ -3,14 +3,14 @@
 from pathlib import Path
 from typing import Any
 
-from ..core.statefile import load_state
+from ..core.fs.state import load_state
 from ..ingest.pipeline import Pipeline
+from ..runtimes.base.reader import Source
+from ..runtimes.registry import reader_of
 from ..store.stamp import Stamp
 from .cursors import Cursor, Cursors, last_synced
 from .listing import described, updated_at
 from .poll import Target
-from .readers import reader_of
-from .readers.protocol import Source
 
 _OF_TRACES = {"id": "session_id", "source_path": "path", "events_read": "collected_line"}
 

@@ -9,7 +9,7 @@ import threading
 import msgspec
 
 from ..core.errors import BeaconError
-from .harvest import harvest
+from .extract import harvest
 from .jobs import Assignment
 
 _BATCHES_AHEAD = 3

@@ -16,7 +16,7 @@ from typing import IO, cast
 
 import msgspec
 
-from ..core.config import Capture
+from ..core.config.settings import Capture
 from ..core.errors import BeaconError
 from ..store.writer import Writer
 from .jobs import Assignment, Harvest, Task
@@ -32,7 +32,7 @@ def harvests(
 ) -> Iterable[Harvest]:
     if in_parallel:
         return _harvest_in_parallel(jobs, capture, writer.stand_by)
-    from .harvest import harvest
+    from .extract import harvest
 
     return harvest(Assignment(list(jobs), capture))
 

@@ -14,8 +14,8 @@ from typing import Any, cast
 import msgspec
 from ptyprocess import PtyProcess  # pyright: ignore[reportMissingTypeStubs]
 
-from ..core.decoding import Json
 from ..core.errors import BeaconError, reason
+from ..core.model.decoding import Json
 from .program import Program, Size
 
 _MOST_UNREAD_INPUT = 64 * 1024
@@ -48,7 +48,7 @@ class Process:
     async def start(self, program: Program, size: Size) -> None:
         ours, theirs = socket.socketpair()
         theirs.set_inheritable(True)
-        keeper = [sys.executable, "-P", str(Path(__file__).with_name("keeper.py"))]
+        keeper = [sys.executable, "-P", str(Path(__file__).with_name("supervisor.py"))]
         try:
             with theirs:
                 self._pty = cast(Any, PtyProcess).spawn(

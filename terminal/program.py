@@ -6,7 +6,7 @@ from typing import Annotated, Any, Literal
 
 import msgspec
 
-from ..core.times import now
+from ..core.model.times import now
 
 LARGEST_FRAME = 1 << 20
 Extent = Annotated[int, msgspec.Meta(ge=1, le=1000)]

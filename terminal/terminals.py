@@ -5,12 +5,12 @@ import hmac
 from datetime import timedelta
 from pathlib import Path
 
-from ..core.config import config_path, load_config
+from ..core.config.settings import config_path, load_config
 from ..core.errors import BeaconError
-from ..core.expiry import remove_expired
-from ..core.sightings import VARIABLE, forget_sightings, sightings_folder
+from ..core.fs.expiry import remove_expired
 from .process import Pace
 from .program import About, Program, Size
+from .session_starts import VARIABLE, forget_sightings, sightings_folder
 from .terminal import Terminal
 
 # A program that fails at once has ended before its page connects, and its words must still show.

@@ -3,7 +3,7 @@
 import asyncio
 from collections.abc import AsyncIterator, Coroutine
 
-from ..core.decoding import Json
+from ..core.model.decoding import Json
 from .program import Size
 from .replay import REPLAY_BYTES, Replay
 

@@ -7,8 +7,8 @@ import tempfile
 from pathlib import Path
 
 from ..core.errors import BeaconError, reason
-from ..core.locks import locked
-from ..core.paths import beacon_home, private_folder, replace_file
+from ..core.fs.atomic import beacon_home, private_folder, replace_file
+from ..core.fs.locks import locked
 
 VERSION = "6.0.0"
 _PACKAGES = (f"@xterm/xterm@{VERSION}", "@xterm/addon-fit@0.11.0")

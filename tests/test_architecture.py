@@ -5,11 +5,20 @@ import sys
 
 import pytest
 
-from beacon.core.paths import beacon_home
-from beacon.core.runtimes import ROOT_VARIABLES, RUNTIMES
+from beacon.core.fs.atomic import beacon_home
+from beacon.runtimes.registry import ROOT_VARIABLES, RUNTIMES
 from tests.package.project import PACKAGES, PROJECT
 
-FLOORS = ["core", "store", "rules forward", "ingest", "sync terminal", "handoff", "web deploy"]
+FLOORS = [
+    "core",
+    "runtimes",
+    "store",
+    "rules forward",
+    "ingest",
+    "sync terminal",
+    "handoff",
+    "web deploy",
+]
 FLOOR_OF = {
     package: floor
     for floor, packages in enumerate([*FLOORS, "service", "cli"])

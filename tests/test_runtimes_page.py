@@ -3,8 +3,8 @@
 import re
 from pathlib import Path
 
-from beacon.core.launchers import LAUNCHERS
-from beacon.core.runtimes import RUNTIMES
+from beacon.runtimes.launchers import LAUNCHERS
+from beacon.runtimes.registry import RUNTIMES
 
 PAGE = Path(__file__).parents[1] / "docs/runtimes.md"
 TABLE = re.compile(r"^\| Name \| Stored as.*?\n\n", re.MULTILINE | re.DOTALL)

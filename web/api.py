@@ -8,22 +8,23 @@ from starlette.concurrency import run_in_threadpool
 from starlette.requests import Request
 from starlette.responses import Response
 
-from ..core.config import Carry
-from ..core.finding import Severity
-from ..core.launchers import LAUNCHERS
-from ..core.runtimes import BY_HARNESS
-from ..core.table import Table
-from ..core.times import parse_moment
-from ..core.wire import to_wire
-from ..handoff.arming import arm
-from ..handoff.binaries import Finder
-from ..handoff.briefing import Briefing
-from ..handoff.chains import chains
-from ..handoff.issuing import record
-from ..handoff.saving import save
-from ..store import browsing, reading
+from ..core.config.settings import Carry
+from ..core.config.table import Table
+from ..core.model.finding import Severity
+from ..core.model.times import parse_moment
+from ..core.model.to_agent_beacon import to_wire
+from ..handoff.delivery.arm import arm
+from ..handoff.export.brief_files import save
+from ..handoff.export.briefing import Briefing
+from ..handoff.export.issued_briefs import record
+from ..handoff.launch.binaries import Finder
+from ..handoff.lineage.chains import chains
+from ..runtimes.launchers import LAUNCHERS
+from ..runtimes.registry import BY_HARNESS
+from ..store import reading
 from ..store.alerts import stored_alerts
-from . import asking
+from ..store.queries import browsing
+from . import params
 from .rendering import as_json
 
 _MOST_ROWS = 1000
@@ -43,14 +44,14 @@ class _Floor(Table, frozen=True):
 
 
 def _span(request: Request) -> tuple[int, int]:
-    limit = min(asking.number(request, "limit") or 100, _MOST_ROWS)
-    return asking.number(request, "offset") or 0, limit
+    limit = min(params.number(request, "limit") or 100, _MOST_ROWS)
+    return params.number(request, "offset") or 0, limit
 
 
 def sessions(request: Request) -> Response:
     with reading() as database:
         found, total = browsing.sessions_page(
-            database, asking.wanted_sessions(request), *_span(request)
+            database, params.wanted_sessions(request), *_span(request)
         )
     return as_json({"sessions": found, "total": total})
 
@@ -58,7 +59,7 @@ def sessions(request: Request) -> Response:
 def session(request: Request) -> Response:
     span = _span(request)
     with reading() as database:
-        key, row = asking.stored_session(request, database)
+        key, row = params.stored_session(request, database)
         events, total = browsing.timeline_page(database, key, *span)
         files, children = browsing.files_of(database, key), browsing.children_of(database, key)
     shown = list(map(to_wire, events))
@@ -68,14 +69,14 @@ def session(request: Request) -> Response:
 
 
 def lineage(request: Request) -> Response:
-    with reading() as database, asking.or_not_found():
-        found = chains(database, request.query_params.get("id"), asking.harness(request))
+    with reading() as database, params.or_not_found():
+        found = chains(database, request.query_params.get("id"), params.harness(request))
     return as_json({"chains": found})
 
 
 def alerts(request: Request) -> Response:
     given, (offset, limit) = request.query_params, _span(request)
-    floor = asking.checked({"min_severity": given.get("min_severity", "info")}, _Floor).min_severity
+    floor = params.checked({"min_severity": given.get("min_severity", "info")}, _Floor).min_severity
     since = parse_moment(given["since"]) if given.get("since") else None
     with reading() as database:
         found = stored_alerts(database, since=since, min_severity=floor, limit=limit, offset=offset)
@@ -105,7 +106,7 @@ def messages(request: Request) -> Response:
 
 def estimate(request: Request) -> Response:
     given = {name: request.query_params.get(name) or None for name in ("to", "carry")}
-    choice = asking.checked(given | {"fork": asking.number(request, "fork")}, Choice)
+    choice = params.checked(given | {"fork": params.number(request, "fork")}, Choice)
     briefing = _briefing(request, choice)
     brief = briefing.brief(choice.carry)
     command = ["beacon", "handoff", "resume", briefing.entry.id]
@@ -120,7 +121,7 @@ def estimate(request: Request) -> Response:
 
 
 async def hand_off(request: Request) -> Response:
-    return await run_in_threadpool(_hand_off, request, await asking.body(request, Choice))
+    return await run_in_threadpool(_hand_off, request, await params.body(request, Choice))
 
 
 def _hand_off(request: Request, choice: Choice) -> Response:
@@ -141,6 +142,6 @@ def _hand_off(request: Request, choice: Choice) -> Response:
 
 
 def _briefing(request: Request, choice: Choice) -> Briefing:
-    return asking.briefing(
+    return params.briefing(
         request, choice.to, choice.fork_message if choice.fork is None else choice.fork
     )

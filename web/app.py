@@ -12,10 +12,10 @@ from starlette.staticfiles import StaticFiles
 from starlette.types import ASGIApp
 
 from ..core.errors import BeaconError
-from ..core.locks import Busy
+from ..core.fs.locks import Busy
 from ..terminal.terminals import Terminals, TooMany
-from . import api, emulator, launching, pages, viewing, workspace
-from .guard import Guard
+from . import api, pages, terminal_frame, terminal_routes, websocket, workspace
+from .auth import Guard
 from .rendering import as_json, page
 
 _STATUSES: dict[type, int] = {Busy: 503, TooMany: 429}
@@ -39,27 +39,29 @@ def create_app(token: str, diagnose: Callable[[], object], terminals: Terminals)
             Route("/usage", pages.usage),
             Route("/health", pages.health),
             Route("/terminals", workspace.show),
-            Route("/terminals/screen", emulator.frame),
-            Route("/xterm/{name}", emulator.file),
+            Route("/terminals/screen", terminal_frame.frame),
+            Route("/xterm/{name}", terminal_frame.file),
             Route("/api/sessions", api.sessions),
             Route("/api/session/{id:path}/messages", api.messages),
             Route("/api/session/{id:path}/handoff/estimate", api.estimate),
             Route("/api/session/{id:path}/handoff", api.hand_off, methods=["POST"]),
-            Route("/api/session/{id:path}/launch", launching.continue_session, methods=["POST"]),
+            Route(
+                "/api/session/{id:path}/launch", terminal_routes.continue_session, methods=["POST"]
+            ),
             Route("/api/session/{id:path}", api.session),
             Route("/api/targets", api.targets),
             Route("/api/lineage", api.lineage),
             Route("/api/alerts", api.alerts),
             Route("/api/health", health),
-            Route("/api/launch", launching.new_terminal, methods=["POST"]),
-            Route("/api/launch/install", launching.install, methods=["POST"]),
-            Route("/api/launch/sessions", launching.listing),
-            Route("/api/launch/{handle}", launching.stop, methods=["DELETE"]),
+            Route("/api/launch", terminal_routes.new_terminal, methods=["POST"]),
+            Route("/api/launch/install", terminal_routes.install, methods=["POST"]),
+            Route("/api/launch/sessions", terminal_routes.listing),
+            Route("/api/launch/{handle}", terminal_routes.stop, methods=["DELETE"]),
             Route("/api/projects", workspace.projects),
-            Route("/api/terminal/setup", emulator.setup, methods=["GET", "POST"]),
+            Route("/api/terminal/setup", terminal_frame.setup, methods=["GET", "POST"]),
             Route("/api/terminal/layout", workspace.layout),
             Route("/api/terminal/layout", workspace.keep_layout, methods=["PUT"]),
-            WebSocketRoute("/ws/launch/{handle}", viewing.view),
+            WebSocketRoute("/ws/launch/{handle}", websocket.view),
             Mount("/static", StaticFiles(directory=Path(__file__).with_name("static"))),
         ],
         exception_handlers={BeaconError: _explain, HTTPException: _explain},

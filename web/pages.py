@@ -5,15 +5,16 @@ from datetime import date, timedelta
 from starlette.requests import Request
 from starlette.responses import Response
 
-from ..core.config import CARRIES, load_config
-from ..core.finding import SEVERITIES, Severity
-from ..core.times import now
-from ..handoff.chains import chains
+from ..core.config.settings import CARRIES, load_config
+from ..core.model.finding import SEVERITIES, Severity
+from ..core.model.times import now
+from ..handoff.lineage.chains import chains
 from ..rules.library import load_installed
-from ..store import browsing, reading
+from ..store import reading
 from ..store.alerts import stored_alert, stored_alerts
-from . import asking
-from .picture import picture_of
+from ..store.queries import browsing
+from . import params
+from .lineage_layout import picture_of
 from .rendering import page
 
 _SESSIONS = 50
@@ -24,7 +25,7 @@ _PERIODS = (7, 30, 90, 0)
 
 
 def _page_number(request: Request) -> int:
-    return max(asking.number(request, "page") or 1, 1)
+    return max(params.number(request, "page") or 1, 1)
 
 
 def _pager(request: Request, total: int, size: int) -> dict[str, int]:
@@ -32,7 +33,7 @@ def _pager(request: Request, total: int, size: int) -> dict[str, int]:
 
 
 def sessions(request: Request) -> Response:
-    wanted, offset = asking.wanted_sessions(request), (_page_number(request) - 1) * _SESSIONS
+    wanted, offset = params.wanted_sessions(request), (_page_number(request) - 1) * _SESSIONS
     with reading() as database:
         found, total = browsing.sessions_page(database, wanted, offset, _SESSIONS)
         harnesses, projects = browsing.filter_choices(database)
@@ -44,7 +45,7 @@ def sessions(request: Request) -> Response:
 def session(request: Request) -> Response:
     offset = (_page_number(request) - 1) * _EVENTS
     with reading() as database:
-        key, row = asking.stored_session(request, database)
+        key, row = params.stored_session(request, database)
         events, total = browsing.timeline_page(database, key, offset, _EVENTS)
         is_linked = row["links_in"] or row["links_out"]
         values: dict[str, object] = {
@@ -59,7 +60,7 @@ def session(request: Request) -> Response:
 
 def continue_in(request: Request) -> Response:
     with reading() as database:
-        _, row = asking.stored_session(request, database)
+        _, row = params.stored_session(request, database)
     default = load_config().handoff.default_carry
     return page(request, "continue", session=row, carries=CARRIES, default_carry=default)
 
@@ -97,14 +98,14 @@ def alerts(request: Request) -> Response:
 
 def alert(request: Request) -> Response:
     with reading() as database:
-        with asking.or_not_found():
+        with params.or_not_found():
             found = stored_alert(database, request.path_params["id"])
         around = chains(database, found.session_id, found.harness) if found.session_id else []
     return page(request, "alert", alert=found, picture=picture_of(around[0]) if around else None)
 
 
 def usage(request: Request) -> Response:
-    days = min(asking.number(request, "days", 30) or 0, 36_500)
+    days = min(params.number(request, "days", 30) or 0, 36_500)
     since = now().date() - timedelta(days=days) if days else date.min
     with reading() as database:
         groups = browsing.usage_overview(database, since)

@@ -10,12 +10,13 @@ from markupsafe import Markup
 from starlette.requests import Request
 from starlette.responses import HTMLResponse, Response
 
-from ..core.config import load_config
-from ..core.cost_sources import source_in_words
+from ..core.config.settings import load_config
 from ..core.errors import BeaconError
-from ..core.runtimes import BY_HARNESS, title_of
-from ..core.text import money, printable, to_json
-from ..core.wire import gist
+from ..core.model.cost_sources import source_in_words
+from ..core.model.text import money, printable, to_json
+from ..core.model.to_agent_beacon import gist
+from ..runtimes.names import title_of
+from ..runtimes.registry import BY_HARNESS
 
 _COLOURS = {harness: number for number, harness in enumerate(BY_HARNESS)}
 

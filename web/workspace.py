@@ -10,13 +10,14 @@ from starlette.concurrency import run_in_threadpool
 from starlette.requests import Request
 from starlette.responses import Response
 
-from ..core.paths import replace_file
-from ..core.table import Table
-from ..store import browsing, reading
-from ..store.layout import state_folder
-from . import asking
-from .launching import terminals_of
+from ..core.config.table import Table
+from ..core.fs.atomic import replace_file
+from ..core.fs.layout import state_folder
+from ..store import reading
+from ..store.queries import browsing
+from . import params
 from .rendering import as_json, page
+from .terminal_routes import terminals_of
 
 # static/grid.js has the same bounds.
 _COLUMNS = 12
@@ -73,7 +74,7 @@ def layout(request: Request) -> Response:
 
 async def keep_layout(request: Request) -> Response:
     terminals_of(request)
-    given = await asking.body(request, _Layout)
+    given = await params.body(request, _Layout)
     async with _saving:
         await run_in_threadpool(replace_file, _path(), msgspec.json.encode(given))
     return as_json(msgspec.to_builtins(given))

@@ -6,9 +6,9 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, cast
 
+from ...core.config.toml import parse_toml
 from ...core.errors import BeaconError, reason
-from ...core.textfile import UTF8, encoding_of
-from ...core.toml import parse_toml
+from ...core.fs.textfile import UTF8, encoding_of
 
 Table = dict[str, Any]
 

@@ -6,9 +6,10 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, NamedTuple, cast
 
+from ...runtimes.base.settings import Hooks
 from ..command import Command, hook_command, is_executable
 from .formats import Table, as_table, table_at, unusable
-from .piece import EXTRAS, Finding, Kind, Place
+from .piece import EXTRAS, Finding, Place
 from .plan import Plan
 
 _TIMEOUT_SECONDS = 3
@@ -33,16 +34,7 @@ class _Slot(NamedTuple):
         return f"{path}:{event}:{self.group}:{self.position}"
 
 
-class Hooks(NamedTuple):
-    file: str
-    events: tuple[str, ...]
-    trusted_in: str | None = None
-    """The file in which the agent notes the hooks that the user has agreed to run."""
-    kind: Kind = "hooks"
-    words: tuple[str, ...] = ()
-    """What follows `beacon-hook NAME`, and tells these hooks from Beacon's others in the file."""
-    slow_events: tuple[str, ...] = ()
-
+class HooksInstaller(Hooks):
     @property
     def _ending(self) -> str:
         return "".join(f" {word}" for word in self.words) + _ENDING

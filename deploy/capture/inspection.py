@@ -5,9 +5,10 @@ from contextlib import suppress
 import msgspec
 
 from ...core.errors import BeaconError
+from ...runtimes.base.settings import Kind
 from .agents import AGENTS
 from .ledger import read_ledger
-from .piece import EXTRAS, Finding, Kind, Piece, Place, State
+from .piece import EXTRAS, Finding, Piece, Place, State
 from .plan import DEFAULT_PORTS, Plan
 from .service import fault_of, installed_services, serve_command
 

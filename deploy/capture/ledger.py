@@ -6,7 +6,7 @@ from typing import Any, Literal
 import msgspec
 
 from ...core.errors import BeaconError, reason
-from ...core.paths import beacon_home
+from ...core.fs.atomic import beacon_home
 
 
 class Entry(msgspec.Struct):

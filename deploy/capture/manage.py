@@ -7,9 +7,10 @@ from typing import NamedTuple
 import msgspec
 
 from ...core.errors import BeaconError
+from ...runtimes.base.settings import Kind
 from .. import owned_files
 from .agents import Agent
-from .piece import EXTRAS, Kind, Piece, Place
+from .piece import EXTRAS, Piece, Place
 from .plan import DEFAULT_PORTS, Plan
 from .service import installed_services, serve_command, service_named
 

@@ -2,26 +2,18 @@
 
 import os
 from pathlib import Path
-from typing import Any, NamedTuple, cast
+from typing import Any, cast
 
+from ...runtimes.base.settings import Kind, McpEntry
 from ..command import beacon_command, is_executable
 from .formats import Table, as_table, table_at, unusable
-from .piece import Finding, Kind, Place
+from .piece import Finding, Place
 from .plan import Plan
 
 _NAME = "beacon"
 
 
-class McpEntry(NamedTuple):
-    file_name: str
-    table: str
-    type: str | None = None
-    variables_key: str = "env"
-    has_args: bool = True
-    """False if the arguments go in one list with the program."""
-    in_home_unless: str | None = None
-    """Without this variable, the file is in the home folder and not in the agent's."""
-
+class McpInstaller(McpEntry):
     @property
     def kind(self) -> Kind:
         return "mcp"

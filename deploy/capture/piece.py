@@ -3,10 +3,10 @@
 from pathlib import Path
 from typing import Literal, NamedTuple, Protocol
 
-from ...core.runtime import Runtime
+from ...runtimes.base.settings import Kind
+from ...runtimes.base.spec import Runtime
 from .plan import Plan
 
-Kind = Literal["hooks", "plugin", "otlp", "mcp", "auto_handoff", "service"]
 EXTRAS: tuple[Kind, ...] = ("mcp", "auto_handoff")
 """Installed only when asked for, so nothing is missing without them."""
 State = Literal["installed", "absent", "broken"]

@@ -10,7 +10,7 @@ from pathlib import Path
 import msgspec
 
 from ...core.errors import BeaconError, reason
-from ...core.paths import beacon_home, cannot_write, replace_file
+from ...core.fs.atomic import beacon_home, cannot_write, replace_file
 from . import formats
 from .formats import Table
 from .ledger import Entry, Ledger, ledger_path, read_ledger

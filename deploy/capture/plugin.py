@@ -2,22 +2,17 @@
 
 import json
 import re
-from pathlib import Path
-from typing import NamedTuple
 
+from ...runtimes.base.settings import Kind, Plugin
 from .. import owned_files
 from ..command import hook_command, is_executable
-from .piece import Finding, Kind, Place
+from .piece import Finding, Place
 from .plan import Plan
 
-_TEMPLATES = Path(__file__).parents[1] / "plugins"
 _PROGRAM = re.compile(r'\[("(?:[^"\\]|\\["\\]|\\u[0-9a-f]{4})*/beacon-hook"), ')
 
 
-class Plugin(NamedTuple):
-    file: str
-    template: str
-
+class PluginInstaller(Plugin):
     @property
     def kind(self) -> Kind:
         return "plugin"
@@ -31,7 +26,7 @@ class Plugin(NamedTuple):
         text = re.sub(
             r'"@BEACON_(HOOK|ENV)@"',
             lambda blank: json.dumps(blanks[blank[1]]),
-            (_TEMPLATES / self.template).read_text(encoding="utf-8"),
+            self.template.read_text(encoding="utf-8"),
         )
         plan.write(path, f"// {owned_files.MARK}\n{text}".encode())
 

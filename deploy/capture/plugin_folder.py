@@ -3,22 +3,18 @@
 import json
 import re
 from pathlib import Path
-from typing import NamedTuple
 
+from ...runtimes.base.settings import Kind, PluginFolder
 from .. import owned_files
 from ..command import beacon_command, is_executable
-from .piece import Finding, Kind, Place
+from .piece import Finding, Place
 from .plan import Plan
 
-_TEMPLATES = Path(__file__).parents[1] / "plugins"
 _COMMAND_FILE = "hooks/command.ts"
 _PROGRAM = re.compile(rb'program: string = (".*")\n')
 
 
-class PluginFolder(NamedTuple):
-    file: str
-    template: str
-
+class PluginFolderInstaller(PluginFolder):
     @property
     def kind(self) -> Kind:
         return "auto_handoff"
@@ -45,7 +41,7 @@ class PluginFolder(NamedTuple):
         if not quoted or not is_executable(json.loads(quoted[1])):
             return "broken", "the `beacon` program that it names no longer exists"
         for name in set(self._names()) - {_COMMAND_FILE}:
-            if plan.read(folder / name) != (_TEMPLATES / self.template / name).read_bytes():
+            if plan.read(folder / name) != (self.template / name).read_bytes():
                 return "broken", f"{name} is not that of this version of Beacon"
         return "installed", None
 
@@ -53,10 +49,10 @@ class PluginFolder(NamedTuple):
         return owned_files.is_marked(plan.read(place.folder / self.file / _COMMAND_FILE) or b"")
 
     def _names(self) -> list[str]:
-        return _names_in(_TEMPLATES / self.template)
+        return _names_in(self.template)
 
     def _files(self) -> dict[str, bytes]:
-        files = {name: (_TEMPLATES / self.template / name).read_bytes() for name in self._names()}
+        files = {name: (self.template / name).read_bytes() for name in self._names()}
         command = beacon_command()
         files[_COMMAND_FILE] = (
             f"// {owned_files.MARK}\n"

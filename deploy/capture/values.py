@@ -2,26 +2,14 @@
 
 import json
 import os
-from typing import NamedTuple
 
+from ...runtimes.base.settings import Values
 from .formats import Table, as_table, table_at, unusable
-from .piece import Finding, Kind, Place
+from .piece import Finding, Place
 from .plan import DEFAULT_PORTS, Plan
 
 
-class Values(NamedTuple):
-    kind: Kind
-    file: str
-    table: tuple[str, ...]
-    essential: Table
-    """If the user has another value for one of these, nothing is set. `@OTLP@` is our address."""
-    preferred: Table
-    """If the user has another value for one of these, it is kept and the rest are set."""
-    rivals: tuple[str, ...] = ()
-    """Further keys that show that the table serves someone else."""
-    are_variables: bool = False
-    """Whether the keys would override the environment's variables of the same name."""
-
+class ValuesInstaller(Values):
     def add(self, plan: Plan, place: Place) -> None:
         path = place.folder / self.file
         if rival := self._rival(plan, place):

@@ -4,8 +4,8 @@ from dataclasses import dataclass
 from datetime import timedelta
 from typing import Protocol
 
-from ...core.runtime import Runtime
-from ...core.runtimes import RUNTIMES
+from ...runtimes.base.spec import Runtime
+from ...runtimes.registry import RUNTIMES
 from ..command import Command
 
 Scope = Runtime | None

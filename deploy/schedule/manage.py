@@ -4,10 +4,10 @@ import sys
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 
-from ...core.environment import folders_of
 from ...core.errors import BeaconError
-from ...core.runtime import Runtime
-from ...core.runtimes import RUNTIMES
+from ...runtimes.base.spec import Runtime
+from ...runtimes.environment import folders_of
+from ...runtimes.registry import RUNTIMES
 from ...sync.cursors import last_synced
 from .. import systemd
 from ..command import beacon_command

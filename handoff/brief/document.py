@@ -6,9 +6,9 @@ from datetime import datetime
 
 import msgspec
 
-from ...core import event as ev
-from ...core.config import Carry, Handoff
-from ...core.text import one_line
+from ...core.config.settings import Carry, Handoff
+from ...core.model import event as ev
+from ...core.model.text import one_line
 from .history import Earlier, History
 from .markdown import code, disarmed, stamp
 from .messages import Fork, messages_of

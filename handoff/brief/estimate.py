@@ -6,10 +6,10 @@ from datetime import date
 
 import msgspec
 
-from ...core import event as ev
-from ...core.config import Carry
-from ...core.event import Event
-from ...core.prices import STANDARD_TIER, Rates
+from ...core.config.settings import Carry
+from ...core.model import event as ev
+from ...core.model.event import Event
+from ...core.model.prices import STANDARD_TIER, Rates
 from .document import Brief
 
 _BYTES_PER_TOKEN = 4

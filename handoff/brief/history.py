@@ -6,7 +6,7 @@ from typing import Literal
 
 import msgspec
 
-from ...core.event import HANDOFF, PROMPT, Event, Session, SessionKey
+from ...core.model.event import HANDOFF, PROMPT, Event, Session, SessionKey
 
 Origin = Literal["session_store", "runtime_log"]
 

@@ -3,7 +3,7 @@
 import re
 from datetime import datetime
 
-from ...core.text import one_line, printable
+from ...core.model.text import one_line, printable
 
 CUT = " […]"
 

@@ -6,11 +6,11 @@ from typing import Literal, NamedTuple
 
 import msgspec
 
-from ...core import event as ev
 from ...core.errors import BeaconError
-from ...core.event import Event
-from ...core.text import one_line
-from ...core.times import iso
+from ...core.model import event as ev
+from ...core.model.event import Event
+from ...core.model.text import one_line
+from ...core.model.times import iso
 from .history import History
 
 _PART_OF_A_MESSAGE = {

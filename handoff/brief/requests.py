@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from datetime import datetime
 from functools import cached_property
 
-from ...core.event import PROMPT, SessionKey
-from ...core.marker import MARKER
+from ...core.model.event import PROMPT, SessionKey
+from ...core.model.marker import MARKER
 from .markdown import CUT
 from .story import Story
 

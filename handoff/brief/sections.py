@@ -5,9 +5,9 @@ from functools import cached_property
 from itertools import groupby
 from typing import NamedTuple, TypeVar
 
-from ...core import event as ev
-from ...core.event import SessionKey
-from ...core.todos import Todo, todo_lines
+from ...core.model import event as ev
+from ...core.model.event import SessionKey
+from ...core.model.todos import Todo, todo_lines
 from .history import History
 from .markdown import both_ends, code, fenced, head, stamp
 from .requests import Request, first_and_latest, most_telling_first, requests_of

@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from ...core import event as ev
-from ...core.event import Event
+from ...core.model import event as ev
+from ...core.model.event import Event
 from .markdown import both_ends, code, fenced, stamp
 from .messages import Message
 

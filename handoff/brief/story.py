@@ -4,8 +4,8 @@ from collections.abc import Iterator, Sequence
 from datetime import datetime
 from typing import NamedTuple
 
-from ...core import event as ev
-from ...core.event import Event, SessionKey
+from ...core.model import event as ev
+from ...core.model.event import Event, SessionKey
 from .history import Earlier, History
 
 _CARRIED_ON = frozenset((ev.PROMPT, ev.COMMAND, ev.TODO_LIST, ev.TODO_ITEM, ev.SUMMARY))

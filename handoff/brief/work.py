@@ -5,10 +5,10 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from ...core import event as ev
-from ...core.event import Event, SessionKey
-from ...core.text import printable
-from ...core.todos import Todo, parse_todo_lines
+from ...core.model import event as ev
+from ...core.model.event import Event, SessionKey
+from ...core.model.text import printable
+from ...core.model.todos import Todo, parse_todo_lines
 from .story import Told
 
 _NAMES_A_FAILURE = re.compile(

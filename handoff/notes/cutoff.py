@@ -5,11 +5,11 @@ from contextlib import suppress
 from datetime import datetime
 from typing import NamedTuple
 
-from ...core import event as ev
-from ...core.decoding import UNUSABLE, Json, as_object, as_text, decode
-from ...core.event import Event
-from ...core.times import EPOCH, moment_of
-from ...sync.readers.lines import open_lines, pieces_of
+from ...core.model import event as ev
+from ...core.model.decoding import UNUSABLE, Json, as_object, as_text, decode
+from ...core.model.event import Event
+from ...core.model.times import EPOCH, moment_of
+from ...runtimes.base.lines import open_lines, pieces_of
 from ..brief.history import History
 from .draft import Draft
 

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator, Mapping
 
-from ...core.text import printable
+from ...core.model.text import printable
 from ...ingest.redaction import Redactor
 
 MOST_WORDS = 500

@@ -8,18 +8,18 @@ from string import Template
 import msgspec
 
 from ...core.errors import BeaconError
-from ...core.event import SessionKey
-from ...core.text import one_line
-from ...core.textfile import read_text
-from ...core.times import iso, now
+from ...core.fs.textfile import read_text
+from ...core.model.event import SessionKey
+from ...core.model.text import one_line
+from ...core.model.times import iso, now
+from ...sync.catalog import Catalog
 from ..brief.markdown import fenced
-from ..briefing import Briefing
-from ..catalog import Catalog
-from ..repository import status_of
+from ..export.briefing import Briefing
+from ..git import status_of
 from .cutoff import last_record_id
 from .draft import MOST_WORDS, Draft
 from .projects import find_project
-from .shelf import keep_refused, save_note
+from .storage import keep_refused, save_note
 
 _MOST_PATHS = 30
 _OWN_TITLE = "# Handoff: Beacon's own brief, which no model wrote"

@@ -4,25 +4,25 @@ import json
 import re
 from contextlib import suppress
 
-from ...core import event as ev
-from ...core import spool
-from ...core.armed import DELIVERED
 from ...core.errors import BeaconError
-from ...core.event import Event, SessionKey
-from ...core.launchers import LAUNCHER_OF
-from ...core.marker import new_brief_id
-from ...core.runtimes import BY_HARNESS
-from ...core.textfile import read_text
-from ...core.times import now
-from ...store.issued import Issued, save_record
+from ...core.fs import spool
+from ...core.fs.spool import DELIVERED
+from ...core.fs.textfile import read_text
+from ...core.model import event as ev
+from ...core.model.event import Event, SessionKey
+from ...core.model.marker import new_brief_id
+from ...core.model.times import now
+from ...runtimes.launchers import LAUNCHER_OF
+from ...runtimes.registry import BY_HARNESS
+from ...store.issued_briefs import Issued, save_record
+from ...sync.catalog import Catalog
 from ..brief.markdown import both_ends, disarmed, fenced
-from ..catalog import Catalog
-from ..loading import load_history
-from ..repository import project_of
+from ..export.history_loader import load_history
+from ..git import project_of
 from .cutoff import said_after
 from .draft import Draft
 from .projects import Project
-from .shelf import standing
+from .storage import standing
 
 _MOST_AGENT_MESSAGES = 20
 _LONGEST = {ev.PROMPT: 16_000, ev.MESSAGE: 1200}

@@ -6,11 +6,11 @@ from pathlib import Path
 from typing import NamedTuple
 
 from ...core.errors import BeaconError
-from ...core.ids import fingerprint
-from ...core.paths import beacon_home
-from ...core.statefile import State, load_state
-from ...core.textfile import read_text
-from ..repository import project_root
+from ...core.fs.atomic import beacon_home
+from ...core.fs.state import State, load_state
+from ...core.fs.textfile import read_text
+from ...core.model.ids import fingerprint
+from ..git import project_root
 
 _NAME = re.compile(r"\w[\w .+@-]{0,79}")
 

@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator
 
-from ...core.decoding import UNUSABLE
-from .record import Record
+from ...core.model.decoding import UNUSABLE
+from ...runtimes.base.otlp_record import Record
 
 SIGNALS = ("logs", "traces", "metrics")
 

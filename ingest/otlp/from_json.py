@@ -8,8 +8,15 @@ from typing import Any
 
 import msgspec
 
-from ...core.decoding import UNUSABLE, Json, decode
-from .record import CUMULATIVE, MOST_NESTING, MOST_RECORDS, STATUS_ERROR, Record, TooMany
+from ...core.model.decoding import UNUSABLE, Json, decode
+from ...runtimes.base.otlp_record import (
+    CUMULATIVE,
+    MOST_NESTING,
+    MOST_RECORDS,
+    STATUS_ERROR,
+    Record,
+    TooMany,
+)
 
 _SEVERITIES = {"TRACE": 1, "DEBUG": 5, "INFO": 9, "WARN": 13, "ERROR": 17, "FATAL": 21}
 _MOST_NESTED_VALUES = MOST_NESTING // 2

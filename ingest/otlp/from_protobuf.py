@@ -10,8 +10,15 @@ from opentelemetry.proto.logs.v1.logs_pb2 import LogsData
 from opentelemetry.proto.metrics.v1.metrics_pb2 import MetricsData
 from opentelemetry.proto.trace.v1.trace_pb2 import TracesData
 
-from ...core.decoding import Json
-from .record import CUMULATIVE, MOST_NESTING, MOST_RECORDS, STATUS_ERROR, Record, TooMany
+from ...core.model.decoding import Json
+from ...runtimes.base.otlp_record import (
+    CUMULATIVE,
+    MOST_NESTING,
+    MOST_RECORDS,
+    STATUS_ERROR,
+    Record,
+    TooMany,
+)
 
 _MESSAGES = {"logs": LogsData, "traces": TracesData, "metrics": MetricsData}
 _LEVELS = {

@@ -6,13 +6,13 @@ from typing import Any
 
 import msgspec
 
-from ...core import event as ev
-from ...core.decoding import BAD_DATA, Json, as_list, as_object, as_text, decode, text_of
-from ...core.event import Event, Session
-from ...core.ids import UNSHARED, fingerprint
-from ...core.tools import tool_call
-from .mapper import Mapper, trace_of
-from .record import Record, digest_of
+from ...core.model import event as ev
+from ...core.model.decoding import BAD_DATA, Json, as_list, as_object, as_text, decode, text_of
+from ...core.model.event import Event, Session
+from ...core.model.ids import UNSHARED, fingerprint
+from ...runtimes.base.otlp_mapper import Mapper, trace_of
+from ...runtimes.base.otlp_record import Record, digest_of
+from ...runtimes.base.tools import tool_call
 
 _USAGE = "gen_ai.usage."
 _TOKEN_COUNTERS = "gen_ai.client.inference.usage."

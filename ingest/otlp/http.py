@@ -12,8 +12,8 @@ from starlette.responses import Response
 from starlette.routing import BaseRoute, Route
 from starlette.types import ASGIApp, Receive, Scope, Send
 
-from ...core.decoding import Json
-from ...core.text import to_json
+from ...core.model.decoding import Json
+from ...core.model.text import to_json
 from .access import Access
 from .decoding import SIGNALS
 from .intake import COMPRESSIONS, Intake, insist_on_size

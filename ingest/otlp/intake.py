@@ -16,10 +16,10 @@ from opentelemetry.proto.collector.metrics.v1.metrics_service_pb2 import (
 )
 from opentelemetry.proto.collector.trace.v1.trace_service_pb2 import ExportTraceServiceResponse
 
-from ...core import spool
 from ...core.errors import reason
+from ...core.fs import spool
+from ...runtimes.base.otlp_record import TooMany
 from .decoding import check
-from .record import TooMany
 from .refusals import Cause, Refusal
 
 MOST_BODY_BYTES = 32 << 20

@@ -4,33 +4,22 @@ from collections.abc import Iterator
 from datetime import datetime
 from functools import lru_cache
 
-from ...core.decoding import BAD_DATA, Json, as_text
 from ...core.errors import describe_bug
-from ...core.event import Event, Item
-from ...core.roads import OTLP_LOGS, OTLP_METRICS, OTLP_SPANS
-from ...core.runtimes import harness_name
-from ...core.tally import Tally
-from ...forward.streams.otlp_names import SENDER
-from .beacon import forwarded_items
-from .claude import Claude
-from .codex import Codex
+from ...core.model.channels import OTLP_LOGS, OTLP_METRICS, OTLP_SPANS
+from ...core.model.decoding import BAD_DATA, Json, as_text
+from ...core.model.event import Event, Item
+from ...core.model.otlp_names import SENDER
+from ...runtimes.base.otlp_mapper import Mapper
+from ...runtimes.base.otlp_record import Record
+from ...runtimes.base.tally import Tally
+from ...runtimes.names import harness_name
+from ...runtimes.registry import BY_HARNESS, RUNTIMES, part_of
 from .decoding import records
-from .gemini import Gemini
+from .forwarded import forwarded_items
 from .genai import GenAI
-from .mapper import Mapper
-from .record import Record
 
 _ROADS = {"logs": OTLP_LOGS, "traces": OTLP_SPANS, "metrics": OTLP_METRICS}
-_MAPPERS: dict[str, type[Mapper]] = {
-    "claude_code": Claude,
-    "codex_cli": Codex,
-    "gemini_cli": Gemini,
-}
-_HARNESS_OF_PREFIX = {
-    "claude_code": "claude_code",
-    "codex": "codex_cli",
-    "gemini_cli": "gemini_cli",
-}
+_HARNESS_OF_PREFIX = {r.otlp_prefix: r.harness for r in RUNTIMES if r.otlp_prefix}
 _HARNESS_KEYS = ("beacon.harness.name", "harness.name", "service.name")
 _PROCESS_METRICS = ("process.", "nodejs.", "runtime.nodejs.", "v8js.")
 _LONGEST_HARNESS = 100
@@ -56,7 +45,7 @@ def items_of(
     if forwarded:
         yield from forwarded_items(forwarded, tally)
     for harness, batch in by_harness.items():
-        mapper = _MAPPERS.get(harness, GenAI)(harness, _ROADS[signal], received, tally)
+        mapper = _mapper_for(harness)(harness, _ROADS[signal], received, tally)
         take = {"logs": mapper.log, "traces": mapper.span, "metrics": mapper.point}[signal]
         mapper.preview(batch)
         for record in batch:
@@ -72,6 +61,12 @@ def items_of(
                 yield from _on_host(mapper.out.take(), record.resource)
         mapper.finish()
         yield from _on_host(mapper.out.take(), batch[0].resource)
+
+
+def _mapper_for(harness: str) -> type[Mapper]:
+    """Return the runtime's own mapper, or else the one for OpenTelemetry's GenAI conventions."""
+    module = part_of(BY_HARNESS[harness], "otlp") if harness in BY_HARNESS else None
+    return module.MAPPER if module else GenAI
 
 
 def _harness_of(record: Record) -> str:

@@ -8,8 +8,8 @@ from typing import NamedTuple
 
 from starlette.routing import BaseRoute
 
-from ...core.decoding import Json
 from ...core.errors import BeaconError, reason
+from ...core.model.decoding import Json
 from .access import Access, is_loopback
 from .http import application
 from .intake import Intake

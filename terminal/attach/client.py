@@ -9,11 +9,11 @@ from contextlib import closing, contextmanager, suppress
 
 import msgspec
 
-from ...core.decoding import Json
 from ...core.errors import BeaconError
+from ...core.model.decoding import Json
 from ..program import About, Program
 from .console import Console, console_size, tty_modes
-from .wire import VERSION, Unframer, framed, lock_path, socket_path
+from .protocol import VERSION, Unframer, framed, lock_path, socket_path
 
 _PATIENCE_SECONDS = 2
 _PASSED_ON = (signal.SIGHUP, signal.SIGINT, signal.SIGQUIT, signal.SIGTERM, signal.SIGTSTP)

@@ -46,7 +46,7 @@ class Console:
 
     def __enter__(self) -> Self:
         self._guardian = subprocess.Popen(
-            [sys.executable, "-I", "-S", Path(__file__).with_name("guardian.py")],
+            [sys.executable, "-I", "-S", Path(__file__).with_name("restore_terminal.py")],
             stdin=subprocess.PIPE,
             stderr=subprocess.DEVNULL,
             bufsize=0,

@@ -9,15 +9,15 @@ from pathlib import Path
 
 import msgspec
 
-from ...core.decoding import Json
 from ...core.errors import BeaconError
-from ...core.locks import locked
+from ...core.fs.locks import locked
+from ...core.model.decoding import Json
 from ..program import About, Program, Size
 from ..terminal import Terminal
 from ..terminals import Terminals
 from ..viewer import Viewer, until_either
 from .keys import Keys
-from .wire import VERSION, Unframer, framed, lock_path, socket_path
+from .protocol import VERSION, Unframer, framed, lock_path, socket_path
 
 _RETRY_SECONDS = 2
 

@@ -6,8 +6,8 @@ import psutil
 import pytest
 from playwright.sync_api import expect
 
-from beacon.core.launchers import LAUNCHERS
-from beacon.handoff.command_line import takes_a_prompt
+from beacon.handoff.launch.command_line import takes_a_prompt
+from beacon.runtimes.launchers import LAUNCHERS
 from tests.browser.looks import faults_of
 from tests.handoff.agents import program
 from tests.support.claude import ClaudeSession

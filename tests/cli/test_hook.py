@@ -55,4 +55,4 @@ def test_the_hook_loads_only_the_spool_and_built_in_modules():
     code = "import sys; s = {*sys.modules}; import beacon.cli.hook; print(*{*sys.modules} - s)"
     loaded = set(subprocess.check_output([sys.executable, "-c", code], text=True).split())
     packages = {"beacon", "beacon.cli", "beacon.core"}
-    assert loaded - packages - {"select", "time"} == {"beacon.cli.hook", "beacon.core.spool"}
+    assert loaded - packages - {"select", "time"} == {"beacon.cli.hook", "beacon.core.fs.spool"}

@@ -13,7 +13,7 @@ import psutil
 import pytest
 
 from beacon.core.errors import BeaconError
-from beacon.store import queries
+from beacon.store.queries import user_sql
 from tests.support.claude import ClaudeSession
 from tests.support.store import prompts, sync
 from tests.support.waiting import eventually
@@ -99,10 +99,10 @@ def test_unusual_types_give_valid_json(home):
 
 @pytest.mark.usefixtures("stored")
 def test_every_kind_of_query_is_answered():
-    pivot = queries.query("/* é */ pivot (select harness from sessions) on harness using count(*)")
+    pivot = user_sql.query("/* é */ pivot (select harness from sessions) on harness using count(*)")
     assert pivot == (["claude_code"], [(1,)])
     for sql in ("describe sessions", "summarize facts", "show tables", "explain from lineage"):
-        assert queries.query(sql).rows
+        assert user_sql.query(sql).rows
 
 
 @pytest.mark.usefixtures("stored")
@@ -118,7 +118,7 @@ def test_a_query_changes_nothing(home):
         "",
     ):
         with pytest.raises(BeaconError, match=r"changes nothing|read-only"):
-            queries.query(sql)
+            user_sql.query(sql)
     assert home.store.read_bytes() == before
     assert not list(home.path.glob("out.*"))
 

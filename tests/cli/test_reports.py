@@ -5,8 +5,10 @@ import re
 import pytest
 
 from beacon.core.errors import BeaconError
-from beacon.core.times import parse_moment
-from beacon.store import reading, reports, searching
+from beacon.core.model.times import parse_moment
+from beacon.store import reading
+from beacon.store.queries import search as searching
+from beacon.store.queries import usage as reports
 from tests.support.claude import ClaudeSession
 from tests.support.codex import CodexSession
 from tests.support.store import sync

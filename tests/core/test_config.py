@@ -1,8 +1,8 @@
 import pytest
 
-from beacon.core.config import load_config
+from beacon.core.config.settings import load_config
 from beacon.core.errors import BeaconError
-from beacon.core.runtimes import harness_name
+from beacon.runtimes.names import harness_name
 
 TEXT = '[capture]\nretention = "metadata"\n'
 

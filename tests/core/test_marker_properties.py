@@ -1,13 +1,14 @@
 from hypothesis import given
 from hypothesis import strategies as st
 
-from beacon.core.config import Capture
-from beacon.core.event import HANDOFF, Event
-from beacon.core.marker import marker_for, sources_in
-from beacon.core.recorder import Context, Recorder
-from beacon.core.runtimes import BY_HARNESS
-from beacon.ingest.cutting import LONG
+from beacon.core.config.settings import Capture
+from beacon.core.model.event import HANDOFF, Event
+from beacon.core.model.marker import marker_for
 from beacon.ingest.pipeline import Pipeline
+from beacon.ingest.truncation import LONG
+from beacon.runtimes.base.recorder import Context, Recorder
+from beacon.runtimes.markers import sources_in
+from beacon.runtimes.registry import BY_HARNESS
 from tests.support.properties import seeded, texts_of
 
 harnesses = st.sampled_from(list(BY_HARNESS))

@@ -4,7 +4,7 @@ from datetime import UTC, datetime, timedelta
 import pytest
 
 from beacon.core.errors import BeaconError
-from beacon.core.times import now, parse_duration, parse_long_ago, parse_moment
+from beacon.core.model.times import now, parse_duration, parse_long_ago, parse_moment
 
 DURATIONS = {
     timedelta(minutes=90): "90m|1h30m|1H30M|1.5 hours|1 hour, 30 min|"

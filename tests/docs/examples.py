@@ -9,10 +9,10 @@ import shutil
 import subprocess
 from pathlib import Path
 
-from beacon.core.config import Config, config_path, load_config
-from beacon.core.runtimes import runtime_named
+from beacon.core.config.settings import Config, config_path, load_config
 from beacon.rules.expression import condition_sql
-from beacon.store import queries
+from beacon.runtimes.names import runtime_named
+from beacon.store.queries import user_sql
 from tests.deploy.conftest import Machine
 from tests.docs import tree
 from tests.fleet.cluster import CATALOG
@@ -79,7 +79,7 @@ class Reader:
             assert self._shell(line.split(maxsplit=5)[5]) == ""
 
     def _sql_block(self, text):
-        assert queries.query(text).rows, f"this finds nothing in the sample:\n{text}"
+        assert user_sql.query(text).rows, f"this finds nothing in the sample:\n{text}"
 
     def _toml_block(self, text):
         """Nothing is sent, and the file is not left for a later command to act on."""

@@ -9,8 +9,8 @@ import msgspec
 import pytest
 from msgspec import inspect as shapes
 
-from beacon.core.config import Config
-from beacon.core.runtimes import ROOT_VARIABLES, RUNTIMES
+from beacon.core.config.settings import Config
+from beacon.runtimes.registry import ROOT_VARIABLES, RUNTIMES
 from tests.docs import tree
 from tests.docs.manual import PAGE, spans_in, table_rows
 from tests.package.project import PACKAGES, PROJECT

@@ -4,7 +4,7 @@ import re
 import click
 import pytest
 
-from beacon.core.times import now
+from beacon.core.model.times import now
 from beacon.service import run_round
 from tests.docs import tree
 from tests.docs.examples import TARGETS, Reader

@@ -6,7 +6,7 @@ import shlex
 import click
 
 from beacon.cli.root import beacon
-from beacon.core.runtimes import RUNTIMES
+from beacon.runtimes.registry import RUNTIMES
 
 
 def _context(command, name, parent=None):

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from opentelemetry.proto.collector.logs.v1.logs_service_pb2 import ExportLogsServiceRequest
 
-from beacon.forward.lake import queries
+from beacon.forward.fleet import queries
 from tests.faults.rows import inside
 
 CONFIG = """

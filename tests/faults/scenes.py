@@ -7,7 +7,7 @@ from collections import Counter
 from functools import cache
 from pathlib import Path
 
-from beacon.core import spool
+from beacon.core.fs import spool
 from benchmarks.history import write_history
 from tests.faults.copies import CONFIG, counted_as_documented, deliveries
 from tests.faults.plans import Run

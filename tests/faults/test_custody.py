@@ -6,7 +6,7 @@ import tarfile
 import duckdb
 import pytest
 
-from beacon.store.upgrading import FORMAT
+from beacon.store.migrations import FORMAT
 from tests.faults.disks import assert_it_said_why, filling, small_disk
 from tests.faults.plans import Run, random_moment, steps_at
 from tests.faults.rows import rows_of

@@ -13,7 +13,7 @@ import grpc
 from google.protobuf.json_format import ParseDict
 from opentelemetry.proto.collector.logs.v1.logs_service_pb2 import ExportLogsServiceRequest
 
-from beacon.core import spool
+from beacon.core.fs import spool
 from tests.faults.plans import Plan, Run
 from tests.faults.scenes import large_transcripts, transcripts
 from tests.support.server import Server, log_request

@@ -50,7 +50,7 @@ QUESTIONS = {
 def generate(lake, file):
     database = duckdb.connect()
     for name in ("schema.sql", "views.sql"):
-        database.execute(resources.files("beacon.store").joinpath(name).read_text())
+        database.execute(resources.files("beacon.store.sql").joinpath(name).read_text())
     for host in range(HOSTS):
         database.execute(f"SET VARIABLE host = {host}; {ONE_HOST}")
         for table, rows in FILES.items():

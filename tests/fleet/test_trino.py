@@ -3,7 +3,7 @@ import re
 
 import pytest
 
-from beacon.core.marker import marker_for
+from beacon.core.model.marker import marker_for
 from tests.fleet.cluster import AWS
 from tests.fleet.lake import README_CHAINS, Lake
 from tests.support.claude import ClaudeSession

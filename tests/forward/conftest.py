@@ -2,7 +2,7 @@ from contextlib import ExitStack
 
 import pytest
 
-from beacon.forward.alerts import delivery
+from beacon.forward.sinks import delivery
 from tests.support.webhook import Webhook
 
 

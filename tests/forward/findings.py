@@ -1,8 +1,8 @@
 from datetime import UTC, datetime, timedelta
 
-from beacon.core.finding import Finding
-from beacon.forward.alerts import delivery
-from beacon.forward.alerts.delivery import deliver
+from beacon.core.model.finding import Finding
+from beacon.forward.sinks import delivery
+from beacon.forward.sinks.delivery import deliver
 
 
 def finding(number=1, command="rm -rf /", **changes):

@@ -7,8 +7,8 @@ import pytest
 from opentelemetry.proto.collector.logs.v1.logs_service_pb2 import ExportLogsServiceRequest
 from opentelemetry.proto.collector.trace.v1.trace_service_pb2 import ExportTraceServiceRequest
 
-from beacon.core.destinations import OtlpForward
-from beacon.forward.streams.otlp import OtlpDestination
+from beacon.core.config.destinations import OtlpForward
+from beacon.forward.destinations.otlp import OtlpDestination
 from beacon.service.forwarding import forward_all, probe, standings
 from beacon.store import reading
 from tests.support.claude import ClaudeSession

@@ -4,11 +4,11 @@ import time
 
 import pytest
 
-from beacon.core.destinations import CommandSink, FileSink, WebhookSink
+from beacon.core.config.destinations import CommandSink, FileSink, WebhookSink
 from beacon.core.errors import BeaconError
-from beacon.forward.alerts import delivery
-from beacon.forward.alerts.delivery import deliver
-from beacon.forward.alerts.outbox import enqueue, waiting
+from beacon.forward.sinks import delivery
+from beacon.forward.sinks.delivery import deliver
+from beacon.forward.sinks.outbox import enqueue, waiting
 from tests.forward.findings import deliver_afresh, finding, ids
 
 
@@ -167,8 +167,8 @@ def test_an_outbox_that_cannot_be_written_is_an_error_so_that_no_alert_is_droppe
 def test_with_nothing_waiting_nothing_heavy_is_imported(home, hook):
     home.configure(hook.sink())
     script = (
-        "import sys; from beacon.core.config import load_config"
-        "\nfrom beacon.forward.alerts.delivery import deliver"
+        "import sys; from beacon.core.config.settings import load_config"
+        "\nfrom beacon.forward.sinks.delivery import deliver"
         "\nassert deliver(load_config().alerts.sinks) == []; print(*sys.modules)"
     )
     modules = subprocess.check_output([sys.executable, "-c", script], text=True).split()

@@ -10,12 +10,12 @@ import duckdb
 import pytest
 
 from beacon.core.errors import BeaconError
-from beacon.forward.lake.compaction import compact
-from beacon.forward.lake.locations import open_location
-from beacon.forward.lake.views import ask
-from beacon.forward.streams import parquet
+from beacon.forward.fleet import upload
+from beacon.forward.fleet.compaction import compact
+from beacon.forward.fleet.locations import open_location
+from beacon.forward.fleet.views import ask
 from beacon.service import run_round
-from beacon.store import queries
+from beacon.store.queries import user_sql
 from tests.support.claude import ClaudeSession
 from tests.support.home import Home
 from tests.support.transcript import marker
@@ -74,9 +74,9 @@ def test_a_chain_across_machines_reads_as_in_one_store(home, tmp_path):
     home.run("sync")
     names = ("sessions", "handoffs", "lineage", "ancestors('c')", "descendants('a')")
     found = answers(lake, *(f"select * exclude (host) from {n} order by all" for n in names))
-    assert found == [queries.query(f"from {name} order by all").rows for name in names]
+    assert found == [user_sql.query(f"from {name} order by all").rows for name in names]
     assert answers(lake, "select * exclude (revision) from facts order by all") == [
-        queries.query(
+        user_sql.query(
             "select * exclude (revision, digest, reader_version) from facts order by all"
         ).rows
     ]
@@ -98,7 +98,7 @@ def test_the_newest_row_counts_once_before_during_and_after_compaction(home, tmp
     send(home)
     questions = [f"from {n} order by all" for n in ("facts", "sessions", "handoffs", "lineage")]
     before = answers(lake, *questions)
-    assert len(before[0]) == len(queries.query("from facts").rows)
+    assert len(before[0]) == len(user_sql.query("from facts").rows)
     assert answers(lake, "select prompts from sessions order by session_id") == [[(1,), (2,)]]
     assert compact(str(lake)).files_merged == 0
 
@@ -149,7 +149,7 @@ def test_a_mistyped_folder_is_an_error_and_not_an_empty_fleet(home):
 def test_a_later_copy_counts_although_the_clock_was_set_back(home, tmp_path, monkeypatch):
     session = work(forwarding(home, tmp_path / "lake"), "a").save()
     run_round(forward_wait=60)
-    monkeypatch.setattr(parquet, "now", lambda: datetime.now(UTC) - timedelta(days=2))
+    monkeypatch.setattr(upload, "now", lambda: datetime.now(UTC) - timedelta(days=2))
     session.prompt("And more").save()
     run_round(forward_wait=60)
     assert answers(tmp_path / "lake", "SELECT prompts FROM sessions") == [[(2,)]]
@@ -177,7 +177,7 @@ def test_a_process_that_stops_waiting_for_a_destination_ends_cleanly(home, tmp_p
             def __del__(self, sleep=time.sleep):
                 sleep(0.1)
 
-        has_begun, slow, parquet._Files.send = threading.Event(), Slow(), busy
+        has_begun, slow, upload._Files.send = threading.Event(), Slow(), busy
         run_round(forward_wait=0)
         has_begun.wait()
     """

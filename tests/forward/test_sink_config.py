@@ -1,6 +1,6 @@
 import pytest
 
-from beacon.core.config import load_config
+from beacon.core.config.settings import load_config
 from beacon.core.errors import BeaconError
 
 HOOK = 'type = "webhook", url = "https://host/s3cret"'

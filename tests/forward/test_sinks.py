@@ -7,9 +7,9 @@ import time
 import psutil
 import pytest
 
-from beacon.core.destinations import CommandSink, DesktopSink, FileSink, WebhookSink
-from beacon.forward.alerts.delivery import deliver, send_samples
-from beacon.forward.alerts.outbox import enqueue, waiting
+from beacon.core.config.destinations import CommandSink, DesktopSink, FileSink, WebhookSink
+from beacon.forward.sinks.delivery import deliver, send_samples
+from beacon.forward.sinks.outbox import enqueue, waiting
 from tests.forward.findings import finding, ids
 
 LOUD = "<!channel> <@U1> @here #general <https://a.example|click> https://b.example & *b*"

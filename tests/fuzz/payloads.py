@@ -13,12 +13,12 @@ from opentelemetry.proto.logs.v1.logs_pb2 import LogsData
 from opentelemetry.proto.metrics.v1.metrics_pb2 import MetricsData
 from opentelemetry.proto.trace.v1.trace_pb2 import TracesData
 
-from beacon.core.tally import Tally
-from beacon.forward.streams.otlp_names import KIND, SENDER, attribute_name
+from beacon.core.model.otlp_names import KIND, SENDER, attribute_name
 from beacon.ingest.otlp import decoding
 from beacon.ingest.payloads import items_of
+from beacon.runtimes.base.tally import Tally
 from tests.fuzz.storable import insist_storable
-from tests.sync.readers.reading import FIXTURES
+from tests.runtimes.reading import FIXTURES
 
 _RECEIVED = datetime(2026, 12, 25, tzinfo=UTC)
 _NOON = 1_800_000_000 * 10**9

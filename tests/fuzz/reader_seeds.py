@@ -8,10 +8,10 @@ from pathlib import Path
 
 import zstandard
 
-from beacon.core.runtimes import runtime_named
-from beacon.sync.readers import reader_of
+from beacon.runtimes.names import runtime_named
+from beacon.runtimes.registry import reader_of
+from tests.runtimes.reading import FIXTURES, FORMATS, busy, new_session
 from tests.support.recordings import RECORDED
-from tests.sync.readers.reading import FIXTURES, FORMATS, busy, new_session
 
 _WINDOW = 10
 _FAR_COMPANIONS = ("taskHistory.json", ".project_root")

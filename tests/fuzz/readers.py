@@ -14,11 +14,11 @@ from zlib import crc32
 
 import zstandard
 
-from beacon.core.event import Event
-from beacon.core.runtimes import runtime_named
+from beacon.core.model.event import Event
+from beacon.runtimes.base.reader import Progress
+from beacon.runtimes.names import runtime_named
+from beacon.runtimes.registry import reader_of
 from beacon.sync.listing import updated_at
-from beacon.sync.readers import reader_of
-from beacon.sync.readers.protocol import Progress
 from tests.fuzz.canaries import CANARY, canary_for
 from tests.fuzz.storable import insist_storable
 

@@ -3,7 +3,7 @@
 import re
 from functools import cache
 
-from beacon.core.config import Capture
+from beacon.core.config.settings import Capture
 from beacon.core.errors import BeaconError
 from beacon.ingest.pipeline import Pipeline
 from beacon.rules.cache import PACK

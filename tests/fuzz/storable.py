@@ -6,12 +6,12 @@ from uuid import UUID
 
 import msgspec
 
-from beacon.core.config import Capture, Config
-from beacon.core.event import Event
+from beacon.core.config.settings import Capture, Config
+from beacon.core.model.event import Event
 from beacon.ingest.pipeline import Pipeline
 from beacon.store.batch import Batch
-from beacon.store.landing import land
-from beacon.store.opening import empty_store
+from beacon.store.connection import empty_store
+from beacon.store.merge import land
 
 _PIPELINE = Pipeline(Capture())
 _store = cache(empty_store)

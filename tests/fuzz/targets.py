@@ -5,11 +5,11 @@ from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
-from beacon.core.runtimes import RUNTIMES
+from beacon.runtimes.registry import FOLDERS
 from tests.fuzz import payloads, reader_seeds, readers, rule_files
 
 PROJECT = Path(__file__).parents[2]
-_SHARED = tuple(f"core/{name}.py" for name in ("decoding", "recorder", "todos", "tools"))
+_SHARED = ("core/model/decoding.py", "core/model/todos.py", "runtimes/base/*.py")
 _RECEIVERS = ("access", "grpc", "http", "intake", "listening", "refusals", "server")
 
 
@@ -31,22 +31,31 @@ TARGETS = {
         name: Target(
             partial(readers.check, name),
             partial(reader_seeds.seeds, name),
-            (f"sync/readers/{name}/*.py", "sync/readers/*.py", f"core/{name}*.py", *_SHARED),
+            (f"runtimes/{name}/reader/*.py", f"runtimes/{name}/*.py", *_SHARED),
         )
-        for name in dict.fromkeys(runtime.reader for runtime in RUNTIMES)
+        for name in FOLDERS
+        if name != "kilo"  # Its reader is OpenCode's.
     },
     **{
         f"otlp-{encoding}": Target(
             partial(payloads.check_otlp, encoding),
             partial(payloads.otlp_seeds, encoding),
-            ("ingest/otlp/*.py", "core/event.py", *_SHARED),
+            ("ingest/otlp/*.py", "runtimes/*/otlp.py", "core/model/event.py", *_SHARED),
         )
         for encoding in ("protobuf", "json")
     },
     "hooks": Target(
         payloads.check_hooks,
         payloads.hook_seeds,
-        ("ingest/hooks/*.py", "core/*_tools.py", *_SHARED),
+        (
+            "ingest/hooks.py",
+            "runtimes/*/hooks.py",
+            "runtimes/*/tools.py",
+            "runtimes/*/prompts.py",
+            *_SHARED,
+        ),
     ),
-    "rules": Target(rule_files.check, rule_files.seeds, ("rules/*.py", "core/wire*.py"), 4),
+    "rules": Target(
+        rule_files.check, rule_files.seeds, ("rules/*.py", "core/model/*agent_beacon*.py"), 4
+    ),
 }

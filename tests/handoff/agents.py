@@ -5,8 +5,8 @@ import shutil
 
 import pytest
 
-from beacon.core.launchers import LAUNCHERS
-from beacon.handoff import binaries
+from beacon.handoff.launch import binaries
+from beacon.runtimes.launchers import LAUNCHERS
 
 RECORDER = """printf '%s\\0' "${0##*/}" "$@" > "$HOME/called"
 /usr/bin/env > "$HOME/environment"; pwd -P > "$HOME/directory"; exit ${AGENT_EXIT:-0}"""

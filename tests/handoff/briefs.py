@@ -7,8 +7,8 @@ from unittest.mock import patch
 from click.testing import CliRunner
 
 from beacon.cli.handoff import handoff
-from beacon.handoff.briefing import Briefing
-from beacon.handoff.catalog import Catalog
+from beacon.handoff.export.briefing import Briefing
+from beacon.sync.catalog import Catalog
 from benchmarks.probes import sections_of
 from tests.support.transcript import marker
 

@@ -9,7 +9,7 @@ import time
 
 import pytest
 
-from beacon.core.locks import locked
+from beacon.core.fs.locks import locked
 from tests.support.codex import CodexSession
 
 MILLION = 1_000_000

@@ -6,8 +6,8 @@ import time
 import pytest
 
 from beacon.core.errors import BeaconError
-from beacon.core.launchers import LAUNCHER_OF
-from beacon.handoff.binaries import Finder
+from beacon.handoff.launch.binaries import Finder
+from beacon.runtimes.launchers import LAUNCHER_OF
 from beacon.service.handoff_doctor import readiness
 from tests.handoff.agents import agents, called, program  # noqa: F401
 from tests.support.claude import ClaudeSession

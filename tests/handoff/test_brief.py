@@ -7,8 +7,8 @@ from pathlib import Path
 import pytest
 
 import beacon.handoff.brief
-from beacon.core.config import CARRIES
-from beacon.core.marker import MARKER
+from beacon.core.config.settings import CARRIES
+from beacon.core.model.marker import MARKER
 from benchmarks.probes import sections_of
 from tests.handoff.briefs import brief, sections
 from tests.support.claude import ClaudeSession

@@ -6,8 +6,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
-from beacon.core.config import CARRIES
-from beacon.core.marker import BRIEF_ID, MARKER
+from beacon.core.config.settings import CARRIES
+from beacon.core.model.marker import BRIEF_ID, MARKER
 from beacon.handoff.brief.markdown import code, fenced
 from tests.handoff.briefs import brief
 from tests.support.claude import ClaudeSession

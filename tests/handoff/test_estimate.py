@@ -5,7 +5,7 @@ import math
 
 import pytest
 
-from beacon.core.config import CARRIES
+from beacon.core.config.settings import CARRIES
 from tests.handoff.briefs import brief, run_here
 from tests.support.claude import ClaudeSession
 

@@ -8,12 +8,12 @@ from pathlib import Path
 
 import pytest
 
-from beacon.core.config import Capture, Config
+from beacon.core.config.settings import Capture, Config
 from beacon.core.errors import BeaconError
-from beacon.core.recorder import Context, Recorder
-from beacon.core.roads import HOOK
-from beacon.handoff import saving
+from beacon.core.model.channels import HOOK
+from beacon.handoff.export import brief_files
 from beacon.ingest.pipeline import Pipeline
+from beacon.runtimes.base.recorder import Context, Recorder
 from beacon.store.batch import Batch
 from beacon.store.writer import Writer
 from benchmarks.probes import sections_of
@@ -42,7 +42,7 @@ def test_a_brief_goes_to_a_private_file_named_as_the_reference_names_it(home):
 
 def test_two_briefs_of_one_millisecond_both_stay_and_print_writes_none(home, monkeypatch):
     ClaudeSession(home).prompt("Go.").save()
-    monkeypatch.setattr(saving, "now", lambda: datetime(2026, 12, 1, tzinfo=UTC))
+    monkeypatch.setattr(brief_files, "now", lambda: datetime(2026, 12, 1, tzinfo=UTC))
     assert len({export(home, "--output-dir", "out")["path"] for _ in range(2)}) == 2
     assert "path" not in export(home, "--print")
     assert len(list(home.path.rglob("*.md"))) == 2

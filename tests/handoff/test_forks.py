@@ -7,7 +7,7 @@ from datetime import timedelta
 import pytest
 
 from beacon.core.errors import BeaconError
-from beacon.core.runtimes import BY_HARNESS
+from beacon.runtimes.registry import BY_HARNESS
 from tests.handoff.briefs import brief, run_here, sections
 from tests.support.claude import ClaudeSession
 

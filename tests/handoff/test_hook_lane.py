@@ -6,10 +6,10 @@ import time
 import pytest
 
 from beacon.core.errors import BeaconError
-from beacon.handoff.arming import arm
-from beacon.handoff.briefing import Briefing
-from beacon.handoff.catalog import Catalog
-from beacon.handoff.issuing import history
+from beacon.handoff.delivery.arm import arm
+from beacon.handoff.export.briefing import Briefing
+from beacon.handoff.export.issued_briefs import history
+from beacon.sync.catalog import Catalog
 from tests.support.claude import ClaudeSession
 
 

@@ -12,9 +12,9 @@ import pytest
 from click.testing import CliRunner
 
 from beacon.cli.launch import resume, run
-from beacon.core.launchers import LAUNCHER_OF
-from beacon.handoff.foreground import run_in_foreground
-from beacon.handoff.launching import reopening_plan
+from beacon.handoff.launch.foreground import run_in_foreground
+from beacon.handoff.launch.plan import reopening_plan
+from beacon.runtimes.launchers import LAUNCHER_OF
 from tests.handoff.agents import agents, called, program  # noqa: F401
 from tests.support.claude import ClaudeSession
 

@@ -5,7 +5,7 @@ import json
 import pytest
 
 from beacon.core.errors import BeaconError
-from beacon.handoff.catalog import Catalog
+from beacon.sync.catalog import Catalog
 from tests.handoff.briefs import brief, run_here
 from tests.support.claude import ClaudeSession
 from tests.support.codex import CodexSession

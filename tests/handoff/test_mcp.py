@@ -9,11 +9,11 @@ import pytest
 from mcp import ClientSession, StdioServerParameters, stdio_client
 from mcp.types import Implementation
 
-from beacon.core.times import now
+from beacon.core.model.times import now
 from beacon.deploy.capture import manage
 from beacon.deploy.capture.agents import AGENTS
 from beacon.deploy.capture.inspection import inspect
-from beacon.handoff.issuing import history
+from beacon.handoff.export.issued_briefs import history
 from tests.support.claude import ClaudeSession
 from tests.support.codex import CodexSession
 from tests.support.store import sync

@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 from beacon.core.errors import BeaconError
-from beacon.handoff.notes import shelf
+from beacon.handoff.notes import storage
 from beacon.handoff.notes.draft import Draft
 from tests.support.claude import ClaudeSession
 
@@ -148,7 +148,7 @@ def test_a_save_that_fails_part_way_leaves_no_trace(home, shop, monkeypatch, fai
     monkeypatch.setenv("HOME", str(home.path))
     monkeypatch.setattr(os, "replace", replace)
     with pytest.raises(BeaconError, match="No space"):
-        shelf.save_note(Draft(drafted("- Another.")), "second", directory=str(shop))
+        storage.save_note(Draft(drafted("- Another.")), "second", directory=str(shop))
     assert {path: path.read_bytes() for path in folder.iterdir()} == before
 
 

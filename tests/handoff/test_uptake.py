@@ -2,11 +2,11 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
-from beacon.handoff.briefing import Briefing
-from beacon.handoff.catalog import Catalog
-from beacon.handoff.issuing import history, record
-from beacon.handoff.saving import save
-from beacon.store.issued import save_record
+from beacon.handoff.export.brief_files import save
+from beacon.handoff.export.briefing import Briefing
+from beacon.handoff.export.issued_briefs import history, record
+from beacon.store.issued_briefs import save_record
+from beacon.sync.catalog import Catalog
 from tests.support.claude import ClaudeSession
 from tests.support.codex import CodexSession
 from tests.support.rules import alerted

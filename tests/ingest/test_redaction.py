@@ -3,10 +3,10 @@ import time
 
 import pytest
 
-from beacon.core.config import Capture
-from beacon.core.recorder import Context, Recorder
-from beacon.core.tools import tool_call
+from beacon.core.config.settings import Capture
 from beacon.ingest.pipeline import Pipeline
+from beacon.runtimes.base.recorder import Context, Recorder
+from beacon.runtimes.base.tools import tool_call
 from beacon.service import run_round
 from beacon.store import reading
 from tests.support.claude import ClaudeSession

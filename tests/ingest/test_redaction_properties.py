@@ -2,10 +2,10 @@ import msgspec
 from hypothesis import example, given
 from hypothesis import strategies as st
 
-from beacon.core.config import Capture
-from beacon.core.recorder import Context, Recorder
-from beacon.ingest.cutting import SHORT
+from beacon.core.config.settings import Capture
 from beacon.ingest.pipeline import Pipeline
+from beacon.ingest.truncation import SHORT
+from beacon.runtimes.base.recorder import Context, Recorder
 from tests.ingest.test_redaction import BEGIN, END, HARMLESS, SECRETS, S
 from tests.support.properties import seeded, texts_of
 

@@ -3,10 +3,10 @@
 import pytest
 import zstandard
 
-from beacon.core.config import load_config
+from beacon.core.config.settings import load_config
+from beacon.core.config.toml import parse_toml
 from beacon.core.errors import BeaconError
-from beacon.core.toml import parse_toml
-from beacon.sync.readers.lines import open_lines
+from beacon.runtimes.base.lines import open_lines
 from tests.limits.oversized import MIB
 
 

@@ -12,7 +12,7 @@ from tests.live.rig.script import Call
 
 pytestmark = pytest.mark.live
 
-SOURCE = Path(__file__).parents[2] / "deploy/plugins/auto-handoff"
+SOURCE = Path(__file__).parents[2] / "runtimes/claude/auto-handoff-plugin"
 INSTALLED = ".claude/skills/beacon-auto-handoff"
 FOCUS_THE_BAND = "\x18\t"
 

@@ -5,7 +5,7 @@ import time
 import pytest
 
 from beacon.core.errors import BeaconError
-from beacon.service import rulebook
+from beacon.service import rule_management
 from tests.rules.trial import RULE, linted
 
 MATCH = 'match: e.command.command == "rm"'
@@ -96,7 +96,9 @@ def test_a_rule_loads_the_same_from_any_editor_and_under_any_likely_name(home):
         home.write(f"pack/{name}", content.replace(old, new))
     home.write("pack/mkdocs.yml", "site_name: Rules\n")
     home.write("pack/._bom.rule.yaml", b"\0\5\x16\7")
-    assert [each.outcome for each in rulebook.lint(home.path / "pack")] == ["ok"] * len(saved)
+    assert [each.outcome for each in rule_management.lint(home.path / "pack")] == ["ok"] * len(
+        saved
+    )
 
 
 def test_a_file_that_is_not_text_is_named(home):
@@ -173,7 +175,7 @@ def test_a_tarball_writes_only_its_rules_and_only_into_the_rules_folder(home, tm
     }
     pack = tarball(home.path / "pack.tgz", members)
     before = set(tmp_path.rglob("*"))
-    assert rulebook.add(pack).rule_ids == ["up", "absolute", "through"]
+    assert rule_management.add(pack).rule_ids == ["up", "absolute", "through"]
     written = {
         path for path in set(tmp_path.rglob("*")) - before if path.suffix in (".yaml", ".sh")
     }
@@ -193,4 +195,4 @@ def test_a_path_that_gives_no_rules_says_why(home):
     }
     for path, cause in causes.items():
         with pytest.raises(BeaconError, match=cause):
-            rulebook.lint(path)
+            rule_management.lint(path)

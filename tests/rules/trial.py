@@ -4,9 +4,9 @@ from uuid import UUID
 
 import msgspec
 
-from beacon.core.wire_reading import from_wire
-from beacon.service import rulebook
-from beacon.store.opening import empty_store
+from beacon.core.model.from_agent_beacon import from_wire
+from beacon.service import rule_management
+from beacon.store.connection import empty_store
 
 RULE = """\
 id: sample
@@ -44,5 +44,5 @@ def outcomes(database, sql):
 
 
 def linted(home, content, name="sample.rule.yaml"):
-    (verdict,) = rulebook.lint(home.write(name, content).relative_to(home.path))
+    (verdict,) = rule_management.lint(home.write(name, content).relative_to(home.path))
     return verdict

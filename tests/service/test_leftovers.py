@@ -4,7 +4,7 @@ import os
 import subprocess
 from pathlib import Path
 
-from beacon.core import spool
+from beacon.core.fs import spool
 from beacon.service import run_round
 from tests.faults.plans import Plan, Run
 from tests.support.claude import ClaudeSession

@@ -14,7 +14,7 @@ from pathlib import Path
 
 import duckdb
 
-from beacon.store.upgrading import FORMAT
+from beacon.store.migrations import FORMAT
 from tests.support.claude import ClaudeSession
 from tests.support.codex import CodexSession
 from tests.support.home import Home

@@ -6,7 +6,7 @@ import tarfile
 
 import pytest
 
-from beacon.forward.lake.views import ask
+from beacon.forward.fleet.views import ask
 from tests.store.make_fixture import FIXTURES
 from tests.store.make_released_stores import MADE_IN
 from tests.support.claude import ClaudeSession

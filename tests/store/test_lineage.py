@@ -6,8 +6,8 @@ from datetime import UTC, datetime, timedelta
 import pytest
 
 from beacon.core.errors import BeaconError
-from beacon.handoff.chains import chains
-from beacon.handoff.drawing import as_mermaid, as_tree
+from beacon.handoff.lineage.chains import chains
+from beacon.handoff.lineage.drawing import as_mermaid, as_tree
 from beacon.store import reading
 from tests.support.claude import ClaudeSession
 from tests.support.store import column, rows, sync

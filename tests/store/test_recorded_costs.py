@@ -4,8 +4,9 @@ import json
 
 import pytest
 
-from beacon.core import spool
-from beacon.store import overview, reading
+from beacon.core.fs import spool
+from beacon.store import reading
+from beacon.store.queries import cache
 from tests.support.claude import ClaudeSession
 from tests.support.server import log_request
 from tests.support.store import rows, sync
@@ -91,11 +92,11 @@ def test_a_subagent_has_its_own_share_and_the_session_pays_for_unseen_calls(home
     leave(parent, 13, 0.052 + 0.0140002, cached=70_001).save()
     assert costs() == {"a": pytest.approx(0.0660002)}
     with reading() as database:
-        overview.sessions(database)
+        cache.sessions(database)
     child.save()
     assert costs() == pytest.approx({"a": 0.052, "child": 0.0140002})
     with reading() as database:
-        assert overview.sessions(database)["claude_code", "a"]["cost_usd"] == 0.052
+        assert cache.sessions(database)["claude_code", "a"]["cost_usd"] == 0.052
 
 
 def test_a_fork_costs_only_what_it_added_to_its_parents_total(home):

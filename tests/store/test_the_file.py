@@ -10,7 +10,7 @@ import duckdb
 import pytest
 
 from beacon.core.errors import BeaconError
-from beacon.store.upgrading import FORMAT
+from beacon.store.migrations import FORMAT
 from tests.support.claude import ClaudeSession
 from tests.support.home import Home
 from tests.support.store import column, held_open, make_foreign, prompts, rows, sync

@@ -5,10 +5,10 @@ import duckdb
 import pytest
 
 from beacon.core.errors import BeaconError
-from beacon.service.custody.restoring import restore
-from beacon.store import upgrading
-from beacon.store.opening import empty_store
-from beacon.store.upgrading import FORMAT
+from beacon.service.retention.restore import restore
+from beacon.store import migrations
+from beacon.store.connection import empty_store
+from beacon.store.migrations import FORMAT
 from tests.store.make_fixture import FIXTURES
 from tests.support.claude import ClaudeSession
 from tests.support.store import column, prompts, rows, sync
@@ -55,9 +55,9 @@ def test_an_upgrade_comes_after_a_backup_which_can_be_restored(home):
 
 def test_an_upgrade_that_fails_leaves_the_older_format_whole(home, monkeypatch):
     events = len(unpack(home, 1)["events"])
-    sql_file = upgrading.sql_file
+    sql_file = migrations.sql_file
     with monkeypatch.context() as patched:
-        patched.setattr(upgrading, "sql_file", lambda n: "FROM x" if "views" in n else sql_file(n))
+        patched.setattr(migrations, "sql_file", lambda n: "FROM x" if "views" in n else sql_file(n))
         with pytest.raises(BeaconError, match="is kept"):
             prompts()
     assert format_of(home.store) == 1

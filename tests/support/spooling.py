@@ -2,7 +2,7 @@
 
 import json
 
-from beacon.core import spool
+from beacon.core.fs import spool
 from tests.support.server import log_request
 
 

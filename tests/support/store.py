@@ -6,7 +6,7 @@ from contextlib import contextmanager
 
 import duckdb
 
-from beacon.core.runtimes import runtime_named
+from beacon.runtimes.names import runtime_named
 from beacon.service import run_round
 from beacon.store import reading
 from beacon.sync.poll import Target

@@ -27,7 +27,7 @@ _IMPORTED_LATE = """
     uvicorn.protocols.websockets.websockets_sansio_impl watchfiles zstandard
 """
 # It takes a second to import, and its client starts it without us.
-_LEFT_OUT = "beacon.handoff.mcp_server"
+_LEFT_OUT = "beacon.handoff.mcp.server"
 
 
 def _modules_of(packages):

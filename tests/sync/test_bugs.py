@@ -2,8 +2,8 @@
 
 import pytest
 
-from beacon.core.recorder import Recorder
-from beacon.core.runtimes import RUNTIMES
+from beacon.runtimes.base.recorder import Recorder
+from beacon.runtimes.registry import RUNTIMES
 from beacon.sync.drain import set_aside_folder
 from tests.support.claude import ClaudeSession
 from tests.support.recordings import lay_recordings
@@ -53,7 +53,7 @@ def test_the_message_names_the_bug_and_quotes_no_transcript(home, monkeypatch, b
 
 def test_the_command_exits_with_1(home):
     ClaudeSession(home).prompt("Hello.").save()
-    patch = "from beacon.core.recorder import Recorder\ndel Recorder.prompt\n"
+    patch = "from beacon.runtimes.base.recorder import Recorder\ndel Recorder.prompt\n"
     folder = home.write("patch/sitecustomize.py", patch).parent
     done = home.run("sync", code=1, fork=False, env={"PYTHONPATH": str(folder)})
     assert "a bug in Beacon raised AttributeError" in done.stderr

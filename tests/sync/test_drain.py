@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from beacon.core import spool
+from beacon.core.fs import spool
 from beacon.sync import drain
 from tests.support.store import column, held_open, prompts, sync
 

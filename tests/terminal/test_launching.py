@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 from websockets.exceptions import ConnectionClosed, InvalidStatus
 
-from beacon.web.guard import dashboard_token
+from beacon.web.auth import dashboard_token
 from tests.handoff.agents import program
 from tests.support.claude import ClaudeSession
 from tests.support.codex import CodexSession

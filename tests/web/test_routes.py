@@ -4,8 +4,8 @@ from pathlib import Path
 
 import pytest
 
-from beacon.core import spool
-from beacon.web.guard import new_ticket
+from beacon.core.fs import spool
+from beacon.web.auth import new_ticket
 from tests.support.claude import ClaudeSession
 from tests.support.dashboard import dashboard_of, lay_history
 from tests.support.server import log_request

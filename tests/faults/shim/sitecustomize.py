@@ -88,7 +88,7 @@ class WatchedFile(io.FileIO):
 
 
 def shift_clock():
-    from beacon.core import times
+    from beacon.core.model import times
 
     true_ns = time.time_ns
     offset = os.open(PLAN["clock"], os.O_RDONLY)

@@ -8,10 +8,10 @@ from pathlib import Path
 
 import pytest
 
-from beacon.core import spool
-from beacon.core.event import Event
-from beacon.core.tally import Tally
+from beacon.core.fs import spool
+from beacon.core.model.event import Event
 from beacon.ingest.payloads import items_of
+from beacon.runtimes.base.tally import Tally
 from tests.support.recordings import lay_recordings
 
 FIXTURES = Path(__file__).parents[2] / "fixtures/hooks"
@@ -134,7 +134,7 @@ needs_node = pytest.mark.skipif(not shutil.which("node"), reason="node is not in
 
 
 def drive_plugin(home, name, command, calls):
-    source = (files("beacon.deploy") / "plugins" / f"{name}.js").read_text()
+    source = (files(f"beacon.runtimes.{name}") / "plugin.js").read_text()
     source = source.replace('"@BEACON_HOOK@"', json.dumps([command, name]))
     home.write("plugin.mjs", source.replace('"@BEACON_ENV@"', "{}"))
     driver = f"""import * as plugin from "./plugin.mjs"

@@ -4,11 +4,11 @@ from pathlib import Path
 
 import pytest
 
-from beacon.core import spool
-from beacon.core.tally import Tally
-from beacon.core.times import now
+from beacon.core.fs import spool
+from beacon.core.model.times import now
 from beacon.ingest.otlp.decoding import check
 from beacon.ingest.payloads import items_of
+from beacon.runtimes.base.tally import Tally
 from beacon.service import run_round
 from beacon.store import reading
 

@@ -28,9 +28,9 @@ from opentelemetry.sdk.metrics.export import PeriodicExportingMetricReader
 from opentelemetry.sdk.trace import TracerProvider
 from opentelemetry.sdk.trace.export import SimpleSpanProcessor
 
-from beacon.core import spool
-from beacon.core.locks import locked
-from beacon.store.layout import state_folder
+from beacon.core.fs import spool
+from beacon.core.fs.layout import state_folder
+from beacon.core.fs.locks import locked
 from tests.support.home import Home
 from tests.support.server import JSON, PROTOBUF, log_request, serving
 

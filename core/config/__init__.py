@@ -1,0 +1,1 @@
+"""The settings in `config.toml`: their shape, their defaults, and messages for mistakes."""

@@ -1,0 +1,146 @@
+"""The tables of `config.toml` that say where things are sent: alert sinks, and `[[forward]]`."""
+
+import re
+from typing import Annotated, Literal
+from urllib.parse import urlsplit
+
+import msgspec
+
+from ..model.finding import Severity
+from .table import Table
+
+
+class _Sink(Table, frozen=True, kw_only=True, omit_defaults=True, tag_field="type"):
+    """URLs, header values and arguments hold secrets, so no message may quote them."""
+
+    min_severity: Severity = "info"
+
+
+class WebhookSink(_Sink, frozen=True, tag="webhook"):
+    url: str
+    headers: dict[str, str] = {}
+    format: Literal["json", "slack"] = "json"
+
+    def __post_init__(self) -> None:
+        _check_url(self.url)
+        for name, value in self.headers.items():
+            if not re.fullmatch(r"[\w!#$%&'*+.^`|~-]+", name, re.ASCII):
+                raise ValueError("a name in headers must be one word, without a colon")
+            if not (value.isascii() and value.isprintable()):
+                raise ValueError(f"the header {name} must be one line of ASCII text")
+
+
+class CommandSink(_Sink, frozen=True, tag="command"):
+    argv: tuple[str, ...]
+
+    def __post_init__(self) -> None:
+        if not self.argv or not self.argv[0]:
+            raise ValueError("argv must start with the program to run")
+        if "\0" in "".join(self.argv):
+            raise ValueError("argv cannot hold a NUL character")
+
+
+class FileSink(_Sink, frozen=True, tag="file"):
+    path: str
+
+    def __post_init__(self) -> None:
+        if not self.path or self.path.endswith("/") or "\0" in self.path:
+            raise ValueError("path must name a file")
+
+
+class DesktopSink(_Sink, frozen=True, tag="desktop"):
+    pass
+
+
+Sink = WebhookSink | CommandSink | FileSink | DesktopSink
+
+
+class _Forward(Table, frozen=True, kw_only=True, tag_field="type"):
+    name: str | None = None
+    filter: str | None = None
+    retention: Literal["metadata", "full"] = "metadata"
+
+    @property
+    def kind(self) -> str:
+        return str(self.__struct_config__.tag)
+
+    @property
+    def address(self) -> str:
+        raise NotImplementedError
+
+    @property
+    def label(self) -> str:
+        return self.name or f"{self.kind} {self.address}".strip()
+
+
+class OtlpForward(_Forward, frozen=True, tag="otlp"):
+    """What is left out comes from the standard `OTEL_EXPORTER_OTLP_*` variables."""
+
+    endpoint: str | None = None
+    protocol: Literal["grpc", "http", "http/protobuf"] | None = None
+    traces: bool = False
+    headers_file: str | None = None
+
+    def __post_init__(self) -> None:
+        if self.endpoint:
+            _check_url(self.endpoint)
+            if re.search("[?#]", self.endpoint):
+                raise ValueError("endpoint cannot have a query. A key belongs in headers_file")
+        if "\0" in (self.headers_file or ""):
+            raise ValueError("headers_file must name a file")
+
+    @property
+    def address(self) -> str:
+        return self.endpoint or ""
+
+
+class JsonlForward(_Forward, frozen=True, tag="jsonl"):
+    path: Annotated[str, msgspec.Meta(min_length=1)]
+    max_bytes: Annotated[int, msgspec.Meta(ge=65_536)] = 10 * 1024 * 1024
+    rotations: Annotated[int, msgspec.Meta(ge=1, le=1000)] = 5
+
+    @property
+    def address(self) -> str:
+        return self.path
+
+
+class ParquetForward(_Forward, frozen=True, tag="parquet"):
+    location: str
+
+    def __post_init__(self) -> None:
+        check_location(self.location)
+        # A scheduler, a service and a shell each start in a folder of their own.
+        if not self.location.startswith(("s3://", "/", "~")):
+            raise ValueError("location must be a folder's full path, or s3://BUCKET/PREFIX")
+
+    @property
+    def address(self) -> str:
+        return self.location
+
+
+Forward = OtlpForward | JsonlForward | ParquetForward
+
+
+def check_location(location: str) -> None:
+    is_folder = location and "://" not in location and "\0" not in location
+    if not (is_folder or re.fullmatch(r"s3://[\w.-]+(/[\w.=+-]+)*/?", location, re.ASCII)):
+        raise ValueError(
+            "location must be a folder, or s3://BUCKET/PREFIX in letters, digits and ._=+-"
+        )
+
+
+def _check_url(url: str) -> None:
+    parts = re.match(r"https?://([^/?#]*)", url, re.IGNORECASE)
+    if not parts:
+        raise ValueError("url must start with http:// or https://")
+    if not re.fullmatch(r"[!-~]+", url):
+        raise ValueError("url must have its spaces and non-ASCII characters percent-encoded")
+    if "@" in parts[1]:
+        raise ValueError("a user and password belong in an Authorization header, not in url")
+    try:
+        address = urlsplit(url)
+        is_valid = address.hostname and address.port != 0
+    except ValueError:
+        is_valid = False
+    if not is_valid:
+        raise ValueError("url has no valid host and port")

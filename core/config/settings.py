@@ -1,0 +1,137 @@
+"""`config.toml`: its shape, its defaults, and one clear message for a mistake in it."""
+
+from datetime import timedelta
+from pathlib import Path
+from typing import Annotated, Literal, get_args
+
+import msgspec
+
+from ..errors import BeaconError
+from ..fs.atomic import beacon_home
+from ..fs.textfile import read_text
+from ..model.times import parse_duration
+from .destinations import Forward, Sink
+from .table import Table
+
+Carry = Literal["metadata", "distilled", "distilled_tail", "full", "full_cache"]
+CARRIES: tuple[Carry, ...] = get_args(Carry)
+Rate = Annotated[float, msgspec.Meta(ge=0, le=1e6)]
+
+
+class Capture(Table, frozen=True):
+    retention: Literal["full", "metadata"] = "full"
+    follow_links: bool = True
+    exclude: tuple[str, ...] = ()
+    redact_patterns: tuple[str, ...] = ()
+
+    def __post_init__(self) -> None:
+        for folder in self.exclude:
+            if not folder.startswith(("/", "~")) or "\0" in folder:
+                raise ValueError(f'exclude: "{folder}" must be a full path, or start with ~')
+        if self.redact_patterns:
+            from .patterns import compiled
+
+            compiled(self.redact_patterns)
+
+
+class Price(Table, frozen=True):
+    """US dollars per million tokens. A missing cache rate is the input rate."""
+
+    input: Rate
+    output: Rate
+    cache_read: Rate | None = None
+    cache_write: Rate | None = None
+    cache_write_1h: Rate | None = None
+    web_search: Rate = 10.0
+    """Per thousand searches. The default is what Anthropic and OpenAI charge."""
+
+
+class Alerts(Table, frozen=True):
+    sinks: tuple[Sink, ...] = ()
+
+
+class Handoff(Table, frozen=True):
+    enabled: bool = True
+    default_carry: Carry = "distilled_tail"
+    tail_steps: Annotated[int, msgspec.Meta(ge=0, le=10_000)] = 30
+    max_bytes: Annotated[int, msgspec.Meta(ge=8192)] = 48 * 1024
+    max_cache_bytes: Annotated[int, msgspec.Meta(ge=16_384)] = 8 * 1024 * 1024
+    retention_days: Annotated[int, msgspec.Meta(ge=0, le=100_000)] = 180
+    file_name: str = "HANDOFF-{id}.md"
+    allow_dashboard_launch: bool = True
+
+    def __post_init__(self) -> None:
+        rest = self.file_name.replace("{id}", "id")
+        if not rest.strip(". ") or not rest.isprintable() or set(rest) & set("/{}"):
+            raise ValueError(
+                "file_name must be a file's name with no folder, as in HANDOFF-{id}.md"
+            )
+
+
+class AutoHandoff(Table, frozen=True):
+    thresholds: dict[str, Annotated[int, msgspec.Meta(ge=0)]] = {}
+    """Tokens, by the size of the context window. 0 is never."""
+
+    def __post_init__(self) -> None:
+        for window, tokens in self.thresholds.items():
+            if not window.replace("_", "").isdecimal() or tokens >= int(window.replace("_", "")):
+                raise ValueError(
+                    f"{window} = {tokens} must be a window's size in tokens, then a smaller "
+                    "number of tokens, as in 200_000 = 150_000"
+                )
+
+    def threshold(self, window: int) -> int | None:
+        given = {int(size.replace("_", "")): tokens for size, tokens in self.thresholds.items()}
+        return ({1_000_000: 300_000} | given).get(window) or None
+
+
+class Terminal(Table, frozen=True):
+    max_concurrent: Annotated[int, msgspec.Meta(ge=1, le=200)] = 9
+    idle_timeout: str | Literal[0] = "off"
+    allow_install: bool = True
+    attach: bool = True
+
+    def __post_init__(self) -> None:
+        try:
+            self.idle_after()
+        except BeaconError as error:
+            raise ValueError(f"idle_timeout: {str(error).rstrip('.')}") from None
+
+    def idle_after(self) -> timedelta | None:
+        spelled = str(self.idle_timeout).strip().lower()
+        return None if spelled in ("off", "0", "") else parse_duration(spelled)
+
+
+class Config(Table, frozen=True):
+    terminal: Terminal = Terminal()
+    auto_handoff: AutoHandoff = AutoHandoff()
+    handoff: Handoff = Handoff()
+    forward: tuple[Forward, ...] = ()
+    alerts: Alerts = Alerts()
+    capture: Capture = Capture()
+    prices: dict[str, Price] = {}
+
+
+def config_path() -> Path:
+    return beacon_home() / "config.toml"
+
+
+def load_config() -> Config:
+    path = config_path()
+    if not path.exists():
+        return Config()
+    from .toml import parse_toml
+
+    try:
+        document = parse_toml(read_text(path))
+    except ValueError as error:
+        raise BeaconError(f"{path} is not valid TOML: {error}. Correct it there.") from None
+    try:
+        return msgspec.convert(document, Config)
+    except msgspec.ValidationError as error:
+        from .validation import explain
+
+        message, place = explain(error, Config, document)
+        if place == ["alerts", "sinks"]:
+            message = "alerts.sinks must be a list. Write [[alerts.sinks]] above each sink."
+        raise BeaconError(f"{path}: {message}") from None

@@ -1,0 +1,1 @@
+"""The event and its ids, and the pure functions on times, text and prices."""

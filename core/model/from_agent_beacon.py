@@ -1,0 +1,136 @@
+"""An event in agent-beacon's schema, such as a rule's fixture, as one of ours."""
+
+from collections.abc import Callable, Iterator
+from math import isfinite
+from typing import Any, cast
+
+import msgspec
+
+from .agent_beacon_schema import DERIVED, FIELD_TYPES
+from .decoding import Json, as_list, as_object, text_of
+from .event import Event
+from .times import EPOCH, moment_of
+from .to_agent_beacon import COLUMN_OF, CONSTANTS
+
+_RESULT_TEXT, _ARGUMENTS_TEXT, _INSTRUCTIONS_TEXT = DERIVED
+_PYTHON_TYPES: dict[str, Any] = {
+    "string": str,
+    "int": int,
+    "double": float,
+    "bool": bool,
+    "list<string>": list[str],
+    "list<skill>": list[dict[str, str]],
+    "json": Any,
+}
+# A stored event implies these by its other fields, unless its attributes say otherwise.
+_IMPLIED: Json = {
+    **dict.fromkeys((*CONSTANTS, "event.id", "tool.command", "tool.path", "command.output"), ""),
+    **dict.fromkeys(("content.retention", "gen_ai.tool.name", _ARGUMENTS_TEXT), ""),
+    "content.included": False,
+    "field_truncated": False,
+    "sequence": 0,
+}
+_TEXT_COLUMNS = (
+    *("event_id", "fact_id", "action", "category", "fidelity", "severity"),
+    *("harness", "collection_method", "session_id"),
+)
+_NOT_CONTENT = ("type", "mimeType", "annotations", "_meta", "sha256", "data", "blob")
+_LONGEST_TEXT = 4096
+_LONGEST_INSTRUCTIONS = 65_536
+
+
+def flattened(wire: Json, prefix: str = "") -> Json:
+    """By dotted name. Fields that hold any JSON stay whole."""
+    flat: Json = {}
+    for key, value in wire.items():
+        name = f"{prefix}{key}"
+        if isinstance(value, dict) and name not in FIELD_TYPES:
+            flat |= flattened(cast(Json, value), f"{name}.")
+        elif value is not None:
+            flat[name] = value
+    return flat
+
+
+def typed_fields(wire: Json) -> Json:
+    """Those of the schema, by dotted name. Raises ValueError for one of a wrong type."""
+    return {
+        name: _typed(name, value)
+        for name, value in flattened(wire).items()
+        if name in FIELD_TYPES and name not in DERIVED
+    }
+
+
+def from_wire(wire: Json, redact: Callable[[str], str]) -> Event:
+    """A rule sees exactly the fields that `wire` has. Raises ValueError for one of a wrong type."""
+    given = typed_fields(wire)
+    derived = {name: redact(text) for name, text in _derived(given, wire)}
+    moment = moment_of(stated := given.pop("timestamp", None))
+    if stated and not moment:
+        raise ValueError(f'the timestamp "{stated}" is not a time like 2026-12-01T09:30:00Z')
+    columns: Json = dict.fromkeys(_TEXT_COLUMNS, "")
+    for name in given.keys() & COLUMN_OF.keys() - _IMPLIED.keys():
+        columns[COLUMN_OF[name]] = given.pop(name)
+    readable = {name: value for name, value in given.items() if FIELD_TYPES[name] != "json"}
+    return Event(
+        timestamp=moment or EPOCH,
+        position=given.get("sequence", 0),
+        output=derived.pop(_RESULT_TEXT, None),
+        attributes=_IMPLIED | readable | derived,
+        **columns,
+    )
+
+
+def _typed(name: str, value: object) -> Any:
+    kind = FIELD_TYPES[name]
+    if kind == "string" and isinstance(value, int | float):
+        return str(value).lower()
+    try:
+        typed = msgspec.convert(value, _PYTHON_TYPES[kind], strict=False)
+    except msgspec.ValidationError:
+        raise ValueError(f"{name} must be of the type {kind}") from None
+    if kind == "double" and not isfinite(typed):
+        raise ValueError(f"{name} must be a finite number")
+    if kind == "int" and not -(2**63) <= typed < 2**63:
+        raise ValueError(f"{name} is too large")
+    return typed
+
+
+def _derived(given: Json, wire: Json) -> Iterator[tuple[str, str]]:
+    content = as_object(wire.get("content"))
+    is_withheld = content and (
+        not content.get("included") or content.get("retention") == "metadata"
+    )
+    result, arguments = (given.get(f"gen_ai.tool.call.{part}") for part in ("result", "arguments"))
+    if result is not None and not is_withheld:
+        yield _RESULT_TEXT, _head("\n".join(leaves(result)), _LONGEST_TEXT)
+    if arguments is not None and result is None and not is_withheld:
+        yield _ARGUMENTS_TEXT, _head("\n".join(leaves(arguments)), _LONGEST_TEXT)
+    if (instructions := given.get("gen_ai.system_instructions")) and not is_withheld:
+        parts = (_head(text, _LONGEST_TEXT) for text in _text_parts(instructions))
+        yield _INSTRUCTIONS_TEXT, _head("\n".join(parts), _LONGEST_INSTRUCTIONS)
+
+
+def leaves(value: object, *, is_block: bool = False) -> Iterator[str]:
+    if isinstance(value, str):
+        yield from filter(None, [value])
+    for member in as_list(value):
+        yield from leaves(member, is_block=isinstance(member, dict) and "type" in member)
+    if isinstance(value, dict):
+        for key, member in sorted(cast(Json, value).items(), key=lambda pair: str(pair[0])):
+            if not (is_block and key in _NOT_CONTENT):
+                yield from leaves(member, is_block=is_block and key in ("resource", "source"))
+
+
+def _text_parts(instructions: object) -> Iterator[str]:
+    for part in as_list(instructions) or [instructions]:
+        block = as_object(part)
+        if isinstance(part, str):
+            yield part
+        elif "parts" in block:
+            yield from _text_parts(block["parts"])
+        elif block.get("type", "text") == "text":
+            yield text_of(block.get("content") or block.get("text"))
+
+
+def _head(text: str, limit: int) -> str:
+    return text.encode()[:limit].decode(errors="ignore")

@@ -1,0 +1,157 @@
+"""Times and durations, as people type them and as Beacon writes them."""
+
+import re
+from contextlib import suppress
+from datetime import UTC, datetime, timedelta
+
+from ..errors import BeaconError
+
+EPOCH = datetime.fromtimestamp(0, UTC)
+CLOCK_SLACK = timedelta(seconds=1)
+"""A runtime may stamp a session's first prompt to the second."""
+
+_DAY = 86_400
+_SECONDS_IN = {
+    name: seconds
+    for names, seconds in (
+        ("ns", 1e-9),
+        ("us µs", 1e-6),
+        ("ms", 1e-3),
+        ("s sec secs second seconds", 1),
+        ("m min mins minute minutes", 60),
+        ("h hr hrs hour hours", 3600),
+        ("d day days", _DAY),
+        ("w wk wks week weeks", 7 * _DAY),
+        ("mo mos mon mons mth mths month months", 30 * _DAY),
+        ("y yr yrs year years", 365 * _DAY),
+    )
+    for name in names.split()
+}
+_NUMBER = r"(\d+(?:\.\d*)?|\.\d+)"
+_AMOUNT = rf"{_NUMBER} ?([a-zµ]+)(?:,? and |,? ?)"
+_ISO_DURATION = r"p((?:[\d.]+[ymwd])*)(?:t((?:[\d.]+[hms])+))?"
+_CLOCK = r"(?:t|,? (?:at )?)(\d\d?(?::\d\d){1,2}(?:\.\d+)?|\d\d?(?= ?[ap]m))(?: ?([ap]m))?"
+_ZONE = r" ?(?:z|utc|gmt|(?:utc|gmt)?([+-]\d\d?)(?::?(\d\d))?)"
+_WEEKDAY = r"^(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*,? "
+_DAY_FORMS = [
+    form.replace("%m", month)
+    for form in ("%Y %m %d", "%d %m %Y", "%m %d %Y", "%Y %m", "%m %Y")
+    for month in ("%m", "%b", "%B")
+]
+
+
+class _Ambiguous(BeaconError):
+    pass
+
+
+def parse_duration(text: str) -> timedelta:
+    """`90s`, `1h30m`, `2 days`, `6mo`, `P30D`, `1:30:00`. A month is 30 days and a year 365."""
+    if capital := re.fullmatch(rf"\s*{_NUMBER}\s*M\s*", text):
+        raise _Ambiguous(
+            f'"{capital[1]}m" could be minutes or months. Write {capital[1]}min or {capital[1]}mo.'
+        )
+    spelled = re.sub(r"^(?:an?|one) ", "1", _plain(text))
+    if iso_form := re.fullmatch(_ISO_DURATION, spelled):
+        spelled = iso_form[1].replace("m", "mo") + (iso_form[2] or "")
+    spelled = re.sub(r"^(\d+):([0-5]\d):([0-5]\d)$", r"\1h\2m\3s", spelled)
+    with suppress(KeyError, OverflowError):
+        if re.fullmatch(f"(?:{_AMOUNT})+", spelled):
+            parts = re.findall(_AMOUNT, spelled)
+            return timedelta(seconds=sum(float(n) * _SECONDS_IN[unit] for n, unit in parts))
+    raise BeaconError(
+        f'"{text}" is not a duration. Give a number and a unit: 30s, 5m, 1h30m, 7d, 6mo, 1y.'
+    )
+
+
+def parse_moment(text: str) -> datetime:
+    """A date or time (UTC unless it names a zone), `today`, `yesterday`, Unix time, or an age."""
+    spelled = _plain(text)
+    if spelled == "now":
+        return now()
+    if spelled in ("today", "yesterday"):
+        midnight = now().replace(hour=0, minute=0, second=0, microsecond=0)
+        return midnight - timedelta(days=spelled == "yesterday")
+    if re.fullmatch(r"@?(?:\d{10}|\d{13})", spelled) and (
+        moment := moment_of(int(spelled.lstrip("@")))
+    ):
+        return moment
+    for read in (datetime.fromisoformat, _written_time):
+        with suppress(ValueError, OverflowError):
+            return as_utc(read(spelled.upper()))
+    try:
+        return now() - parse_duration(re.sub(r"(?i)ago\s*$", "", text))
+    except _Ambiguous:
+        raise
+    except (BeaconError, OverflowError):
+        raise BeaconError(
+            f'"{text}" is not a time. Give a date (2026-12-01), a time in UTC or with its offset '
+            "(2026-12-01T09:30+01:00) or an age (7d)."
+        ) from None
+
+
+def parse_long_ago(text: str) -> datetime:
+    """As `parse_moment`, where `6m` is as likely to be meant for months, and a mistake is dear."""
+    return parse_moment(re.sub(rf"^\s*{_NUMBER}\s*m\b(?= ago|\s*$)", r"\1M", text))
+
+
+def _plain(text: str) -> str:
+    return " ".join(text.lower().split())
+
+
+def _written_time(text: str) -> datetime:
+    """The time of day may stand before the year, as `date` and `git log` put it."""
+    found = re.fullmatch(rf"(.+?){_CLOCK}( \d{{4}})?(?:{_ZONE})?( \d{{4}})?", text.lower())
+    if not found:
+        return _written_day(text.lower().removesuffix(" utc"))
+    day, clock, half, year, zone_hours, zone_minutes, last_year = found.groups("")
+    hour, minute, second = (*clock.split(":"), "00", "00")[:3]
+    hours = datetime.strptime(hour + half, "%I%p" if half else "%H").hour
+    offset = f"{zone_hours[0]}{zone_hours[1:]:0>2}:{zone_minutes or '00'}" if zone_hours else ""
+    date = _written_day(day + year + last_year).date()
+    return datetime.fromisoformat(f"{date}T{hours:02}:{minute}:{second}{offset}")
+
+
+def _written_day(spelled: str) -> datetime:
+    words = re.sub(rf"{_WEEKDAY}|(?<=\d)(?:st|nd|rd|th)\b| of\b", "", spelled)
+    words = " ".join(re.split(r"[ ,./-]+", re.sub(r"\bsept\b", "sep", words))).strip()
+    readings: set[datetime] = set()
+    for form in _DAY_FORMS:
+        with suppress(ValueError):
+            readings.add(datetime.strptime(words, form))
+    if len(readings) > 1:
+        choices = " or ".join(str(reading.date()) for reading in sorted(readings))
+        raise _Ambiguous(f'"{spelled}" could have the day or the month first. Write {choices}.')
+    if not readings:
+        raise ValueError(spelled)
+    return readings.pop()
+
+
+def now() -> datetime:
+    return datetime.now(UTC)
+
+
+def as_utc(moment: datetime) -> datetime:
+    """A time without a zone is in UTC already, as all of the store's are."""
+    return moment.astimezone(UTC) if moment.tzinfo else moment.replace(tzinfo=UTC)
+
+
+def lower_bound(since: datetime | None) -> datetime:
+    """For comparing with a stored time, which is in UTC and has no zone."""
+    return as_utc(since).replace(tzinfo=None) if since else datetime.min
+
+
+def iso(moment: datetime) -> str:
+    return as_utc(moment).isoformat().replace("+00:00", "Z")
+
+
+def moment_of(value: object) -> datetime | None:
+    """A runtime's time: ISO text, or seconds or milliseconds since 1970."""
+    try:
+        if isinstance(value, str):
+            moment = datetime.fromisoformat(value)
+            return moment if moment.tzinfo is UTC else as_utc(moment)
+        if isinstance(value, int | float) and value > 0:
+            return datetime.fromtimestamp(value / 1000 if value > 1e11 else value, UTC)
+    except (ValueError, OverflowError, OSError):
+        pass
+    return None

@@ -1,0 +1,106 @@
+"""agent-beacon's event schema, as a view of our columns."""
+
+import os
+import sys
+from typing import Any
+
+from .agent_beacon_schema import DERIVED
+from .decoding import Json, as_object
+from .event import MESSAGE, REASONING, Event
+
+COLUMN_OF = {
+    "severity": "severity",
+    "model": "model",
+    "branch": "branch",
+    "message": "message_text",
+    "field_truncated": "truncated",
+    "event.id": "event_id",
+    "event.action": "action",
+    "event.category": "category",
+    "event.fidelity": "fidelity",
+    "event.withdrawn": "withdrawn",
+    "endpoint.hostname": "host",
+    "harness.name": "harness",
+    "harness.version": "harness_version",
+    "harness.collection_method": "collection_method",
+    "session.id": "session_id",
+    "session.working_directory": "directory",
+    "prompt.id": "turn_id",
+    "prompt.kind": "prompt_kind",
+    "prompt.text": "prompt_text",
+    "tool.name": "tool_name",
+    "command.command": "command",
+    "command.exit_code": "exit_code",
+    "command.duration_ms": "duration_ms",
+    "file.path": "file_path",
+    "file.operation": "file_operation",
+    "file.diff": "diff",
+    "handoff.source_harness": "source_harness",
+    "handoff.source_session_id": "source_session_id",
+    "handoff.source_known": "source_known",
+    "handoff.source_directory": "source_directory",
+    "handoff.depth": "handoff_depth",
+    "handoff.verified": "verified",
+    "mcp.server": "mcp_server",
+    "mcp.tool": "mcp_tool",
+    "content.redacted": "redacted",
+    "content.truncated": "truncated",
+    "gen_ai.tool.call.id": "call_id",
+    "gen_ai.usage.input_tokens": "input_tokens",
+    "gen_ai.usage.output_tokens": "output_tokens",
+    "gen_ai.usage.cache_read.input_tokens": "cache_read_tokens",
+    "gen_ai.usage.cache_creation.input_tokens": "cache_write_tokens",
+    "gen_ai.usage.cache_creation.ephemeral_1h_input_tokens": "cache_write_1h_tokens",
+    "gen_ai.usage.reasoning.output_tokens": "reasoning_tokens",
+}
+"""The fields that are a column under another name."""
+
+CONSTANTS = {
+    "vendor": "beacon",
+    "product": "endpoint-agent",
+    "schema_version": "1.0",
+    "origin": "local",
+    "event.kind": "agent_runtime",
+    "endpoint.os": sys.platform,
+}
+
+
+def to_wire(event: Event) -> Json:
+    """An event that has been through the pipeline. Empty fields are left out."""
+    fields: Json = {"timestamp": f"{event.timestamp:%Y-%m-%dT%H:%M:%S.%f}000Z", **CONSTANTS}
+    fields |= {name: getattr(event, column) for name, column in COLUMN_OF.items()}
+    fields["endpoint.hostname"] = event.host or os.uname().nodename
+    fields["tool.command"], fields["tool.path"] = event.command, event.file_path
+    fields["gen_ai.tool.call.arguments"] = as_object(event.tool_input) or event.tool_input
+    fields["command.output" if event.category == "command" else "gen_ai.tool.call.result"] = (
+        event.output
+    )
+    if event.action in (MESSAGE, REASONING) and event.message_text:
+        part = {"type": "text" if event.action == MESSAGE else "reasoning"}
+        parts = [part | {"content": event.message_text}]
+        fields["gen_ai.output.messages"] = [{"role": "assistant", "parts": parts}]
+    if event.source_session_id:
+        del fields["prompt.id"]
+    given = {name: value for name, value in (event.attributes or {}).items() if name not in DERIVED}
+    return _nested(fields | given)
+
+
+def gist(wire: Json) -> str:
+    """The one value that says most about an event. It may be a transcript's text, of any length."""
+    if handoff := wire.get("handoff"):
+        return f"from {handoff.get('source_harness')} {handoff.get('source_session_id')}"
+    places = (("command", "command"), ("file", "path"), ("prompt", "text"), ("tool", "name"))
+    values = (as_object(wire.get(group)).get(key) for group, key in places)
+    return str(next(filter(None, values), wire.get("message", "")))
+
+
+def _nested(fields: Json) -> Json:
+    wire: Json = {}
+    for name, value in fields.items():
+        if value is not None and value is not False and value != "":
+            *parents, leaf = name.split(".")
+            branch: Any = wire
+            for parent in parents:
+                branch = branch.setdefault(parent, {})
+            branch[leaf] = value
+    return wire

@@ -1,0 +1,71 @@
+"""The `otlp` destination: log records, and with `traces` a trace for each turn."""
+
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+from ...core.config.destinations import OtlpForward
+from ...store.change_feed import Changes
+from ..shutdown import allowing_exit
+from .otlp_export import Exporter, TooLarge
+from .otlp_logs import log_records
+from .otlp_traces import spans
+from .protocol import Rejected
+
+_MOST_CHARACTERS = 500_000
+"""In one request. At four bytes each, that is still under gRPC's usual limit of 4 MiB."""
+
+
+class OtlpDestination:
+    batch_size = 1000
+
+    def __init__(self, forward: OtlpForward) -> None:
+        self._is_filtered = bool(forward.filter)
+        self._logs = Exporter(forward, "logs")
+        self._traces = Exporter(forward, "traces") if forward.traces else None
+
+    def send(self, changes: Changes) -> None:
+        records = [(each, each.log_record.attributes) for each in log_records(changes)]
+        refusals = [r for part in _requests(records) for r in _deliver(self._logs, part)]
+        if self._traces:
+            found = [(s, s.attributes) for s in spans(changes, is_filtered=self._is_filtered)]
+            refusals += [r for part in _requests(found) for r in _deliver(self._traces, part)]
+        if refusals:
+            raise refusals[0]
+
+    def probe(self) -> None:
+        for exporter in filter(None, (self._logs, self._traces)):
+            exporter.export([])
+
+    def close(self) -> None:
+        for exporter in filter(None, (self._logs, self._traces)):
+            exporter.close()
+
+
+def open_destination(forward: OtlpForward) -> OtlpDestination:
+    return OtlpDestination(forward)
+
+
+def _requests(items: Sequence[tuple[object, Any]]) -> Iterator[list[object]]:
+    part: list[object] = []
+    size = 0
+    for item, attributes in items:
+        length = sum(len(name) + len(str(value)) for name, value in attributes.items())
+        if part and size + length > _MOST_CHARACTERS:
+            yield part
+            part, size = [], 0
+        part.append(item)
+        size += length
+    if part:
+        yield part
+
+
+def _deliver(exporter: Exporter, items: list[object]) -> list[Rejected]:
+    """Refusals are returned, so that one request's does not cost the rest of the batch."""
+    try:
+        with allowing_exit():
+            exporter.export(items)
+    except Rejected as refusal:
+        if isinstance(refusal, TooLarge) and (half := len(items) // 2):
+            return _deliver(exporter, items[:half]) + _deliver(exporter, items[half:])
+        return [refusal]
+    return []

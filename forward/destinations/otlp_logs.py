@@ -1,0 +1,82 @@
+"""Events, sessions and alerts as log records."""
+
+import os
+from datetime import datetime, timedelta
+from functools import lru_cache
+from typing import Any
+
+import msgspec
+from opentelemetry.logs import LogRecord, SeverityNumber
+from opentelemetry.sdk.logs import ReadableLogRecord
+from opentelemetry.sdk.resources import Resource
+from opentelemetry.sdk.util.instrumentation import InstrumentationScope
+
+from ...core.model.decoding import Json
+from ...core.model.event import Event
+from ...core.model.otlp_names import KIND, SENDER, SESSION_FIELDS, attribute_name, this_sender
+from ...core.model.times import EPOCH, as_utc
+from ...store.change_feed import Changes
+
+SCOPE = InstrumentationScope("beacon")
+_SEVERITIES = {
+    "low": SeverityNumber.INFO2,
+    "medium": SeverityNumber.WARN,
+    "high": SeverityNumber.ERROR,
+    "critical": SeverityNumber.FATAL,
+}
+
+
+def log_records(changes: Changes) -> list[ReadableLogRecord]:
+    sender = this_sender()
+
+    def record(kind: str, name: str, time: datetime, attributes: Json) -> ReadableLogRecord:
+        severity = _SEVERITIES.get(attributes.get("beacon.severity", ""), SeverityNumber.INFO)
+        log = LogRecord(
+            timestamp=nanoseconds(time),
+            severity_number=severity,
+            severity_text=severity.name,
+            event_name=name,
+            body=name,
+            attributes={KIND: kind} | attributes,
+        )
+        return ReadableLogRecord(log, resource_of(sender, attributes.get("beacon.host")), SCOPE)
+
+    records: list[ReadableLogRecord] = []
+    for each in changes.events:
+        standing = named({"revision": each.revision, "is_fact": each.is_fact})
+        event = each.event
+        records.append(record("event", event.action, event.timestamp, described(event) | standing))
+    for row in changes.sessions:
+        known = named({field: row[field] for field in SESSION_FIELDS})
+        records.append(record("session", "beacon.session", row["updated_at"], known))
+    for row in changes.alerts:
+        records.append(record("alert", "beacon.alert", row["timestamp"], named(row)))
+    return records
+
+
+def described(event: Event) -> Json:
+    fields: Json = msgspec.to_builtins(event)
+    if event.attributes:
+        fields["attributes"] = msgspec.json.encode(event.attributes).decode()
+    attributes = named(fields)
+    if event.input_tokens is not None:
+        # The convention counts cached input as input, and Beacon's column does not.
+        cached = (event.cache_read_tokens or 0) + (event.cache_write_tokens or 0)
+        attributes["gen_ai.usage.input_tokens"] = min(event.input_tokens + cached, 2**63 - 1)
+    return attributes
+
+
+def named(fields: dict[str, Any]) -> Json:
+    plain: Json = msgspec.to_builtins(fields)
+    return {attribute_name(field): value for field, value in plain.items() if value is not None}
+
+
+@lru_cache(1024)
+def resource_of(sender: str, host: str | None) -> Resource:
+    host = host or os.uname().nodename
+    return Resource({"service.name": "beacon", "host.name": host, SENDER: sender})
+
+
+def nanoseconds(time: datetime) -> int:
+    """Held to what OTLP can say. `beacon.timestamp` is exact."""
+    return min(max((as_utc(time) - EPOCH) // timedelta(microseconds=1) * 1000, 0), 2**63 - 1)

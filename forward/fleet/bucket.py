@@ -1,0 +1,93 @@
+"""A location on S3."""
+
+import os
+import re
+from collections.abc import Generator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from datetime import timedelta
+from pathlib import Path
+
+from obstore import exceptions
+from obstore.store import S3Store
+
+from ...core.errors import BeaconError
+from ...core.fs.atomic import private_folder, replace_file
+from .aws import load_access
+from .layout import DATA_FILE, VERSION
+
+_DOWNLOADS_AT_ONCE = 8
+
+
+class Bucket:
+    def __init__(self, address: str) -> None:
+        self._address = address
+        bucket, _, prefix = address.removeprefix("s3://").partition("/")
+        access = load_access()
+        with self._errors_in_words("open"):
+            self._store = S3Store(
+                bucket,
+                prefix=prefix.strip("/") or None,
+                config={"region": access.region, "endpoint": access.endpoint}
+                if access.endpoint
+                else {"region": access.region},
+                # Without a provider, obstore would go on to ask an instance metadata address.
+                credential_provider=lambda: {
+                    "access_key_id": access.key_id,
+                    "secret_access_key": access.secret,
+                    "token": access.token,
+                    "expires_at": None,
+                },
+                client_options={
+                    "allow_http": (access.endpoint or "").startswith("http://"),
+                    "timeout": timedelta(minutes=5),
+                },
+                retry_config={"max_retries": 2, "retry_timeout": timedelta(seconds=20)},
+            )
+
+    def put(self, key: str, file: Path) -> None:
+        content = file.read_bytes()
+        with self._errors_in_words("write to"):
+            # In one request, so that PutObject is the only permission that a machine needs.
+            self._store.put(key, content, use_multipart=False)
+
+    def sizes(self) -> dict[str, int]:
+        with self._errors_in_words("list"):
+            return {
+                found["path"]: found["size"]
+                for page in self._store.list(VERSION, chunk_size=1000)  # pyright: ignore[reportUnknownMemberType]
+                for found in page
+                if DATA_FILE.fullmatch(found["path"])
+            }
+
+    def fetch(self, keys: Sequence[str], cache: Path) -> list[Path]:
+        def download(key: str) -> Path:
+            path = cache / key
+            if not os.path.exists(path):
+                with self._errors_in_words("read"):
+                    content = bytes(self._store.get(key).bytes())
+                replace_file(path, content)
+            return path
+
+        private_folder(cache)
+        with ThreadPoolExecutor(_DOWNLOADS_AT_ONCE) as pool:
+            return list(pool.map(download, keys))
+
+    def delete(self, keys: Sequence[str]) -> None:
+        with self._errors_in_words("delete from"):
+            self._store.delete(keys)
+
+    @contextmanager
+    def _errors_in_words(self, verb: str) -> Generator[None]:
+        try:
+            yield
+        except (exceptions.BaseError, OSError, ValueError) as error:
+            # The text holds the endpoint, and a server's answer may repeat the key id or token.
+            answer = re.search(r"<Code>(\w{1,60})</Code>", str(error)) or re.search(
+                r"status code: (\d{3})", str(error)
+            )
+            cause = f"S3 answered {answer[1]}" if answer else "S3 gave no usable answer"
+            raise BeaconError(
+                f"cannot {verb} {self._address}: {cause}. Check the network, the bucket and its "
+                "permissions, AWS_REGION, AWS_ENDPOINT_URL and the credentials."
+            ) from None

@@ -1,0 +1,84 @@
+"""Merging the small files of past days, while machines write and readers read."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import duckdb
+import msgspec
+
+from ...core.errors import BeaconError, reason
+from ...core.fs.atomic import scratch_suffix
+from ...core.fs.layout import state_folder
+from ...core.model.times import now
+from ...store.database import Database, quoted
+from .layout import DATA_FILE, KEYS, PARQUET_OPTIONS, new_name, newest, scan, workspace
+from .locations import Location, open_location
+
+_MOST_BYTES = 64 * 1024 * 1024
+
+
+class Summary(msgspec.Struct):
+    files_merged: int = 0
+    files_written: int = 0
+    bytes_before: int = 0
+    bytes_after: int = 0
+
+
+def compact(location: str) -> Summary:
+    place = open_location(location)
+    sizes = place.sizes()
+    summary = Summary()
+    faults: list[str] = []
+    database = workspace()
+    with database.connection:
+        for keys in _groups(sizes):
+            try:
+                summary.bytes_after += _merge(database, place, keys)
+            except (duckdb.Error, BeaconError) as error:
+                # If its files have gone, another compaction got there first.
+                if place.sizes().keys() >= set(keys):
+                    if isinstance(error, BeaconError):
+                        raise
+                    faults.append(f"{keys[0].rpartition('/')[0]}: {reason(error)}")
+                continue
+            summary.files_merged += len(keys)
+            summary.files_written += 1
+            summary.bytes_before += sum(sizes[key] for key in keys)
+    if faults:
+        raise BeaconError(
+            f"merged {summary.files_merged} files, but left {len(faults)} of the folders unmerged, "
+            f"such as {faults[0]}. Move any damaged file away, and run this again."
+        )
+    return summary
+
+
+def _groups(sizes: dict[str, int]) -> Iterator[list[str]]:
+    today = now().date().isoformat()
+    folders: dict[str, list[list[str]]] = defaultdict(lambda: [[]])
+    held: dict[str, int] = defaultdict(int)
+    for key, size in sorted(sizes.items()):
+        parts = DATA_FILE.fullmatch(key)
+        if parts and parts["day"] < today and size < _MOST_BYTES / 2:
+            folder = key.rpartition("/")[0]
+            if held[folder] + size > _MOST_BYTES:
+                folders[folder].append([])
+                held[folder] = 0
+            folders[folder][-1].append(key)
+            held[folder] += size
+    return (keys for groups in folders.values() for keys in groups if len(keys) > 1)
+
+
+def _merge(database: Database, place: Location, keys: list[str]) -> int:
+    """Returns the new file's size. Until the sources have gone, their rows are only repeated."""
+    table = keys[0].split("/")[1]
+    order = "harness, session_id, position" if table == "events" else KEYS[table]
+    with TemporaryDirectory(dir=state_folder(), suffix=scratch_suffix()) as scratch:
+        merged = Path(scratch, "merged.parquet")
+        rows = newest(table, scan(place.fetch(keys, Path(scratch))))
+        database.run(f"COPY ({rows} ORDER BY {order}) TO {quoted(merged)} ({PARQUET_OPTIONS})")
+        # It sorts after its sources, so a listing of S3 that comes too late for them finds it.
+        place.put(f"{keys[0].rpartition('/')[0]}/merged-{new_name(now())}", merged)
+        place.delete(keys)
+        return merged.stat().st_size

@@ -1,0 +1,75 @@
+"""`v1/TABLE/machine=STORE_ID/day=DAY_OF_WRITING/NAME.parquet`, and the columns in those files."""
+
+import glob
+import os
+import re
+from collections.abc import Iterable
+from datetime import datetime
+from pathlib import Path
+
+from ...core.fs.atomic import private_folder
+from ...core.fs.layout import state_folder
+from ...store.connection import empty_store
+from ...store.database import Database, quoted
+
+VERSION = "v1"
+KEYS = {
+    "events": "event_id",
+    "sessions": "harness, session_id",
+    "links": "source_harness, source_session_id, target_harness, target_session_id",
+    "alerts": "alert_id",
+}
+NEWEST_FIRST = "written_at DESC, revision DESC, store_id DESC"
+DATA_FILE = re.compile(
+    rf"{VERSION}/(?P<table>{'|'.join(KEYS)})/machine=[\w-]+/day=(?P<day>[\d-]+)"
+    r"/[^./_][^/]*\.parquet"
+)
+WITHDRAWABLE = ("sessions", "links")
+"""In these tables, a row with `is_withdrawn` says that its key no longer exists."""
+NOT_FORWARDED = ("digest", "reader_version")
+PARQUET_OPTIONS = "FORMAT parquet, COMPRESSION zstd"
+
+_ON_EVERY_ROW = {
+    "host": "VARCHAR",
+    "store_id": "VARCHAR",
+    "revision": "BIGINT",
+    "written_at": "TIMESTAMP",
+}
+
+
+def machine_folder(table: str, store_id: str) -> str:
+    return f"{VERSION}/{table}/machine={store_id}"
+
+
+def new_name(moment: datetime) -> str:
+    return f"{moment:%Y%m%dT%H%M%S%f}-{os.urandom(6).hex()}.parquet"
+
+
+def workspace() -> Database:
+    """An empty store in memory, with an empty `lake.TABLE` in the shape of each table's files."""
+    private_folder(state_folder())  # DuckDB spills there.
+    database = empty_store()
+    database.run("CREATE SCHEMA lake")
+    for table in KEYS:
+        columns = {
+            column.name: re.sub("UUID|JSON", "VARCHAR", column.type)
+            for column in database.columns("handoffs" if table == "links" else table)
+            if column.name not in NOT_FORWARDED
+        } | _ON_EVERY_ROW
+        if table in WITHDRAWABLE:
+            columns["is_withdrawn"] = "BOOLEAN"
+        listed = ", ".join(f'"{name}" {kind}' for name, kind in columns.items())
+        database.run(f"CREATE TABLE lake.{table} ({listed})")
+    return database
+
+
+def scan(files: Iterable[Path]) -> str:
+    """Read the files as one table. Those of an older release have fewer columns."""
+    # DuckDB takes every path for a pattern.
+    listed = ", ".join(quoted(glob.escape(str(file))) for file in files)
+    return f"read_parquet([{listed}], hive_partitioning = false, union_by_name = true)"
+
+
+def newest(table: str, rows: str) -> str:
+    return f"""FROM {rows}
+        QUALIFY row_number() OVER (PARTITION BY {KEYS[table]} ORDER BY {NEWEST_FIRST}) = 1"""

@@ -1,0 +1,105 @@
+"""Where the files are kept. A key is a file's path below the location."""
+
+import os
+import shutil
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Protocol
+
+from ...core.config.destinations import check_location
+from ...core.errors import BeaconError, reason
+from ...core.fs.atomic import cannot_write, expanded, remove_abandoned, scratch_suffix
+from .layout import DATA_FILE, VERSION
+
+
+class Location(Protocol):
+    def put(self, key: str, file: Path) -> None:
+        """Whole or not at all."""
+
+    def sizes(self) -> dict[str, int]:
+        """Of every data file, by key. Even during a compaction, they hold every row."""
+        ...
+
+    def fetch(self, keys: Sequence[str], cache: Path) -> list[Path]:
+        """As local files, which are put in `cache` if they have to be copied."""
+        ...
+
+    def delete(self, keys: Sequence[str]) -> None: ...
+
+
+def open_location(address: str) -> Location:
+    try:
+        check_location(address)
+    except ValueError as error:
+        raise BeaconError(f"{error}.") from None
+    if not address.startswith("s3://"):
+        return Folder(expanded(address).absolute())
+    try:
+        from .bucket import Bucket
+    except ImportError:
+        raise BeaconError(
+            "S3 needs the package obstore. In Beacon's clone, run: pip install '.[fleet]'"
+        ) from None
+    return Bucket(address)
+
+
+class Folder:
+    """A team shares it, so the umask decides who may read."""
+
+    def __init__(self, root: Path) -> None:
+        self._root = root
+
+    def put(self, key: str, file: Path) -> None:
+        path = self._root / key
+        aside = path.with_name(f".{path.name}{scratch_suffix()}")
+        try:
+            path.parent.mkdir(parents=True, exist_ok=True)
+            remove_abandoned(path.parent)
+            try:
+                with file.open("rb") as source, aside.open("wb") as copy:
+                    shutil.copyfileobj(source, copy)
+                    copy.flush()
+                    os.fsync(copy.fileno())
+                aside.replace(path)
+            finally:
+                aside.unlink(missing_ok=True)
+        except OSError as error:
+            raise cannot_write(path.parent, error) from error
+
+    def sizes(self) -> dict[str, int]:
+        # A folder lists in no order, so one pass can miss both a merged file and its sources.
+        earlier = self._keys()
+        while True:
+            keys = self._keys()
+            try:
+                if earlier <= keys:
+                    return {key: (self._root / key).stat().st_size for key in sorted(keys)}
+            except FileNotFoundError:
+                if keys == self._keys():
+                    raise BeaconError(f"{self._root} holds a broken link. Remove it.") from None
+            earlier = keys
+
+    def fetch(self, keys: Sequence[str], cache: Path) -> list[Path]:
+        return [self._root / key for key in keys]
+
+    def delete(self, keys: Sequence[str]) -> None:
+        for key in keys:
+            try:
+                (self._root / key).unlink(missing_ok=True)
+            except OSError as error:
+                raise cannot_write(self._root / key, error) from error
+
+    def _keys(self) -> set[str]:
+        def refuse(error: OSError) -> None:
+            raise BeaconError(
+                f"cannot read {error.filename}: {reason(error)}. "
+                "Give the `location` that the machines forward to, and check its permissions."
+            )
+
+        return {
+            key
+            for folder, _, names in os.walk(self._root / VERSION, onerror=refuse)
+            for below in [os.path.relpath(folder, self._root)]
+            for name in names
+            if DATA_FILE.fullmatch(key := f"{below}/{name}")
+        }

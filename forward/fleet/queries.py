@@ -1,0 +1,37 @@
+"""A user's own SQL over a fleet's files."""
+
+from collections.abc import Callable
+from contextlib import AbstractContextManager
+from pathlib import Path
+
+import duckdb
+
+from ...core.errors import BeaconError
+from ...store.database import Database
+from ...store.queries.user_sql import Result, fetch, is_one_query, write_parquet
+from .views import Answer, ask
+
+
+def query(location: str, sql: str) -> Result:
+    return _checked(location, sql, lambda database: fetch(database, sql))
+
+
+def query_to_parquet(location: str, sql: str, path: Path) -> None:
+    _checked(location, sql, lambda database: write_parquet(database, sql, path))
+
+
+def _checked(location: str, sql: str, run: Callable[[Database], Answer]) -> Answer:
+    def question(opened: Callable[[], AbstractContextManager[Database]]) -> Answer:
+        with opened() as database:
+            try:
+                if not is_one_query(database, sql):
+                    raise BeaconError("--from runs one SELECT statement, and changes nothing.")
+                database.run("SET TimeZone = 'UTC'")
+                return run(database)
+            except (duckdb.Error, OverflowError, ValueError) as error:
+                raise BeaconError(
+                    f"the query failed. {str(error).strip()[:1000]}\n"
+                    "The columns are those of `beacon query --schema`, and host."
+                ) from None
+
+    return ask(location, question)

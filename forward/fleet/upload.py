@@ -1,0 +1,129 @@
+"""The `parquet` destination: for each batch, one new file in each table that it has rows of."""
+
+import os
+from contextlib import suppress
+from datetime import datetime, timedelta
+from pathlib import Path
+from tempfile import NamedTemporaryFile
+
+import duckdb
+from msgspec.structs import asdict
+
+from ...core.config.destinations import ParquetForward
+from ...core.errors import BeaconError, reason
+from ...core.fs.atomic import scratch_suffix
+from ...core.fs.layout import state_folder
+from ...core.fs.state import State, load_state, save_state
+from ...core.model.event import SessionKey
+from ...core.model.times import now
+from ...store import reading
+from ...store.change_feed import Changes
+from ...store.database import Row, quoted
+from ..checkpoints import progress_path
+from ..destinations.protocol import Destination, Unavailable
+from ..shutdown import allowing_exit
+from .layout import PARQUET_OPTIONS, machine_folder, new_name, workspace
+from .locations import open_location
+
+
+class _LastWritten(State):
+    at: datetime | None = None
+
+
+def open_destination(forward: ParquetForward) -> Destination:
+    return _Files(forward)
+
+
+class _Files:
+    batch_size = 20_000
+
+    def __init__(self, forward: ParquetForward) -> None:
+        self._location = open_location(forward.location)
+        self._last_written = progress_path(forward).with_suffix(".written")
+        self._database = workspace()
+
+    def send(self, changes: Changes) -> None:
+        moment = now()
+        shared = {"store_id": changes.store_id, "revision": changes.until}
+        shared |= {"written_at": self._after_the_last(moment)}
+        for table, rows in _tables(changes).items():
+            if rows:
+                folder = f"{machine_folder(table, changes.store_id)}/day={moment.date()}"
+                self._write(table, [shared | row for row in rows], f"{folder}/{new_name(moment)}")
+
+    def probe(self) -> None:
+        with reading() as store:
+            store_id = store.value("SELECT store_id::VARCHAR FROM internal.store")
+        # Query engines pass over a name that starts with an underscore.
+        key = f"{machine_folder('events', store_id)}/_probe"
+        with NamedTemporaryFile(dir=state_folder(), suffix=scratch_suffix()) as empty:
+            self._location.put(key, Path(empty.name))
+        with suppress(BeaconError):  # A machine need not be allowed to delete.
+            self._location.delete([key])
+
+    def close(self) -> None:
+        self._database.connection.close()
+
+    def _after_the_last(self, moment: datetime) -> datetime:
+        """Readers take the copy that was written last, so this rises even if the clock falls."""
+        if last := load_state(self._last_written, _LastWritten).at:
+            moment = max(moment, last + timedelta(microseconds=1))
+        save_state(self._last_written, _LastWritten(at=moment))
+        return moment
+
+    def _write(self, table: str, rows: list[Row], key: str) -> None:
+        with NamedTemporaryFile(dir=state_folder(), suffix=scratch_suffix()) as file:
+            try:
+                self._database.run(
+                    f"CREATE OR REPLACE TABLE lake.{table} AS FROM lake.{table} LIMIT 0"
+                )
+                self._database.insert(f"lake.{table}", rows)
+                self._database.run(
+                    f"COPY lake.{table} TO {quoted(file.name)} "
+                    f"({PARQUET_OPTIONS}, USE_TMP_FILE false)"
+                )
+            except duckdb.Error as error:
+                raise Unavailable(f"cannot make a Parquet file: {reason(error)}") from error
+            with allowing_exit():
+                self._location.put(key, Path(file.name))
+
+
+def _tables(changes: Changes) -> dict[str, list[Row]]:
+    hosts = _hosts(changes)
+
+    def with_host(rows: list[Row], end: str = "") -> list[Row]:
+        return [
+            {"host": hosts.get((row[f"{end}harness"], row[f"{end}session_id"])) or own} | row
+            for row in rows
+        ]
+
+    own = os.uname().nodename
+    return {
+        "events": [
+            asdict(each.event) | {"revision": each.revision, "is_fact": each.is_fact}
+            for each in changes.events
+        ],
+        "sessions": with_host(changes.sessions + _marked(changes.withdrawn_sessions)),
+        "links": with_host(changes.links + _marked(changes.withdrawn_links), "target_"),
+        "alerts": with_host(changes.alerts),
+    }
+
+
+def _marked(keys: list[Row]) -> list[Row]:
+    """The files never change, so a later row has to say that an earlier one is void."""
+    return [key | {"is_withdrawn": True} for key in keys]
+
+
+def _hosts(changes: Changes) -> dict[SessionKey, str | None]:
+    """A hub forwards other machines' sessions, and only their events say whose they are."""
+    hosts = {(e.event.harness, e.event.session_id): e.event.host for e in changes.events}
+    wanted = {(row["harness"], row["session_id"]) for row in changes.sessions + changes.alerts}
+    if missing := wanted - hosts.keys():
+        with reading() as store:
+            found = store.run(
+                """SELECT harness, session_id, arg_max(host, revision) FROM events
+                WHERE session_id IN (SELECT unnest($ids::VARCHAR[])) GROUP BY ALL""",
+                ids=[session_id for _, session_id in missing],
+            )
+        hosts = {(harness, session_id): host for harness, session_id, host in found} | hosts
+    return hosts

@@ -1,0 +1,156 @@
+"""The store's public names, over a fleet's files."""
+
+from collections.abc import Callable, Generator
+from contextlib import AbstractContextManager, contextmanager
+from functools import partial
+from pathlib import Path
+from typing import TypeVar
+
+import duckdb
+
+from ...core.errors import BeaconError, reason
+from ...core.fs.layout import state_folder
+from ...core.model.event import HANDOFF
+from ...core.model.ids import fingerprint
+from ...store.database import Database
+from ...store.lineage import load_graph, rebuild_lineage
+from .layout import KEYS, NEWEST_FIRST, NOT_FORWARDED, WITHDRAWABLE, newest, scan, workspace
+from .locations import open_location
+
+Answer = TypeVar("Answer")
+_MOST_ATTEMPTS = 10
+
+
+def ask(
+    location: str, question: Callable[[Callable[[], AbstractContextManager[Database]]], Answer]
+) -> Answer:
+    """`question` gets a way to open the fleet, and is put again if compaction took a file away."""
+    place = open_location(location)
+    cache = state_folder() / "lake" / fingerprint(location)
+    keys = list(place.sizes())
+    for _ in range(_MOST_ATTEMPTS):
+        if not keys:
+            raise BeaconError(
+                f"{location} holds none of Beacon's files. Give the `location` that the machines "
+                "forward to, and see `beacon forward status` on one of them."
+            )
+        try:
+            files = dict(zip(keys, place.fetch(keys, cache), strict=True))
+            for merged_since in set(cache.rglob("*.parquet")) - set(files.values()):
+                merged_since.unlink(missing_ok=True)
+            return question(partial(_opened, location, files))
+        except BeaconError:
+            before, keys = keys, list(place.sizes())
+            if set(before) <= set(keys):
+                raise
+    raise BeaconError(f"files keep leaving {location}. Ask again when its compaction has ended.")
+
+
+@contextmanager
+def _opened(location: str, files: dict[str, Path]) -> Generator[Database]:
+    database = workspace()
+    with database.connection:
+        try:
+            _define(database, files)
+        except duckdb.Error as error:
+            raise BeaconError(
+                f"cannot read {location}: {reason(error)}. Move any damaged file away."
+            ) from None
+        yield database
+
+
+def _define(database: Database, files: dict[str, Path]) -> None:
+    paths = {
+        table: [path for key, path in files.items() if key.split("/")[1] == table] for table in KEYS
+    }
+    for table, view in (("sessions", "sessions"), ("links", "handoffs"), ("alerts", "alerts")):
+        rows = newest(table, f"({_written(table, paths[table])})")
+        if table in WITHDRAWABLE:
+            rows += " AND is_withdrawn IS NOT true"
+        # Every question needs the first two for lineage, and they are small.
+        kind = "VIEW" if table == "alerts" else "TABLE"
+        columns = _public_columns(database, view)
+        database.run(f"DROP VIEW {view}; CREATE {kind} {view} AS SELECT {columns}, host {rows}")
+    event_columns = _public_columns(database, "events")
+    _define_lineage(database)
+    _define_events(database, paths["events"], event_columns)
+
+
+def _written(table: str, paths: list[Path]) -> str:
+    """Select every row in the files. The empty table adds the columns that older files lack."""
+    empty = f"SELECT *, 0 AS file_index, 0 AS file_row_number FROM lake.{table}"
+    if not paths:
+        return empty
+    return f"SELECT *, file_index, file_row_number FROM {scan(paths)} UNION ALL BY NAME {empty}"
+
+
+def _public_columns(database: Database, table: str) -> str:
+    columns = [column for column in database.columns(table) if column.name not in NOT_FORWARDED]
+    return ", ".join(f'"{c.name}"::{c.type} AS "{c.name}"' for c in columns)
+
+
+def _define_lineage(database: Database) -> None:
+    # The graph asks `events` when sessions began, which `sessions` can tell without a scan.
+    database.run(
+        """DROP TABLE events;
+        CREATE VIEW events AS
+        SELECT harness, session_id, started_at AS timestamp, NULL AS withdrawn FROM sessions;
+        DROP TABLE internal.sessions;
+        CREATE VIEW internal.sessions AS FROM main.sessions;
+        CREATE TABLE internal.depths (harness VARCHAR, session_id VARCHAR, depth INTEGER)"""
+    )
+    rebuild_lineage(database)
+    database.insert(
+        "internal.depths",
+        [
+            {"harness": harness, "session_id": session_id, "depth": depth}
+            for (harness, session_id), depth in load_graph(database).depths().items()
+        ],
+    )
+    with_host = "SELECT l.*, host FROM {} AS l LEFT JOIN sessions USING (harness, session_id)"
+    database.run(f"CREATE OR REPLACE TABLE lineage AS {with_host.format('lineage')}")
+    for name, way in (("ancestors", "up"), ("descendants", "down")):
+        walked = with_host.format(f"internal.walk(id, '{way}')")
+        database.run(
+            f"CREATE OR REPLACE MACRO {name}(id) AS TABLE {walked} "
+            "ORDER BY depth, harness, session_id"
+        )
+
+
+def _define_events(database: Database, paths: list[Path], columns: str) -> None:
+    """Ranking whole rows would hold them all in memory, so only the few repeats are ranked."""
+    database.run(
+        f"""
+        CREATE VIEW lake.written AS {_written("events", paths)};
+        CREATE VIEW lake.outdated AS
+        SELECT file_index, file_row_number FROM lake.written
+        WHERE hash(event_id) IN (
+            SELECT hash(event_id) FROM lake.written GROUP BY ALL HAVING count(*) > 1
+        )
+        QUALIFY row_number() OVER (PARTITION BY event_id ORDER BY {NEWEST_FIRST}) > 1;
+
+        -- A machine knows only its own part of a chain.
+        CREATE TABLE lake.sources AS
+        SELECT
+            source_harness, source_session_id, target_harness AS harness,
+            target_session_id AS session_id, '{HANDOFF}' AS action,
+            s.session_id IS NOT NULL AS is_known, s.directory AS began_in, d.depth
+        FROM handoffs
+        LEFT JOIN sessions AS s ON s.harness = source_harness AND s.session_id = source_session_id
+        JOIN internal.depths AS d
+            ON d.harness = target_harness AND d.session_id = target_session_id;
+
+        CREATE OR REPLACE VIEW events AS SELECT {columns} FROM (
+            SELECT w.* REPLACE (
+                CASE WHEN is_known THEN true ELSE source_known END AS source_known,
+                coalesce(began_in, source_directory) AS source_directory,
+                coalesce(depth, handoff_depth) AS handoff_depth
+            )
+            FROM lake.written AS w
+            ANTI JOIN lake.outdated USING (file_index, file_row_number)
+            LEFT JOIN lake.sources
+                USING (source_harness, source_session_id, harness, session_id, action)
+        );
+        CREATE OR REPLACE VIEW facts AS FROM events WHERE is_fact
+        """
+    )

@@ -1,0 +1,74 @@
+"""An alert in words, for Slack and the desktop. Whatever it quotes stays plain text."""
+
+import re
+from collections.abc import Callable
+from html import escape
+
+from ...core.model.decoding import Json
+from ...core.model.finding import Finding
+from ...core.model.text import one_line
+from ...core.model.times import iso
+from ...core.model.to_agent_beacon import gist
+
+# Slack takes 3,000 characters in a section and 50 blocks, and escaping can make one into five.
+_WIDEST_SECTION = 500
+_MOST_STEPS = 10
+_ZERO_WIDTH_SPACE = "\u200b"
+_APPLESCRIPT = (
+    "on run argv",
+    "display notification (item 2 of argv) with title (item 1 of argv)",
+    "end run",
+)
+
+
+def slack_message(alert: Finding) -> Json:
+    lines = [
+        _headline(alert),
+        alert.reason,
+        *map(gist, alert.events[-_MOST_STEPS:]),
+        f"{iso(alert.timestamp)}, rule {alert.rule_id}, {alert.harness} {alert.session_id}",
+        f"beacon alerts show {alert.alert_id}",
+    ]
+    texts = filter(None, map(_inert, lines))
+    return {
+        # Slack links a bare domain here, which it does not do in a plain_text block.
+        "text": re.sub(r"\.(?=\w)", f".{_ZERO_WIDTH_SPACE}", _inert(_headline(alert))),
+        "mrkdwn": False,
+        "unfurl_links": False,
+        "unfurl_media": False,
+        "blocks": [
+            {"type": "section", "text": {"type": "plain_text", "text": text, "emoji": False}}
+            for text in texts
+        ],
+    }
+
+
+def _inert(text: str) -> str:
+    escaped = escape(one_line(text, _WIDEST_SECTION), quote=False)
+    return re.sub(r"[@#](?=\w)|:(?=//)", rf"\g<0>{_ZERO_WIDTH_SPACE}", escaped)
+
+
+def _headline(alert: Finding) -> str:
+    return one_line(f"Beacon {alert.severity} alert: {alert.title}", 150)
+
+
+def _summary(alert: Finding) -> str:
+    return one_line(f"{alert.harness}: {''.join(map(gist, alert.events[-1:]))}", 200)
+
+
+def _notify_send(alert: Finding) -> list[str]:
+    # The body is markup, and notify-send expands backslash escapes in it first.
+    body = escape(_summary(alert), quote=False).replace("\\", "\\\\")
+    return ["--app-name=Beacon", "--", _headline(alert), body]
+
+
+def _osascript(alert: Finding) -> list[str]:
+    script = (word for line in _APPLESCRIPT for word in ("-e", line))
+    return [*script, "--", _headline(alert), _summary(alert)]
+
+
+DESKTOP_COMMANDS: dict[str, Callable[[Finding], list[str]]] = {
+    "notify-send": _notify_send,
+    "osascript": _osascript,
+}
+"""Each program's arguments."""

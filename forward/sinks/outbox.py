@@ -1,0 +1,144 @@
+"""Alerts that wait for a sink: `outbox/<type>-<target>-<settings>/<time>_<alert id>.json`.
+
+A queue is named after its sink's configuration, and not its place in the list. Every sink has a
+folder, even an empty one, so a sink without one is new or has just been edited.
+"""
+
+import os
+from collections.abc import Callable, Sequence
+from pathlib import Path
+
+import msgspec
+
+from ...core.config.destinations import Sink
+from ...core.fs.atomic import cannot_write, flush, private_folder, remove_abandoned, replace_file
+from ...core.fs.layout import outbox_folder
+from ...core.model.finding import Finding, at_least
+from ...core.model.ids import fingerprint
+from ...core.model.times import as_utc
+
+_VERSION = 1
+_TARGET_KEYS = ("url", "argv", "path")
+# Which parts of a queue's name an edited sink shares with its former self, likeliest first.
+_LIKENESSES = ((0, 1), (0, 2), (0,))
+
+
+class _Entry(msgspec.Struct):
+    version: int
+    alert: Finding
+
+
+def enqueue(findings: Sequence[Finding], sinks: Sequence[Sink]) -> None:
+    """Durable once it returns. An alert that is waiting already is not added again."""
+    try:
+        settle(sinks)
+        for sink in sinks:
+            queue = queue_of(sink)
+            queued = {entry.stem.partition("_")[2] for entry in entries(queue)}
+            for alert in findings:
+                if at_least(alert.severity, sink.min_severity) and alert.alert_id not in queued:
+                    name = f"{as_utc(alert.timestamp):%Y%m%dT%H%M%S%f}_{alert.alert_id}.json"
+                    replace_file(queue / name, msgspec.json.encode(_Entry(_VERSION, alert)))
+            flush(queue)
+    except OSError as error:
+        raise cannot_write(outbox_folder(), error) from error
+
+
+def waiting(sinks: Sequence[Sink]) -> int:
+    """Deliveries still owed, with those that an edited sink is about to take over."""
+    kinds = {queue_of(sink).name.partition("-")[0] for sink in sinks}
+    return sum(len(entries(queue)) for queue in _queues() if queue.name.partition("-")[0] in kinds)
+
+
+def queue_of(sink: Sink) -> Path:
+    settings = msgspec.to_builtins(sink, order="sorted")
+    kind = settings.pop("type")
+    target = [settings.pop(key) for key in _TARGET_KEYS if key in settings]
+    digests = (fingerprint(msgspec.json.encode(part).decode()) for part in (target, settings))
+    return outbox_folder() / "-".join((kind, *digests))
+
+
+def entries(queue: Path) -> list[Path]:
+    """Oldest first."""
+    return [queue / name for name in _names(queue) if name.endswith(".json")]
+
+
+def read_entry(entry: Path) -> Finding | None:
+    """None if it is damaged, or of another version."""
+    try:
+        read = msgspec.json.decode(entry.read_bytes(), type=_Entry)
+    except (OSError, ValueError):
+        return None
+    return read.alert if read.version == _VERSION else None
+
+
+def revise_entries(change: Callable[[Finding], Finding | None]) -> int:
+    """None removes an alert. Returns how many changed. Nobody may be delivering meanwhile."""
+    changed = 0
+    for entry in [entry for queue in _queues() for entry in entries(queue)]:
+        if (alert := read_entry(entry)) and (revised := change(alert)) != alert:
+            changed += 1
+            if revised:
+                replace_file(entry, msgspec.json.encode(_Entry(_VERSION, revised)))
+            else:
+                entry.unlink()
+    return changed
+
+
+def settle(sinks: Sequence[Sink]) -> list[Path]:
+    """Give each sink its queue. Returns the queues that hold alerts and have no sink."""
+    wanted, present = set(map(queue_of, sinks)), set(_queues())
+    for queue in present:
+        remove_abandoned(queue)
+    new, orphans = wanted - present, present - wanted
+    for parts in _LIKENESSES:
+        for likeness in {_likeness(queue, parts) for queue in new}:
+            heirs = {queue for queue in new if _likeness(queue, parts) == likeness}
+            if former := {queue for queue in orphans if _likeness(queue, parts) == likeness}:
+                _hand_over(former, heirs)
+                new, orphans = new - heirs, orphans - former
+    for queue in new:
+        flush(private_folder(queue).parent)
+    stranded = sorted(filter(entries, orphans))
+    for queue in orphans.difference(stranded):
+        _remove(queue)
+    return stranded
+
+
+def _likeness(queue: Path, parts: tuple[int, ...]) -> tuple[str, ...]:
+    return tuple(queue.name.split("-")[part] for part in parts)
+
+
+def _hand_over(former: set[Path], heirs: set[Path]) -> None:
+    """Where it is unclear which sink became which, each gets all: a repeat beats a loss."""
+    if len(former) == len(heirs) == 1:
+        flush(min(former).rename(min(heirs)).parent)
+        return
+    for heir in heirs:
+        # Built aside, because a queue that exists adopts nothing after a crash.
+        aside = private_folder(heir.with_name(f".{heir.name}"))
+        for entry in (entry for queue in former for entry in entries(queue)):
+            replace_file(aside / entry.name, entry.read_bytes())
+        flush(aside)
+        flush(aside.rename(heir).parent)
+    for queue in former:
+        _remove(queue)
+
+
+def _queues() -> list[Path]:
+    folder = outbox_folder()
+    named = (folder / name for name in _names(folder) if name.count("-") == 2)
+    return [queue for queue in named if queue.is_dir()]
+
+
+def _names(folder: Path) -> list[str]:
+    try:
+        return sorted(name for name in os.listdir(folder) if not name.startswith("."))
+    except (FileNotFoundError, NotADirectoryError):
+        return []
+
+
+def _remove(queue: Path) -> None:
+    for file in queue.iterdir():
+        file.unlink()
+    queue.rmdir()

@@ -1,0 +1,56 @@
+"""Which session a `beacon handoff auto` command means."""
+
+import os
+import re
+
+from ...core.errors import BeaconError
+from ...runtimes.base.auto_handoff import AutoHandoff
+from ...sync.catalog import Catalog
+from ..export.history_loader import load_history
+from ..git import project_of
+from .agents import AGENTS
+from .session import Session
+
+_MOST_SESSIONS = 30
+
+
+def sessions_meant(catalog: Catalog, wanted: str | None) -> list[Session]:
+    """The one that is named, or whose shell this is; or else this project's, newest first."""
+    if wanted is not None:
+        harness, session_id = catalog.resolve(wanted)
+        for agent in AGENTS.values():
+            if agent.harness == harness:
+                return [_session(catalog, agent, session_id)]
+        raise BeaconError(
+            f"{session_id} is a {harness} session, and this command is for {', '.join(AGENTS)}. "
+            "In Claude Code, type /auto-handoff."
+        )
+    for agent in AGENTS.values():
+        for name in agent.session_variables:
+            if re.fullmatch(r"[\w-]+", own := os.environ.get(name, "")):
+                return [_session(catalog, agent, own)]
+    project = project_of(os.getcwd()) or ""
+    found = [
+        _session(catalog, agent, entry.id)
+        for agent in AGENTS.values()
+        for entry in catalog.entries(harness=agent.harness, folders=[project], limit=_MOST_SESSIONS)
+        if project_of(entry.directory) == project
+    ]
+    if not found:
+        raise BeaconError(
+            f"there is no {' or '.join(AGENTS)} session in {project}. "
+            "Run this in the session's project, or name it with --session."
+        )
+    return found
+
+
+def directory_of(catalog: Catalog, session: Session) -> str:
+    history = session.transcript and load_history(catalog, (session.agent.harness, session.id))
+    return (history and history.session.directory) or os.getcwd()
+
+
+def _session(catalog: Catalog, agent: AutoHandoff, session_id: str) -> Session:
+    files = catalog.sources(agent.harness).get((agent.harness, session_id), [])
+    # A name starts with the time at which its file was begun.
+    newest = max((file.path for file in files), key=os.path.basename, default=None)
+    return Session(agent, session_id, newest)

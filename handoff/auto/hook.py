@@ -1,0 +1,41 @@
+"""The hook's way in. It runs before every tool call, so it loads the rest only when that counts."""
+
+import json
+import os
+import re
+
+from ...core.fs.spool import spool_folder
+
+
+def state_path(runtime: str, session_id: str) -> str:
+    if not re.fullmatch(r"[\w-]+", session_id):
+        raise ValueError(f"{session_id!r} is not a session's id")
+    return f"{os.path.dirname(spool_folder())}/auto-handoff/{runtime}-{session_id}.json"
+
+
+def is_from_a_subagent(hook: dict[str, object]) -> bool:
+    """Its payloads carry the parent's `session_id`, and its own id under another name."""
+    own_id = hook.get("agent_id") or hook.get("thread_id")
+    return bool(own_id) and own_id != hook.get("session_id")
+
+
+def answer(runtime: str, payload: bytes) -> str:
+    """What the hook prints, which is mostly nothing."""
+    hook = json.loads(payload)
+    event, session_id = hook["hook_event_name"], hook["session_id"]
+    if is_from_a_subagent(hook) or not hook.get("transcript_path"):
+        return ""
+    if event == "PreToolUse" and not _may_be_blocked(state_path(runtime, session_id)):
+        return ""
+    from .events import reply_to
+
+    reply = reply_to(runtime, hook)
+    return json.dumps(reply) + "\n" if reply else ""
+
+
+def _may_be_blocked(path: str) -> bool:
+    try:
+        with open(path, "rb") as file:
+            return json.load(file).get("blocked") is True
+    except FileNotFoundError:
+        return False

@@ -1,0 +1,185 @@
+"""One session's automatic handoff: when it saves, and when its tools are denied."""
+
+import os
+import shlex
+from collections.abc import Callable, Generator
+from contextlib import ExitStack, contextmanager, suppress
+from datetime import timedelta
+from pathlib import Path
+from typing import Literal, NamedTuple
+
+import msgspec
+
+from ...core.config.settings import load_config
+from ...core.errors import BeaconError, reason
+from ...core.fs.expiry import remove_expired
+from ...core.fs.locks import Busy, locked
+from ...core.fs.state import load_state, save_state
+from ...runtimes.base.auto_handoff import AutoHandoff
+from ...runtimes.base.lines import LONGEST_LINE, pieces_of
+from .hook import state_path
+from .window import Window
+
+_CUT_SHORT = "the save was cut short"
+_REMEMBERED_FOR = timedelta(days=30)
+
+
+class Status(msgspec.Struct, kw_only=True):
+    harness: str
+    session_id: str
+    state: Literal["idle", "writing", "saved", "failed"]
+    blocked: bool
+    unblocked: bool
+    tokens: int | None
+    window: int | None
+    threshold: int | None
+    path: str | None
+    pickup: str | None
+    failure: str | None
+
+
+class Session(NamedTuple):
+    agent: AutoHandoff
+    id: str
+    transcript: str | None
+    """None until the agent has written one."""
+
+    def status(self) -> Status:
+        window = self._window()
+        is_writing = self._is_saving()
+        outcome = "failed" if window.failure else "saved" if window.note else "idle"
+        return Status(
+            harness=self.agent.harness,
+            session_id=self.id,
+            state="writing" if is_writing else outcome,
+            blocked=window.blocked and _passed_threshold(window) is not None,
+            unblocked=window.unblocked,
+            tokens=window.tokens,
+            window=window.size,
+            threshold=_threshold(window),
+            path=window.note,
+            pickup=window.pickup,
+            failure=None if is_writing else window.failure,
+        )
+
+    def denies_tools(self) -> Window | None:
+        """The window, as full as it is now, if it is blocked."""
+        window = self._window()
+        if not window.blocked:
+            # So that the next call takes the gate's short way.
+            with self._changing():
+                return None
+        return window if _passed_threshold(window) else None
+
+    def unblock(self) -> None:
+        with self._changing() as window:
+            window.blocked, window.unblocked = False, True
+
+    def save_at_threshold(self, directory: str) -> Window | None:
+        def is_due(window: Window) -> bool:
+            if window.crossed or not (threshold := _passed_threshold(window)):
+                return False
+            window.crossed, window.may_rearm = threshold, False
+            return True
+
+        return self._save(directory, "the context passed its threshold", is_due, blocks=True)
+
+    def save_before_compaction(self, directory: str) -> Window | None:
+        with self._changing() as window:
+            window.blocked = False
+        return self._save(directory, "a compaction was about to start", lambda w: not w.saved)
+
+    def save_now(self, directory: str) -> Window:
+        if not (window := self._save(directory, "the user asked for it", lambda _: True)):
+            raise BeaconError(
+                f"a handoff of {self.id} is being written already. "
+                "`beacon handoff auto status` shows when it is saved."
+            )
+        if window.failure:
+            # The user is told here, so the state need not go on saying it.
+            with self._changing() as later:
+                later.failure = None
+            raise BeaconError(window.failure)
+        return window
+
+    def _save(
+        self, directory: str, why: str, is_due: Callable[[Window], bool], blocks: bool = False
+    ) -> Window | None:
+        """The window afterwards, or None if no save was due or another is under way."""
+        with ExitStack() as saving:
+            with self._changing() as before:
+                if self._is_saving() or not is_due(before):
+                    return None
+                saving.enter_context(locked(self._saving_lock, 1))
+                # It stands if the agent kills the hook.
+                before.failure = _CUT_SHORT
+            try:
+                from ..notes.drafting import save_own_brief
+
+                note = save_own_brief((self.agent.harness, self.id), directory, why)
+            except Exception as error:
+                with self._changing() as window:
+                    window.failure = str(error) if isinstance(error, BeaconError) else reason(error)
+                return window
+            with self._changing() as window:
+                window.note, window.failure = note.path, None
+                window.pickup = f"beacon handoff prime {shlex.quote(note.project)}"
+                if window.times_emptied == before.times_emptied:
+                    window.saved = True
+                    window.blocked |= blocks and not window.unblocked
+            return window
+
+    @property
+    def _state(self) -> Path:
+        return Path(state_path(self.agent.name, self.id))
+
+    @property
+    def _saving_lock(self) -> Path:
+        return self._state.with_suffix(".saving")
+
+    def _is_saving(self) -> bool:
+        if not self._saving_lock.exists():
+            return False
+        # Shared, so that two who only look do not take each other for a save.
+        with suppress(Busy), locked(self._saving_lock, 0, shared=True):
+            return False
+        return True
+
+    @contextmanager
+    def _changing(self) -> Generator[Window]:
+        with locked(self._state.with_suffix(".lock"), 10):
+            if not self._state.exists():
+                remove_expired(self._state.parent, _REMEMBERED_FOR)
+            window = self._window()
+            yield window
+            save_state(self._state, window)
+
+    def _window(self) -> Window:
+        """As it was remembered, and then whatever the transcript has gained since."""
+        window = load_state(self._state, Window)
+        # A compressed transcript is that of a session at rest.
+        if not self.transcript or self.transcript.endswith(".zst"):
+            return window
+        try:
+            with open(self.transcript, "rb") as file:
+                name = os.path.basename(self.transcript)
+                if name != window.transcript or file.seek(0, os.SEEK_END) < window.offset:
+                    window.go_on_in(name)
+                file.seek(window.offset)
+                for line in pieces_of(file):
+                    if not line.endswith(b"\n") and len(line) < LONGEST_LINE:
+                        break
+                    window.offset += len(line)
+                    self.agent.note_line(window, line)
+        except OSError:
+            window.tokens = None
+        return window
+
+
+def _threshold(window: Window) -> int | None:
+    return load_config().auto_handoff.threshold(window.size) if window.size else None
+
+
+def _passed_threshold(window: Window) -> int | None:
+    threshold = _threshold(window)
+    return threshold if threshold and (window.tokens or 0) >= threshold else None

@@ -1,0 +1,111 @@
+"""A session's events: from its runtime's own files if they are there, or else from the archive."""
+
+from datetime import datetime
+
+import msgspec
+
+from ...core.errors import BeaconError
+from ...core.fs.layout import store_path
+from ...core.model.event import Event, Session, SessionKey
+from ...core.model.times import as_utc
+from ...ingest.pipeline import Pipeline, link_from
+from ...runtimes.base.reader import Progress
+from ...runtimes.registry import BY_HARNESS
+from ...store import reading
+from ...store.events import events_where
+from ...store.issued_briefs import load_records, recorded_ids
+from ...sync.catalog import Catalog
+from ...sync.extract import clean_items
+from ...sync.jobs import Job
+from ..brief.history import Earlier, History, in_order
+
+_MOST_HOPS = 100
+
+
+def load_history(catalog: Catalog, key: SessionKey) -> History | None:
+    history = _from_runtime(catalog, key) or _from_archive(key)
+    if history and (runtime := BY_HARNESS.get(key[0])):
+        history.has_times = runtime.has_times
+    if history and history.origin == "session_store":
+        _add_delivered_links(history)
+    return history
+
+
+def _add_delivered_links(history: History) -> None:
+    """A brief that came by hook, file or MCP left no marker in the transcript."""
+    for issued in load_records(recorded_ids()):
+        source = (issued.source_harness, issued.source_session_id)
+        if issued.seen_in == history.key and source not in dict(history.sources()):
+            before = [e for e in history.events if issued.seen_at and e.timestamp <= issued.seen_at]
+            for event in before[-1:] or history.events[:1]:
+                history.events.insert(max(len(before), 1), link_from(event, source))
+
+
+def load_earlier(catalog: Catalog, history: History) -> list[Earlier]:
+    """The sessions behind this one, each after those that it continues."""
+    found: list[Earlier] = []
+    seen = {history.key}
+
+    def climb(later: History) -> None:
+        for key, left_at in later.sources():
+            if key not in seen and len(seen) <= _MOST_HOPS:
+                seen.add(key)
+                hop = _hop(catalog, key, left_at, is_fork=key[1] == later.session.parent_session_id)
+                if hop:
+                    climb(hop)
+                found.append(Earlier(key, hop))
+
+    climb(history)
+    return found
+
+
+def _hop(catalog: Catalog, key: SessionKey, left_at: datetime, *, is_fork: bool) -> History | None:
+    try:
+        hop = load_history(catalog, key)
+    except BeaconError as error:
+        catalog.warnings.append(f"left out the earlier session {key[1]}: {error}")
+        return None
+    if hop and is_fork:
+        hop.events = [event for event in hop.events if event.timestamp <= left_at]
+    return hop
+
+
+def _from_runtime(catalog: Catalog, key: SessionKey) -> History | None:
+    sources = catalog.sources(key[0]).get(key)
+    if not sources:
+        return None
+    pipeline = Pipeline.for_reading(cuts=False)
+    session = Session(harness=key[0], session_id=key[1], source_path=sources[-1].path)
+    events: list[Event] = []
+    for source in sources:
+        job = Job(source, Progress())
+        for item in clean_items(job, pipeline):
+            if isinstance(item, Event):
+                item.output = None if item.brief_id in catalog.forgotten.briefs else item.output
+                events.append(item)
+            else:
+                session = session.merged(item)
+        session.session_id = job.session_id or session.session_id
+        catalog.warnings += [job.skipped()] if job.progress.malformed else []
+        if job.problem or not source.stamp:
+            catalog.warnings += filter(None, [job.problem])
+            return None
+    if catalog.forgotten.covers(session):
+        return None
+    history = History(session, in_order(events), "session_store")
+    # A file that was emptied has lost what the archive may still have.
+    return history if events else _from_archive(key) or history
+
+
+def _from_archive(key: SessionKey) -> History | None:
+    if not store_path().exists():
+        return None
+    condition = "harness = $harness AND session_id = $id"
+    with reading() as database:
+        rows = database.rows(f"FROM internal.sessions WHERE {condition}", harness=key[0], id=key[1])
+        events = events_where(database, f"is_fact AND {condition}", harness=key[0], id=key[1])
+    if not rows or not events:
+        return None
+    for event in events:
+        event.timestamp = as_utc(event.timestamp)
+    return History(msgspec.convert(rows[0], Session), in_order(events), "runtime_log")

@@ -1,0 +1,82 @@
+"""Recording the briefs that are handed out."""
+
+from datetime import datetime
+from pathlib import Path
+
+import msgspec
+
+from ...core.errors import BeaconError
+from ...core.fs.layout import store_path
+from ...core.model.times import now
+from ...store import reading
+from ...store.issued_briefs import (
+    Issued,
+    Lane,
+    load_records,
+    recorded_ids,
+    remove_old_briefs,
+    save_record,
+)
+from ..brief.document import Brief
+from ..git import project_of
+from .briefing import Briefing
+
+
+class Handout(msgspec.Struct, kw_only=True):
+    """A brief that was issued, and the session that took it up."""
+
+    brief_id: str
+    issued_at: datetime
+    source_harness: str
+    source_session_id: str
+    target_harness: str | None
+    lane: Lane
+    carry: str
+    fork_message: int | None
+    bytes: int
+    path: str | None
+    taken_up_harness: str | None = None
+    taken_up_session_id: str | None = None
+    verified: bool = False
+
+
+def record(
+    briefing: Briefing, brief: Brief, lane: Lane, path: Path | None, directory: str | None = None
+) -> Issued:
+    """`directory` is where the work goes on, if not where it was."""
+    issued = Issued(
+        brief_id=brief.id,
+        source_harness=briefing.entry.harness,
+        source_session_id=briefing.entry.id,
+        target_harness=briefing.target,
+        lane=lane,
+        carry=brief.carry,
+        fork_message=briefing.fork and briefing.fork.message.index,
+        bytes=len(brief.text.encode()),
+        issued_at=now(),
+        project=project_of(directory or briefing.entry.directory),
+        path=path and str(path),
+    )
+    save_record(issued)
+    remove_old_briefs(briefing.config.handoff.retention_days)
+    return issued
+
+
+def history(warnings: list[str]) -> list[Handout]:
+    """Newest first."""
+    taken: dict[str, dict[str, object]] = {}
+    try:
+        if store_path().exists():
+            with reading() as database:
+                rows = database.rows(
+                    """SELECT brief_id, harness AS taken_up_harness,
+                        session_id AS taken_up_session_id, verified
+                    FROM internal.uptakes ORDER BY verified"""
+                )
+            taken = {row["brief_id"]: row for row in rows}
+    except BeaconError as error:
+        warnings.append(f"who took each brief up is not shown: {error}")
+    return [
+        msgspec.convert(msgspec.structs.asdict(each) | taken.get(each.brief_id, {}), Handout)
+        for each in reversed(load_records(recorded_ids()))
+    ]

@@ -1,0 +1,98 @@
+"""Looking at a repository without running anything that it configures."""
+
+import os
+import subprocess
+from pathlib import Path
+from typing import NamedTuple
+
+from ..core.errors import BeaconError
+from ..core.fs.atomic import cannot_write
+
+_PATIENCE_SECONDS = 5
+_NO_PROGRAMS = {"core.fsmonitor": "false", "core.hooksPath": os.devnull}
+
+
+class Status(NamedTuple):
+    branch: str
+    uncommitted: list[str]
+
+
+def project_root(directory: Path) -> Path:
+    """The top of the git repository that holds `directory`, or else that folder itself."""
+    folders = (directory, *directory.parents)
+    return next((folder for folder in folders if os.path.exists(folder / ".git")), directory)
+
+
+def project_of(directory: str | None) -> str | None:
+    """The same for every spelling of every folder in one project."""
+    return directory and str(project_root(Path(os.path.realpath(directory))))
+
+
+def status_of(directory: Path) -> Status | None:
+    """None outside a repository, and where git is missing, slow or refuses."""
+    listed = _git(directory, {}, "config", "--null", "--name-only", "--list")
+    if listed is None:
+        return None
+    # To compare a file, git passes it through the filter that the repository names for it.
+    filters = {name.rpartition(".")[0] for name in listed.split("\0") if name.startswith("filter.")}
+    blanks = {f"{name}.{key}": "" for name in filters for key in ("clean", "process", "required")}
+    options = ("--porcelain=v2", "--branch", "-z", "--no-renames", "--ignore-submodules=all")
+    if (report := _git(directory, blanks, "status", *options)) is None:
+        return None
+    lines = list(filter(None, report.split("\0")))
+    branch = next(line.split(" ", 2)[2] for line in lines if line.startswith("# branch.head "))
+    fields_before_path = {"1": 8, "u": 10, "?": 1}
+    paths = [
+        line.split(" ", fields_before_path[line[0]])[-1]
+        for line in lines
+        if line[0] in fields_before_path
+    ]
+    return Status(branch, paths)
+
+
+def exclude_from_git(root: Path, pattern: str) -> None:
+    """Through `.git/info/exclude`, which is not itself committed."""
+    dot_git = root / ".git"
+    if dot_git.is_dir():
+        exclude = dot_git / "info" / "exclude"
+    elif not dot_git.exists():
+        return
+    elif shared := _git(root, {}, "rev-parse", "--git-path", "info/exclude"):
+        exclude = root / shared.removesuffix("\n")
+    else:
+        raise BeaconError(
+            f"git cannot read {dot_git}, so a brief there could be committed. Drop --in-project."
+        )
+    try:
+        exclude.parent.mkdir(exist_ok=True)
+        lines = exclude.read_bytes() if exclude.exists() else b""
+        if pattern.encode() not in lines.splitlines():
+            with exclude.open("ab") as file:
+                file.write(
+                    (b"" if lines.endswith(b"\n") or not lines else b"\n") + f"{pattern}\n".encode()
+                )
+    except OSError as error:
+        raise cannot_write(exclude, error) from error
+
+
+def _git(directory: Path, settings: dict[str, str], *arguments: str) -> str | None:
+    environment = {name: value for name, value in os.environ.items() if not name.startswith("GIT_")}
+    # No protocol is allowed, so a partial clone cannot start a program to fetch what it lacks.
+    environment |= {"GIT_OPTIONAL_LOCKS": "0", "GIT_NO_LAZY_FETCH": "1", "GIT_ALLOW_PROTOCOL": ""}
+    overrides = _NO_PROGRAMS | settings
+    if any("=" in key for key in overrides):
+        return None  # `-c` cannot name such a filter, so it could not be turned off.
+    options = [word for key, value in overrides.items() for word in ("-c", f"{key}={value}")]
+    try:
+        done = subprocess.run(
+            # Not `cwd`: with "." in PATH, that would run a `git` that lies in the repository.
+            ["git", "-C", directory, *options, *arguments],
+            env=environment,
+            stdin=subprocess.DEVNULL,
+            capture_output=True,
+            timeout=_PATIENCE_SECONDS,
+            check=True,
+        )
+    except (OSError, ValueError, subprocess.SubprocessError):
+        return None
+    return os.fsdecode(done.stdout)

@@ -1,0 +1,185 @@
+"""Deciding how a session goes on: reopened in its own runtime, or anew from a brief."""
+
+import os
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Literal
+
+import msgspec
+
+from ...core.config.settings import Carry
+from ...core.errors import BeaconError
+from ...runtimes.base.spec import Launcher
+from ...runtimes.launchers import LAUNCHER_OF
+from ...runtimes.markers import first_prompt
+from ...sync.catalog import Entry
+from ..brief.document import Brief
+from ..export.brief_files import path_for, path_in_project, save_at
+from ..export.briefing import Briefing
+from ..export.issued_briefs import record
+from .binaries import Finder
+from .command_line import plain_arguments, resume_arguments, seed_arguments, takes_a_prompt
+
+_WHY_NEW = {
+    "requested": "a brief was asked for",
+    "other_runtime": "it moves to another runtime",
+    "runtime_log_only": "only Beacon's store still has it",
+    "not_resumable": "its runtime cannot reopen it",
+    "other_directory": "its runtime reopens it only in its own directory",
+}
+
+
+class Plan(msgspec.Struct, omit_defaults=True, kw_only=True):
+    """In agent-beacon's JSON shape."""
+
+    mode: Literal["native", "new_session", "plain"]
+    reason: str | None = None
+    source: Entry | None = None
+    target: str
+    executable: str
+    args: list[str]
+    dir: str
+    brief_path: str | None = None
+    env: dict[str, str] = {}
+    """An empty value removes the variable."""
+    paste: str | None = None
+    """The first prompt, for a program that takes none on its command line."""
+    warnings: list[str] = []
+
+    @property
+    def why(self) -> str | None:
+        return _WHY_NEW.get(self.reason or "")
+
+
+class Launch:
+    """Making one writes nothing. `prepare` writes the brief and its record."""
+
+    def __init__(
+        self,
+        briefing: Briefing,
+        *,
+        new: bool = False,
+        cwd: str | None = None,
+        carry: Carry | None = None,
+        extra: Sequence[str] = (),
+        output_dir: Path | None = None,
+    ) -> None:
+        self._briefing = briefing
+        self._brief: Brief | None = None
+        entry = briefing.entry
+        launcher = launcher_for(briefing.target or entry.harness)
+        briefing.target = launcher.harness
+        directory = _directory(entry, cwd)
+        reason = (
+            "requested"
+            if new or carry or briefing.fork
+            else _why_not_native(entry, launcher, directory)
+        )
+        if not reason:
+            arguments = resume_arguments(launcher, entry.id, entry.source_path, extra)
+            self.plan = _plan(launcher, "native", arguments, directory, source=entry)
+            return
+        self._brief = briefing.brief(carry)
+        is_in_project = not (launcher.reads_outside_project or output_dir)
+        self._hides_from_git = is_in_project and launcher.reads_what_git_ignores
+        shows_in_git = is_in_project and not self._hides_from_git
+        if is_in_project:
+            path = path_in_project(self._brief, directory, briefing.config.handoff.file_name)
+        else:
+            path = path_for(entry, output_dir)
+        if shows_in_git:
+            # An earlier brief may have left a pattern that hides every file of the usual name.
+            path = path.with_stem(f"{path.stem}.{launcher.binary}")
+        prompt = first_prompt((entry.harness, entry.id), str(path), self._brief.id)
+        arguments = seed_arguments(launcher, prompt, extra)
+        self.plan = _plan(launcher, "new_session", arguments, directory, source=entry)
+        self.plan.reason, self.plan.brief_path = reason, str(path)
+        self.plan.paste = None if takes_a_prompt(launcher) else prompt
+        self.plan.warnings += self._brief.notes
+        if shows_in_git:
+            self.plan.warnings.append(
+                f"{launcher.binary} reads no file that git ignores, so {path.name} is not "
+                "hidden from git. Delete it before you commit."
+            )
+
+    @property
+    def brief_id(self) -> str | None:
+        return self._brief and self._brief.id
+
+    def prepare(self) -> None:
+        if self._brief and self.plan.brief_path:
+            path = Path(self.plan.brief_path)
+            name = self._briefing.config.handoff.file_name if self._hides_from_git else None
+            save_at(path, self._brief, hide_as=name)
+            record(self._briefing, self._brief, "launch", path, self.plan.dir)
+
+
+def plain_plan(harness: str, extra: Sequence[str], directory: str | None = None) -> Plan:
+    launcher = launcher_for(harness)
+    return _plan(launcher, "plain", plain_arguments(launcher, extra), directory or os.getcwd())
+
+
+def reopening_plan(harness: str, session_id: str, extra: Sequence[str]) -> Plan:
+    """For a runtime whose store Beacon cannot read: the id is taken as it is given."""
+    launcher = launcher_for(harness)
+    return _plan(
+        launcher, "native", resume_arguments(launcher, session_id, None, extra), os.getcwd()
+    )
+
+
+def launcher_for(harness: str) -> Launcher:
+    if harness not in LAUNCHER_OF:
+        raise BeaconError(
+            f"Beacon cannot start {harness}. Choose with --agent: {', '.join(sorted(LAUNCHER_OF))}."
+        )
+    return LAUNCHER_OF[harness]
+
+
+def _why_not_native(entry: Entry, launcher: Launcher, directory: str) -> str | None:
+    if launcher.harness != entry.harness:
+        return "other_runtime"
+    if entry.archived:
+        return "runtime_log_only"
+    is_refused = launcher.cannot_reopen and launcher.cannot_reopen in (entry.source_path or "")
+    if not launcher.resume or is_refused or (entry.subagent and not launcher.reopens_subagents):
+        return "not_resumable"
+    is_elsewhere = os.path.realpath(directory) != os.path.realpath(entry.directory or "/")
+    return "other_directory" if is_elsewhere and not launcher.reopens_elsewhere else None
+
+
+def _directory(entry: Entry, cwd: str | None) -> str:
+    directory = os.path.abspath(os.path.expanduser(cwd)) if cwd else entry.directory
+    if directory and os.path.isabs(directory) and os.path.isdir(directory):
+        return directory
+    fault = f"the directory {directory} does not exist" if directory else "its directory is unknown"
+    raise BeaconError(
+        f"cannot continue {entry.id}: {fault}. "
+        "Say where to work with `beacon handoff resume --cwd DIR`."
+    )
+
+
+def _plan(
+    launcher: Launcher,
+    mode: Literal["native", "new_session", "plain"],
+    arguments: list[str],
+    directory: str,
+    source: Entry | None = None,
+) -> Plan:
+    binary = Finder().find(launcher)
+    executable = binary.insist(launcher)
+    environment = dict(launcher.environment)
+    if binary.state == "off_path":
+        # A script there most often needs the interpreter that lies beside it.
+        environment["PATH"] = os.pathsep.join([os.path.dirname(executable), *os.get_exec_path()])
+    unasked = f"{launcher.binary} runs tools without asking, and has no flag to change that."
+    warnings = [binary.remark(launcher), launcher.runs_tools_unasked and unasked]
+    return Plan(
+        mode=mode,
+        source=source,
+        target=launcher.harness,
+        executable=executable,
+        args=arguments,
+        dir=directory,
+        env=environment,
+        warnings=[warning for warning in warnings if isinstance(warning, str)],
+    )

@@ -1,0 +1,46 @@
+"""Plans and installers as programs for the server's terminals."""
+
+import shlex
+import shutil
+from collections.abc import Mapping
+from pathlib import Path
+
+from ...core.config.settings import config_path, load_config
+from ...core.errors import BeaconError
+from ...terminal.program import About, Program
+from .foreground import environment_of
+from .plan import Plan, launcher_for
+
+
+def hosted(plan: Plan, base: Mapping[str, str], brief_id: str | None) -> tuple[Program, About]:
+    program = Program([plan.executable, *plan.args], plan.dir, environment_of(plan, base))
+    source = plan.source
+    return program, About(
+        harness=plan.target,
+        kind=plan.mode,
+        directory=plan.dir,
+        title=source and source.title,
+        session_id=source.id if source and plan.mode == "native" else None,
+        brief_id=brief_id,
+        paste=plan.paste,
+    )
+
+
+def installer(harness: str, base: Mapping[str, str]) -> tuple[Program, About]:
+    launcher = launcher_for(harness)
+    if not load_config().terminal.allow_install:
+        raise BeaconError(
+            f"installing is turned off. Set [terminal] allow_install in {config_path()}."
+        )
+    if not launcher.install:
+        raise BeaconError(
+            f"Beacon knows no command that installs {launcher.binary}. Install it yourself."
+        )
+    tool, *arguments = shlex.split(launcher.install)
+    if not (path := shutil.which(tool)):
+        raise BeaconError(
+            f"{tool} is not on the server's PATH. Run this yourself: {launcher.install}"
+        )
+    home = str(Path.home())
+    about = About(harness=harness, kind="install", directory=home, title=launcher.install)
+    return Program([path, *arguments], home, dict(base)), about

@@ -1,0 +1,1 @@
+"""Chains of handoffs, as the `lineage` command and the dashboard show them."""

@@ -1,0 +1,227 @@
+"""The tools of `beacon mcp`. Their docstrings are what the calling model reads."""
+
+import os
+from collections.abc import Generator
+from contextlib import contextmanager
+from importlib.metadata import version
+from threading import Lock
+from typing import Annotated, Any
+
+from mcp.server.mcpserver import Context, MCPServer
+from mcp.server.mcpserver.exceptions import ToolError
+from mcp.types import ToolAnnotations
+from msgspec import to_builtins
+from pydantic import Field
+
+from ...core.config.settings import Carry
+from ...core.errors import BeaconError
+from ...core.fs.folders import spellings
+from ...core.model import event as ev
+from ...core.model.text import to_json
+from ...runtimes.names import harness_name
+from ...store import reading
+from ...store.queries import search as searching
+from ...sync.catalog import LATEST, Catalog, Entry
+from ..brief.messages import Message, messages_of
+from ..brief.steps import outcome, steps_of
+from ..export.brief_files import save
+from ..export.briefing import Briefing
+from ..export.history_loader import load_history
+from ..export.issued_briefs import record
+from ..lineage.chains import chains
+from .stdin import limit_stdin
+
+# Where agents say which session is calling: in the server's environment, or with each call.
+_SESSION_VARIABLE = "CLAUDE_CODE_SESSION_ID"
+_SESSION_META_KEY = "threadId"
+
+_Id = Annotated[str, Field(description="A session's id, or a unique prefix of six characters.")]
+_Tool = Annotated[
+    str | None, Field(description="Only sessions of this agent, such as claude or codex.")
+]
+_Folder = Annotated[str | None, Field(description="Only sessions in this folder or below it.")]
+
+
+def serve(harness: str | None) -> None:
+    server = MCPServer(
+        "beacon",
+        version=version("beacon-endpoint"),
+        instructions="Beacon has the sessions of this machine's coding agents. "
+        "Use continue_session to take over work that another session began.",
+        log_level="WARNING",
+    )
+    tools = _Tools(harness)
+    for tool in (
+        tools.continue_session,
+        tools.get_session_message,
+        tools.search_sessions,
+        tools.get_lineage,
+    ):
+        hints = ToolAnnotations(
+            read_only_hint=tool != tools.continue_session,
+            destructive_hint=False,
+            open_world_hint=False,
+        )
+        # Text alone, so that the brief is sent once, and reaches the model unescaped.
+        server.add_tool(tool, annotations=hints, structured_output=False)
+    limit_stdin()
+    server.run("stdio")
+
+
+class _Tools:
+    def __init__(self, harness: str | None) -> None:
+        self._harness = harness
+        self._lock = Lock()
+
+    def continue_session(
+        self,
+        context: Context[Any, Any],
+        session_id: _Id | None = None,
+        latest: Annotated[bool, Field(description="Take the most recent other session.")] = False,
+        tool: _Tool = None,
+        project_root: _Folder = None,
+        fork_message: Annotated[
+            int | None, Field(description="Leave out what follows this message, counted from 1.")
+        ] = None,
+        carry: Annotated[Carry | None, Field(description="How much history to bring.")] = None,
+        target_model: Annotated[str | None, Field(description="The model to price for.")] = None,
+        write_file: Annotated[bool, Field(description="Also save the brief as a file.")] = False,
+    ) -> list[str]:
+        """Get a brief of another coding session, to carry on its work, and an estimate of cost.
+
+        Give session_id, or latest with an optional tool and project_root.
+        """
+        with self._answering():
+            if session_id and session_id.lower() == LATEST:
+                session_id, latest = None, True
+            if bool(session_id) == latest:
+                raise BeaconError("give either session_id or latest: true.")
+            catalog, caller, harness = Catalog(), self._caller(context), _harness(tool)
+            if not session_id:
+                newest = _newest(catalog, harness, project_root)
+                if newest and newest[0].harness == caller and _calls(catalog, newest[0], context):
+                    del newest[0]
+                if not newest:
+                    raise BeaconError(
+                        "no other session matches. Leave out tool or project_root, "
+                        "or find one with search_sessions."
+                    )
+                session_id, harness = newest[0].id, newest[0].harness
+            briefing = Briefing(
+                catalog, session_id, harness=harness, target=caller, from_message=fork_message
+            )
+            brief, estimate = briefing.brief(carry), briefing.estimate(target_model)
+            path = save(brief, briefing.entry) if write_file else None
+            # An agent starts its servers in the folder that it works in.
+            record(briefing, brief, "mcp", path, os.getcwd())
+            about = {
+                "brief_id": brief.id,
+                "carry": brief.carry,
+                "path": path and str(path),
+                "notes": brief.notes + catalog.warnings,
+                "estimate": to_builtins(estimate),
+            }
+            return [brief.text, to_json(about)]
+
+    def get_session_message(
+        self,
+        session_id: _Id,
+        message_id: Annotated[str | None, Field(description="The ID of a [msg ID] tag.")] = None,
+        index: Annotated[int | None, Field(description="Its position, counted from 0.")] = None,
+        tool: _Tool = None,
+    ) -> str:
+        """Get one message of a session with its tool results, uncut and with secrets redacted.
+
+        Give message_id, or else index.
+        """
+        with self._answering():
+            history = Briefing(Catalog(), session_id, harness=_harness(tool)).history
+            message = _chosen(messages_of(history.events), message_id, index)
+            parts = [f"{message.role} [msg {message.id}], index {message.index - 1}"]
+            if history.origin == "runtime_log":
+                parts.append("From the archive, which keeps only the ends of long texts.")
+            for step in steps_of(message.events):
+                ending = f" ({outcome(step.event)})" if step.event.action == ev.COMMAND else ""
+                parts.append(f"{step.kind}: {step.head}{ending}".rstrip() + f"\n{step.body}")
+            return "\n\n".join(parts)
+
+    def search_sessions(
+        self,
+        query: Annotated[str, Field(min_length=1, description="Literal text, in any case.")],
+        tool: _Tool = None,
+        project_root: _Folder = None,
+        limit: Annotated[int, Field(ge=1, le=200)] = 20,
+    ) -> str:
+        """Find text in the prompts, messages, commands and paths of synced sessions."""
+        with self._answering(), reading() as database:
+            folder = _absolute(project_root) if project_root else None
+            return to_json(
+                searching.search(
+                    database, query, harness=_harness(tool), directory=folder, limit=limit
+                )
+            )
+
+    def get_lineage(self, session_id: _Id | None = None, tool: _Tool = None) -> str:
+        """Get the chain of handoffs around one synced session, or every chain, with costs."""
+        with self._answering(), reading() as database:
+            return to_json(chains(database, session_id, _harness(tool)))
+
+    def _caller(self, context: Context[Any, Any]) -> str | None:
+        client = context.session.client_params
+        return _harness(self._harness or (client.client_info.name if client else None))
+
+    @contextmanager
+    def _answering(self) -> Generator[None]:
+        # The SDK gives each call a thread, and the store takes turns by process.
+        with self._lock:
+            try:
+                yield
+            except BeaconError as error:
+                raise ToolError(str(error)) from error
+
+
+def _harness(spelling: str | None) -> str | None:
+    return harness_name(spelling) if spelling else None
+
+
+def _absolute(folder: str) -> str:
+    if "\0" in folder:
+        raise BeaconError("project_root holds a NUL character. Give a folder's path.")
+    return os.path.abspath(os.path.expanduser(folder))
+
+
+def _newest(catalog: Catalog, harness: str | None, folder: str | None) -> list[Entry]:
+    """Two, as the first may be the caller."""
+    folders = spellings(_absolute(folder)) if folder else ()
+    return catalog.entries(harness=harness, folders=folders, archived=True, limit=2)
+
+
+def _calls(catalog: Catalog, entry: Entry, context: Context[Any, Any]) -> bool:
+    """Whether the agent names this session as its own, or the session waits for this tool."""
+    meta = context.request_context.meta or {}
+    if entry.id in (os.environ.get(_SESSION_VARIABLE), meta.get(_SESSION_META_KEY)):
+        return True
+    history = load_history(catalog, catalog.resolve(entry.id, entry.harness))
+    events = (
+        [e for last in messages_of(history.events)[-1:] for e in last.events] if history else []
+    )
+    answered = {event.call_id for event in events if event.action != ev.INVOKED}
+    return any(
+        (event.mcp_tool or event.tool_name or "").endswith("continue_session")
+        for event in events
+        if event.call_id not in answered
+    )
+
+
+def _chosen(messages: list[Message], message_id: str | None, index: int | None) -> Message:
+    if message_id:
+        if found := next((message for message in messages if message.id == message_id), None):
+            return found
+        raise BeaconError(f'the session has no message "{message_id}". Copy it from [msg ID].')
+    if index is None:
+        raise BeaconError("give message_id or index.")
+    if not 0 <= index < len(messages):
+        raise BeaconError(
+            f"there is no index {index}. The session has {len(messages)} messages, counted from 0."
+        )
+    return messages[index]

@@ -1,0 +1,40 @@
+"""From one spooled payload to events, by the mapper of the agent that sent it."""
+
+from datetime import datetime
+
+from ..core.model.decoding import BAD_DATA, Json, Malformed, as_object, decode
+from ..core.model.event import Item
+from ..runtimes.base.hook_recorder import HookRecorder
+from ..runtimes.base.tally import Tally
+from ..runtimes.registry import BY_NAME, part_of
+
+
+def items_of(details: list[str], payload: bytes, received: datetime, tally: Tally) -> list[Item]:
+    """A payload is a JSON object, or several on a line each, of which the first set the scene."""
+    name = " ".join(details)
+    if not (name in BY_NAME and (mapper := part_of(BY_NAME[name], "hooks"))):
+        raise ValueError(f"no mapper takes the hooks of {name!r}")
+    out = HookRecorder(BY_NAME[name].harness, mapper.CHANNEL, received)
+    calls, faults = _calls_in(payload), 0
+    for call in calls:
+        before = len(out.items)
+        try:
+            if not call:
+                raise Malformed("not a JSON object")
+            mapper.record(out, call)
+        except BAD_DATA as error:
+            del out.items[before:]
+            faults += 1
+            if faults == len(calls):
+                raise ValueError(f"not a payload of {name}'s hooks: {error}") from error
+    tally.malformed += faults
+    tally.dropped += not out.items and not faults
+    return out.take()
+
+
+def _calls_in(payload: bytes) -> list[Json]:
+    try:
+        return [as_object(decode(payload))]
+    except (ValueError, RecursionError):
+        lines = payload.decode(errors="replace").split("\n")
+        return [as_object(line) for line in lines if line.strip()] or [{}]

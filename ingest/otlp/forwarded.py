@@ -1,0 +1,62 @@
+"""What another Beacon forwards. Its events are taken as they are, and not mapped again."""
+
+from collections.abc import Iterator
+from uuid import UUID
+
+import msgspec
+
+from ...core.model.decoding import UNUSABLE, Json
+from ...core.model.event import CHOSEN_TITLE, HANDOFF, Event, Item, Session
+from ...core.model.otlp_names import KIND, SENDER, SESSION_FIELDS, attribute_name, this_sender
+from ...core.model.times import as_utc
+from ...runtimes.base.otlp_record import Record
+from ...runtimes.base.tally import Tally
+
+_MOST_ROAD = 1000
+_MOST_COUNT = 2**60
+"""The store adds several counts in 64 bits."""
+
+
+_EVENT_NAMES = {attribute_name(field): field for field in Event.__struct_fields__}
+_SESSION_NAMES = {attribute_name(field): field for field in SESSION_FIELDS}
+
+
+def forwarded_items(records: list[Record], tally: Tally) -> Iterator[Item]:
+    myself = this_sender()
+    # Links first, so that a prompt's marker finds its link already there, under the same id.
+    for record in sorted(records, key=lambda record: record.name != HANDOFF):
+        kind = record.attributes.get(KIND)
+        # Spans repeat the events. Our own records would replace their originals, without the text.
+        if kind not in ("event", "session") or record.resource[SENDER] == myself:
+            tally.dropped += 1
+            continue
+        try:
+            yield _event(record) if kind == "event" else _session(record)
+        except (*UNUSABLE, msgspec.MsgspecError):
+            tally.malformed += 1
+
+
+def _fields(record: Record, names: dict[str, str]) -> Json:
+    given = {names[name]: value for name, value in record.attributes.items() if name in names}
+    return {"session_id": ""} | given
+
+
+def _session(record: Record) -> Session:
+    # The sender has chosen among the titles already.
+    return msgspec.convert(_fields(record, _SESSION_NAMES) | {"title_rank": CHOSEN_TITLE}, Session)
+
+
+def _event(record: Record) -> Event:
+    """Raises for whatever the store would refuse, since that would cost the whole batch."""
+    fields = _fields(record, _EVENT_NAMES)
+    if "attributes" in fields:
+        fields["attributes"] = msgspec.json.decode(fields["attributes"])
+    event = msgspec.convert(fields, Event)
+    event.event_id, event.fact_id = str(UUID(event.event_id)), str(UUID(event.fact_id))
+    event.timestamp = as_utc(event.timestamp)
+    numbers = (value for value in fields.values() if isinstance(value, int))
+    if not 0 <= event.road < _MOST_ROAD or any(abs(number) > _MOST_COUNT for number in numbers):
+        raise ValueError("a number is out of range")
+    if event.action == HANDOFF and not (event.source_harness and event.source_session_id):
+        raise ValueError("a link has no source")
+    return event

@@ -1,0 +1,1 @@
+"""What the readers and mappers of all the runtimes are built from."""

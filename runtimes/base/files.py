@@ -1,0 +1,87 @@
+"""Finding a runtime's files."""
+
+import os
+import stat
+from collections.abc import Callable, Iterator
+from datetime import datetime
+from pathlib import Path
+
+from ...core.errors import describe_bug, is_bug, reason
+from .reader import Source
+
+_DEEPEST = 7
+
+
+def unreadable(path: object, cause: str) -> str:
+    return f"cannot read {path}: {cause}. Mend or remove it; every sync tries it again."
+
+
+def failure(path: object, error: Exception) -> str:
+    """Say why a source could not be read, and whose fault that is."""
+    if not is_bug(error):
+        return unreadable(path, reason(error))
+    return (
+        f"cannot read {path}: {describe_bug(error)}. Nothing is lost, and every sync tries the "
+        "file again. Upgrade Beacon, or report this."
+    )
+
+
+def walk(
+    folder: Path | str, wanted: Callable[[str], object], problems: list[str], depth: int = _DEEPEST
+) -> Iterator[tuple[str, os.stat_result]]:
+    """The files under `folder` whose names are `wanted`, in name order."""
+    for entry in _entries(folder, problems):
+        if wanted(entry.name):
+            if status := status_of(entry.path, problems):
+                yield entry.path, status
+        elif depth > 1 and _is_folder(entry):
+            yield from walk(entry.path, wanted, problems, depth - 1)
+
+
+def folders_in(folder: Path, problems: list[str]) -> list[str]:
+    return [entry.path for entry in _entries(folder, problems) if _is_folder(entry)]
+
+
+def status_of(path: str, problems: list[str]) -> os.stat_result | None:
+    """None for a file that has just been removed, and for one that cannot be read."""
+    try:
+        path.encode()
+        status = os.stat(path)
+    except (OSError, UnicodeError) as error:
+        if os.path.lexists(path) or not isinstance(error, FileNotFoundError):
+            problems.append(unreadable(path, reason(error)))
+        return None
+    if stat.S_ISREG(status.st_mode):
+        return status
+    problems.append(unreadable(path, "it is not a regular file"))
+    return None
+
+
+def file_source(harness: str, session_id: str, path: str, status: os.stat_result) -> Source:
+    stamp = f"{status.st_size} {status.st_mtime_ns} {status.st_ctime_ns}"
+    return Source(harness, session_id, path, status.st_size, status.st_mtime, stamp)
+
+
+def _entries(folder: Path | str, problems: list[str]) -> list[os.DirEntry[str]]:
+    try:
+        with os.scandir(folder) as listing:
+            return sorted(listing, key=lambda entry: entry.name)
+    except FileNotFoundError:
+        return []
+    except OSError as error:
+        problems.append(unreadable(folder, reason(error)))
+        return []
+
+
+def _is_folder(entry: os.DirEntry[str]) -> bool:
+    try:
+        return entry.is_dir()
+    except OSError:
+        return False
+
+
+def last_logged(source: Source) -> datetime | None:
+    """`last_activity` for a transcript whose lines have a `timestamp`."""
+    from .lines import last_time
+
+    return last_time(source.path, source.size)

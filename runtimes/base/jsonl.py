@@ -1,0 +1,226 @@
+"""Following a transcript that only grows, a record to a line."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterator
+from itertools import zip_longest
+from typing import BinaryIO, ClassVar, Generic, TypeVar, cast
+from zlib import crc32
+
+import msgspec
+
+from ...core.model.decoding import BAD_DATA
+from ...core.model.event import MESSAGE, PROMPT, Event, Item
+from .lines import LONGEST_LINE, last_lines, open_lines, rescue
+from .reader import Progress, Source
+from .recorder import Context, Recorder
+
+_MOST_HELD = 256
+_GLANCE_HEAD = 1 << 20
+_GLANCE_TAIL = 1 << 14
+
+
+class LogState(msgspec.Struct, kw_only=True, omit_defaults=True):
+    offset: int = 0
+    checksum: int = 0
+    """Of all the bytes before the offset."""
+    lines: int = 0
+    context: Context = msgspec.field(default_factory=Context)
+    held: dict[str, tuple[int, int]] = {}
+    """Where the records lie that a later one will need, such as a call that awaits its result."""
+    understood: bool = False
+
+
+class _ReadBefore(msgspec.Struct):
+    """The part of a `LogState` that every version of every reader keeps in the same way."""
+
+    offset: int = 0
+    checksum: int = 0
+
+
+T = TypeVar("T")
+R = TypeVar("R")
+S = TypeVar("S", bound=LogState)
+
+
+class Log(ABC, Generic[R, S]):
+    """One reading of one file. A subclass says what each record means."""
+
+    record_type: ClassVar[type]
+    state_type: ClassVar[type]
+
+    def __init__(self, source: Source, progress: Progress) -> None:
+        self.source = source
+        self.progress = progress
+        self._decoder = cast("msgspec.json.Decoder[R]", msgspec.json.Decoder(self.record_type))
+        self._read_before = _decode_state(progress.state, _ReadBefore)
+        state = b"null" if progress.from_start else progress.state
+        self._begin(cast(S, _decode_state(state, self.state_type)))
+
+    def _begin(self, state: S) -> None:
+        self.state = state
+        self.out = Recorder(self.source.harness, state.context, times=self.progress.times)
+        self.held: dict[str, R] = {}
+        self.expects_messages = False
+        """Set on meeting a sign of a conversation, which ought then to give some messages."""
+        self._place = (0, 0)
+        if not state.offset:
+            state.context.session_id = self.source.session_id
+            self.out.at(self.source.modified)
+
+    @abstractmethod
+    def handle(self, record: R) -> None:
+        """Tell `self.out` what happened. Raise `Malformed` to skip a bad record."""
+
+    def is_withholding(self) -> bool:
+        """True while it is not yet known whether the items so far are this session's own."""
+        return False
+
+    def finish(self) -> None:
+        """Called when the lines have run out, for now."""
+
+    def end_position(self) -> int | None:
+        """Return the position that the next record would have, or None if that is not known."""
+        return self.state.offset
+
+    def hold(self, key: str, record: R) -> None:
+        self.held[key], self.state.held[key] = record, self._place
+        if len(self.held) > _MOST_HELD:
+            self.release(next(iter(self.state.held)))
+
+    def release(self, key: str) -> R | None:
+        self.state.held.pop(key, None)
+        return self.held.pop(key, None)
+
+    def read(self) -> Iterator[Item]:
+        if self._read_before.offset != self.state.offset:
+            # This reading starts afresh, so it would not notice a change by itself.
+            with open_lines(self.source.path) as file:
+                self.progress.was_rewritten = not _still_begins_so(file, self._read_before)
+        with open_lines(self.source.path) as file:
+            if resumed := self._skip_what_was_read(file):
+                yield from self._follow(file)
+        if not resumed:
+            self.progress.was_rewritten = True
+            self._begin(self.state_type())
+            with open_lines(self.source.path) as file:
+                yield from self._follow(file)
+        self.finish()
+        yield from self._take_items()
+        is_suspect = self.expects_messages or self.progress.drift or self.progress.malformed
+        if is_suspect and self.source.is_transcript and not self.state.understood:
+            self.progress.no_messages_in(self.source)
+        self.progress.keep(self.state)
+        self.progress.records = self.state.lines
+        self.progress.end = self.end_position()
+
+    def glance(self) -> Iterator[Item]:
+        with open_lines(self.source.path) as file:
+            while self.state.offset < _GLANCE_HEAD and (line := file.readline(_GLANCE_HEAD)):
+                self._take_line(line)
+                if not self.is_withholding() and _has(self.out.items, PROMPT):
+                    break
+            for line in last_lines(file, self.state.offset, self.source.size, _GLANCE_TAIL):
+                self._take_line(line)
+        self.finish()
+        yield from self.out.take()
+
+    def _skip_what_was_read(self, file: BinaryIO) -> bool:
+        """False if the file no longer begins as it did."""
+        state = self.state
+        checksum = at = 0
+        lines: dict[int, list[R | None]] = {}
+        stops = sorted({offset for offset, _ in state.held.values()} | {state.offset})
+        for stop, next_stop in zip_longest(stops, stops[1:]):
+            checksum, at = _sum_up_to(file, stop, checksum, at)
+            if at == stop and next_stop:
+                line = file.readline(next_stop - at)
+                lines[stop] = self._records(line)
+                checksum, at = crc32(line, checksum), at + len(line)
+        if (at, checksum) != (state.offset, state.checksum):
+            return False
+        self.held = {key: cast(R, lines[at][index]) for key, (at, index) in state.held.items()}
+        return True
+
+    def _follow(self, file: BinaryIO) -> Iterator[Item]:
+        while line := file.readline(LONGEST_LINE):
+            if line.endswith(b"\n") or self._is_whole(line):
+                self._take_line(line)
+            elif len(line) < LONGEST_LINE:
+                self.progress.partial = bool(line.strip(b"\0 \r"))
+                return
+            elif not self._skip_long_line(file, line):
+                self.progress.partial = True
+                return
+            if self.out.items and not self.is_withholding():
+                yield from self._take_items()
+
+    def _take_items(self) -> list[Item]:
+        self.state.understood = self.state.understood or _has(self.out.items, PROMPT, MESSAGE)
+        return self.out.take()
+
+    def _take_line(self, line: bytes) -> None:
+        state = self.state
+        self.out.position = state.offset
+        for index, record in enumerate(self._records(line)):
+            self._place = (state.offset, index)
+            try:
+                if record is None:
+                    self.progress.malformed += 1
+                else:
+                    self.handle(record)
+            except BAD_DATA:
+                self.progress.malformed += 1
+        state.offset += len(line)
+        state.checksum = crc32(line, state.checksum)
+        state.lines += not line.isspace()
+
+    def _records(self, line: bytes) -> list[R | None]:
+        try:
+            return [self._decoder.decode(line)]
+        except (ValueError, RecursionError):
+            return [self._decoded(piece) if piece else None for piece in rescue(line)]
+
+    def _decoded(self, piece: bytes) -> R | None:
+        try:
+            return self._decoder.decode(piece)
+        except (ValueError, RecursionError):
+            return None
+
+    def _is_whole(self, last_line: bytes) -> bool:
+        """A record that lacks only its newline cannot be the start of a longer one."""
+        ends_a_record = last_line.rstrip(b"\0 \r").endswith(b"}")
+        return ends_a_record and None not in self._records(last_line)
+
+    def _skip_long_line(self, file: BinaryIO, piece: bytes) -> bool:
+        checksum, length = crc32(piece, self.state.checksum), len(piece)
+        while not piece.endswith(b"\n"):
+            if not (piece := file.readline(1 << 20)):
+                return False
+            checksum, length = crc32(piece, checksum), length + len(piece)
+        self.state.checksum = checksum
+        self.state.offset += length
+        self.state.lines += 1
+        self.progress.malformed += 1
+        return True
+
+
+def _decode_state(state: bytes | msgspec.Raw, shape: type[T]) -> T:
+    try:
+        return msgspec.json.decode(state, type=shape)
+    except msgspec.ValidationError:
+        return shape()
+
+
+def _sum_up_to(file: BinaryIO, stop: int, checksum: int = 0, at: int = 0) -> tuple[int, int]:
+    """Read on to the offset `stop`. Returns the checksum so far, and the offset reached."""
+    while at < stop and (block := file.read(min(stop - at, 1 << 20))):
+        checksum, at = crc32(block, checksum), at + len(block)
+    return checksum, at
+
+
+def _still_begins_so(file: BinaryIO, before: _ReadBefore) -> bool:
+    return _sum_up_to(file, before.offset) == (before.checksum, before.offset)
+
+
+def _has(items: list[Item], *actions: str) -> bool:
+    return any(isinstance(item, Event) and item.action in actions for item in items)

@@ -1,0 +1,70 @@
+"""The one shape that log records, spans and metric points are decoded to."""
+
+from hashlib import blake2b
+from typing import Any
+
+import msgspec
+
+from ...core.model.decoding import Json, as_int, as_text
+
+MOST_NESTING = 100
+"""Of messages in a body. It is the limit of protobuf's own parser, and JSON is held to it too."""
+MOST_RECORDS = 200_000
+CUMULATIVE = 2
+STATUS_ERROR = 2
+
+_canonical = msgspec.json.Encoder(order="sorted").encode
+
+
+class TooMany(Exception):
+    """A body of a fair size, with more parts than memory or patience would last for."""
+
+
+class Record(msgspec.Struct, gc=False):
+    resource: Json
+    attributes: Json
+    name: str
+    time: int
+    """Nanoseconds since 1970, or 0. For a span or a point, the end."""
+    body: Any = None
+    """For a point, its value or its histogram's sum."""
+    trace_id: str = ""
+    span_id: str = ""
+    severity: int = 0
+    start: int = 0
+    parent_span_id: str = ""
+    error: str | None = None
+    """The status message of a span that failed."""
+    cumulative: bool = False
+
+    def text(self, *names: str) -> str | None:
+        """The first of these attributes that has text."""
+        for name in names:
+            if text := as_text(self.attributes.get(name)):
+                return text
+        return None
+
+    def count(self, *names: str) -> int:
+        """The first of these attributes that is a number, or 0."""
+        for name in names:
+            if (number := as_int(self.attributes.get(name))) is not None:
+                return number
+        return 0
+
+    def duration_ms(self) -> int | None:
+        if self.start:
+            return as_int((self.time - self.start) // 1_000_000)
+        return as_int(self.attributes.get("duration_ms"))
+
+    def digest(self) -> str:
+        """A key for a record that has no id."""
+        return digest_of(self)
+
+    def series(self) -> str:
+        """A key for a point. A running total keeps one key, so that it replaces the one before."""
+        end = 0 if self.cumulative else self.time
+        return digest_of([self.resource, self.name, self.attributes, self.start, end])
+
+
+def digest_of(value: object) -> str:
+    return blake2b(_canonical(value), digest_size=16).hexdigest()

@@ -1,0 +1,252 @@
+"""Turns what a session did into events, so that the same deed looks the same from every runtime."""
+
+import posixpath
+from collections.abc import Iterable
+from datetime import datetime
+from typing import Any, Literal
+
+import msgspec
+
+from ...core.model import event as ev
+from ...core.model.channels import POLL, Road
+from ...core.model.decoding import as_dollars, as_int, as_text
+from ...core.model.event import Event, Item, PromptKind, Session, category_of
+from ...core.model.ids import event_ids
+from ...core.model.times import EPOCH, moment_of
+from ...core.model.todos import Todo, todo_lines, todos_in
+from .tools import FileChange, ToolCall
+
+_KINDS_WITH_OWN_COLUMNS = ("command", "read", "write", "edit", "patch", "todos")
+_USUAL_SETTINGS = ("standard", "default", "auto", "global", "not_available")
+
+
+class Context(msgspec.Struct, omit_defaults=True):
+    """What the next event inherits. It holds no transcript text, so a cursor can keep it."""
+
+    session_id: str = ""
+    time: datetime = EPOCH
+    directory: str | None = None
+    branch: str | None = None
+    model: str | None = None
+    version: str | None = None
+    turn_id: str | None = None
+
+
+class Recorder:
+    """Collects items until they are taken.
+
+    A `key` is the runtime's own id for a thing, and decides the event's id. `shared` is the id
+    that the other roads know it by, where that differs; or `UNSHARED`.
+    """
+
+    def __init__(
+        self, harness: str, context: Context, road: Road = POLL, times: set[datetime] | None = None
+    ) -> None:
+        self.harness = harness
+        self.context = context
+        self.road = road
+        self.position = 0
+        self.items: list[Item] = []
+        self.record_hash: int | None = None
+        """Set by a reader whose runtime copies records into other sessions without a mark."""
+        self._times = times
+        """If given, it collects the time of every record, also of one that yields no event."""
+
+    def take(self) -> list[Item]:
+        taken, self.items = self.items, []
+        return taken
+
+    def at(self, time: object) -> None:
+        """Move the clock. A record with no usable time has that of the one before."""
+        self.context.time = moment_of(time) or self.context.time
+        if self._times is not None:
+            self._times.add(self.context.time)
+
+    def use_model(self, name: object) -> None:
+        if name and name != self.context.model and isinstance(name, str):
+            self.context.model = name.rpartition("/")[2].lower()
+
+    def describe(
+        self,
+        *,
+        title: str | None = None,
+        rank: int = ev.GENERATED_TITLE,
+        parent: str | None = None,
+        relation: Literal["subagent", "fork"] = "subagent",
+    ) -> None:
+        context = self.context
+        self.items.append(
+            Session(
+                harness=self.harness,
+                session_id=context.session_id,
+                title=title,
+                title_rank=rank,
+                directory=context.directory,
+                branch=context.branch,
+                parent_session_id=parent,
+                relation=relation if parent else None,
+            )
+        )
+
+    def add(self, action: str, key: str, shared: str | None = None, **fields: Any) -> Event:
+        context = self.context
+        ids = event_ids(self.road, self.harness, context.session_id, action, key, shared)
+        event = Event(
+            event_id=ids[0],
+            fact_id=ids[1],
+            timestamp=context.time,
+            action=action,
+            category=category_of(action),
+            harness=self.harness,
+            collection_method=self.road.method,
+            road=self.road.rank,
+            session_id=context.session_id,
+            position=self.position,
+            harness_version=context.version,
+            directory=context.directory,
+            branch=context.branch,
+            model=context.model,
+            turn_id=context.turn_id,
+            record_hash=self.record_hash,
+            **fields,
+        )
+        # Every other position stays free, for the links that follow a prompt.
+        self.position += 2
+        self.items.append(event)
+        return event
+
+    def start(self) -> None:
+        self.add(ev.STARTED, "start")
+
+    def prompt(
+        self,
+        key: str,
+        text: str,
+        shared: str | None = None,
+        *,
+        delegated: bool = False,
+        kind: PromptKind = "typed",
+    ) -> None:
+        """Record what a person said, or with `delegated`, an agent's task for a subagent."""
+        if text.strip():
+            how = None if delegated else kind
+            self.add(ev.PROMPT, key, shared, prompt_text=text, delegated=delegated, prompt_kind=how)
+
+    def say(self, action: str, key: str, text: str | None) -> None:
+        """A message, a thought, a summary or an error."""
+        if text and not text.isspace():
+            severity = "medium" if action == ev.ERROR else "info"
+            self.add(action, key, message_text=text, severity=severity)
+
+    def todos(self, key: str, todos: Iterable[Todo], action: str = ev.TODO_LIST) -> None:
+        self.add(action, key, message_text=todo_lines(todos))
+
+    def usage(
+        self,
+        key: str,
+        shared: str | None = None,
+        *,
+        fresh: object,
+        output: object,
+        cache_read: object = 0,
+        cache_write: object = 0,
+        cache_write_1h: object = None,
+        reasoning: object = None,
+        service_tier: object = None,
+        inference_geo: object = None,
+        web_searches: object = None,
+        is_total: bool = False,
+        cost: object = None,
+    ) -> None:
+        """Record one model call, or with `is_total`, the sum of several.
+
+        `fresh` is the input without either cache count. `cost` is the runtime's own, in dollars.
+        """
+        counts = [max(as_int(n) or 0, 0) for n in (fresh, output, cache_read, cache_write)]
+        if any(counts):
+            self.add(
+                ev.USAGE,
+                key,
+                shared,
+                input_tokens=counts[0],
+                output_tokens=counts[1],
+                cache_read_tokens=counts[2],
+                cache_write_tokens=counts[3],
+                cache_write_1h_tokens=as_int(cache_write_1h),
+                reasoning_tokens=as_int(reasoning),
+                service_tier=_unless_usual(service_tier),
+                inference_geo=_unless_usual(inference_geo),
+                web_searches=max(as_int(web_searches) or 0, 0) or None,
+                is_total=is_total,
+                reported_cost_usd=as_dollars(cost),
+            )
+
+    def called(self, call: ToolCall) -> None:
+        self._about(call, ev.INVOKED)
+        if call.kind == "todos":
+            self.todos(call.id, todos_in(call.arguments))
+
+    def finished(
+        self,
+        call: ToolCall,
+        output: str | None,
+        *,
+        failed: bool = False,
+        exit_code: int | None = None,
+        duration_ms: int | None = None,
+        changes: list[FileChange] | None = None,
+    ) -> None:
+        """The result of a call that ran. `changes` corrects what its arguments imply."""
+        failed = failed or bool(exit_code)
+        result: dict[str, Any] = {"output": output, "duration_ms": duration_ms, "failed": failed}
+        changes = [] if failed else call.changes() if changes is None else changes
+        if call.kind == "command":
+            self._about(call, ev.COMMAND, exit_code=exit_code, **result)
+        elif call.kind == "mcp":
+            self._about(call, ev.MCP, **result)
+        elif call.kind == "read" and call.path and not failed:
+            self._about(call, ev.READ, file_operation="read", **result)
+        elif not failed and not changes:
+            self._about(call, ev.COMPLETED, **result)
+        if failed and call.kind != "command":
+            self.failed(call, output)
+        for path, operation, diff in changes:
+            self.touched(call, ev.MODIFIED, path, file_operation=operation, diff=diff)
+
+    def failed(self, call: ToolCall, output: str | None) -> None:
+        """A call that failed, or that was never allowed to run."""
+        self._about(call, ev.FAILED, output=output, failed=True)
+
+    def touched(self, call: ToolCall, action: str, path: str, **fields: Any) -> None:
+        """One of the files of a call."""
+        whole = self.absolute(path)
+        key = f"{call.id}\0{whole}"
+        self.add(action, key, tool_name=call.name, call_id=call.id, file_path=whole, **fields)
+
+    def absolute(self, path: str) -> str:
+        directory = self.context.directory or ""
+        if directory.startswith("/") and not path.startswith(("/", "~")):
+            return posixpath.normpath(posixpath.join(directory, path))
+        return path
+
+    def _about(self, call: ToolCall, action: str, **fields: Any) -> None:
+        self.add(
+            action,
+            call.id,
+            tool_name=call.name,
+            call_id=call.id,
+            tool_input=None if call.kind in _KINDS_WITH_OWN_COLUMNS else call.arguments or None,
+            command=call.command,
+            file_path=call.path and self.absolute(call.path),
+            mcp_server=call.mcp_server,
+            mcp_tool=call.mcp_tool,
+            severity="medium" if fields.get("failed") else "info",
+            **fields,
+        )
+
+
+def _unless_usual(setting: object) -> str | None:
+    """Return a tier or a region, or None for the default one, which runtimes spell in many ways."""
+    name = (as_text(setting) or "").lower()
+    is_code = name.isascii() and name.replace("-", "_").isidentifier() and len(name) <= 20
+    return name if is_code and name not in _USUAL_SETTINGS else None

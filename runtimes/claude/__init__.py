@@ -1,0 +1,29 @@
+"""Claude Code, Anthropic's coding agent."""
+
+from ..base.spec import Launcher, Runtime
+
+RUNTIME = Runtime(
+    name="claude",
+    harness="claude_code",
+    title="Claude Code",
+    default_root=".claude/projects",
+    moved_by=(("CLAUDE_CONFIG_DIR", "projects"),),
+    root_flag="--projects-dir",
+    status_paths=(("projects_dir", ""),),
+    handoff_flag="--claude-projects-dir",
+    keeps_days=30,
+    run_against="2.1.358",
+    reads="Transcripts, subagents, forks, rewinds, task tools and queued prompts",
+    name_fragment="claude",
+    otlp_prefix="claude_code",
+    launcher=Launcher(
+        harness="claude_code",
+        binary="claude",
+        seed="{prompt} ...",
+        resume="--resume {id} ...",
+        maker="anthropic",
+        has_hook_lane=True,
+        install="npm install -g @anthropic-ai/claude-code",
+        run_against="2.1.358",
+    ),
+)

@@ -1,0 +1,133 @@
+"""Tells what a person asked Claude Code from the text that programs send in the person's name.
+
+The transcript reader, the hook mapper and the OTLP mapper all decide with `request_in`.
+"""
+
+import re
+from typing import NamedTuple
+
+from ...core.model.event import PromptKind
+
+SUMMARY_OPENING = "This session is being continued from a previous conversation"
+
+_CONTEXT_TAGS = """system-reminder system_instruction system-instruction local-command-caveat
+    ide_opened_file ide_selection ide_diagnostics user-prompt-submit-hook session-start-hook"""
+_CONTEXT_TAG = "|".join(_CONTEXT_TAGS.split())
+_LEADING_CONTEXT = re.compile(
+    rf"\s*(?:<({_CONTEXT_TAG})(?: [^<>]*)?>.*?</\1>|\[Request interrupted[^\]\n]*\])\s*", re.S
+)
+_CLOSING_TAG = re.compile(rf"</({_CONTEXT_TAG})>\Z")
+_MAX_TAG_LENGTH = 40
+
+_INJECTED_TAGS = """task-notification agent-notification bash-notification teammate-message
+    agent-message cross-session-[a-z-]+ local-command-[a-z]+ bash-input bash-stdout bash-stderr
+    scheduled-task tick ci-monitor-event side-sessions-event github-webhook-activity
+    fork-boilerplate forked-skill-launch remote-review-progress post-tool-use-hook"""
+_INJECTED_OPENINGS = (
+    rf"<(?:{'|'.join(_INJECTED_TAGS.split())})[\s>]",
+    r"<channel source=|<<autonomous-loop|# Autonomous loop (?:check|tick)",
+    r"\[(?:SYSTEM\]|SYSTEM NOTIFICATION|SCHEDULED TASK|SUGGESTION MODE|Cross-session )",
+    r"\[(?:Request interrupted|Your previous response (?:had|reached))",
+    r"(?:Another Claude session|A peer session|The coordinator|The \S+ plugin) sent a message"
+    r"(?: while you were working)?:",
+    r"A message arrived from \S+(?: while you were working)?:\n",
+    r"Activity was observed in the bound conversation|A background agent completed a task:",
+    r'Background agent "[^\n]*" was stopped|\d+ background agents were stopped',
+    r"Operation stopped by hook|\w+ operation blocked by hook:",
+    r"(?:Stop|SubagentStop|TeammateIdle|Task(?:Created|Completed)|(?:Pre|Post)ToolUse)(?::\S+)?"
+    r" hook (?:feedback|blocking error)",
+    r"A session-scoped Stop hook is now active|Goal check-in: ",
+    r"Caveat: The messages below were generated|Base directory for this skill:",
+    r"Unknown (?:slash command|skill): \S+\s*\Z",
+    r"(?:Warmup|Tool loaded\.|\[Image: (?:source:|original) [^\n]*\])\s*\Z",
+    SUMMARY_OPENING,
+)
+_INJECTED = re.compile("|".join(_INJECTED_OPENINGS))
+
+_BUILT_IN_COMMANDS = frozenset(
+    """add-dir advisor agents allowed-tools autocompact bashes branch btw bug chrome clear color
+    compact config context continue copy cost desktop diff doctor effort exit export extra-usage
+    fast feedback focus fork goal heapdump help hooks ide install-github-app install-slack-app
+    keybindings list-agents login logout mcp memory migrate-installer mobile model new output-style
+    passes permissions plan plugin plugins privacy-settings quit rate-limit-options rc recap
+    release-notes reload-plugins reload-skills remote-control remote-env rename reset resume rewind
+    sandbox settings skills stats status stickers tag tasks teleport terminal-setup theme todos tui
+    upgrade usage vim voice""".split()  # noqa: SIM905
+)
+"""Commands that Claude Code handles itself. /init, /review and /loop are prompts for the model."""
+_BUILT_INS_WITH_A_REQUEST = ("btw", "goal", "plan")
+_SUBCOMMANDS = ("", "open", "clear", "stop", "off", "reset", "none", "cancel")
+_ROOT_FOLDERS = frozenset(
+    """Applications Library System Users Volumes bin boot etc home lib media mnt opt private proc
+    root sbin srv sys tmp usr var""".split()  # noqa: SIM905
+)
+_SLASH_COMMAND = re.compile(r"/([\w:-]+(?:\.[\w:-]+)*)(?:\s+|\Z)")
+
+
+class Request(NamedTuple):
+    text: str
+    kind: PromptKind = "typed"
+
+
+def request_in(message: str, *, was_typed: bool = False) -> Request | None:
+    """Return what a person asked in a user message, or None if a program wrote all of it.
+
+    `was_typed` says that Claude Code saw it typed, so it may begin as injected text does.
+    """
+    text = without_context(message)
+    opening = text.lstrip()
+    if opening.startswith(("<command-name>", "<command-message>")):
+        return _tagged_command(opening)
+    if not opening or (not was_typed and _INJECTED.match(opening)):
+        return None
+    if (command := _SLASH_COMMAND.match(text)) and command[1] not in _ROOT_FOLDERS:
+        name, arguments = command[1], text[command.end() :].strip()
+        return None if _is_only_built_in(name, arguments) else _command(name, arguments)
+    return Request(text)
+
+
+def without_context(text: str) -> str:
+    """Remove the reminders and the editor's state from before and after a message."""
+    start, end = 0, len(text.rstrip())
+    while found := _LEADING_CONTEXT.match(text, start):
+        start = found.end()
+    kept_end = len(text)
+    while found := _CLOSING_TAG.search(text, max(start, end - _MAX_TAG_LENGTH), end):
+        end = text.rfind(f"<{found[1]}>", start, end)
+        if end < 0:
+            break
+        while end > start and text[end - 1].isspace():
+            end -= 1
+        kept_end = end
+    return text[start:kept_end]
+
+
+def tagged(text: str, tag: str) -> str:
+    """Return what lies between the first opening tag and the last closing one."""
+    return text.partition(f"<{tag}>")[2].rpartition(f"</{tag}>")[0]
+
+
+def _tagged_command(text: str) -> Request | None:
+    """Read a command in the form that a transcript stores it in."""
+    heading, arguments = text.partition("<command-args>")[0], tagged(text, "command-args").strip()
+    name = tagged(heading, "command-name").strip().removeprefix("/")
+    was_chosen_by_the_model = "<skill-format>" in heading or '" skill is ' in heading
+    if not _SLASH_COMMAND.fullmatch(f"/{name}") or was_chosen_by_the_model:
+        return None
+    # Only a command that expands to a prompt has its message first, whatever it is named.
+    if text.startswith("<command-message>"):
+        return _command(name, arguments)
+    # Claude Code indents the tags of the commands that it handles itself, also of newer ones.
+    is_newer_built_in = " <command-message>" in heading and not arguments and ":" not in name
+    if is_newer_built_in or _is_only_built_in(name, arguments):
+        return None
+    return _command(name, arguments)
+
+
+def _is_only_built_in(name: str, arguments: str) -> bool:
+    has_request = name in _BUILT_INS_WITH_A_REQUEST and arguments not in _SUBCOMMANDS
+    return name in _BUILT_IN_COMMANDS and not has_request
+
+
+def _command(name: str, arguments: str) -> Request:
+    return Request(f"/{name} {arguments}".rstrip(), "command")

@@ -1,0 +1,43 @@
+"""What Claude Code's tool calls and their errors mean, in its files, hooks and telemetry alike."""
+
+import re
+
+from ...core.model.decoding import as_text
+from ..base.tools import ToolCall, tool_call
+
+MONITOR = "Monitor"
+"""The tool that runs a command in the background, and shows the model each line that it prints."""
+
+_EXIT_CODE = re.compile(r"(?:Error: )?Exit code (-?\d{1,9})\b\n?")
+_REFUSALS = (
+    r"<tool_use_error>|InputValidationError|Cancelled: |Sibling tool call errored",
+    r"The user doesn't want|User rejected|Denied by user",
+    r"Permission (?:to (?:use|read|edit)|for this (?:action|tool use|command))",
+    r"Claude requested permissions? to|Tool permission (?:request|stream)",
+    r"This (?:\w+ )?command (?:requires|contains|uses|changes)|This tool call (?:was|did) ",
+    r"(?:Command|Compound command) contains |Contains (?:\w+_\w+|brace|backslash)",
+    r"(?:PreToolUse|PermissionRequest)\S* hook|Hook PreToolUse|(?:Blocked|Permission denied) by "
+    r"(?:\w+ )?hook|\w+ operation blocked by hook|Execution stopped by (?:\w+ )?hook",
+    r"[^\n]{0,500} was blocked\. For security|Not run outside the sandbox",
+    r'Working directory "[^\n]{0,500}" (?:was deleted|no longer exists)',
+)
+_REFUSAL = re.compile(f"(?:Error: )?(?:{'|'.join(_REFUSALS)})")
+
+
+def claude_call(call_id: str, name: str, given: object) -> ToolCall:
+    """Like `tool_call`, but it also knows the tools that only Claude Code runs commands with."""
+    call = tool_call(call_id, name, given)
+    if name == MONITOR and (command := as_text(call.arguments.get("command"))):
+        call.kind, call.command = "command", command
+    return call
+
+
+def exit_in(error: str) -> tuple[int, str] | None:
+    """Return the exit code and the output, if the error is that of a command which ran."""
+    found = _EXIT_CODE.match(error)
+    return (int(found[1]), error[found.end() :]) if found else None
+
+
+def is_refusal(error: str) -> bool:
+    """Return whether the error is one of Claude Code's for a call that it did not run."""
+    return bool(_REFUSAL.match(error))

@@ -1,0 +1,76 @@
+"""JSON files that are rewritten in place, and so may end anywhere."""
+
+import os
+import re
+from datetime import datetime
+from typing import Any, NamedTuple
+
+from ....core.model.decoding import LENIENT, Json, decode, mended
+from ....core.model.times import moment_of
+from ...base.documents import read_start, read_whole
+
+_GAP = re.compile(r"[\s,:\0]*")
+_TIME = re.compile(rb'"ts":\s*(\d{13})\b')
+_TAIL = 1 << 16
+
+
+class Document(NamedTuple):
+    value: Any
+    is_whole: bool
+
+
+def load(path: str, limit: int = -1) -> Document:
+    """The file's value, or as much of it as is readable from its start."""
+    data = read_whole(path) if limit < 0 else read_start(path, limit)
+    try:
+        return Document(decode(data.strip(b"\0")), True)
+    except (ValueError, RecursionError):
+        start = _readable_start(data.decode("utf-8-sig", "replace"), 0)
+    try:
+        return Document(decode(mended(start)), False)
+    except RecursionError:
+        return Document(None, False)
+
+
+def load_companion(path: str, limit: int = -1) -> Document:
+    """The same, for a file that a session can do without."""
+    try:
+        return load(path, limit) if os.path.isfile(path) else Document(None, True)
+    except OSError:
+        return Document(None, False)
+
+
+def last_time(path: str, size: int) -> datetime | None:
+    with open(path, "rb") as file:
+        file.seek(max(size - _TAIL, 0))
+        # Without its zeros, ASCII in UTF-16 is ASCII.
+        times = _TIME.findall(file.read(_TAIL).replace(b"\0", b""))
+    return moment_of(int(times[-1])) if times else None
+
+
+def _readable_start(text: str, at: int) -> Json | list[Any] | None:
+    """An array's whole items, or an object's whole members and the start of an array in it."""
+    at = _after_gap(text, at)
+    if not text.startswith(("[", "{"), at):
+        return None
+    values, end = _whole_values(text, at + 1)
+    if text[at] == "[":
+        return values
+    if len(values) % 2:
+        values.append(_whole_values(text, end + 1)[0] if text.startswith("[", end) else None)
+    return dict(zip(map(str, values[::2]), values[1::2], strict=True))
+
+
+def _whole_values(text: str, at: int) -> tuple[list[Any], int]:
+    values: list[Any] = []
+    while True:
+        at = _after_gap(text, at)
+        try:
+            value, at = LENIENT.raw_decode(text, at)
+        except (ValueError, RecursionError):
+            return values, at
+        values.append(value)
+
+
+def _after_gap(text: str, at: int) -> int:
+    return gap.end() if (gap := _GAP.match(text, at)) else at

@@ -1,0 +1,47 @@
+"""Codex's hooks. They give no command's exit code, and are silent on a patch that failed."""
+
+from ...core.model.channels import HOOK
+from ...core.model.decoding import Json, as_int, as_object, as_text, mended, text_of
+from ...core.model.ids import UNSHARED
+from ..base import hook_events
+from ..base.hook_recorder import HookRecorder
+from ..base.tools import ToolCall
+from .outputs import Output
+from .prompts import words_in
+from .tools import codex_call, record_result, record_usage
+
+CHANNEL = HOOK
+
+_TOKENS = ("input", "cached_input", "cache_write_input", "output", "reasoning_output")
+
+
+def record(out: HookRecorder, hook: Json) -> None:
+    hook_events.enter(out, hook, hook.get("turn_id"), hook.get("agent_id") or hook.get("thread_id"))
+    match hook.get("hook_event_name"):
+        case "UserPromptSubmit":
+            message = text_of(hook.get("prompt"))
+            if said := words_in(message):
+                key = hook_events.key_in_turn(out, message)
+                out.submitted(key, said.text, out.context.turn_id or UNSHARED, said.kind)
+        case "PostToolUse":
+            response = hook.get("tool_response")
+            call, detail = hook_events.identified(out, _call_in(hook)), as_object(response)
+            output = text_of(response) or text_of(detail.get("content"))
+            if "answers" in detail:
+                output = output or mended(detail).decode()
+            failed = call.kind == "mcp" and bool(detail.get("isError"))
+            record_result(out, call, Output(output, failed=failed), out.context.directory)
+        case "PostModelRequest" if response_id := as_text(hook.get("response_id")):
+            usage = as_object(hook.get("token_usage"))
+            counts = [as_int(usage.get(f"{name}_tokens")) or 0 for name in _TOKENS]
+            record_usage(out, response_id, None, counts, hook.get("service_tier"))
+        case _:
+            hook_events.record_common(out, hook, _call_in)
+
+
+def _call_in(hook: Json) -> ToolCall:
+    given = hook_events.call_in(hook)
+    call = codex_call(given.id, given.name, given.arguments)
+    if call.kind == "patch":
+        call.arguments = {"input": call.arguments.get("command"), **call.arguments}
+    return call

@@ -1,0 +1,67 @@
+"""Reads the text that Codex gives the model as the result of a tool call."""
+
+import re
+from typing import NamedTuple
+
+from ...core.model.decoding import as_int, as_object, text_of
+
+_HEADER = re.compile(r"(?:[A-Z][^\n]{0,200}\n){1,8}?Output:\n?")
+_EXIT_CODE = re.compile(r"^(?:Process exited with code|Exit code:) (-?\d{1,9})", re.MULTILINE)
+_RUNNING = re.compile(
+    r"^(?:Process running with session|Script running with cell) ID (\S+)", re.MULTILINE
+)
+_WALL_TIME = re.compile(r"^Wall time:? (\d{1,9}(?:\.\d+)?) seconds", re.MULTILINE)
+_FAILED = ("Script failed", "aborted", "apply_patch verification failed", "tool call error", "err:")
+_REFUSED = re.compile(
+    r"(?:exec command |patch )?rejected|\w+ failed|failed to parse|unsupported call"
+    r"|approval policy is |(?:Command|Tool call) blocked by |This action was rejected"
+    r"|execution error: (?:Codex\()?(?:Io|Rejected)|`.*` rejected: ",
+    re.DOTALL,
+)
+_STOPPED_BY_SANDBOX = re.compile(
+    r'(?:: SandboxDenied \{|: CreateProcess \{ message: "Codex\(Sandbox\(Denied \{)'
+)
+_SANDBOXED_EXIT_CODE = re.compile(r"ExecToolCallOutput \{ exit_code: (-?\d{1,9})")
+
+
+class Output(NamedTuple):
+    text: str
+    exit_code: int | None = None
+    duration_ms: int | None = None
+    process: str | None = None
+    """Set when the command or the script is still running, under this id."""
+    failed: bool = False
+    refused: bool = False
+    """Whether the text, if it is the result of a command or a patch, says that it never ran."""
+
+
+def output_of(given: object) -> Output:
+    wrapped = as_object(given)
+    if "exit_code" in (metadata := as_object(wrapped.get("metadata"))):
+        duration = milliseconds(metadata.get("duration_seconds")) or 0
+        return Output(text_of(wrapped.get("output")), as_int(metadata.get("exit_code")), duration)
+    text = text_of(given) or text_of(wrapped.get("content"))
+    failed = text.startswith(_FAILED) or wrapped.get("success") is False
+    if not (header := _HEADER.match(text)):
+        return _without_header(text, failed)
+    code, running, seconds = (part.search(header[0]) for part in (_EXIT_CODE, _RUNNING, _WALL_TIME))
+    return Output(
+        text[header.end() :],
+        int(code[1]) if code else None,
+        round(float(seconds[1]) * 1000) if seconds else None,
+        running[1] if running else None,
+        failed,
+    )
+
+
+def milliseconds(seconds: object) -> int | None:
+    return as_int(1000 * seconds) if isinstance(seconds, int | float) else None
+
+
+def _without_header(text: str, failed: bool) -> Output:
+    if not _REFUSED.match(text):
+        return Output(text, failed=failed)
+    # A command that the sandbox stopped did run, although Codex words it like a refusal.
+    if _STOPPED_BY_SANDBOX.search(text) and (code := _SANDBOXED_EXIT_CODE.search(text)):
+        return Output(text, int(code[1]), failed=True)
+    return Output(text, failed=failed, refused=True)

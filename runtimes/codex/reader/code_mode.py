@@ -1,0 +1,76 @@
+"""Decides which of a script's commands are recorded from its source, so that none counts twice.
+
+Codex may report a script's command in an event of its own, under an id that the script does not
+show. That event can come before or after the script's output, so the two are matched by text.
+"""
+
+import msgspec
+
+from ....core.model.ids import fingerprint
+from ...base.tools import ToolCall
+from ..tools import STDIN_TOOL
+from .scripts import Script
+
+_MAX_OPEN_SCRIPTS = 8
+_MAX_UNREPORTED = 32
+
+
+class OpenScript(msgspec.Struct, omit_defaults=True):
+    unreported: dict[str, str] = {}
+    """The fingerprint of each literal command that no event has reported yet, by its step's id."""
+    recorded: bool = False
+    """Whether those commands have rows already."""
+    has_command_events: bool = False
+    has_other_events: bool = False
+    cell: str | None = None
+    """The id by which `wait` resumes the script."""
+    outputs: int = 0
+
+
+class CodeMode(msgspec.Struct, omit_defaults=True):
+    scripts: dict[str, OpenScript] = {}
+    unreported: dict[str, str] = {}
+    """The commands of finished scripts that have a row but no exit code, as in `OpenScript`."""
+
+    def begin(self, call_id: str, script: Script) -> None:
+        commands = {
+            step.id: fingerprint(step.command)
+            for step in script.steps
+            if step.command and step.name != STDIN_TOOL
+        }
+        self.scripts[call_id] = OpenScript(commands)
+        if len(self.scripts) > _MAX_OPEN_SCRIPTS:
+            del self.scripts[next(iter(self.scripts))]
+
+    def resumed_by(self, wait: ToolCall) -> str | None:
+        """Return the call id of the script that a `wait` call resumes."""
+        cell = str(wait.arguments.get("cell_id"))
+        return next((key for key in reversed(self.scripts) if self.scripts[key].cell == cell), None)
+
+    def expect_event(self, step: ToolCall) -> None:
+        self.unreported[step.id] = fingerprint(step.command or "")
+        if len(self.unreported) > _MAX_UNREPORTED:
+            del self.unreported[next(iter(self.unreported))]
+
+    def on_command_event(self, command: str) -> str | None:
+        """Return the id of the row that this command has already, if it has one."""
+        mark = fingerprint(command)
+        for script in reversed(self.scripts.values()):
+            if key := _take(script.unreported, mark):
+                script.has_command_events = True
+                return key if script.recorded else None
+        if key := _take(self.unreported, mark):
+            return key
+        for script in self.scripts.values():
+            script.has_command_events = True
+        return None
+
+    def on_other_event(self) -> None:
+        for script in self.scripts.values():
+            script.has_other_events = True
+
+
+def _take(commands: dict[str, str], mark: str) -> str | None:
+    key = next((step for step, value in commands.items() if value == mark), None)
+    commands.pop(key or "", None)
+    return key

@@ -1,0 +1,222 @@
+"""Turns the messages, tool calls and items of a rollout into events."""
+
+import re
+
+import msgspec
+
+from ....core.model import event as ev
+from ....core.model.decoding import Json, as_list, as_object, as_text, decode, text_of
+from ....core.model.ids import fingerprint
+from ...base.jsonl import Log, LogState
+from ...base.tools import tool_call
+from ..prompts import skill_loaded_by
+from .calls import Calls
+from .echoes import Echoes
+from .items import TOLD_ELSEWHERE, command_in, record_command, record_tool_item
+from .prompts import Prompts
+from .records import Line, Payload
+from .turns import Turns
+from .usage import Meter
+
+POSITIONS_PER_ORDINAL = 1000
+
+_SHORTEST_LINE = 64
+_IMPORT_NOTICE = "<EXTERNAL SESSION IMPORTED>"
+_REFUSED_BY_USER = re.compile(rb'rejected by user[\\"]')
+_MAX_REFUSAL_LENGTH = 4096
+_SKILL_PROMPT = "skill prompt"
+_BARE_DIRECTORY = re.compile(r"<cwd>((?:(?!<cwd>).)+?)</cwd>|Current working directory: (.+)")
+_CALLS = ("function_call", "custom_tool_call", "local_shell_call")
+_OUTPUTS = ("function_call_output", "custom_tool_call_output")
+_OTHER_ITEMS = (
+    *("message", "reasoning", "web_search_call", "additional_tools", "ghost_snapshot"),
+    *("compaction", "tool_search_call", "tool_search_output", "image_generation_call"),
+    *("configuration_update", "context_compaction", "compaction_trigger", "other"),
+)
+
+
+class State(LogState, kw_only=True, omit_defaults=True):
+    has_header: bool = False
+    is_paginated: bool = False
+    is_subagent: bool = False
+    parent: str | None = None
+    first_own_ordinal: int = 0
+    copied: int | None = None
+    """While an unmarked copy of the parent lasts: how far into the parent's history it is."""
+    in_copied_turn: bool = False
+    is_importing: bool = False
+    """Whether the current turn was imported from another agent's session."""
+    has_answered: bool = False
+    end: int = 0
+    """The position after the highest ordinal, if the records have ordinals."""
+    search: tuple[str, str, str] | None = None
+    """The last web search: its record's type, a fingerprint of its action, and its key."""
+    prompts: Prompts = msgspec.field(default_factory=Prompts)
+    turns: Turns = msgspec.field(default_factory=Turns)
+    calls: Calls = msgspec.field(default_factory=Calls)
+    meter: Meter = msgspec.field(default_factory=Meter)
+    echoes: Echoes = msgspec.field(default_factory=Echoes)
+
+
+class Conversation(Log[Line, State]):
+    """The part of the reader that is given only the session's own records."""
+
+    record_type = Line
+    state_type = State
+
+    def _describe(self) -> None:
+        relation = "subagent" if self.state.is_subagent else "fork"
+        self.out.describe(parent=self.state.parent, relation=relation)
+
+    def _place_in(self, directory: str | None) -> None:
+        if directory and not self.state.context.directory:
+            self.state.context.directory = directory
+            self._describe()
+
+    def _announced(self, action: str, text: str, channel: str = "event") -> None:
+        if text:
+            self._message(action, self.state.echoes.key_for_event(action, text, channel), text)
+
+    def _unannounced(self, action: str, text: str) -> None:
+        if text and (key := self.state.echoes.key_for_item(action, text)):
+            self._message(action, key, text)
+
+    def _message(self, action: str, key: str, text: str) -> None:
+        state, turn_id = self.state, self.state.context.turn_id
+        if action != ev.PROMPT:
+            self._model_answered()
+            if text != _IMPORT_NOTICE:
+                self.out.say(action, key, text)
+            return
+        # The other roads know a prompt by its turn, which a second prompt can join.
+        opens_turn = state.turns.note_prompt(key, turn_id, self.out.position)
+        joins_turn = state.turns.is_running and not opens_turn
+        shared = turn_id if opens_turn else None
+        state.prompts.on_message(self.out, key, shared, joins_turn=joins_turn)
+        state.prompts.record_last(self.out, text, [])
+
+    def _model_answered(self) -> None:
+        self.state.has_answered = True
+        self.state.prompts.was_refused = False
+        self.state.echoes.model_answered()
+
+    def _note_skills(self, record: Line, text: str, skills: list[str]) -> None:
+        """Hold a prompt that may call a skill, since only a later line can show that it does."""
+        self.release(_SKILL_PROMPT)
+        if skills:
+            self.state.prompts.record_last(self.out, text, skills)
+        elif "$" in text:
+            self.hold(_SKILL_PROMPT, record)
+
+    def _load_skills(self, message: Payload) -> None:
+        skills = list(filter(None, map(skill_loaded_by, message.texts())))
+        if skills and any(f"${skill}" in self._held_prompt() for skill in skills):
+            self.state.prompts.record_last(self.out, self._held_prompt(), skills)
+            self.release(_SKILL_PROMPT)
+
+    def _held_prompt(self) -> str:
+        prompt = (
+            self.held[_SKILL_PROMPT].unwrapped()[1] if _SKILL_PROMPT in self.held else Payload()
+        )
+        return text_of(prompt.message or as_object(prompt.item).get("content"))
+
+    def _completed(self, record: Line, item: Json) -> None:
+        kind, key, state = item.get("type"), str(item.get("id") or self.out.position), self.state
+        if kind in ("UserMessage", "AgentMessage", "Reasoning", "Plan"):
+            action = {"UserMessage": ev.PROMPT, "Reasoning": ev.REASONING}.get(kind, ev.MESSAGE)
+            text = text_of(item.get("content") or item.get("summary_text") or item.get("text"))
+            text = text or ("[image]" if action == ev.PROMPT and item.get("content") else "")
+            if state.is_paginated or kind == "Plan":
+                self._message(action, key, text)
+            else:
+                self._announced(action, text, "item")
+            if action == ev.PROMPT:
+                parts = map(as_object, as_list(item.get("content")))
+                skills = [str(part.get("name")) for part in parts if part.get("type") == "skill"]
+                self._note_skills(record, text, skills)
+        elif kind in ("EnteredReviewMode", "ExitedReviewMode"):
+            state.prompts.on_review(self.out, key, item)
+            record_tool_item(self.out, key, item, None)
+        elif state.is_paginated and state.prompts.is_reviewing:
+            # These items are the reviewer's, and its own rollout has them.
+            return
+        # An interaction repeats the command that started the process; `write_stdin` tells of it.
+        elif kind not in TOLD_ELSEWHERE and item.get("source") != "unified_exec_interaction":
+            current = state.context.turn_id
+            self._return_to_turn(as_text(record.unwrapped()[1].turn_id))
+            self._tool_item(record, key, item)
+            state.context.turn_id = current
+
+    def _return_to_turn(self, turn_id: str | None) -> None:
+        """An interrupted command can end during a later turn. It goes at the end of its own."""
+        state = self.state
+        if turn_id and turn_id != state.context.turn_id:
+            state.context.turn_id = turn_id
+            if next_start := state.turns.start_after(turn_id):
+                gap = POSITIONS_PER_ORDINAL if state.end else _SHORTEST_LINE
+                self.out.position = next_start - gap // 2
+
+    def _tool_item(self, record: Line, key: str, item: Json) -> None:
+        calls = self.state.calls
+        self.state.prompts.was_refused |= item.get("status") == "declined"
+        if item.get("type") == "CommandExecution":
+            call = command_in(key, item)
+            earlier_output = calls.on_command_end(self, record, call)
+            record_command(self.out, call, {"cwd": calls.cwd} | item, earlier_output)
+        elif record_tool_item(self.out, key, item, calls.cwd):
+            calls.on_other_end(self, key)
+        else:
+            self.progress.unknown("item type", item.get("type"))
+
+    def _searched(self, record: Line, payload: Payload) -> None:
+        """Record a web search once, although it can come as an event and again as a model item."""
+        state, action = self.state, fingerprint(str(as_object(payload.action).get("type")))
+        key = fingerprint(f"{record.timestamp} {payload.action}")
+        if state.search and state.search[0] != payload.type and state.search[1] == action:
+            key, state.search = state.search[2], None
+        else:
+            state.search = (payload.type, action, key)
+        arguments = payload.action or {"query": payload.query}
+        self.out.finished(tool_call(key, "web_search", arguments), None)
+
+    def _response_item(self, record: Line, payload: Payload) -> None:
+        kind, state = payload.type, self.state
+        if payload.role == "user" and _SKILL_PROMPT in self.held:
+            self._load_skills(payload)
+        if kind in _CALLS:
+            self._model_answered()
+            state.calls.on_call(self, record)
+        elif kind in _OUTPUTS:
+            state.calls.on_output(self, record)
+            if len(payload.output) < _MAX_REFUSAL_LENGTH:
+                state.prompts.was_refused |= bool(_REFUSED_BY_USER.search(bytes(payload.output)))
+        elif kind == "agent_message":
+            self._task(payload)
+        elif kind == "web_search_call" and not state.is_paginated:
+            self._searched(record, payload)
+        elif kind not in _OTHER_ITEMS:
+            self.progress.unknown("response item", kind)
+        elif state.is_paginated:
+            self.expects_messages |= payload.role == "assistant"
+        elif kind == "reasoning":
+            self._unannounced(ev.REASONING, text_of(decode(payload.summary)))
+        elif payload.role == "assistant":
+            self._unannounced(ev.MESSAGE, "\n".join(payload.texts()))
+        elif payload.role == "user":
+            if not state.context.directory:
+                place = _BARE_DIRECTORY.search("\n".join(payload.texts()))
+                self._place_in(place and (place[1] or place[2]))
+            self._unannounced(ev.PROMPT, payload.typed_text())
+
+    def _task(self, payload: Payload, *, has_heading: bool = True) -> None:
+        """A message from another agent. A real provider encrypts the words of a task."""
+        heading, _, text = "\n".join(payload.texts()).partition("Payload:\n")
+        if self.state.is_subagent and ("NEW_TASK" in heading or not has_heading):
+            sealed = (
+                as_object(b).get("encrypted_content") for b in as_list(decode(payload.content))
+            )
+            legible = [words for words in sealed if isinstance(words, str) and " " in words]
+            task = "\n".join([text, *legible]).strip() or heading
+            key, turn_id = str(payload.id or fingerprint(task)), self.state.context.turn_id
+            opens_turn = self.state.turns.note_prompt(key, turn_id, self.out.position)
+            self.out.prompt(key, task, turn_id if opens_turn else None, delegated=True)

@@ -1,0 +1,140 @@
+"""Works out the values of JavaScript expressions that consist of literals and known constants.
+
+Nothing is run. A value is a string, a whole number, a list or a dict, or None if it is computed.
+"""
+
+from collections.abc import Iterator
+
+from ....core.model.decoding import as_list
+from .javascript import Token
+
+Names = dict[str, object]
+
+_ENDS_OF_VALUE = (",", ";", ")", "]", "}")
+_WORK_PER_CHARACTER = 20
+
+
+class TooComplexError(Exception):
+    """Following the script would take more work than its length justifies."""
+
+
+class Literals:
+    def __init__(self, tokens: list[Token], closing: dict[int, int], length: int) -> None:
+        self.tokens = tokens
+        self.closing = closing
+        self._budget = _WORK_PER_CHARACTER * length + 10_000
+
+    def code(self, at: int) -> str:
+        return self.tokens[at].code if 0 <= at < len(self.tokens) else ";"
+
+    def spend(self, work: int) -> None:
+        self._budget -= work
+        if self._budget < 0:
+            raise TooComplexError
+
+    def parts(self, opening: int) -> Iterator[int]:
+        """Yield the index at which each comma-separated part of a bracket starts."""
+        at, end = opening + 1, self.closing[opening]
+        while at < end:
+            yield at
+            while at < end and self.code(at) != ",":
+                self.spend(1)
+                at = self.closing.get(at, at) + 1
+            at += 1
+
+    def value(self, at: int, names: Names) -> object:
+        """Return the value of the whole expression that starts at this token."""
+        value, at = self._operand(at, names)
+        while self.code(at) == "+" and isinstance(value, str):
+            more, at = self._operand(at + 1, names)
+            value = f"{value}{more}" if isinstance(more, str | int) else None
+            self.spend(len(value or "") // 8)
+        # A name after a value starts the next statement, in a script without semicolons.
+        return value if self.code(at) in _ENDS_OF_VALUE or self.code(at).isidentifier() else None
+
+    def bind(self, at: int, value: object, names: Names) -> None:
+        """Give a value to the name, or the destructuring pattern, that starts at this token."""
+        code = self.code(at)
+        if code not in ("[", "{", "("):
+            names[code] = value
+            return
+        for index, part in enumerate(self.parts(at)):
+            if self.code(part) == "...":
+                self.bind(part + 1, None, names)
+            elif code == "{":
+                target = part + 2 if self.code(part + 1) == ":" else part
+                self.bind(target, _member(value, self.code(part)), names)
+            else:
+                self.bind(part, _member(value, index), names)
+
+    def _operand(self, at: int, names: Names) -> tuple[object, int]:
+        value, at = self.primary(at, names), self.closing.get(at, at) + 1
+        while value is not None and self.code(at) in (".", "["):
+            if self.code(at) == "[":
+                value, at = _member(value, self.value(at + 1, names)), self.closing[at] + 1
+            elif self.code(at + 2) == "(":
+                value, at = self._method(value, at + 1, names), self.closing[at + 2] + 1
+            else:
+                value, at = _member(value, self.code(at + 1)), at + 2
+        return value, at
+
+    def primary(self, at: int, names: Names) -> object:
+        """Return the value of one token, or of the bracket that it opens."""
+        self.spend(1)
+        code = self.code(at)
+        if not code:
+            return self.tokens[at].string
+        if code == "(":
+            return self.value(at + 1, names)
+        if code == "[":
+            return self._list(at, names)
+        if code == "{":
+            return self._object(at, names)
+        return int(code) if code.isdecimal() and len(code) < 16 else names.get(code)
+
+    def _list(self, at: int, names: Names) -> list[object] | None:
+        items: list[object] = []
+        for part in self.parts(at):
+            if self.code(part) != "...":
+                items.append(self.value(part, names))
+            elif spread := as_list(self.value(part + 1, names)):
+                self.spend(len(spread))
+                items += spread
+            else:
+                return None
+        return items
+
+    def _object(self, at: int, names: Names) -> Names:
+        fields: Names = {}
+        for part in self.parts(at):
+            key = self.tokens[part].string or self.code(part)
+            if self.code(part) in ("...", "["):
+                spread = _fields(self.value(part + 1, names))
+                self.spend(len(spread))
+                # What is computed may replace any field before it.
+                fields = fields | spread if spread else {}
+            elif self.code(part + 1) == ":":
+                fields[key] = self.value(part + 2, names)
+            else:
+                fields[key] = names.get(key)
+        return fields
+
+    def _method(self, value: object, at: int, names: Names) -> str | None:
+        if self.code(at) == "trim" and isinstance(value, str):
+            return value.strip()
+        separator, items = self.value(at + 2, names), as_list(value)
+        if self.code(at) != "join" or not isinstance(separator, str):
+            return None
+        texts = [item for item in items if isinstance(item, str)]
+        self.spend(len(items) + sum(len(text) + len(separator) for text in texts))
+        return separator.join(texts) if texts and len(texts) == len(items) else None
+
+
+def _fields(value: object) -> Names:
+    return value if isinstance(value, dict) else {}  # pyright: ignore[reportUnknownVariableType]
+
+
+def _member(value: object, key: object) -> object:
+    if isinstance(key, int):
+        return items[key] if key < len(items := as_list(value)) else None
+    return _fields(value).get(key) if isinstance(key, str) else None

@@ -1,0 +1,165 @@
+"""Finds the commands and patches in the JavaScript of a code-mode `exec` call."""
+
+import re
+from collections.abc import Sequence
+from functools import lru_cache
+from typing import NamedTuple
+
+from ....core.model.decoding import as_list, as_object
+from ...base.tools import ToolCall
+from ..tools import STDIN_TOOL, codex_call
+from .javascript import closing_brackets, tokens_of
+from .literals import Literals, Names, TooComplexError
+
+_MAX_STEPS = 200
+
+_SHELL_TOOLS = ("exec_command", "shell_command", "shell", STDIN_TOOL)
+_MAY_RUN_COMMANDS = re.compile(r"exec_command|shell|write_stdin|apply_patch|\btools\b(?!\.)")
+_LOOP_METHODS = ("map", "flatMap", "forEach")
+_CHANGING_METHODS = ("push", "unshift", "splice", "pop", "shift", "reverse", "sort")
+
+
+class Script(NamedTuple):
+    steps: list[ToolCall]
+    """The calls whose arguments are literal, in order. Each id is the script's and a number."""
+    is_computed: bool = False
+    """Whether the script may also run commands that cannot be known without running it."""
+    sends_computed_text: bool = False
+    """Whether one of those is text for a running process, which no event of Codex's reports."""
+
+
+def step_id(call_id: str, index: int) -> str:
+    return f"{call_id}#{index + 1}"
+
+
+@lru_cache(maxsize=4)
+def script_in(call_id: str, source: str) -> Script:
+    if not _MAY_RUN_COMMANDS.search(source):
+        return Script([])
+    tokens = tokens_of(source)
+    if (closing := closing_brackets(tokens)) is None:
+        return Script([], is_computed=True)
+    finder = _Finder(call_id, Literals(tokens, closing, len(source)))
+    try:
+        finder.walk(0, len(tokens), {})
+    except (TooComplexError, RecursionError):
+        return Script([], is_computed=True)
+    return Script(finder.steps, finder.is_computed, finder.sends_computed_text)
+
+
+class _Finder:
+    """Walks through a script once, and through a loop over a literal list once for each item."""
+
+    def __init__(self, call_id: str, literals: Literals) -> None:
+        self.steps: list[ToolCall] = []
+        self.is_computed = False
+        self.sends_computed_text = False
+        self._call_id = call_id
+        self._js = literals
+
+    def walk(self, at: int, end: int, names: Names) -> None:
+        js = self._js
+        while at < end:
+            js.spend(1)
+            if loop_end := self._for_loop(at, names) or self._loop_method(at, names):
+                at = loop_end
+                continue
+            if js.code(at) == "tools" and js.code(at + 1) != ":" and js.code(at - 2) != "keys":
+                self._tool(at, names)
+            else:
+                self._track_names(at, names)
+            at += 1
+
+    def _track_names(self, at: int, names: Names) -> None:
+        """Remember a constant, and forget a name that is changed or hidden by a parameter."""
+        js = self._js
+        before, after = js.code(at - 1), js.closing.get(at, at) + 1
+        if before in ("const", "let", "var"):
+            js.bind(at, js.value(after + 1, names) if js.code(after) == "=" else None, names)
+        elif js.code(after) == "=>" or (
+            js.code(at) == "(" and "function" in (before, js.code(at - 2))
+        ):
+            js.bind(at, None, names)
+        elif before != "." and names.get(js.code(at)) is not None:
+            while js.code(after) in (".", "["):
+                js.spend(1)
+                after = js.closing.get(after, after + 1) + 1
+            is_assigned = (
+                js.code(after) in ("=", "+=") or js.code(after) == js.code(after + 1) == "+"
+            )
+            if is_assigned or js.code(after - 1) in _CHANGING_METHODS:
+                names[js.code(at)] = None
+
+    def _for_loop(self, at: int, names: Names) -> int | None:
+        """Follow `for (const item of list) body`, and return the index after it."""
+        js = self._js
+        if (js.code(at), js.code(at + 1)) != ("for", "("):
+            return None
+        pattern, body = at + 3, js.closing[at + 1] + 1
+        keyword = js.closing.get(pattern, pattern) + 1
+        if js.code(keyword) != "of" or not (items := as_list(js.value(keyword + 1, names))):
+            return None
+        end = js.closing.get(body, body)
+        while js.code(end) not in (";", "}"):
+            js.spend(1)
+            end = js.closing.get(end, end) + 1
+        self._repeat(pattern, items, body, end, names)
+        return end
+
+    def _loop_method(self, at: int, names: Names) -> int | None:
+        """Follow `list.map(item => body)` and the like, and return the index after it."""
+        js = self._js
+        dot = js.closing.get(at, at) + 1
+        if js.code(dot) != "." or js.code(dot + 1) not in _LOOP_METHODS or js.code(dot + 2) != "(":
+            return None
+        parameters = dot + 3 + (js.code(dot + 3) == "async")
+        arrow = js.closing.get(parameters, parameters) + 1
+        items = [] if js.code(at - 1) == "." else as_list(js.primary(at, names))
+        if js.code(arrow) != "=>" or not items or None in items:
+            return None
+        if js.code(parameters) == "(":
+            items = [[item, index] for index, item in enumerate(items)]
+        self._repeat(parameters, items, arrow + 1, js.closing[dot + 2], names)
+        return js.closing[dot + 2]
+
+    def _repeat(
+        self, pattern: int, items: Sequence[object], at: int, end: int, names: Names
+    ) -> None:
+        for item in items:
+            self._js.spend(1)
+            self._js.bind(pattern, item, names)
+            self.walk(at, end, names)
+        self._js.bind(pattern, None, names)
+
+    def _tool(self, at: int, names: Names) -> None:
+        js = self._js
+        name, opening = None, at + 3
+        if js.code(at + 1) == ".":
+            name = js.code(at + 2)
+        elif js.code(at + 1) == "[":
+            name, opening = js.value(at + 2, names), js.closing[at + 1] + 1
+        given = js.value(opening + 1, names) if js.code(opening) == "(" else None
+        if name == "apply_patch" or name in _SHELL_TOOLS:
+            self._step(str(name), given)
+        elif not isinstance(name, str):
+            self.is_computed = True
+
+    def _step(self, name: str, given: object) -> None:
+        if len(self.steps) == _MAX_STEPS:
+            raise TooComplexError
+        fields = {"input": given} if name == "apply_patch" else as_object(given)
+        known = {key: value for key, value in fields.items() if _is_plain(value)}
+        self._js.spend(len(fields) + sum(len(str(value)) for value in known.values()) // 8)
+        call = codex_call(step_id(self._call_id, len(self.steps)), name, known)
+        if name == STDIN_TOOL:
+            if not fields or ("chars" in fields and "chars" not in known):
+                self.is_computed = self.sends_computed_text = True
+        elif call.kind == "command" and not call.command:
+            self.is_computed = True
+        self.steps.append(call)
+
+
+def _is_plain(value: object) -> bool:
+    words = as_list(value)
+    is_argv = 0 < len(words) < 100 and all(isinstance(word, str) for word in words)
+    return is_argv or isinstance(value, str | int)

@@ -1,0 +1,27 @@
+"""GitHub's Copilot CLI."""
+
+from ..base.spec import Launcher, Runtime
+
+RUNTIME = Runtime(
+    name="copilot",
+    harness="copilot_cli",
+    title="Copilot CLI",
+    default_root=".copilot/session-state",
+    moved_by=(("COPILOT_HOME", "session-state"),),
+    root_flag="--sessions-dir",
+    status_paths=(("sessions_dir", ""),),
+    run_against="1.0.102",
+    reads="Event logs, names and forks; a subagent's calls and tokens count as its parent's",
+    name_fragment="copilot",
+    launcher=Launcher(
+        harness="copilot_cli",
+        binary="copilot",
+        seed="... -i {prompt}",
+        resume="--resume={id} ...",
+        prompt_flags="-i --interactive -p --prompt",
+        takes_words=False,
+        environment=(("COPILOT_ALLOW_ALL", ""), ("COPILOT_PLAN_THEN_AUTOPILOT", "")),
+        maker="openai",
+        install="npm install -g @github/copilot",
+    ),
+)

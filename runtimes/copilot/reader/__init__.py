@@ -1,0 +1,39 @@
+"""Copilot CLI: `<id>/events.jsonl`, with the session's name in `<id>/workspace.yaml`."""
+
+import os
+from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path
+
+from ....core.model.event import Item
+from ...base.files import file_source, last_logged, walk
+from ...base.reader import Progress, Source
+
+VERSION = 2
+
+
+def discover(harness: str, root: Path, problems: list[str]) -> Iterator[Source]:
+    for path, status in walk(root, "events.jsonl".__eq__, problems, depth=2):
+        source = file_source(harness, os.path.basename(os.path.dirname(path)), path, status)
+        with suppress(OSError):
+            source.stamp += f" {os.stat(workspace_path(source)).st_mtime_ns}"
+        yield source
+
+
+def read(source: Source, progress: Progress) -> Iterator[Item]:
+    from .events import Events
+
+    return Events(source, progress).read()
+
+
+last_activity = last_logged
+
+
+def glance(source: Source) -> Iterator[Item]:
+    from .events import Events
+
+    return Events(source, Progress()).glance()
+
+
+def workspace_path(source: Source) -> str:
+    return os.path.join(os.path.dirname(source.path), "workspace.yaml")

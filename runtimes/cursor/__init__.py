@@ -1,0 +1,24 @@
+"""Cursor's agent."""
+
+from ..base.spec import Launcher, Runtime
+
+RUNTIME = Runtime(
+    name="cursor",
+    harness="cursor",
+    title="Cursor",
+    default_root=".cursor/projects",
+    moved_by=(),
+    root_flag="--projects-dir",
+    status_paths=(("projects_dir", ""),),
+    has_times=False,
+    reads="Transcripts and subagents, with no results or tokens, and times only on prompts",
+    aliases=("cursor_agent",),
+    launcher=Launcher(
+        harness="cursor",
+        binary="cursor-agent",
+        seed="... {prompt}",
+        resume="--resume={id} ...",
+        reopens_elsewhere=False,
+        maker="anthropic",
+    ),
+)

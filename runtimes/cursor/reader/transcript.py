@@ -1,0 +1,191 @@
+"""One Cursor transcript. It shows what the agent asked for, and never what came of it."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+from datetime import datetime
+from pathlib import Path
+from typing import Any
+
+import msgspec
+
+from ....core.model import event as ev
+from ....core.model.decoding import BAD_DATA, Json, Malformed, as_list, as_object, as_text, decode
+from ....core.model.ids import fingerprint
+from ....core.model.todos import todos_in
+from ...base.documents import read_whole
+from ...base.jsonl import Log, LogState
+from ...base.reader import Progress, Source
+from ...base.tools import FileChange, tool_call
+from . import TRANSCRIPTS, TRUST_FILE
+from .turns import prompt_in, time_in
+
+_HIDDEN_THOUGHT = "[REDACTED]"
+
+
+class Block(msgspec.Struct, gc=False):
+    type: str = ""
+    text: str | None = None
+    thinking: str | None = None
+    name: str = ""
+    input: Any = None
+
+
+class Message(msgspec.Struct, gc=False):
+    content: str | list[Block] = ""
+
+
+class Record(msgspec.Struct, gc=False):
+    role: str = ""
+    type: str = ""
+    message: Message | None = None
+    error: Any = None
+
+    def blocks(self) -> list[Block]:
+        if not self.message:
+            raise Malformed("a message record without a message")
+        content = self.message.content
+        return [Block("text", content)] if isinstance(content, str) else content
+
+
+_DECODER = msgspec.json.Decoder(Record)
+
+
+class State(LogState, kw_only=True, omit_defaults=True):
+    first_seen: datetime | None = None
+    """The file's time at the first sync, which stands in where turns have no time."""
+
+
+class Transcript(Log[Record, State]):
+    """Read whole each time: without results it is small, and its directory may be learnt late."""
+
+    record_type = Record
+    state_type = State
+
+    def __init__(self, source: Source, progress: Progress) -> None:
+        self._first_seen = None
+        with suppress(msgspec.ValidationError):
+            before = msgspec.json.decode(progress.state, type=State)
+            # The first version of this reader kept that time in the context.
+            self._first_seen = (before.first_seen or before.context.time) if before.offset else None
+        super().__init__(source, progress)
+
+    def _begin(self, state: State) -> None:
+        super()._begin(State())
+        self.out.at(self._first_seen and self._first_seen.isoformat())
+        self.state.first_seen = self.out.context.time
+        self._awaits_time = True
+        self._messages = 0
+        self._todos: dict[str, Json] = {}
+        path = Path(self.source.path)
+        self._parent = path.parents[1].name if path.parent.name == "subagents" else None
+        self.state.context.directory = _directory(path)
+
+    def glance(self) -> Iterator[ev.Item]:
+        self._awaits_time = False
+        return super().glance()
+
+    def is_withholding(self) -> bool:
+        """The turns before the first one with a time cannot be dated until that is known."""
+        return self._awaits_time
+
+    def handle(self, record: Record) -> None:
+        out = self.out
+        first = len(out.items)
+        if record.role in ("user", "assistant"):
+            self._message(record.role, record.blocks())
+        elif record.type == "turn_ended":
+            out.say(ev.ERROR, str(self._messages), as_text(record.error))
+        else:
+            self.progress.unknown("record type", record.type or record.role)
+        for item in out.items[first:]:
+            if isinstance(item, ev.Event):
+                item.fidelity, item.call_id = "inferred", None
+
+    def _message(self, role: str, blocks: list[Block]) -> None:
+        out, self.expects_messages = self.out, True
+        if role == "user" and (time := time_in(_text_of(blocks))):
+            self._begin_turn_at(time)
+        if not self._messages:
+            out.describe(parent=self._parent)
+            out.start()
+        self._messages += 1
+        if role == "user":
+            if prompt := prompt_in(_text_of(blocks)):
+                kind, text = prompt
+                out.prompt(self._key(0, text), text, delegated=bool(self._parent), kind=kind)
+            return
+        for index, block in enumerate(blocks):
+            key = self._key(index, block)
+            if block.type == "text":
+                text = (block.text or "").rstrip().removesuffix(_HIDDEN_THOUGHT).rstrip()
+                out.say(ev.MESSAGE, key, text)
+            elif block.type == "thinking":
+                out.say(ev.REASONING, key, block.thinking)
+            elif block.type == "tool_use":
+                self._deed(key, block)
+            else:
+                self.progress.unknown("content type", block.type)
+
+    def _begin_turn_at(self, time: datetime) -> None:
+        self.out.at(time.isoformat())
+        if self._awaits_time:
+            self._awaits_time = False
+            for item in self.out.items:
+                if isinstance(item, ev.Event):
+                    item.timestamp = min(item.timestamp, time)
+
+    def _key(self, index: int, content: object) -> str:
+        """By content too, so that a transcript which is rewritten replaces no stored row."""
+        return f"{self._messages}:{index}:{fingerprint(msgspec.json.encode(content).decode())}"
+
+    def _deed(self, key: str, block: Block) -> None:
+        out, call = self.out, tool_call(key, block.name, block.input)
+        given, changes = call.arguments, call.changes()
+        if block.name == "CallMcpTool":
+            call.kind, call.mcp_server = "mcp", as_text(given.get("server"))
+            call.mcp_tool = as_text(given.get("toolName"))
+        elif block.name == "Delete" and (path := as_text(given.get("path"))):
+            changes = [FileChange(path, "delete")]
+        if call.kind == "todos":
+            self._update_todos(key, given)
+        elif call.kind == "command" or not changes:
+            out.finished(call, None, changes=[])
+        for path, operation, diff in changes:
+            # The key has the path as it was given, which stays when the directory becomes known.
+            out.add(
+                ev.MODIFIED,
+                f"{key}\0{path}",
+                tool_name=call.name,
+                file_path=out.absolute(path),
+                file_operation=operation,
+                diff=diff,
+            )
+
+    def _update_todos(self, key: str, given: Json) -> None:
+        if not given.get("merge"):
+            self._todos.clear()
+        for item in map(as_object, as_list(given.get("todos"))):
+            self._todos.setdefault(str(item.get("id") or item.get("content")), {}).update(item)
+        self.out.todos(key, todos_in({"todos": list(self._todos.values())}))
+
+
+def last_turn_time(lines: list[bytes]) -> datetime | None:
+    """Return the time of the last user turn among these lines, if it has one."""
+    for line in reversed(lines):
+        with suppress(*BAD_DATA):
+            if (record := decode(line, _DECODER)).role == "user":
+                return time_in(_text_of(record.blocks()))
+    return None
+
+
+def _text_of(blocks: list[Block]) -> str:
+    return "\n".join(block.text for block in blocks if block.text)
+
+
+def _directory(transcript: Path) -> str | None:
+    """The slug cannot tell a dash from a slash, so only the trust file is believed."""
+    project = next(folder.parent for folder in transcript.parents if folder.name == TRANSCRIPTS)
+    try:
+        return as_text(as_object(decode(read_whole(project / TRUST_FILE))).get("workspacePath"))
+    except (OSError, ValueError, RecursionError):
+        return None

@@ -1,0 +1,20 @@
+"""What Beacon installs in Gemini CLI's settings."""
+
+from ..base.settings import McpEntry, Settings, Values
+
+SETTINGS = Settings(
+    folder=".gemini",
+    moved_by=("GEMINI_CLI_HOME", ".gemini"),
+    project_folder=".gemini",
+    pieces=(
+        Values(
+            "otlp",
+            "settings.json",
+            table=("telemetry",),
+            essential={"target": "local", "otlpProtocol": "http", "otlpEndpoint": "@OTLP@"},
+            preferred={"enabled": True, "logPrompts": True},
+            rivals=("outfile",),
+        ),
+        McpEntry("settings.json", "mcpServers"),
+    ),
+)

@@ -1,0 +1,1 @@
+"""Kilo's sessions are read by OpenCode's reader."""

@@ -1,0 +1,35 @@
+"""pi: `--<directory>--/<time>_<id>.jsonl`, or the same files in one flat folder."""
+
+import os
+from collections.abc import Iterator
+from pathlib import Path
+
+from ....core.model.event import Item
+from ...base.files import file_source, last_logged, walk
+from ...base.reader import Progress, Source
+
+VERSION = 2
+
+
+def discover(harness: str, root: Path, problems: list[str]) -> Iterator[Source]:
+    for path, status in walk(root, lambda name: name.endswith(".jsonl"), problems):
+        yield file_source(harness, named_id(path), path, status)
+
+
+def read(source: Source, progress: Progress) -> Iterator[Item]:
+    from .tree import Tree
+
+    return Tree(source, progress).read()
+
+
+last_activity = last_logged
+
+
+def glance(source: Source) -> Iterator[Item]:
+    from .tree import Tree
+
+    return Tree(source, Progress()).glance()
+
+
+def named_id(path: str) -> str:
+    return os.path.basename(path).removesuffix(".jsonl").split("_", 1)[-1]

@@ -1,0 +1,30 @@
+"""The copies that Beacon cannot change, and so has to name."""
+
+from collections.abc import Iterable
+from typing import Literal
+
+import msgspec
+
+from ...core.config.destinations import DesktopSink
+from ...core.config.settings import Config
+from ...forward.sinks.send import describe
+from ...store.file_copies import known_copies
+
+
+class Copy(msgspec.Struct):
+    kind: Literal["backup", "forwarded", "alerts", "transcript", "unread"]
+    place: str
+
+
+def out_of_reach(config: Config, transcripts: Iterable[str] = ()) -> list[Copy]:
+    sinks = enumerate(config.alerts.sinks, 1)
+    return [
+        *(Copy("backup", str(path)) for path in known_copies()),
+        *(Copy("forwarded", f"{each.kind} {each.address}".strip()) for each in config.forward),
+        *(
+            Copy("alerts", describe(*each))
+            for each in sinks
+            if not isinstance(each[1], DesktopSink)
+        ),
+        *(Copy("transcript", path) for path in sorted(set(transcripts))),
+    ]

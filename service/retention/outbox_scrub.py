@@ -1,0 +1,41 @@
+"""Alerts that still wait for a sink carry their evidence with them."""
+
+from collections.abc import Collection
+
+import msgspec
+
+from ...core.model.decoding import Json, as_object
+from ...core.model.event import SessionKey
+from ...core.model.finding import Finding
+from ...core.model.to_agent_beacon import to_wire
+from ...forward.sinks.outbox import revise_entries
+from ...ingest.redaction import Redactor
+from ...store import Database
+from ...store.events import events_by_id
+
+
+def renew_evidence(
+    database: Database, redactor: Redactor, forgotten: Collection[SessionKey] = ()
+) -> int:
+    """Make it what the store now holds. Returns how many queued alerts changed or went."""
+
+    def renewed(alert: Finding) -> Finding | None:
+        if (alert.harness, alert.session_id) in forgotten:
+            return None
+        kept = {_field(e, "event", "id"): e for e in alert.events if _session(e) not in forgotten}
+        stored = events_by_id(database, kept)
+        events = [
+            to_wire(stored[key]) if key in stored else redactor.redact_json(event)
+            for key, event in kept.items()
+        ]
+        return msgspec.structs.replace(alert, events=events)
+
+    return revise_entries(renewed)
+
+
+def _session(event: Json) -> SessionKey:
+    return _field(event, "harness", "name"), _field(event, "session", "id")
+
+
+def _field(event: Json, group: str, name: str) -> str:
+    return as_object(event.get(group)).get(name, "")

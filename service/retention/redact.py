@@ -1,0 +1,121 @@
+"""Applying today's patterns to what is stored already."""
+
+from collections.abc import Callable
+from contextlib import AbstractContextManager, suppress
+from pathlib import Path
+
+import msgspec
+
+from ...core.config.settings import load_config
+from ...core.fs.atomic import replace_file
+from ...core.fs.layout import store_path
+from ...core.model.event import PROMPT, Session
+from ...handoff.delivery.armed import Armed
+from ...handoff.notes.storage import revise_notes
+from ...ingest.pipeline import REDACTED_FIELDS, Pipeline
+from ...ingest.redaction import Redactor
+from ...store import Database
+from ...store.events import events_where, update_events
+from ...store.lineage import describe_links
+from ...store.sessions import merge_sessions, replace_sessions
+from ...store.titles import title_from
+from ...sync.drain import drain, set_aside_folder
+from ..locks import exclusive_writer
+from . import side_files
+from .alert_suppression import unseen_by_rules
+from .external_copies import Copy, out_of_reach
+from .outbox_scrub import renew_evidence
+
+_REVISIONS_AT_ONCE = 4096
+
+
+class Redaction(msgspec.Struct):
+    """Each count is of what changed."""
+
+    events: int = 0
+    sessions: int = 0
+    briefs: int = 0
+    notes: int = 0
+    queued_alerts: int = 0
+    out_of_reach: list[Copy] = []
+
+
+def redact() -> Redaction:
+    config, done, redactor = load_config(), Redaction(), Redactor.configured()
+    with exclusive_writer(config) as writer:
+        done.briefs = sum(_redact_brief(path, redactor) for path, _ in side_files.brief_files())
+        for path in side_files.armed_files():
+            _redact_armed(path, redactor)
+        done.notes = revise_notes(redactor.redact)
+        if store_path().exists():
+            done.events, done.sessions = redact_rows(writer.transaction)
+        # Only now, since the rules have yet to see what this brings.
+        drain(writer, config.capture)
+        if store_path().exists():
+            with writer.transaction() as database:
+                done.queued_alerts = renew_evidence(database, redactor)
+            side_files.clear_scraps()
+            # Also when nothing changed: an earlier run may have been cut short before this.
+            writer.rewrite()
+    done.out_of_reach = out_of_reach(config)
+    done.out_of_reach += [Copy("unread", str(path)) for path in set_aside_folder().glob("*")]
+    return done
+
+
+def redact_rows(transaction: Callable[[], AbstractContextManager[Database]]) -> tuple[int, int]:
+    """Returns how many events changed, and how many sessions."""
+    pipeline, events = Pipeline.for_reading(cuts=False), 0
+    with transaction() as database:
+        newest = database.revision
+    for after in range(0, newest, _REVISIONS_AT_ONCE):
+        with transaction() as database, unseen_by_rules(database):
+            until = min(after + _REVISIONS_AT_ONCE, newest)
+            events += _redact_events(database, pipeline, after, until)
+    with transaction() as database, unseen_by_rules(database):
+        sessions = _redact_sessions(database, pipeline)
+        describe_links(database)
+    return events, sessions
+
+
+def _redact_events(database: Database, pipeline: Pipeline, after: int, until: int) -> int:
+    span = "revision > $after AND revision <= $until"
+    stored = events_where(database, span, after=after, until=until)
+    changed = [clean for event in stored if (clean := pipeline.redacted_again(event)) != event]
+    update_events(database, changed, REDACTED_FIELDS)
+    # A title is the start of a prompt, and may end in half a secret, which no pattern matches.
+    prompts = (
+        event for event in reversed(changed) if event.action == PROMPT and not event.withdrawn
+    )
+    if titles := {e.session: title_from(e.session, e.prompt_text, e.position) for e in prompts}:
+        merge_sessions(database, list(titles.values()))
+    return len(changed)
+
+
+def _redact_sessions(database: Database, pipeline: Pipeline) -> int:
+    changed: list[tuple[Session, bool]] = []
+    for row in database.rows("FROM internal.sessions"):
+        texts = {name: row[name] for name in ("title", "directory", "branch") if row[name]}
+        if (clean := {name: pipeline.redact(text) for name, text in texts.items()}) != texts:
+            changed.append((msgspec.convert(row | clean, Session), row["source_present"]))
+    replace_sessions(database, changed)
+    return len(changed)
+
+
+def _redact_brief(path: Path, redactor: Redactor) -> bool:
+    text = side_files.text_of(path)
+    if (clean := _below_first_line(text, redactor)) != text:
+        replace_file(path, clean.encode())
+    return clean != text
+
+
+def _redact_armed(path: Path, redactor: Redactor) -> None:
+    with suppress(ValueError, TypeError):
+        armed = Armed(**msgspec.json.decode(side_files.text_of(path)))
+        if (clean := _below_first_line(armed.text, redactor)) != armed.text:
+            replace_file(path, msgspec.json.encode(armed._replace(text=clean)._asdict()))
+
+
+def _below_first_line(brief: str, redactor: Redactor) -> str:
+    """That line holds the id by which the brief is known."""
+    first, newline, rest = brief.partition("\n")
+    return first + newline + redactor.redact(rest)

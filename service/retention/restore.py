@@ -1,0 +1,98 @@
+"""Putting a backup in the store's place."""
+
+import os
+from contextlib import suppress
+from pathlib import Path
+
+import msgspec
+
+from ...core.config.settings import load_config
+from ...core.errors import BeaconError
+from ...core.fs.atomic import replace_file
+from ...core.fs.layout import log_of, pending_path, store_path
+from ...core.fs.locks import Busy
+from ...core.model.event import SessionKey
+from ...core.model.times import now
+from ...store.backups import working_copy
+from ...store.connection import open_to_read
+from ...store.delete import erase_forgotten, forgotten_in
+from ...store.file_copies import copy_bytes, copy_rows, kept_path, register, replacing
+from ...store.forgotten import Forgotten
+from ...store.locks import reading, turn
+from ...store.stamp import Stamp
+from ..locks import round_lock
+from .alert_suppression import alert_ids, note_as_told, unseen_by_rules
+from .redact import redact_rows
+
+
+class Restored(msgspec.Struct):
+    events: int
+    sessions: int
+    previous_store: str | None
+    """Where the store that was replaced is kept."""
+
+
+def restore(backup: Path) -> Restored:
+    has_patterns = bool(load_config().capture.redact_patterns)
+    with round_lock(), working_copy(backup) as database:
+        barred, raised = _from_present_store()
+        forgotten = Forgotten.load()
+        if unlisted := {*barred, *forgotten_in(database)} - forgotten.sessions:
+            forgotten.sessions |= unlisted
+            forgotten.save()
+        with database.transaction(), unseen_by_rules(database):
+            erase_forgotten(database, forgotten)
+            # Its next revisions are not those that were forwarded under the old id.
+            database.run("UPDATE internal.store SET store_id = uuid()")
+        if has_patterns:
+            redact_rows(database.transaction)
+        note_as_told(raised - alert_ids(database))
+        ((store_id, events, sessions),) = database.run(
+            """SELECT
+                store_id::VARCHAR, (SELECT count(*) FROM events), (SELECT count(*) FROM sessions)
+            FROM internal.store"""
+        )
+        with turn(shared=False):
+            _refuse_if_held()
+            with replacing(store_path()) as fresh:
+                copy_rows(database, fresh)
+                previous = _keep_present_store()
+                replace_file(pending_path(), b"")
+            Stamp.load().opened(store_id, database.revision)
+    register(backup)
+    return Restored(events, sessions, previous and str(previous))
+
+
+def _from_present_store() -> tuple[list[SessionKey], set[str]]:
+    """The sessions that it has forgotten and the alerts that it has raised, if it can tell."""
+    try:
+        with reading() as database:
+            return forgotten_in(database), alert_ids(database)
+    except Busy:
+        raise
+    except BeaconError:
+        return [], set()
+
+
+def _refuse_if_held() -> None:
+    """A store that is damaged, or of another format, is no obstacle."""
+    try:
+        with open_to_read():
+            pass
+    except BeaconError as error:
+        if isinstance(error, Busy):
+            raise
+
+
+def _keep_present_store() -> Path | None:
+    present = Path(os.path.realpath(store_path()))
+    if not present.exists():
+        return None
+    kept = kept_path(f"before-restore-{now():%Y%m%dT%H%M%S.%f}")
+    if not log_of(present).exists():
+        # A second name takes no room, which matters when the disk is full.
+        with suppress(OSError):
+            os.link(present, kept)
+    if not kept.exists():
+        copy_bytes(present, kept)
+    return kept

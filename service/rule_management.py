@@ -1,0 +1,82 @@
+"""Linting, adding and removing rules."""
+
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import NamedTuple, cast
+
+from ..core.config.settings import Capture
+from ..core.config.validation import suggestion
+from ..core.errors import BeaconError
+from ..core.fs.atomic import replace_file
+from ..core.model.event import Event
+from ..ingest.pipeline import Pipeline
+from ..rules.files import rule_files
+from ..rules.library import Installed, Library, load_installed, rules_folder, switch
+from ..rules.lint import Linter, Verdict
+
+
+class Added(NamedTuple):
+    verdicts: list[Verdict]
+    rule_ids: list[str]
+    """Empty if any rule failed: a pack goes in whole or not at all."""
+
+
+def lint(path: Path) -> Iterator[Verdict]:
+    pipeline = Pipeline(Capture())
+
+    def clean(event: Event) -> Event:
+        return cast(Event, pipeline.process(event)[0])
+
+    return Linter(pipeline.redact, clean).lint(rule_files(path))
+
+
+def add(path: Path, *, force: bool = False) -> Added:
+    verdicts = list(lint(path))
+    if any(verdict.outcome == "FAIL" for verdict in verdicts):
+        return Added(verdicts, [])
+    texts = {v.rule_id: v.file.text().encode() for v in verdicts if v.outcome == "ok" and v.rule_id}
+    installed = load_installed().rules
+    places = {rule_id: _place(rule_id, installed.get(rule_id)) for rule_id in texts}
+    for rule_id, place in places.items():
+        is_taken = place.read_bytes() != texts[rule_id] if place.exists() else rule_id in installed
+        if is_taken and not force:
+            raise BeaconError(
+                f'another rule with the id "{rule_id}" is installed, so nothing was added. '
+                "Add --force to replace it."
+            )
+    for rule_id, place in places.items():
+        replace_file(place, texts[rule_id])
+    load_installed()  # Fills the cache, so that the next sync need not.
+    return Added(verdicts, list(texts))
+
+
+def remove(rule_id: str) -> None:
+    library = load_installed()
+    place = _place(rule_id, library.rules.get(rule_id))
+    # A rule that is broken is not in the library, and can still be removed.
+    is_removable = place.exists() and (place.parent == rules_folder() or rule_id in library.rules)
+    if not is_removable and _installed(library, rule_id):
+        raise BeaconError(f'"{rule_id}" is built in. Turn it off: beacon rules disable {rule_id}')
+    place.unlink()
+    switch([rule_id], on=True)
+
+
+def set_enabled(rule_ids: Sequence[str], *, on: bool) -> None:
+    library = load_installed()
+    switch([_installed(library, rule_id).rule.id for rule_id in rule_ids], on=on)
+
+
+def _place(rule_id: str, installed: Installed | None) -> Path:
+    is_own = installed and not installed.is_built_in
+    return (
+        Path(installed.origin) if installed and is_own else rules_folder() / f"{rule_id}.rule.yaml"
+    )
+
+
+def _installed(library: Library, rule_id: str) -> Installed:
+    if rule_id not in library.rules:
+        hint = (
+            suggestion(rule_id, library.rules, most_listed=0) or "`beacon rules list` shows them."
+        )
+        raise BeaconError(f'no rule has the id "{rule_id}". {hint}')
+    return library.rules[rule_id]

@@ -1,0 +1,113 @@
+"""What has changed since a revision, for whoever keeps a copy elsewhere."""
+
+from typing import Any
+
+import msgspec
+
+from ..core.model.event import HANDOFF, Event
+from .database import Database, Row
+from .events import as_events
+
+
+class Changed(msgspec.Struct):
+    event: Event
+    revision: int
+    is_fact: bool
+
+
+class Changes(msgspec.Struct):
+    store_id: str
+    after: int
+    until: int
+    """The last revision that this covers."""
+    events: list[Changed]
+    sessions: list[Row]
+    """As `sessions` has them now, for each that any of these changes touches."""
+    links: list[Row]
+    """As `handoffs` has them now."""
+    alerts: list[Row]
+    """As in `alerts`, with `revision`."""
+    withdrawn_sessions: list[Row] = []
+    withdrawn_links: list[Row] = []
+    """The keys of the sessions and links that no longer exist, as their events were withdrawn."""
+
+    def is_empty(self) -> bool:
+        return not (self.events or self.sessions or self.alerts)
+
+
+def changes_after(database: Database, after: int, most: int, condition: str | None) -> Changes:
+    """The next `most` revisions. With a `condition` on events, only what goes with those."""
+    until = min(after + most, database.revision)
+    span = {"after": after, "until": until}
+    in_span, wanted = "revision > $after AND revision <= $until", condition or "true"
+    rows = database.rows(
+        f"""SELECT * REPLACE (event_id::VARCHAR AS event_id, fact_id::VARCHAR AS fact_id)
+        FROM events WHERE {in_span} AND {wanted} ORDER BY revision""",
+        **span,
+    )
+    events = [
+        Changed(event, row["revision"], row["is_fact"])
+        for event, row in zip(as_events(rows), rows, strict=True)
+    ]
+    touched = {(each.event.harness, each.event.session_id) for each in events}
+    has_wanted = (
+        f"session_id IN (SELECT session_id FROM events WHERE {wanted})" if condition else "true"
+    )
+    touched.update(
+        database.run(
+            f"SELECT harness, session_id FROM internal.sessions WHERE {in_span} AND {has_wanted}",
+            **span,
+        )
+    )
+    among = "IN (SELECT unnest($ids::VARCHAR[]))"
+    # A cost that the runtime recorded for one session also prices its subagents and forks.
+    touched.update(
+        database.run(
+            f"""SELECT harness, session_id FROM (
+                SELECT harness, affected_id AS session_id FROM internal.cost_dependencies
+                WHERE session_id {among}
+            ) WHERE {has_wanted}""",
+            ids=[key[1] for key in touched],
+        )
+    )
+    sessions = database.rows(
+        f"FROM sessions WHERE session_id {among}", ids=[key[1] for key in touched]
+    )
+    linked = [each.event.session_id for each in events if each.event.action == HANDOFF]
+    is_wanted = f"last_id IN (SELECT event_id FROM events WHERE {wanted})" if condition else "true"
+    links = database.rows(f"FROM handoffs WHERE target_session_id {among}", ids=linked)
+    withdrawn = [each.event for each in events if each.event.withdrawn]
+    return Changes(
+        store_id=database.value("SELECT store_id::VARCHAR FROM internal.store"),
+        after=after,
+        until=until,
+        events=events,
+        sessions=[row for row in sessions if (row["harness"], row["session_id"]) in touched],
+        links=links,
+        withdrawn_sessions=_missing(
+            {(e.harness, e.session_id) for e in withdrawn}, ("harness", "session_id"), sessions
+        ),
+        withdrawn_links=_missing(
+            {
+                (e.source_harness, e.source_session_id, *e.session)
+                for e in withdrawn
+                if e.action == HANDOFF
+            },
+            ("source_harness", "source_session_id", "target_harness", "target_session_id"),
+            links,
+        ),
+        alerts=database.rows(
+            f"""SELECT
+                alert_id::VARCHAR AS alert_id, timestamp, rule_id, title, severity, harness,
+                session_id, reason, event_ids::VARCHAR[] AS event_ids, revision
+            FROM (SELECT *, event_ids[-1] AS last_id FROM internal.alerts)
+            WHERE {in_span} AND {is_wanted} ORDER BY revision""",
+            **span,
+        ),
+    )
+
+
+def _missing(keys: set[tuple[Any, ...]], columns: tuple[str, ...], rows: list[Row]) -> list[Row]:
+    """Return a row for each key that none of `rows` has in these columns."""
+    present = {tuple(row[column] for column in columns) for row in rows} if keys else keys
+    return [dict(zip(columns, key, strict=True)) for key in sorted(keys - present)]

@@ -1,0 +1,204 @@
+"""Opening the file: DuckDB's settings, a first schema, the format check, and errors in words."""
+
+import os
+import re
+import resource
+import time
+from collections.abc import Generator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+import duckdb
+
+from ..core.config.settings import config_path
+from ..core.errors import BeaconError, reason
+from ..core.fs.layout import log_of, state_folder, store_path
+from ..core.fs.locks import Busy
+from ..core.model.times import now
+from .database import Database, attachable
+from .file_copies import WRITABLE, copy_bytes, kept_path, remove, replacing
+from .migrations import FORMAT, upgrade
+from .sql import sql_file
+
+_PATIENCE_SECONDS = 4
+_DAMAGE = re.compile("Corrupt database|Could not read enough bytes|Serialization Error")
+_READ_ONLY = "TYPE duckdb, READ_ONLY"
+_DETACH = "USE memory; DETACH beacon"
+_WRITER_SETTINGS = {"memory_limit": "256MB", "threads": "1"}
+
+
+class Outdated(BeaconError):
+    """The store is of an older format, and opening it for writing upgrades it."""
+
+
+def connect(**settings: str) -> Database:
+    """A connection with no file attached yet."""
+    connection = duckdb.connect(
+        config={
+            "autoinstall_known_extensions": False,
+            "python_enable_replacements": False,
+            "storage_compatibility_version": "v1.4.0",
+            "temp_directory": str(state_folder() / f"spill-{os.getpid()}"),
+            **_within_address_limit(),
+            **settings,
+        }
+    )
+    connection.execute("SET enable_progress_bar = false")
+    return Database(connection)
+
+
+def _within_address_limit() -> dict[str, str]:
+    """DuckDB sizes itself by the machine, with five threads to a core, and not by `ulimit -v`."""
+    limit = resource.getrlimit(resource.RLIMIT_AS)[0]
+    if limit == resource.RLIM_INFINITY:
+        return {}
+    return {"threads": "2", "async_threads": "2", "memory_limit": f"{limit // 3}B"}
+
+
+def create_schema(database: Database) -> None:
+    database.run(f"BEGIN; {sql_file('schema.sql')} {sql_file('views.sql')}")
+    database.run(f"INSERT INTO internal.store VALUES ({FORMAT}, uuid(), 0); COMMIT")
+
+
+def empty_store() -> Database:
+    """In memory."""
+    database = connect()
+    create_schema(database)
+    return database
+
+
+@contextmanager
+def open_to_read() -> Generator[Database]:
+    """Before the first sync, an empty store stands in."""
+    database = connect()
+    with database.connection, errors_in_words():
+        if os.path.lexists(store_path()):
+            _attach(database, _READ_ONLY)
+            if database.format < FORMAT:
+                raise Outdated(f"{store_path()} is of an older format. Run `beacon sync`.")
+        else:
+            create_schema(database)
+        yield database
+
+
+def open_to_write(*, trusted: bool) -> Database:
+    """`trusted` says that the file is as this Beacon left it, so its format is known."""
+    database = connect(**_WRITER_SETTINGS)
+    try:
+        # A link to a disk that is not mounted is a store all the same, and must not be replaced.
+        if not os.path.lexists(store_path()):
+            _create(database, store_path())
+        elif not trusted:
+            # Merely opening for writing replays the log into the file, which a newer one forbids.
+            _attach(database, _READ_ONLY)
+            database.run(_DETACH)
+        _attach(database, WRITABLE)
+        if database.format < FORMAT:
+            _upgrade_after_a_backup(database)
+    except BaseException:
+        database.connection.close()
+        raise
+    return database
+
+
+@contextmanager
+def open_copy(path: Path, named: Path | None = None) -> Generator[Database]:
+    """A copy of a store that nobody else knows of, for writing, and in today's format."""
+    database = connect(**_WRITER_SETTINGS)
+    with database.connection:
+        literal = attachable(path, "Choose another file")
+        database.run(f"ATTACH {literal} AS beacon ({WRITABLE}); USE beacon")
+        _read_format(database, named or path)
+        if database.format < FORMAT:
+            upgrade(database)
+        yield database
+        database.run("CHECKPOINT")
+
+
+@contextmanager
+def errors_in_words() -> Generator[None]:
+    try:
+        yield
+    except duckdb.Error as error:
+        if _DAMAGE.search(reason(error)):
+            raise _unreadable(error) from error
+        raise BeaconError(
+            f"cannot use the store {store_path()}: {reason(error).rstrip('.')}. What was stored "
+            "before is kept. Check the disk's free space and the file's permissions, and try again."
+        ) from error
+
+
+def _upgrade_after_a_backup(database: Database) -> None:
+    store_id = database.value("SELECT store_id::VARCHAR FROM internal.store")
+    # Not while it is attached: closing any handle on a file drops this process's lock on it.
+    database.run(f"CHECKPOINT; {_DETACH}")
+    with replacing(kept_path(f"format-{database.format}-{store_id[:8]}")) as backup:
+        copy_bytes(store_path(), backup)
+    _attach(database, WRITABLE)
+    upgrade(database)
+
+
+def _create(database: Database, path: Path) -> None:
+    """Built aside, so that a crash cannot leave a store with half a schema."""
+    aside = state_folder() / "new.duckdb"
+    remove(aside)
+    if log_of(path).exists():
+        # It holds the last commits of a store that was moved away without it.
+        log_of(path).replace(log_of(kept_path(f"left-behind-{now():%Y%m%dT%H%M%S}")))
+    database.run(f"ATTACH {attachable(aside)} AS beacon; USE beacon")
+    create_schema(database)
+    database.run(f"CHECKPOINT; {_DETACH}")
+    aside.chmod(0o600)
+    # A folder that was made by hand to hold config.toml becomes private; a shared one is not ours.
+    if {entry.name for entry in path.parent.iterdir()} <= {config_path().name, aside.parent.name}:
+        with suppress(OSError):
+            path.parent.chmod(0o700)
+    aside.replace(path)
+
+
+def _attach(database: Database, options: str) -> None:
+    path = store_path()
+    literal = attachable(path)
+    deadline = time.monotonic() + _PATIENCE_SECONDS
+    while True:
+        try:
+            database.run(f"ATTACH {literal} AS beacon ({options}); USE beacon")
+            break
+        except duckdb.Error as error:
+            if "Could not set lock" not in str(error):
+                raise _unreadable(error) from error
+            if time.monotonic() > deadline:
+                raise _held(error) from error
+            time.sleep(0.1)
+    try:
+        _read_format(database, path)
+    except (duckdb.Error, ValueError) as error:
+        raise _unreadable(error) from error
+
+
+def _read_format(database: Database, path: Path) -> None:
+    ((database.format, database.revision),) = database.run(
+        "SELECT format, revision FROM internal.store"
+    )
+    if database.format > FORMAT:
+        raise BeaconError(
+            f"{path} was written by a newer Beacon (format {database.format}; this one reads "
+            f"{FORMAT}). It was left unchanged. Upgrade Beacon to use it."
+        )
+
+
+def _held(error: Exception) -> Busy:
+    holder = re.search(r"held in (.*?) ?\(PID (\d+)\)", str(error))
+    who = f"process {holder[2]} ({holder[1]})" if holder else "another program"
+    return Busy(
+        f"{store_path()} is held open by {who}. Nothing is lost: close it there, and the next sync "
+        "catches up. For a shell or notebook, use a copy: beacon query --snapshot FILE"
+    )
+
+
+def _unreadable(error: Exception) -> BeaconError:
+    return BeaconError(
+        f"cannot open the store {store_path()}: {reason(error).rstrip('.')}. It was left "
+        "unchanged. If a newer Beacon wrote it, upgrade. If it is damaged, run `beacon restore "
+        "FILE` with a backup, or move it aside and sync again to read what the runtimes still have."
+    )

@@ -1,0 +1,89 @@
+"""Deleting sessions' rows. Their text stays in the file's free blocks until it is rewritten."""
+
+from collections.abc import Sequence
+from datetime import datetime
+
+import msgspec
+
+from ..core.model.channels import POLL
+from ..core.model.event import SessionKey
+from .database import Database
+from .forgotten import Forgotten
+from .lineage import describe_links, rebuild_lineage
+
+_IS_EARLY = "old.timestamp <= until"
+_IS_AN_EARLY_EVENT = f"""CASE WHEN until_position IS NOT NULL AND old.road = {POLL.rank}
+    THEN old.position <= until_position ELSE {_IS_EARLY} END"""
+
+
+class Bar(msgspec.Struct):
+    """A row of `internal.barred`."""
+
+    harness: str
+    session_id: str
+    until: datetime | None = None
+    excluded_by: str | None = None
+    until_position: int | None = None
+
+    @property
+    def key(self) -> SessionKey:
+        return self.harness, self.session_id
+
+
+class Erased(msgspec.Struct):
+    events: int = 0
+    alerts: int = 0
+
+
+def erase(database: Database, bars: Sequence[Bar]) -> Erased:
+    if not bars:
+        return Erased()
+    erased = Erased(
+        delete_barred(database, "events", bars),
+        delete_barred(database, "internal.alerts", bars, _IS_EARLY),
+    )
+    barred = "(harness, session_id) IN (SELECT (harness, session_id) FROM leaving {})"
+    database.run(f"DELETE FROM internal.sessions WHERE {barred.format('WHERE until IS NULL')}")
+    # One that was pruned may be resumed, and its transcript does not say again where it began.
+    database.run(f"UPDATE internal.sessions SET title = NULL WHERE {barred.format('')}")
+    rebuild_lineage(database)
+    describe_links(database)
+    return erased
+
+
+def erase_forgotten(database: Database, forgotten: Forgotten) -> Erased:
+    """The store notes them too, so that they stay forgotten wherever a backup of it goes."""
+    keys = forgotten.sessions
+    noted = set(forgotten_in(database))
+    database.insert("internal.barred", [Bar(*key) for key in sorted(keys - noted)])
+    database.revise(
+        """UPDATE events SET output = NULL, truncated = true, revision = $revision + number
+        FROM (
+            SELECT event_id, row_number() OVER () AS number FROM events
+            WHERE brief_id IN (SELECT unnest($ids::VARCHAR[])) AND output IS NOT NULL
+        ) AS quoting
+        WHERE events.event_id = quoting.event_id""",
+        ids=list(forgotten.briefs),
+    )
+    return erase(database, [Bar(*key) for key in keys])
+
+
+def forgotten_in(database: Database) -> list[SessionKey]:
+    return database.run(
+        """SELECT harness, session_id FROM internal.barred
+        WHERE until IS NULL AND excluded_by IS NULL"""
+    )
+
+
+def delete_barred(
+    database: Database, table: str, bars: Sequence[Bar], is_early: str = _IS_AN_EARLY_EVENT
+) -> int:
+    """Leaves the bars in the table `leaving`."""
+    database.run("CREATE OR REPLACE TEMP TABLE leaving AS FROM internal.barred LIMIT 0")
+    database.insert("leaving", bars)
+    return database.value(
+        f"""DELETE FROM {table} AS old WHERE EXISTS (
+            FROM leaving WHERE harness = old.harness AND session_id = old.session_id
+                AND (until IS NULL OR {is_early})
+        )"""
+    )

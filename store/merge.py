@@ -1,0 +1,59 @@
+"""Merging a batch into the tables, inside one transaction."""
+
+from ..core.config.settings import Config
+from .batch import StagedBatch
+from .corrections import correct, note_rewritten
+from .database import Database
+from .facts import choose_facts
+from .incoming import load_incoming, merge_incoming
+from .lineage import rebuild_lineage, touches_a_cycle
+from .pricing import price_models
+from .sessions import merge_sessions, title_by_first_prompt
+from .tombstones import turn_away
+from .traces import join_traces
+
+
+def land(database: Database, batch: StagedBatch, config: Config) -> dict[str, int]:
+    load_incoming(database, batch)
+    sessions, joined = join_traces(database, batch.sessions)
+    sessions = turn_away(database, sessions, config.capture.exclude)
+    note_rewritten(database, batch.poll.rewritten)
+    stores_text = config.capture.retention == "full"
+    changed = merge_incoming(database, stores_text=stores_text) if batch.events else {}
+    merge_sessions(database, sessions)
+    if joined:
+        title_by_first_prompt(database, joined)
+    correct(database, batch.poll, stores_text=stores_text)
+    if changed:
+        _mark_superseded(database)
+        choose_facts(database)
+        price_models(database, batch.models, config.prices)
+        if batch.has_links or touches_a_cycle(database, sessions):
+            rebuild_lineage(database)
+    database.run("DROP TABLE incoming")
+    return changed
+
+
+def _mark_superseded(database: Database) -> None:
+    """Flag what a rewind took back, whichever of the two was stored first."""
+    rewinds = """
+        SELECT harness, session_id, timestamp, position, rewound_to FROM events
+        WHERE rewound_to IS NOT NULL AND withdrawn IS NULL
+            AND session_id IN (SELECT session_id FROM incoming)
+    """
+    if not database.run(f"{rewinds} LIMIT 1"):
+        return
+    database.revise(
+        f"""
+        UPDATE events SET superseded = true, revision = $revision + taken_back.number
+        FROM (
+            SELECT event_id, row_number() OVER () AS number
+            FROM events AS e SEMI JOIN ({rewinds}) AS r
+                ON r.harness = e.harness AND r.session_id = e.session_id
+                AND e.position >= r.rewound_to
+                AND (e.timestamp, e.position) < (r.timestamp, r.position)
+            WHERE NOT e.superseded AND e.road = 0
+        ) AS taken_back
+        WHERE events.event_id = taken_back.event_id
+        """
+    )

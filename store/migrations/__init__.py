@@ -1,0 +1,18 @@
+"""Bringing an older store up to this format. `upgrade-N.sql` leads from format N - 1 to N."""
+
+from pathlib import Path
+
+from ..database import Database
+from ..sql import sql_file
+
+FORMAT = 3
+
+
+def upgrade(database: Database) -> None:
+    """In one transaction, so that a crash leaves the older format whole."""
+    with database.transaction():
+        for step in range(database.format + 1, FORMAT + 1):
+            database.run(Path(__file__).with_name(f"upgrade-{step}.sql").read_text("utf-8"))
+        database.run(sql_file("views.sql"))
+        database.run(f"UPDATE internal.store SET format = {FORMAT}")
+    database.format = FORMAT

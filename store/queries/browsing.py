@@ -1,0 +1,182 @@
+"""Pages of sessions and of their events, for reading on a screen."""
+
+from collections import Counter, defaultdict
+from datetime import date
+from operator import itemgetter
+from typing import NamedTuple
+
+from ...core.errors import BeaconError
+from ...core.model import event as ev
+from ...core.model.cost_sources import common_source
+from ...core.model.event import Event, SessionKey
+from ...core.model.session_lookup import the_one
+from ..database import Database, Row
+from ..events import events_by_id, rows_with_ids
+from . import cache
+
+_UNSHOWN = [ev.STARTED, ev.USAGE, ev.RUNNING_COST, ev.INVOKED, ev.REWOUND]
+
+
+class Wanted(NamedTuple):
+    text: str = ""
+    harness: str = ""
+    project: str = ""
+    since: date | None = None
+    until: date | None = None
+
+
+def sessions_page(
+    database: Database, wanted: Wanted, offset: int, limit: int
+) -> tuple[list[Row], int]:
+    """Newest first, and how many there are in all. Only a search shows subagents."""
+    holders = _holding(database, wanted.text.lower()) if wanted.text else set[str]()
+
+    def is_wanted(row: Row) -> bool:
+        return (
+            wanted.harness in ("", row["harness"])
+            and wanted.project in ("", row["directory"])
+            and row["updated_at"].date() >= (wanted.since or date.min)
+            and row["started_at"].date() <= (wanted.until or date.max)
+            and (row["session_id"] in holders if wanted.text else row["relation"] != "subagent")
+        )
+
+    found = list(filter(is_wanted, cache.sessions(database).values()))
+    found.sort(key=itemgetter("updated_at", "session_id", "harness"), reverse=True)
+    return _with_links(database, found[offset : offset + limit]), len(found)
+
+
+def _holding(database: Database, text: str) -> set[str]:
+    rows = database.run(
+        """SELECT session_id FROM internal.sessions
+        WHERE contains(lower(title), $text) OR starts_with(lower(session_id), $text)
+        UNION SELECT session_id FROM facts
+        WHERE action IN ('prompt.submitted', 'agent.message', 'command.executed', 'file.modified')
+            AND contains(lower(coalesce(prompt_text, message_text, command, file_path)), $text)""",
+        text=text,
+    )
+    return {session_id for (session_id,) in rows}
+
+
+def _with_links(database: Database, rows: list[Row]) -> list[Row]:
+    links = cache.links(database)
+    arriving = Counter((link["target_harness"], link["target_session_id"]) for link in links)
+    leaving = Counter((link["source_harness"], link["source_session_id"]) for link in links)
+    return [
+        row | {"links_in": arriving[key], "links_out": leaving[key]}
+        for row in rows
+        for key in [(row["harness"], row["session_id"])]
+    ]
+
+
+def filter_choices(database: Database) -> tuple[list[str], list[str]]:
+    """The runtimes and the projects that the store has."""
+    rows = cache.sessions(database).values()
+    projects = {row["directory"] for row in rows if row["directory"]}
+    return sorted({row["harness"] for row in rows}), sorted(projects)
+
+
+def stored_session(database: Database, wanted: str, harness: str | None) -> SessionKey:
+    titles = {
+        key: row["title"]
+        for key, row in cache.sessions(database).items()
+        if key[1].startswith(wanted) and harness in (None, key[0])
+    }
+    return the_one(wanted, titles)
+
+
+def timeline_page(
+    database: Database, key: SessionKey, offset: int, limit: int
+) -> tuple[list[Event], int]:
+    """Its events in order, without bookkeeping, and how many there are in all."""
+    chosen = database.run(
+        """SELECT event_id::VARCHAR, count(*) OVER () FROM facts
+        WHERE harness = $harness AND session_id = $id AND NOT list_contains($unshown, action)
+        -- Each road numbers its own positions, so only time orders a session that came by several.
+        ORDER BY if(min(road) OVER () < max(road) OVER (), timestamp, NULL), position, timestamp
+        LIMIT $limit OFFSET $offset""",
+        harness=key[0],
+        id=key[1],
+        unshown=_UNSHOWN,
+        limit=limit,
+        offset=offset,
+    )
+    events = events_by_id(database, [row[0] for row in chosen])
+    return [events[row[0]] for row in chosen], chosen[0][1] if chosen else 0
+
+
+def gists(database: Database, alert_ids: list[str]) -> dict[str, str | None]:
+    """A line about each alert's last event, from the columns that are quick to read."""
+    last_events = database.run(
+        """SELECT alert_id::VARCHAR, event_ids[-1]::VARCHAR FROM alerts
+        WHERE list_contains($ids::UUID[], alert_id)""",
+        ids=alert_ids,
+    )
+    lines = database.run(
+        f"""SELECT event_id::VARCHAR, left(coalesce(
+            'from ' || source_harness || ' ' || source_session_id,
+            command, file_path, prompt_text, tool_name, action
+        ), 200) FROM events WHERE {rows_with_ids(database, [row[1] for row in last_events])}"""
+    )
+    line_of: dict[str, str] = dict(lines)
+    return {alert_id: line_of.get(event_id) for alert_id, event_id in last_events}
+
+
+def files_of(database: Database, key: SessionKey) -> list[Row]:
+    return database.rows(
+        """SELECT file_path, count(*) AS changes, arg_max(file_operation, position) AS operation
+        FROM facts WHERE harness = $harness AND session_id = $id AND action = 'file.modified'
+        GROUP BY ALL ORDER BY changes DESC, file_path""",
+        harness=key[0],
+        id=key[1],
+    )
+
+
+def children_of(database: Database, key: SessionKey) -> list[Row]:
+    return database.rows(
+        """SELECT harness, session_id, title, relation FROM internal.sessions
+        WHERE harness = $harness AND parent_session_id = $id ORDER BY session_id""",
+        harness=key[0],
+        id=key[1],
+    )
+
+
+def one_session(database: Database, key: SessionKey) -> Row:
+    if not (row := cache.sessions(database).get(key)):
+        raise BeaconError(f"the session {key[1]} has no events yet. Run `beacon sync`.")
+    return _with_links(database, [row])[0]
+
+
+def usage_overview(database: Database, since: date) -> dict[str, list[Row]]:
+    """Tokens and known cost by day, runtime, model and project, and in all. Days are in order."""
+    directories = {
+        (harness, session_id): directory
+        for harness, session_id, directory in database.run(
+            "SELECT harness, session_id, directory FROM internal.sessions"
+        )
+    }
+    used = [
+        row | {"project": directories.get((row["harness"], row["session_id"]))}
+        for row in cache.daily_usage(database)
+        if row["day"] >= since
+    ]
+    groups = {name: _totals(used, name) for name in ("day", "harness", "model", "project")}
+    groups["all"] = _totals([row | {"all": None} for row in used], "all")
+    groups["day"].sort(key=itemgetter("name"))
+    for row in groups["day"]:
+        row["day_number"] = (row["name"] - groups["day"][0]["name"]).days
+    return groups
+
+
+def _totals(used: list[Row], column: str) -> list[Row]:
+    measures = ("tokens", "cost_usd", "unpriced_tokens")
+    totals: dict[object, Row] = defaultdict(lambda: dict.fromkeys(measures, 0))
+    sources: dict[object, set[str | None]] = defaultdict(set)
+    for row in used:
+        for measure in measures:
+            totals[row[column]][measure] += row[measure] or 0
+        sources[row[column]].add(row["cost_source"])
+    named = (
+        total | {"name": name, "cost_source": common_source(sources[name])}
+        for name, total in totals.items()
+    )
+    return sorted(named, key=itemgetter("tokens"), reverse=True)

@@ -1,0 +1,93 @@
+"""Totals by session, remembered in this process and brought up to date by revision.
+
+Working them out takes a scan of every event. A page that is shown again and again, while a sync
+adds a line here and there, then pays only for the sessions that changed. Callers change no row.
+"""
+
+import threading
+from collections import defaultdict
+from contextlib import suppress
+
+from ...core.fs.layout import store_path
+from ...core.model.event import TOKEN_COLUMNS, SessionKey
+from ..database import Database, Row
+from ..stamp import Stamp
+
+# DuckDB takes an equality right down into a view's scans, and a list only part of the way.
+_MOST_ONE_BY_ONE = 3
+
+
+class _Remembered:
+    def __init__(self, query: str, id_column: str, changes: str) -> None:
+        """`changes` gives the ids whose rows in `query` may differ from those at `$revision`."""
+        self._query, self._id_column, self._changes = query, id_column, changes
+        self._lock = threading.Lock()
+        self._rows: dict[str, list[Row]] = {}
+        self._edition: object = None
+        self._revision = 0
+
+    def rows(self, database: Database) -> list[Row]:
+        edition = _edition_of(database)
+        with self._lock:
+            is_known = edition == self._edition and database.revision >= self._revision
+            changed = is_known and database.run(self._changes, revision=self._revision)
+            if changed is False or len(changed) > _MOST_ONE_BY_ONE:
+                fresh: dict[str, list[Row]] = defaultdict(list)
+                for row in database.rows(self._query):
+                    fresh[row[self._id_column]].append(row)
+                self._rows = fresh
+            else:
+                one = f"FROM ({self._query}) WHERE {self._id_column} = $id"
+                self._rows |= {each: database.rows(one, id=each) for (each,) in changed}
+            self._edition, self._revision = edition, database.revision
+            return [row for rows in self._rows.values() for row in rows]
+
+
+def _edition_of(database: Database) -> object:
+    """What changes when rows are lost or repriced, neither of which takes a revision."""
+    inode = None
+    with suppress(OSError):
+        inode = store_path().stat().st_ino
+    marks = """SELECT store_id, (SELECT sum(hash(p)) FROM internal.prices AS p),
+        (SELECT sum(hash(b)) FROM internal.barred AS b) FROM internal.store"""
+    return inode, Stamp.load().epoch, database.run(marks)
+
+
+_CHANGED = "SELECT DISTINCT session_id FROM events WHERE revision > $revision"
+_CHANGED_WITH_COSTS = f"""
+    WITH changed AS MATERIALIZED (
+        {_CHANGED} UNION SELECT session_id FROM internal.sessions WHERE revision > $revision
+    )
+    FROM changed
+    UNION SELECT affected_id FROM internal.cost_dependencies SEMI JOIN changed USING (session_id)
+"""
+_SESSIONS = _Remembered("FROM sessions", "session_id", _CHANGED_WITH_COSTS)
+_LINKS = _Remembered(
+    "FROM handoffs", "target_session_id", f"{_CHANGED} AND action = 'session.handoff'"
+)
+_TOKENS = " + ".join(TOKEN_COLUMNS)
+_USAGE = _Remembered(
+    f"""SELECT harness, session_id, timestamp::DATE AS day, model, sum({_TOKENS})::BIGINT AS tokens,
+        coalesce(sum(cost_usd), 0) AS cost_usd,
+        internal.common_source(cost_source) AS cost_source,
+        coalesce(sum({_TOKENS}) FILTER (cost_usd IS NULL), 0)::BIGINT AS unpriced_tokens
+    FROM internal.usage GROUP BY ALL""",
+    "session_id",
+    _CHANGED_WITH_COSTS,
+)
+
+
+def sessions(database: Database) -> dict[SessionKey, Row]:
+    """The view `sessions`."""
+    return {(row["harness"], row["session_id"]): row for row in _SESSIONS.rows(database)}
+
+
+def links(database: Database) -> list[Row]:
+    """The view `handoffs`, oldest first."""
+    order = ("linked_at", "target_session_id", "source_session_id")
+    return sorted(_LINKS.rows(database), key=lambda row: [row[column] for column in order])
+
+
+def daily_usage(database: Database) -> list[Row]:
+    """Tokens and known cost, for each session, day and model."""
+    return _USAGE.rows(database)

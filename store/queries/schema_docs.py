@@ -1,0 +1,39 @@
+"""The public tables in words, taken from the comments of the SQL files that make them."""
+
+import re
+
+from ..database import Row
+from ..locks import reading
+from ..sql import sql_file
+
+_PUBLIC_NAME = re.compile(
+    r"CREATE (?:OR REPLACE )?(?:TABLE|VIEW|MACRO) (\w+(?:\(id\))?) .*?-- (.+)"
+)
+_PUBLIC_COLUMN = re.compile(r" +(?:.* AS )?(\w+)\b.*? -- (.+)")
+
+
+def public_schema() -> list[Row]:
+    """Every public column, with the words that stand beside it in the SQL files."""
+    about: dict[str, str] = {}
+    words: dict[tuple[str, str], str] = {}
+    name = ""
+    for line in (sql_file("schema.sql") + sql_file("views.sql")).splitlines():
+        if line.startswith("CREATE"):
+            found = _PUBLIC_NAME.match(line)
+            name, description = found.groups() if found else ("", "")
+            about[name] = description
+        elif name and (found := _PUBLIC_COLUMN.match(line)):
+            words[name, found[1]] = found[2]
+    with reading() as database:
+        return [
+            {
+                "table": table,
+                "table_description": description,
+                "column": column.name,
+                "type": column.type,
+                "description": words.get((table, column.name)) or words["events", column.name],
+            }
+            for table, description in about.items()
+            if table
+            for column in database.columns(f"FROM {table.replace('(id)', '(NULL::VARCHAR)')}")
+        ]

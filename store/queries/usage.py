@@ -1,0 +1,122 @@
+"""Sums over the whole store: tokens and their cost, and what it holds of each runtime."""
+
+from datetime import datetime
+from typing import Literal, get_args
+
+from ...core.model.event import TOKEN_COLUMNS
+from ...core.model.times import lower_bound
+from ..database import Database, Row
+
+Grouping = Literal["day", "model", "harness", "project", "session", "lineage"]
+GROUPINGS: tuple[Grouping, ...] = get_args(Grouping)
+
+_KEYS: dict[Grouping, str] = {
+    "day": "strftime(timestamp, '%Y-%m-%d') AS day",
+    "model": "model",
+    "harness": "harness",
+    "project": "directory AS project",
+    "session": "harness, session_id, title",
+    "lineage": "root_harness, root_session_id",
+}
+_SUMS = ", ".join(f"sum({column})::BIGINT AS {column}" for column in TOKEN_COLUMNS)
+
+# Each session under the top of its family: a subagent's work belongs to whoever spawned it.
+_FAMILIES = """
+    families(harness, session_id, head_id) AS (
+        SELECT harness, session_id, session_id FROM internal.sessions
+        UNION
+        SELECT f.harness, f.session_id, s.parent_session_id
+        FROM families AS f
+        JOIN internal.sessions AS s ON s.harness = f.harness AND s.session_id = f.head_id
+        WHERE s.relation = 'subagent'
+    )
+"""
+
+# From a session's first link to the next prompt after the reply to it began.
+_FIRST_TURNS = """
+    first_calls AS (
+        SELECT harness, session_id, min(timestamp) AS turn_start
+        FROM facts JOIN handoffs ON target_harness = harness AND target_session_id = session_id
+        WHERE action = 'token.usage' AND timestamp >= linked_at
+        GROUP BY ALL
+    ), first_turns AS (
+        SELECT c.harness, c.session_id, turn_start, min(p.timestamp) AS turn_end
+        FROM first_calls AS c
+        LEFT JOIN (FROM facts WHERE action = 'prompt.submitted') AS p
+            ON p.harness = c.harness AND p.session_id = c.session_id AND p.timestamp > turn_start
+        GROUP BY ALL
+    )
+"""
+_REHYDRATES = "timestamp >= turn_start AND timestamp < coalesce(turn_end, 'infinity')"
+
+
+def usage(database: Database, by: Grouping, since: datetime | None = None) -> list[Row]:
+    """`cost_usd` is that of the calls with a known price; `unpriced_tokens` is what it lacks."""
+    source = "internal.usage JOIN internal.sessions USING (harness, session_id)"
+    if by == "lineage":
+        # A session with several roots counts under one, so that the rows add up to the total.
+        source += """ JOIN (
+            SELECT f.harness, f.session_id, root_harness, root_session_id
+            FROM families AS f
+            JOIN lineage AS l ON l.harness = f.harness AND l.session_id = f.head_id
+            QUALIFY row_number() OVER (PARTITION BY f.harness, f.session_id ORDER BY l.path) = 1
+        ) USING (harness, session_id)"""
+    rows = database.rows(
+        f"""
+        WITH RECURSIVE {_FAMILIES}, {_FIRST_TURNS}
+        SELECT
+            {_KEYS[by]},
+            count(DISTINCT (harness, session_id)) AS sessions,
+            {_SUMS},
+            round(sum(cost_usd), 6) AS cost_usd,
+            coalesce(sum({" + ".join(TOKEN_COLUMNS)}) FILTER (cost_usd IS NULL), 0)::BIGINT
+                AS unpriced_tokens,
+            internal.common_source(cost_source) AS cost_source,
+            coalesce(sum({" + ".join(TOKEN_COLUMNS)}) FILTER ({_REHYDRATES}), 0)::BIGINT
+                AS rehydration_tokens,
+            round(sum(cost_usd) FILTER ({_REHYDRATES}), 6) AS rehydration_cost_usd
+        FROM {source} LEFT JOIN first_turns USING (harness, session_id)
+        WHERE timestamp >= $since
+        GROUP BY ALL
+        ORDER BY {"day" if by == "day" else "cost_usd DESC NULLS LAST, output_tokens DESC, 1"}
+        """,
+        since=lower_bound(since),
+    )
+    if by == "session":
+        _add_subagents(database, rows, since)
+    return rows
+
+
+def _add_subagents(database: Database, rows: list[Row], since: datetime | None) -> None:
+    totals = database.rows(
+        f"""
+        WITH RECURSIVE {_FAMILIES}
+        SELECT harness, head_id, {_SUMS}, round(sum(cost_usd), 6) AS cost_usd,
+            internal.common_source(cost_source) AS cost_source
+        FROM internal.usage JOIN families USING (harness, session_id)
+        WHERE timestamp >= $since
+        GROUP BY ALL
+        """,
+        since=lower_bound(since),
+    )
+    by_head = {(total.pop("harness"), total.pop("head_id")): total for total in totals}
+    for row in rows:
+        row["with_subagents"] = by_head[row["harness"], row["session_id"]]
+
+
+def totals_by_harness(database: Database) -> dict[str, Row]:
+    rows = database.rows(
+        """
+        SELECT
+            harness,
+            count(DISTINCT session_id) AS sessions,
+            count(*) AS events,
+            count(*) FILTER (action = 'session.handoff') AS handoffs,
+            count(DISTINCT session_id) FILTER (NOT source_present AND source_path IS NOT NULL)
+                AS archived_sessions,
+            max(timestamp) AS last_event_at
+        FROM facts JOIN internal.sessions USING (harness, session_id)
+        GROUP BY harness
+        """
+    )
+    return {row.pop("harness"): row for row in rows}

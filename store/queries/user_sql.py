@@ -1,0 +1,94 @@
+"""A user's own SQL: read-only, fetched whole before anything is printed."""
+
+import re
+from collections.abc import Generator
+from contextlib import contextmanager
+from itertools import dropwhile
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import duckdb
+
+from ...core.errors import BeaconError, reason
+from ..database import Database
+from ..file_copies import copy_rows, register, written_aside
+from ..locks import reading
+
+_READS = (duckdb.StatementType.SELECT, duckdb.StatementType.EXPLAIN)
+_QUERY_START = re.compile(r"\(|(?:pivot|select|from|with)", re.IGNORECASE)
+
+
+class Result(NamedTuple):
+    columns: list[str]
+    rows: list[tuple[Any, ...]]
+
+
+def query(sql: str) -> Result:
+    with _asking(sql) as database:
+        return fetch(database, sql)
+
+
+def query_to_parquet(sql: str, path: Path) -> None:
+    with _asking(sql) as database:
+        write_parquet(database, sql, path)
+
+
+def snapshot(path: Path) -> None:
+    """A copy of the store, which can be held open for as long as anyone likes."""
+    with reading() as database, written_aside(path) as aside:
+        copy_rows(database, aside)
+    register(path)
+
+
+def is_one_query(database: Database, sql: str) -> bool:
+    statements = database.connection.extract_statements(sql)
+    return len(statements) == 1 and _only_reads(statements[0])
+
+
+def fetch(database: Database, sql: str) -> Result:
+    result = database.connection.execute(sql)
+    return Result([column[0] for column in result.description], result.fetchall())
+
+
+def write_parquet(database: Database, sql: str, path: Path) -> None:
+    with written_aside(path) as aside:
+        database.connection.sql(_bare_statement(sql)).write_parquet(str(aside), compression="zstd")
+
+
+@contextmanager
+def _asking(sql: str) -> Generator[Database]:
+    with reading() as database:
+        try:
+            if not is_one_query(database, sql):
+                raise BeaconError(
+                    "`beacon query` runs one SELECT statement, and changes nothing. "
+                    "For anything else, work on a copy: beacon query --snapshot FILE"
+                )
+            database.run("SET TimeZone = 'UTC'")
+            yield database
+        except (OverflowError, ValueError) as error:
+            raise BeaconError(
+                f"the result holds a value that cannot be shown: {reason(error)}. "
+                "Cast its column to text with ::VARCHAR."
+            ) from None
+        except duckdb.Error as error:
+            raise BeaconError(
+                f"the query failed. {str(error).strip()[:1000]}\n"
+                "`beacon query --schema` lists the tables and their columns."
+            ) from None
+
+
+def _bare_statement(sql: str) -> str:
+    """One statement, without the comments before it and whatever follows its semicolon."""
+    text = sql.encode()
+    starts = [at for at, kind in duckdb.tokenize(sql) if kind != duckdb.token_type.comment]
+    starts = list(dropwhile(lambda at: text[at] == ord(";"), starts))
+    return text[starts[0] : next((at for at in starts if text[at] == ord(";")), None)].decode()
+
+
+def _only_reads(statement: duckdb.Statement) -> bool:
+    if statement.type == duckdb.StatementType.MULTI:
+        # A PIVOT first makes a temporary type of its values, and so counts as several statements.
+        return bool(_QUERY_START.match(_bare_statement(statement.query)))
+    # EXPLAIN ANALYZE runs what it explains, but the store is attached read-only as well.
+    return statement.type in _READS

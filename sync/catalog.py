@@ -1,0 +1,184 @@
+"""Which sessions there are: in the runtimes' own stores, and in the archive alone."""
+
+import heapq
+from collections.abc import Collection, Mapping
+from datetime import datetime
+from functools import cached_property, reduce
+from itertools import islice
+from pathlib import Path
+
+import msgspec
+
+from ..core.errors import BeaconError
+from ..core.fs.folders import is_within
+from ..core.fs.layout import store_path
+from ..core.model.event import Session, SessionKey
+from ..core.model.session_lookup import matching, short_ids, the_one
+from ..core.model.times import as_utc
+from ..ingest.pipeline import Pipeline
+from ..runtimes.base.reader import Source
+from ..runtimes.base.spec import Runtime
+from ..runtimes.registry import RUNTIMES, reader_of
+from ..store import reading
+from ..store.forgotten import Forgotten
+from .listing import described, updated_at
+from .poll import Target
+
+LATEST = "latest"
+_MOST_TITLES = 200
+
+
+class Entry(msgspec.Struct, omit_defaults=True, kw_only=True):
+    """A session, in agent-beacon's JSON shape."""
+
+    harness: str
+    id: str
+    title: str | None = None
+    directory: str | None = None
+    branch: str | None = None
+    source_path: str | None = None
+    store: str | None = None
+    updated_at: datetime | None
+    subagent: bool = False
+    parent_id: str | None = None
+    archived: bool = False
+
+    @classmethod
+    def of(cls, session: Session, updated_at: datetime | None, *, archived: bool) -> "Entry":
+        return cls(
+            harness=session.harness,
+            id=session.session_id,
+            title=session.title,
+            directory=session.directory,
+            branch=session.branch,
+            source_path=None if archived else session.source_path,
+            updated_at=updated_at and as_utc(updated_at),
+            subagent=session.relation == "subagent",
+            parent_id=session.parent_session_id,
+            archived=archived,
+        )
+
+
+class Catalog:
+    """Changes nothing. What cannot be read is added to `warnings`."""
+
+    def __init__(self, roots: Mapping[str, Path] | None = None) -> None:
+        self._roots = roots or {}
+        self._sources: dict[str, dict[SessionKey, list[Source]]] = {}
+        self.forgotten = Forgotten.load()
+        self.warnings: list[str] = []
+
+    def sources(self, harness: str | None = None) -> dict[SessionKey, list[Source]]:
+        """Each session that a runtime still has, with its files."""
+        runtimes = (runtime for runtime in RUNTIMES if harness in (None, runtime.harness))
+        return {key: files for runtime in runtimes for key, files in self._of(runtime).items()}
+
+    def _of(self, runtime: Runtime) -> dict[SessionKey, list[Source]]:
+        if runtime.harness not in self._sources:
+            own = self._sources[runtime.harness] = {}
+            root = Target.of(runtime, self._roots.get(runtime.harness)).root
+            for source in reader_of(runtime).discover(runtime.harness, root, self.warnings):
+                key = (source.harness, source.session_id)
+                if source.is_transcript and key not in self.forgotten.sessions:
+                    own.setdefault(key, []).append(source)
+        return self._sources[runtime.harness]
+
+    def entries(
+        self,
+        *,
+        harness: str | None = None,
+        folders: Collection[str] = (),
+        subagents: bool = False,
+        archived: bool = False,
+        limit: int = 0,
+    ) -> list[Entry]:
+        """Newest first. With `folders`, only those that began in one of them or below."""
+
+        def is_wanted(entry: Entry) -> bool:
+            is_below = not folders or is_within(entry.directory, folders)
+            is_forgotten = (entry.harness, entry.parent_id) in self.forgotten.sessions
+            return is_below and (not entry.subagent or (subagents and not is_forgotten))
+
+        present = self.sources(harness)
+        found = (
+            [e for e in self._archive(harness) if (e.harness, e.id) not in present]
+            if archived
+            else []
+        )
+        by_age = sorted((-_updated_at(files).timestamp(), key) for key, files in present.items())
+        # Only the sessions that may be shown are opened for their titles.
+        live = (self._entry(present[key]) for _, key in by_age)
+        newest_first = heapq.merge(live, sorted(found, key=_order), key=_order)
+        return list(islice(filter(is_wanted, newest_first), limit or None))
+
+    def resolve(self, wanted: str, harness: str | None = None) -> SessionKey:
+        """An exact id, or else a unique prefix; in the runtimes' stores, or else in the archive."""
+        if wanted.lower() == LATEST:
+            newest = self.entries(harness=harness, limit=1) or self.entries(
+                harness=harness, archived=True, limit=1
+            )
+            if not newest:
+                raise BeaconError(
+                    "there is no session yet. `beacon status` shows where Beacon looks."
+                )
+            return self._filed_as(newest[0])
+        present = self.sources(harness)
+        if len(found := matching(wanted, present)) == 1:
+            return found[0]
+        titles = {} if found else {(e.harness, e.id): e.title for e in self._archive(harness)}
+        if len(archived := matching(wanted, titles)) == 1:
+            return archived[0]
+        newest = sorted(found or present, key=lambda key: _updated_at(present[key]), reverse=True)
+        opened = {key: self._entry(present[key]) for key in newest[:_MOST_TITLES]}
+        listed = {(entry.harness, entry.id): entry for entry in opened.values()}
+        titles |= {key: entry.title for key, entry in listed.items()}
+        key = the_one(wanted, titles | dict.fromkeys(newest[_MOST_TITLES:]))
+        return self._filed_as(listed[key]) if key in listed else key
+
+    def short_ids(self, *, archived: bool) -> dict[str, str]:
+        """For each session, a prefix that `resolve` takes for it alone."""
+        stored = [entry.id for entry in self._archive(None)] if archived else []
+        return short_ids([*(key[1] for key in self.sources()), *stored])
+
+    def _filed_as(self, entry: Entry) -> SessionKey:
+        """A file that was renamed holds another id than its name says."""
+        key, present = (entry.harness, entry.id), self.sources(entry.harness)
+        holders = (k for k, files in present.items() if files[-1].path == entry.source_path)
+        return key if key in present else next(holders, key)
+
+    @cached_property
+    def _pipeline(self) -> Pipeline:
+        return Pipeline.for_reading()
+
+    def _entry(self, sources: list[Source]) -> Entry:
+        sessions = (described(source, self._pipeline, self.warnings) for source in sources)
+        entry = Entry.of(reduce(Session.merged, sessions), _updated_at(sources), archived=False)
+        entry.store = sources[-1].store
+        return entry
+
+    def _archive(self, harness: str | None) -> list[Entry]:
+        return [entry for entry in self._stored if harness in (None, entry.harness)]
+
+    @cached_property
+    def _stored(self) -> list[Entry]:
+        try:
+            if not store_path().exists():
+                return []
+            with reading() as database:
+                rows = database.rows(
+                    """SELECT harness, session_id, title, directory, branch, parent_session_id,
+                        relation, updated_at
+                    FROM sessions"""
+                )
+        except BeaconError as error:
+            self.warnings.append(str(error))
+            return []
+        return [Entry.of(msgspec.convert(r, Session), r["updated_at"], archived=True) for r in rows]
+
+
+def _updated_at(sources: list[Source]) -> datetime:
+    return max(map(updated_at, sources))
+
+
+def _order(entry: Entry) -> tuple[float, str, str]:
+    return -entry.updated_at.timestamp() if entry.updated_at else 0, entry.harness, entry.id

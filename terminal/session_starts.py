@@ -1,0 +1,44 @@
+"""The sessions that hooks saw start in one of Beacon's terminals.
+
+The hook loads this module, so it uses the standard library alone.
+"""
+
+import json
+import os
+from contextlib import suppress
+
+from ..core.fs.spool import make_private, spool_folder
+
+VARIABLE = "BEACON_TERMINAL"
+
+
+def note_sighting(runtime: str, payload: bytes) -> None:
+    hook, terminal_id = json.loads(payload), os.environ[VARIABLE]
+    if hook.get("hook_event_name") == "SessionStart" and terminal_id.isalnum():
+        make_private(os.path.dirname(path := _path(terminal_id)))
+        with open(os.open(path, os.O_WRONLY | os.O_CREAT | os.O_APPEND, 0o600), "w") as file:
+            file.write(json.dumps([1, runtime, hook.get("source"), hook.get("session_id")]) + "\n")
+
+
+def sighted_session(terminal_id: str, runtime: str) -> str | None:
+    """The first that started there, or a later one that took its place, as after `/clear`."""
+    found = None
+    with suppress(OSError, ValueError), open(_path(terminal_id), "rb") as lines:
+        for _version, name, source, session_id in map(json.loads, lines):
+            # A second start-up is an agent that the first one ran.
+            if name == runtime and not (found and source == "startup"):
+                found = session_id
+    return found
+
+
+def forget_sightings(terminal_id: str) -> None:
+    with suppress(OSError):
+        os.unlink(_path(terminal_id))
+
+
+def sightings_folder() -> str:
+    return os.path.join(os.path.dirname(spool_folder()), "state", "terminals")
+
+
+def _path(terminal_id: str) -> str:
+    return os.path.join(sightings_folder(), terminal_id)

@@ -1,0 +1,113 @@
+"""Who may ask. Other users of the machine can reach the port, and any web page can aim at it."""
+
+import hmac
+import re
+import secrets
+import time
+from datetime import timedelta
+from pathlib import Path
+from urllib.parse import urlencode
+
+from starlette.datastructures import MutableHeaders
+from starlette.requests import HTTPConnection
+from starlette.responses import PlainTextResponse, RedirectResponse, Response
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
+
+from ..core.fs.atomic import beacon_home, replace_file
+from ..core.fs.expiry import remove_expired
+from ..core.fs.layout import state_folder
+from ..core.fs.locks import locked
+
+# Any port, since an SSH tunnel may give the page another than the one that is bound.
+_OUR_HOST = re.compile(r"(?:127\.0\.0\.1|localhost|\[::1\])(?::(\d{1,5}))?", re.IGNORECASE)
+_TICKET = re.compile("[0-9a-f]{64}")
+_TICKET_LIFETIME = timedelta(minutes=2)
+_HEADERS = {
+    "Content-Security-Policy": "default-src 'none'; script-src 'self'; style-src 'self'; "
+    "img-src 'self'; connect-src 'self'; form-action 'self'; base-uri 'none'; "
+    "frame-src 'self'; frame-ancestors 'none'",
+    "X-Content-Type-Options": "nosniff",
+    "Referrer-Policy": "same-origin",
+    "Cache-Control": "no-store",
+}
+
+
+def dashboard_token() -> str:
+    path = beacon_home() / "dashboard.token"
+    with locked(state_folder() / "token.lock", 5):
+        # One that others could read is no secret any more.
+        is_private = path.exists() and not path.stat().st_mode & 0o077
+        if not (is_private and len(path.read_bytes().strip()) >= 32):
+            replace_file(path, f"{secrets.token_urlsafe(32)}\n".encode())
+        return path.read_text(errors="replace").strip()
+
+
+def new_ticket() -> str:
+    """Signs a browser in once: other users can read its command line, so no token goes there."""
+    remove_expired(_tickets_folder(), _TICKET_LIFETIME)
+    ticket = secrets.token_hex(32)
+    replace_file(_tickets_folder() / ticket, b"")
+    return ticket
+
+
+def _tickets_folder() -> Path:
+    return state_folder() / "tickets"
+
+
+def _redeem(ticket: str | None) -> bool:
+    if not ticket or not _TICKET.fullmatch(ticket):
+        return False
+    path = _tickets_folder() / ticket
+    try:
+        age = time.time() - path.stat().st_mtime
+        path.unlink()
+    except OSError:
+        return False
+    return age < _TICKET_LIFETIME.total_seconds()
+
+
+class Guard:
+    def __init__(self, app: ASGIApp, token: str) -> None:
+        self._app, self._token = app, token
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        async def send_with_headers(message: Message) -> None:
+            if message["type"] == "http.response.start":
+                headers = MutableHeaders(scope=message)
+                for name, value in _HEADERS.items():
+                    headers.setdefault(name, value)
+            await send(message)
+
+        answer = None if scope["type"] == "lifespan" else self._answer(HTTPConnection(scope))
+        await (answer or self._app)(scope, receive, send_with_headers)
+
+    def _answer(self, request: HTTPConnection) -> Response | None:
+        """None lets the request through."""
+        host = request.headers.get("host", "")
+        ours = _OUR_HOST.fullmatch(host)
+        # A browser sends no Origin with a plain GET, and always one with a websocket.
+        assumed = f"http://{host}" if request.scope["type"] == "http" else None
+        if not ours or request.headers.get("origin", assumed) != f"http://{host}":
+            return PlainTextResponse("Only this machine's own page may ask.", 403)
+        # A browser shares cookies between the ports of a host.
+        cookie = f"beacon_{ours[1]}"
+        given = request.query_params.get("token")
+        if self._is_token(given) or _redeem(given):
+            rest = urlencode(
+                [pair for pair in request.query_params.multi_items() if pair[0] != "token"]
+            )
+            response = RedirectResponse(f"/?{rest}" if rest else "/", 303)
+            response.set_cookie(cookie, self._token, httponly=True, samesite="strict")
+            return response
+        scheme, _, bearer = request.headers.get("authorization", "").partition(" ")
+        if self._is_token(bearer if scheme.lower() == "bearer" else request.cookies.get(cookie)):
+            return None
+        return PlainTextResponse(
+            "This needs the token. Run `beacon dashboard` for a link that signs you in, or send "
+            "dashboard.token from Beacon's folder as a bearer token.",
+            401,
+            {"WWW-Authenticate": "Bearer"},
+        )
+
+    def _is_token(self, given: str | None) -> bool:
+        return hmac.compare_digest((given or "").encode(errors="replace"), self._token.encode())

@@ -1,0 +1,101 @@
+"""A request's parameters, checked."""
+
+from collections.abc import Generator
+from contextlib import contextmanager
+from datetime import date
+from typing import TypeVar
+
+import msgspec
+from starlette.exceptions import HTTPException
+from starlette.requests import HTTPConnection, Request
+
+from ..core.config.validation import explain
+from ..core.errors import BeaconError
+from ..core.fs.locks import Busy
+from ..core.model.event import SessionKey
+from ..handoff.export.briefing import Briefing
+from ..runtimes.names import harness_name, target_named
+from ..store import Database
+from ..store.database import Row
+from ..store.queries import browsing
+from ..store.queries.browsing import Wanted
+from ..sync.catalog import Catalog
+
+T = TypeVar("T")
+
+_LARGEST = 10**9
+_LARGEST_BODY = 16_384
+
+
+def number(request: HTTPConnection, name: str, default: int | None = None) -> int | None:
+    given = request.query_params.get(name)
+    if given and not (given.isascii() and given.isdigit() and len(given) < len(str(_LARGEST))):
+        raise BeaconError(f'{name} must be a whole number, not "{given}".')
+    return int(given) if given else default
+
+
+def harness(request: Request) -> str | None:
+    return harness_name(request.query_params.get("harness", "")) or None
+
+
+def wanted_sessions(request: Request) -> Wanted:
+    given = request.query_params
+    text, project = given.get("q", "").strip(), given.get("project", "")
+    return Wanted(
+        text, harness(request) or "", project, _day(request, "since"), _day(request, "until")
+    )
+
+
+async def body(request: Request, shape: type[T]) -> T:
+    content = b""
+    async for chunk in request.stream():
+        if len(content := content + chunk) > _LARGEST_BODY:
+            raise HTTPException(413, f"the body is larger than the limit of {_LARGEST_BODY} bytes.")
+    try:
+        return checked(msgspec.json.decode(content or b"{}"), shape)
+    except (ValueError, RecursionError):
+        raise BeaconError(
+            "the body is not JSON. Send an object, as docs/dashboard.md has it."
+        ) from None
+
+
+def checked(given: object, shape: type[T]) -> T:
+    try:
+        return msgspec.convert(given, shape)
+    except msgspec.ValidationError as error:
+        raise BeaconError(explain(error, shape).message) from None
+
+
+def stored_session(request: Request, database: Database) -> tuple[SessionKey, Row]:
+    """The one that the path names."""
+    with or_not_found():
+        key = browsing.stored_session(database, request.path_params["id"], harness(request))
+        return key, browsing.one_session(database, key)
+
+
+def briefing(request: Request, to: str | None, fork: int | None) -> Briefing:
+    """Of the session that the path names."""
+    catalog = Catalog()
+    with or_not_found():
+        own, session_id = catalog.resolve(request.path_params["id"], harness(request))
+    return Briefing(
+        catalog, session_id, harness=own, target=to and target_named(to), from_message=fork
+    )
+
+
+@contextmanager
+def or_not_found() -> Generator[None]:
+    try:
+        yield
+    except Busy:
+        raise
+    except BeaconError as error:
+        raise HTTPException(404, str(error)) from None
+
+
+def _day(request: Request, name: str) -> date | None:
+    given = request.query_params.get(name)
+    try:
+        return date.fromisoformat(given) if given else None
+    except ValueError:
+        raise BeaconError(f'{name} must be a date such as 2026-12-01, not "{given}".') from None

@@ -1,0 +1,147 @@
+"""The routes that start, list and stop terminals. A request only ever chooses from the tables."""
+
+import os
+from collections.abc import Callable
+
+import msgspec
+from starlette.concurrency import run_in_threadpool
+from starlette.exceptions import HTTPException
+from starlette.requests import HTTPConnection, Request
+from starlette.responses import Response
+
+from ..core.config.settings import Carry, config_path, load_config
+from ..core.config.table import Table
+from ..core.errors import BeaconError
+from ..handoff.launch.plan import Launch, plain_plan
+from ..handoff.launch.terminal_programs import hosted, installer
+from ..handoff.launch.terminal_sessions import sessions_held
+from ..runtimes.names import target_named
+from ..store import reading
+from ..store.queries import browsing
+from ..terminal.program import About, Extent, Program, Size
+from ..terminal.terminal import Terminal
+from ..terminal.terminals import Terminals
+from . import params
+from .rendering import as_json
+
+_NOT_INHERITED = (
+    # The receiver sets this for itself, and it would reach the programs that an agent runs.
+    "GRPC_ENABLE_FORK_SUPPORT",
+    # The server's own terminal, if it has one, is not the one that the program is in.
+    "TERM_PROGRAM",
+    "TERM_PROGRAM_VERSION",
+    "TMUX",
+    "TMUX_PANE",
+    "STY",
+    "COLUMNS",
+    "LINES",
+)
+
+Prepared = tuple[Program, About, list[str]]
+
+
+class _Sized(Table, frozen=True, kw_only=True):
+    rows: Extent = 24
+    cols: Extent = 80
+
+
+class _Continuation(_Sized, frozen=True):
+    to: str | None = None
+    carry: Carry | None = None
+    fork_message: int | None = None
+
+
+class _Fresh(_Sized, frozen=True):
+    to: str
+    project: str
+
+
+class _Installation(_Sized, frozen=True):
+    to: str
+
+
+def terminals_of(request: HTTPConnection) -> Terminals:
+    if not load_config().handoff.allow_dashboard_launch:
+        raise HTTPException(
+            503,
+            f"launching is turned off. Set [handoff] allow_dashboard_launch in {config_path()}.",
+        )
+    return request.app.state.terminals
+
+
+def terminal_of(request: HTTPConnection) -> Terminal:
+    if not (terminal := terminals_of(request).find(request.path_params["handle"])):
+        raise HTTPException(404, "that terminal has ended, or the server has restarted since.")
+    return terminal
+
+
+async def continue_session(request: Request) -> Response:
+    terminals, choice = terminals_of(request), await params.body(request, _Continuation)
+
+    def prepare() -> Prepared:
+        briefing = params.briefing(request, choice.to, choice.fork_message)
+        launch = Launch(briefing, carry=choice.carry)
+        launch.prepare()
+        return *hosted(launch.plan, _environment(), launch.brief_id), launch.plan.warnings
+
+    return await _started(terminals, prepare, choice)
+
+
+async def new_terminal(request: Request) -> Response:
+    terminals, choice = terminals_of(request), await params.body(request, _Fresh)
+
+    def prepare() -> Prepared:
+        with reading() as database:
+            is_known = choice.project in browsing.filter_choices(database)[1]
+        if not (is_known and os.path.isabs(choice.project) and os.path.isdir(choice.project)):
+            raise BeaconError(
+                f"{choice.project} is not an existing folder in which a stored session began. "
+                "For any other, use `beacon run` there."
+            )
+        plan = plain_plan(target_named(choice.to), (), choice.project)
+        return *hosted(plan, _environment(), None), plan.warnings
+
+    return await _started(terminals, prepare, choice)
+
+
+async def install(request: Request) -> Response:
+    terminals, choice = terminals_of(request), await params.body(request, _Installation)
+    return await _started(
+        terminals, lambda: (*installer(target_named(choice.to), _environment()), []), choice
+    )
+
+
+async def listing(request: Request) -> Response:
+    running = terminals_of(request).running()
+    held = await run_in_threadpool(sessions_held, [terminal.about for terminal in running])
+    rows = [
+        msgspec.structs.asdict(terminal.about)
+        | {
+            "handle": terminal.handle,
+            "session_id": held.get(terminal.about.id),
+            "viewers": len(terminal.viewers),
+            "attached": any(viewer.is_shell for viewer in terminal.viewers),
+        }
+        for terminal in running
+    ]
+    return as_json({"sessions": rows})
+
+
+async def stop(request: Request) -> Response:
+    terminal = terminal_of(request)
+    await terminal.stop()
+    return as_json({"exit_code": terminal.exit_code})
+
+
+async def _started(terminals: Terminals, prepare: Callable[[], Prepared], size: _Sized) -> Response:
+    terminals.insist_on_room()  # Before a brief is written for nothing.
+    program, about, warnings = await run_in_threadpool(prepare)
+    terminal = await terminals.start(program, about, Size(size.rows, size.cols))
+    return as_json(
+        msgspec.structs.asdict(about) | {"handle": terminal.handle, "warnings": warnings}
+    )
+
+
+def _environment() -> dict[str, str]:
+    inherited = {name: value for name, value in os.environ.items() if name not in _NOT_INHERITED}
+    return {"LANG": "C.UTF-8"} | inherited | {"TERM": "xterm-256color", "COLORTERM": "truecolor"}

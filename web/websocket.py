@@ -1,0 +1,77 @@
+"""The websocket of a terminal. Binary frames are its output and input, and text frames are JSON."""
+
+import asyncio
+from contextlib import suppress
+
+import msgspec
+from starlette.websockets import WebSocket, WebSocketDisconnect
+
+from ..terminal.program import Size
+from ..terminal.terminal import Terminal
+from ..terminal.viewer import Viewer, until_either
+from . import params
+from .terminal_routes import terminal_of
+
+_POLICY_VIOLATION = 1008
+_BULK_BYTES = 2048  # As in static/line.js.
+# An ack can be stuck behind a paste that the program does not read.
+_ACK_SECONDS = 2
+
+
+class _Resize(Size, frozen=True, tag="resize"):
+    pass
+
+
+class _Take(msgspec.Struct, tag="take"):
+    pass
+
+
+class _Ack(msgspec.Struct, tag="ack"):
+    pass
+
+
+async def view(socket: WebSocket) -> None:
+    terminal, given = terminal_of(socket), socket.query_params
+    size = {name: params.number(socket, name) for name in ("rows", "cols") if given.get(name)}
+    viewer = Viewer(params.checked(size, Size))
+    await socket.accept()
+    shared = (socket, terminal, viewer, asyncio.Event())
+    with suppress(WebSocketDisconnect), terminal.watched_by(viewer, takes_control="take" in given):
+        await until_either(_send(*shared), _obey(*shared))
+
+
+async def _send(
+    socket: WebSocket, terminal: Terminal, viewer: Viewer, acked: asyncio.Event
+) -> None:
+    async for message in viewer.messages(terminal.replay):
+        await (
+            socket.send_bytes(message) if isinstance(message, bytes) else socket.send_json(message)
+        )
+        # A browser reads on however far behind its page is, so only an ack can set the pace.
+        if "ack" in socket.query_params and len(message) >= _BULK_BYTES:
+            with suppress(TimeoutError):
+                await asyncio.wait_for(acked.wait(), _ACK_SECONDS)
+            acked.clear()
+    await socket.close()
+
+
+async def _obey(
+    socket: WebSocket, terminal: Terminal, viewer: Viewer, acked: asyncio.Event
+) -> None:
+    while (message := await socket.receive())["type"] == "websocket.receive":
+        if (data := message.get("bytes")) is not None:
+            await terminal.type(viewer, data)
+            continue
+        try:
+            order = msgspec.json.decode(message["text"], type=_Resize | _Take | _Ack)
+        except (ValueError, RecursionError):
+            await socket.close(
+                _POLICY_VIOLATION, "not a resize to 1..1000 rows and cols, nor a take"
+            )
+            return
+        if isinstance(order, _Resize):
+            terminal.resize(viewer, order)
+        elif isinstance(order, _Ack):
+            acked.set()
+        else:
+            terminal.give_control(viewer)
