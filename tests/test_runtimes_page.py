@@ -1,4 +1,4 @@
-"""`docs/runtimes.md` has the runtime and launcher tables. Run this file to write them again."""
+"""Checks the two tables in `docs/reference/runtimes.md`. Run this file to write them again."""
 
 import re
 from pathlib import Path
@@ -6,7 +6,7 @@ from pathlib import Path
 from beacon.runtimes.launchers import LAUNCHERS
 from beacon.runtimes.registry import RUNTIMES
 
-PAGE = Path(__file__).parents[1] / "docs/runtimes.md"
+PAGE = Path(__file__).parents[1] / "docs/reference/runtimes.md"
 TABLE = re.compile(r"^\| Name \| Stored as.*?\n\n", re.MULTILINE | re.DOTALL)
 LAUNCHER_TABLE = re.compile(r"^\| Runtime \| New session.*?\n\n", re.MULTILINE | re.DOTALL)
 

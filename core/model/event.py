@@ -46,7 +46,7 @@ SessionKey = tuple[str, str]
 """`(harness, session_id)`."""
 
 PromptKind = Literal["typed", "queued", "feedback", "answer", "command"]
-"""How a person said it. `docs/runtimes.md` describes each kind."""
+"""How a person said it. See `docs/reference/runtimes.md` for each kind."""
 
 
 class Event(msgspec.Struct, kw_only=True, omit_defaults=True, gc=False):

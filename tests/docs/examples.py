@@ -9,7 +9,8 @@ import shutil
 import subprocess
 from pathlib import Path
 
-from beacon.core.config.settings import Config, config_path, load_config
+from beacon.core.config.settings import Config, load_config
+from beacon.core.fs.layout import config_path
 from beacon.rules.expression import condition_sql
 from beacon.runtimes.names import runtime_named
 from beacon.store.queries import user_sql
@@ -105,6 +106,10 @@ class Reader:
         assert attempted
         assert not failed
 
+    def _python_block(self, text):
+        """A file of the made-up runtime, which `test_contributing.py` runs."""
+        compile(text, example_file(text), "exec")
+
     def _json_block(self, text):
         json.loads(text)
 
@@ -143,6 +148,13 @@ class Reader:
         done = subprocess.run(["/bin/sh", "-ec", command], capture_output=True, text=True)
         assert (done.returncode, done.stderr) == (0, "")
         return done.stdout
+
+
+def example_file(text):
+    """Return the path that a `python` block gives in its first line."""
+    found = re.match(r"# (runtimes/acme/\w+\.py)\n", text)
+    assert found, f"nothing runs this block:\n{text}"
+    return found[1]
 
 
 def _lay_sample(home):

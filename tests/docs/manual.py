@@ -1,4 +1,4 @@
-"""The README and the pages of `docs/`, parsed as GitHub would show them."""
+"""The README and every page under `docs/`, parsed as GitHub would show them."""
 
 import re
 from typing import NamedTuple
@@ -56,5 +56,5 @@ def name_of(page):
     return page.path.name
 
 
-PAGES = [Page(path) for path in [PROJECT / "README.md", *sorted(PROJECT.glob("docs/*.md"))]]
+PAGES = [Page(path) for path in [PROJECT / "README.md", *sorted(PROJECT.glob("docs/**/*.md"))]]
 PAGE = {name_of(page): page for page in PAGES}

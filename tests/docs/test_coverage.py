@@ -44,8 +44,9 @@ def documentation_of(context):
     runtimes = "|".join(runtime.name for runtime in RUNTIMES)
     name = re.sub(rf"(?<=endpoint )({runtimes})\b", "RUNTIME", context.command_path)
     rows = ["|".join(row) for row in table_rows(COMMANDS.text) if name in spans_in(row[0])]
-    assert len(rows) == 1, f"docs/commands.md needs one row for `{name}`"
-    return "".join(PAGE[page].text for page in re.findall(r"\]\(([\w-]+\.md)", rows[0]))
+    assert len(rows) == 1, f"docs/reference/commands.md needs one row for `{name}`"
+    pages = re.findall(r"\]\([\w./]*?([\w-]+\.md)", rows[0])
+    return "".join(PAGE[page].text for page in pages)
 
 
 def test_every_command_and_option_has_help():
@@ -123,8 +124,8 @@ def test_every_variable_that_is_read_is_listed():
 
 
 def test_beacons_folder_is_listed_whole():
-    written = found_in_source(r'beacon_home\(\) / "([\w.-]+)"') | {"spool"}
-    written |= found_in_source(r"dirname\((?:spool\.)?spool_folder\(\)\)}/([\w.-]+)")
+    layout = SOURCES[PROJECT / "core/fs/layout.py"]
+    written = set(re.findall(r'_home\(\)(?: /|,) "([\w.-]+)"', layout))
     rows = table_rows(CONFIGURATION.section("Beacon's folder"))[1:]
     assert {spans_in(row[0])[0].rstrip("/") for row in rows} == written
 

@@ -60,6 +60,7 @@ def test_the_commands_flags_and_targets_in_its_prose_exist(page):
         Block("sh", "curl https://example.com\n"),
         Block("console", '$ beacon query "SELECT 1 AS one"\none\n  2\n'),
         Block("pycon", ">>> 1\n2\n"),
+        Block("python", "print(1)\n"),
         Block("ruby", "puts 1\n"),
     ],
     ids=lambda block: block.text.splitlines()[0],

@@ -2,7 +2,7 @@ import re
 
 import pytest
 
-from tests.docs.manual import PAGE, PAGES, name_of
+from tests.docs.manual import PAGE, PAGES, name_of, table_rows
 from tests.package.project import PACKAGES, PROJECT
 
 BY_PATH = {page.path: page for page in PAGES}
@@ -27,10 +27,21 @@ def test_no_link_anchor_or_path_is_dead(page):
         assert (PROJECT / path).exists(), path
 
 
-def test_every_page_is_at_most_two_links_from_the_readme():
-    near = pages_linked_from(PAGE["README.md"])
-    reached = {PAGE["README.md"], *near}.union(*map(pages_linked_from, near))
+def test_no_two_pages_have_the_same_file_name():
+    assert len(PAGE) == len(PAGES)
+
+
+def test_the_readme_links_to_every_page():
+    reached = {PAGE["README.md"], *pages_linked_from(PAGE["README.md"])}
     assert not [name_of(page) for page in PAGES if page not in reached]
+
+
+def test_the_readme_has_the_speed_figures_of_the_benchmarks_page():
+    header, *rows = table_rows(PAGE["README.md"].section("Speed"))
+    measured = table_rows(PAGE["benchmarks.md"].section("Syncing (`sync`)"))
+    assert rows
+    assert header[1:] == measured[0][1:3]
+    assert not [row for row in rows if row not in [each[:3] for each in measured]]
 
 
 def test_the_readme_fits_two_screens():
@@ -41,4 +52,4 @@ def test_the_pages_that_messages_name_exist():
     sources = (path for package in PACKAGES for path in (PROJECT / package).rglob("*.py"))
     named = {name for path in sources for name in re.findall(r"docs/(\S+\.md)", path.read_text())}
     assert named
-    assert named <= PAGE.keys()
+    assert not [name for name in named if PROJECT / "docs" / name not in BY_PATH]

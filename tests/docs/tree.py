@@ -32,8 +32,10 @@ def options_of(context):
 def _descend(words):
     """The command that the words begin with, and the words after it."""
     context, rest = ROOT, list(words)
+    if rest[:1] == ["--verbose"]:
+        assert rest.pop(0) in options_of(ROOT)
     while isinstance(context.command, click.Group) and rest and not rest[0].startswith("-"):
-        name = rest.pop(0).replace("RUNTIME", RUNTIMES[0].name)
+        name = rest.pop(0).replace("RUNTIME", RUNTIMES[0].name).replace("COMMAND", "sync")
         command = context.command.get_command(context, name)
         assert command, f"`{context.command_path}` has no command `{name}`"
         context = _context(command, name, context)

@@ -1,4 +1,4 @@
-"""Ten million generated events from 200 hosts. It prints the times that docs/fleet.md gives."""
+"""Ten million generated events from 200 hosts. It prints the times in docs/benchmarks.md."""
 
 import time
 from importlib import resources

@@ -222,7 +222,7 @@ def test_the_example_is_not_installed_and_works_once_added(home):
 
 
 def test_the_manual_lists_every_rule_and_its_own_rule_passes(home):
-    manual = (ROOT / "docs/rules.md").read_text()
+    manual = (ROOT / "docs/reference/rules.md").read_text()
     listed = re.findall(r"^\| `(beacon-[\w-]+)` \| (\w+) \| (.+) \|$", manual, re.MULTILINE)
     assert sorted(listed) == sorted((r["id"], r["severity"], r["title"]) for r in RULES)
     whole_rule = re.search(r"```yaml\n(id: .*?)```", manual, re.DOTALL)[1]
