@@ -18,7 +18,7 @@ Run = Callable[..., str]
 """`run(home, *arguments)` runs `beacon` in that home, and returns what it printed."""
 
 _CARRIES = ("metadata", "distilled", "distilled_tail", "full", "full_cache")
-_MOST_BYTES = 48 * 1024
+_MAX_BYTES = 48 * 1024
 _SECTION_OF = {
     "mission": "Where it stood",
     "constraint": "Requests",
@@ -95,7 +95,7 @@ def _check(home: Path, truth: Json, last_hops: dict[str, str], run: Run, origin:
     for (session_id, carry), exported in exports.items():
         if exported["from"] != origin:
             found.append(f"{session_id}: the brief came from {exported['from']}")
-        if not carry and len(exported["brief"].encode()) > _MOST_BYTES:
+        if not carry and len(exported["brief"].encode()) > _MAX_BYTES:
             found.append(f"{session_id}: the brief is over 48 KiB")
         found += [
             "{session_id}: {} holds the {kind} in the {where}".format(carry or "it", **secret)

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 _DECIMALS = {"s": 3, "ms": 1, "MB": 1}
-_MOST_NOTES = 20
+_MAX_NOTES = 20
 
 
 @dataclass(frozen=True)
@@ -54,9 +54,9 @@ def table(rows: Sequence[Row]) -> str:
     lines.insert(1, f"|{'|'.join('-' * (width + 2) for width in widths)}|")
     for row in rows:
         if row.notes:
-            lines += ["", f"{row.measure}:", *(f"- {note}" for note in row.notes[:_MOST_NOTES])]
-        if len(row.notes) > _MOST_NOTES:
-            lines.append(f"- and {len(row.notes) - _MOST_NOTES:,} more")
+            lines += ["", f"{row.measure}:", *(f"- {note}" for note in row.notes[:_MAX_NOTES])]
+        if len(row.notes) > _MAX_NOTES:
+            lines.append(f"- and {len(row.notes) - _MAX_NOTES:,} more")
     return "\n".join(lines)
 
 

@@ -7,12 +7,13 @@ from pathlib import Path
 
 import click
 
-from ..core.config.settings import config_path, load_config
+from ..core.config.settings import load_config
 from ..core.errors import BeaconError
+from ..core.fs.layout import config_path
 from ..core.model.decoding import Json
 from ..core.model.finding import SEVERITIES, Finding, Severity, at_least
 from ..core.model.text import one_line
-from ..core.model.to_agent_beacon import gist
+from ..core.model.to_agent_beacon import summary_value
 from ..handoff.lineage.chains import chains
 from ..handoff.lineage.drawing import as_tree
 from ..store import reading
@@ -111,7 +112,7 @@ def show_findings(findings: Sequence[Finding], as_json: bool = False) -> None:
             (
                 (
                     *(each.alert_id[:8], when(each.timestamp), each.severity, each.rule_id),
-                    *(each.harness, each.session_id, "".join(map(gist, each.events[-1:]))),
+                    *(each.harness, each.session_id, "".join(map(summary_value, each.events[-1:]))),
                 )
                 for each in findings
             ),
@@ -124,4 +125,4 @@ def show_findings(findings: Sequence[Finding], as_json: bool = False) -> None:
 def _step(event: Json) -> tuple[str, ...]:
     time = event["timestamp"][:19].replace("T", " ")
     names = (event["harness"]["name"], event.get("session", {}).get("id", ""))
-    return time, *names, event["event"]["action"], gist(event)
+    return time, *names, event["event"]["action"], summary_value(event)

@@ -3,7 +3,7 @@
 import click
 
 from ..handoff.auto.find_session import directory_of, sessions_meant
-from ..handoff.auto.session import Status
+from ..handoff.auto.session import AutoStatus
 from ..sync.catalog import Catalog
 from .options import json_option
 from .output import say, say_json
@@ -56,7 +56,7 @@ def unblock(session: str | None) -> None:
     say(f"The tools of {chosen.id} are not blocked, and stay so for this context window.")
 
 
-def _described(found: Status) -> dict[str, str | None]:
+def _described(found: AutoStatus) -> dict[str, str | None]:
     size = f" of {found.window:,}" if found.window else ""
     unset = f"none for this window; set one with `{found.window} = TOKENS` under "
     unset += "[auto_handoff.thresholds] in Beacon's config.toml"

@@ -5,7 +5,7 @@ from importlib.metadata import version
 
 import click
 
-from ..core.config.settings import config_path
+from ..core.fs.layout import config_path
 from ..deploy.capture import inspection
 from ..service.doctor import diagnose, server_health
 from ..service.status import status as store_status

@@ -8,7 +8,7 @@ from decimal import Decimal
 from typing import Any, cast
 
 from ..core.model.text import printable, to_json
-from ..store.queries.user_sql import Result
+from ..store.queries.user_sql import QueryResult
 from .output import cell_text, table_lines
 
 FORMATS = ("table", "json", "jsonl", "csv")
@@ -17,7 +17,7 @@ _FORMULA_STARTS = ("=", "+", "-", "@")
 _WIDEST_CELL = 200
 
 
-def formatted(result: Result, name: str) -> Iterator[str]:
+def formatted(result: QueryResult, name: str) -> Iterator[str]:
     if name == "table":
         yield from (f"{line}\n" for line in table_lines(result.columns, result.rows, _WIDEST_CELL))
     elif name == "csv":
@@ -28,7 +28,7 @@ def formatted(result: Result, name: str) -> Iterator[str]:
         yield "[" + ",\n ".join(_objects(result)) + "]\n"
 
 
-def _objects(result: Result) -> Iterator[str]:
+def _objects(result: QueryResult) -> Iterator[str]:
     keys: list[str] = []
     for column in result.columns:
         while column in keys:

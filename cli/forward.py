@@ -5,8 +5,9 @@ import sys
 import click
 
 from ..core.config.destinations import Forward
-from ..core.config.settings import config_path, load_config
+from ..core.config.settings import load_config
 from ..core.errors import BeaconError
+from ..core.fs.layout import config_path
 from ..service import forwarding
 from .options import json_option
 from .output import count, say, say_json, say_table, warn, when
@@ -30,7 +31,7 @@ def run() -> None:
 @json_option
 def status(as_json: bool) -> None:
     """Show each destination's lag and last error."""
-    found = forwarding.standings(load_config().forward)
+    found = forwarding.destination_statuses(load_config().forward)
     if as_json:
         say_json(found)
     elif found:

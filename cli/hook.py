@@ -13,9 +13,10 @@ import sys
 import time
 
 from ..core.fs import spool
+from ..core.fs.layout import armed_folder
 
-MOST_BYTES = 32 << 20
-MOST_SECONDS = 2.0
+MAX_BYTES = 32 << 20
+MAX_SECONDS = 2.0
 
 
 def main() -> None:
@@ -60,20 +61,20 @@ def _has_hooks(name: str) -> bool:
 
 
 def _on_session_start(name: str, payload: bytes) -> None:
-    # The folder and the variable are those of modules that are too slow to import just to ask.
-    if os.path.isdir(f"{os.path.dirname(spool.spool_folder())}/armed"):
+    # These modules are slow to import, so first see whether there is anything for them to do.
+    if os.path.isdir(armed_folder()):
         from ..handoff.delivery.claim import deliver
 
         deliver(name, payload)
     if "BEACON_TERMINAL" in os.environ:
-        from ..terminal.session_starts import note_sighting
+        from ..terminal.session_starts import note_session_start
 
-        note_sighting(name, payload)
+        note_session_start(name, payload)
 
 
 def _read_input() -> bytes:
     """What has come by the deadline, since a caller may never close its end."""
-    deadline = time.monotonic() + MOST_SECONDS
+    deadline = time.monotonic() + MAX_SECONDS
     chunks: list[bytes] = []
     size = 0
     while (left := deadline - time.monotonic()) > 0 and select.select([0], [], [], left)[0]:
@@ -81,10 +82,10 @@ def _read_input() -> bytes:
             break
         size += len(chunk)
         # The excess is still read, so that the agent does not meet a broken pipe.
-        if size <= MOST_BYTES:
+        if size <= MAX_BYTES:
             chunks.append(chunk)
-    if size > MOST_BYTES:
-        raise ValueError(f"the payload is over the limit of {MOST_BYTES >> 20} MiB")
+    if size > MAX_BYTES:
+        raise ValueError(f"the payload is over the limit of {MAX_BYTES >> 20} MiB")
     return b"".join(chunks)
 
 

@@ -14,7 +14,7 @@ from ..core.errors import BeaconError
 from ..core.model.text import one_line, printable
 from ..handoff.export.briefing import Briefing
 from ..handoff.git import project_root
-from ..handoff.launch.plan import Launch, Plan, plain_plan, reopening_plan
+from ..handoff.launch.plan import Launch, LaunchPlan, plain_plan, reopening_plan
 from ..runtimes.names import target_named
 from ..runtimes.registry import BY_HARNESS
 from ..sync.catalog import Catalog, Entry
@@ -29,7 +29,7 @@ from .session_options import (
 )
 from .starting import attach_option, start
 
-_MOST_TO_PICK_FROM = 15
+_MAX_TO_PICK_FROM = 15
 _print_option = click.option(
     "--print", "only_show", is_flag=True, help="Show the plan. Write, record and start nothing."
 )
@@ -150,7 +150,7 @@ def run(
         start(plan, launch and launch.brief_id, attach)
 
 
-def _show(plan: Plan, only_show: bool, as_json: bool) -> None:
+def _show(plan: LaunchPlan, only_show: bool, as_json: bool) -> None:
     if as_json:
         say_json(to_builtins(plan))
         return
@@ -179,7 +179,7 @@ def _pick(catalog: Catalog, harness: str | None) -> Entry:
         raise BeaconError('name a session, or "latest". `beacon handoff list` shows them.')
     project = project_root(Path(os.getcwd()))
     entries = catalog.entries(
-        harness=harness, folders=[str(project)], archived=True, limit=_MOST_TO_PICK_FROM
+        harness=harness, folders=[str(project)], archived=True, limit=_MAX_TO_PICK_FROM
     )
     if not entries:
         raise BeaconError(f"no session began in {project}. `beacon handoff list` shows the others.")

@@ -13,7 +13,7 @@ from ..core.model.text import printable
 from ..handoff.notes.draft import Draft
 from ..handoff.notes.priming import prime as priming_text
 from ..handoff.notes.projects import all_projects, find_project
-from ..handoff.notes.storage import refuse_unless_sound, save_note
+from ..handoff.notes.storage import require_valid, save_note
 from ..sync.catalog import Catalog
 from .options import json_option, session_harness_option
 from .output import say, say_json, say_table, warn
@@ -40,7 +40,7 @@ def save(
 ) -> None:
     """Check, redact and keep a handoff that an agent drafted, and print its path."""
     text = read_text(file, 64 * 1024)
-    refuse_unless_sound(text, file)
+    require_valid(text, file)
     source = _session_named(session, harness) if session else None
     say(str(save_note(Draft(text), slug, project=project, key=key, cutoff=cutoff, session=source)))
 

@@ -7,7 +7,7 @@ from typing import TypeVar
 
 import click
 
-from ..core.fs.atomic import expanded
+from ..core.fs.files import expanded
 from ..core.model.times import parse_moment
 from ..runtimes.names import harness_name, runtime_named
 from ..runtimes.registry import RUNTIMES

@@ -9,7 +9,7 @@ import click
 from ..core.errors import BeaconError
 from ..core.fs.textfile import read_stdin
 from ..forward.fleet import queries as lake
-from ..store.file_copies import written_aside
+from ..store.file_copies import replacing_user_file
 from ..store.queries import user_sql
 from ..store.queries.schema_docs import public_schema
 from .formats import FORMATS, formatted
@@ -83,10 +83,10 @@ def _answer(sql: str, format_name: str, output: Path | None, location: str | Non
     _write(result, format_name, output)
 
 
-def _write(result: user_sql.Result, format_name: str, output: Path | None) -> None:
+def _write(result: user_sql.QueryResult, format_name: str, output: Path | None) -> None:
     pieces = formatted(result, format_name)
     if output:
-        with written_aside(output) as aside, aside.open("w", encoding="utf-8") as file:
+        with replacing_user_file(output) as aside, aside.open("w", encoding="utf-8") as file:
             file.writelines(pieces)
     else:
         sys.stdout.writelines(pieces)
@@ -98,7 +98,7 @@ def _describe(format_name: str, output: Path | None) -> None:
     columns = public_schema()
     if output or format_name != "table":
         rows = [tuple(row.values()) for row in columns]
-        _write(user_sql.Result(list(columns[0]), rows), format_name, output)
+        _write(user_sql.QueryResult(list(columns[0]), rows), format_name, output)
         return
     for table, about in {row["table"]: row["table_description"] for row in columns}.items():
         say(f"{table}: {about}")

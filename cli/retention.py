@@ -15,7 +15,7 @@ from ..service.retention.external_copies import Copy
 from .options import converted, harness_option, json_option
 from .output import say, say_json, table_lines, warn, when
 
-_MOST_LISTED = 20
+_MAX_LISTED = 20
 _HOLDERS = {
     "backup": "backup",
     "forwarded": "forwarded to",
@@ -104,7 +104,7 @@ def redact(as_json: bool) -> None:
 
 
 def _confirm(chosen: Sequence[forgetting.Chosen], projects: Sequence[str]) -> None:
-    rows = [(c.session_id, c.harness, when(c.updated_at), c.title) for c in chosen[:_MOST_LISTED]]
+    rows = [(c.session_id, c.harness, when(c.updated_at), c.title) for c in chosen[:_MAX_LISTED]]
     lines = [*table_lines(("SESSION", "RUNTIME", "UPDATED (UTC)", "TITLE"), rows, 60)]
     lines += [f"and {len(chosen) - len(rows):,} more"] * (len(chosen) > len(rows))
     lines += [f"and every note of the project {name}" for name in projects]

@@ -5,6 +5,7 @@ import sys
 
 import click
 
+from ..core import log
 from ..core.errors import BeaconError, reason
 from .lazy import LazyGroup
 from .output import warn
@@ -42,8 +43,13 @@ _COMMANDS = {
     cls=LazyGroup, lazy=_COMMANDS, context_settings={"help_option_names": ["-h", "--help"]}
 )
 @click.version_option(package_name="beacon-endpoint", prog_name="beacon")
-def beacon() -> None:
+@click.option(
+    "--verbose", is_flag=True, help="Log what Beacon does to stderr, as BEACON_LOG=debug does."
+)
+def beacon(verbose: bool) -> None:
     """Keep what your coding agents did, and follow work from one agent to the next."""
+    if verbose:
+        log.start()
 
 
 def main() -> None:
@@ -51,6 +57,7 @@ def main() -> None:
     # Imports make many objects and no garbage; collecting at the usual pace slows them by a third.
     gc.set_threshold(50_000)
     prepare_streams()
+    log.start_if_asked()
     try:
         code = _run()
     except OSError:  # The message about an error could not be written either.
@@ -72,6 +79,7 @@ def _run() -> int:
     except click.ClickException as error:
         error.show()
     except BeaconError as error:
+        log.failure("the command failed", error)
         warn(str(error), "error")
     except click.Abort:
         return 130
@@ -90,5 +98,6 @@ def _run() -> int:
         warn("there is not enough memory. Ask for less at once, or raise `ulimit -v`.", "error")
         code = 1
     except OSError as error:
+        log.failure("the command failed", error)
         warn(f"{error.filename or 'input or output'}: {reason(error)}.", "error")
     return 1

@@ -6,10 +6,11 @@ from pathlib import Path
 
 import click
 
+from ..core.fs.layout import rules_folder
 from ..core.model.text import one_line
 from ..rules.cache import PACK
 from ..rules.fields import fields as rule_fields
-from ..rules.library import load_installed, rules_folder
+from ..rules.library import load_installed
 from ..rules.lint import Verdict
 from ..service import rule_management
 from .options import json_option

@@ -8,7 +8,7 @@ import click
 
 from ..core.model.times import iso, parse_duration
 from ..deploy.schedule import manage as schedules
-from ..deploy.schedule.job import Installed, Scope, spelled
+from ..deploy.schedule.job import Installed, Scope, format_interval
 from ..runtimes.base.spec import Runtime
 from ..runtimes.names import runtime_named
 from .options import complete_runtime, json_option
@@ -45,7 +45,7 @@ def install(harness: str | None, every: str, scheduler: str, only_print: bool) -
         return
     done = schedules.install(scope, interval, scheduler)
     verb = "Scheduled" if done.changed else "Already scheduled"
-    say(f"{verb}: {_title(scope)}, every {spelled(interval)}, with {done.scheduler}.")
+    say(f"{verb}: {_title(scope)}, every {format_interval(interval)}, with {done.scheduler}.")
     for other in done.also_under:
         only = f" --harness {scope.name}" if scope else ""
         warn(
@@ -94,7 +94,7 @@ def _title(scope: Scope) -> str:
 
 
 def _summary(job: Installed) -> str:
-    when = f"every {spelled(job.every)}" if job.every else "at times of your own"
+    when = f"every {format_interval(job.every)}" if job.every else "at times of your own"
     return f"{_title(job.scope)}, {when}, with {job.scheduler}"
 
 

@@ -9,6 +9,7 @@ from ..core.model.session_lookup import short_ids
 from ..core.model.text import one_line
 from ..store import reading
 from ..store.queries import search as searching
+from ..store.sessions import session_titles
 from .options import as_utf8, converted, harness_option, json_option, since_option
 from .output import say, say_json, when
 
@@ -31,9 +32,7 @@ def search(
         matches = searching.search(
             database, text, harness=harness, directory=folder, since=since, limit=limit
         )
-        short = short_ids(
-            row[0] for row in database.run("SELECT session_id FROM internal.sessions")
-        )
+        short = short_ids(session_id for _, session_id in session_titles(database))
     if as_json:
         say_json(matches)
         return

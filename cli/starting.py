@@ -13,12 +13,12 @@ from ..core.config.settings import load_config
 from ..core.errors import BeaconError
 from ..core.model.text import one_line, printable
 from ..handoff.launch.foreground import run_in_foreground
-from ..handoff.launch.plan import Plan
-from ..handoff.launch.terminal_programs import hosted
+from ..handoff.launch.plan import LaunchPlan
+from ..handoff.launch.terminal_programs import agent_program
 from ..handoff.launch.terminal_sessions import reopening
 from ..terminal.attach.client import NotAttached, ServerGone, run_attached
 from ..terminal.attach.console import is_interactive
-from ..terminal.program import About
+from ..terminal.program import TerminalInfo
 from ..terminal.session_starts import VARIABLE
 from .output import say, warn
 
@@ -31,7 +31,7 @@ attach_option = click.option(
 )
 
 
-def start(plan: Plan, brief_id: str | None, attach: bool | None) -> None:
+def start(plan: LaunchPlan, brief_id: str | None, attach: bool | None) -> None:
     """Exits with the agent's code, or with 1 if a signal ended it."""
     if plan.paste:
         say(f"This program takes no first prompt. Paste this into it:\n\n{printable(plan.paste)}\n")
@@ -42,12 +42,12 @@ def start(plan: Plan, brief_id: str | None, attach: bool | None) -> None:
     sys.exit(code)
 
 
-def _run(plan: Plan, brief_id: str | None, attach: bool | None) -> int:
+def _run(plan: LaunchPlan, brief_id: str | None, attach: bool | None) -> int:
     is_wanted = load_config().terminal.attach if attach is None else attach
     # Inside one of the server's terminals, it can be joined already.
     if not (is_wanted and is_interactive()) or VARIABLE in os.environ:
         return run_in_foreground(plan)
-    program, about = hosted(plan, os.environ, brief_id)
+    program, about = agent_program(plan, os.environ, brief_id)
     try:
         code = run_attached(program, about)
     except NotAttached as why:
@@ -59,7 +59,7 @@ def _run(plan: Plan, brief_id: str | None, attach: bool | None) -> int:
     return code if code >= 0 else 1
 
 
-def _offer_to_reopen(about: About) -> Plan:
+def _offer_to_reopen(about: TerminalInfo) -> LaunchPlan:
     click.echo(err=True)
     gone = "Beacon's server stopped, and the agent with it."
     if not (plan := reopening(about)) or not plan.source:

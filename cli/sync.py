@@ -104,13 +104,13 @@ def _summary_of_all(done: Round) -> dict[str, object]:
 
 def _print_events(targets: Sequence[Target]) -> int:
     from ..core.model.text import to_json
-    from ..core.model.to_agent_beacon import to_wire
+    from ..core.model.to_agent_beacon import to_agent_beacon
     from ..sync.printing import every_event
 
     warnings: list[str] = []
     problems: list[str] = []
     for sequence, event in enumerate(every_event(targets, warnings, problems), 1):
-        print(to_json(to_wire(event) | {"sequence": sequence}))
+        print(to_json(to_agent_beacon(event) | {"sequence": sequence}))
     _complain(warnings, problems)
     return 1 if problems else 0
 

@@ -10,8 +10,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from ..core.errors import BeaconError
-from ..core.fs.atomic import beacon_home, expanded
-from ..core.fs.layout import store_path
+from ..core.fs.files import expanded
+from ..core.fs.layout import beacon_home, store_path
 from ..runtimes.environment import PATH_VARIABLES
 from ..store.database import attachable
 

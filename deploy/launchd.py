@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 from xml.parsers.expat import ExpatError
 
-from ..core.fs.atomic import private_folder
+from ..core.fs.files import private_folder
 from . import owned_files
 from .command import Command
 from .system import SystemProgram

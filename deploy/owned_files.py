@@ -5,7 +5,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from ..core.errors import BeaconError
-from ..core.fs.atomic import replace_file
+from ..core.fs.files import replace_file
 
 _OWNER = "Written by Beacon, format"
 MARK = f"{_OWNER} 1. Installing again replaces this file."

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from ..core.errors import BeaconError, reason
 from ..core.model.text import one_line
 
-_PATIENCE_SECONDS = 60
+_TIMEOUT_SECONDS = 60
 
 
 @dataclass(frozen=True)
@@ -37,7 +37,7 @@ class SystemProgram:
                 capture_output=True,
                 # Some failures can be told apart only by their English text.
                 env={**os.environ, "LC_ALL": "C"},
-                timeout=_PATIENCE_SECONDS,
+                timeout=_TIMEOUT_SECONDS,
             )
         except (OSError, subprocess.TimeoutExpired) as error:
             raise BeaconError(f"cannot run {self.name}: {reason(error)}. {self.advice}") from error

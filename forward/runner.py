@@ -13,7 +13,7 @@ from ..core.model.times import now
 from ..store import reading
 from ..store.change_feed import changes_after
 from ..store.stamp import Stamp
-from .checkpoints import Progress, load_progress, progress_path
+from .checkpoints import Checkpoint, checkpoint_path, load_checkpoint
 from .destinations.protocol import Destination, Rejected, Unavailable
 from .shutdown import allowing_exit, delaying_exit
 from .strip_text import strip_text
@@ -31,14 +31,14 @@ def open_destination(forward: Forward) -> Destination:
     return import_module(_MODULE_OF[forward.kind], __package__).open_destination(forward)
 
 
-def pump(
+def run_destination(
     forward: Forward, to_sql: ToSql, deadline: float | None, *, queues: bool
-) -> Progress | None:
+) -> Checkpoint | None:
     """None if another is at it, unless this `queues`. No batch is begun after `deadline`."""
-    path = progress_path(forward)
+    path = checkpoint_path(forward)
     try:
         with locked(path.with_suffix(".lock"), 600 if queues else 0):
-            progress = load_progress(forward, Stamp.load())
+            progress = load_checkpoint(forward, Stamp.load())
             try:
                 with delaying_exit():
                     condition = forward.filter and to_sql(forward.filter)
@@ -52,11 +52,11 @@ def pump(
     except Busy:
         return None
     except BeaconError as error:
-        return Progress(last_error=reason(error))
+        return Checkpoint(last_error=reason(error))
 
 
 def _send_batches(
-    forward: Forward, condition: str | None, progress: Progress, deadline: float | None
+    forward: Forward, condition: str | None, progress: Checkpoint, deadline: float | None
 ) -> None:
     with closing(open_destination(forward)) as destination:
         while progress.revision < Stamp.load().revision:
@@ -78,6 +78,6 @@ def _send_batches(
                 progress.last_error = f"a batch was refused for good, and set aside: {error}"
             progress.revision = changes.until
             with allowing_exit():
-                save_state(progress_path(forward), progress)
+                save_state(checkpoint_path(forward), progress)
             if deadline and time.monotonic() > deadline:
                 return

@@ -10,7 +10,7 @@ from collections.abc import Generator
 from contextlib import contextmanager
 from importlib import import_module
 
-_PATIENCE_SECONDS = 60
+_TIMEOUT_SECONDS = 60
 _at_work: dict[int, threading.Lock] = {}
 
 
@@ -43,7 +43,7 @@ def _hold_every_thread() -> None:
     held: set[int] = set()
     while threads := _at_work.copy().keys() - held:
         for thread in threads:
-            _at_work[thread].acquire(timeout=_PATIENCE_SECONDS)
+            _at_work[thread].acquire(timeout=_TIMEOUT_SECONDS)
         held |= threads
 
 

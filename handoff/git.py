@@ -6,13 +6,13 @@ from pathlib import Path
 from typing import NamedTuple
 
 from ..core.errors import BeaconError
-from ..core.fs.atomic import cannot_write
+from ..core.fs.files import cannot_write
 
-_PATIENCE_SECONDS = 5
+_TIMEOUT_SECONDS = 5
 _NO_PROGRAMS = {"core.fsmonitor": "false", "core.hooksPath": os.devnull}
 
 
-class Status(NamedTuple):
+class GitStatus(NamedTuple):
     branch: str
     uncommitted: list[str]
 
@@ -28,7 +28,7 @@ def project_of(directory: str | None) -> str | None:
     return directory and str(project_root(Path(os.path.realpath(directory))))
 
 
-def status_of(directory: Path) -> Status | None:
+def status_of(directory: Path) -> GitStatus | None:
     """None outside a repository, and where git is missing, slow or refuses."""
     listed = _git(directory, {}, "config", "--null", "--name-only", "--list")
     if listed is None:
@@ -47,7 +47,7 @@ def status_of(directory: Path) -> Status | None:
         for line in lines
         if line[0] in fields_before_path
     ]
-    return Status(branch, paths)
+    return GitStatus(branch, paths)
 
 
 def exclude_from_git(root: Path, pattern: str) -> None:
@@ -90,7 +90,7 @@ def _git(directory: Path, settings: dict[str, str], *arguments: str) -> str | No
             env=environment,
             stdin=subprocess.DEVNULL,
             capture_output=True,
-            timeout=_PATIENCE_SECONDS,
+            timeout=_TIMEOUT_SECONDS,
             check=True,
         )
     except (OSError, ValueError, subprocess.SubprocessError):

@@ -5,24 +5,25 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from ..core.model.event import HANDOFF, Event, SessionKey
-from ..core.model.times import CLOCK_SLACK, as_utc, lower_bound
+from ..core.model.times import CLOCK_SLACK, as_utc, to_store_time
 from ..ingest.pipeline import link_from
 from ..store import Database
 from ..store.batch import Batch
+from ..store.brief_uses import BriefUse, add_brief_uses, brief_uses
 from ..store.events import events_where
 from ..store.issued_briefs import Issued, load_records, recorded_ids, save_record
 from ..store.writer import Writer
 from .git import project_of
 
 
-class Uptake(NamedTuple):
+class Sighting(NamedTuple):
     issued: Issued
     event: Event
     """The link that was claimed, or the event that showed the brief's id."""
     verified: bool
 
 
-def settle_uptakes(writer: Writer) -> None:
+def verify_briefs(writer: Writer) -> None:
     """Links go in before the uptakes that explain them, so a crash between loses neither."""
     if not (ids := recorded_ids()):
         return
@@ -37,20 +38,18 @@ def settle_uptakes(writer: Writer) -> None:
     if sightings:
         writer.commit(batch.stage())
     with writer.transaction() as database:
-        database.insert("internal.uptakes", list(map(_row, uptakes)))
+        add_brief_uses(database, list(map(_row, uptakes)))
 
 
-def _new_uptakes(database: Database, ids: set[str]) -> Iterator[Uptake]:
+def _new_uptakes(database: Database, ids: set[str]) -> Iterator[Sighting]:
     seen: set[str] = set()
     verified: set[tuple[SessionKey, SessionKey]] = set()
-    for brief_id, *ends, is_verified in database.run(
-        """SELECT brief_id, source_harness, source_session_id, harness, session_id, verified
-        FROM internal.uptakes"""
-    ):
-        seen.add(brief_id)
-        if is_verified:
-            ids.discard(brief_id)
-            verified.add(((ends[0], ends[1]), (ends[2], ends[3])))
+    for use in brief_uses(database):
+        seen.add(use.brief_id)
+        if use.verified:
+            ids.discard(use.brief_id)
+            source = use.source_harness, use.source_session_id
+            verified.add((source, (use.harness, use.session_id)))
     records = load_records(ids)
     if not records:
         return
@@ -70,7 +69,7 @@ def _new_uptakes(database: Database, ids: set[str]) -> Iterator[Uptake]:
     for issued in records:
         first = next((e for e in sightings[issued.brief_id] if _can_take(issued, e)), None)
         if first and issued.brief_id not in seen:
-            yield Uptake(issued, first, verifies(issued, first))
+            yield Sighting(issued, first, verifies(issued, first))
             if _is_target(issued, first):
                 verified.add(_ends(issued, first))
         if not first or not _is_target(issued, first):
@@ -81,7 +80,7 @@ def _new_uptakes(database: Database, ids: set[str]) -> Iterator[Uptake]:
         )
         if link := next(fitting, None):
             verified.add(_ends(issued, link))
-            yield Uptake(issued, link, True)
+            yield Sighting(issued, link, True)
 
 
 def _clues(database: Database, records: list[Issued]) -> list[Event]:
@@ -89,7 +88,7 @@ def _clues(database: Database, records: list[Issued]) -> list[Event]:
         database,
         """timestamp >= $since AND withdrawn IS NULL
             AND (brief_id IS NOT NULL OR action = 'session.handoff')""",
-        since=lower_bound(records[0].issued_at - CLOCK_SLACK),
+        since=to_store_time(records[0].issued_at - CLOCK_SLACK),
     )
 
 
@@ -122,13 +121,6 @@ def _ends(issued: Issued, event: Event) -> tuple[SessionKey, SessionKey]:
     return _source(issued), (event.harness, event.session_id)
 
 
-def _row(uptake: Uptake) -> dict[str, object]:
+def _row(uptake: Sighting) -> BriefUse:
     issued, event, verified = uptake
-    return {
-        "brief_id": issued.brief_id,
-        "source_harness": issued.source_harness,
-        "source_session_id": issued.source_session_id,
-        "harness": event.harness,
-        "session_id": event.session_id,
-        "verified": verified,
-    }
+    return BriefUse(issued.brief_id, *_source(issued), *event.session, verified)

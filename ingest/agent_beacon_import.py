@@ -8,7 +8,7 @@ from ..core.model.decoding import Json, as_list, as_object, as_text
 from ..core.model.event import Event, Item, Session, category_of
 from ..core.model.from_agent_beacon import leaves, typed_fields
 from ..core.model.ids import UNSHARED, event_ids, fingerprint
-from ..core.model.times import moment_of
+from ..core.model.times import parse_timestamp
 from ..core.model.to_agent_beacon import COLUMN_OF, CONSTANTS
 from ..runtimes.names import harness_name
 
@@ -28,7 +28,7 @@ _USAGE_COLUMNS = (*ev.TOKEN_COLUMNS, "cache_write_1h_tokens", "reasoning_tokens"
 def items_of(line: Json) -> list[Item]:
     """Raises ValueError for a line that is not such an event."""
     given = typed_fields(line)
-    time = moment_of(given.pop("timestamp", None))
+    time = parse_timestamp(given.pop("timestamp", None))
     if not (time and given.get("event.action") and given.get("harness.name")):
         raise ValueError("not an event of agent-beacon's")
     key = given.get("event.id") or fingerprint(str(line))
@@ -36,7 +36,7 @@ def items_of(line: Json) -> list[Item]:
     for column in _WORKED_OUT_HERE:
         columns.pop(column, None)
     method = columns.pop("collection_method", "hook")
-    road = roads.Road(method, _ROADS.get(method, roads.OTLP_LOGS).rank + roads.IMPORTED)
+    road = roads.Channel(method, _ROADS.get(method, roads.OTLP_LOGS).rank + roads.IMPORTED)
     harness, session_id = harness_name(columns.pop("harness")), columns.pop("session_id", "")
     stated: str = columns.pop("action")
     usage = {column: columns.pop(column) for column in _USAGE_COLUMNS if column in columns}

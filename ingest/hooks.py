@@ -5,11 +5,13 @@ from datetime import datetime
 from ..core.model.decoding import BAD_DATA, Json, Malformed, as_object, decode
 from ..core.model.event import Item
 from ..runtimes.base.hook_recorder import HookRecorder
-from ..runtimes.base.tally import Tally
+from ..runtimes.base.tally import SkipCounts
 from ..runtimes.registry import BY_NAME, part_of
 
 
-def items_of(details: list[str], payload: bytes, received: datetime, tally: Tally) -> list[Item]:
+def items_of(
+    details: list[str], payload: bytes, received: datetime, tally: SkipCounts
+) -> list[Item]:
     """A payload is a JSON object, or several on a line each, of which the first set the scene."""
     name = " ".join(details)
     if not (name in BY_NAME and (mapper := part_of(BY_NAME[name], "hooks"))):

@@ -5,12 +5,12 @@ from datetime import datetime
 from importlib import import_module
 
 from ..core.model.event import Item
-from ..runtimes.base.tally import Tally
+from ..runtimes.base.tally import SkipCounts
 
 _MODULE_OF = {"hooks": ".hooks", "otlp": ".otlp.mapping"}
 
 
-def items_of(kind: str, payload: bytes, received: datetime, tally: Tally) -> Iterable[Item]:
+def items_of(kind: str, payload: bytes, received: datetime, tally: SkipCounts) -> Iterable[Item]:
     """`kind` is a package and what it needs to know, such as `hooks claude` or `otlp logs json`.
 
     A bad record is counted. A payload that is no use at all raises.

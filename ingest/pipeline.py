@@ -8,9 +8,9 @@ import msgspec
 from msgspec.structs import replace
 
 from ..core.config.settings import Capture, load_config
-from ..core.fs.folders import first_holder
+from ..core.fs.folders import matching_folder
 from ..core.model.answers import without_questions
-from ..core.model.channels import Road
+from ..core.model.channels import Channel
 from ..core.model.decoding import Json, as_object
 from ..core.model.event import HANDOFF, PROMPT, Event, Item, Session, SessionKey, without_text
 from ..core.model.ids import event_ids
@@ -19,7 +19,7 @@ from ..core.model.text import one_line
 from ..runtimes.markers import sources_in
 from ..store.titles import TITLE_LENGTH, title_from
 from .redaction import REDACTED, Redactor
-from .truncation import LONG, SHORT, cut, cut_cleanly, cut_json, fits
+from .truncation import LONG, SHORT, fits, truncate, truncate_cleanly, truncate_json
 
 _FREE_TEXT = {
     "prompt_text": LONG,
@@ -41,7 +41,7 @@ _NAMES = (
     "mcp_tool",
 )
 REDACTED_FIELDS = (*_FREE_TEXT, *_NAMES, "source_session_id", "attributes", "redacted")
-_MOST_NAMES_REMEMBERED = 50_000
+_MAX_NAMES_REMEMBERED = 50_000
 _free_text_of = attrgetter(*_FREE_TEXT)
 _names_of = attrgetter(*_NAMES)
 _built_in = cache(Redactor)
@@ -52,7 +52,7 @@ class Pipeline:
         self._cuts = cuts
         self._keeps_text = capture.retention == "full"
         self._redactor = Redactor(capture.redact_patterns)
-        self.excluded_by = cache(partial(first_holder, patterns=capture.exclude))
+        self.excluded_by = cache(partial(matching_folder, patterns=capture.exclude))
         self._harmless_names: set[str | None] = {None}
 
     @classmethod
@@ -101,7 +101,7 @@ class Pipeline:
                 event.redacted |= clean != name and REDACTED in (clean or "")
         if event.source_session_id:
             # A pattern of the user's that happens to fit an id must not break the link.
-            event.source_session_id = cut(_built_in().redact(event.source_session_id), SHORT)
+            event.source_session_id = truncate(_built_in().redact(event.source_session_id), SHORT)
         if event.tool_input is not None and not isinstance(event.tool_input, str):
             arguments = self._clean_json(event, event.tool_input)
             event.tool_input = msgspec.json.encode(arguments).decode()
@@ -125,8 +125,8 @@ class Pipeline:
     def _clean_name(self, name: str | None) -> str | None:
         if name is None or name in self._harmless_names:
             return name
-        clean = cut_cleanly(self.redact(name), SHORT, self.redact)
-        if clean == name and len(self._harmless_names) < _MOST_NAMES_REMEMBERED:
+        clean = truncate_cleanly(self.redact(name), SHORT, self.redact)
+        if clean == name and len(self._harmless_names) < _MAX_NAMES_REMEMBERED:
             self._harmless_names.add(name)
         return clean
 
@@ -136,7 +136,7 @@ class Pipeline:
         clean: Json = self._clean_json(event, given)
         if len(msgspec.json.encode(clean)) <= SHORT:
             return clean
-        kept = cut_json(clean, LONG, self.redact)
+        kept = truncate_json(clean, LONG, self.redact)
         event.truncated |= kept != clean
         return kept
 
@@ -159,7 +159,7 @@ class Pipeline:
             texts = dict(zip(texts, clean, strict=True))
         for field, text in texts.items():
             limit = SHORT if event.action in _SHORT_MESSAGES else _FREE_TEXT[field]
-            kept = cut_cleanly(text, limit, self.redact) if self._cuts else text
+            kept = truncate_cleanly(text, limit, self.redact) if self._cuts else text
             event.truncated |= kept is not text
             setattr(event, field, kept if self._keeps_text else None)
 
@@ -172,7 +172,7 @@ def links_of(prompt: Event) -> list[Event]:
 
 def link_from(event: Event, source: SessionKey) -> Event:
     """A link's id is that of its two ends, so one that is claimed again is the same link."""
-    road = Road(event.collection_method, event.road)
+    road = Channel(event.collection_method, event.road)
     ids = event_ids(road, event.harness, event.session_id, HANDOFF, " ".join(source))
     return Event(
         event_id=ids[0],

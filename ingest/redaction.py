@@ -15,10 +15,10 @@ from . import secret_patterns
 REDACTED = "[REDACTED]"
 
 _SHORTEST_REPEAT = 8
-_MOST_REPEATS = 200
-_MOST_PASSES = 3
-_LONGEST_PREFIX = len("github_pat_")
-_LONGEST_EXAMINED = 8192
+_MAX_REPEATS = 200
+_MAX_PASSES = 3
+_MAX_PREFIX_LENGTH = len("github_pat_")
+_MAX_EXAMINED_LENGTH = 8192
 _RE2: Any = re2
 _CREDENTIAL_NAME = re.compile(secret_patterns.CREDENTIAL_NAME)
 _NOT_A_SECRET = re.compile(
@@ -26,7 +26,7 @@ _NOT_A_SECRET = re.compile(
     rb"|(?i:true|false|null|none|nil|undefined|str|string|bytes|int|bool|any)\W*$"
 )
 _DONE = re.compile(re.escape(REDACTED).encode())
-_PREFIX_AND_DONE = re.compile(rb"(?s).{0,%d}%s\\*" % (_LONGEST_PREFIX, _DONE.pattern))
+_PREFIX_AND_DONE = re.compile(rb"(?s).{0,%d}%s\\*" % (_MAX_PREFIX_LENGTH, _DONE.pattern))
 """What an earlier pass left, perhaps before an escape."""
 _CODE = re.compile(rb"[A-Za-z_][\w.]*[(\[]|await$|new$")
 _VALUE_END = re.compile(rb"[;|&,](?:$|[;|&]|[\w./-]+[=:])|\\[nr]|[)\]}\\,;]+$")
@@ -88,7 +88,7 @@ class Redactor:
         """A value that one of the texts shows to be a secret goes from all of them."""
         cleaned = list(texts)
         # `[REDACTED]` ends a word, which can uncover a secret that was joined to the last.
-        for _ in range(_MOST_PASSES):
+        for _ in range(_MAX_PASSES):
             before, cleaned = cleaned, self._one_pass(cleaned)
             if cleaned == before:
                 break
@@ -110,7 +110,7 @@ class Redactor:
         values: dict[bytes, None] = {}
         texts = [printable(text) if self._hides_a_secret(text) else text for text in texts]
         cleaned = [self._without_secrets(text.encode(), values) for text in texts]
-        for value in sorted(values, key=len, reverse=True)[:_MOST_REPEATS]:
+        for value in sorted(values, key=len, reverse=True)[:_MAX_REPEATS]:
             cleaned = [text.replace(value, REDACTED.encode()) for text in cleaned]
         return [text.decode(errors="replace") for text in cleaned]
 
@@ -132,7 +132,7 @@ class Redactor:
             for start, end in self._spans(index, text)
         }
         spans = [
-            s for s in sorted(spans) if not 0 < prefixed.get(s[1], 0) - s[0] <= _LONGEST_PREFIX
+            s for s in sorted(spans) if not 0 < prefixed.get(s[1], 0) - s[0] <= _MAX_PREFIX_LENGTH
         ]
         values.update(
             {text[start:end]: None for start, end in spans if end - start >= _SHORTEST_REPEAT}
@@ -169,7 +169,7 @@ class Redactor:
 
 def _end_of_labelled(text: bytes, label: int, start: int, end: int, unquoted: bool) -> int:
     """Where the secret after a label ends: at its start, if it is only code or a count."""
-    if end - start > _LONGEST_EXAMINED:
+    if end - start > _MAX_EXAMINED_LENGTH:
         return end  # To look for more labels inside it would take quadratic time.
     if unquoted:
         followed = text[end : end + 1] == b" " and _NEXT_COMMAND.search(text, start, end)

@@ -10,7 +10,7 @@ from ..core.model.decoding import Json
 LONG = 64 * 1024
 SHORT = 4 * 1024
 _GAP = "\n...[truncated]...\n"
-_STEP, _MOST_STEPS = 16, 32
+_STEP, _MAX_STEPS = 16, 32
 
 Redact = Callable[[str], str]
 
@@ -19,7 +19,7 @@ def fits(text: str, limit: int) -> bool:
     return len(text) <= limit // 4 or (len(text) <= limit and len(text.encode()) <= limit)
 
 
-def cut(text: str, limit: int) -> str:
+def truncate(text: str, limit: int) -> str:
     """At most `limit` bytes of the head and the tail: a test run's verdict is at its end."""
     if fits(text, limit):
         return text
@@ -28,24 +28,24 @@ def cut(text: str, limit: int) -> str:
     return f"{head.decode(errors='ignore')}{_GAP}{tail.decode(errors='ignore')}"
 
 
-def cut_cleanly(text: str, limit: int, redact: Redact) -> str:
+def truncate_cleanly(text: str, limit: int, redact: Redact) -> str:
     """Cut a redacted text where that leaves no stump, such as `token=[RE`, to be redacted anew."""
     if fits(text, limit):
         return text
-    tries = (cut(text, limit - step * _STEP) for step in range(_MOST_STEPS))
-    return next((kept for kept in tries if redact(kept) == kept), None) or cut(text, limit)
+    tries = (truncate(text, limit - step * _STEP) for step in range(_MAX_STEPS))
+    return next((kept for kept in tries if redact(kept) == kept), None) or truncate(text, limit)
 
 
-def cut_json(members: Json, room: int, redact: Redact) -> Json:
+def truncate_json(members: Json, room: int, redact: Redact) -> Json:
     """Each text cut short, and no more members than `room` bytes hold."""
     kept: Json = {}
     for name, value in members.items():
         if isinstance(value, dict) and room > SHORT:
-            value = cut_json(cast(Json, value), room // 2, redact)
+            value = truncate_json(cast(Json, value), room // 2, redact)
         elif isinstance(value, str):
-            value = cut_cleanly(value, SHORT, redact)
+            value = truncate_cleanly(value, SHORT, redact)
         elif len(encoded := msgspec.json.encode(value)) > SHORT:
-            value = cut_cleanly(encoded.decode(), SHORT, redact)
+            value = truncate_cleanly(encoded.decode(), SHORT, redact)
         if (size := len(msgspec.json.encode({name: value}))) <= room:
             kept[name], room = value, room - size
     return kept

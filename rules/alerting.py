@@ -7,6 +7,14 @@ from datetime import timedelta
 from ..core.model.channels import IMPORTED, POLL
 from ..core.model.times import as_utc, now
 from ..store import Database
+from ..store.alerts import add_alerts, alerts_in_sessions, drop_unfounded_alerts
+from ..store.rule_progress import (
+    clear_uncovered,
+    finish_first_imports,
+    load_rule_progress,
+    save_rule_progress,
+    uncovered_among,
+)
 from .correlation import Hit, is_echo
 from .engine import Match, evaluate
 from .library import Library
@@ -22,14 +30,13 @@ def raise_alerts(
 
     `polled` names the runtimes that this round read in full, whose first import is thereby over.
     """
-    _drop_unfounded_alerts(database)
+    drop_unfounded_alerts(database)
     matches = list(_not_yet_raised(database, _new_matches(database, library)))
-    database.insert("internal.alerts", [_row(database, match) for match in matches])
-    imported = {harness for (harness,) in database.run("SELECT harness FROM internal.imported")}
-    database.insert("internal.imported", [{"harness": new} for new in set(polled) - imported])
-    uncovered = _uncovered_among(database, matches)
+    add_alerts(database, [_row(database, match) for match in matches])
+    imported = finish_first_imports(database, polled)
+    uncovered = uncovered_among(database, [match.last.event_id for match in matches])
     if not library.warnings:  # Otherwise a rule in a broken file has yet to see these events.
-        database.run("DELETE FROM internal.uncovered")
+        clear_uncovered(database)
 
     def is_old_news(hit: Hit) -> bool:
         is_first_import = hit.road == POLL.rank and hit.session[0] not in imported
@@ -39,34 +46,8 @@ def raise_alerts(
     return matches, [match for match in matches if not is_old_news(match.last)]
 
 
-def _uncovered_among(database: Database, matches: list[Match]) -> set[str]:
-    """Return the ids of the matches' last events that a newer reader found in old records."""
-    if not matches:
-        return set()
-    found = database.run(
-        """SELECT event_id::VARCHAR FROM internal.uncovered
-        WHERE event_id IN (SELECT unnest($ids::VARCHAR[])::UUID)""",
-        ids=[match.last.event_id for match in matches],
-    )
-    return {event_id for (event_id,) in found}
-
-
-def _drop_unfounded_alerts(database: Database) -> None:
-    """Delete the alerts that rest on an event which has been withdrawn since the rules last ran."""
-    database.run(
-        """DELETE FROM internal.alerts WHERE alert_id IN (
-            SELECT alert_id
-            FROM (SELECT alert_id, unnest(event_ids) AS event_id FROM internal.alerts)
-            SEMI JOIN (
-                FROM events WHERE withdrawn IS NOT NULL
-                    AND revision > (SELECT coalesce(min(revision), 0) FROM internal.rule_progress)
-            ) USING (event_id)
-        )"""
-    )
-
-
 def _new_matches(database: Database, library: Library) -> list[Match]:
-    reached: dict[str, int] = dict(database.run("FROM internal.rule_progress"))
+    reached = load_rule_progress(database)
     newest = reached.get(_ANY_NEW_RULE, 0)
     rules = library.enabled()
     matches = [
@@ -82,9 +63,7 @@ def _new_matches(database: Database, library: Library) -> list[Match]:
     progress = {rule_id: reached[rule_id] for rule_id in waiting}
     progress |= dict.fromkeys([_ANY_NEW_RULE, *(rule.id for rule in rules)], database.revision)
     if progress != reached:
-        database.run("DELETE FROM internal.rule_progress")
-        rows = [{"rule_id": rule_id, "revision": at} for rule_id, at in progress.items()]
-        database.insert("internal.rule_progress", rows)
+        save_rule_progress(database, progress)
     return matches
 
 
@@ -93,10 +72,8 @@ def _not_yet_raised(database: Database, matches: list[Match]) -> Iterator[Match]
         return
     raised: set[str] = set()
     roads: dict[tuple[object, ...], list[tuple[int, bool]]] = defaultdict(list)
-    for alert_id, *key, road, has_shared_id in database.run(
-        """SELECT alert_id::VARCHAR, rule_id, harness, session_id, echo, road, has_shared_id
-        FROM internal.alerts WHERE session_id IN (SELECT unnest($ids::VARCHAR[]))""",
-        ids=list({match.last.session[1] for match in matches}),
+    for alert_id, *key, road, has_shared_id in alerts_in_sessions(
+        database, {match.last.session[1] for match in matches}
     ):
         raised.add(alert_id)
         roads[tuple(key)].append((road, has_shared_id))

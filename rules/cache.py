@@ -6,8 +6,8 @@ from hashlib import blake2b
 from pathlib import Path
 
 from ..core.errors import BeaconError
-from ..core.fs.layout import state_folder
-from ..core.fs.state import State, load_state, save_state
+from ..core.fs.layout import rule_cache_path
+from ..core.fs.state import CacheFile, load_state, save_state
 from .files import RuleFile
 from .model import Compiled
 
@@ -16,13 +16,14 @@ SHIPPED = PACK / "compiled.json"
 """The built-in pack's entries, so that a first sync is as quick as any. `make pack` writes it."""
 
 
-class Entries(State):
+class Entries(CacheFile, kw_only=True):
+    version: int = 1
     rules: dict[str, Compiled] = {}
 
 
-class Cache:
+class RuleCache:
     def __init__(self, name: str = "rules") -> None:
-        self._path = state_folder() / f"{name}.json"
+        self._path = rule_cache_path(name)
         self._shipped = load_state(SHIPPED, Entries).rules
         self._own = load_state(self._path, Entries).rules
         self.used: dict[str, Compiled] = {}

@@ -7,11 +7,11 @@ import msgspec
 import yaml
 
 from ..core.config.validation import explain
-from ..core.model.decoding import UNUSABLE, as_object
+from ..core.model.decoding import SHAPE_ERRORS, as_object
 from .model import SPECS, NewerSpec, Rule, RuleError
 
 DEEPEST = 32
-MOST_NODES = 50_000
+MAX_NODES = 50_000
 """Counted with every alias expanded."""
 
 _TAG = "tag:yaml.org,2002:"
@@ -72,7 +72,7 @@ class Document:
             line = error.problem_mark.line + 1 if error.problem_mark else 1
             cause = f"not valid YAML: {error.problem} {error.context or ''}".strip()
             raise RuleError(origin, line, f"{cause}. {self._way_out(line)}.") from None
-        except (yaml.YAMLError, *UNUSABLE) as error:
+        except (yaml.YAMLError, *SHAPE_ERRORS) as error:
             cause = str(error).partition("\n")[0]
             character = getattr(error, "character", -1)
             line = text.partition(chr(character))[0].count("\n") + 1 if character > 0 else 1
@@ -121,7 +121,7 @@ class Document:
             if isinstance(event, yaml.AliasEvent):
                 # An alias inside its own anchor has no size yet, and would never end.
                 is_open = any(anchor == event.anchor for anchor, _ in opened)
-                nodes += MOST_NODES + 1 if is_open else sizes.get(event.anchor, 1)
+                nodes += MAX_NODES + 1 if is_open else sizes.get(event.anchor, 1)
             elif isinstance(event, yaml.CollectionEndEvent):
                 anchor, before = opened.pop()
                 sizes[anchor] = nodes - before
@@ -131,9 +131,9 @@ class Document:
             elif isinstance(event, yaml.ScalarEvent):
                 sizes[event.anchor] = 1 + len(event.value) // 100
                 nodes += sizes[event.anchor]
-            if len(opened) > DEEPEST or nodes > MOST_NODES:
+            if len(opened) > DEEPEST or nodes > MAX_NODES:
                 limit = (
-                    f"{DEEPEST} levels of nesting, and {MOST_NODES:,} values with aliases expanded"
+                    f"{DEEPEST} levels of nesting, and {MAX_NODES:,} values with aliases expanded"
                 )
                 line = cast(Any, event).start_mark.line + 1
                 raise RuleError(self.origin, line, f"past the limits of {limit}. Simplify it.")

@@ -9,7 +9,7 @@ from ..core.model.event import SessionKey
 from ..core.model.finding import Finding
 from ..core.model.graph import Graph
 from ..core.model.ids import derive_id
-from ..core.model.to_agent_beacon import to_wire
+from ..core.model.to_agent_beacon import to_agent_beacon
 from ..store import Database
 from ..store.events import events_by_id
 from ..store.lineage import load_graph
@@ -117,7 +117,7 @@ def findings_of(database: Database, matches: Sequence[Match]) -> list[Finding]:
             harness=match.last.session[0],
             session_id=match.last.session[1],
             reason=match.rule.reason,
-            events=[to_wire(events[hit.event_id]) for hit in match.trail],
+            events=[to_agent_beacon(events[hit.event_id]) for hit in match.trail],
         )
         for match in matches
     ]

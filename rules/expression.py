@@ -16,8 +16,8 @@ from .fields import fields
 from .operators import Value
 from .syntax import ExpressionError, Node, parse
 
-LONGEST_SQL = 400_000
-MOST_ROUNDS = 10_000
+MAX_SQL_LENGTH = 400_000
+MAX_ROUNDS = 10_000
 """Of nested `exists` and `all`, for one event."""
 _SHORT_LIST = 8
 _ANY_JSON = [name for name, kind in FIELD_TYPES.items() if kind == "json"]
@@ -33,8 +33,8 @@ Variables = Mapping[str, Value]
 def condition_sql(source: str) -> str:
     try:
         tree = parse(source)
-        if _rounds(tree) > MOST_ROUNDS:
-            cause = f"exists() and all() would run over {MOST_ROUNDS:,} times an event. Nest fewer"
+        if _rounds(tree) > MAX_ROUNDS:
+            cause = f"exists() and all() would run over {MAX_ROUNDS:,} times an event. Nest fewer"
             raise ExpressionError(cause, 0)
         value = _value(tree, {})
     except RecursionError:
@@ -103,7 +103,7 @@ def _combined(node: Node, variables: Variables) -> Value:
         raise ExpressionError(f'"{name.strip("_@")}" cannot take {types}', node.offset)
     if name == "matches":
         _check_pattern(operands[1].constant, node.operands[1])
-    if len(value.sql) > LONGEST_SQL:
+    if len(value.sql) > MAX_SQL_LENGTH:
         raise ExpressionError("the condition is too large. Split it into several rules", 0)
     return value
 

@@ -10,9 +10,9 @@ from typing import NamedTuple
 from ..core.errors import BeaconError, reason
 from ..core.fs.textfile import decode_text
 
-LARGEST_RULE = 256 * 1024
-MOST_FILES = 2000
-LARGEST_TARBALL = 64 * 1024 * 1024
+MAX_RULE_SIZE = 256 * 1024
+MAX_FILES = 2000
+MAX_TARBALL_SIZE = 64 * 1024 * 1024
 """Unpacked."""
 
 _RULE_ENDINGS = (".rule.yaml", ".rule.yml")
@@ -27,7 +27,7 @@ class RuleFile(NamedTuple):
     def text(self) -> str:
         if isinstance(self.content, OSError):
             raise BeaconError(f"cannot read {self.origin}: {reason(self.content)}.")
-        return decode_text(self.origin, self.content, LARGEST_RULE)
+        return decode_text(self.origin, self.content, MAX_RULE_SIZE)
 
 
 def rule_files(path: Path) -> list[RuleFile]:
@@ -69,7 +69,7 @@ def _is_rule(file: RuleFile) -> bool:
 def _read(path: str) -> RuleFile:
     try:
         with open(os.open(path, os.O_RDONLY | os.O_NONBLOCK), "rb") as file:
-            return RuleFile(path, file.read(LARGEST_RULE + 1) or b"")
+            return RuleFile(path, file.read(MAX_RULE_SIZE + 1) or b"")
     except OSError as error:
         return RuleFile(path, error)
 
@@ -81,22 +81,22 @@ def _members(path: Path) -> Iterator[RuleFile]:
     import zlib
 
     too_large = BeaconError(
-        f"{path} is past the limits of {MOST_FILES:,} entries and "
-        f"{LARGEST_TARBALL >> 20} MiB unpacked. Unpack it, and add the folder."
+        f"{path} is past the limits of {MAX_FILES:,} entries and "
+        f"{MAX_TARBALL_SIZE >> 20} MiB unpacked. Unpack it, and add the folder."
     )
     try:
-        if len(content := _unpacked(path, LARGEST_TARBALL + 1)) > LARGEST_TARBALL:
+        if len(content := _unpacked(path, MAX_TARBALL_SIZE + 1)) > MAX_TARBALL_SIZE:
             raise too_large
         with tarfile.open(fileobj=io.BytesIO(content), mode="r:") as archive:
             for number, member in enumerate(archive, 1):
-                if number > MOST_FILES or member.offset_data + member.size > LARGEST_TARBALL:
+                if number > MAX_FILES or member.offset_data + member.size > MAX_TARBALL_SIZE:
                     raise too_large
                 if (
                     member.isfile()
                     and _is_yaml(member.name)
                     and (file := archive.extractfile(member))
                 ):
-                    yield RuleFile(f"{path}/{member.name}", file.read(LARGEST_RULE + 1))
+                    yield RuleFile(f"{path}/{member.name}", file.read(MAX_RULE_SIZE + 1))
     except (tarfile.TarError, OSError, EOFError, zlib.error, lzma.LZMAError) as error:
         raise BeaconError(
             f"cannot read the tarball {path}: {reason(error)}. Fetch it again."

@@ -7,9 +7,9 @@ from typing import NamedTuple
 import msgspec
 
 from ..core.errors import BeaconError
-from ..core.fs.atomic import beacon_home
-from ..core.fs.state import State, load_state, save_state
-from .cache import PACK, Cache
+from ..core.fs.layout import disabled_rules_path, rules_folder
+from ..core.fs.state import DamagedRecord, RecordFile, load_state, save_state
+from .cache import PACK, RuleCache
 from .files import RuleFile, files_in_folder
 from .model import Compiled
 
@@ -33,24 +33,22 @@ class Library(msgspec.Struct):
         return [installed.rule for installed in self.rules.values() if installed.enabled]
 
 
-class _Switches(State):
+class _Switches(RecordFile, kw_only=True):
+    version: int = 1
     disabled: list[str] | None = None
-
-
-def rules_folder() -> Path:
-    return beacon_home() / "rules"
 
 
 def load_installed() -> Library:
     """A rule of the user's takes the place of a built-in one with its id."""
-    cache = Cache()
+    cache = RuleCache()
     built_in = load_files(files_in_folder(PACK), cache)
     own = load_files(files_in_folder(rules_folder()), cache)
     cache.save()
-    disabled = load_state(_switches_path(), _Switches).disabled
-    if disabled is None and _switches_path().exists():
+    disabled = _disabled_rules()
+    if disabled is None and disabled_rules_path().exists():
         own.warnings.append(
-            f"{_switches_path()} is damaged, so every rule runs. `beacon rules disable` renews it."
+            f"{disabled_rules_path()} is damaged, so every rule runs. "
+            "`beacon rules disable` renews it."
         )
     rules = {
         rule_id: installed._replace(enabled=rule_id not in (disabled or ()))
@@ -59,7 +57,7 @@ def load_installed() -> Library:
     return Library(rules, built_in.warnings + own.warnings)
 
 
-def load_files(files: Iterable[RuleFile], cache: Cache) -> Library:
+def load_files(files: Iterable[RuleFile], cache: RuleCache) -> Library:
     library = Library()
     for file in files:
         try:
@@ -77,11 +75,15 @@ def duplicate(rule_id: str, origin: str, earlier: str) -> BeaconError:
 
 
 def switch(rule_ids: Iterable[str], *, on: bool) -> None:
-    before, named = set(load_state(_switches_path(), _Switches).disabled or ()), set(rule_ids)
+    before, named = set(_disabled_rules() or ()), set(rule_ids)
     save_state(
-        _switches_path(), _Switches(disabled=sorted(before - named if on else before | named))
+        disabled_rules_path(), _Switches(disabled=sorted(before - named if on else before | named))
     )
 
 
-def _switches_path() -> Path:
-    return rules_folder() / "disabled.json"
+def _disabled_rules() -> list[str] | None:
+    """Return None if the file is missing or damaged. Running every rule is then the safe side."""
+    try:
+        return load_state(disabled_rules_path(), _Switches).disabled
+    except DamagedRecord:
+        return None

@@ -9,7 +9,7 @@ from ..core.config.validation import suggestion
 from ..core.errors import BeaconError
 from ..core.model.agent_beacon_schema import DERIVED, FIELD_TYPES
 from ..core.model.event import HANDOFF, Event
-from ..core.model.from_agent_beacon import flattened, from_wire
+from ..core.model.from_agent_beacon import flattened, from_agent_beacon
 from ..core.model.graph import Graph
 from ..core.model.ids import derive_id
 from ..runtimes.names import harness_name
@@ -86,7 +86,7 @@ class Linter:
         events: list[Event] = []
         for position, given in enumerate(document.rule.tests[number].events):
             try:
-                event = from_wire(given, self._redact)
+                event = from_agent_beacon(given, self._redact)
             except ValueError as error:
                 raise document.error(
                     ["tests", str(number), "events", str(position)], f"{error}."

@@ -9,7 +9,7 @@ from ..core.errors import BeaconError
 from ..core.model.finding import Severity
 
 SPECS = ("threat-rules/v1", "threat-rules/v1.1")
-MOST_STEPS = 8
+MAX_STEPS = 8
 
 Text = Annotated[str, msgspec.Meta(min_length=1)]
 Status = Literal["experimental", "stable", "deprecated"]
@@ -35,7 +35,7 @@ class Step(Table, frozen=True):
 class Correlation(Table, frozen=True):
     scope: Scope
     window: Text
-    steps: Annotated[list[Step], msgspec.Meta(min_length=2, max_length=MOST_STEPS)]
+    steps: Annotated[list[Step], msgspec.Meta(min_length=2, max_length=MAX_STEPS)]
     order: Order = "sequence"
 
 

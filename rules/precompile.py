@@ -2,12 +2,12 @@
 
 import msgspec
 
-from .cache import PACK, SHIPPED, Cache, Entries
+from .cache import PACK, SHIPPED, Entries, RuleCache
 from .files import files_in_folder
 
 
 def shipped_content() -> bytes:
-    cache = Cache()
+    cache = RuleCache()
     for file in files_in_folder(PACK):
         cache.compiled(file)
     return msgspec.json.format(msgspec.json.encode(Entries(rules=cache.used)), indent=1) + b"\n"

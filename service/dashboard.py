@@ -5,11 +5,11 @@ from collections.abc import AsyncGenerator, Callable
 from contextlib import AsyncExitStack, asynccontextmanager
 from pathlib import Path
 
-from ..core.fs.layout import state_folder
+from ..core.fs.layout import lock_path
 from ..core.fs.locks import is_locked, locked
 from ..ingest.otlp.listening import listener, serving_http, until_signalled
 from ..terminal.attach.server import accepting
-from ..terminal.program import LARGEST_FRAME
+from ..terminal.program import MAX_FRAME_SIZE
 from ..terminal.terminals import Terminals
 from ..web.app import create_app
 from ..web.auth import dashboard_token, new_ticket
@@ -26,7 +26,7 @@ async def hosting(port: int, flag: str) -> AsyncGenerator[str]:
     async with AsyncExitStack() as stack:
         bound = stack.enter_context(listener(_ADDRESS, port, flag))
         stack.push_async_callback(terminals.close)
-        await stack.enter_async_context(serving_http(bound, app, LARGEST_FRAME))
+        await stack.enter_async_context(serving_http(bound, app, MAX_FRAME_SIZE))
         await stack.enter_async_context(accepting(terminals))
         port = bound.getsockname()[1]
         stack.enter_context(locked(_mark(port), 1))
@@ -39,7 +39,7 @@ def _url(port: int) -> str:
 
 def _mark(port: int) -> Path:
     """Locked while we serve there. To ask the port would give the token to whoever has it."""
-    return state_folder() / f"dashboard-{port}.lock"
+    return lock_path(f"dashboard-{port}")
 
 
 def signed_in(url: str, *, once: bool = False) -> str:

@@ -10,11 +10,10 @@ from typing import Literal
 
 import msgspec
 
-from ..core.config.settings import Capture, config_path, load_config
+from ..core.config.settings import Capture, load_config
 from ..core.errors import BeaconError, reason
 from ..core.fs import spool
-from ..core.fs.atomic import beacon_home
-from ..core.fs.layout import store_path
+from ..core.fs.layout import beacon_home, config_path, set_aside_folder, spool_folder, store_path
 from ..core.fs.locks import Busy
 from ..core.model.decoding import Json, as_object
 from ..core.model.times import now
@@ -26,11 +25,10 @@ from ..rules.library import load_installed
 from ..runtimes.base.reader import Progress
 from ..store import reading
 from ..sync.cursors import last_synced, session_ids
-from ..sync.drain import set_aside_folder
 from ..sync.extract import clean_items
-from ..sync.jobs import Job
+from ..sync.jobs import ReadJob
 from ..sync.status import is_collected, sources_and_cursors
-from .forwarding import standings
+from .forwarding import destination_statuses
 from .round import found_targets, run_round
 
 Outcome = Literal["ok", "warn", "fail"]
@@ -114,7 +112,7 @@ def _forwarding() -> Iterator[Check]:
         destinations = load_config().forward
     except BeaconError:
         return  # The check of the config has said so.
-    for each in standings(destinations):
+    for each in destination_statuses(destinations):
         message = f"{each.lag:,} revisions behind, {each.set_aside} batch(es) set aside"
         if each.last_error or each.set_aside:
             message = f"{message}. {each.last_error or ''}".strip()
@@ -137,7 +135,7 @@ def _store() -> Iterator[Check]:
 
 
 def _spool() -> Iterator[Check]:
-    names, folder = spool.entries(), spool.spool_folder()
+    names, folder = spool.entries(), spool_folder()
     if names and now().timestamp() - spool.received_at(names[0]) > _SLOW_SPOOL_SECONDS:
         yield Check("spool", folder, "warn", f"{len(names)} payload(s) wait", "beacon sync")
     if count := len(list(set_aside_folder().glob("*"))):
@@ -200,7 +198,9 @@ def _readers() -> Iterator[Check]:
         found = sources_and_cursors(target, problems)
         drift: set[str] = set()
         if found:
-            job = Job(max((source for source, _ in found), key=lambda s: s.modified), Progress())
+            job = ReadJob(
+                max((source for source, _ in found), key=lambda s: s.modified), Progress()
+            )
             for _ in clean_items(job, Pipeline(Capture())):
                 pass
             problems, drift = problems + ([job.problem] if job.problem else []), job.progress.drift
@@ -231,7 +231,7 @@ _EXAMINATIONS = (
 
 
 def _exposed() -> list[Path]:
-    paths = (store_path(), Path(spool.spool_folder()))
+    paths = (store_path(), Path(spool_folder()))
     return [path for path in paths if path.exists() and path.stat().st_mode & 0o077]
 
 

@@ -11,11 +11,11 @@ import msgspec
 
 from ..core.config.destinations import Forward
 from ..core.errors import BeaconError, reason
-from ..forward.checkpoints import load_progress
+from ..forward.checkpoints import load_checkpoint
 from ..store.stamp import Stamp
 
 
-class Standing(msgspec.Struct):
+class DestinationStatus(msgspec.Struct):
     name: str
     type: str
     retention: str
@@ -29,31 +29,35 @@ class Standing(msgspec.Struct):
     """Batches that it refused for good."""
 
 
-def standings(forwards: Sequence[Forward]) -> list[Standing]:
+def destination_statuses(forwards: Sequence[Forward]) -> list[DestinationStatus]:
     stamp = Stamp.load()
     return [
-        Standing(
+        DestinationStatus(
             *(forward.label, forward.kind, forward.retention, progress.revision),
             *(max(stamp.revision - progress.revision, 0), progress.last_sent_at),
             *(progress.last_error, progress.failing_since, len(progress.set_aside)),
         )
         for forward in forwards
-        for progress in [load_progress(forward, stamp)]
+        for progress in [load_checkpoint(forward, stamp)]
     ]
 
 
 def forward_all(forwards: Sequence[Forward], *, wait: float | None) -> list[str]:
     """All at once. Returns warnings after `wait` seconds at most, and leaves the rest running."""
-    behind = [f for f, standing in zip(forwards, standings(forwards), strict=True) if standing.lag]
+    behind = [
+        f
+        for f, standing in zip(forwards, destination_statuses(forwards), strict=True)
+        if standing.lag
+    ]
     if not behind:
         return []
-    from ..forward.runner import pump
+    from ..forward.runner import run_destination
 
     warnings: list[str] = []
     deadline = time.monotonic() + wait / 2 if wait else None
 
     def run(forward: Forward) -> None:
-        progress = pump(forward, _filter_sql, deadline, queues=wait is None)
+        progress = run_destination(forward, _filter_sql, deadline, queues=wait is None)
         if progress and progress.last_error:
             warnings.append(f"forwarding to {forward.label}: {progress.last_error}")
 

@@ -10,7 +10,7 @@ import msgspec
 from ..core.config.settings import Capture
 from ..core.errors import BeaconError, reason
 from ..core.model.event import Event
-from ..handoff.launch.binaries import Finder, State
+from ..handoff.launch.binaries import BinaryState, Finder
 from ..handoff.launch.command_line import takes_a_prompt
 from ..ingest.pipeline import Pipeline
 from ..runtimes.base.reader import Progress
@@ -19,7 +19,7 @@ from ..runtimes.launchers import LAUNCHERS
 from ..runtimes.registry import BY_HARNESS
 from ..sync.catalog import Catalog
 from ..sync.extract import clean_items
-from ..sync.jobs import Job
+from ..sync.jobs import ReadJob
 from ..sync.listing import updated_at
 
 _SECONDS = 1.0
@@ -35,7 +35,7 @@ class Latest(msgspec.Struct):
 class Readiness(msgspec.Struct, kw_only=True):
     harness: str
     binary: str
-    binary_state: State
+    binary_state: BinaryState
     path: str | None
     remark: str | None
     lanes: list[str]
@@ -88,7 +88,7 @@ def _latest(harness: str) -> Latest:
         if not source:
             problem = next(iter(catalog.warnings), None)
             return Latest("unreadable" if problem else "none", problem=problem)
-        session_id, job = source.session_id, Job(source, Progress())
+        session_id, job = source.session_id, ReadJob(source, Progress())
         events = (item for item in clean_items(job, Pipeline(Capture())) if isinstance(item, Event))
         has_events = bool(list(islice(events, _EVENTS_TO_READ)))
     except (BeaconError, OSError) as error:

@@ -7,7 +7,7 @@ import msgspec
 
 from ..core.config.settings import Capture, load_config
 from ..core.errors import BeaconError
-from ..core.model.decoding import UNUSABLE, decode
+from ..core.model.decoding import SHAPE_ERRORS, decode
 from ..core.model.event import Item
 from ..ingest.agent_beacon_import import items_of
 from ..ingest.pipeline import Pipeline
@@ -72,5 +72,5 @@ def _clean_items(files: list[Path], capture: Capture, done: Imported) -> Iterato
                 try:
                     items = items_of(decode(line.strip(b"\0")))
                     yield from [clean for item in items for clean in pipeline.process(item)]
-                except UNUSABLE:
+                except SHAPE_ERRORS:
                     done.malformed_lines += 1

@@ -4,15 +4,15 @@ from collections.abc import Generator
 from contextlib import AbstractContextManager, contextmanager
 
 from ..core.config.settings import Config
-from ..core.fs.layout import state_folder
+from ..core.fs.layout import lock_path
 from ..core.fs.locks import locked
 from ..store.writer import Writer
 
-_PATIENCE_SECONDS = 120
+_TIMEOUT_SECONDS = 120
 
 
 def round_lock() -> AbstractContextManager[None]:
-    return locked(state_folder() / "round.lock", _PATIENCE_SECONDS)
+    return locked(lock_path("round"), _TIMEOUT_SECONDS)
 
 
 @contextmanager

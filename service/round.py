@@ -7,15 +7,22 @@ import msgspec
 
 from ..core.config.settings import Config, load_config
 from ..core.errors import BeaconError
-from ..core.fs.atomic import remove_abandoned
-from ..core.fs.layout import outbox_folder, pending_path, state_folder, store_path
-from ..core.fs.state import State, load_state, save_state
+from ..core.fs.files import remove_abandoned
+from ..core.fs.layout import (
+    issued_briefs_folder,
+    outbox_folder,
+    pending_path,
+    round_notes_path,
+    state_folder,
+    store_path,
+)
+from ..core.fs.state import CacheFile, load_state, save_state
 from ..core.model.event import SessionKey
 from ..core.model.prices import price_list_edition
 from ..runtimes.registry import BY_HARNESS, RUNTIMES
 from ..store.batch import discard_staged
 from ..store.forgotten import Forgotten
-from ..store.issued_briefs import records_folder, remove_old_briefs
+from ..store.issued_briefs import remove_old_briefs
 from ..store.writer import Writer
 from ..sync.drain import drain
 from ..sync.poll import OnProgress, Report, Target, poll
@@ -46,9 +53,10 @@ class Round(msgspec.Struct):
         return [text for report in reports for text in report.warnings] + self.notices
 
 
-class _Notes(State):
+class _Notes(CacheFile, kw_only=True):
     """What a round needs from the store, kept beside it so that an idle one need not open it."""
 
+    version: int = 1
     epoch: str = ""
     price_list: str = ""
     link_sources: list[SessionKey] = []
@@ -86,7 +94,7 @@ def run_round(
 def _work(
     writer: Writer, config: Config, targets: Sequence[Target], on_progress: OnProgress | None
 ) -> Round:
-    notes_path = state_folder() / "round.json"
+    notes_path = round_notes_path()
     discard_staged()
     remove_abandoned(state_folder())
     remove_abandoned(store_path().parent, f".{store_path().name}.")
@@ -101,10 +109,10 @@ def _work(
     done.spooled_events = drained.events_emitted
     _update_prices(writer, notes, config)
     _settle_copies(writer)
-    if pending_path().exists() and records_folder().exists():
-        from ..handoff.verify import settle_uptakes
+    if pending_path().exists() and issued_briefs_folder().exists():
+        from ..handoff.verify import verify_briefs
 
-        settle_uptakes(writer)
+        verify_briefs(writer)
         remove_old_briefs(config.handoff.retention_days)
     done.followed = _follow_links(writer, notes, config, targets)
     if pending_path().exists():
@@ -132,7 +140,7 @@ def _run_rules(writer: Writer, config: Config, polled: Sequence[Target], done: R
     from ..rules.alerting import raise_alerts
     from ..rules.engine import findings_of
     from ..rules.library import load_installed
-    from .retention.alert_suppression import already_told
+    from .retention.alert_suppression import already_sent
 
     library = load_installed()
     done.notices += library.warnings
@@ -142,7 +150,7 @@ def _run_rules(writer: Writer, config: Config, polled: Sequence[Target], done: R
         done.alerts = len(raised)
         # Before the commit: after a crash the same alerts are raised again, under the same names.
         if to_send and config.alerts.sinks:
-            told = already_told()
+            told = already_sent()
             news = [match for match in to_send if match.alert_id not in told]
             enqueue(findings_of(database, news), config.alerts.sinks)
 

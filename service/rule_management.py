@@ -7,11 +7,12 @@ from typing import NamedTuple, cast
 from ..core.config.settings import Capture
 from ..core.config.validation import suggestion
 from ..core.errors import BeaconError
-from ..core.fs.atomic import replace_file
+from ..core.fs.files import replace_file
+from ..core.fs.layout import rules_folder
 from ..core.model.event import Event
 from ..ingest.pipeline import Pipeline
 from ..rules.files import rule_files
-from ..rules.library import Installed, Library, load_installed, rules_folder, switch
+from ..rules.library import Installed, Library, load_installed, switch
 from ..rules.lint import Linter, Verdict
 
 

@@ -4,7 +4,7 @@ from pathlib import Path
 
 from ..core.errors import BeaconError
 from ..core.model.finding import SEVERITIES, Finding
-from ..rules.cache import Cache
+from ..rules.cache import RuleCache
 from ..rules.engine import evaluate, findings_of
 from ..rules.files import rule_files
 from ..rules.library import Library, load_files, load_installed
@@ -23,7 +23,7 @@ def scan(rules: Path | None = None, session: str | None = None) -> tuple[list[Fi
 
 
 def _load(path: Path) -> Library:
-    cache = Cache("scanned-rules")
+    cache = RuleCache("scanned-rules")
     library = load_files(rule_files(path), cache)
     cache.save()
     if not library.rules:

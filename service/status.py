@@ -70,7 +70,7 @@ def status() -> Status:
         with reading() as database:
             totals = totals_by_harness(database)
             if path.exists():
-                store_id = database.value("SELECT store_id::VARCHAR FROM internal.store")
+                store_id = database.store_id()
     except Busy as held:
         warnings.append(str(held))
         unknown = dict.fromkeys(("sessions", "events", "handoffs", "archived_sessions"))

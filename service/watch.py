@@ -8,7 +8,8 @@ from threading import Event
 import watchfiles
 
 from ..core.errors import BeaconError, reason
-from ..core.fs import spool
+from ..core.fs.atomic import make_private
+from ..core.fs.layout import spool_folder
 from ..sync.poll import Target
 from .round import Round, run_round
 
@@ -46,8 +47,8 @@ def _ticks(find_targets: Callable[[], Sequence[Target]]) -> Iterator[bool]:
     """True for a change, false for a quiet moment. Folders that appear later are watched too."""
 
     def roots() -> list[str]:
-        spool.make_private(spool.spool_folder())
-        return [spool.spool_folder()] + [
+        make_private(spool_folder())
+        return [spool_folder()] + [
             # A database's changes go to a log beside it.
             str(place.parent if place.is_file() else place)
             for target in find_targets()

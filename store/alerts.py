@@ -1,6 +1,8 @@
-"""Reading alerts back."""
+"""Storing alerts, and reading them back."""
 
+from collections.abc import Collection, Sequence
 from datetime import datetime
+from typing import Any
 
 import msgspec
 
@@ -8,9 +10,9 @@ from ..core.errors import BeaconError
 from ..core.model.event import SessionKey
 from ..core.model.finding import SEVERITIES, Finding, Severity
 from ..core.model.session_lookup import SHORTEST_PREFIX
-from ..core.model.times import lower_bound
-from ..core.model.to_agent_beacon import to_wire
-from .database import Database
+from ..core.model.times import to_store_time
+from ..core.model.to_agent_beacon import to_agent_beacon
+from .database import Database, Row
 from .events import events_by_id
 
 
@@ -37,14 +39,14 @@ def stored_alerts(
         id=session and session[1],
         limit=limit,
         offset=offset,
-        since=lower_bound(since),
+        since=to_store_time(since),
         severities=list(SEVERITIES[SEVERITIES.index(min_severity) :]),
         prefix=id_prefix.lower(),
     )
     ids = {event_id for row in rows for event_id in row["event_ids"]}
     events = events_by_id(database, ids) if evidence else {}
     for row in rows:
-        row["events"] = [to_wire(events[key]) for key in row["event_ids"] if key in events]
+        row["events"] = [to_agent_beacon(events[key]) for key in row["event_ids"] if key in events]
     return msgspec.convert(rows, list[Finding])
 
 
@@ -57,3 +59,35 @@ def stored_alert(database: Database, alert_id: str) -> Finding:
             "of one id; `beacon alerts` lists them."
         )
     return found[0]
+
+
+def add_alerts(database: Database, rows: Sequence[Row]) -> None:
+    """Store new alerts. Each row has the columns of `internal.alerts`."""
+    database.insert("internal.alerts", rows)
+
+
+def alert_ids(database: Database) -> set[str]:
+    return {each for (each,) in database.run("SELECT alert_id::VARCHAR FROM internal.alerts")}
+
+
+def alerts_in_sessions(database: Database, session_ids: Collection[str]) -> list[tuple[Any, ...]]:
+    """Return the id, rule, harness, session, echo, channel and `has_shared_id` of each alert."""
+    return database.run(
+        """SELECT alert_id::VARCHAR, rule_id, harness, session_id, echo, road, has_shared_id
+        FROM internal.alerts WHERE session_id IN (SELECT unnest($ids::VARCHAR[]))""",
+        ids=list(session_ids),
+    )
+
+
+def drop_unfounded_alerts(database: Database) -> None:
+    """Delete the alerts that rest on an event which has been withdrawn since the rules last ran."""
+    database.run(
+        """DELETE FROM internal.alerts WHERE alert_id IN (
+            SELECT alert_id
+            FROM (SELECT alert_id, unnest(event_ids) AS event_id FROM internal.alerts)
+            SEMI JOIN (
+                FROM events WHERE withdrawn IS NOT NULL
+                    AND revision > (SELECT coalesce(min(revision), 0) FROM internal.rule_progress)
+            ) USING (event_id)
+        )"""
+    )

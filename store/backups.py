@@ -8,11 +8,11 @@ from pathlib import Path
 import duckdb
 
 from ..core.errors import BeaconError, reason
-from ..core.fs.atomic import cannot_write, private_folder
+from ..core.fs.files import cannot_write, private_folder
 from ..core.fs.layout import staging_folder, store_path
 from .connection import open_copy
 from .database import Database
-from .file_copies import copy_bytes, register, remove, written_aside
+from .file_copies import copy_bytes, register, remove, replacing_user_file
 from .locks import reading
 
 _MAGIC_AT, _MAGIC = 8, b"DUCK"
@@ -24,7 +24,7 @@ def back_up(path: Path) -> int:
         raise BeaconError(f"there is no store at {store_path()} yet. Run `beacon sync` first.")
     if path.is_file() and path.stat().st_size and not _is_a_database(path):
         raise BeaconError(f"{path} exists, and is not a backup. Choose another file.")
-    with written_aside(path) as aside:
+    with replacing_user_file(path) as aside:
         with reading():
             copy_bytes(Path(os.path.realpath(store_path())), aside)
         try:
@@ -78,3 +78,8 @@ def _read_through(database: Database) -> int:
 def _is_a_database(path: Path) -> bool:
     with path.open("rb") as file:
         return file.read(_MAGIC_AT + len(_MAGIC)).endswith(_MAGIC)
+
+
+def renew_store_id(database: Database) -> None:
+    """Give a restored store a new id: its next revisions are not those that were forwarded."""
+    database.run("UPDATE internal.store SET store_id = uuid()")

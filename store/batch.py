@@ -5,14 +5,14 @@ from datetime import datetime
 
 import msgspec
 
-from ..core.fs.atomic import cannot_write, private_folder
+from ..core.fs.files import cannot_write, private_folder
 from ..core.fs.layout import staging_folder
 from ..core.model.event import HANDOFF, USAGE, Item, Session, SessionKey
 
-MOST_EVENTS = 8192
+MAX_EVENTS = 8192
 """One of DuckDB's row groups. A full one goes straight to the file, and not through the log."""
-LARGEST_EVENT = 2_000_000
-_MOST_BYTES = 24_000_000
+MAX_EVENT_SIZE = 2_000_000
+_MAX_BYTES = 24_000_000
 _ENCODER = msgspec.json.Encoder()
 
 
@@ -66,7 +66,7 @@ class Batch:
 
     @property
     def is_full(self) -> bool:
-        return len(self._lines) >= MOST_EVENTS or self._bytes >= _MOST_BYTES
+        return len(self._lines) >= MAX_EVENTS or self._bytes >= _MAX_BYTES
 
     def add(self, item: Item) -> bool:
         """False for an event so large that it would fail the whole batch. Only its ids can be."""
@@ -76,7 +76,7 @@ class Batch:
             self._sessions[key] = known.merged(item) if known else item
             return True
         line = _ENCODER.encode(item)
-        if len(line) > LARGEST_EVENT:
+        if len(line) > MAX_EVENT_SIZE:
             return False
         if item.action == HANDOFF:
             self._has_links = True

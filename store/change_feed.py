@@ -78,7 +78,7 @@ def changes_after(database: Database, after: int, most: int, condition: str | No
     links = database.rows(f"FROM handoffs WHERE target_session_id {among}", ids=linked)
     withdrawn = [each.event for each in events if each.event.withdrawn]
     return Changes(
-        store_id=database.value("SELECT store_id::VARCHAR FROM internal.store"),
+        store_id=database.store_id(),
         after=after,
         until=until,
         events=events,

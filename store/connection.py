@@ -10,17 +10,24 @@ from pathlib import Path
 
 import duckdb
 
-from ..core.config.settings import config_path
 from ..core.errors import BeaconError, reason
-from ..core.fs.layout import log_of, state_folder, store_path
+from ..core.fs.atomic import Replacement
+from ..core.fs.layout import (
+    config_path,
+    log_of,
+    new_store_path,
+    spill_folder,
+    state_folder,
+    store_path,
+)
 from ..core.fs.locks import Busy
 from ..core.model.times import now
 from .database import Database, attachable
-from .file_copies import WRITABLE, copy_bytes, kept_path, remove, replacing
+from .file_copies import WRITABLE, backup_path, copy_bytes, remove, replacing
 from .migrations import FORMAT, upgrade
 from .sql import sql_file
 
-_PATIENCE_SECONDS = 4
+_TIMEOUT_SECONDS = 4
 _DAMAGE = re.compile("Corrupt database|Could not read enough bytes|Serialization Error")
 _READ_ONLY = "TYPE duckdb, READ_ONLY"
 _DETACH = "USE memory; DETACH beacon"
@@ -38,7 +45,7 @@ def connect(**settings: str) -> Database:
             "autoinstall_known_extensions": False,
             "python_enable_replacements": False,
             "storage_compatibility_version": "v1.4.0",
-            "temp_directory": str(state_folder() / f"spill-{os.getpid()}"),
+            "temp_directory": str(spill_folder()),
             **_within_address_limit(),
             **settings,
         }
@@ -71,7 +78,7 @@ def empty_store() -> Database:
 def open_to_read() -> Generator[Database]:
     """Before the first sync, an empty store stands in."""
     database = connect()
-    with database.connection, errors_in_words():
+    with database.connection, translate_errors():
         if os.path.lexists(store_path()):
             _attach(database, _READ_ONLY)
             if database.format < FORMAT:
@@ -116,7 +123,7 @@ def open_copy(path: Path, named: Path | None = None) -> Generator[Database]:
 
 
 @contextmanager
-def errors_in_words() -> Generator[None]:
+def translate_errors() -> Generator[None]:
     try:
         yield
     except duckdb.Error as error:
@@ -129,37 +136,63 @@ def errors_in_words() -> Generator[None]:
 
 
 def _upgrade_after_a_backup(database: Database) -> None:
-    store_id = database.value("SELECT store_id::VARCHAR FROM internal.store")
+    store_id = database.store_id()
     # Not while it is attached: closing any handle on a file drops this process's lock on it.
     database.run(f"CHECKPOINT; {_DETACH}")
-    with replacing(kept_path(f"format-{database.format}-{store_id[:8]}")) as backup:
+    with replacing(backup_path(f"format-{database.format}-{store_id[:8]}")) as backup:
         copy_bytes(store_path(), backup)
     _attach(database, WRITABLE)
-    upgrade(database)
+    with private_log():
+        upgrade(database)
 
 
 def _create(database: Database, path: Path) -> None:
     """Built aside, so that a crash cannot leave a store with half a schema."""
-    aside = state_folder() / "new.duckdb"
+    aside = new_store_path()
     remove(aside)
     if log_of(path).exists():
         # It holds the last commits of a store that was moved away without it.
-        log_of(path).replace(log_of(kept_path(f"left-behind-{now():%Y%m%dT%H%M%S}")))
-    database.run(f"ATTACH {attachable(aside)} AS beacon; USE beacon")
-    create_schema(database)
-    database.run(f"CHECKPOINT; {_DETACH}")
-    aside.chmod(0o600)
-    # A folder that was made by hand to hold config.toml becomes private; a shared one is not ours.
-    if {entry.name for entry in path.parent.iterdir()} <= {config_path().name, aside.parent.name}:
+        log_of(path).replace(log_of(backup_path(f"left-behind-{now():%Y%m%dT%H%M%S}")))
+    with Replacement(path, scratch=aside):
+        database.run(f"ATTACH {attachable(aside)} AS beacon; USE beacon")
+        create_schema(database)
+        database.run(f"CHECKPOINT; {_DETACH}")
+        aside.chmod(0o600)
+        _make_new_folder_private(path.parent)
+
+
+def _make_new_folder_private(folder: Path) -> None:
+    """A folder that was made by hand to hold config.toml becomes private. A shared one does not."""
+    if {entry.name for entry in folder.iterdir()} <= {config_path().name, state_folder().name}:
         with suppress(OSError):
-            path.parent.chmod(0o700)
-    aside.replace(path)
+            folder.chmod(0o700)
+
+
+@contextmanager
+def private_log() -> Generator[None]:
+    """Keep the write-ahead log private while the open store is changed within the block.
+
+    DuckDB creates that file by the umask, and has no setting for its mode. It does use an empty
+    one that is there. That is needed only where others can enter the store's folder.
+    """
+    log = log_of(Path(os.path.realpath(store_path())))
+    if not log.parent.stat().st_mode & 0o077:
+        yield
+        return
+    with suppress(OSError):  # DuckDB reports a folder that cannot be written.
+        os.close(os.open(log, os.O_CREAT, 0o600))
+    try:
+        yield
+    finally:
+        with suppress(OSError):
+            if not log.stat().st_size:
+                log.unlink()
 
 
 def _attach(database: Database, options: str) -> None:
     path = store_path()
     literal = attachable(path)
-    deadline = time.monotonic() + _PATIENCE_SECONDS
+    deadline = time.monotonic() + _TIMEOUT_SECONDS
     while True:
         try:
             database.run(f"ATTACH {literal} AS beacon ({options}); USE beacon")

@@ -74,6 +74,9 @@ class Database:
                 shape=msgspec.json.encode([{c.name: c.type for c in columns}]).decode(),
             )
 
+    def store_id(self) -> str:
+        return self.value("SELECT store_id::VARCHAR FROM internal.store")
+
     def next_revision(self) -> int:
         self.revision += 1
         return self.revision

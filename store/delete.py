@@ -16,8 +16,8 @@ _IS_AN_EARLY_EVENT = f"""CASE WHEN until_position IS NOT NULL AND old.road = {PO
     THEN old.position <= until_position ELSE {_IS_EARLY} END"""
 
 
-class Bar(msgspec.Struct):
-    """A row of `internal.barred`."""
+class Tombstone(msgspec.Struct):
+    """A row of `internal.tombstones`."""
 
     harness: str
     session_id: str
@@ -30,17 +30,21 @@ class Bar(msgspec.Struct):
         return self.harness, self.session_id
 
 
-class Erased(msgspec.Struct):
+class Deleted(msgspec.Struct):
     events: int = 0
     alerts: int = 0
 
 
-def erase(database: Database, bars: Sequence[Bar]) -> Erased:
+def add_tombstones(database: Database, bars: Sequence[Tombstone]) -> None:
+    database.insert("internal.tombstones", bars)
+
+
+def delete_sessions(database: Database, bars: Sequence[Tombstone]) -> Deleted:
     if not bars:
-        return Erased()
-    erased = Erased(
-        delete_barred(database, "events", bars),
-        delete_barred(database, "internal.alerts", bars, _IS_EARLY),
+        return Deleted()
+    erased = Deleted(
+        delete_covered(database, "events", bars),
+        delete_covered(database, "internal.alerts", bars, _IS_EARLY),
     )
     barred = "(harness, session_id) IN (SELECT (harness, session_id) FROM leaving {})"
     database.run(f"DELETE FROM internal.sessions WHERE {barred.format('WHERE until IS NULL')}")
@@ -51,11 +55,11 @@ def erase(database: Database, bars: Sequence[Bar]) -> Erased:
     return erased
 
 
-def erase_forgotten(database: Database, forgotten: Forgotten) -> Erased:
+def delete_forgotten(database: Database, forgotten: Forgotten) -> Deleted:
     """The store notes them too, so that they stay forgotten wherever a backup of it goes."""
     keys = forgotten.sessions
     noted = set(forgotten_in(database))
-    database.insert("internal.barred", [Bar(*key) for key in sorted(keys - noted)])
+    database.insert("internal.tombstones", [Tombstone(*key) for key in sorted(keys - noted)])
     database.revise(
         """UPDATE events SET output = NULL, truncated = true, revision = $revision + number
         FROM (
@@ -65,21 +69,21 @@ def erase_forgotten(database: Database, forgotten: Forgotten) -> Erased:
         WHERE events.event_id = quoting.event_id""",
         ids=list(forgotten.briefs),
     )
-    return erase(database, [Bar(*key) for key in keys])
+    return delete_sessions(database, [Tombstone(*key) for key in keys])
 
 
 def forgotten_in(database: Database) -> list[SessionKey]:
     return database.run(
-        """SELECT harness, session_id FROM internal.barred
+        """SELECT harness, session_id FROM internal.tombstones
         WHERE until IS NULL AND excluded_by IS NULL"""
     )
 
 
-def delete_barred(
-    database: Database, table: str, bars: Sequence[Bar], is_early: str = _IS_AN_EARLY_EVENT
+def delete_covered(
+    database: Database, table: str, bars: Sequence[Tombstone], is_early: str = _IS_AN_EARLY_EVENT
 ) -> int:
     """Leaves the bars in the table `leaving`."""
-    database.run("CREATE OR REPLACE TEMP TABLE leaving AS FROM internal.barred LIMIT 0")
+    database.run("CREATE OR REPLACE TEMP TABLE leaving AS FROM internal.tombstones LIMIT 0")
     database.insert("leaving", bars)
     return database.value(
         f"""DELETE FROM {table} AS old WHERE EXISTS (

@@ -7,42 +7,37 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from ..core.errors import BeaconError
-from ..core.fs.atomic import (
-    beacon_home,
-    cannot_write,
-    flush,
-    private_folder,
-    remove_abandoned,
-    scratch_suffix,
-)
-from ..core.fs.layout import log_of, store_path
-from ..core.fs.state import State, load_state, save_state
-from .batch import MOST_EVENTS
+from ..core.fs.atomic import Replacement, flush, scratch_path
+from ..core.fs.files import cannot_write, private_folder, remove_abandoned
+from ..core.fs.layout import backups_folder, known_copies_path, log_of, store_path
+from ..core.fs.state import RecordFile, load_state, save_state
+from .batch import MAX_EVENTS
 from .database import Database, attachable
 
-WRITABLE = f"TYPE duckdb, ROW_GROUP_SIZE {MOST_EVENTS}"
+WRITABLE = f"TYPE duckdb, ROW_GROUP_SIZE {MAX_EVENTS}"
 
 
-class _Register(State):
+class _Register(RecordFile, kw_only=True):
+    version: int = 1
     paths: list[str] = []
 
 
-def kept_path(name: str) -> Path:
+def backup_path(name: str) -> Path:
     """For a copy that Beacon makes by itself, before it changes or replaces the store."""
-    return private_folder(beacon_home() / "backups") / f"{name}.duckdb"
+    return private_folder(backups_folder()) / f"{name}.duckdb"
 
 
 def register(path: Path) -> None:
     """So that `forget` can name it. A backup must also work from a folder that is read-only."""
     with suppress(BeaconError):
         paths = {*map(str, known_copies()), os.path.realpath(path)}
-        save_state(_register_path(), _Register(paths=sorted(paths)))
+        save_state(known_copies_path(), _Register(paths=sorted(paths)))
 
 
 def known_copies() -> list[Path]:
     """With those that are not to be seen now, since a backup's disk is often unplugged."""
-    registered = map(Path, load_state(_register_path(), _Register).paths)
-    kept = (beacon_home() / "backups").glob("*.duckdb*")
+    registered = map(Path, load_state(known_copies_path(), _Register).paths)
+    kept = backups_folder().glob("*.duckdb*")
     return sorted({*kept, *(p for p in registered if p.exists() or not p.parent.exists())})
 
 
@@ -66,28 +61,26 @@ def copy_rows(database: Database, target: Path) -> None:
 def replacing(path: Path) -> Generator[Path]:
     """A file to write, which then takes the place of `path`, or of what that links to."""
     real = Path(os.path.realpath(path))
-    aside = real.with_name(f".{real.name}{scratch_suffix()}")
     remove_abandoned(real.parent, f".{real.name}.")
-    mask = os.umask(0o077)
+    # DuckDB has no setting for the mode of its files, so they are made in a private folder.
+    folder = Path(scratch_path(real))
     try:
-        remove(aside)
-        yield aside
-        flush(aside)
-        # The log of a database that was here would be replayed into the new one.
-        log_of(real).unlink(missing_ok=True)
-        aside.replace(real)
+        folder.mkdir(0o700, exist_ok=True)
+        with Replacement(real, scratch=folder / real.name) as scratch:
+            yield Path(scratch)
+            os.chmod(scratch, 0o600)
+            # The log of a database that was here would be replayed into the new one.
+            log_of(real).unlink(missing_ok=True)
         with suppress(OSError):
             flush(real.parent)
     except OSError as error:
         raise cannot_write(path, error) from error
     finally:
-        os.umask(mask)
-        with suppress(OSError):
-            remove(aside)
+        shutil.rmtree(folder, ignore_errors=True)
 
 
 @contextmanager
-def written_aside(path: Path) -> Generator[Path]:
+def replacing_user_file(path: Path) -> Generator[Path]:
     """As `replacing`, for a file that a person named."""
     from duckdb import IOException
 
@@ -105,7 +98,3 @@ def written_aside(path: Path) -> Generator[Path]:
 def remove(path: Path) -> None:
     for file in (log_of(path), path):
         file.unlink(missing_ok=True)
-
-
-def _register_path() -> Path:
-    return beacon_home() / "copies.json"

@@ -5,7 +5,7 @@ import os
 from itertools import takewhile
 
 from ..core.model.event import HANDOFF, MISREAD, USAGE
-from .batch import LARGEST_EVENT, StagedBatch
+from .batch import MAX_EVENT_SIZE, StagedBatch
 from .database import Column, Database, quoted
 from .events import rows_with_ids
 
@@ -37,7 +37,7 @@ def load_incoming(database: Database, batch: StagedBatch) -> None:
             {f"CASE harness {versions} END" if versions else "NULL::INTEGER"} AS reader_version
         FROM read_json(
             $path, format = 'newline_delimited', columns = {{{types}}}, hive_partitioning = false,
-            maximum_object_size = {LARGEST_EVENT + 1}
+            maximum_object_size = {MAX_EVENT_SIZE + 1}
         )
         """,
         path=glob.escape(batch.path),

@@ -1,7 +1,7 @@
 """The record of each brief that was handed out, without its text.
 
 A record is a small file, so that exporting, launching and the hook all work while someone holds
-the store. Which session took each up is in the table `internal.uptakes`.
+the store. Which session took each up is in the table `internal.brief_uses`.
 """
 
 from collections.abc import Iterable
@@ -10,14 +10,16 @@ from datetime import datetime, timedelta
 from pathlib import Path
 from typing import Literal
 
-from ..core.fs.atomic import beacon_home
-from ..core.fs.state import State, load_state, save_state
+from ..core import log
+from ..core.fs.layout import briefs_folder, issued_briefs_folder
+from ..core.fs.state import DamagedRecord, RecordFile, load_state, save_state
 from ..core.model.times import EPOCH, now
 
 Lane = Literal["file", "launch", "hook", "mcp", "prime"]
 
 
-class Issued(State, kw_only=True):
+class Issued(RecordFile, kw_only=True):
+    version: int = 1
     brief_id: str = ""
     source_harness: str = ""
     source_session_id: str = ""
@@ -35,25 +37,25 @@ class Issued(State, kw_only=True):
     seen_at: datetime | None = None
 
 
-def briefs_folder() -> Path:
-    return beacon_home() / "handoffs"
-
-
-def records_folder() -> Path:
-    return beacon_home() / "issued"
-
-
 def save_record(issued: Issued) -> None:
-    save_state(records_folder() / f"{issued.brief_id}.json", issued)
+    save_state(issued_briefs_folder() / f"{issued.brief_id}.json", issued)
 
 
 def recorded_ids() -> set[str]:
-    return {path.stem for path in records_folder().glob("*.json")}
+    return {path.stem for path in issued_briefs_folder().glob("*.json")}
 
 
 def load_records(ids: Iterable[str]) -> list[Issued]:
-    """Oldest first. One that is damaged is left out."""
-    records = (load_state(records_folder() / f"{brief_id}.json", Issued) for brief_id in ids)
+    """Load these records, oldest first. One of another version is an error.
+
+    A damaged one is left out, so that it costs only its own brief's link, and not every sync.
+    """
+    records: list[Issued] = []
+    for brief_id in ids:
+        try:
+            records.append(load_state(issued_briefs_folder() / f"{brief_id}.json", Issued))
+        except DamagedRecord as error:
+            log.debug("skipped a brief's record: %s", error)
     return sorted((each for each in records if each.brief_id), key=lambda each: each.issued_at)
 
 
@@ -68,4 +70,4 @@ def remove_old_briefs(days: int) -> None:
         with suppress(OSError):
             if issued.path and Path(issued.path).parent == briefs_folder():
                 Path(issued.path).unlink(missing_ok=True)
-            (records_folder() / f"{issued.brief_id}.json").unlink()
+            (issued_briefs_folder() / f"{issued.brief_id}.json").unlink()

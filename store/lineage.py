@@ -8,7 +8,7 @@ from ..core.model.event import Session, SessionKey
 from ..core.model.graph import Graph
 from .database import Database, Row
 
-_MOST_STEPS_AT_ONCE = 50_000
+_MAX_STEPS_AT_ONCE = 50_000
 """A chain's paths grow with the square of its length, and the writer has little memory."""
 
 
@@ -53,7 +53,7 @@ def rebuild_lineage(database: Database) -> None:
             }
         )
         steps += len(path)
-        if steps >= _MOST_STEPS_AT_ONCE:
+        if steps >= _MAX_STEPS_AT_ONCE:
             database.insert("lineage", rows)
             rows, steps = [], 0
     database.insert("lineage", rows)
@@ -82,7 +82,7 @@ def describe_links(database: Database) -> list[SessionKey]:
             -- A link that another Beacon forwarded comes verified already.
             l.verified IS true OR (source_harness, source_session_id, l.harness, l.session_id) IN (
                 SELECT (source_harness, source_session_id, harness, session_id)
-                FROM internal.uptakes AS u WHERE u.verified
+                FROM internal.brief_uses AS u WHERE u.verified
             ) AS is_verified,
             source_known, source_directory, l.verified
         FROM links AS l
@@ -117,3 +117,15 @@ def describe_links(database: Database) -> list[SessionKey]:
             links=msgspec.json.encode(changed).decode(),
         )
     return sorted({(link["source_harness"], link["source_session_id"]) for link in links})
+
+
+def walk_sql(direction: str) -> str:
+    """Return the table function behind `ancestors(id)`, with "up", or `descendants(id)`."""
+    return f"internal.walk(id, '{direction}')"
+
+
+def walk_over_public_sessions(database: Database) -> None:
+    """Make those functions use the table `sessions`, in a database that holds no events."""
+    database.run(
+        "DROP TABLE internal.sessions; CREATE VIEW internal.sessions AS FROM main.sessions"
+    )

@@ -9,14 +9,14 @@ from .incoming import load_incoming, merge_incoming
 from .lineage import rebuild_lineage, touches_a_cycle
 from .pricing import price_models
 from .sessions import merge_sessions, title_by_first_prompt
-from .tombstones import turn_away
+from .tombstones import apply_tombstones
 from .traces import join_traces
 
 
-def land(database: Database, batch: StagedBatch, config: Config) -> dict[str, int]:
+def merge_batch(database: Database, batch: StagedBatch, config: Config) -> dict[str, int]:
     load_incoming(database, batch)
     sessions, joined = join_traces(database, batch.sessions)
-    sessions = turn_away(database, sessions, config.capture.exclude)
+    sessions = apply_tombstones(database, sessions, config.capture.exclude)
     note_rewritten(database, batch.poll.rewritten)
     stores_text = config.capture.retention == "full"
     changed = merge_incoming(database, stores_text=stores_text) if batch.events else {}

@@ -7,7 +7,7 @@ import msgspec
 from msgspec.structs import replace
 
 from ..core.model.event import PROMPT, Session, SessionKey
-from .database import Database
+from .database import Database, Row
 from .titles import MAX_PROMPT_START, title_from
 
 IN_SESSIONS = """session_id IN (SELECT unnest($session_ids::VARCHAR[]))
@@ -35,6 +35,29 @@ def stored_sessions(
             ids=[session.session_id for session in among],
         )
     }
+
+
+def every_session(database: Database) -> list[tuple[Session, bool]]:
+    """Return each stored session, with whether its transcript is still there."""
+    rows = database.rows("FROM internal.sessions")
+    return [(msgspec.convert(row, Session), row["source_present"]) for row in rows]
+
+
+def session_titles(database: Database) -> dict[SessionKey, str | None]:
+    rows = database.run("SELECT harness, session_id, title FROM internal.sessions")
+    return {(harness, session_id): title for harness, session_id, title in rows}
+
+
+def session_entries(database: Database) -> list[Row]:
+    """List every session in the shape of a catalog's entries, even one that has no events left."""
+    return database.rows(
+        """SELECT
+            harness, session_id AS id, s.title, s.directory, updated_at,
+            s.relation IS NOT DISTINCT FROM 'subagent' AS subagent,
+            s.parent_session_id AS parent_id
+        FROM internal.sessions AS s LEFT JOIN sessions USING (harness, session_id)
+        WHERE session_id <> ''"""
+    )
 
 
 def merge_sessions(database: Database, updates: Sequence[Session]) -> None:

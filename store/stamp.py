@@ -1,13 +1,13 @@
 """Telling, without opening it, whether the store is still the one that the cursors belong to."""
 
 import os
-from pathlib import Path
 
-from ..core.fs.layout import log_of, state_folder, store_path
-from ..core.fs.state import State, load_state, save_state
+from ..core.fs.layout import log_of, stamp_path, store_path
+from ..core.fs.state import CacheFile, load_state, save_state
 
 
-class Stamp(State):
+class Stamp(CacheFile, kw_only=True):
+    version: int = 1
     epoch: str = ""
     """Changes whenever the store may have lost rows. What remembers progress remembers this."""
     store_id: str = ""
@@ -17,7 +17,7 @@ class Stamp(State):
 
     @classmethod
     def load(cls) -> "Stamp":
-        return load_state(_path(), cls)
+        return load_state(stamp_path(), cls)
 
     def has_store(self) -> bool:
         return bool(self.epoch) and store_path().exists()
@@ -45,15 +45,11 @@ class Stamp(State):
 
     def committed(self, revision: int) -> None:
         self.revision, self.file = revision, ""
-        save_state(_path(), self)
+        save_state(stamp_path(), self)
 
     def closed(self) -> None:
         self.file = _file_identity()
-        save_state(_path(), self)
-
-
-def _path() -> Path:
-    return state_folder() / "store.json"
+        save_state(stamp_path(), self)
 
 
 def _file_identity() -> str:

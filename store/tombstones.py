@@ -5,20 +5,22 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from ..core.fs.folders import first_holder
+from ..core.fs.folders import matching_folder
 from ..core.model.event import Session, SessionKey
 from .database import Database
-from .delete import Bar, delete_barred, erase
+from .delete import Tombstone, delete_covered, delete_sessions
 from .forgotten import Forgotten
 from .sessions import stored_sessions
 
 
-class _Bars(NamedTuple):
-    whole: dict[SessionKey, Bar]
-    pruned: list[Bar]
+class _Tombstones(NamedTuple):
+    whole: dict[SessionKey, Tombstone]
+    pruned: list[Tombstone]
 
 
-def turn_away(database: Database, updates: list[Session], exclude: Sequence[str]) -> list[Session]:
+def apply_tombstones(
+    database: Database, updates: list[Session], exclude: Sequence[str]
+) -> list[Session]:
     """Delete the barred rows from the table `incoming`. Returns the updates that may be stored."""
     forgotten = Forgotten.load()
     bars = _standing_bars(database, updates, forgotten, exclude)
@@ -27,7 +29,7 @@ def turn_away(database: Database, updates: list[Session], exclude: Sequence[str]
     if not (bars.whole or bars.pruned or forgotten.briefs):
         return updates
     _bar_subagents(database, updates, bars)
-    delete_barred(database, "incoming", [*bars.whole.values(), *bars.pruned])
+    delete_covered(database, "incoming", [*bars.whole.values(), *bars.pruned])
     database.run(
         """UPDATE incoming SET output = NULL, truncated = true
         WHERE output IS NOT NULL AND brief_id IN (SELECT unnest($ids::VARCHAR[]))""",
@@ -44,14 +46,14 @@ def turn_away(database: Database, updates: list[Session], exclude: Sequence[str]
 
 def _standing_bars(
     database: Database, updates: list[Session], forgotten: Forgotten, exclude: Sequence[str]
-) -> _Bars:
+) -> _Tombstones:
     keys = {each.key for each in updates} | {each.owner for each in updates}
-    bars = _Bars({key: Bar(*key) for key in keys & forgotten.sessions}, [])
+    bars = _Tombstones({key: Tombstone(*key) for key in keys & forgotten.sessions}, [])
     for row in database.rows(
-        "FROM internal.barred WHERE session_id IN (SELECT unnest($ids::VARCHAR[]))",
+        "FROM internal.tombstones WHERE session_id IN (SELECT unnest($ids::VARCHAR[]))",
         ids=[session_id for _, session_id in keys],
     ):
-        bar = Bar(**row)
+        bar = Tombstone(**row)
         if bar.until:
             bars.pruned.append(bar)
         elif bar.excluded_by in (None, *exclude):
@@ -60,7 +62,7 @@ def _standing_bars(
 
 
 def _exclude(
-    database: Database, updates: list[Session], bars: _Bars, exclude: Sequence[str]
+    database: Database, updates: list[Session], bars: _Tombstones, exclude: Sequence[str]
 ) -> None:
     """A session that began in an excluded folder is barred, since OTLP names no directory."""
     stored = stored_sessions(database, updates)
@@ -69,35 +71,37 @@ def _exclude(
         GROUP BY ALL ORDER BY min(timestamp) DESC"""
     )
     first_seen_in = {(harness, id_): place for harness, id_, place in visits if place}
-    new: list[Bar] = []
-    unplaced: list[Bar] = []
+    new: list[Tombstone] = []
+    unplaced: list[Tombstone] = []
     for update in updates:
         known = stored[update.key][0] if update.key in stored else None
         directory = (known.merged(update) if known else update).directory
-        folder = first_holder(directory or first_seen_in.get(update.key), exclude)
+        folder = matching_folder(directory or first_seen_in.get(update.key), exclude)
         if folder and update.session_id and update.key not in bars.whole:
             is_unplaced = known is not None and not known.directory
-            (unplaced if is_unplaced else new).append(Bar(*update.key, excluded_by=folder))
+            (unplaced if is_unplaced else new).append(Tombstone(*update.key, excluded_by=folder))
     _add(database, bars, [*new, *unplaced])
     # What came before its directory was known goes again. What was stored knowingly stays.
-    erase(database, unplaced)
+    delete_sessions(database, unplaced)
     database.run(
         "DELETE FROM incoming WHERE directory IN (SELECT unnest($places::VARCHAR[]))",
-        places=[place for place in {visit[2] for visit in visits} if first_holder(place, exclude)],
+        places=[
+            place for place in {visit[2] for visit in visits} if matching_folder(place, exclude)
+        ],
     )
 
 
-def _bar_subagents(database: Database, updates: list[Session], bars: _Bars) -> None:
+def _bar_subagents(database: Database, updates: list[Session], bars: _Tombstones) -> None:
     while orphans := [
-        Bar(*each.key, excluded_by=parent.excluded_by)
+        Tombstone(*each.key, excluded_by=parent.excluded_by)
         for each in updates
         if each.key not in bars.whole and (parent := bars.whole.get(each.owner))
     ]:
         _add(database, bars, orphans)
-        erase(database, [bar for bar in orphans if not bar.excluded_by])
+        delete_sessions(database, [bar for bar in orphans if not bar.excluded_by])
 
 
-def _add(database: Database, bars: _Bars, new: Iterable[Bar]) -> None:
+def _add(database: Database, bars: _Tombstones, new: Iterable[Tombstone]) -> None:
     listed = list(new)
-    database.insert("internal.barred", listed)
+    database.insert("internal.tombstones", listed)
     bars.whole.update({bar.key: bar for bar in listed})

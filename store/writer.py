@@ -7,11 +7,11 @@ from typing import Self
 
 from ..core.config.settings import Config
 from ..core.errors import BeaconError
-from ..core.fs.atomic import replace_file
+from ..core.fs.files import replace_file
 from ..core.fs.layout import pending_path, store_path
 from .batch import StagedBatch
 from .database import Database
-from .locks import someone_is_waiting, turn
+from .locks import another_process_is_waiting, store_lock
 from .stamp import Stamp
 
 
@@ -43,13 +43,13 @@ class Writer:
 
     @contextmanager
     def transaction(self) -> Generator[Database]:
-        from .connection import errors_in_words
+        from .connection import private_log, translate_errors
 
         self._make_way()
         try:
-            with errors_in_words():
+            with translate_errors():
                 database = self._database or self._open()
-                with database.transaction():
+                with private_log(), database.transaction():
                     yield database
         except BeaconError:
             # A fatal error kills the connection, so no failed one is used again.
@@ -60,23 +60,23 @@ class Writer:
 
     def commit(self, batch: StagedBatch) -> dict[str, int]:
         """Land a batch. Returns how many events were new or changed, by harness."""
-        from .merge import land
+        from .merge import merge_batch
 
         try:
             with self.transaction() as database:
-                return land(database, batch, self._config)
+                return merge_batch(database, batch, self._config)
         finally:
             Path(batch.path).unlink(missing_ok=True)
 
     def rewrite(self) -> None:
         """Move every row to a new file. Deleted text outlasts DELETE, VACUUM and CHECKPOINT."""
-        from .connection import errors_in_words
+        from .connection import translate_errors
         from .file_copies import copy_rows, replacing
 
         with self.transaction() as database:
             pass
         try:
-            with errors_in_words(), replacing(store_path()) as fresh:
+            with translate_errors(), replacing(store_path()) as fresh:
                 database.run("CHECKPOINT")
                 copy_rows(database, fresh)
                 database.connection.close()
@@ -91,7 +91,7 @@ class Writer:
         self._make_way()
 
     def _make_way(self) -> None:
-        if self._database and someone_is_waiting():
+        if self._database and another_process_is_waiting():
             self.release()
 
     def release(self) -> None:
@@ -109,9 +109,9 @@ class Writer:
         self._has_opened = True
         if not pending_path().exists():
             replace_file(pending_path(), b"")
-        self._held.enter_context(turn(shared=False))
+        self._held.enter_context(store_lock(shared=False))
         self._stamp = Stamp.load()
         database = self._database = open_to_write(trusted=self._stamp.is_current())
-        store_id = database.value("SELECT store_id::VARCHAR FROM internal.store")
+        store_id = database.store_id()
         self._stamp.opened(store_id, database.revision)
         return database

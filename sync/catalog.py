@@ -13,7 +13,7 @@ from ..core.errors import BeaconError
 from ..core.fs.folders import is_within
 from ..core.fs.layout import store_path
 from ..core.model.event import Session, SessionKey
-from ..core.model.session_lookup import matching, short_ids, the_one
+from ..core.model.session_lookup import matching, require_one, short_ids
 from ..core.model.times import as_utc
 from ..ingest.pipeline import Pipeline
 from ..runtimes.base.reader import Source
@@ -21,11 +21,11 @@ from ..runtimes.base.spec import Runtime
 from ..runtimes.registry import RUNTIMES, reader_of
 from ..store import reading
 from ..store.forgotten import Forgotten
-from .listing import described, updated_at
+from .listing import describe_session, updated_at
 from .poll import Target
 
 LATEST = "latest"
-_MOST_TITLES = 200
+_MAX_TITLES = 200
 
 
 class Entry(msgspec.Struct, omit_defaults=True, kw_only=True):
@@ -129,10 +129,10 @@ class Catalog:
         if len(archived := matching(wanted, titles)) == 1:
             return archived[0]
         newest = sorted(found or present, key=lambda key: _updated_at(present[key]), reverse=True)
-        opened = {key: self._entry(present[key]) for key in newest[:_MOST_TITLES]}
+        opened = {key: self._entry(present[key]) for key in newest[:_MAX_TITLES]}
         listed = {(entry.harness, entry.id): entry for entry in opened.values()}
         titles |= {key: entry.title for key, entry in listed.items()}
-        key = the_one(wanted, titles | dict.fromkeys(newest[_MOST_TITLES:]))
+        key = require_one(wanted, titles | dict.fromkeys(newest[_MAX_TITLES:]))
         return self._filed_as(listed[key]) if key in listed else key
 
     def short_ids(self, *, archived: bool) -> dict[str, str]:
@@ -151,7 +151,7 @@ class Catalog:
         return Pipeline.for_reading()
 
     def _entry(self, sources: list[Source]) -> Entry:
-        sessions = (described(source, self._pipeline, self.warnings) for source in sources)
+        sessions = (describe_session(source, self._pipeline, self.warnings) for source in sources)
         entry = Entry.of(reduce(Session.merged, sessions), _updated_at(sources), archived=False)
         entry.store = sources[-1].store
         return entry

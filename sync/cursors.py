@@ -3,13 +3,12 @@
 import os
 from collections.abc import Iterable
 from datetime import UTC, datetime
-from pathlib import Path
 
 import msgspec
 
-from ..core.fs.atomic import cannot_write
-from ..core.fs.layout import state_folder
-from ..core.fs.state import State
+from ..core.fs.files import cannot_write
+from ..core.fs.layout import last_sync_path
+from ..core.fs.state import CacheFile
 from ..runtimes.base.reader import Source
 from ..runtimes.base.spec import Runtime
 
@@ -32,7 +31,8 @@ class Settled(msgspec.Struct):
     partial_sessions: int
 
 
-class Cursors(State):
+class Cursors(CacheFile, kw_only=True):
+    version: int = 1
     epoch: str = ""
     """Of the store that these belong to."""
     reader_version: int = 0
@@ -52,25 +52,16 @@ def session_ids(found: Iterable[tuple[Source, Cursor | None]]) -> set[str]:
     return {(cursor or source).session_id for source, cursor in found if source.is_transcript}
 
 
-def cursors_path(runtime: Runtime) -> Path:
-    return state_folder() / f"{runtime.name}.json"
-
-
 def mark_synced(runtime: Runtime) -> None:
     try:
-        _mark(runtime).touch(0o600)
+        last_sync_path(runtime.name).touch(0o600)
     except OSError as error:
-        raise cannot_write(_mark(runtime), error) from error
+        raise cannot_write(last_sync_path(runtime.name), error) from error
 
 
 def last_synced(runtime: Runtime) -> datetime | None:
     """When a sync of this runtime last ended without an error."""
     try:
-        return datetime.fromtimestamp(int(os.stat(_mark(runtime)).st_mtime), UTC)
+        return datetime.fromtimestamp(int(os.stat(last_sync_path(runtime.name)).st_mtime), UTC)
     except OSError:
         return None
-
-
-def _mark(runtime: Runtime) -> Path:
-    # An empty file's time, so that a sync with nothing new rewrites nothing.
-    return state_folder() / f"{runtime.name}.synced"

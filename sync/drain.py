@@ -7,20 +7,21 @@ import msgspec
 
 from ..core.config.settings import Capture
 from ..core.fs import spool
-from ..core.fs.atomic import cannot_write, private_folder, remove_abandoned
-from ..core.fs.layout import state_folder
-from ..core.fs.state import State, load_state, save_state
+from ..core.fs.files import cannot_write, private_folder, remove_abandoned
+from ..core.fs.layout import set_aside_folder, spool_folder, spool_totals_path
+from ..core.fs.state import CacheFile, load_state, save_state
 from ..runtimes.base.files import unreadable
 from ..store.writer import Writer
 from .jobs import Payload
 
 _WORTH_WORKERS_BYTES = 4_000_000
-_MOST_SET_ASIDE = 100
+_MAX_SET_ASIDE = 100
 
 
-class Totals(State):
+class Totals(CacheFile, kw_only=True):
     """Since this file was begun."""
 
+    version: int = 1
     payloads: int = 0
     dropped_records: int = 0
     malformed_records: int = 0
@@ -32,25 +33,21 @@ class Drained(msgspec.Struct):
     warnings: list[str] = []
 
 
-def set_aside_folder() -> Path:
-    return Path(spool.spool_folder(), "set-aside")
-
-
 def totals() -> Totals:
-    return load_state(_totals_path(), Totals)
+    return load_state(spool_totals_path(), Totals)
 
 
 def drain(writer: Writer, capture: Capture) -> Drained:
     drained = Drained()
-    remove_abandoned(Path(spool.spool_folder()))
+    remove_abandoned(Path(spool_folder()))
     payloads = [Payload(name) for name in spool.entries()]
     if not payloads:
         return drained
-    from .workers import harvests
+    from .workers import extract_all
 
     size = sum(payload.size for payload in payloads)
     counted = totals()
-    for result in harvests(payloads, capture, writer, in_parallel=size > _WORTH_WORKERS_BYTES):
+    for result in extract_all(payloads, capture, writer, in_parallel=size > _WORTH_WORKERS_BYTES):
         drained.events_emitted += sum(writer.commit(result.batch).values())
         for payload in result.done:
             assert isinstance(payload, Payload)
@@ -58,7 +55,7 @@ def drain(writer: Writer, capture: Capture) -> Drained:
                 _dispose(payload, drained, counted)
             except OSError as error:
                 raise cannot_write(payload.path.parent, error) from error
-    save_state(_totals_path(), counted)
+    save_state(spool_totals_path(), counted)
     return drained
 
 
@@ -76,13 +73,9 @@ def _dispose(payload: Payload, drained: Drained, counted: Totals) -> None:
     folder = private_folder(set_aside_folder())
     with suppress(FileNotFoundError):
         payload.path.rename(folder / payload.name)
-    for oldest in sorted(folder.iterdir())[:-_MOST_SET_ASIDE]:
+    for oldest in sorted(folder.iterdir())[:-_MAX_SET_ASIDE]:
         oldest.unlink()
     drained.warnings.append(
         f"set aside {folder / payload.name}: {payload.problem}. It is not redacted: delete it, or "
         "move it up one folder for a newer Beacon to try."
     )
-
-
-def _totals_path() -> Path:
-    return state_folder() / "spool.json"

@@ -12,38 +12,38 @@ from ..ingest.pipeline import Pipeline
 from ..runtimes.base.files import failure
 from ..runtimes.registry import BY_HARNESS, reader_of
 from ..store.batch import Batch, StagedBatch
-from .jobs import Assignment, Harvest, Job, Payload, Task
-from .poll_notes import Noter
+from .jobs import Assignment, Extracted, Payload, ReadJob, Task
+from .poll_notes import PollNoteTaker
 
 
-def harvest(assignment: Assignment) -> Iterator[Harvest]:
+def extract(assignment: Assignment) -> Iterator[Extracted]:
     pipeline = Pipeline(assignment.capture)
     batch = Batch()
     done: list[Task] = []
     for job in assignment.jobs:
-        items = clean_items(job, pipeline) if isinstance(job, Job) else _mapped(job, pipeline)
-        noter = Noter(job) if isinstance(job, Job) else None
+        items = clean_items(job, pipeline) if isinstance(job, ReadJob) else _mapped(job, pipeline)
+        noter = PollNoteTaker(job) if isinstance(job, ReadJob) else None
         for item in items:
             if not batch.add(item):
                 job.count_malformed()
             if noter and noter.needs_items:
                 noter.note_item(item, batch.poll)
             if batch.is_full:
-                yield Harvest(_staged(batch, assignment), done)
+                yield Extracted(_staged(batch, assignment), done)
                 batch, done = Batch(), []
         if noter:
             noter.note_end(batch.poll)
         done.append(job)
-    yield Harvest(_staged(batch, assignment), done)
+    yield Extracted(_staged(batch, assignment), done)
 
 
 def _staged(batch: Batch, assignment: Assignment) -> StagedBatch:
-    harnesses = {job.source.harness for job in assignment.jobs if isinstance(job, Job)}
+    harnesses = {job.source.harness for job in assignment.jobs if isinstance(job, ReadJob)}
     batch.poll.reader_versions = {name: reader_of(BY_HARNESS[name]).VERSION for name in harnesses}
     return batch.stage()
 
 
-def clean_items(job: Job, pipeline: Pipeline) -> Iterator[Item]:
+def clean_items(job: ReadJob, pipeline: Pipeline) -> Iterator[Item]:
     """What may be stored of a source. A failure ends up in the job, and is not raised."""
     source = job.source
     try:

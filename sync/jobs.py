@@ -8,12 +8,13 @@ import msgspec
 
 from ..core.config.settings import Capture
 from ..core.fs import spool
+from ..core.fs.layout import spool_folder
 from ..runtimes.base.reader import Progress, Source
-from ..runtimes.base.tally import Tally
+from ..runtimes.base.tally import SkipCounts
 from ..store.batch import StagedBatch
 
 
-class Job(msgspec.Struct, tag=True):
+class ReadJob(msgspec.Struct, tag=True):
     source: Source
     progress: Progress
     session_id: str | None = None
@@ -42,14 +43,14 @@ class Payload(msgspec.Struct, tag=True):
     """An entry of the spool."""
 
     name: str
-    tally: Tally = msgspec.field(default_factory=Tally)
+    tally: SkipCounts = msgspec.field(default_factory=SkipCounts)
     problem: str | None = None
     is_unread: bool = False
     """The problem is the disk's or the system's, and says nothing of the payload."""
 
     @property
     def path(self) -> Path:
-        return Path(spool.spool_folder(), self.name)
+        return Path(spool_folder(), self.name)
 
     @property
     def size(self) -> int:
@@ -68,7 +69,7 @@ class Payload(msgspec.Struct, tag=True):
         self.tally.malformed += 1
 
 
-Task = Job | Payload
+Task = ReadJob | Payload
 
 
 class Assignment(msgspec.Struct):
@@ -76,7 +77,7 @@ class Assignment(msgspec.Struct):
     capture: Capture
 
 
-class Harvest(msgspec.Struct):
+class Extracted(msgspec.Struct):
     batch: StagedBatch
     done: list[Task]
     """The jobs whose last events are in this batch or an earlier one."""

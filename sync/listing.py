@@ -4,7 +4,7 @@ from contextlib import suppress
 from datetime import datetime
 
 from ..core.model.event import PROMPT, Session
-from ..core.model.times import EPOCH, moment_of
+from ..core.model.times import EPOCH, parse_timestamp
 from ..ingest.pipeline import Pipeline
 from ..runtimes.base.files import failure
 from ..runtimes.base.reader import Source
@@ -16,10 +16,10 @@ def updated_at(source: Source) -> datetime:
     with suppress(Exception):
         if time := reader_of(BY_HARNESS[source.harness]).last_activity(source):
             return time
-    return moment_of(source.modified) or EPOCH
+    return parse_timestamp(source.modified) or EPOCH
 
 
-def described(source: Source, pipeline: Pipeline, problems: list[str]) -> Session:
+def describe_session(source: Source, pipeline: Pipeline, problems: list[str]) -> Session:
     """Redacted. A source that cannot be read is a problem, and is known by its name alone."""
     session = Session(harness=source.harness, session_id=source.session_id)
     try:

@@ -9,14 +9,14 @@ from typing import NamedTuple
 import msgspec
 
 from ..core.config.settings import Capture
-from ..core.fs.layout import store_path
+from ..core.fs.layout import cursors_path, store_path
 from ..core.fs.state import load_state, save_state
-from ..runtimes.base.reader import Overseer, Progress, Source
+from ..runtimes.base.reader import ChangeDetector, Progress, Source
 from ..runtimes.base.spec import Runtime
 from ..runtimes.registry import reader_of
 from ..store.writer import Writer
-from .cursors import Cursor, Cursors, Settled, cursors_path, last_synced, mark_synced, session_ids
-from .jobs import Harvest, Job
+from .cursors import Cursor, Cursors, Settled, last_synced, mark_synced, session_ids
+from .jobs import Extracted, ReadJob
 
 _WORTH_WORKERS_BYTES = 12_000_000
 _EVERYTHING = datetime.max.replace(tzinfo=UTC)
@@ -37,7 +37,7 @@ class Target(NamedTuple):
         cls, runtime: Runtime, root: Path | None = None, cursors: Path | None = None
     ) -> "Target":
         root = Path(os.path.abspath(root or runtime.root()))
-        return cls(runtime, root, cursors or cursors_path(runtime))
+        return cls(runtime, root, cursors or cursors_path(runtime.name))
 
     def existing_places(self) -> list[Path]:
         return [place for place in self.runtime.places(self.root) if os.path.exists(place)]
@@ -67,10 +67,10 @@ def poll(
         sweep.prepare_corrections(writer)
     jobs = [job for sweep in sweeps.values() for job in sweep.jobs]
     done, total = 0, sum(job.source.size for job in jobs)
-    for result in _harvests(jobs, capture, writer):
+    for result in _extract_all(jobs, capture, writer):
         for harness, count in writer.commit(result.batch).items():
             sweeps[harness].report.events_emitted += count
-        finished = [job for job in result.done if isinstance(job, Job)]
+        finished = [job for job in result.done if isinstance(job, ReadJob)]
         for harness in {job.source.harness for job in finished}:
             sweeps[harness].advance(job for job in finished if job.source.harness == harness)
         done += sum(job.size for job in finished)
@@ -79,14 +79,14 @@ def poll(
     return [sweep.finish(writer) for sweep in sweeps.values()]
 
 
-def _harvests(jobs: list[Job], capture: Capture, writer: Writer) -> Iterable[Harvest]:
+def _extract_all(jobs: list[ReadJob], capture: Capture, writer: Writer) -> Iterable[Extracted]:
     if not jobs:
         return ()
     # What lies before a cursor is only checked, which is a hundred times quicker than reading it.
     unread = sum(job.size for job in jobs if not job.progress.records)
-    from .workers import harvests
+    from .workers import extract_all
 
-    return harvests(jobs, capture, writer, in_parallel=unread > _WORTH_WORKERS_BYTES)
+    return extract_all(jobs, capture, writer, in_parallel=unread > _WORTH_WORKERS_BYTES)
 
 
 def _usable_cursors(target: Target, epoch: str, exclude: tuple[str, ...]) -> Cursors:
@@ -122,15 +122,15 @@ class _Sweep:
         self.jobs = [job for source in self._sources if (job := self._job_for(source))]
         self.report.sessions_changed = len({job.source.session_id for job in self.jobs})
 
-    def _job_for(self, source: Source) -> Job | None:
+    def _job_for(self, source: Source) -> ReadJob | None:
         cursor = self._cursors.sources.get(source.key)
         if cursor and not cursor.is_outdated:
             if cursor.stamp == source.stamp:
                 return None
-            return Job(source, Progress(cursor.state, cursor.records), cursor.session_id)
-        job = Job(source, Progress())
+            return ReadJob(source, Progress(cursor.state, cursor.records), cursor.session_id)
+        job = ReadJob(source, Progress())
         if cursor:
-            job = Job(source, Progress(cursor.state, from_start=True), cursor.session_id)
+            job = ReadJob(source, Progress(cursor.state, from_start=True), cursor.session_id)
         synced = self._cursors.older_reader_until
         is_unchanged = cursor is not None and cursor.stamp == source.stamp
         if is_unchanged or (synced and source.modified < synced.timestamp()):
@@ -158,11 +158,11 @@ class _Sweep:
 
     def _look_over(self) -> str | None:
         reader = reader_of(self._target.runtime)
-        if self._target.only is None and isinstance(reader, Overseer):
+        if self._target.only is None and isinstance(reader, ChangeDetector):
             return reader.overview(self.report.harness, self._target.root)
         return None
 
-    def advance(self, jobs: Iterable[Job]) -> None:
+    def advance(self, jobs: Iterable[ReadJob]) -> None:
         report, cursors = self.report, self._cursors
         cursors.settled = None
         for job in jobs:

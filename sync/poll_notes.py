@@ -2,13 +2,13 @@
 
 from ..core.model.event import GENERATED_TITLE, Item, Session, SessionKey
 from ..store.batch import PollNotes, Rereading
-from .jobs import Job
+from .jobs import ReadJob
 
 
-class Noter:
+class PollNoteTaker:
     """Follows one job, and writes into the notes of whichever batch is being filled."""
 
-    def __init__(self, job: Job) -> None:
+    def __init__(self, job: ReadJob) -> None:
         self._job = job
         self._has_title = False
         self._has_noted_rewrite = False

@@ -9,8 +9,8 @@ from ..runtimes.base.reader import Progress
 from ..runtimes.registry import reader_of
 from ..store.forgotten import Forgotten
 from .extract import clean_items
-from .jobs import Job
-from .listing import described
+from .jobs import ReadJob
+from .listing import describe_session
 from .poll import Target
 
 
@@ -24,7 +24,7 @@ def every_event(
         sources = list(reader_of(runtime).discover(runtime.harness, root, problems))
         transcripts = {(s.harness, s.session_id): s for s in sources if s.is_transcript}
         for source in sources:
-            job = Job(source, Progress())
+            job = ReadJob(source, Progress())
             session = Session(harness=source.harness, session_id=source.session_id)
             events: dict[str, Event] = {}
             for item in clean_items(job, pipeline):
@@ -38,7 +38,7 @@ def every_event(
             if pipeline.excluded_by(session.directory) or forgotten.covers(session):
                 continue
             owner = transcripts.get(session.owner, source) if capture.exclude else source
-            began = session if owner is source else described(owner, pipeline, [])
+            began = session if owner is source else describe_session(owner, pipeline, [])
             if pipeline.excluded_by(began.directory):
                 continue
             for event in sorted(events.values(), key=lambda event: event.position):

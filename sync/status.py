@@ -9,7 +9,7 @@ from ..runtimes.base.reader import Source
 from ..runtimes.registry import reader_of
 from ..store.stamp import Stamp
 from .cursors import Cursor, Cursors, last_synced
-from .listing import described, updated_at
+from .listing import describe_session, updated_at
 from .poll import Target
 
 _OF_TRACES = {"id": "session_id", "source_path": "path", "events_read": "collected_line"}
@@ -37,7 +37,7 @@ def runtime_status(target: Target, problems: list[str]) -> dict[str, Any]:
     runtime, pipeline = target.runtime, Pipeline.for_reading()
     sessions: list[dict[str, Any]] = []
     for source, cursor in sources_and_cursors(target, problems):
-        session = described(source, pipeline, problems)
+        session = describe_session(source, pipeline, problems)
         sessions.append(
             {
                 "session_id": session.session_id,

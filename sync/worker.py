@@ -9,7 +9,7 @@ import threading
 import msgspec
 
 from ..core.errors import BeaconError
-from .extract import harvest
+from .extract import extract
 from .jobs import Assignment
 
 _BATCHES_AHEAD = 3
@@ -31,7 +31,7 @@ def main() -> None:
     room = threading.Semaphore(_BATCHES_AHEAD - 1)
     threading.Thread(target=_follow_the_poll, args=[room], daemon=True).start()
     try:
-        for result in harvest(assignment):
+        for result in extract(assignment):
             replies.write(msgspec.json.encode(result) + b"\n")
             replies.flush()
             room.acquire()

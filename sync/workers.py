@@ -19,31 +19,31 @@ import msgspec
 from ..core.config.settings import Capture
 from ..core.errors import BeaconError
 from ..store.writer import Writer
-from .jobs import Assignment, Harvest, Task
+from .jobs import Assignment, Extracted, Task
 
-_MOST_WORKERS = 4
-_REPLY = msgspec.json.Decoder(Harvest | str)
+_MAX_WORKERS = 4
+_REPLY = msgspec.json.Decoder(Extracted | str)
 
 Worker = subprocess.Popen[bytes]
 
 
-def harvests(
+def extract_all(
     jobs: Sequence[Task], capture: Capture, writer: Writer, *, in_parallel: bool
-) -> Iterable[Harvest]:
+) -> Iterable[Extracted]:
     if in_parallel:
-        return _harvest_in_parallel(jobs, capture, writer.stand_by)
-    from .extract import harvest
+        return _extract_in_parallel(jobs, capture, writer.stand_by)
+    from .extract import extract
 
-    return harvest(Assignment(list(jobs), capture))
+    return extract(Assignment(list(jobs), capture))
 
 
-def _harvest_in_parallel(
+def _extract_in_parallel(
     jobs: Sequence[Task], capture: Capture, meanwhile: Callable[[], None]
-) -> Generator[Harvest]:
+) -> Generator[Extracted]:
     replies: SimpleQueue[tuple[Worker, bytes]] = SimpleQueue()
     workers: list[Worker] = []
     try:
-        for share in _shares(jobs, min(os.cpu_count() or 1, _MOST_WORKERS)):
+        for share in _shares(jobs, min(os.cpu_count() or 1, _MAX_WORKERS)):
             command = [sys.executable, "-P", "-m", f"{__package__}.worker"]
             worker = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE)
             workers.append(worker)
@@ -57,7 +57,7 @@ def _harvest_in_parallel(
                 meanwhile()
                 continue
             if line.endswith(b"\n"):
-                yield _harvest_in(line)
+                yield _extracted_in(line)
                 _send(worker, b".")
             elif code := worker.wait():
                 raise BeaconError(
@@ -108,7 +108,7 @@ def _send(worker: Worker, message: bytes) -> None:
         requests.flush()
 
 
-def _harvest_in(line: bytes) -> Harvest:
+def _extracted_in(line: bytes) -> Extracted:
     reply = _REPLY.decode(line)
     if isinstance(reply, str):
         raise BeaconError(reply)

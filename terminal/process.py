@@ -18,7 +18,7 @@ from ..core.errors import BeaconError, reason
 from ..core.model.decoding import Json
 from .program import Program, Size
 
-_MOST_UNREAD_INPUT = 64 * 1024
+_MAX_UNREAD_INPUT = 64 * 1024
 _FREE_BURST = 256 * 1024
 _FLOOD_BYTES_PER_SECOND = 12 << 20
 _REST_SECONDS = 0.02
@@ -145,7 +145,7 @@ class Process:
             self._loop.add_writer(self._master, self._write_some)
         else:
             self._loop.remove_writer(self._master)
-        if len(self._input) > _MOST_UNREAD_INPUT:
+        if len(self._input) > _MAX_UNREAD_INPUT:
             self._takes_input.clear()
         else:
             self._takes_input.set()

@@ -8,7 +8,7 @@ import msgspec
 
 from ..core.model.times import now
 
-LARGEST_FRAME = 1 << 20
+MAX_FRAME_SIZE = 1 << 20
 Extent = Annotated[int, msgspec.Meta(ge=1, le=1000)]
 
 
@@ -29,7 +29,7 @@ class Program(msgspec.Struct):
         return f"Program({self.argv[0]!r})"
 
 
-class About(msgspec.Struct, kw_only=True):
+class TerminalInfo(msgspec.Struct, kw_only=True):
     harness: str
     kind: Literal["native", "new_session", "plain", "install"]
     directory: str

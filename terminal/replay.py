@@ -5,7 +5,7 @@ import re
 REPLAY_BYTES = 256 * 1024
 
 _SWITCH = re.compile(rb"\x1b\[\?([\d;]{1,64})([hl])")
-_LONGEST_SWITCH = 68
+_MAX_SWITCH_LENGTH = 68
 # Cursor keys, the other screen, the mouse, focus, pasting and colour scheme reports.
 _LASTING = {b"%d" % n for n in (1, 47, 1047, 1049, 1000, 1002, 1003, 1006, 1004, 2004, 2031)}
 
@@ -24,7 +24,7 @@ class Modes:
                     self._on[number] = None
                 else:
                     self._on.pop(number, None)
-        self._tail = output[-_LONGEST_SWITCH:]
+        self._tail = output[-_MAX_SWITCH_LENGTH:]
 
     def switching_on(self) -> bytes:
         return b"".join(b"\x1b[?%sh" % number for number in self._on)

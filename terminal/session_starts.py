@@ -7,12 +7,13 @@ import json
 import os
 from contextlib import suppress
 
-from ..core.fs.spool import make_private, spool_folder
+from ..core.fs.atomic import make_private
+from ..core.fs.layout import session_starts_folder
 
 VARIABLE = "BEACON_TERMINAL"
 
 
-def note_sighting(runtime: str, payload: bytes) -> None:
+def note_session_start(runtime: str, payload: bytes) -> None:
     hook, terminal_id = json.loads(payload), os.environ[VARIABLE]
     if hook.get("hook_event_name") == "SessionStart" and terminal_id.isalnum():
         make_private(os.path.dirname(path := _path(terminal_id)))
@@ -20,7 +21,7 @@ def note_sighting(runtime: str, payload: bytes) -> None:
             file.write(json.dumps([1, runtime, hook.get("source"), hook.get("session_id")]) + "\n")
 
 
-def sighted_session(terminal_id: str, runtime: str) -> str | None:
+def started_session(terminal_id: str, runtime: str) -> str | None:
     """The first that started there, or a later one that took its place, as after `/clear`."""
     found = None
     with suppress(OSError, ValueError), open(_path(terminal_id), "rb") as lines:
@@ -31,14 +32,10 @@ def sighted_session(terminal_id: str, runtime: str) -> str | None:
     return found
 
 
-def forget_sightings(terminal_id: str) -> None:
+def forget_session_starts(terminal_id: str) -> None:
     with suppress(OSError):
         os.unlink(_path(terminal_id))
 
 
-def sightings_folder() -> str:
-    return os.path.join(os.path.dirname(spool_folder()), "state", "terminals")
-
-
 def _path(terminal_id: str) -> str:
-    return os.path.join(sightings_folder(), terminal_id)
+    return os.path.join(session_starts_folder(), terminal_id)

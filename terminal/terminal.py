@@ -9,13 +9,13 @@ from contextlib import contextmanager
 from datetime import timedelta
 
 from .process import Pace, Process
-from .program import About, Program, Size
+from .program import Program, Size, TerminalInfo
 from .replay import Replay
 from .viewer import Viewer
 
 
 class Terminal:
-    def __init__(self, about: About, size: Size, pace: Pace) -> None:
+    def __init__(self, about: TerminalInfo, size: Size, pace: Pace) -> None:
         self.about, self.handle = about, secrets.token_hex(32)
         self.replay = Replay()
         self.viewers: list[Viewer] = []

@@ -5,17 +5,18 @@ import hmac
 from datetime import timedelta
 from pathlib import Path
 
-from ..core.config.settings import config_path, load_config
+from ..core.config.settings import load_config
 from ..core.errors import BeaconError
 from ..core.fs.expiry import remove_expired
+from ..core.fs.layout import config_path, session_starts_folder
 from .process import Pace
-from .program import About, Program, Size
-from .session_starts import VARIABLE, forget_sightings, sightings_folder
+from .program import Program, Size, TerminalInfo
+from .session_starts import VARIABLE, forget_session_starts
 from .terminal import Terminal
 
 # A program that fails at once has ended before its page connects, and its words must still show.
 _KEPT_AFTER_EXIT_SECONDS = 60
-_MOST_KEPT_AFTER_EXIT = 20
+_MAX_KEPT_AFTER_EXIT = 20
 # A server that stops leaves its sightings, for the shells that offer to reopen their sessions.
 _SIGHTINGS_LIFETIME = timedelta(days=30)
 
@@ -31,7 +32,7 @@ class Terminals:
         self._tasks: set[asyncio.Task[None]] = set()
         self._pace = Pace()
         self.is_closing = False
-        remove_expired(Path(sightings_folder()), _SIGHTINGS_LIFETIME)
+        remove_expired(Path(session_starts_folder()), _SIGHTINGS_LIFETIME)
 
     def running(self) -> list[Terminal]:
         return [terminal for terminal in self._all if not terminal.ended.is_set()]
@@ -47,7 +48,7 @@ class Terminals:
                 f"{config_path()}."
             )
 
-    async def start(self, program: Program, about: About, size: Size) -> Terminal:
+    async def start(self, program: Program, about: TerminalInfo, size: Size) -> Terminal:
         async with self._starting:
             self.insist_on_room()
             terminal = Terminal(about, size, self._pace)
@@ -67,8 +68,8 @@ class Terminals:
     def _retire(self, terminal: Terminal, task: asyncio.Task[None]) -> None:
         self._tasks.discard(task)
         if not self.is_closing:
-            forget_sightings(terminal.about.id)
-        for oldest in [each for each in self._all if each.ended.is_set()][:-_MOST_KEPT_AFTER_EXIT]:
+            forget_session_starts(terminal.about.id)
+        for oldest in [each for each in self._all if each.ended.is_set()][:-_MAX_KEPT_AFTER_EXIT]:
             self._drop(oldest)
         asyncio.get_running_loop().call_later(_KEPT_AFTER_EXIT_SECONDS, self._drop, terminal)
 

@@ -7,7 +7,7 @@ from ..core.model.decoding import Json
 from .program import Size
 from .replay import REPLAY_BYTES, Replay
 
-_MOST_BEHIND = 4 << 20
+_MAX_BEHIND = 4 << 20
 
 
 class Viewer:
@@ -23,7 +23,7 @@ class Viewer:
         self._has_news = asyncio.Event()
 
     def show(self, output: bytes) -> None:
-        if len(self._output) > _MOST_BEHIND:
+        if len(self._output) > _MAX_BEHIND:
             self._needs_replay = True
             self._output.clear()
         if not self._needs_replay:

@@ -7,7 +7,8 @@ import tempfile
 from pathlib import Path
 
 from ..core.errors import BeaconError, reason
-from ..core.fs.atomic import beacon_home, private_folder, replace_file
+from ..core.fs.files import private_folder, replace_file
+from ..core.fs.layout import xterm_folder
 from ..core.fs.locks import locked
 
 VERSION = "6.0.0"
@@ -24,7 +25,7 @@ _NPM_SECONDS = 180
 
 
 def folder() -> Path:
-    return beacon_home() / "xterm"
+    return xterm_folder()
 
 
 def verified(name: str) -> bytes | None:

@@ -5,7 +5,7 @@ import sys
 
 import pytest
 
-from beacon.core.fs.atomic import beacon_home
+from beacon.core.fs.layout import beacon_home
 from beacon.runtimes.registry import ROOT_VARIABLES, RUNTIMES
 from tests.package.project import PACKAGES, PROJECT
 

@@ -12,7 +12,7 @@ from ..core.config.settings import Carry
 from ..core.config.table import Table
 from ..core.model.finding import Severity
 from ..core.model.times import parse_moment
-from ..core.model.to_agent_beacon import to_wire
+from ..core.model.to_agent_beacon import to_agent_beacon
 from ..handoff.delivery.arm import arm
 from ..handoff.export.brief_files import save
 from ..handoff.export.briefing import Briefing
@@ -27,7 +27,7 @@ from ..store.queries import browsing
 from . import params
 from .rendering import as_json
 
-_MOST_ROWS = 1000
+_MAX_ROWS = 1000
 _PREVIEW_CHARACTERS = 200_000
 
 
@@ -44,7 +44,7 @@ class _Floor(Table, frozen=True):
 
 
 def _span(request: Request) -> tuple[int, int]:
-    limit = min(params.number(request, "limit") or 100, _MOST_ROWS)
+    limit = min(params.number(request, "limit") or 100, _MAX_ROWS)
     return params.number(request, "offset") or 0, limit
 
 
@@ -62,7 +62,7 @@ def session(request: Request) -> Response:
         key, row = params.stored_session(request, database)
         events, total = browsing.timeline_page(database, key, *span)
         files, children = browsing.files_of(database, key), browsing.children_of(database, key)
-    shown = list(map(to_wire, events))
+    shown = list(map(to_agent_beacon, events))
     return as_json(
         {"session": row, "events": shown, "total": total, "files": files, "children": children}
     )

@@ -5,7 +5,6 @@ import re
 import secrets
 import time
 from datetime import timedelta
-from pathlib import Path
 from urllib.parse import urlencode
 
 from starlette.datastructures import MutableHeaders
@@ -13,9 +12,13 @@ from starlette.requests import HTTPConnection
 from starlette.responses import PlainTextResponse, RedirectResponse, Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from ..core.fs.atomic import beacon_home, replace_file
 from ..core.fs.expiry import remove_expired
-from ..core.fs.layout import state_folder
+from ..core.fs.files import replace_file
+from ..core.fs.layout import (
+    dashboard_token_path,
+    lock_path,
+    tickets_folder,
+)
 from ..core.fs.locks import locked
 
 # Any port, since an SSH tunnel may give the page another than the one that is bound.
@@ -33,8 +36,8 @@ _HEADERS = {
 
 
 def dashboard_token() -> str:
-    path = beacon_home() / "dashboard.token"
-    with locked(state_folder() / "token.lock", 5):
+    path = dashboard_token_path()
+    with locked(lock_path("token"), 5):
         # One that others could read is no secret any more.
         is_private = path.exists() and not path.stat().st_mode & 0o077
         if not (is_private and len(path.read_bytes().strip()) >= 32):
@@ -44,20 +47,16 @@ def dashboard_token() -> str:
 
 def new_ticket() -> str:
     """Signs a browser in once: other users can read its command line, so no token goes there."""
-    remove_expired(_tickets_folder(), _TICKET_LIFETIME)
+    remove_expired(tickets_folder(), _TICKET_LIFETIME)
     ticket = secrets.token_hex(32)
-    replace_file(_tickets_folder() / ticket, b"")
+    replace_file(tickets_folder() / ticket, b"")
     return ticket
-
-
-def _tickets_folder() -> Path:
-    return state_folder() / "tickets"
 
 
 def _redeem(ticket: str | None) -> bool:
     if not ticket or not _TICKET.fullmatch(ticket):
         return False
-    path = _tickets_folder() / ticket
+    path = tickets_folder() / ticket
     try:
         age = time.time() - path.stat().st_mtime
         path.unlink()

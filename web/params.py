@@ -18,13 +18,13 @@ from ..runtimes.names import harness_name, target_named
 from ..store import Database
 from ..store.database import Row
 from ..store.queries import browsing
-from ..store.queries.browsing import Wanted
+from ..store.queries.browsing import SessionFilter
 from ..sync.catalog import Catalog
 
 T = TypeVar("T")
 
 _LARGEST = 10**9
-_LARGEST_BODY = 16_384
+_MAX_BODY_SIZE = 16_384
 
 
 def number(request: HTTPConnection, name: str, default: int | None = None) -> int | None:
@@ -38,10 +38,10 @@ def harness(request: Request) -> str | None:
     return harness_name(request.query_params.get("harness", "")) or None
 
 
-def wanted_sessions(request: Request) -> Wanted:
+def wanted_sessions(request: Request) -> SessionFilter:
     given = request.query_params
     text, project = given.get("q", "").strip(), given.get("project", "")
-    return Wanted(
+    return SessionFilter(
         text, harness(request) or "", project, _day(request, "since"), _day(request, "until")
     )
 
@@ -49,13 +49,15 @@ def wanted_sessions(request: Request) -> Wanted:
 async def body(request: Request, shape: type[T]) -> T:
     content = b""
     async for chunk in request.stream():
-        if len(content := content + chunk) > _LARGEST_BODY:
-            raise HTTPException(413, f"the body is larger than the limit of {_LARGEST_BODY} bytes.")
+        if len(content := content + chunk) > _MAX_BODY_SIZE:
+            raise HTTPException(
+                413, f"the body is larger than the limit of {_MAX_BODY_SIZE} bytes."
+            )
     try:
         return checked(msgspec.json.decode(content or b"{}"), shape)
     except (ValueError, RecursionError):
         raise BeaconError(
-            "the body is not JSON. Send an object, as docs/dashboard.md has it."
+            "the body is not JSON. Send an object, as docs/reference/http-api.md has it."
         ) from None
 
 

@@ -12,9 +12,9 @@ from starlette.responses import HTMLResponse, Response
 
 from ..core.config.settings import load_config
 from ..core.errors import BeaconError
-from ..core.model.cost_sources import source_in_words
+from ..core.model.cost_sources import describe_source
 from ..core.model.text import money, printable, to_json
-from ..core.model.to_agent_beacon import gist
+from ..core.model.to_agent_beacon import summary_value
 from ..runtimes.names import title_of
 from ..runtimes.registry import BY_HARNESS
 
@@ -74,11 +74,11 @@ _TEMPLATES = Environment(
 )
 _TEMPLATES.filters |= {
     "money": money,
-    "cost_source": source_in_words,
+    "cost_source": describe_source,
     "compact": _compact,
     "runtime": title_of,
     "colour": _colour,
-    "gist": gist,
+    "gist": summary_value,
 }
 cast(dict[str, object], _TEMPLATES.globals)["session_url"] = session_url
 cast(dict[str, object], _TEMPLATES.globals)["runtimes"] = {

@@ -9,16 +9,17 @@ from starlette.exceptions import HTTPException
 from starlette.requests import HTTPConnection, Request
 from starlette.responses import Response
 
-from ..core.config.settings import Carry, config_path, load_config
+from ..core.config.settings import Carry, load_config
 from ..core.config.table import Table
 from ..core.errors import BeaconError
+from ..core.fs.layout import config_path
 from ..handoff.launch.plan import Launch, plain_plan
-from ..handoff.launch.terminal_programs import hosted, installer
+from ..handoff.launch.terminal_programs import agent_program, installer
 from ..handoff.launch.terminal_sessions import sessions_held
 from ..runtimes.names import target_named
 from ..store import reading
 from ..store.queries import browsing
-from ..terminal.program import About, Extent, Program, Size
+from ..terminal.program import Extent, Program, Size, TerminalInfo
 from ..terminal.terminal import Terminal
 from ..terminal.terminals import Terminals
 from . import params
@@ -37,7 +38,7 @@ _NOT_INHERITED = (
     "LINES",
 )
 
-Prepared = tuple[Program, About, list[str]]
+Prepared = tuple[Program, TerminalInfo, list[str]]
 
 
 class _Sized(Table, frozen=True, kw_only=True):
@@ -82,7 +83,7 @@ async def continue_session(request: Request) -> Response:
         briefing = params.briefing(request, choice.to, choice.fork_message)
         launch = Launch(briefing, carry=choice.carry)
         launch.prepare()
-        return *hosted(launch.plan, _environment(), launch.brief_id), launch.plan.warnings
+        return *agent_program(launch.plan, _environment(), launch.brief_id), launch.plan.warnings
 
     return await _started(terminals, prepare, choice)
 
@@ -99,7 +100,7 @@ async def new_terminal(request: Request) -> Response:
                 "For any other, use `beacon run` there."
             )
         plan = plain_plan(target_named(choice.to), (), choice.project)
-        return *hosted(plan, _environment(), None), plan.warnings
+        return *agent_program(plan, _environment(), None), plan.warnings
 
     return await _started(terminals, prepare, choice)
 

@@ -2,7 +2,6 @@
 
 import asyncio
 import os
-from pathlib import Path
 from typing import Annotated, Literal
 
 import msgspec
@@ -11,8 +10,8 @@ from starlette.requests import Request
 from starlette.responses import Response
 
 from ..core.config.table import Table
-from ..core.fs.atomic import replace_file
-from ..core.fs.layout import state_folder
+from ..core.fs.files import replace_file
+from ..core.fs.layout import workspace_path
 from ..store import reading
 from ..store.queries import browsing
 from . import params
@@ -47,10 +46,6 @@ class _Layout(Table, frozen=True):
             raise ValueError("a terminal can have only one tile")
 
 
-def _path() -> Path:
-    return state_folder() / "workspace.json"
-
-
 def show(request: Request) -> Response:
     terminals_of(request)
     return page(request, "workspace")
@@ -66,7 +61,7 @@ def projects(_: Request) -> Response:
 def layout(request: Request) -> Response:
     terminals_of(request)
     try:
-        kept = msgspec.json.decode(_path().read_bytes(), type=_Layout)
+        kept = msgspec.json.decode(workspace_path().read_bytes(), type=_Layout)
     except (OSError, ValueError):
         kept = _Layout(1, [])  # The terminals then show as undocked.
     return as_json(msgspec.to_builtins(kept))
@@ -76,5 +71,5 @@ async def keep_layout(request: Request) -> Response:
     terminals_of(request)
     given = await params.body(request, _Layout)
     async with _saving:
-        await run_in_threadpool(replace_file, _path(), msgspec.json.encode(given))
+        await run_in_threadpool(replace_file, workspace_path(), msgspec.json.encode(given))
     return as_json(msgspec.to_builtins(given))

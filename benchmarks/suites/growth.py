@@ -19,7 +19,7 @@ PEERS = ()
 
 _TIMES = 10
 # A tenth more than the work, as the import has, since a machine's speed wanders.
-_MOST_GROWTH = 11
+_MAX_GROWTH = 11
 _FORWARD = '[[forward]]\ntype = "parquet"\nlocation = "~/lake"\n'
 _PATTERN = "[capture]\nredact_patterns = ['(?i)refund\\w*']\n"
 
@@ -39,7 +39,7 @@ def run(options: Options) -> Iterator[report.Row]:
     base = f"{options.megabytes:,} MB"
     for name, cost in large.items():
         for unit, value, other in zip(("s", "MB"), cost, small[name], strict=True):
-            yield report.ratio(name, value, unit, (base, other), _MOST_GROWTH)
+            yield report.ratio(name, value, unit, (base, other), _MAX_GROWTH)
 
 
 def _costs(home: Path, truth: Json, runs: int) -> Iterator[tuple[str, Cost]]:

@@ -36,7 +36,7 @@ _SERVE = (
 _RECORDS_PER_MEGABYTE = 1500
 _BATCH = 500
 _LEAST_RATE = 15_000
-_PATIENCE_SECONDS = 300
+_TIMEOUT_SECONDS = 300
 # A command's record also gives a `tool.invoked`.
 _COUNT_RECORDS = """SELECT count(*) AS n FROM events
     WHERE action IN ('prompt.submitted', 'token.usage', 'command.executed')"""
@@ -89,12 +89,12 @@ def _seconds_to_store(port: int, template: bytes, requests: int) -> float:
         start = time.perf_counter()
         for number in range(requests):
             ask("POST", "/v1/logs", template.replace(_SLOT.encode(), b"%08d" % number))
-        while time.perf_counter() - start < _PATIENCE_SECONDS:
+        while time.perf_counter() - start < _TIMEOUT_SECONDS:
             health = json.loads(ask("GET", "/healthz"))
             if not health["queue_depth"] and health["last_commit"]:
                 return time.perf_counter() - start
             time.sleep(0.1)
-    raise BenchError(f"the spool was not drained in {_PATIENCE_SECONDS} s.")
+    raise BenchError(f"the spool was not drained in {_TIMEOUT_SECONDS} s.")
 
 
 def _request() -> bytes:

@@ -18,7 +18,7 @@ PEERS = (AGENTSVIEW,)
 
 _WATCH_START_SECONDS = 3
 _WATCH_QUIET_SECONDS = 1
-_WATCH_PATIENCE_SECONDS = 30
+_WATCH_TIMEOUT_SECONDS = 30
 
 
 def run(options: Options) -> Iterator[report.Row]:
@@ -125,8 +125,8 @@ def _watch_delays(home: Path, transcript: Path, runs: int) -> Iterator[float]:
                 if watcher.poll() is not None:
                     BEACON.finish(watcher)
                     raise BenchError("`beacon sync --watch` stopped by itself.")
-                if now - appended > _WATCH_PATIENCE_SECONDS:
-                    raise BenchError(f"--watch stored no line in {_WATCH_PATIENCE_SECONDS} s.")
+                if now - appended > _WATCH_TIMEOUT_SECONDS:
+                    raise BenchError(f"--watch stored no line in {_WATCH_TIMEOUT_SECONDS} s.")
 
 
 def _store_files(home: Path) -> dict[str, tuple[int, int]]:

@@ -1,13 +1,12 @@
 """`config.toml`: its shape, its defaults, and one clear message for a mistake in it."""
 
 from datetime import timedelta
-from pathlib import Path
 from typing import Annotated, Literal, get_args
 
 import msgspec
 
 from ..errors import BeaconError
-from ..fs.atomic import beacon_home
+from ..fs.layout import config_path
 from ..fs.textfile import read_text
 from ..model.times import parse_duration
 from .destinations import Forward, Sink
@@ -110,10 +109,6 @@ class Config(Table, frozen=True):
     alerts: Alerts = Alerts()
     capture: Capture = Capture()
     prices: dict[str, Price] = {}
-
-
-def config_path() -> Path:
-    return beacon_home() / "config.toml"
 
 
 def load_config() -> Config:

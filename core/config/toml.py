@@ -4,16 +4,16 @@ import re
 import tomllib
 from typing import Any
 
-_MOST_KEY_PARTS = 32
+_MAX_KEY_PARTS = 32
 _PART = r"""[ \t]*+(?:[\w-]++|"(?:[^"\\\n]|\\.)*+"|'[^'\n]*+')[ \t]*+"""
 # tomllib takes time and memory by the square of a key's parts.
-_DEEP_KEY = rf"(?m)(?:^[ \t]*+\[*+|[{{,])(?:{_PART}\.){{{_MOST_KEY_PARTS}}}"
+_DEEP_KEY = rf"(?m)(?:^[ \t]*+\[*+|[{{,])(?:{_PART}\.){{{_MAX_KEY_PARTS}}}"
 
 
 def parse_toml(text: str) -> dict[str, Any]:
     """Raises ValueError, and nothing else, for a text that will not do."""
-    if text.count(".") >= _MOST_KEY_PARTS and re.search(_DEEP_KEY, text):
-        raise ValueError(f"a key is past the limit of {_MOST_KEY_PARTS} dotted parts")
+    if text.count(".") >= _MAX_KEY_PARTS and re.search(_DEEP_KEY, text):
+        raise ValueError(f"a key is past the limit of {_MAX_KEY_PARTS} dotted parts")
     try:
         return tomllib.loads(text)
     except RecursionError:

@@ -1,61 +1,66 @@
-"""Where Beacon keeps its own files, and how it writes them: owner-only, and whole or not at all."""
+"""Writing a file so that no reader and no crash ever sees half of it.
+
+The hook imports this module on every call, so it uses nothing but `os`.
+"""
 
 import os
-import re
-from contextlib import suppress
-from pathlib import Path
 
-from ..errors import BeaconError, reason
-
-_SCRATCH = re.compile(r".*\.(\d{1,9})\.(?:tmp|tmp\.wal|partial)|spill-(\d{1,9})")
+StrPath = str | os.PathLike[str]
 
 
-def expanded(path: str) -> Path:
-    """A `~name` of no user stays, as in a shell. `Path.expanduser` raises for it."""
-    return Path(os.path.expanduser(path))
+class Replacement:
+    """A context manager that gives a scratch path, and renames that file to `path` at the end.
 
+    If the block fails, the scratch file is removed and `path` stays as it was. With
+    `flush_folder`, the new name also survives a power cut.
+    """
 
-def beacon_home() -> Path:
-    moved = os.environ.get("BEACON_HOME")
-    folder = expanded(moved).absolute() if moved else Path.home() / ".beacon" / "endpoint"
-    try:
-        str(folder).encode()
-    except UnicodeError:
-        raise BeaconError(
-            f"the path {os.fsencode(folder)!r} is not UTF-8, which DuckDB needs. "
-            "Rename the folder, or set BEACON_HOME to another."
-        ) from None
-    return folder
+    def __init__(
+        self, path: StrPath, *, scratch: StrPath | None = None, flush_folder: bool = False
+    ) -> None:
+        self._path = os.fspath(path)
+        self._scratch = os.fspath(scratch or scratch_path(path))
+        self._flush_folder = flush_folder
 
+    def __enter__(self) -> str:
+        return self._scratch
 
-def private_folder(folder: Path) -> Path:
-    """Create `folder`, and any missing parent, with mode 0700."""
-    if not folder.is_dir():
-        private_folder(folder.parent)
+    def __exit__(self, error_type: object, *_: object) -> None:
         try:
-            folder.mkdir(mode=0o700, exist_ok=True)
-        except OSError as error:
-            raise cannot_write(folder, error) from error
-    return folder
+            if error_type is None:
+                flush(self._scratch)
+                os.replace(self._scratch, self._path)
+                if self._flush_folder:
+                    flush(os.path.dirname(self._path))
+        finally:
+            if os.path.lexists(self._scratch):
+                os.unlink(self._scratch)
 
 
-def replace_file(path: Path, content: bytes, mode: int = 0o600) -> None:
-    """Write aside and rename, so that no reader and no crash sees half a file."""
-    aside = private_folder(path.parent) / f".{path.name}{scratch_suffix()}"
-    try:
-        with open(os.open(aside, os.O_WRONLY | os.O_CREAT | os.O_TRUNC, mode), "wb") as file:
-            file.write(content)
-            file.flush()
-            os.fsync(file.fileno())
-        aside.replace(path)
-    except OSError as error:
-        with suppress(OSError):
-            aside.unlink()
-        raise cannot_write(path, error) from error
+def write_atomically(
+    path: StrPath, *chunks: bytes, mode: int = 0o600, flush_folder: bool = False
+) -> None:
+    flags = os.O_WRONLY | os.O_CREAT | os.O_TRUNC
+    with (
+        Replacement(path, flush_folder=flush_folder) as scratch,
+        open(os.open(scratch, flags, mode), "wb") as file,
+    ):
+        file.writelines(chunks)
 
 
-def flush(path: Path) -> None:
-    """A new name outlives a power cut only once its folder, too, is flushed."""
+def scratch_path(path: StrPath) -> str:
+    """Return a hidden name beside `path`, for this process to write to."""
+    folder, name = os.path.split(path)
+    return os.path.join(folder, f".{name}{scratch_suffix()}")
+
+
+def scratch_suffix() -> str:
+    """Return an ending with this process's id, by which `remove_abandoned` tells if it has died."""
+    return f".{os.getpid()}.tmp"
+
+
+def flush(path: StrPath) -> None:
+    """Write a file, or a folder's list of names, through to the disk."""
     descriptor = os.open(path, os.O_RDONLY)
     try:
         os.fsync(descriptor)
@@ -63,42 +68,8 @@ def flush(path: Path) -> None:
         os.close(descriptor)
 
 
-def scratch_suffix() -> str:
-    """For what this process is still writing, so that `remove_abandoned` can tell when it died."""
-    return f".{os.getpid()}.tmp"
-
-
-def remove_abandoned(folder: Path, prefix: str = "") -> None:
-    """What a killed process left half written. It may hold text, and nothing else would find it.
-
-    In a folder that is not Beacon's own, `prefix` must say which names are.
-    """
-    with suppress(OSError):
-        for name in os.listdir(folder):
-            found = name.startswith(prefix) and _SCRATCH.fullmatch(name)
-            if found and _has_ended(int(found[1] or found[2])):
-                _remove(folder / name)
-
-
-def _has_ended(pid: int) -> bool:
-    try:
-        os.kill(pid, 0)
-    except OSError as error:
-        return isinstance(error, ProcessLookupError)
-    return False
-
-
-def _remove(path: Path) -> None:
-    if path.is_dir():
-        import shutil
-
-        shutil.rmtree(path, ignore_errors=True)
-    else:
-        path.unlink(missing_ok=True)
-
-
-def cannot_write(path: Path, error: BaseException) -> BeaconError:
-    return BeaconError(
-        f"cannot write {path}: {reason(error)}. "
-        "Check the folder's permissions and the disk's free space, then run this again."
-    )
+def make_private(folder: StrPath) -> None:
+    """Create the folder, and any missing parent, so that only its owner can open it."""
+    if not os.path.isdir(folder):
+        make_private(os.path.dirname(folder) or ".")
+        os.makedirs(folder, 0o700, exist_ok=True)

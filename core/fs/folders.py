@@ -16,7 +16,7 @@ def is_within(directory: str | None, folders: Iterable[str]) -> bool:
     return bool(directory) and any(_slashed(directory).startswith(_slashed(f)) for f in folders)
 
 
-def first_holder(directory: str | None, patterns: Iterable[str]) -> str | None:
+def matching_folder(directory: str | None, patterns: Iterable[str]) -> str | None:
     """The first of the folders, each of which may have wildcards, that holds `directory`."""
     if not directory or not directory.startswith("/"):
         return None

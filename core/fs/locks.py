@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from ..errors import BeaconError
-from .atomic import cannot_write, private_folder
+from .files import cannot_write, private_folder
 
 
 class Busy(BeaconError):
@@ -16,17 +16,17 @@ class Busy(BeaconError):
 
 
 @contextmanager
-def locked(path: Path, patience: float, *, shared: bool = False) -> Generator[None]:
+def locked(path: Path, timeout: float, *, shared: bool = False) -> Generator[None]:
     try:
         descriptor = os.open(private_folder(path.parent) / path.name, os.O_CREAT, 0o600)
     except OSError as error:
         raise cannot_write(path, error) from error
     try:
-        deadline = time.monotonic() + patience
+        deadline = time.monotonic() + timeout
         while not _try(descriptor, fcntl.LOCK_SH if shared else fcntl.LOCK_EX):
             if time.monotonic() >= deadline:
                 raise Busy(
-                    f"another Beacon process has held {path} for over {patience:.0f} seconds. "
+                    f"another Beacon process has held {path} for over {timeout:.0f} seconds. "
                     "Nothing is lost: run this again once it has finished."
                 )
             time.sleep(0.004)

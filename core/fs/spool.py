@@ -7,8 +7,11 @@ the payload follows as it came. Every hook call loads this module, so it imports
 import os
 import time
 
-MOST_BYTES = 2 << 30
-MOST_ENTRIES = 200_000
+from .atomic import make_private, write_atomically
+from .layout import spool_folder
+
+MAX_BYTES = 2 << 30
+MAX_ENTRIES = 200_000
 HEADER = b"beacon-spool 1 "
 ENDING = ".payload"
 
@@ -18,11 +21,6 @@ DELIVERED = "BeaconBriefDelivered"
 
 class SpoolFull(OSError):
     pass
-
-
-def spool_folder() -> str:
-    home = os.environ.get("BEACON_HOME") or "~/.beacon/endpoint"
-    return os.path.join(os.path.abspath(os.path.expanduser(home)), "spool")
 
 
 def entries() -> list[str]:
@@ -46,9 +44,9 @@ def received_at(name: str) -> float:
 def put(kind: str, payload: bytes) -> None:
     """Returns once the payload would survive a power cut."""
     waiting = entries()
-    if len(waiting) >= MOST_ENTRIES or sum(map(size_of, waiting)) + len(payload) > MOST_BYTES:
+    if len(waiting) >= MAX_ENTRIES or sum(map(size_of, waiting)) + len(payload) > MAX_BYTES:
         raise SpoolFull(
-            f"the spool is at its limit of {MOST_BYTES >> 30} GiB or {MOST_ENTRIES:,} payloads. "
+            f"the spool is at its limit of {MAX_BYTES >> 30} GiB or {MAX_ENTRIES:,} payloads. "
             "`beacon doctor` says why it is not being drained"
         )
     name = f"{time.time_ns():020d}-{os.urandom(4).hex()}-{len(payload)}"
@@ -60,28 +58,6 @@ def put(kind: str, payload: bytes) -> None:
 
 
 def _write(name: str, kind: str, payload: bytes) -> None:
-    folder = spool_folder()
-    make_private(folder)
-    aside = os.path.join(folder, f"{name}.{os.getpid()}.partial")
-    try:
-        with open(os.open(aside, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600), "wb") as file:
-            file.write(b"%s%s\n" % (HEADER, kind.encode()))
-            file.write(payload)
-            file.flush()
-            os.fsync(file.fileno())
-        os.rename(aside, os.path.join(folder, name + ENDING))
-    except OSError:
-        if os.path.exists(aside):
-            os.unlink(aside)
-        raise
-    listing = os.open(folder, os.O_RDONLY)
-    try:
-        os.fsync(listing)
-    finally:
-        os.close(listing)
-
-
-def make_private(folder: str) -> None:
-    if not os.path.isdir(folder):
-        make_private(os.path.dirname(folder))
-        os.makedirs(folder, 0o700, exist_ok=True)
+    make_private(folder := spool_folder())
+    header = b"%s%s\n" % (HEADER, kind.encode())
+    write_atomically(os.path.join(folder, name + ENDING), header, payload, flush_folder=True)

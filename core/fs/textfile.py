@@ -7,7 +7,7 @@ from pathlib import Path
 
 from ..errors import BeaconError, reason
 
-LARGEST_TEXT = 1 << 20
+MAX_TEXT_SIZE = 1 << 20
 UTF8 = "utf-8-sig"
 
 
@@ -22,7 +22,7 @@ def encoding_of(start: bytes) -> str:
     return UTF8
 
 
-def read_text(path: Path, limit: int = LARGEST_TEXT) -> str:
+def read_text(path: Path, limit: int = MAX_TEXT_SIZE) -> str:
     try:
         with path.open("rb") as file:
             return decode_text(path, file.read(limit + 1), limit)
@@ -30,7 +30,7 @@ def read_text(path: Path, limit: int = LARGEST_TEXT) -> str:
         raise BeaconError(f"cannot read {path}: {reason(error)}.") from error
 
 
-def read_stdin(limit: int = LARGEST_TEXT) -> str:
+def read_stdin(limit: int = MAX_TEXT_SIZE) -> str:
     return decode_text("standard input", sys.stdin.buffer.read(limit + 1), limit)
 
 

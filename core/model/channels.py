@@ -3,19 +3,19 @@
 from typing import NamedTuple
 
 
-class Road(NamedTuple):
+class Channel(NamedTuple):
     method: str
     """What `collection_method` says."""
     rank: int
     """The lowest is the best."""
 
 
-POLL = Road("poll", 0)
-HOOK = Road("hook", 1)
-PLUGIN = Road("plugin", 1)
-OTLP_LOGS = Road("otlp", 2)
-OTLP_SPANS = Road("otlp", 3)
-OTLP_METRICS = Road("otlp", 4)
+POLL = Channel("poll", 0)
+HOOK = Channel("hook", 1)
+PLUGIN = Channel("plugin", 1)
+OTLP_LOGS = Channel("otlp", 2)
+OTLP_SPANS = Channel("otlp", 3)
+OTLP_METRICS = Channel("otlp", 4)
 
 IMPORTED = 10
 """Added to the rank of what another program captured."""

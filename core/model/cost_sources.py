@@ -16,5 +16,5 @@ def common_source(sources: Iterable[str | None]) -> str | None:
     return "mixed" if len(known) > 1 else next(iter(known), None)
 
 
-def source_in_words(source: str | None) -> str:
+def describe_source(source: str | None) -> str:
     return _IN_WORDS.get(source or "", "")

@@ -17,7 +17,7 @@ class Malformed(ValueError):
 BAD_DATA = (Malformed, msgspec.DecodeError, json.JSONDecodeError, RecursionError)
 """The exceptions that are a record's fault. Any other one is a bug in Beacon."""
 
-UNUSABLE = (ValueError, TypeError, LookupError, AttributeError, ArithmeticError, RecursionError)
+SHAPE_ERRORS = (ValueError, TypeError, LookupError, AttributeError, ArithmeticError, RecursionError)
 """What a record of an unexpected shape can raise in the code that reads it."""
 
 _ANY = msgspec.json.Decoder()
@@ -31,13 +31,13 @@ def decode(data: bytes | msgspec.Raw | str, decoder: msgspec.json.Decoder[T] = _
         raise
     except ValueError:
         text = data if isinstance(data, str) else bytes(data).decode("utf-8-sig", "replace")
-        return decoder.decode(mended(LENIENT.decode(text)))
+        return decoder.decode(valid_json(LENIENT.decode(text)))
 
 
 LENIENT = json.JSONDecoder(strict=False, parse_constant=lambda _: None)
 
 
-def mended(value: object) -> bytes:
+def valid_json(value: object) -> bytes:
     """`value` as JSON that any decoder takes."""
     return re.sub("[\ud800-\udfff]", "\ufffd", json.dumps(value, ensure_ascii=False)).encode()
 

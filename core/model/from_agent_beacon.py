@@ -9,7 +9,7 @@ import msgspec
 from .agent_beacon_schema import DERIVED, FIELD_TYPES
 from .decoding import Json, as_list, as_object, text_of
 from .event import Event
-from .times import EPOCH, moment_of
+from .times import EPOCH, parse_timestamp
 from .to_agent_beacon import COLUMN_OF, CONSTANTS
 
 _RESULT_TEXT, _ARGUMENTS_TEXT, _INSTRUCTIONS_TEXT = DERIVED
@@ -35,8 +35,8 @@ _TEXT_COLUMNS = (
     *("harness", "collection_method", "session_id"),
 )
 _NOT_CONTENT = ("type", "mimeType", "annotations", "_meta", "sha256", "data", "blob")
-_LONGEST_TEXT = 4096
-_LONGEST_INSTRUCTIONS = 65_536
+_MAX_TEXT_LENGTH = 4096
+_MAX_INSTRUCTIONS_LENGTH = 65_536
 
 
 def flattened(wire: Json, prefix: str = "") -> Json:
@@ -60,11 +60,11 @@ def typed_fields(wire: Json) -> Json:
     }
 
 
-def from_wire(wire: Json, redact: Callable[[str], str]) -> Event:
+def from_agent_beacon(wire: Json, redact: Callable[[str], str]) -> Event:
     """A rule sees exactly the fields that `wire` has. Raises ValueError for one of a wrong type."""
     given = typed_fields(wire)
     derived = {name: redact(text) for name, text in _derived(given, wire)}
-    moment = moment_of(stated := given.pop("timestamp", None))
+    moment = parse_timestamp(stated := given.pop("timestamp", None))
     if stated and not moment:
         raise ValueError(f'the timestamp "{stated}" is not a time like 2026-12-01T09:30:00Z')
     columns: Json = dict.fromkeys(_TEXT_COLUMNS, "")
@@ -102,12 +102,12 @@ def _derived(given: Json, wire: Json) -> Iterator[tuple[str, str]]:
     )
     result, arguments = (given.get(f"gen_ai.tool.call.{part}") for part in ("result", "arguments"))
     if result is not None and not is_withheld:
-        yield _RESULT_TEXT, _head("\n".join(leaves(result)), _LONGEST_TEXT)
+        yield _RESULT_TEXT, _head("\n".join(leaves(result)), _MAX_TEXT_LENGTH)
     if arguments is not None and result is None and not is_withheld:
-        yield _ARGUMENTS_TEXT, _head("\n".join(leaves(arguments)), _LONGEST_TEXT)
+        yield _ARGUMENTS_TEXT, _head("\n".join(leaves(arguments)), _MAX_TEXT_LENGTH)
     if (instructions := given.get("gen_ai.system_instructions")) and not is_withheld:
-        parts = (_head(text, _LONGEST_TEXT) for text in _text_parts(instructions))
-        yield _INSTRUCTIONS_TEXT, _head("\n".join(parts), _LONGEST_INSTRUCTIONS)
+        parts = (_head(text, _MAX_TEXT_LENGTH) for text in _text_parts(instructions))
+        yield _INSTRUCTIONS_TEXT, _head("\n".join(parts), _MAX_INSTRUCTIONS_LENGTH)
 
 
 def leaves(value: object, *, is_block: bool = False) -> Iterator[str]:

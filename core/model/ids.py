@@ -2,7 +2,7 @@
 
 from hashlib import blake2b
 
-from .channels import POLL, Road
+from .channels import POLL, Channel
 
 UNSHARED = "\0"
 """In place of a shared key, for a thing that the other roads have no id for."""
@@ -15,7 +15,7 @@ def derive_id(*parts: str) -> str:
 
 
 def event_ids(
-    road: Road, harness: str, session_id: str, action: str, key: str, shared: str | None = None
+    road: Channel, harness: str, session_id: str, action: str, key: str, shared: str | None = None
 ) -> tuple[str, str]:
     """The event's id and its fact's. A fact has the id that polling gives to its shared key."""
     way = f"{road.method} {road.rank}" if road.rank else road.method

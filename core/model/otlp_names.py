@@ -2,7 +2,7 @@
 
 import os
 
-from ..fs.atomic import beacon_home
+from ..fs.layout import beacon_home
 from .ids import fingerprint
 
 SENDER = "beacon.sender"

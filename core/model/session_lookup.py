@@ -8,7 +8,7 @@ from .event import SessionKey
 from .text import one_line
 
 SHORTEST_PREFIX = 6
-_MOST_LISTED = 10
+_MAX_LISTED = 10
 
 
 def matching(wanted: str, sessions: Iterable[SessionKey]) -> list[SessionKey]:
@@ -18,7 +18,7 @@ def matching(wanted: str, sessions: Iterable[SessionKey]) -> list[SessionKey]:
     return exact or (starting if len(wanted) >= SHORTEST_PREFIX else [])
 
 
-def the_one(wanted: str, titles: Mapping[SessionKey, str | None]) -> SessionKey:
+def require_one(wanted: str, titles: Mapping[SessionKey, str | None]) -> SessionKey:
     found = matching(wanted, titles)
     if len(found) == 1:
         return found[0]
@@ -53,5 +53,5 @@ def short_ids(ids: Iterable[str], shortest: int = 8) -> dict[str, str]:
 
 def _listed(keys: list[SessionKey], titles: Mapping[SessionKey, str | None]) -> str:
     lines = [f"{key[1]}  {key[0]}  {one_line(titles[key] or '', 60)}" for key in keys]
-    more = [f"and {len(lines) - _MOST_LISTED} more"] if len(lines) > _MOST_LISTED else []
-    return "".join(f"\n  {line.rstrip()}" for line in lines[:_MOST_LISTED] + more)
+    more = [f"and {len(lines) - _MAX_LISTED} more"] if len(lines) > _MAX_LISTED else []
+    return "".join(f"\n  {line.rstrip()}" for line in lines[:_MAX_LISTED] + more)

@@ -72,7 +72,7 @@ def parse_moment(text: str) -> datetime:
         midnight = now().replace(hour=0, minute=0, second=0, microsecond=0)
         return midnight - timedelta(days=spelled == "yesterday")
     if re.fullmatch(r"@?(?:\d{10}|\d{13})", spelled) and (
-        moment := moment_of(int(spelled.lstrip("@")))
+        moment := parse_timestamp(int(spelled.lstrip("@")))
     ):
         return moment
     for read in (datetime.fromisoformat, _written_time):
@@ -135,7 +135,7 @@ def as_utc(moment: datetime) -> datetime:
     return moment.astimezone(UTC) if moment.tzinfo else moment.replace(tzinfo=UTC)
 
 
-def lower_bound(since: datetime | None) -> datetime:
+def to_store_time(since: datetime | None) -> datetime:
     """For comparing with a stored time, which is in UTC and has no zone."""
     return as_utc(since).replace(tzinfo=None) if since else datetime.min
 
@@ -144,7 +144,7 @@ def iso(moment: datetime) -> str:
     return as_utc(moment).isoformat().replace("+00:00", "Z")
 
 
-def moment_of(value: object) -> datetime | None:
+def parse_timestamp(value: object) -> datetime | None:
     """A runtime's time: ISO text, or seconds or milliseconds since 1970."""
     try:
         if isinstance(value, str):

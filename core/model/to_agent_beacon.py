@@ -65,7 +65,7 @@ CONSTANTS = {
 }
 
 
-def to_wire(event: Event) -> Json:
+def to_agent_beacon(event: Event) -> Json:
     """An event that has been through the pipeline. Empty fields are left out."""
     fields: Json = {"timestamp": f"{event.timestamp:%Y-%m-%dT%H:%M:%S.%f}000Z", **CONSTANTS}
     fields |= {name: getattr(event, column) for name, column in COLUMN_OF.items()}
@@ -85,7 +85,7 @@ def to_wire(event: Event) -> Json:
     return _nested(fields | given)
 
 
-def gist(wire: Json) -> str:
+def summary_value(wire: Json) -> str:
     """The one value that says most about an event. It may be a transcript's text, of any length."""
     if handoff := wire.get("handoff"):
         return f"from {handoff.get('source_harness')} {handoff.get('source_session_id')}"

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from ...core.errors import BeaconError
-from ...core.fs.atomic import expanded
+from ...core.fs.files import expanded
 from ...runtimes.base.settings import Hooks, McpEntry, Plugin, PluginFolder, Settings, Values
 from ...runtimes.base.spec import Runtime
 from ...runtimes.names import harness_name

@@ -9,8 +9,8 @@ from typing import Any, NamedTuple, cast
 from ...runtimes.base.settings import Hooks
 from ..command import Command, hook_command, is_executable
 from .formats import Table, as_table, table_at, unusable
-from .piece import EXTRAS, Finding, Place
-from .plan import Plan
+from .piece import EXTRAS, CheckResult, Place
+from .plan import FileChanges
 
 _TIMEOUT_SECONDS = 3
 _SLOW_TIMEOUT_SECONDS = 120
@@ -39,7 +39,7 @@ class HooksInstaller(Hooks):
     def _ending(self) -> str:
         return "".join(f" {word}" for word in self.words) + _ENDING
 
-    def add(self, plan: Plan, place: Place) -> None:
+    def add(self, plan: FileChanges, place: Place) -> None:
         path = place.folder / self.file
         data = plan.settings(path)
         line = _command_line(hook_command(place.runtime.name, *self.words))
@@ -64,7 +64,7 @@ class HooksInstaller(Hooks):
             if is_due and _trust_step(place) not in plan.steps:
                 plan.steps.append(_trust_step(place))
 
-    def remove(self, plan: Plan, place: Place) -> None:
+    def remove(self, plan: FileChanges, place: Place) -> None:
         path = place.folder / self.file
         if not self._may_be_in(plan, path):
             return
@@ -81,7 +81,7 @@ class HooksInstaller(Hooks):
             self._withdraw_trust(plan, config, path, before, list(_slots(data)))
         plan.take(path, self.kind, data, [("hooks", slot.event) for slot in ours])
 
-    def check(self, plan: Plan, place: Place) -> Finding:
+    def check(self, plan: FileChanges, place: Place) -> CheckResult:
         # A file that cannot be read is no fault of an extra that nobody asked for.
         if self.kind in EXTRAS and not self._may_be_in(plan, place.folder / self.file):
             return "absent", None
@@ -98,7 +98,7 @@ class HooksInstaller(Hooks):
             return "installed", "disableAllHooks is set, so no hook runs"
         return "installed", None if self._are_trusted(plan, place) else _trust_step(place)
 
-    def _are_trusted(self, plan: Plan, place: Place) -> bool:
+    def _are_trusted(self, plan: FileChanges, place: Place) -> bool:
         if not self.trusted_in:
             return True
         path = place.folder / self.file
@@ -109,7 +109,7 @@ class HooksInstaller(Hooks):
             if slot.runs(self._ending)
         )
 
-    def _may_be_in(self, plan: Plan, path: Path) -> bool:
+    def _may_be_in(self, plan: FileChanges, path: Path) -> bool:
         sign = self._ending if self.words else "beacon-hook"
         is_claimed = plan.claimed(path, self.kind) is not None
         return is_claimed or sign.encode() in (plan.read(path) or b"")
@@ -118,7 +118,7 @@ class HooksInstaller(Hooks):
         return " ".join([*self.words, f"trust in {path}"])
 
     def _withdraw_trust(
-        self, plan: Plan, config: Path, path: Path, before: list[_Slot], after: list[_Slot]
+        self, plan: FileChanges, config: Path, path: Path, before: list[_Slot], after: list[_Slot]
     ) -> None:
         """Trust goes by a hook's position, so that of the user's hooks moves up with them."""
         data = plan.settings(config)

@@ -8,8 +8,8 @@ from ...core.errors import BeaconError
 from ...runtimes.base.settings import Kind
 from .agents import AGENTS
 from .ledger import read_ledger
-from .piece import EXTRAS, Finding, Piece, Place, State
-from .plan import DEFAULT_PORTS, Plan
+from .piece import EXTRAS, CheckResult, InstallState, Piece, Place
+from .plan import DEFAULT_PORTS, FileChanges
 from .service import fault_of, installed_services, serve_command
 
 
@@ -17,13 +17,13 @@ class Part(msgspec.Struct):
     harness: str | None
     kind: Kind
     path: str
-    state: State
+    state: InstallState
     detail: str | None = None
 
 
 def inspect(level: str = "user") -> list[Part]:
     """Each piece of each agent, and the service. A project has hooks and plugins only."""
-    plan = Plan()
+    plan = FileChanges()
     parts: list[Part] = []
     for agent in AGENTS:
         place = agent.place(level)
@@ -49,7 +49,7 @@ def repair() -> list[str]:
     done: list[str] = []
     for agent in AGENTS:
         for piece in agent.pieces:
-            plan, place = Plan(), agent.place()
+            plan, place = FileChanges(), agent.place()
             with suppress(BeaconError):
                 if piece.check(plan, place)[0] == "broken":
                     piece.add(plan, place)
@@ -63,7 +63,7 @@ def repair() -> list[str]:
     return done
 
 
-def _check(piece: Piece, plan: Plan, place: Place) -> Finding:
+def _check(piece: Piece, plan: FileChanges, place: Place) -> CheckResult:
     try:
         return piece.check(plan, place)
     except BeaconError as error:

@@ -1,15 +1,14 @@
 """What Beacon remembers of its changes, so that it can take back those and no others."""
 
-from pathlib import Path
 from typing import Any, Literal
 
 import msgspec
 
 from ...core.errors import BeaconError, reason
-from ...core.fs.atomic import beacon_home
+from ...core.fs.layout import ledger_path
 
 
-class Entry(msgspec.Struct):
+class LedgerEntry(msgspec.Struct):
     original: bytes | None
     """The file before Beacon first touched it. None if there was none."""
     claims: dict[str, dict[str, Any]] = {}
@@ -19,14 +18,10 @@ class Entry(msgspec.Struct):
 class Ledger(msgspec.Struct):
     version: Literal[1] = 1
     ports: tuple[int, int] | None = None
-    files: dict[str, Entry] = {}
+    files: dict[str, LedgerEntry] = {}
     made_folders: list[str] = []
     agent_folders: dict[str, list[str]] = {}
     """By harness. The variable that moved a folder may be unset by the time of uninstalling."""
-
-
-def ledger_path() -> Path:
-    return beacon_home() / "installed.json"
 
 
 def read_ledger() -> Ledger:

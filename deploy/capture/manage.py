@@ -11,7 +11,7 @@ from ...runtimes.base.settings import Kind
 from .. import owned_files
 from .agents import Agent
 from .piece import EXTRAS, Piece, Place
-from .plan import DEFAULT_PORTS, Plan
+from .plan import DEFAULT_PORTS, FileChanges
 from .service import installed_services, serve_command, service_named
 
 HOOK_KINDS = ("hooks", "plugin")
@@ -45,7 +45,7 @@ def install(
     extras: Collection[Kind] = (),
     dry_run: bool,
 ) -> Outcome:
-    plan = Plan()
+    plan = FileChanges()
     earlier = plan.ledger.ports or DEFAULT_PORTS
     grpc, http = plan.ledger.ports = (ports[0] or earlier[0], ports[1] or earlier[1])
     if grpc == http:
@@ -83,7 +83,7 @@ def install(
 
 
 def uninstall(agents: list[Agent], *, dry_run: bool) -> Outcome:
-    plan = Plan()
+    plan = FileChanges()
     jobs: list[_Job] = []
     for agent in agents:
         earlier = map(Path, plan.ledger.agent_folders.pop(agent.runtime.harness, []))
@@ -101,13 +101,13 @@ def uninstall(agents: list[Agent], *, dry_run: bool) -> Outcome:
 
 
 def install_hooks(agents: list[Agent], level: str, *, dry_run: bool) -> Outcome:
-    plan = Plan()
+    plan = FileChanges()
     labels = _add(plan, _hook_jobs(agents, level), remember=level == "user")
     return _carry_out(plan, labels, dry_run)
 
 
 def uninstall_hooks(agents: list[Agent], level: str, *, dry_run: bool) -> Outcome:
-    plan = Plan()
+    plan = FileChanges()
     labels = _edit(plan, _hook_jobs(agents, level), adding=False)
     return _carry_out(plan, labels, dry_run)
 
@@ -121,7 +121,7 @@ def _hook_jobs(agents: list[Agent], level: str) -> list[_Job]:
     ]
 
 
-def _add(plan: Plan, jobs: list[_Job], remember: bool) -> dict[Path, list[str]]:
+def _add(plan: FileChanges, jobs: list[_Job], remember: bool) -> dict[Path, list[str]]:
     labels = _edit(plan, jobs, adding=True)
     for _, place in jobs if remember else ():
         folders = plan.ledger.agent_folders.setdefault(place.runtime.harness, [])
@@ -134,7 +134,7 @@ def _add(plan: Plan, jobs: list[_Job], remember: bool) -> dict[Path, list[str]]:
     return labels
 
 
-def _edit(plan: Plan, jobs: list[_Job], adding: bool) -> dict[Path, list[str]]:
+def _edit(plan: FileChanges, jobs: list[_Job], adding: bool) -> dict[Path, list[str]]:
     """Plan each job; returns what each file changes for."""
     labels: dict[Path, list[str]] = {}
     for piece, place in jobs:
@@ -146,13 +146,15 @@ def _edit(plan: Plan, jobs: list[_Job], adding: bool) -> dict[Path, list[str]]:
     return labels
 
 
-def _carry_out(plan: Plan, labels: dict[Path, list[str]], dry_run: bool) -> Outcome:
+def _carry_out(plan: FileChanges, labels: dict[Path, list[str]], dry_run: bool) -> Outcome:
     if not dry_run:
         plan.carry_out()
     return _outcome(plan, labels)
 
 
-def _outcome(plan: Plan, labels: dict[Path, list[str]], more: Iterable[Change] = ()) -> Outcome:
+def _outcome(
+    plan: FileChanges, labels: dict[Path, list[str]], more: Iterable[Change] = ()
+) -> Outcome:
     changes = [Change(action, str(path), labels[path]) for path, action in plan.changes().items()]
     backup = str(plan.backup) if plan.backup else None
     return Outcome([*changes, *more], backup, plan.notes, plan.steps)

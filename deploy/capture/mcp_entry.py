@@ -7,8 +7,8 @@ from typing import Any, cast
 from ...runtimes.base.settings import Kind, McpEntry
 from ..command import beacon_command, is_executable
 from .formats import Table, as_table, table_at, unusable
-from .piece import Finding, Place
-from .plan import Plan
+from .piece import CheckResult, Place
+from .plan import FileChanges
 
 _NAME = "beacon"
 
@@ -23,7 +23,7 @@ class McpInstaller(McpEntry):
         is_in_home = self.in_home_unless and not os.environ.get(self.in_home_unless)
         return str(Path.home() / self.file_name) if is_in_home else self.file_name
 
-    def add(self, plan: Plan, place: Place) -> None:
+    def add(self, plan: FileChanges, place: Place) -> None:
         path = place.folder / self.file
         data = plan.settings(path)
         if (servers := as_table(data.setdefault(self.table, {}))) is None:
@@ -45,7 +45,7 @@ class McpInstaller(McpEntry):
             entry[self.variables_key] = variables | dict(command.environment)
         plan.put(path, self.kind, data)
 
-    def remove(self, plan: Plan, place: Place) -> None:
+    def remove(self, plan: FileChanges, place: Place) -> None:
         for folder in (place.folder, Path.home()):
             if plan.claimed(path := folder / self.file_name, self.kind) is not None:
                 data = plan.settings(path)
@@ -53,14 +53,14 @@ class McpInstaller(McpEntry):
                     del data[self.table][_NAME]
                 plan.take(path, self.kind, data, [(self.table,)])
 
-    def check(self, plan: Plan, place: Place) -> Finding:
+    def check(self, plan: FileChanges, place: Place) -> CheckResult:
         if not (program := self._our_program(plan, place.folder / self.file)):
             return "absent", None
         if not is_executable(program):
             return "broken", f"{program} no longer exists"
         return "installed", None
 
-    def _our_program(self, plan: Plan, path: Path) -> str | None:
+    def _our_program(self, plan: FileChanges, path: Path) -> str | None:
         """None unless Beacon wrote the entry, and it still runs `beacon mcp`."""
         if plan.claimed(path, self.kind) is None:
             return None

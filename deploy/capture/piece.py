@@ -5,12 +5,12 @@ from typing import Literal, NamedTuple, Protocol
 
 from ...runtimes.base.settings import Kind
 from ...runtimes.base.spec import Runtime
-from .plan import Plan
+from .plan import FileChanges
 
 EXTRAS: tuple[Kind, ...] = ("mcp", "auto_handoff")
 """Installed only when asked for, so nothing is missing without them."""
-State = Literal["installed", "absent", "broken"]
-Finding = tuple[State, str | None]
+InstallState = Literal["installed", "absent", "broken"]
+CheckResult = tuple[InstallState, str | None]
 
 
 class Place(NamedTuple):
@@ -29,8 +29,8 @@ class Piece(Protocol):
         """Relative to the agent's folder, or absolute."""
         ...
 
-    def add(self, plan: Plan, place: Place) -> None: ...
+    def add(self, plan: FileChanges, place: Place) -> None: ...
 
-    def remove(self, plan: Plan, place: Place) -> None: ...
+    def remove(self, plan: FileChanges, place: Place) -> None: ...
 
-    def check(self, plan: Plan, place: Place) -> Finding: ...
+    def check(self, plan: FileChanges, place: Place) -> CheckResult: ...

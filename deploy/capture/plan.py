@@ -10,16 +10,17 @@ from pathlib import Path
 import msgspec
 
 from ...core.errors import BeaconError, reason
-from ...core.fs.atomic import beacon_home, cannot_write, replace_file
+from ...core.fs.files import cannot_write, replace_file
+from ...core.fs.layout import backups_folder, ledger_path
 from . import formats
 from .formats import Table
-from .ledger import Entry, Ledger, ledger_path, read_ledger
+from .ledger import Ledger, LedgerEntry, read_ledger
 
 DEFAULT_PORTS = (4317, 4318)
-_LARGEST_FILE = 64 << 20
+_MAX_FILE_SIZE = 64 << 20
 
 
-class Plan:
+class FileChanges:
     def __init__(self) -> None:
         self.ledger = read_ledger()
         self.notes: list[str] = []
@@ -48,7 +49,7 @@ class Plan:
 
     def put(self, path: Path, piece: str, data: Table, values: Table | None = None) -> None:
         """Save settings that now hold `piece`, which set `values`."""
-        entry = self.ledger.files.setdefault(str(path), Entry(self.read(path)))
+        entry = self.ledger.files.setdefault(str(path), LedgerEntry(self.read(path)))
         entry.claims[piece] = values or {}
         if data != self.settings(path):
             self.write(path, formats.render(path, self.read(path), data))
@@ -56,7 +57,7 @@ class Plan:
     def take(self, path: Path, piece: str, data: Table, emptied: Sequence[Sequence[str]]) -> None:
         """Save settings that no longer hold `piece`. It may have left `emptied` with nothing."""
         recorded = self.ledger.files.get(str(path))
-        entry = recorded or Entry(None)
+        entry = recorded or LedgerEntry(None)
         entry.claims.pop(piece, None)
         if not entry.claims:
             self.ledger.files.pop(str(path), None)
@@ -116,7 +117,7 @@ class Plan:
         _store(ledger_path(), None if self.ledger == Ledger() else msgspec.json.encode(self.ledger))
 
     def _back_up(self, paths: list[Path]) -> None:
-        folder = beacon_home() / "backups" / f"{datetime.now(UTC):%Y%m%dT%H%M%S.%fZ}"
+        folder = backups_folder() / f"{datetime.now(UTC):%Y%m%dT%H%M%S.%fZ}"
         for path in paths:
             self.backup = folder
             replace_file(folder / path.relative_to(path.anchor), self._found[path] or b"")
@@ -140,13 +141,13 @@ def _prune(data: Table, keys: Sequence[str], original: Table) -> None:
 def _read(path: Path) -> bytes | None:
     try:
         with path.open("rb") as file:
-            content = file.read(_LARGEST_FILE + 1)
+            content = file.read(_MAX_FILE_SIZE + 1)
     except FileNotFoundError:
         return None
     except OSError as error:
         raise formats.unusable(path, reason(error)) from error
-    if len(content) > _LARGEST_FILE:
-        raise formats.unusable(path, f"it is larger than the limit of {_LARGEST_FILE >> 20} MiB")
+    if len(content) > _MAX_FILE_SIZE:
+        raise formats.unusable(path, f"it is larger than the limit of {_MAX_FILE_SIZE >> 20} MiB")
     return content
 
 

@@ -6,8 +6,8 @@ import re
 from ...runtimes.base.settings import Kind, Plugin
 from .. import owned_files
 from ..command import hook_command, is_executable
-from .piece import Finding, Place
-from .plan import Plan
+from .piece import CheckResult, Place
+from .plan import FileChanges
 
 _PROGRAM = re.compile(r'\[("(?:[^"\\]|\\["\\]|\\u[0-9a-f]{4})*/beacon-hook"), ')
 
@@ -17,7 +17,7 @@ class PluginInstaller(Plugin):
     def kind(self) -> Kind:
         return "plugin"
 
-    def add(self, plan: Plan, place: Place) -> None:
+    def add(self, plan: FileChanges, place: Place) -> None:
         path = place.folder / self.file
         if (found := plan.read(path)) is not None and not owned_files.is_marked(found):
             raise owned_files.in_the_way(path)
@@ -30,12 +30,12 @@ class PluginInstaller(Plugin):
         )
         plan.write(path, f"// {owned_files.MARK}\n{text}".encode())
 
-    def remove(self, plan: Plan, place: Place) -> None:
+    def remove(self, plan: FileChanges, place: Place) -> None:
         path = place.folder / self.file
         if owned_files.is_marked(plan.read(path) or b""):
             plan.write(path, None)
 
-    def check(self, plan: Plan, place: Place) -> Finding:
+    def check(self, plan: FileChanges, place: Place) -> CheckResult:
         found = plan.read(place.folder / self.file) or b""
         if not owned_files.is_marked(found):
             return "absent", None

@@ -7,8 +7,8 @@ from pathlib import Path
 from ...runtimes.base.settings import Kind, PluginFolder
 from .. import owned_files
 from ..command import beacon_command, is_executable
-from .piece import Finding, Place
-from .plan import Plan
+from .piece import CheckResult, Place
+from .plan import FileChanges
 
 _COMMAND_FILE = "hooks/command.ts"
 _PROGRAM = re.compile(rb'program: string = (".*")\n')
@@ -19,7 +19,7 @@ class PluginFolderInstaller(PluginFolder):
     def kind(self) -> Kind:
         return "auto_handoff"
 
-    def add(self, plan: Plan, place: Place) -> None:
+    def add(self, plan: FileChanges, place: Place) -> None:
         folder = place.folder / self.file
         if folder.is_dir() and any(folder.iterdir()) and not self._is_ours(plan, place):
             raise owned_files.in_the_way(folder)
@@ -27,13 +27,13 @@ class PluginFolderInstaller(PluginFolder):
         for name, content in self._files().items():
             plan.write(folder / name, content)
 
-    def remove(self, plan: Plan, place: Place) -> None:
+    def remove(self, plan: FileChanges, place: Place) -> None:
         # Those in the folder, since another version of Beacon may have had other modules.
         folder = place.folder / self.file
         for name in _names_in(folder) if self._is_ours(plan, place) else ():
             plan.write(folder / name, None)
 
-    def check(self, plan: Plan, place: Place) -> Finding:
+    def check(self, plan: FileChanges, place: Place) -> CheckResult:
         if not self._is_ours(plan, place):
             return "absent", None
         folder = place.folder / self.file
@@ -45,7 +45,7 @@ class PluginFolderInstaller(PluginFolder):
                 return "broken", f"{name} is not that of this version of Beacon"
         return "installed", None
 
-    def _is_ours(self, plan: Plan, place: Place) -> bool:
+    def _is_ours(self, plan: FileChanges, place: Place) -> bool:
         return owned_files.is_marked(plan.read(place.folder / self.file / _COMMAND_FILE) or b"")
 
     def _names(self) -> list[str]:

@@ -5,12 +5,12 @@ import os
 
 from ...runtimes.base.settings import Values
 from .formats import Table, as_table, table_at, unusable
-from .piece import Finding, Place
-from .plan import DEFAULT_PORTS, Plan
+from .piece import CheckResult, Place
+from .plan import DEFAULT_PORTS, FileChanges
 
 
 class ValuesInstaller(Values):
-    def add(self, plan: Plan, place: Place) -> None:
+    def add(self, plan: FileChanges, place: Place) -> None:
         path = place.folder / self.file
         if rival := self._rival(plan, place):
             plan.notes.append(f"{place.runtime.title}: {rival}.")
@@ -30,7 +30,7 @@ class ValuesInstaller(Values):
                 )
         plan.put(path, self.kind, data, ours)
 
-    def remove(self, plan: Plan, place: Place) -> None:
+    def remove(self, plan: FileChanges, place: Place) -> None:
         path = place.folder / self.file
         if plan.claimed(path, self.kind) is None:
             return
@@ -40,7 +40,7 @@ class ValuesInstaller(Values):
             del table[key]
         plan.take(path, self.kind, data, [self.table])
 
-    def check(self, plan: Plan, place: Place) -> Finding:
+    def check(self, plan: FileChanges, place: Place) -> CheckResult:
         table, essential = self._table(plan, place), self._essential(plan)
         if all(table.get(key) == value for key, value in essential.items()):
             other = [self._name(k) for k, value in self.preferred.items() if table.get(k) != value]
@@ -51,7 +51,7 @@ class ValuesInstaller(Values):
             return "broken", "a setting is missing, or names another port than Beacon's"
         return "absent", None
 
-    def _rival(self, plan: Plan, place: Place) -> str | None:
+    def _rival(self, plan: FileChanges, place: Place) -> str | None:
         ours, essential = self._ours(plan, place), self._essential(plan)
         sources = {str(place.folder / self.file): self._table(plan, place)}
         if self.are_variables and not ours:
@@ -65,16 +65,16 @@ class ValuesInstaller(Values):
                     )
         return None
 
-    def _ours(self, plan: Plan, place: Place) -> Table:
+    def _ours(self, plan: FileChanges, place: Place) -> Table:
         """What Beacon set, and nobody has changed since."""
         claimed = plan.claimed(place.folder / self.file, self.kind) or {}
         table = self._table(plan, place)
         return {key: value for key, value in claimed.items() if table.get(key) == value}
 
-    def _table(self, plan: Plan, place: Place) -> Table:
+    def _table(self, plan: FileChanges, place: Place) -> Table:
         return table_at(plan.settings(place.folder / self.file), self.table) or {}
 
-    def _essential(self, plan: Plan) -> Table:
+    def _essential(self, plan: FileChanges) -> Table:
         _, http_port = plan.ledger.ports or DEFAULT_PORTS
         address = f"http://127.0.0.1:{http_port}"
         return json.loads(json.dumps(self.essential).replace("@OTLP@", address))

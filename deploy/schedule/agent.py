@@ -4,20 +4,20 @@ from datetime import timedelta
 from pathlib import Path
 
 from .. import launchd, owned_files
-from .job import Installed, Job, Scope, job_name
+from .job import Installed, ScheduledSync, Scope, job_name
 
 
 class LaunchdAgent:
     name = "launchd"
 
-    def render(self, job: Job) -> str:
+    def render(self, job: ScheduledSync) -> str:
         # No heading: the XML declaration has to come first for the output to be a property list.
         seconds = int(job.every.total_seconds())
         return launchd.agent_text(
             _path(job.scope), job.command, StartInterval=seconds, RunAtLoad=True
         )
 
-    def install(self, job: Job) -> bool:
+    def install(self, job: ScheduledSync) -> bool:
         return launchd.install(_path(job.scope), self.render(job))
 
     def uninstall(self, scope: Scope) -> None:

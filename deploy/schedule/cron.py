@@ -7,7 +7,7 @@ from datetime import timedelta
 from ...core.errors import BeaconError
 from ..command import Command
 from ..system import SystemProgram
-from .job import Installed, Job, Scope, job_name, spelled
+from .job import Installed, ScheduledSync, Scope, format_interval, job_name
 
 crontab = SystemProgram(
     "crontab",
@@ -35,11 +35,11 @@ _NO_CRONTAB_YET = rb"no crontab for |can't open '[^'/]*': No such file"
 class Cron:
     name = "cron"
 
-    def render(self, job: Job) -> str:
+    def render(self, job: ScheduledSync) -> str:
         if job.every not in _TIMES:
             raise BeaconError(
-                f"cron cannot run a job every {spelled(job.every)}. Choose one of "
-                f"{', '.join(map(spelled, _TIMES))}, or use systemd or launchd."
+                f"cron cannot run a job every {format_interval(job.every)}. Choose one of "
+                f"{', '.join(map(format_interval, _TIMES))}, or use systemd or launchd."
             )
         command = job.command
         words = [
@@ -48,7 +48,7 @@ class Cron:
         ]
         return f"{_TIMES[job.every]} {' '.join(words)} # {job_name(job.scope)} v1\n"
 
-    def install(self, job: Job) -> bool:
+    def install(self, job: ScheduledSync) -> bool:
         return _replace(job.scope, self.render(job).encode())
 
     def uninstall(self, scope: Scope) -> None:

@@ -15,7 +15,7 @@ SCOPES: tuple[Scope, ...] = (None, *RUNTIMES)
 
 
 @dataclass(frozen=True)
-class Job:
+class ScheduledSync:
     scope: Scope
     command: Command
     every: timedelta
@@ -37,11 +37,11 @@ class Installed:
 class Scheduler(Protocol):
     name: str
 
-    def render(self, job: Job) -> str:
+    def render(self, job: ScheduledSync) -> str:
         """What `install` would write."""
         ...
 
-    def install(self, job: Job) -> bool:
+    def install(self, job: ScheduledSync) -> bool:
         """Add the job, or replace the one of its scope. False if nothing had to change."""
         ...
 
@@ -58,7 +58,7 @@ def sync_arguments(scope: Scope) -> tuple[str, ...]:
     return ("endpoint", scope.name, "sync") if scope else ("sync",)
 
 
-def spelled(every: timedelta) -> str:
+def format_interval(every: timedelta) -> str:
     """In the largest unit that is exact, as `--every` takes it."""
     seconds = int(every.total_seconds())
     units = (("d", 86_400), ("h", 3600), ("m", 60), ("s", 1))

@@ -13,7 +13,7 @@ from .. import systemd
 from ..command import beacon_command
 from .agent import LaunchdAgent
 from .cron import Cron, crontab
-from .job import SCOPES, Installed, Job, Scheduler, Scope, sync_arguments
+from .job import SCOPES, Installed, ScheduledSync, Scheduler, Scope, sync_arguments
 from .timer import SystemdTimer
 
 _SCHEDULERS: dict[str, Scheduler] = {
@@ -74,13 +74,13 @@ def uninstall(runtime: Runtime | None = None, scheduler: str = "auto") -> Survey
     return removed
 
 
-def _job(scope: Scope, every: timedelta) -> Job:
+def _job(scope: Scope, every: timedelta) -> ScheduledSync:
     if every.microseconds or not _SHORTEST <= every <= _LONGEST:
         raise BeaconError(
             f"cannot schedule a sync every {every.total_seconds():.10g} seconds. Give whole "
             "seconds from 10s to 7d, or follow changes as they come with `beacon sync --watch`."
         )
-    return Job(scope, beacon_command(*sync_arguments(scope)), every)
+    return ScheduledSync(scope, beacon_command(*sync_arguments(scope)), every)
 
 
 def _survey(scopes: tuple[Scope, ...], scheduler: str) -> Survey:

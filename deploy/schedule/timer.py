@@ -5,16 +5,16 @@ from datetime import timedelta
 from pathlib import Path
 
 from .. import owned_files, systemd
-from .job import Installed, Job, Scope, job_name
+from .job import Installed, ScheduledSync, Scope, job_name
 
 
 class SystemdTimer:
     name = "systemd"
 
-    def render(self, job: Job) -> str:
+    def render(self, job: ScheduledSync) -> str:
         return owned_files.listing(_units(job))
 
-    def install(self, job: Job) -> bool:
+    def install(self, job: ScheduledSync) -> bool:
         _, timer = _paths(job.scope)
         return systemd.install(_units(job), start=timer)
 
@@ -38,7 +38,7 @@ def _paths(scope: Scope) -> tuple[Path, Path]:
     return systemd.unit_path(f"{name}.service"), systemd.unit_path(f"{name}.timer")
 
 
-def _units(job: Job) -> dict[Path, str]:
+def _units(job: ScheduledSync) -> dict[Path, str]:
     service, timer = _paths(job.scope)
     about = [f"Description=Beacon sync of {job.scope.title if job.scope else 'every runtime'}"]
     return {

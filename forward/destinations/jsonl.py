@@ -4,11 +4,12 @@ from itertools import pairwise, takewhile
 from pathlib import Path
 
 from ...core.config.destinations import JsonlForward
-from ...core.fs.atomic import beacon_home, cannot_write, expanded, private_folder
+from ...core.fs.files import cannot_write, expanded, private_folder
+from ...core.fs.layout import beacon_home
 from ...core.fs.locks import locked
 from ...core.model.decoding import Json
 from ...core.model.text import to_json
-from ...core.model.to_agent_beacon import to_wire
+from ...core.model.to_agent_beacon import to_agent_beacon
 from ...store.change_feed import Changed, Changes
 from ..appending import appending
 
@@ -30,7 +31,7 @@ class JsonlLog:
         pass
 
     def _line(self, changed: Changed) -> bytes:
-        wire: Json = to_wire(changed.event) | {"sequence": changed.revision}
+        wire: Json = to_agent_beacon(changed.event) | {"sequence": changed.revision}
         wire.setdefault("content", {})["retention"] = self._forward.retention
         wire["content"]["included"] = self._forward.retention == "full"
         return f"{to_json(wire)}\n".encode()

@@ -11,7 +11,7 @@ from .otlp_logs import log_records
 from .otlp_traces import spans
 from .protocol import Rejected
 
-_MOST_CHARACTERS = 500_000
+_MAX_CHARACTERS = 500_000
 """In one request. At four bytes each, that is still under gRPC's usual limit of 4 MiB."""
 
 
@@ -50,7 +50,7 @@ def _requests(items: Sequence[tuple[object, Any]]) -> Iterator[list[object]]:
     size = 0
     for item, attributes in items:
         length = sum(len(name) + len(str(value)) for name, value in attributes.items())
-        if part and size + length > _MOST_CHARACTERS:
+        if part and size + length > _MAX_CHARACTERS:
             yield part
             part, size = [], 0
         part.append(item)

@@ -21,7 +21,7 @@ from opentelemetry.util.re import parse_env_headers
 
 from ...core.config.destinations import OtlpForward
 from ...core.errors import BeaconError
-from ...core.fs.atomic import expanded
+from ...core.fs.files import expanded
 from ...core.fs.textfile import read_text
 from .protocol import Rejected, Unavailable
 

@@ -12,7 +12,7 @@ from obstore import exceptions
 from obstore.store import S3Store
 
 from ...core.errors import BeaconError
-from ...core.fs.atomic import private_folder, replace_file
+from ...core.fs.files import private_folder, replace_file
 from .aws import load_access
 from .layout import DATA_FILE, VERSION
 

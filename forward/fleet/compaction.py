@@ -16,7 +16,7 @@ from ...store.database import Database, quoted
 from .layout import DATA_FILE, KEYS, PARQUET_OPTIONS, new_name, newest, scan, workspace
 from .locations import Location, open_location
 
-_MOST_BYTES = 64 * 1024 * 1024
+_MAX_BYTES = 64 * 1024 * 1024
 
 
 class Summary(msgspec.Struct):
@@ -60,9 +60,9 @@ def _groups(sizes: dict[str, int]) -> Iterator[list[str]]:
     held: dict[str, int] = defaultdict(int)
     for key, size in sorted(sizes.items()):
         parts = DATA_FILE.fullmatch(key)
-        if parts and parts["day"] < today and size < _MOST_BYTES / 2:
+        if parts and parts["day"] < today and size < _MAX_BYTES / 2:
             folder = key.rpartition("/")[0]
-            if held[folder] + size > _MOST_BYTES:
+            if held[folder] + size > _MAX_BYTES:
                 folders[folder].append([])
                 held[folder] = 0
             folders[folder][-1].append(key)

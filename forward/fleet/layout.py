@@ -7,7 +7,7 @@ from collections.abc import Iterable
 from datetime import datetime
 from pathlib import Path
 
-from ...core.fs.atomic import private_folder
+from ...core.fs.files import private_folder
 from ...core.fs.layout import state_folder
 from ...store.connection import empty_store
 from ...store.database import Database, quoted

@@ -8,7 +8,8 @@ from typing import Protocol
 
 from ...core.config.destinations import check_location
 from ...core.errors import BeaconError, reason
-from ...core.fs.atomic import cannot_write, expanded, remove_abandoned, scratch_suffix
+from ...core.fs.atomic import Replacement
+from ...core.fs.files import cannot_write, expanded, remove_abandoned
 from .layout import DATA_FILE, VERSION
 
 
@@ -51,18 +52,11 @@ class Folder:
 
     def put(self, key: str, file: Path) -> None:
         path = self._root / key
-        aside = path.with_name(f".{path.name}{scratch_suffix()}")
         try:
             path.parent.mkdir(parents=True, exist_ok=True)
             remove_abandoned(path.parent)
-            try:
-                with file.open("rb") as source, aside.open("wb") as copy:
-                    shutil.copyfileobj(source, copy)
-                    copy.flush()
-                    os.fsync(copy.fileno())
-                aside.replace(path)
-            finally:
-                aside.unlink(missing_ok=True)
+            with Replacement(path) as scratch:
+                shutil.copyfile(file, scratch)
         except OSError as error:
             raise cannot_write(path.parent, error) from error
 

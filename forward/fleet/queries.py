@@ -8,11 +8,11 @@ import duckdb
 
 from ...core.errors import BeaconError
 from ...store.database import Database
-from ...store.queries.user_sql import Result, fetch, is_one_query, write_parquet
-from .views import Answer, ask
+from ...store.queries.user_sql import QueryResult, fetch, is_one_query, write_parquet
+from .views import Answer, query_fleet
 
 
-def query(location: str, sql: str) -> Result:
+def query(location: str, sql: str) -> QueryResult:
     return _checked(location, sql, lambda database: fetch(database, sql))
 
 
@@ -34,4 +34,4 @@ def _checked(location: str, sql: str, run: Callable[[Database], Answer]) -> Answ
                     "The columns are those of `beacon query --schema`, and host."
                 ) from None
 
-    return ask(location, question)
+    return query_fleet(location, question)

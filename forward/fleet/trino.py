@@ -11,7 +11,7 @@ from typing import Any
 from urllib.parse import unquote, urlsplit
 
 from ...core.errors import BeaconError
-from ...store.queries.user_sql import Result
+from ...store.queries.user_sql import QueryResult
 
 _URL = re.compile(
     r"https?://(?:[^/:@\s]+@)?(?P<address>(?:[\w.-]+|\[[\da-fA-F:]+\])(?::\d{1,5})?)"
@@ -20,7 +20,7 @@ _URL = re.compile(
 _LOCATION = re.compile(r"s3://[^/\s@?#]+(?:/[^?#\n]*)?")
 
 
-def query(url: str, sql: str) -> Result:
+def query(url: str, sql: str) -> QueryResult:
     with _connected(url) as (run, _):
         return run(sql.strip().removesuffix(";"))
 
@@ -39,7 +39,7 @@ def create_views(url: str, location: str) -> str:
 
 
 @contextmanager
-def _connected(url: str) -> Generator[tuple[Callable[[str], Result], str]]:
+def _connected(url: str) -> Generator[tuple[Callable[[str], QueryResult], str]]:
     found = _URL.fullmatch(url)
     if not found:
         # The URL is not repeated, since it may hold a password.
@@ -70,16 +70,16 @@ def _connected(url: str) -> Generator[tuple[Callable[[str], Result], str]]:
             timezone="UTC",
         ) as connection:
 
-            def run(sql: str) -> Result:
+            def run(sql: str) -> QueryResult:
                 cursor = connection.cursor().execute(sql)
                 rows = [tuple(row) for row in cursor.fetchall()]
-                return Result([column[0] for column in cursor.description or ()], rows)
+                return QueryResult([column[0] for column in cursor.description or ()], rows)
 
             yield run, f'"{catalog}"."{schema}"'
     except trino.exceptions.TrinoQueryError as error:
         raise BeaconError(
             f"Trino at {address} refused the query: {error.message[:1000]}\n"
-            "`beacon fleet init` creates the views, and docs/fleet.md has the catalog's settings."
+            "`beacon fleet init` creates the views. docs/guides/fleet.md has the catalog settings."
         ) from None
     except (trino.exceptions.Error, trino.exceptions.HttpError, OSError, ValueError) as error:
         raise BeaconError(

@@ -13,20 +13,21 @@ from ...core.config.destinations import ParquetForward
 from ...core.errors import BeaconError, reason
 from ...core.fs.atomic import scratch_suffix
 from ...core.fs.layout import state_folder
-from ...core.fs.state import State, load_state, save_state
+from ...core.fs.state import CacheFile, load_state, save_state
 from ...core.model.event import SessionKey
 from ...core.model.times import now
 from ...store import reading
 from ...store.change_feed import Changes
 from ...store.database import Row, quoted
-from ..checkpoints import progress_path
+from ..checkpoints import checkpoint_path
 from ..destinations.protocol import Destination, Unavailable
 from ..shutdown import allowing_exit
 from .layout import PARQUET_OPTIONS, machine_folder, new_name, workspace
 from .locations import open_location
 
 
-class _LastWritten(State):
+class _LastWritten(CacheFile, kw_only=True):
+    version: int = 1
     at: datetime | None = None
 
 
@@ -39,7 +40,7 @@ class _Files:
 
     def __init__(self, forward: ParquetForward) -> None:
         self._location = open_location(forward.location)
-        self._last_written = progress_path(forward).with_suffix(".written")
+        self._last_written = checkpoint_path(forward).with_suffix(".written")
         self._database = workspace()
 
     def send(self, changes: Changes) -> None:
@@ -53,7 +54,7 @@ class _Files:
 
     def probe(self) -> None:
         with reading() as store:
-            store_id = store.value("SELECT store_id::VARCHAR FROM internal.store")
+            store_id = store.store_id()
         # Query engines pass over a name that starts with an underscore.
         key = f"{machine_folder('events', store_id)}/_probe"
         with NamedTemporaryFile(dir=state_folder(), suffix=scratch_suffix()) as empty:

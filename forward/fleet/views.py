@@ -9,26 +9,26 @@ from typing import TypeVar
 import duckdb
 
 from ...core.errors import BeaconError, reason
-from ...core.fs.layout import state_folder
+from ...core.fs.layout import fleet_cache_folder
 from ...core.model.event import HANDOFF
 from ...core.model.ids import fingerprint
 from ...store.database import Database
-from ...store.lineage import load_graph, rebuild_lineage
+from ...store.lineage import load_graph, rebuild_lineage, walk_over_public_sessions, walk_sql
 from .layout import KEYS, NEWEST_FIRST, NOT_FORWARDED, WITHDRAWABLE, newest, scan, workspace
 from .locations import open_location
 
 Answer = TypeVar("Answer")
-_MOST_ATTEMPTS = 10
+_MAX_ATTEMPTS = 10
 
 
-def ask(
+def query_fleet(
     location: str, question: Callable[[Callable[[], AbstractContextManager[Database]]], Answer]
 ) -> Answer:
     """`question` gets a way to open the fleet, and is put again if compaction took a file away."""
     place = open_location(location)
-    cache = state_folder() / "lake" / fingerprint(location)
+    cache = fleet_cache_folder() / fingerprint(location)
     keys = list(place.sizes())
-    for _ in range(_MOST_ATTEMPTS):
+    for _ in range(_MAX_ATTEMPTS):
         if not keys:
             raise BeaconError(
                 f"{location} holds none of Beacon's files. Give the `location` that the machines "
@@ -95,13 +95,12 @@ def _define_lineage(database: Database) -> None:
         """DROP TABLE events;
         CREATE VIEW events AS
         SELECT harness, session_id, started_at AS timestamp, NULL AS withdrawn FROM sessions;
-        DROP TABLE internal.sessions;
-        CREATE VIEW internal.sessions AS FROM main.sessions;
-        CREATE TABLE internal.depths (harness VARCHAR, session_id VARCHAR, depth INTEGER)"""
+        CREATE TABLE lake.depths (harness VARCHAR, session_id VARCHAR, depth INTEGER)"""
     )
+    walk_over_public_sessions(database)
     rebuild_lineage(database)
     database.insert(
-        "internal.depths",
+        "lake.depths",
         [
             {"harness": harness, "session_id": session_id, "depth": depth}
             for (harness, session_id), depth in load_graph(database).depths().items()
@@ -110,7 +109,7 @@ def _define_lineage(database: Database) -> None:
     with_host = "SELECT l.*, host FROM {} AS l LEFT JOIN sessions USING (harness, session_id)"
     database.run(f"CREATE OR REPLACE TABLE lineage AS {with_host.format('lineage')}")
     for name, way in (("ancestors", "up"), ("descendants", "down")):
-        walked = with_host.format(f"internal.walk(id, '{way}')")
+        walked = with_host.format(walk_sql(way))
         database.run(
             f"CREATE OR REPLACE MACRO {name}(id) AS TABLE {walked} "
             "ORDER BY depth, harness, session_id"
@@ -137,7 +136,7 @@ def _define_events(database: Database, paths: list[Path], columns: str) -> None:
             s.session_id IS NOT NULL AS is_known, s.directory AS began_in, d.depth
         FROM handoffs
         LEFT JOIN sessions AS s ON s.harness = source_harness AND s.session_id = source_session_id
-        JOIN internal.depths AS d
+        JOIN lake.depths AS d
             ON d.harness = target_harness AND d.session_id = target_session_id;
 
         CREATE OR REPLACE VIEW events AS SELECT {columns} FROM (

@@ -9,21 +9,22 @@ from typing import NamedTuple
 from ...core.config.destinations import Sink
 from ...core.errors import BeaconError, reason
 from ...core.fs.layout import outbox_folder
-from ...core.fs.state import State, load_state, save_state
+from ...core.fs.state import CacheFile, load_state, save_state
 from .errors import Refused, TimedOut, Undelivered, cause
 from .outbox import entries, queue_of, read_entry, settle
 
-PATIENCE_SECONDS = 4.5
+TIMEOUT_SECONDS = 4.5
 _GRACE_SECONDS = 0.3
-_MOST_REFUSALS = 20
+_MAX_REFUSALS = 20
 _SHORTEST_REST_SECONDS = 5
 _REST_PER_SECOND_LOST = 12
 _SLOW_SECONDS = 0.5
 
 
-class _Turn(State):
+class _Turn(CacheFile, kw_only=True):
     """Where a pass gave up, so that alerts which always fail cannot starve those behind them."""
 
+    version: int = 1
     after: str = ""
 
 
@@ -103,7 +104,7 @@ def _drain(sink: Sink, queue: Path, owed: list[Path], deadline: float) -> None:
     last_refused = ""
     for entry in sorted(owed, key=lambda entry: entry.name <= after):
         # An alert that is cut off in flight arrives twice, so none sets out late.
-        if deadline - time.monotonic() < PATIENCE_SECONDS / 2 or len(refusals) == _MOST_REFUSALS:
+        if deadline - time.monotonic() < TIMEOUT_SECONDS / 2 or len(refusals) == _MAX_REFUSALS:
             if refusals:
                 save_state(turn_path, _Turn(after=last_refused))
             break
@@ -125,8 +126,8 @@ def _in_parallel(jobs: Sequence[Callable[[float], None]]) -> list[tuple[str | No
     from threading import Thread
 
     start = time.monotonic()
-    deadline = start + PATIENCE_SECONDS
-    outcomes: list[tuple[str | None, float]] = [(str(TimedOut()), PATIENCE_SECONDS)] * len(jobs)
+    deadline = start + TIMEOUT_SECONDS
+    outcomes: list[tuple[str | None, float]] = [(str(TimedOut()), TIMEOUT_SECONDS)] * len(jobs)
 
     def run(at: int) -> None:
         fault = None

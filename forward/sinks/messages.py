@@ -8,11 +8,11 @@ from ...core.model.decoding import Json
 from ...core.model.finding import Finding
 from ...core.model.text import one_line
 from ...core.model.times import iso
-from ...core.model.to_agent_beacon import gist
+from ...core.model.to_agent_beacon import summary_value
 
 # Slack takes 3,000 characters in a section and 50 blocks, and escaping can make one into five.
 _WIDEST_SECTION = 500
-_MOST_STEPS = 10
+_MAX_STEPS = 10
 _ZERO_WIDTH_SPACE = "\u200b"
 _APPLESCRIPT = (
     "on run argv",
@@ -25,7 +25,7 @@ def slack_message(alert: Finding) -> Json:
     lines = [
         _headline(alert),
         alert.reason,
-        *map(gist, alert.events[-_MOST_STEPS:]),
+        *map(summary_value, alert.events[-_MAX_STEPS:]),
         f"{iso(alert.timestamp)}, rule {alert.rule_id}, {alert.harness} {alert.session_id}",
         f"beacon alerts show {alert.alert_id}",
     ]
@@ -53,7 +53,7 @@ def _headline(alert: Finding) -> str:
 
 
 def _summary(alert: Finding) -> str:
-    return one_line(f"{alert.harness}: {''.join(map(gist, alert.events[-1:]))}", 200)
+    return one_line(f"{alert.harness}: {''.join(map(summary_value, alert.events[-1:]))}", 200)
 
 
 def _notify_send(alert: Finding) -> list[str]:

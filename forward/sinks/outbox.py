@@ -11,7 +11,8 @@ from pathlib import Path
 import msgspec
 
 from ...core.config.destinations import Sink
-from ...core.fs.atomic import cannot_write, flush, private_folder, remove_abandoned, replace_file
+from ...core.fs.atomic import flush
+from ...core.fs.files import cannot_write, private_folder, remove_abandoned, replace_file
 from ...core.fs.layout import outbox_folder
 from ...core.model.finding import Finding, at_least
 from ...core.model.ids import fingerprint

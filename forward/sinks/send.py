@@ -13,7 +13,8 @@ from pathlib import Path
 from urllib.parse import urlsplit
 
 from ...core.config.destinations import CommandSink, DesktopSink, FileSink, Sink, WebhookSink
-from ...core.fs.atomic import beacon_home, expanded, private_folder
+from ...core.fs.files import expanded, private_folder
+from ...core.fs.layout import beacon_home
 from ...core.model.finding import Finding
 from ...core.model.text import to_json
 from ..appending import appending

@@ -4,14 +4,14 @@ from typing import Any
 
 from ...core.errors import BeaconError
 from .agents import AGENTS
-from .session import Session
+from .session import AutoSession
 from .window import Window
 
 _UNBLOCK = "beacon handoff auto unblock"
 
 
 def reply_to(runtime: str, hook: dict[str, Any]) -> dict[str, object] | None:
-    session = Session(AGENTS[runtime], hook["session_id"], hook["transcript_path"])
+    session = AutoSession(AGENTS[runtime], hook["session_id"], hook["transcript_path"])
     if hook["hook_event_name"] == "PreToolUse":
         window = session.denies_tools()
         return window and {"hookSpecificOutput": _denial(session, window)}
@@ -24,7 +24,7 @@ def reply_to(runtime: str, hook: dict[str, Any]) -> dict[str, object] | None:
     return window and {"systemMessage": _news(session, window)}
 
 
-def _denial(session: Session, window: Window) -> dict[str, str]:
+def _denial(session: AutoSession, window: Window) -> dict[str, str]:
     return {
         "hookEventName": "PreToolUse",
         "permissionDecision": "deny",
@@ -37,7 +37,7 @@ def _denial(session: Session, window: Window) -> dict[str, str]:
     }
 
 
-def _news(session: Session, window: Window) -> str:
+def _news(session: AutoSession, window: Window) -> str:
     if window.failure:
         return f"Beacon could not save a handoff, and blocks nothing: {window.failure}"
     saved = (

@@ -9,12 +9,12 @@ from ...sync.catalog import Catalog
 from ..export.history_loader import load_history
 from ..git import project_of
 from .agents import AGENTS
-from .session import Session
+from .session import AutoSession
 
-_MOST_SESSIONS = 30
+_MAX_SESSIONS = 30
 
 
-def sessions_meant(catalog: Catalog, wanted: str | None) -> list[Session]:
+def sessions_meant(catalog: Catalog, wanted: str | None) -> list[AutoSession]:
     """The one that is named, or whose shell this is; or else this project's, newest first."""
     if wanted is not None:
         harness, session_id = catalog.resolve(wanted)
@@ -33,7 +33,7 @@ def sessions_meant(catalog: Catalog, wanted: str | None) -> list[Session]:
     found = [
         _session(catalog, agent, entry.id)
         for agent in AGENTS.values()
-        for entry in catalog.entries(harness=agent.harness, folders=[project], limit=_MOST_SESSIONS)
+        for entry in catalog.entries(harness=agent.harness, folders=[project], limit=_MAX_SESSIONS)
         if project_of(entry.directory) == project
     ]
     if not found:
@@ -44,13 +44,13 @@ def sessions_meant(catalog: Catalog, wanted: str | None) -> list[Session]:
     return found
 
 
-def directory_of(catalog: Catalog, session: Session) -> str:
+def directory_of(catalog: Catalog, session: AutoSession) -> str:
     history = session.transcript and load_history(catalog, (session.agent.harness, session.id))
     return (history and history.session.directory) or os.getcwd()
 
 
-def _session(catalog: Catalog, agent: AutoHandoff, session_id: str) -> Session:
+def _session(catalog: Catalog, agent: AutoHandoff, session_id: str) -> AutoSession:
     files = catalog.sources(agent.harness).get((agent.harness, session_id), [])
     # A name starts with the time at which its file was begun.
     newest = max((file.path for file in files), key=os.path.basename, default=None)
-    return Session(agent, session_id, newest)
+    return AutoSession(agent, session_id, newest)

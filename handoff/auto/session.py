@@ -16,7 +16,7 @@ from ...core.fs.expiry import remove_expired
 from ...core.fs.locks import Busy, locked
 from ...core.fs.state import load_state, save_state
 from ...runtimes.base.auto_handoff import AutoHandoff
-from ...runtimes.base.lines import LONGEST_LINE, pieces_of
+from ...runtimes.base.lines import MAX_LINE_LENGTH, pieces_of
 from .hook import state_path
 from .window import Window
 
@@ -24,7 +24,7 @@ _CUT_SHORT = "the save was cut short"
 _REMEMBERED_FOR = timedelta(days=30)
 
 
-class Status(msgspec.Struct, kw_only=True):
+class AutoStatus(msgspec.Struct, kw_only=True):
     harness: str
     session_id: str
     state: Literal["idle", "writing", "saved", "failed"]
@@ -38,17 +38,17 @@ class Status(msgspec.Struct, kw_only=True):
     failure: str | None
 
 
-class Session(NamedTuple):
+class AutoSession(NamedTuple):
     agent: AutoHandoff
     id: str
     transcript: str | None
     """None until the agent has written one."""
 
-    def status(self) -> Status:
+    def status(self) -> AutoStatus:
         window = self._window()
         is_writing = self._is_saving()
         outcome = "failed" if window.failure else "saved" if window.note else "idle"
-        return Status(
+        return AutoStatus(
             harness=self.agent.harness,
             session_id=self.id,
             state="writing" if is_writing else outcome,
@@ -167,7 +167,7 @@ class Session(NamedTuple):
                     window.go_on_in(name)
                 file.seek(window.offset)
                 for line in pieces_of(file):
-                    if not line.endswith(b"\n") and len(line) < LONGEST_LINE:
+                    if not line.endswith(b"\n") and len(line) < MAX_LINE_LENGTH:
                         break
                     window.offset += len(line)
                     self.agent.note_line(window, line)

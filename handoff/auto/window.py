@@ -1,9 +1,10 @@
 """What is remembered about a session's context window, and what makes it start afresh."""
 
-from ...core.fs.state import State
+from ...core.fs.state import CacheFile
 
 
-class Window(State):
+class Window(CacheFile, kw_only=True):
+    version: int = 1
     transcript: str = ""
     """The name of the file that has been read, as far as `offset`."""
     offset: int = 0

@@ -18,7 +18,7 @@ _RULE = re.compile(
 )
 _POINTS_TO_A_BRIEF = re.compile("brief|handoff", re.IGNORECASE)
 _SENTENCE = re.compile(r"\S.*?(?:[.!?](?=\s)|$)", re.MULTILINE)
-_LONGEST_RULE = 240
+_MAX_RULE_LENGTH = 240
 
 
 @dataclass
@@ -39,9 +39,9 @@ class Request:
             start, end = sentence.span()
             if words := list(_RULE.finditer(self.text, start, end)):
                 word = next((word for word in words if word[1]), words[0])
-                if end - start > _LONGEST_RULE:
-                    start = max(start, word.start() - _LONGEST_RULE // 6)
-                rules.append((bool(word[1]), start, min(end, start + _LONGEST_RULE)))
+                if end - start > _MAX_RULE_LENGTH:
+                    start = max(start, word.start() - _MAX_RULE_LENGTH // 6)
+                rules.append((bool(word[1]), start, min(end, start + _MAX_RULE_LENGTH)))
         return sorted(rules, key=lambda rule: not rule[0])
 
     def shortened(self, length: int, rule_room: int = 0) -> str:

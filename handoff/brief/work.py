@@ -18,8 +18,8 @@ _NAMES_A_FAILURE = re.compile(
 _NAMES_A_SUCCESS = re.compile(r"\bPASS(?:ED)?\b|[✓✔]|\.\.\. ok$|^ok\b")
 _CHANGES_NO_RESULT = {"2>&1", "-q", "-qq", "-v", "-vv", "--quiet", "--verbose"}
 _FAILS_TO_SAY_NO = re.compile(r"(?:git )?(?:grep|rg|test|\[|which|pgrep)\s")
-_MOST_FAILURE_LINES = 10
-_LONGEST_LINE = 300
+_MAX_FAILURE_LINES = 10
+_MAX_LINE_LENGTH = 300
 
 
 class ChangedFile(NamedTuple):
@@ -74,8 +74,10 @@ def failure_lines(output: str) -> str:
         and ("FAIL" in line or not _NAMES_A_SUCCESS.search(line[:1000]))
     ]
     # Runners print details first and a summary that names every failure last.
-    kept = telling[:3] + telling[3 - _MOST_FAILURE_LINES :] or range(len(lines))[-5:]
-    return "\n".join(lines[at][:_LONGEST_LINE] for at in sorted({*kept, *range(len(lines))[-1:]}))
+    kept = telling[:3] + telling[3 - _MAX_FAILURE_LINES :] or range(len(lines))[-5:]
+    return "\n".join(
+        lines[at][:_MAX_LINE_LENGTH] for at in sorted({*kept, *range(len(lines))[-1:]})
+    )
 
 
 def changed_files(events: Sequence[Event]) -> list[ChangedFile]:

@@ -7,7 +7,7 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from ...core.errors import BeaconError
-from ...core.fs.atomic import cannot_write
+from ...core.fs.files import cannot_write
 from ...runtimes.launchers import LAUNCHER_OF, LAUNCHERS
 from ...runtimes.registry import BY_HARNESS
 from ..brief.document import Brief
@@ -18,7 +18,7 @@ from ..export.issued_briefs import record
 from ..git import project_of
 from . import armed
 
-MOST_BYTES = 8 * 1024
+MAX_BYTES = 8 * 1024
 
 _FIRST = ("Requests", "Open work", "Where it stood", "Before continuing")
 # Quoted text may hold headings of its own, so a fenced block is passed over whole.
@@ -65,9 +65,9 @@ def _hooked_runtime(target: str | None) -> str:
 def _shortened(briefing: Briefing, brief: Brief, path: Path) -> str:
     pointer = (
         "## The whole brief\n\nThe text above may be shortened. Read "
-        f"{code(str(path), MOST_BYTES // 4)} before you continue.\n"
+        f"{code(str(path), MAX_BYTES // 4)} before you continue.\n"
     )
-    room = MOST_BYTES - len(pointer.encode()) - 1
+    room = MAX_BYTES - len(pointer.encode()) - 1
     text = brief.text if len(brief.text.encode()) <= room else _refitted(briefing, brief, room)
     kept = brief.text[: brief.text.index("\n## ") + 1]
     for section in _most_needed_first(text):

@@ -11,7 +11,8 @@ from collections.abc import Generator
 from contextlib import contextmanager, suppress
 from typing import NamedTuple
 
-from ...core.fs.spool import make_private, spool_folder
+from ...core.fs.atomic import Replacement, make_private
+from ...core.fs.layout import armed_folder
 
 LIFETIME_MINUTES = 240
 
@@ -26,23 +27,19 @@ class Armed(NamedTuple):
     project: str
     source_session_id: str
     text: str
-
-
-def armed_folder() -> str:
-    return f"{os.path.dirname(spool_folder())}/armed"
+    version: int = 1
 
 
 def put(armed: Armed) -> list[str]:
     """Returns the ids of the briefs for that runtime and project that this one replaces."""
-    path = os.path.join(armed_folder(), armed.brief_id)
-    with open(_create(f"{path}.partial"), "w", encoding="ascii") as file:
-        json.dump(armed._asdict(), file)
     replaced: list[str] = []
-    for older_path, older in _waiting(armed.runtime, armed.project):
-        with suppress(FileNotFoundError):
-            os.unlink(older_path)
-            replaced.append(older.brief_id)
-    os.rename(f"{path}.partial", path + _ENDING)
+    with Replacement(os.path.join(armed_folder(), armed.brief_id + _ENDING)) as scratch:
+        with open(_create(scratch), "w", encoding="ascii") as file:
+            json.dump(armed._asdict(), file)
+        for older_path, older in _waiting(armed.runtime, armed.project):
+            with suppress(FileNotFoundError):
+                os.unlink(older_path)
+                replaced.append(older.brief_id)
     return replaced
 
 
@@ -96,6 +93,6 @@ def _waiting(runtime: str, project: str) -> list[tuple[str, Armed]]:
             elif entry.name.endswith(_ENDING):
                 with open(entry.path, "rb") as file:
                     armed = Armed(**json.load(file))
-                if (armed.runtime, armed.project) == (runtime, project):
+                if (armed.version, armed.runtime, armed.project) == (1, runtime, project):
                     found.append((entry.path, armed))
     return found

@@ -6,9 +6,9 @@ from datetime import datetime, timedelta
 from pathlib import Path
 
 from ...core.errors import BeaconError
-from ...core.fs.atomic import cannot_write, private_folder
+from ...core.fs.files import cannot_write, private_folder
+from ...core.fs.layout import briefs_folder
 from ...core.model.times import now
-from ...store.issued_briefs import briefs_folder
 from ...sync.catalog import Entry
 from ..brief.document import Brief
 from ..git import exclude_from_git, project_root

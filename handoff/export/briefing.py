@@ -6,8 +6,9 @@ from itertools import accumulate
 
 import msgspec
 
-from ...core.config.settings import CARRIES, Carry, config_path, load_config
+from ...core.config.settings import CARRIES, Carry, load_config
 from ...core.errors import BeaconError
+from ...core.fs.layout import config_path
 from ...core.model import event as ev
 from ...core.model.marker import new_brief_id
 from ...core.model.prices import context_window, rates_of

@@ -2,8 +2,6 @@
 
 from datetime import datetime
 
-import msgspec
-
 from ...core.errors import BeaconError
 from ...core.fs.layout import store_path
 from ...core.model.event import Event, Session, SessionKey
@@ -14,12 +12,13 @@ from ...runtimes.registry import BY_HARNESS
 from ...store import reading
 from ...store.events import events_where
 from ...store.issued_briefs import load_records, recorded_ids
+from ...store.sessions import stored_sessions
 from ...sync.catalog import Catalog
 from ...sync.extract import clean_items
-from ...sync.jobs import Job
+from ...sync.jobs import ReadJob
 from ..brief.history import Earlier, History, in_order
 
-_MOST_HOPS = 100
+_MAX_HOPS = 100
 
 
 def load_history(catalog: Catalog, key: SessionKey) -> History | None:
@@ -48,7 +47,7 @@ def load_earlier(catalog: Catalog, history: History) -> list[Earlier]:
 
     def climb(later: History) -> None:
         for key, left_at in later.sources():
-            if key not in seen and len(seen) <= _MOST_HOPS:
+            if key not in seen and len(seen) <= _MAX_HOPS:
                 seen.add(key)
                 hop = _hop(catalog, key, left_at, is_fork=key[1] == later.session.parent_session_id)
                 if hop:
@@ -78,7 +77,7 @@ def _from_runtime(catalog: Catalog, key: SessionKey) -> History | None:
     session = Session(harness=key[0], session_id=key[1], source_path=sources[-1].path)
     events: list[Event] = []
     for source in sources:
-        job = Job(source, Progress())
+        job = ReadJob(source, Progress())
         for item in clean_items(job, pipeline):
             if isinstance(item, Event):
                 item.output = None if item.brief_id in catalog.forgotten.briefs else item.output
@@ -102,10 +101,10 @@ def _from_archive(key: SessionKey) -> History | None:
         return None
     condition = "harness = $harness AND session_id = $id"
     with reading() as database:
-        rows = database.rows(f"FROM internal.sessions WHERE {condition}", harness=key[0], id=key[1])
+        stored = stored_sessions(database, [Session(harness=key[0], session_id=key[1])])
         events = events_where(database, f"is_fact AND {condition}", harness=key[0], id=key[1])
-    if not rows or not events:
+    if key not in stored or not events:
         return None
     for event in events:
         event.timestamp = as_utc(event.timestamp)
-    return History(msgspec.convert(rows[0], Session), in_order(events), "runtime_log")
+    return History(stored[key][0], in_order(events), "runtime_log")

@@ -9,6 +9,7 @@ from ...core.errors import BeaconError
 from ...core.fs.layout import store_path
 from ...core.model.times import now
 from ...store import reading
+from ...store.brief_uses import brief_uses
 from ...store.issued_briefs import (
     Issued,
     Lane,
@@ -68,12 +69,15 @@ def history(warnings: list[str]) -> list[Handout]:
     try:
         if store_path().exists():
             with reading() as database:
-                rows = database.rows(
-                    """SELECT brief_id, harness AS taken_up_harness,
-                        session_id AS taken_up_session_id, verified
-                    FROM internal.uptakes ORDER BY verified"""
-                )
-            taken = {row["brief_id"]: row for row in rows}
+                uses = brief_uses(database)
+            taken = {
+                use.brief_id: {
+                    "taken_up_harness": use.harness,
+                    "taken_up_session_id": use.session_id,
+                    "verified": use.verified,
+                }
+                for use in uses
+            }
     except BeaconError as error:
         warnings.append(f"who took each brief up is not shown: {error}")
     return [

@@ -11,7 +11,7 @@ from ..brief.markdown import code
 from ..brief.work import changed_files
 from ..git import status_of
 
-_MOST_NAMED = 5
+_MAX_NAMED = 5
 _SLACK_SECONDS = 5
 
 
@@ -57,6 +57,6 @@ def _own_files(history: History) -> list[str]:
 
 
 def _named(label: str, paths: Sequence[str]) -> list[str]:
-    names = ", ".join(code(path, 100) for path in paths[-_MOST_NAMED:])
-    more = f" and {len(paths) - _MOST_NAMED} more" if len(paths) > _MOST_NAMED else ""
+    names = ", ".join(code(path, 100) for path in paths[-_MAX_NAMED:])
+    more = f" and {len(paths) - _MAX_NAMED} more" if len(paths) > _MAX_NAMED else ""
     return [f"{label}: {names}{more}."] if paths else []

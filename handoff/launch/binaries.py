@@ -18,11 +18,11 @@ _USUAL_FOLDERS = (
 _SYSTEM_FOLDERS = ("/opt/homebrew/bin", "/usr/local/bin", "/home/linuxbrew/.linuxbrew/bin")
 _ON_WINDOWS = re.compile(r"^/mnt/[a-z]/|\.(exe|cmd)$")
 
-State = Literal["found", "off_path", "shadowed", "windows_only", "missing"]
+BinaryState = Literal["found", "off_path", "shadowed", "windows_only", "missing"]
 
 
 class Binary(NamedTuple):
-    state: State
+    state: BinaryState
     path: str | None = None
     """The one that is started."""
     other: str | None = None

@@ -6,15 +6,15 @@ import subprocess
 from collections.abc import Mapping
 
 from ...core.errors import BeaconError, reason
-from .plan import Plan
+from .plan import LaunchPlan
 
 
-def environment_of(plan: Plan, base: Mapping[str, str]) -> dict[str, str]:
+def environment_of(plan: LaunchPlan, base: Mapping[str, str]) -> dict[str, str]:
     merged = {**base, "PWD": plan.dir, **plan.env}
     return {name: value for name, value in merged.items() if plan.env.get(name) != ""}
 
 
-def run_in_foreground(plan: Plan) -> int:
+def run_in_foreground(plan: LaunchPlan) -> int:
     """The agent's exit code, or 1 if a signal ended it."""
     # The terminal sends these to the agent itself. A handler, unlike SIG_IGN, is not inherited.
     before = {

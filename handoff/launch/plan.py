@@ -29,7 +29,7 @@ _WHY_NEW = {
 }
 
 
-class Plan(msgspec.Struct, omit_defaults=True, kw_only=True):
+class LaunchPlan(msgspec.Struct, omit_defaults=True, kw_only=True):
     """In agent-beacon's JSON shape."""
 
     mode: Literal["native", "new_session", "plain"]
@@ -114,12 +114,12 @@ class Launch:
             record(self._briefing, self._brief, "launch", path, self.plan.dir)
 
 
-def plain_plan(harness: str, extra: Sequence[str], directory: str | None = None) -> Plan:
+def plain_plan(harness: str, extra: Sequence[str], directory: str | None = None) -> LaunchPlan:
     launcher = launcher_for(harness)
     return _plan(launcher, "plain", plain_arguments(launcher, extra), directory or os.getcwd())
 
 
-def reopening_plan(harness: str, session_id: str, extra: Sequence[str]) -> Plan:
+def reopening_plan(harness: str, session_id: str, extra: Sequence[str]) -> LaunchPlan:
     """For a runtime whose store Beacon cannot read: the id is taken as it is given."""
     launcher = launcher_for(harness)
     return _plan(
@@ -164,7 +164,7 @@ def _plan(
     arguments: list[str],
     directory: str,
     source: Entry | None = None,
-) -> Plan:
+) -> LaunchPlan:
     binary = Finder().find(launcher)
     executable = binary.insist(launcher)
     environment = dict(launcher.environment)
@@ -173,7 +173,7 @@ def _plan(
         environment["PATH"] = os.pathsep.join([os.path.dirname(executable), *os.get_exec_path()])
     unasked = f"{launcher.binary} runs tools without asking, and has no flag to change that."
     warnings = [binary.remark(launcher), launcher.runs_tools_unasked and unasked]
-    return Plan(
+    return LaunchPlan(
         mode=mode,
         source=source,
         target=launcher.harness,

@@ -5,17 +5,20 @@ import shutil
 from collections.abc import Mapping
 from pathlib import Path
 
-from ...core.config.settings import config_path, load_config
+from ...core.config.settings import load_config
 from ...core.errors import BeaconError
-from ...terminal.program import About, Program
+from ...core.fs.layout import config_path
+from ...terminal.program import Program, TerminalInfo
 from .foreground import environment_of
-from .plan import Plan, launcher_for
+from .plan import LaunchPlan, launcher_for
 
 
-def hosted(plan: Plan, base: Mapping[str, str], brief_id: str | None) -> tuple[Program, About]:
+def agent_program(
+    plan: LaunchPlan, base: Mapping[str, str], brief_id: str | None
+) -> tuple[Program, TerminalInfo]:
     program = Program([plan.executable, *plan.args], plan.dir, environment_of(plan, base))
     source = plan.source
-    return program, About(
+    return program, TerminalInfo(
         harness=plan.target,
         kind=plan.mode,
         directory=plan.dir,
@@ -26,7 +29,7 @@ def hosted(plan: Plan, base: Mapping[str, str], brief_id: str | None) -> tuple[P
     )
 
 
-def installer(harness: str, base: Mapping[str, str]) -> tuple[Program, About]:
+def installer(harness: str, base: Mapping[str, str]) -> tuple[Program, TerminalInfo]:
     launcher = launcher_for(harness)
     if not load_config().terminal.allow_install:
         raise BeaconError(
@@ -42,5 +45,5 @@ def installer(harness: str, base: Mapping[str, str]) -> tuple[Program, About]:
             f"{tool} is not on the server's PATH. Run this yourself: {launcher.install}"
         )
     home = str(Path.home())
-    about = About(harness=harness, kind="install", directory=home, title=launcher.install)
+    about = TerminalInfo(harness=harness, kind="install", directory=home, title=launcher.install)
     return Program([path, *arguments], home, dict(base)), about

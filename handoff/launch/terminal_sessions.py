@@ -8,15 +8,16 @@ from ...core.errors import BeaconError
 from ...core.model.times import CLOCK_SLACK, as_utc
 from ...runtimes.registry import BY_HARNESS
 from ...store import Database, reading
+from ...store.brief_uses import brief_uses
 from ...store.queries import cache
 from ...sync.catalog import Catalog
-from ...terminal.program import About
-from ...terminal.session_starts import forget_sightings, sighted_session
+from ...terminal.program import TerminalInfo
+from ...terminal.session_starts import forget_session_starts, started_session
 from ..export.briefing import Briefing
-from .plan import Launch, Plan
+from .plan import Launch, LaunchPlan
 
 
-def sessions_held(terminals: Sequence[About]) -> dict[str, str]:
+def sessions_held(terminals: Sequence[TerminalInfo]) -> dict[str, str]:
     """By each terminal's id. A hook knows best; a store that is held just gives no answer."""
     agents = [about for about in terminals if about.kind != "install"]
     held = {about.id: found for about in agents if (found := _told(about))}
@@ -27,7 +28,7 @@ def sessions_held(terminals: Sequence[About]) -> dict[str, str]:
     return held
 
 
-def reopening(about: About) -> Plan | None:
+def reopening(about: TerminalInfo) -> LaunchPlan | None:
     """How to get back into the session of a terminal that is gone, if its runtime can do that."""
     catalog = Catalog()
     session_id = sessions_held([about]).get(about.id)
@@ -35,7 +36,7 @@ def reopening(about: About) -> Plan | None:
         newest = catalog.entries(harness=about.harness, folders=[about.directory], limit=1)
         since = about.started_at - CLOCK_SLACK
         session_id = next((e.id for e in newest if e.updated_at and e.updated_at >= since), None)
-    forget_sightings(about.id)
+    forget_session_starts(about.id)
     with suppress(BeaconError):
         briefing = session_id and Briefing(catalog, session_id, harness=about.harness)
         if briefing and (plan := Launch(briefing, cwd=about.directory).plan).mode == "native":
@@ -43,18 +44,21 @@ def reopening(about: About) -> Plan | None:
     return None
 
 
-def _told(about: About) -> str | None:
+def _told(about: TerminalInfo) -> str | None:
     runtime = BY_HARNESS.get(about.harness)
-    return (sighted_session(about.id, runtime.name) if runtime else None) or about.session_id
+    return (started_session(about.id, runtime.name) if runtime else None) or about.session_id
 
 
-def _tie_by_briefs(database: Database, untied: list[About], held: dict[str, str]) -> None:
-    rows = database.run("SELECT brief_id, harness, session_id FROM internal.uptakes")
-    takers = {(brief_id, harness): session_id for brief_id, harness, session_id in rows}
+def _tie_by_briefs(database: Database, untied: list[TerminalInfo], held: dict[str, str]) -> None:
+    takers: dict[tuple[str | None, str], str] = {
+        (use.brief_id, use.harness): use.session_id for use in brief_uses(database)
+    }
     held |= {a.id: taker for a in untied if (taker := takers.get((a.brief_id, a.harness)))}
 
 
-def _tie_by_place_and_time(database: Database, untied: list[About], held: dict[str, str]) -> None:
+def _tie_by_place_and_time(
+    database: Database, untied: list[TerminalInfo], held: dict[str, str]
+) -> None:
     """Only where one terminal alone can have begun the session."""
     rows = cache.sessions(database).values() if untied else ()
     for row in sorted(rows, key=lambda row: row["started_at"]):

@@ -8,10 +8,11 @@ import msgspec
 from ...core.model.cost_sources import common_source
 from ...core.model.event import SessionKey
 from ...core.model.graph import Graph
-from ...core.model.session_lookup import short_ids, the_one
+from ...core.model.session_lookup import require_one, short_ids
 from ...store import Database
 from ...store.database import Row
 from ...store.queries import cache
+from ...store.sessions import session_titles
 
 
 class Hop(msgspec.Struct, kw_only=True):
@@ -81,10 +82,9 @@ def chains(
     graph = Graph(((link.source, link.target) for link in links), started)
     groups = graph.groups()
     if around is not None:
-        named = database.run("SELECT harness, session_id, title FROM internal.sessions")
         titles: dict[SessionKey, str | None] = dict.fromkeys(graph.sessions)
-        titles |= {(row[0], row[1]): row[2] for row in named}
-        chosen = the_one(around, {k: t for k, t in titles.items() if harness in (None, k[0])})
+        titles |= session_titles(database)
+        chosen = require_one(around, {k: t for k, t in titles.items() if harness in (None, k[0])})
         groups = [next((group for group in groups if chosen in group), [chosen])]
     elif harness:
         groups = [group for group in groups if any(key[0] == harness for key in group)]

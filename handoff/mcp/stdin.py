@@ -4,7 +4,7 @@ import io
 import sys
 from typing import Any, BinaryIO
 
-_LONGEST_MESSAGE = 1 << 20
+_MAX_MESSAGE_LENGTH = 1 << 20
 # It stands in for a line that is too long. The SDK answers it, and would not answer half a line.
 _INVALID_REQUEST = b'{"jsonrpc": "2.0", "id": null, "method": null}\n'
 
@@ -24,13 +24,13 @@ class _ShortLines(io.RawIOBase):
         return self._ready.readinto(buffer)
 
     def _next_line(self) -> bytes:
-        line = rest = self._lines.readline(_LONGEST_MESSAGE + 1)
-        if len(line) <= _LONGEST_MESSAGE or line.endswith(b"\n"):
+        line = rest = self._lines.readline(_MAX_MESSAGE_LENGTH + 1)
+        if len(line) <= _MAX_MESSAGE_LENGTH or line.endswith(b"\n"):
             return line
-        limit = f"{_LONGEST_MESSAGE >> 20} MiB"
+        limit = f"{_MAX_MESSAGE_LENGTH >> 20} MiB"
         print(f"warning: a message over the limit of {limit} was refused.", file=sys.stderr)
         while rest and not rest.endswith(b"\n"):
-            rest = self._lines.readline(_LONGEST_MESSAGE)
+            rest = self._lines.readline(_MAX_MESSAGE_LENGTH)
         return _INVALID_REQUEST
 
 

@@ -6,9 +6,9 @@ from datetime import datetime
 from typing import NamedTuple
 
 from ...core.model import event as ev
-from ...core.model.decoding import UNUSABLE, Json, as_object, as_text, decode
+from ...core.model.decoding import SHAPE_ERRORS, Json, as_object, as_text, decode
 from ...core.model.event import Event
-from ...core.model.times import EPOCH, moment_of
+from ...core.model.times import EPOCH, parse_timestamp
 from ...runtimes.base.lines import open_lines, pieces_of
 from ..brief.history import History
 from .draft import Draft
@@ -48,7 +48,7 @@ def _at_record(record_id: str | None, history: History) -> _Cut | None:
         # Other lines can name it too, as their parent or their leaf.
         parts = (record, as_object(record.get("payload")))
         is_it = any(part.get(key) == record_id for part in parts for key in ("uuid", "id"))
-        if is_it and (time := moment_of(record.get("timestamp"))):
+        if is_it and (time := parse_timestamp(record.get("timestamp"))):
             return _Cut(time, end)
     return None
 
@@ -56,7 +56,10 @@ def _at_record(record_id: str | None, history: History) -> _Cut | None:
 def _at_date(note: Draft) -> _Cut:
     """The earliest reading: repeating a message costs little, and missing one may cost much."""
     stated = (note.field("Date") or "").replace(" UTC", "Z")
-    readings = [moment_of(note.field("Saved")), moment_of(stated) or moment_of(stated[:10])]
+    readings = [
+        parse_timestamp(note.field("Saved")),
+        parse_timestamp(stated) or parse_timestamp(stated[:10]),
+    ]
     with suppress(ValueError, OverflowError):
         readings.append(datetime.fromisoformat(stated).astimezone())
     return _Cut(min(filter(None, readings), default=EPOCH))
@@ -71,5 +74,5 @@ def _records(
         for line in pieces_of(file):
             end += len(line)
             if end > (start or 0) and holding in line:
-                with suppress(*UNUSABLE):
+                with suppress(*SHAPE_ERRORS):
                     yield as_object(decode(line)), end

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping
 from ...core.model.text import printable
 from ...ingest.redaction import Redactor
 
-MOST_WORDS = 500
+MAX_WORDS = 500
 REQUIRED = ("Where we are", "What we decided", "Next step")
 
 _TITLE = re.compile(r"#\s*Handoff:[ \t]*\S.*", re.IGNORECASE)
@@ -45,8 +45,8 @@ class Draft:
             if not self._sections.get(name.lower())
         ]
         words = sum(any(map(str.isalnum, word)) for word in self.text.split())
-        if words >= MOST_WORDS:
-            found.append(f"brevity: it has {words} words, and must have under {MOST_WORDS}")
+        if words >= MAX_WORDS:
+            found.append(f"brevity: it has {words} words, and must have under {MAX_WORDS}")
         return found
 
     def field(self, name: str) -> str | None:

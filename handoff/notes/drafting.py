@@ -17,11 +17,11 @@ from ..brief.markdown import fenced
 from ..export.briefing import Briefing
 from ..git import status_of
 from .cutoff import last_record_id
-from .draft import MOST_WORDS, Draft
+from .draft import MAX_WORDS, Draft
 from .projects import find_project
 from .storage import keep_refused, save_note
 
-_MOST_PATHS = 30
+_MAX_PATHS = 30
 _OWN_TITLE = "# Handoff: Beacon's own brief, which no model wrote"
 
 
@@ -64,7 +64,7 @@ def begin(session: SessionKey, directory: str) -> Attempt:
     )
     instructions = Path(__file__).with_name("instructions.md").read_text("utf-8")
     attempt.prompt = Template(instructions).substitute(
-        msgspec.structs.asdict(attempt), words=MOST_WORDS, **facts
+        msgspec.structs.asdict(attempt), words=MAX_WORDS, **facts
     )
     return attempt
 
@@ -123,8 +123,8 @@ def _saved(path: Path, fallback: str | None) -> Saved:
 def _git_state(directory: Path) -> str:
     if not (status := status_of(directory)):
         return "not a git repository"
-    paths = ", ".join(map(one_line, status.uncommitted[:_MOST_PATHS])) or "nothing"
-    more = len(status.uncommitted) - _MOST_PATHS
+    paths = ", ".join(map(one_line, status.uncommitted[:_MAX_PATHS])) or "nothing"
+    more = len(status.uncommitted) - _MAX_PATHS
     return f"branch {status.branch}; uncommitted: {paths}" + (
         f" and {more} more" if more > 0 else ""
     )

@@ -24,7 +24,7 @@ from .draft import Draft
 from .projects import Project
 from .storage import standing
 
-_MOST_AGENT_MESSAGES = 20
+_MAX_AGENT_MESSAGES = 20
 _LONGEST = {ev.PROMPT: 16_000, ev.MESSAGE: 1200}
 _INSTRUCTIONS = """\
 ## Before continuing
@@ -92,7 +92,7 @@ def _source_of(note: Draft, catalog: Catalog) -> SessionKey | None:
 
 def _quoted(late: list[Event]) -> list[str]:
     """Every request is kept, since any may be a decision. Only the agent's own words give way."""
-    dropped = [event for event in late if event.action == ev.MESSAGE][:-_MOST_AGENT_MESSAGES]
+    dropped = [event for event in late if event.action == ev.MESSAGE][:-_MAX_AGENT_MESSAGES]
     left_out = {event.event_id for event in dropped}
     return [
         f"{'User' if event.action == ev.PROMPT else 'Agent'}:\n"

@@ -6,8 +6,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 from ...core.errors import BeaconError
-from ...core.fs.atomic import beacon_home
-from ...core.fs.state import State, load_state
+from ...core.fs.layout import notes_folder
+from ...core.fs.state import RecordFile, load_state
 from ...core.fs.textfile import read_text
 from ...core.model.ids import fingerprint
 from ..git import project_root
@@ -15,7 +15,8 @@ from ..git import project_root
 _NAME = re.compile(r"\w[\w .+@-]{0,79}")
 
 
-class About(State):
+class ProjectFile(RecordFile, kw_only=True):
+    version: int = 1
     root: str | None = None
 
 
@@ -43,10 +44,6 @@ class Project(NamedTuple):
         return path
 
 
-def notes_folder() -> Path:
-    return beacon_home() / "notes"
-
-
 def checked_name(name: str, what: str) -> str:
     if not _NAME.fullmatch(name):
         raise BeaconError(
@@ -57,7 +54,7 @@ def checked_name(name: str, what: str) -> str:
 
 
 def project_named(name: str) -> Project:
-    return Project(name, load_state(notes_folder() / name / "project.json", About).root)
+    return Project(name, load_state(notes_folder() / name / "project.json", ProjectFile).root)
 
 
 def find_project(name: str | None, directory: str | None = None) -> Project:

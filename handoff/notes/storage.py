@@ -7,22 +7,24 @@ from contextlib import AbstractContextManager
 from pathlib import Path
 
 from ...core.errors import BeaconError
-from ...core.fs.atomic import replace_file
+from ...core.fs.files import replace_file
+from ...core.fs.layout import notes_folder, notes_lock_path, refused_notes_folder
 from ...core.fs.locks import locked
-from ...core.fs.state import State, load_state, save_state
+from ...core.fs.state import RecordFile, load_state, save_state
 from ...core.fs.textfile import read_text
 from ...core.model.times import iso, now
 from ...ingest.redaction import Redactor
 from .draft import Draft
-from .projects import About, Project, all_projects, checked_name, find_project, notes_folder
+from .projects import Project, ProjectFile, all_projects, checked_name, find_project
 
-_LARGEST_DECISIONS = 8 << 20
+_MAX_DECISIONS_SIZE = 8 << 20
 _SOURCE_STAMP = re.compile(r"^(- (?:Source|Transcript-Cutoff): .*)$", re.M)
 
 
-class _Journal(State):
+class _Journal(RecordFile, kw_only=True):
     """There while a save is under way, so that one which was cut short can be undone."""
 
+    version: int = 1
     note: str = ""
     decisions_before: str | None = None
 
@@ -85,7 +87,7 @@ def revise_notes(change: Callable[[str], str]) -> int:
     changed = 0
     for path in [*notes_folder().glob("*/*.md")]:
         with _lock():
-            text = read_text(path, _LARGEST_DECISIONS)
+            text = read_text(path, _MAX_DECISIONS_SIZE)
             parts = _SOURCE_STAMP.split(text)
             parts[::2] = map(change, parts[::2])
             if (revised := "".join(parts)) != text:
@@ -94,17 +96,13 @@ def revise_notes(change: Callable[[str], str]) -> int:
     return changed
 
 
-def refused_folder() -> Path:
-    return notes_folder() / ".refused"
-
-
 def keep_refused(text: str) -> Path:
-    path = refused_folder() / f"{now():%Y%m%dT%H%M%S.%f}.md"
+    path = refused_notes_folder() / f"{now():%Y%m%dT%H%M%S.%f}.md"
     replace_file(path, Redactor.configured().redact(text).encode())
     return path
 
 
-def refuse_unless_sound(text: str, origin: object) -> None:
+def require_valid(text: str, origin: object) -> None:
     if faults := Draft(text).faults():
         raise BeaconError(
             f"{origin} was not saved, and is left as it is. It lacks {'; '.join(faults)}."
@@ -112,12 +110,12 @@ def refuse_unless_sound(text: str, origin: object) -> None:
 
 
 def _lock() -> AbstractContextManager[None]:
-    return locked(notes_folder() / ".lock", 30)
+    return locked(notes_lock_path(), 30)
 
 
 def _decisions_of(project: Project) -> str | None:
     path = project.folder / "DECISIONS.md"
-    return read_text(path, _LARGEST_DECISIONS) if path.exists() else None
+    return read_text(path, _MAX_DECISIONS_SIZE) if path.exists() else None
 
 
 def _undo_unfinished(project: Project) -> None:
@@ -165,7 +163,7 @@ def _commit(project: Project, path: Path, text: str, decisions: list[str]) -> No
     new = [
         line for item in dict.fromkeys(decisions) if (line := f"- {item}\n") not in (before or "")
     ]
-    save_state(project.folder / "project.json", About(root=project.root))
+    save_state(project.folder / "project.json", ProjectFile(root=project.root))
     save_state(project.folder / ".saving", _Journal(note=path.name, decisions_before=before))
     try:
         replace_file(path, text.encode())

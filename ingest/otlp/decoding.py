@@ -2,13 +2,13 @@
 
 from collections.abc import Iterator
 
-from ...core.model.decoding import UNUSABLE
-from ...runtimes.base.otlp_record import Record
+from ...core.model.decoding import SHAPE_ERRORS
+from ...runtimes.base.otlp_record import OtlpRecord
 
 SIGNALS = ("logs", "traces", "metrics")
 
 
-def records(signal: str, encoding: str, body: bytes) -> Iterator[Record | None]:
+def records(signal: str, encoding: str, body: bytes) -> Iterator[OtlpRecord | None]:
     """Each log record, span or data point; None in place of one that cannot be read."""
     if encoding == "json":
         from .from_json import records_in
@@ -27,5 +27,5 @@ def check(signal: str, encoding: str, body: bytes) -> int:
         from .from_protobuf import count_rejected
     try:
         return count_rejected(signal, body)
-    except UNUSABLE as error:
+    except SHAPE_ERRORS as error:
         raise ValueError(f"the body is not OTLP {signal} in {encoding}: {error}") from None

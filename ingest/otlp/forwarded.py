@@ -5,15 +5,15 @@ from uuid import UUID
 
 import msgspec
 
-from ...core.model.decoding import UNUSABLE, Json
+from ...core.model.decoding import SHAPE_ERRORS, Json
 from ...core.model.event import CHOSEN_TITLE, HANDOFF, Event, Item, Session
 from ...core.model.otlp_names import KIND, SENDER, SESSION_FIELDS, attribute_name, this_sender
 from ...core.model.times import as_utc
-from ...runtimes.base.otlp_record import Record
-from ...runtimes.base.tally import Tally
+from ...runtimes.base.otlp_record import OtlpRecord
+from ...runtimes.base.tally import SkipCounts
 
-_MOST_ROAD = 1000
-_MOST_COUNT = 2**60
+_MAX_ROAD = 1000
+_MAX_COUNT = 2**60
 """The store adds several counts in 64 bits."""
 
 
@@ -21,7 +21,7 @@ _EVENT_NAMES = {attribute_name(field): field for field in Event.__struct_fields_
 _SESSION_NAMES = {attribute_name(field): field for field in SESSION_FIELDS}
 
 
-def forwarded_items(records: list[Record], tally: Tally) -> Iterator[Item]:
+def forwarded_items(records: list[OtlpRecord], tally: SkipCounts) -> Iterator[Item]:
     myself = this_sender()
     # Links first, so that a prompt's marker finds its link already there, under the same id.
     for record in sorted(records, key=lambda record: record.name != HANDOFF):
@@ -32,21 +32,21 @@ def forwarded_items(records: list[Record], tally: Tally) -> Iterator[Item]:
             continue
         try:
             yield _event(record) if kind == "event" else _session(record)
-        except (*UNUSABLE, msgspec.MsgspecError):
+        except (*SHAPE_ERRORS, msgspec.MsgspecError):
             tally.malformed += 1
 
 
-def _fields(record: Record, names: dict[str, str]) -> Json:
+def _fields(record: OtlpRecord, names: dict[str, str]) -> Json:
     given = {names[name]: value for name, value in record.attributes.items() if name in names}
     return {"session_id": ""} | given
 
 
-def _session(record: Record) -> Session:
+def _session(record: OtlpRecord) -> Session:
     # The sender has chosen among the titles already.
     return msgspec.convert(_fields(record, _SESSION_NAMES) | {"title_rank": CHOSEN_TITLE}, Session)
 
 
-def _event(record: Record) -> Event:
+def _event(record: OtlpRecord) -> Event:
     """Raises for whatever the store would refuse, since that would cost the whole batch."""
     fields = _fields(record, _EVENT_NAMES)
     if "attributes" in fields:
@@ -55,7 +55,7 @@ def _event(record: Record) -> Event:
     event.event_id, event.fact_id = str(UUID(event.event_id)), str(UUID(event.fact_id))
     event.timestamp = as_utc(event.timestamp)
     numbers = (value for value in fields.values() if isinstance(value, int))
-    if not 0 <= event.road < _MOST_ROAD or any(abs(number) > _MOST_COUNT for number in numbers):
+    if not 0 <= event.road < _MAX_ROAD or any(abs(number) > _MAX_COUNT for number in numbers):
         raise ValueError("a number is out of range")
     if event.action == HANDOFF and not (event.source_harness and event.source_session_id):
         raise ValueError("a link has no source")

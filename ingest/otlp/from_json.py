@@ -8,19 +8,19 @@ from typing import Any
 
 import msgspec
 
-from ...core.model.decoding import UNUSABLE, Json, decode
+from ...core.model.decoding import SHAPE_ERRORS, Json, decode
 from ...runtimes.base.otlp_record import (
     CUMULATIVE,
-    MOST_NESTING,
-    MOST_RECORDS,
+    MAX_NESTING,
+    MAX_RECORDS,
     STATUS_ERROR,
-    Record,
+    OtlpRecord,
     TooMany,
 )
 
 _SEVERITIES = {"TRACE": 1, "DEBUG": 5, "INFO": 9, "WARN": 13, "ERROR": 17, "FATAL": 21}
-_MOST_NESTED_VALUES = MOST_NESTING // 2
-_MOST_COMMAS = 3_000_000
+_MAX_NESTED_VALUES = MAX_NESTING // 2
+_MAX_COMMAS = 3_000_000
 
 
 class _Message(msgspec.Struct, rename="camel", gc=False):
@@ -134,17 +134,17 @@ _FIELDS = {
 
 def count_rejected(signal: str, body: bytes) -> int:
     # Each value takes memory as it is decoded, and commas can be counted before that.
-    if body.count(b",") > _MOST_COMMAS:
-        raise TooMany(f"{_MOST_COMMAS:,} commas")
+    if body.count(b",") > _MAX_COMMAS:
+        raise TooMany(f"{_MAX_COMMAS:,} commas")
     rejected = 0
     for number, record in enumerate(records_in(signal, body), 1):
-        if number > MOST_RECORDS:
-            raise TooMany(f"{MOST_RECORDS:,} records")
+        if number > MAX_RECORDS:
+            raise TooMany(f"{MAX_RECORDS:,} records")
         rejected += record is None
     return rejected
 
 
-def records_in(signal: str, body: bytes) -> Iterator[Record | None]:
+def records_in(signal: str, body: bytes) -> Iterator[OtlpRecord | None]:
     groups, scopes, members = _FIELDS[signal]
     read = {"logs": _log, "traces": _span, "metrics": _points}[signal]
     try:
@@ -156,19 +156,19 @@ def records_in(signal: str, body: bytes) -> Iterator[Record | None]:
                         yield from read(resource, raw)
                     except RecursionError:
                         raise
-                    except UNUSABLE:
+                    except SHAPE_ERRORS:
                         yield None
     except RecursionError:
-        raise ValueError(f"it is nested over {MOST_NESTING} deep") from None
+        raise ValueError(f"it is nested over {MAX_NESTING} deep") from None
 
 
-def _log(resource: Json, raw: msgspec.Raw) -> Iterator[Record]:
+def _log(resource: Json, raw: msgspec.Raw) -> Iterator[OtlpRecord]:
     log = decode(raw, _LOG)
     severity = log.severity_number or 0
     if isinstance(severity, str):
         name = severity.removeprefix("SEVERITY_NUMBER_").rstrip("234")
         severity = int(severity) if severity.isdigit() else _SEVERITIES.get(name, 0)
-    yield Record(
+    yield OtlpRecord(
         resource,
         _attributes(log.attributes),
         log.event_name or "",
@@ -180,11 +180,11 @@ def _log(resource: Json, raw: msgspec.Raw) -> Iterator[Record]:
     )
 
 
-def _span(resource: Json, raw: msgspec.Raw) -> Iterator[Record]:
+def _span(resource: Json, raw: msgspec.Raw) -> Iterator[OtlpRecord]:
     span = decode(raw, _SPAN)
     status = span.status or _Status()
     failed = status.code in (STATUS_ERROR, str(STATUS_ERROR), "STATUS_CODE_ERROR")
-    yield Record(
+    yield OtlpRecord(
         resource,
         _attributes(span.attributes),
         span.name or "",
@@ -197,7 +197,7 @@ def _span(resource: Json, raw: msgspec.Raw) -> Iterator[Record]:
     )
 
 
-def _points(resource: Json, raw: msgspec.Raw) -> Iterator[Record | None]:
+def _points(resource: Json, raw: msgspec.Raw) -> Iterator[OtlpRecord | None]:
     metric = decode(raw, _METRIC)
     kinds = (metric.sum, metric.gauge, metric.histogram, metric.exponential_histogram)
     data = next(filter(None, kinds), metric.summary or _Data())
@@ -208,7 +208,7 @@ def _points(resource: Json, raw: msgspec.Raw) -> Iterator[Record | None]:
         except ValueError:
             yield None
             continue
-        yield Record(
+        yield OtlpRecord(
             resource,
             _attributes(point.attributes),
             metric.name,
@@ -229,7 +229,7 @@ def _attributes(pairs: list[_Pair] | None, depth: int = 0) -> Json:
 def _value(value: _Value | None, depth: int) -> Any:
     if value is None:
         return None
-    if depth > _MOST_NESTED_VALUES:
+    if depth > _MAX_NESTED_VALUES:
         raise RecursionError
     if value.array_value:
         return [_value(each, depth + 1) for each in value.array_value.values or ()]

@@ -13,10 +13,10 @@ from opentelemetry.proto.trace.v1.trace_pb2 import TracesData
 from ...core.model.decoding import Json
 from ...runtimes.base.otlp_record import (
     CUMULATIVE,
-    MOST_NESTING,
-    MOST_RECORDS,
+    MAX_NESTING,
+    MAX_RECORDS,
     STATUS_ERROR,
-    Record,
+    OtlpRecord,
     TooMany,
 )
 
@@ -31,8 +31,8 @@ _LEVELS = {
 def count_rejected(signal: str, body: bytes) -> int:
     """Always 0: whatever parses has the right types."""
     counts = _counts(signal, _parse(signal, body))
-    if any(total > MOST_RECORDS for total in accumulate(counts)):
-        raise TooMany(f"{MOST_RECORDS:,} records")
+    if any(total > MAX_RECORDS for total in accumulate(counts)):
+        raise TooMany(f"{MAX_RECORDS:,} records")
     return 0
 
 
@@ -48,7 +48,7 @@ def _counts(signal: str, request: Any) -> Iterator[int]:
                     yield max(len(getattr(metric, data).data_points) - 1, 0)
 
 
-def records_in(signal: str, body: bytes) -> Iterator[Record | None]:
+def records_in(signal: str, body: bytes) -> Iterator[OtlpRecord | None]:
     return {"logs": _logs, "traces": _spans, "metrics": _points}[signal](_parse(signal, body))
 
 
@@ -56,15 +56,15 @@ def _parse(signal: str, body: bytes) -> Any:
     try:
         return _MESSAGES[signal].FromString(body)
     except DecodeError as error:
-        raise ValueError(f"it is corrupt, or nested over {MOST_NESTING} deep ({error})") from None
+        raise ValueError(f"it is corrupt, or nested over {MAX_NESTING} deep ({error})") from None
 
 
-def _logs(request: Any) -> Iterator[Record]:
+def _logs(request: Any) -> Iterator[OtlpRecord]:
     for group in request.resource_logs:
         resource = _attributes(group.resource.attributes)
         for scope in group.scope_logs:
             for log in scope.log_records:
-                yield Record(
+                yield OtlpRecord(
                     resource,
                     _attributes(log.attributes),
                     log.event_name,
@@ -76,12 +76,12 @@ def _logs(request: Any) -> Iterator[Record]:
                 )
 
 
-def _spans(request: Any) -> Iterator[Record]:
+def _spans(request: Any) -> Iterator[OtlpRecord]:
     for group in request.resource_spans:
         resource = _attributes(group.resource.attributes)
         for scope in group.scope_spans:
             for span in scope.spans:
-                yield Record(
+                yield OtlpRecord(
                     resource,
                     _attributes(span.attributes),
                     span.name,
@@ -94,7 +94,7 @@ def _spans(request: Any) -> Iterator[Record]:
                 )
 
 
-def _points(request: Any) -> Iterator[Record]:
+def _points(request: Any) -> Iterator[OtlpRecord]:
     for group in request.resource_metrics:
         resource = _attributes(group.resource.attributes)
         for metric in (metric for scope in group.scope_metrics for metric in scope.metrics):
@@ -103,7 +103,7 @@ def _points(request: Any) -> Iterator[Record]:
             data = getattr(metric, kind)
             is_number = kind in ("sum", "gauge")
             for point in data.data_points:
-                yield Record(
+                yield OtlpRecord(
                     resource,
                     _attributes(point.attributes),
                     metric.name,

@@ -11,7 +11,7 @@ from ...core.model.decoding import BAD_DATA, Json, as_list, as_object, as_text, 
 from ...core.model.event import Event, Session
 from ...core.model.ids import UNSHARED, fingerprint
 from ...runtimes.base.otlp_mapper import Mapper, trace_of
-from ...runtimes.base.otlp_record import Record, digest_of
+from ...runtimes.base.otlp_record import OtlpRecord, digest_of
 from ...runtimes.base.tools import tool_call
 
 _USAGE = "gen_ai.usage."
@@ -23,7 +23,7 @@ _SUMS_ITS_CHILDREN = ("invoke_agent", "invoke_workflow")
 class GenAI(Mapper):
     token_type = "gen_ai.token.type"
 
-    def preview(self, records: Iterable[Record]) -> None:
+    def preview(self, records: Iterable[OtlpRecord]) -> None:
         self._session_of_trace: dict[str, str] = {}
         self._senders_of_counters: set[str] = set()
         for record in records:
@@ -32,23 +32,23 @@ class GenAI(Mapper):
             if record.trace_id and (session_id := super().session_of(record)):
                 self._session_of_trace[record.trace_id] = session_id
 
-    def session_of(self, record: Record) -> str:
+    def session_of(self, record: OtlpRecord) -> str:
         """An agent that names no conversation has a session for each trace."""
         named = super().session_of(record) or self._session_of_trace.get(record.trace_id)
         return named or (record.trace_id if _follows_conventions(record) else "")
 
-    def log(self, record: Record) -> None:
+    def log(self, record: OtlpRecord) -> None:
         if not self._mapped(record):
             super().log(record)
 
-    def span(self, record: Record) -> None:
+    def span(self, record: OtlpRecord) -> None:
         if not self._mapped(record):
             super().span(record)
         is_agent = record.text("gen_ai.operation.name") in _SUMS_ITS_CHILDREN
         if (is_agent or not record.parent_span_id) and record.trace_id in self._session_of_trace:
             self._name_trace(record)
 
-    def point(self, record: Record) -> None:
+    def point(self, record: OtlpRecord) -> None:
         if record.name.startswith(_TOKEN_COUNTERS):
             kind = record.name.removeprefix(_TOKEN_COUNTERS).removesuffix("_tokens")
             record.attributes = record.attributes | {self.token_type: kind}
@@ -70,7 +70,7 @@ class GenAI(Mapper):
             "reasoning": tokens.get("reasoning.output"),
         }
 
-    def _name_trace(self, root: Record) -> None:
+    def _name_trace(self, root: OtlpRecord) -> None:
         """Tell the store whose trace this is, since its other spans may come in other bodies."""
         if (conversation := self.session_of(root)) != root.trace_id:
             self.out.items.append(
@@ -82,7 +82,7 @@ class GenAI(Mapper):
                 )
             )
 
-    def _mapped(self, record: Record) -> bool:
+    def _mapped(self, record: OtlpRecord) -> bool:
         if not _follows_conventions(record):
             return False
         key, operation = record.digest(), record.text("gen_ai.operation.name")
@@ -97,7 +97,7 @@ class GenAI(Mapper):
                 item.attributes = trace_of(record) or None
         return bool(self.out.items)
 
-    def _tool(self, record: Record, key: str) -> None:
+    def _tool(self, record: OtlpRecord, key: str) -> None:
         call = tool_call(
             record.text("gen_ai.tool.call.id") or key,
             record.text("gen_ai.tool.name") or "unknown",
@@ -111,7 +111,7 @@ class GenAI(Mapper):
             duration_ms=record.duration_ms(),
         )
 
-    def _exchange(self, record: Record, key: str) -> None:
+    def _exchange(self, record: OtlpRecord, key: str) -> None:
         # Every call of a turn repeats its prompt, and a turn is a trace. So these events take
         # their ids from the trace, and not from a conversation that only some spans name.
         out, session_id = self.enter(record, record.start), self.session_of(record)
@@ -126,7 +126,7 @@ class GenAI(Mapper):
             item.session_id = session_id
         self.enter(record).say(ev.ERROR, key, _error_of(record))
 
-    def _usage(self, record: Record, key: str) -> None:
+    def _usage(self, record: OtlpRecord, key: str) -> None:
         def count(*names: str) -> int:
             return record.count(*(_USAGE + name for name in names))
 
@@ -143,11 +143,11 @@ class GenAI(Mapper):
         )
 
 
-def _follows_conventions(record: Record) -> bool:
+def _follows_conventions(record: OtlpRecord) -> bool:
     return any(name.startswith("gen_ai.") for name in (record.name, *record.attributes))
 
 
-def _result_in(record: Record) -> str | None:
+def _result_in(record: OtlpRecord) -> str | None:
     """Return a tool's result. One that is structured is given as JSON."""
     result = record.attributes.get("gen_ai.tool.call.result")
     if result is None or isinstance(result, str):
@@ -155,11 +155,11 @@ def _result_in(record: Record) -> str | None:
     return msgspec.json.encode(result).decode()
 
 
-def _error_of(record: Record) -> str | None:
+def _error_of(record: OtlpRecord) -> str | None:
     return record.error or record.text("error.type") or (None if record.error is None else "error")
 
 
-def _prompt_in(record: Record) -> str | None:
+def _prompt_in(record: OtlpRecord) -> str | None:
     """Only a last message is new: the others are history."""
     if record.name == "gen_ai.user.message":
         return text_of(as_object(record.body).get("content") or record.body)
@@ -168,7 +168,7 @@ def _prompt_in(record: Record) -> str | None:
     return record.text("gen_ai.prompt")
 
 
-def _messages(record: Record, name: str) -> list[Json]:
+def _messages(record: OtlpRecord, name: str) -> list[Json]:
     given = record.attributes.get(name)
     if isinstance(given, str):
         with suppress(ValueError, *BAD_DATA):

@@ -6,7 +6,7 @@ from functools import partial
 import grpc
 
 from .access import Access
-from .intake import MOST_BODY_BYTES, Intake
+from .intake import MAX_BODY_BYTES, Intake
 from .refusals import Cause, Refusal
 
 _SERVICES = {
@@ -22,7 +22,7 @@ def unbound_server(intake: Intake, access: Access) -> grpc.aio.Server:
         options=[
             # By default a second server would share the port, and take half of the requests.
             ("grpc.so_reuseport", 0),
-            ("grpc.max_receive_message_length", MOST_BODY_BYTES),
+            ("grpc.max_receive_message_length", MAX_BODY_BYTES),
         ]
     )
     for signal, service in _SERVICES.items():

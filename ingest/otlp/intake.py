@@ -22,8 +22,8 @@ from ...runtimes.base.otlp_record import TooMany
 from .decoding import check
 from .refusals import Cause, Refusal
 
-MOST_BODY_BYTES = 32 << 20
-_MOST_HELD_BYTES = 4 * MOST_BODY_BYTES
+MAX_BODY_BYTES = 32 << 20
+_MAX_HELD_BYTES = 4 * MAX_BODY_BYTES
 _THREADS = 2
 
 _ANSWERS = {
@@ -34,13 +34,13 @@ _ANSWERS = {
 
 
 def _gunzip(body: bytes) -> bytes:
-    return gzip.GzipFile(fileobj=io.BytesIO(body)).read(MOST_BODY_BYTES + 1)
+    return gzip.GzipFile(fileobj=io.BytesIO(body)).read(MAX_BODY_BYTES + 1)
 
 
 def _inflate(body: bytes) -> bytes:
     stream = zlib.decompressobj()
-    plain = stream.decompress(body, MOST_BODY_BYTES + 1)
-    if len(plain) <= MOST_BODY_BYTES and (stream.unused_data or not stream.eof):
+    plain = stream.decompress(body, MAX_BODY_BYTES + 1)
+    if len(plain) <= MAX_BODY_BYTES and (stream.unused_data or not stream.eof):
         raise EOFError("the stream does not end where the body does")
     return plain
 
@@ -68,8 +68,8 @@ class Intake:
             held += size
             self._held_bytes += size
             insist_on_size(held)
-            if self._held_bytes > _MOST_HELD_BYTES:
-                limit = f"{_MOST_HELD_BYTES >> 20} MiB"
+            if self._held_bytes > _MAX_HELD_BYTES:
+                limit = f"{_MAX_HELD_BYTES >> 20} MiB"
                 raise Refusal(Cause.NOT_NOW, f"over {limit} of requests are waiting. Send again.")
 
         try:
@@ -90,10 +90,10 @@ class Intake:
 
 
 def insist_on_size(size: int) -> None:
-    if size > MOST_BODY_BYTES:
+    if size > MAX_BODY_BYTES:
         raise Refusal(
             Cause.TOO_LARGE,
-            f"the body is over the limit of {MOST_BODY_BYTES >> 20} MiB, counted after "
+            f"the body is over the limit of {MAX_BODY_BYTES >> 20} MiB, counted after "
             "decompression. Send smaller batches.",
         )
 

@@ -10,8 +10,8 @@ from ...core.model.decoding import BAD_DATA, Json, as_text
 from ...core.model.event import Event, Item
 from ...core.model.otlp_names import SENDER
 from ...runtimes.base.otlp_mapper import Mapper
-from ...runtimes.base.otlp_record import Record
-from ...runtimes.base.tally import Tally
+from ...runtimes.base.otlp_record import OtlpRecord
+from ...runtimes.base.tally import SkipCounts
 from ...runtimes.names import harness_name
 from ...runtimes.registry import BY_HARNESS, RUNTIMES, part_of
 from .decoding import records
@@ -22,16 +22,16 @@ _ROADS = {"logs": OTLP_LOGS, "traces": OTLP_SPANS, "metrics": OTLP_METRICS}
 _HARNESS_OF_PREFIX = {r.otlp_prefix: r.harness for r in RUNTIMES if r.otlp_prefix}
 _HARNESS_KEYS = ("beacon.harness.name", "harness.name", "service.name")
 _PROCESS_METRICS = ("process.", "nodejs.", "runtime.nodejs.", "v8js.")
-_LONGEST_HARNESS = 100
+_MAX_HARNESS_LENGTH = 100
 _harness_name = lru_cache(256)(harness_name)
 
 
 def items_of(
-    details: list[str], payload: bytes, received: datetime, tally: Tally
+    details: list[str], payload: bytes, received: datetime, tally: SkipCounts
 ) -> Iterator[Item]:
     signal, encoding = details
-    by_harness: dict[str, list[Record]] = {}
-    forwarded: list[Record] = []
+    by_harness: dict[str, list[OtlpRecord]] = {}
+    forwarded: list[OtlpRecord] = []
     for record in records(signal, encoding, payload):
         if record is None:
             tally.malformed += 1
@@ -69,7 +69,7 @@ def _mapper_for(harness: str) -> type[Mapper]:
     return module.MAPPER if module else GenAI
 
 
-def _harness_of(record: Record) -> str:
+def _harness_of(record: OtlpRecord) -> str:
     """A user can rename the service, but not its events."""
     for name in (record.name, record.body):
         if isinstance(name, str):
@@ -78,7 +78,7 @@ def _harness_of(record: Record) -> str:
                 return _HARNESS_OF_PREFIX[prefix]
     for key in _HARNESS_KEYS:
         if name := as_text(record.attributes.get(key) or record.resource.get(key)):
-            return _harness_name(name[:_LONGEST_HARNESS]) or "otel"
+            return _harness_name(name[:_MAX_HARNESS_LENGTH]) or "otel"
     return "otel"
 
 

@@ -6,7 +6,7 @@ import msgspec
 
 from ...core.model import event as ev
 from ...core.model.ids import fingerprint
-from ...core.model.times import moment_of
+from ...core.model.times import parse_timestamp
 from .reader import Progress
 from .recorder import Recorder
 
@@ -42,7 +42,7 @@ def note_deletions(out: Recorder, progress: Progress, messages: list[tuple[str, 
         kept = next(n for n, at in enumerate(starts) if not _agree(marks, seen.marks, at))
         # A rewind takes back what is older than itself, which must not include the successor.
         after = min(seen.latest, _END_OF_TIME - _MOMENT) + _MOMENT
-        successor = moment_of(messages[kept][1]) if kept < len(messages) else None
+        successor = parse_timestamp(messages[kept][1]) if kept < len(messages) else None
         out.context.time, out.position = min(after, successor or after), position_of(kept) - 2
         out.add(ev.REWOUND, fingerprint(seen.marks), rewound_to=position_of(kept))
     progress.keep(_Seen(marks, latest))

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from ...core.fs.textfile import UTF8, encoding_of
 
-LARGEST_DOCUMENT = 256 << 20
+MAX_DOCUMENT_SIZE = 256 << 20
 
 
 def read_start(path: Path | str, length: int) -> bytes:
@@ -19,7 +19,7 @@ def read_start(path: Path | str, length: int) -> bytes:
     return content.decode(encoding, "replace").encode()
 
 
-def read_whole(path: Path | str, limit: int = LARGEST_DOCUMENT) -> bytes:
+def read_whole(path: Path | str, limit: int = MAX_DOCUMENT_SIZE) -> bytes:
     if os.stat(path).st_size > limit:
         raise OSError(f"it is larger than the limit of {limit >> 20} MiB")
     return read_start(path, limit)

@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 from ...core.fs.spool import DELIVERED
 from ...core.model import event as ev
-from ...core.model.decoding import Json, as_text, mended, required_text
+from ...core.model.decoding import Json, as_text, required_text, valid_json
 from ...core.model.event import PromptKind
 from ...core.model.ids import UNSHARED, fingerprint
 from .hook_recorder import HookRecorder
@@ -24,7 +24,7 @@ def enter(out: HookRecorder, hook: Json, turn_id: object, agent_id: object) -> N
 
 def key_in_turn(out: HookRecorder, content: object) -> str:
     """For a thing that has no id of its own."""
-    return f"{out.context.turn_id or out.position} {fingerprint(mended(content).decode())}"
+    return f"{out.context.turn_id or out.position} {fingerprint(valid_json(content).decode())}"
 
 
 def call_in(hook: Json) -> ToolCall:

@@ -3,7 +3,7 @@
 from datetime import datetime
 from typing import Any, Literal
 
-from ...core.model.channels import HOOK, Road
+from ...core.model.channels import HOOK, Channel
 from ...core.model.decoding import as_text, required_text
 from ...core.model.event import Event, PromptKind
 from ...core.model.ids import UNSHARED
@@ -14,7 +14,7 @@ from .tools import ToolCall
 class HookRecorder(Recorder):
     """Describes a session along with its first event, so that noise makes no session."""
 
-    def __init__(self, harness: str, road: Road, received: datetime) -> None:
+    def __init__(self, harness: str, road: Channel, received: datetime) -> None:
         super().__init__(harness, Context(time=received), road)
         self.parent: str | None = None
         self.began = 0

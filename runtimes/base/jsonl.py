@@ -10,11 +10,11 @@ import msgspec
 
 from ...core.model.decoding import BAD_DATA
 from ...core.model.event import MESSAGE, PROMPT, Event, Item
-from .lines import LONGEST_LINE, last_lines, open_lines, rescue
+from .lines import MAX_LINE_LENGTH, last_lines, open_lines, rescue
 from .reader import Progress, Source
 from .recorder import Context, Recorder
 
-_MOST_HELD = 256
+_MAX_HELD = 256
 _GLANCE_HEAD = 1 << 20
 _GLANCE_TAIL = 1 << 14
 
@@ -84,7 +84,7 @@ class Log(ABC, Generic[R, S]):
 
     def hold(self, key: str, record: R) -> None:
         self.held[key], self.state.held[key] = record, self._place
-        if len(self.held) > _MOST_HELD:
+        if len(self.held) > _MAX_HELD:
             self.release(next(iter(self.state.held)))
 
     def release(self, key: str) -> R | None:
@@ -142,10 +142,10 @@ class Log(ABC, Generic[R, S]):
         return True
 
     def _follow(self, file: BinaryIO) -> Iterator[Item]:
-        while line := file.readline(LONGEST_LINE):
+        while line := file.readline(MAX_LINE_LENGTH):
             if line.endswith(b"\n") or self._is_whole(line):
                 self._take_line(line)
-            elif len(line) < LONGEST_LINE:
+            elif len(line) < MAX_LINE_LENGTH:
                 self.progress.partial = bool(line.strip(b"\0 \r"))
                 return
             elif not self._skip_long_line(file, line):

@@ -14,15 +14,15 @@ from typing import Any, BinaryIO, cast
 import msgspec
 
 from ...core.fs.textfile import UTF8, encoding_of
-from ...core.model.decoding import LENIENT, mended
-from ...core.model.times import moment_of
+from ...core.model.decoding import LENIENT, valid_json
+from ...core.model.times import parse_timestamp
 
-LONGEST_LINE = 128 * 1024 * 1024
+MAX_LINE_LENGTH = 128 * 1024 * 1024
 _BUFFER = 1 << 18
 _TAIL_LENGTHS = (1 << 12, 1 << 16, 1 << 22)
-_MOST_FAILURES = 20
-_MOST_RESCUED = 100_000
-_MOST_UNPACKED_PER_BYTE = 1000
+_MAX_FAILURES = 20
+_MAX_RESCUED = 100_000
+_MAX_UNPACKED_PER_BYTE = 1000
 _ALWAYS_UNPACKED = 1 << 20
 _NOT_SPACE = re.compile(r"\S")
 
@@ -78,19 +78,19 @@ def _refuse_a_bomb(path: str) -> None:
     """Beforehand, since to unpack is hundreds of times quicker than to read the lines."""
     import zstandard
 
-    left = max(os.path.getsize(path) * _MOST_UNPACKED_PER_BYTE, _ALWAYS_UNPACKED)
+    left = max(os.path.getsize(path) * _MAX_UNPACKED_PER_BYTE, _ALWAYS_UNPACKED)
     with suppress(zstandard.ZstdError), _unpacked(path) as file:
         while block := file.read(_BUFFER):
             if (left := left - len(block)) < 0:
                 raise OSError(
-                    f"it unpacks to over {_MOST_UNPACKED_PER_BYTE:,} times its size, which is "
+                    f"it unpacks to over {_MAX_UNPACKED_PER_BYTE:,} times its size, which is "
                     "the limit. If it is sound, unpack it with `zstd -d --rm`"
                 )
 
 
 def pieces_of(file: BinaryIO) -> Iterator[bytes]:
     """Its lines, with one that is too long to hold in several pieces."""
-    return iter(partial(file.readline, LONGEST_LINE), b"")
+    return iter(partial(file.readline, MAX_LINE_LENGTH), b"")
 
 
 def last_lines(file: BinaryIO, start: int, size: int, length: int) -> list[bytes]:
@@ -110,7 +110,7 @@ def last_time(path: str, size: int) -> datetime | None:
         with open_lines(path, _TAIL_LENGTHS[0]) as file:
             for line in reversed(last_lines(file, 0, size, length)):
                 with suppress(ValueError, RecursionError):
-                    if time := moment_of(_DATED.decode(line).timestamp):
+                    if time := parse_timestamp(_DATED.decode(line).timestamp):
                         return time
     return None
 
@@ -118,7 +118,7 @@ def last_time(path: str, size: int) -> datetime | None:
 def rescue(line: bytes) -> Iterator[bytes | None]:
     """Each whole record in a line that did not decode, and None for each stretch that is lost."""
     records = _records_in(line)
-    yield from islice(records, _MOST_RESCUED)
+    yield from islice(records, _MAX_RESCUED)
     for _ in islice(records, 1):
         yield None
 
@@ -130,7 +130,7 @@ def _records_in(line: bytes) -> Iterator[bytes | None]:
         while start := _NOT_SPACE.search(text, at):
             try:
                 value, at = LENIENT.raw_decode(text, start.start())
-                record = mended(value) if start[0] == "{" else None
+                record = valid_json(value) if start[0] == "{" else None
             except (ValueError, RecursionError):
                 record = None
             yield record
@@ -142,7 +142,7 @@ def _whole_record_at_end(text: str) -> str:
     """A writer that died in mid-line leaves the next record glued to the torn one."""
     first_key = text[: text.find(":") + 1]
     start, failures = text.find('{"', 1), 0
-    while start > 0 and failures < _MOST_FAILURES:
+    while start > 0 and failures < _MAX_FAILURES:
         try:
             end = LENIENT.raw_decode(text, start)[1]
         except (ValueError, RecursionError):

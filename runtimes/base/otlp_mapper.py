@@ -5,14 +5,14 @@ from datetime import datetime, timedelta
 from typing import Any, ClassVar
 
 from ...core.model import event as ev
-from ...core.model.channels import Road
+from ...core.model.channels import Channel
 from ...core.model.decoding import Json, as_int, as_text
 from ...core.model.event import PromptKind
 from ...core.model.ids import UNSHARED
-from ...core.model.times import EPOCH, moment_of
-from .otlp_record import Record, digest_of
+from ...core.model.times import EPOCH, parse_timestamp
+from .otlp_record import OtlpRecord, digest_of
 from .recorder import Context, Recorder
-from .tally import Tally
+from .tally import SkipCounts
 from .tools import ToolCall
 
 _MICROSECOND = timedelta(microseconds=1)
@@ -27,38 +27,38 @@ class Mapper:
 
     token_type: ClassVar[str] = "type"
 
-    def __init__(self, harness: str, road: Road, received: datetime, tally: Tally) -> None:
+    def __init__(self, harness: str, road: Channel, received: datetime, tally: SkipCounts) -> None:
         self.out = Recorder(harness, Context(), road)
         self._received = received
         self._tally = tally
-        self._token_points: dict[str, list[Record]] = {}
+        self._token_points: dict[str, list[OtlpRecord]] = {}
 
-    def preview(self, records: Iterable[Record]) -> None:
+    def preview(self, records: Iterable[OtlpRecord]) -> None:
         """A look at the whole body, for what one record says about another."""
 
-    def log(self, record: Record) -> None:
+    def log(self, record: OtlpRecord) -> None:
         self.keep(record, "session.activity", record.digest())
 
-    def span(self, record: Record) -> None:
+    def span(self, record: OtlpRecord) -> None:
         self.keep(record, "span.observed", record.digest())
 
-    def point(self, record: Record) -> None:
+    def point(self, record: OtlpRecord) -> None:
         self.keep(record, "metric.observed", record.series())
 
-    def session_of(self, record: Record) -> str:
+    def session_of(self, record: OtlpRecord) -> str:
         for attributes in (record.attributes, record.resource):
             for key in _SESSION_KEYS:
                 if value := attributes.get(key):
                     return str(value)
         return ""
 
-    def version_of(self, record: Record) -> str | None:
+    def version_of(self, record: OtlpRecord) -> str | None:
         return as_text(record.resource.get("service.version"))
 
-    def enter(self, record: Record, time: int = 0) -> Recorder:
+    def enter(self, record: OtlpRecord, time: int = 0) -> Recorder:
         """The recorder, set to this record's session and moment."""
         out, context, time = self.out, self.out.context, time or record.time
-        stated = moment_of(record.attributes.get("event.timestamp"))
+        stated = parse_timestamp(record.attributes.get("event.timestamp"))
         if stated or not 0 < time < 2**64:
             context.time = stated or self._received
         else:
@@ -74,7 +74,7 @@ class Mapper:
     def drop(self) -> None:
         self._tally.dropped += 1
 
-    def keep(self, record: Record, action: str, key: str) -> None:
+    def keep(self, record: OtlpRecord, action: str, key: str) -> None:
         # A command line can hold the prompt, whatever the user chose to export.
         resource = {k: v for k, v in record.resource.items() if not k.startswith("process.command")}
         raw = {"name": record.name, "body": record.body, "attributes": resource | record.attributes}
@@ -123,7 +123,7 @@ class Mapper:
             attributes={name: value for name, value in attributes.items() if value},
         )
 
-    def gather_tokens(self, record: Record) -> None:
+    def gather_tokens(self, record: OtlpRecord) -> None:
         """Each kind of token is a point of its own, and together they are one usage."""
         own = (self.token_type, _MODALITY)
         others = {k: v for k, v in record.attributes.items() if k not in own}
@@ -150,7 +150,7 @@ class Mapper:
             self.enter(points[0], start).usage(key, series, is_total=True, **counts)
 
 
-def trace_of(record: Record) -> Json:
+def trace_of(record: OtlpRecord) -> Json:
     ids = {
         "trace.id": record.trace_id,
         "trace.span_id": record.span_id,

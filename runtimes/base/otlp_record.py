@@ -7,9 +7,9 @@ import msgspec
 
 from ...core.model.decoding import Json, as_int, as_text
 
-MOST_NESTING = 100
+MAX_NESTING = 100
 """Of messages in a body. It is the limit of protobuf's own parser, and JSON is held to it too."""
-MOST_RECORDS = 200_000
+MAX_RECORDS = 200_000
 CUMULATIVE = 2
 STATUS_ERROR = 2
 
@@ -20,7 +20,7 @@ class TooMany(Exception):
     """A body of a fair size, with more parts than memory or patience would last for."""
 
 
-class Record(msgspec.Struct, gc=False):
+class OtlpRecord(msgspec.Struct, gc=False):
     resource: Json
     attributes: Json
     name: str

@@ -83,7 +83,7 @@ class Reader(Protocol):
 
 
 @runtime_checkable
-class Overseer(Protocol):
+class ChangeDetector(Protocol):
     """A reader whose `discover` is costly, and that can spare an idle poll from it."""
 
     def overview(self, harness: str, root: Path) -> str | None:

@@ -8,11 +8,11 @@ from typing import Any, Literal
 import msgspec
 
 from ...core.model import event as ev
-from ...core.model.channels import POLL, Road
+from ...core.model.channels import POLL, Channel
 from ...core.model.decoding import as_dollars, as_int, as_text
 from ...core.model.event import Event, Item, PromptKind, Session, category_of
 from ...core.model.ids import event_ids
-from ...core.model.times import EPOCH, moment_of
+from ...core.model.times import EPOCH, parse_timestamp
 from ...core.model.todos import Todo, todo_lines, todos_in
 from .tools import FileChange, ToolCall
 
@@ -40,7 +40,11 @@ class Recorder:
     """
 
     def __init__(
-        self, harness: str, context: Context, road: Road = POLL, times: set[datetime] | None = None
+        self,
+        harness: str,
+        context: Context,
+        road: Channel = POLL,
+        times: set[datetime] | None = None,
     ) -> None:
         self.harness = harness
         self.context = context
@@ -58,7 +62,7 @@ class Recorder:
 
     def at(self, time: object) -> None:
         """Move the clock. A record with no usable time has that of the one before."""
-        self.context.time = moment_of(time) or self.context.time
+        self.context.time = parse_timestamp(time) or self.context.time
         if self._times is not None:
             self._times.add(self.context.time)
 

@@ -4,7 +4,7 @@ import os
 from pathlib import Path
 from typing import NamedTuple
 
-from ...core.fs.atomic import expanded
+from ...core.fs.files import expanded
 
 
 class Launcher(NamedTuple):

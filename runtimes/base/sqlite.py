@@ -17,7 +17,7 @@ from .sqlite_changes import signature
 T = TypeVar("T")
 Row = dict[str, Any]
 
-PATIENCE_SECONDS = 3.0
+TIMEOUT_SECONDS = 3.0
 _PASSING = ("SQLITE_BUSY", "SQLITE_LOCKED", "SQLITE_READONLY", "SQLITE_PROTOCOL", "SQLITE_IOERR")
 
 
@@ -64,7 +64,7 @@ class Tables:
 
 def look_into(path: str, look: Callable[[Tables], T]) -> T:
     """What `look` finds in one state of the database. It may be called more than once."""
-    path, deadline = os.path.realpath(path), time.monotonic() + PATIENCE_SECONDS
+    path, deadline = os.path.realpath(path), time.monotonic() + TIMEOUT_SECONDS
     while True:
         before = signature(path)
         options = _options(path)

@@ -3,7 +3,7 @@
 import msgspec
 
 
-class Tally(msgspec.Struct):
+class SkipCounts(msgspec.Struct):
     dropped: int = 0
     """Records that are known to be a runtime's internal noise."""
     malformed: int = 0

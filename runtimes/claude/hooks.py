@@ -2,7 +2,15 @@
 
 from ...core.model import event as ev
 from ...core.model.channels import HOOK
-from ...core.model.decoding import Json, as_int, as_object, as_text, mended, required_text, text_of
+from ...core.model.decoding import (
+    Json,
+    as_int,
+    as_object,
+    as_text,
+    required_text,
+    text_of,
+    valid_json,
+)
 from ..base import hook_events
 from ..base.hook_recorder import HookRecorder
 from ..base.tools import ToolCall
@@ -55,7 +63,7 @@ def _succeeded(out: HookRecorder, call: ToolCall, hook: Json) -> None:
     elif call.kind == "read":
         output = output or text_of(as_object(detail.get("file")).get("content"))
     elif detail and not output:
-        output = mended(detail).decode()
+        output = valid_json(detail).decode()
     if detail.get("type") == "update":
         changes = [change._replace(operation="modify") for change in changes]
     out.finished(call, output, exit_code=code, duration_ms=took, changes=changes)

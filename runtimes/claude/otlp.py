@@ -7,7 +7,7 @@ from ...core.model import event as ev
 from ...core.model.decoding import as_object, as_text
 from ...core.model.ids import UNSHARED
 from ..base.otlp_mapper import Mapper, is_false
-from ..base.otlp_record import Record
+from ..base.otlp_record import OtlpRecord
 from ..base.tools import ToolCall
 from .prompts import request_in
 from .tools import claude_call, is_refusal
@@ -26,17 +26,17 @@ _ACTIONS = {
 
 
 class Claude(Mapper):
-    def preview(self, records: Iterable[Record]) -> None:
+    def preview(self, records: Iterable[OtlpRecord]) -> None:
         self._executions = {
             record.text("tool_use_id"): record
             for record in records
             if record.name == "claude_code.tool.execution"
         }
 
-    def session_of(self, record: Record) -> str:
+    def session_of(self, record: OtlpRecord) -> str:
         return record.text("agent_id", "session.id") or super().session_of(record)
 
-    def log(self, record: Record) -> None:
+    def log(self, record: OtlpRecord) -> None:
         name = (record.name or as_text(record.body) or "").removeprefix(_PREFIX)
         if name == "api_request":
             self._usage(record)
@@ -56,7 +56,7 @@ class Claude(Mapper):
         else:
             self.keep(record, _ACTIONS.get(name, "session.activity"), record.digest())
 
-    def span(self, record: Record) -> None:
+    def span(self, record: OtlpRecord) -> None:
         name = record.name.removeprefix(_PREFIX)
         if name == "llm_request":
             self._usage(record)
@@ -71,7 +71,7 @@ class Claude(Mapper):
         else:
             super().span(record)
 
-    def point(self, record: Record) -> None:
+    def point(self, record: OtlpRecord) -> None:
         name = record.name.removeprefix(_PREFIX)
         if name == "token.usage":
             self.gather_tokens(record)
@@ -84,7 +84,7 @@ class Claude(Mapper):
         cached = {"cache_read": tokens.get("cacheRead"), "cache_write": tokens.get("cacheCreation")}
         return super().counts_of(tokens) | cached
 
-    def _prompt(self, record: Record, text: str | None) -> None:
+    def _prompt(self, record: OtlpRecord, text: str | None) -> None:
         is_withheld = text in (None, _WITHHELD)
         if is_withheld and (command := record.text("command_name")):
             text = f"/{command}"
@@ -98,7 +98,7 @@ class Claude(Mapper):
         text, delegated = None if is_withheld else request.text, "agent_id" in record.attributes
         self.prompt(key, text, shared, delegated=delegated, kind=request.kind)
 
-    def _usage(self, record: Record) -> None:
+    def _usage(self, record: OtlpRecord) -> None:
         given, request_id = record.attributes, record.text("request_id")
         speed = record.text("speed")
         self.enter(record).usage(
@@ -113,14 +113,14 @@ class Claude(Mapper):
             cost=given.get("cost_usd"),
         )
 
-    def _decision(self, record: Record) -> None:
+    def _decision(self, record: OtlpRecord) -> None:
         out, call, decision = self.enter(record), _call_in(record), record.text("decision") or ""
         self.decided(call, record.text("source"), allowed=decision == "accept")
         if decision != "accept":
             out.called(call)
             out.failed(call, None)
 
-    def _ran(self, record: Record, result: Record) -> None:
+    def _ran(self, record: OtlpRecord, result: OtlpRecord) -> None:
         out, call = self.enter(record), _call_in(record)
         failed, error = is_false(result.attributes.get("success")), result.text("error")
         out.called(call)
@@ -130,7 +130,7 @@ class Claude(Mapper):
             out.finished(call, error, failed=failed, duration_ms=result.duration_ms())
 
 
-def _call_in(record: Record) -> ToolCall:
+def _call_in(record: OtlpRecord) -> ToolCall:
     given = record.attributes
     details = as_object(given.get("tool_parameters")) or given
     name = record.text("tool_name") or "unknown"

@@ -8,7 +8,7 @@ import re
 import shlex
 
 from ...core.model import event as ev
-from ...core.model.decoding import Json, as_list, as_object, as_text, mended, text_of
+from ...core.model.decoding import Json, as_list, as_object, as_text, text_of, valid_json
 from ..base.recorder import Recorder
 from ..base.tools import ToolCall, tool_call
 
@@ -93,4 +93,4 @@ def _text(content: object) -> str:
     """Blocks with a `type` and no text are images, which are left out."""
     if not content or any("type" in as_object(block) for block in as_list(content)):
         return text_of(content)
-    return text_of(content) or mended(content).decode()
+    return text_of(content) or valid_json(content).decode()

@@ -1,7 +1,7 @@
 """Codex's hooks. They give no command's exit code, and are silent on a patch that failed."""
 
 from ...core.model.channels import HOOK
-from ...core.model.decoding import Json, as_int, as_object, as_text, mended, text_of
+from ...core.model.decoding import Json, as_int, as_object, as_text, text_of, valid_json
 from ...core.model.ids import UNSHARED
 from ..base import hook_events
 from ..base.hook_recorder import HookRecorder
@@ -28,7 +28,7 @@ def record(out: HookRecorder, hook: Json) -> None:
             call, detail = hook_events.identified(out, _call_in(hook)), as_object(response)
             output = text_of(response) or text_of(detail.get("content"))
             if "answers" in detail:
-                output = output or mended(detail).decode()
+                output = output or valid_json(detail).decode()
             failed = call.kind == "mcp" and bool(detail.get("isError"))
             record_result(out, call, Output(output, failed=failed), out.context.directory)
         case "PostModelRequest" if response_id := as_text(hook.get("response_id")):

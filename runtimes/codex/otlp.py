@@ -6,7 +6,7 @@ from ...core.model import event as ev
 from ...core.model.event import INTERNAL
 from ...core.model.ids import UNSHARED
 from ..base.otlp_mapper import Mapper, is_false
-from ..base.otlp_record import Record
+from ..base.otlp_record import OtlpRecord
 from ..base.tools import ToolCall
 from .outputs import output_of
 from .prompts import TITLE_REQUEST, words_in
@@ -20,17 +20,17 @@ _TURN_TOKENS = "codex.turn.token_usage."
 
 
 class Codex(Mapper):
-    def preview(self, records: Iterable[Record]) -> None:
+    def preview(self, records: Iterable[OtlpRecord]) -> None:
         self._subagents = {
             record.text("receiver_thread_id")
             for record in records
             if record.attributes.get("kind") == "spawn"
         }
 
-    def session_of(self, record: Record) -> str:
+    def session_of(self, record: OtlpRecord) -> str:
         return record.text("conversation.id", "thread.id", "thread_id") or ""
 
-    def log(self, record: Record) -> None:
+    def log(self, record: OtlpRecord) -> None:
         name = record.name.removeprefix("codex.")
         if "input_token_count" in record.attributes:
             names = ("input", "cached", "cache_write", "output", "reasoning")
@@ -53,7 +53,7 @@ class Codex(Mapper):
         else:
             super().log(record)
 
-    def span(self, record: Record) -> None:
+    def span(self, record: OtlpRecord) -> None:
         if f"{_TURN_TOKENS}input_tokens" in record.attributes and self.session_of(record):
             names = ("input", "cached_input", "cache_write_input", "output", "reasoning_output")
             counts = [record.count(f"{_TURN_TOKENS}{each}_tokens") for each in names]
@@ -61,11 +61,11 @@ class Codex(Mapper):
         else:
             self.drop()
 
-    def point(self, record: Record) -> None:
+    def point(self, record: OtlpRecord) -> None:
         """No metric names its session, and the logs have all that they count."""
         self.drop()
 
-    def _prompt(self, record: Record) -> None:
+    def _prompt(self, record: OtlpRecord) -> None:
         out, text = self.enter(record), record.text("prompt")
         if text and text.startswith(TITLE_REQUEST):
             out.add(INTERNAL, record.digest(), UNSHARED)
@@ -78,11 +78,11 @@ class Codex(Mapper):
         else:
             self.drop()
 
-    def _usage(self, record: Record, counts: list[int], *, is_total: bool = False) -> None:
+    def _usage(self, record: OtlpRecord, counts: list[int], *, is_total: bool = False) -> None:
         out, tier = self.enter(record, record.start), record.text("service_tier")
         record_usage(out, record.digest(), UNSHARED, counts, tier, is_total=is_total)
 
-    def _result(self, record: Record) -> None:
+    def _result(self, record: OtlpRecord) -> None:
         out, call, output = self.enter(record), _call_in(record), output_of(record.text("output"))
         failed = is_false(record.attributes.get("success"))
         output = output._replace(
@@ -95,7 +95,7 @@ class Codex(Mapper):
         record_result(out, call, output)
 
 
-def _call_in(record: Record) -> ToolCall:
+def _call_in(record: OtlpRecord) -> ToolCall:
     name = full_name(record.text("tool_namespace") or "", record.text("tool_name") or "unknown")
     call_id = record.text("call_id") or record.digest()
     return codex_call(call_id, name, record.attributes.get("arguments"))

@@ -6,7 +6,7 @@ from ...core.model import event as ev
 from ...core.model.decoding import as_int, as_object
 from ...core.model.ids import UNSHARED
 from ..base.otlp_mapper import Mapper, is_false
-from ..base.otlp_record import Record
+from ..base.otlp_record import OtlpRecord
 from ..base.tools import tool_call
 from .prompts import prompt_in
 
@@ -25,10 +25,10 @@ _TOKEN_ATTRIBUTES = {
 
 
 class Gemini(Mapper):
-    def version_of(self, record: Record) -> None:
+    def version_of(self, record: OtlpRecord) -> None:
         """`service.version` is Node's."""
 
-    def log(self, record: Record) -> None:
+    def log(self, record: OtlpRecord) -> None:
         name = record.name.removeprefix(_PREFIX)
         if name == "api_response":
             tokens = {kind: record.count(key) for kind, key in _TOKEN_ATTRIBUTES.items()}
@@ -45,11 +45,11 @@ class Gemini(Mapper):
         else:
             super().log(record)
 
-    def span(self, record: Record) -> None:
+    def span(self, record: OtlpRecord) -> None:
         """The spans only time what the logs tell."""
         self.drop()
 
-    def point(self, record: Record) -> None:
+    def point(self, record: OtlpRecord) -> None:
         if record.name == f"{_PREFIX}token.usage":
             self.gather_tokens(record)
         else:
@@ -64,7 +64,7 @@ class Gemini(Mapper):
             "reasoning": thought,
         }
 
-    def _user_prompt(self, record: Record) -> None:
+    def _user_prompt(self, record: OtlpRecord) -> None:
         self.enter(record)
         if not (text := record.text("prompt")):
             self.prompt(record.digest(), None, UNSHARED)
@@ -73,7 +73,7 @@ class Gemini(Mapper):
         else:
             self.drop()
 
-    def _call(self, record: Record) -> None:
+    def _call(self, record: OtlpRecord) -> None:
         out, given = self.enter(record), record.attributes
         name = record.text("function_name") or "unknown"
         call = tool_call(record.digest(), name, given.get("function_args"))

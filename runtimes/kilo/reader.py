@@ -1,1 +1,10 @@
 """Kilo's sessions are read by OpenCode's reader."""
+
+from ..opencode import reader as opencode
+
+VERSION = opencode.VERSION
+discover = opencode.discover
+overview = opencode.overview
+read = opencode.read
+last_activity = opencode.last_activity
+glance = opencode.glance

@@ -9,21 +9,22 @@ from ...core.config.settings import Capture, load_config
 from ...core.errors import BeaconError
 from ...core.fs.folders import is_within, spellings
 from ...core.model.event import SessionKey
-from ...core.model.session_lookup import matching, the_one
+from ...core.model.session_lookup import matching, require_one
 from ...handoff.notes.projects import all_projects
 from ...handoff.notes.storage import remove_notes
 from ...ingest.pipeline import Pipeline
 from ...ingest.redaction import REDACTED, Redactor
 from ...store import reading
-from ...store.delete import erase_forgotten
+from ...store.delete import delete_forgotten
 from ...store.forgotten import Forgotten
+from ...store.rule_progress import unseen_by_rules
+from ...store.sessions import session_entries
 from ...store.writer import Writer
 from ...sync.catalog import Catalog, Entry
 from ...sync.drain import drain
-from ...sync.listing import described
+from ...sync.listing import describe_session
 from ..locks import exclusive_writer
 from . import side_files
-from .alert_suppression import unseen_by_rules
 from .external_copies import Copy, out_of_reach
 from .outbox_scrub import renew_evidence
 
@@ -60,7 +61,9 @@ def choose(ids: Sequence[str], project: str | None, harness: str | None) -> list
     known = dict(entries)
     titles = {key: entry.title for key, entry in known.items()}
     already = [key for key in Forgotten.load().sessions if harness in (None, key[0])]
-    keys = {the_one(wanted, dict.fromkeys(matching(wanted, already)) | titles) for wanted in ids}
+    keys = {
+        require_one(wanted, dict.fromkeys(matching(wanted, already)) | titles) for wanted in ids
+    }
     if project is not None:
         folders = spellings(project)
         keys |= {key for key, entry in entries if is_within(entry.directory, folders)}
@@ -132,10 +135,10 @@ def finish_forgetting(writer: Writer, projects: Collection[str] = ()) -> Forgett
         notes=remove_notes(side_files.naming(keys), projects),
     )
     with writer.transaction() as database, unseen_by_rules(database):
-        erased = erase_forgotten(database, forgotten)
+        erased = delete_forgotten(database, forgotten)
         done.queued_alerts = renew_evidence(database, Redactor(), forgotten.sessions)
     done.events, done.alerts = erased.events, erased.alerts
-    side_files.clear_scraps()
+    side_files.clear_leftovers()
     if keys or erased.events:
         writer.rewrite()
     forgotten.unfinished = set()
@@ -149,7 +152,7 @@ def _directories_in_clear(
     """From the transcripts, since two folders can be redacted to the same name."""
     pipeline, sources = Pipeline(Capture()), catalog.sources()
     return [
-        (key, described(source, pipeline, catalog.warnings).directory)
+        (key, describe_session(source, pipeline, catalog.warnings).directory)
         for key in keys
         for source in sources.get(key, ())
     ]
@@ -157,12 +160,4 @@ def _directories_in_clear(
 
 def _stored() -> list[Entry]:
     with reading() as database:
-        rows = database.rows(
-            """SELECT
-                harness, session_id AS id, s.title, s.directory, updated_at,
-                s.relation IS NOT DISTINCT FROM 'subagent' AS subagent,
-                s.parent_session_id AS parent_id
-            FROM internal.sessions AS s LEFT JOIN sessions USING (harness, session_id)
-            WHERE session_id <> ''"""
-        )
-    return msgspec.convert(rows, list[Entry])
+        return msgspec.convert(session_entries(database), list[Entry])

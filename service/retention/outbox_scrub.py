@@ -7,7 +7,7 @@ import msgspec
 from ...core.model.decoding import Json, as_object
 from ...core.model.event import SessionKey
 from ...core.model.finding import Finding
-from ...core.model.to_agent_beacon import to_wire
+from ...core.model.to_agent_beacon import to_agent_beacon
 from ...forward.sinks.outbox import revise_entries
 from ...ingest.redaction import Redactor
 from ...store import Database
@@ -25,7 +25,7 @@ def renew_evidence(
         kept = {_field(e, "event", "id"): e for e in alert.events if _session(e) not in forgotten}
         stored = events_by_id(database, kept)
         events = [
-            to_wire(stored[key]) if key in stored else redactor.redact_json(event)
+            to_agent_beacon(stored[key]) if key in stored else redactor.redact_json(event)
             for key, event in kept.items()
         ]
         return msgspec.structs.replace(alert, events=events)

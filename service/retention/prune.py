@@ -8,40 +8,18 @@ import msgspec
 from ...core.config.settings import load_config
 from ...core.errors import BeaconError
 from ...core.fs.layout import store_path
-from ...core.model.channels import POLL
 from ...core.model.event import SessionKey
-from ...core.model.times import as_utc, iso, lower_bound, now
+from ...core.model.times import as_utc, iso, now, to_store_time
 from ...runtimes.registry import RUNTIMES
 from ...store import Database, reading
-from ...store.delete import Bar, erase
+from ...store.delete import Tombstone, add_tombstones, delete_sessions
+from ...store.idle_sessions import idle_sessions
+from ...store.rule_progress import unseen_by_rules
 from ...sync.catalog import Catalog
 from ...sync.drain import drain
 from ...sync.listing import updated_at
 from ..locks import exclusive_writer
-from .alert_suppression import unseen_by_rules
 
-_IDLE = f"""
-    WITH RECURSIVE activity AS MATERIALIZED (
-        SELECT
-            harness, session_id, max(timestamp) AS last,
-            max(position) FILTER (road = {POLL.rank}) AS last_position
-        FROM events GROUP BY ALL
-    ), kin AS (
-        SELECT harness, session_id, parent_session_id AS parent
-        FROM internal.sessions WHERE relation = 'subagent'
-    ), ties AS MATERIALIZED (
-        FROM kin UNION ALL SELECT harness, parent, session_id FROM kin
-    -- A session and its subagents stay for as long as any of them does.
-    ), staying(harness, session_id) AS (
-        SELECT harness, session_id FROM activity WHERE last >= $before AND session_id <> ''
-        UNION
-        SELECT unnest($harnesses::VARCHAR[]), unnest($ids::VARCHAR[])
-        UNION
-        SELECT harness, ties.parent FROM staying JOIN ties USING (harness, session_id)
-    )
-    SELECT harness, session_id, last_position
-    FROM activity ANTI JOIN staying USING (harness, session_id)
-"""
 _UNDATED = {runtime.harness for runtime in RUNTIMES if not runtime.has_times}
 
 
@@ -69,8 +47,8 @@ def prune(before: datetime, *, dry_run: bool = False) -> Pruning:
         drain(writer, config.capture)
         with writer.transaction() as database, unseen_by_rules(database):
             bars, done = _plan(database, before, in_use, dry_run)
-            database.insert("internal.barred", bars)
-            erase(database, bars)
+            add_tombstones(database, bars)
+            delete_sessions(database, bars)
         try:
             writer.rewrite()
         except BeaconError as error:
@@ -86,24 +64,14 @@ def _in_use_since(moment: datetime) -> list[SessionKey]:
 
 def _plan(
     database: Database, before: datetime, in_use: Collection[SessionKey], dry_run: bool
-) -> tuple[list[Bar], Pruning]:
-    moment = lower_bound(before)
-    given = {
-        "before": moment,
-        "harnesses": [key[0] for key in in_use],
-        "ids": [key[1] for key in in_use],
-    }
-    events, alerts = (
-        database.value(
-            f"""SELECT count(*) FROM {table} SEMI JOIN ({_IDLE}) USING (harness, session_id)
-            WHERE timestamp <= $before""",
-            **given,
-        )
-        for table in ("events", "internal.alerts")
-    )
+) -> tuple[list[Tombstone], Pruning]:
+    moment = to_store_time(before)
+    idle = idle_sessions(database, moment, in_use)
     bars = [
-        Bar(harness, session_id, moment, until_position=position if harness in _UNDATED else None)
-        for harness, session_id, position in database.run(_IDLE, **given)
+        Tombstone(
+            harness, session_id, moment, until_position=position if harness in _UNDATED else None
+        )
+        for (harness, session_id), position in idle.last_positions.items()
     ]
     sessions = sum(bool(bar.session_id) for bar in bars)
-    return bars, Pruning(before, dry_run, sessions, events, alerts)
+    return bars, Pruning(before, dry_run, sessions, idle.events, idle.alerts)

@@ -7,8 +7,8 @@ from pathlib import Path
 import msgspec
 
 from ...core.config.settings import load_config
-from ...core.fs.atomic import replace_file
-from ...core.fs.layout import store_path
+from ...core.fs.files import replace_file
+from ...core.fs.layout import set_aside_folder, store_path
 from ...core.model.event import PROMPT, Session
 from ...handoff.delivery.armed import Armed
 from ...handoff.notes.storage import revise_notes
@@ -17,16 +17,17 @@ from ...ingest.redaction import Redactor
 from ...store import Database
 from ...store.events import events_where, update_events
 from ...store.lineage import describe_links
-from ...store.sessions import merge_sessions, replace_sessions
+from ...store.rule_progress import unseen_by_rules
+from ...store.sessions import every_session, merge_sessions, replace_sessions
 from ...store.titles import title_from
-from ...sync.drain import drain, set_aside_folder
+from ...sync.drain import drain
 from ..locks import exclusive_writer
 from . import side_files
-from .alert_suppression import unseen_by_rules
 from .external_copies import Copy, out_of_reach
 from .outbox_scrub import renew_evidence
 
 _REVISIONS_AT_ONCE = 4096
+_SESSION_TEXTS = ("title", "directory", "branch")
 
 
 class Redaction(msgspec.Struct):
@@ -54,7 +55,7 @@ def redact() -> Redaction:
         if store_path().exists():
             with writer.transaction() as database:
                 done.queued_alerts = renew_evidence(database, redactor)
-            side_files.clear_scraps()
+            side_files.clear_leftovers()
             # Also when nothing changed: an earlier run may have been cut short before this.
             writer.rewrite()
     done.out_of_reach = out_of_reach(config)
@@ -93,10 +94,10 @@ def _redact_events(database: Database, pipeline: Pipeline, after: int, until: in
 
 def _redact_sessions(database: Database, pipeline: Pipeline) -> int:
     changed: list[tuple[Session, bool]] = []
-    for row in database.rows("FROM internal.sessions"):
-        texts = {name: row[name] for name in ("title", "directory", "branch") if row[name]}
+    for session, is_present in every_session(database):
+        texts = {name: text for name in _SESSION_TEXTS if (text := getattr(session, name))}
         if (clean := {name: pipeline.redact(text) for name, text in texts.items()}) != texts:
-            changed.append((msgspec.convert(row | clean, Session), row["source_present"]))
+            changed.append((msgspec.structs.replace(session, **clean), is_present))
     replace_sessions(database, changed)
     return len(changed)
 

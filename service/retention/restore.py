@@ -8,20 +8,22 @@ import msgspec
 
 from ...core.config.settings import load_config
 from ...core.errors import BeaconError
-from ...core.fs.atomic import replace_file
+from ...core.fs.files import replace_file
 from ...core.fs.layout import log_of, pending_path, store_path
 from ...core.fs.locks import Busy
 from ...core.model.event import SessionKey
 from ...core.model.times import now
-from ...store.backups import working_copy
+from ...store.alerts import alert_ids
+from ...store.backups import renew_store_id, working_copy
 from ...store.connection import open_to_read
-from ...store.delete import erase_forgotten, forgotten_in
-from ...store.file_copies import copy_bytes, copy_rows, kept_path, register, replacing
+from ...store.delete import delete_forgotten, forgotten_in
+from ...store.file_copies import backup_path, copy_bytes, copy_rows, register, replacing
 from ...store.forgotten import Forgotten
-from ...store.locks import reading, turn
+from ...store.locks import reading, store_lock
+from ...store.rule_progress import unseen_by_rules
 from ...store.stamp import Stamp
 from ..locks import round_lock
-from .alert_suppression import alert_ids, note_as_told, unseen_by_rules
+from .alert_suppression import note_as_sent
 from .redact import redact_rows
 
 
@@ -41,18 +43,16 @@ def restore(backup: Path) -> Restored:
             forgotten.sessions |= unlisted
             forgotten.save()
         with database.transaction(), unseen_by_rules(database):
-            erase_forgotten(database, forgotten)
-            # Its next revisions are not those that were forwarded under the old id.
-            database.run("UPDATE internal.store SET store_id = uuid()")
+            delete_forgotten(database, forgotten)
+            renew_store_id(database)
         if has_patterns:
             redact_rows(database.transaction)
-        note_as_told(raised - alert_ids(database))
-        ((store_id, events, sessions),) = database.run(
-            """SELECT
-                store_id::VARCHAR, (SELECT count(*) FROM events), (SELECT count(*) FROM sessions)
-            FROM internal.store"""
+        note_as_sent(raised - alert_ids(database))
+        store_id = database.store_id()
+        events, sessions = (
+            database.value(f"SELECT count(*) FROM {t}") for t in ("events", "sessions")
         )
-        with turn(shared=False):
+        with store_lock(shared=False):
             _refuse_if_held()
             with replacing(store_path()) as fresh:
                 copy_rows(database, fresh)
@@ -88,7 +88,7 @@ def _keep_present_store() -> Path | None:
     present = Path(os.path.realpath(store_path()))
     if not present.exists():
         return None
-    kept = kept_path(f"before-restore-{now():%Y%m%dT%H%M%S.%f}")
+    kept = backup_path(f"before-restore-{now():%Y%m%dT%H%M%S.%f}")
     if not log_of(present).exists():
         # A second name takes no room, which matters when the disk is full.
         with suppress(OSError):

@@ -6,16 +6,22 @@ from collections.abc import Callable, Collection, Iterator
 from contextlib import suppress
 from pathlib import Path
 
-from ...core.fs.atomic import remove_abandoned
-from ...core.fs.layout import outbox_folder, state_folder
+from ...core.fs.files import remove_abandoned
+from ...core.fs.layout import (
+    armed_folder,
+    briefs_folder,
+    fleet_cache_folder,
+    issued_briefs_folder,
+    notes_folder,
+    outbox_folder,
+    refused_notes_folder,
+    set_aside_folder,
+    state_folder,
+)
 from ...core.model.event import SessionKey
 from ...core.model.marker import BRIEF_ID
-from ...handoff.delivery.armed import armed_folder
-from ...handoff.notes.projects import notes_folder
-from ...handoff.notes.storage import refused_folder
 from ...store.batch import discard_staged
-from ...store.issued_briefs import briefs_folder, load_records, recorded_ids, records_folder
-from ...sync.drain import set_aside_folder
+from ...store.issued_briefs import load_records, recorded_ids
 
 
 def text_of(path: Path) -> str:
@@ -52,11 +58,11 @@ def remove_traces(keys: Collection[SessionKey], briefs: Collection[str]) -> int:
     names = naming(keys)
     files = [path for path, brief_id in brief_files() if brief_id in briefs]
     armed = [path for path in armed_files() if path.name.partition(".")[0] in briefs]
-    drafts = [path for path in refused_folder().glob("*") if names(text_of(path))]
+    drafts = [path for path in refused_notes_folder().glob("*") if names(text_of(path))]
     # In a binary payload, anything may stand next to an id.
     payloads = [p for p in set_aside_folder().glob("*") if any(k[1] in text_of(p) for k in keys)]
     records = [
-        records_folder() / f"{record.brief_id}.json"
+        issued_briefs_folder() / f"{record.brief_id}.json"
         for record in load_records(briefs)
         if (record.source_harness, record.source_session_id) in keys
     ]
@@ -67,10 +73,10 @@ def remove_traces(keys: Collection[SessionKey], briefs: Collection[str]) -> int:
     return len(files)
 
 
-def clear_scraps() -> None:
+def clear_leftovers() -> None:
     """A fleet's downloaded files, and whatever a process that was killed left half written."""
     discard_staged()
-    shutil.rmtree(state_folder() / "lake", ignore_errors=True)
+    shutil.rmtree(fleet_cache_folder(), ignore_errors=True)
     own = (state_folder(), briefs_folder(), *notes_folder().glob("*"))
     for folder in (*own, *outbox_folder().glob("*")):
         remove_abandoned(folder)

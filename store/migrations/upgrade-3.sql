@@ -12,6 +12,8 @@ ALTER TABLE internal.prices ADD COLUMN web_search DOUBLE;
 ALTER TABLE internal.prices ADD COLUMN service_tier VARCHAR DEFAULT '';
 ALTER TABLE internal.prices ADD COLUMN source VARCHAR;
 
+ALTER TABLE internal.barred RENAME TO tombstones;
+ALTER TABLE internal.uptakes RENAME TO brief_uses;
 CREATE TABLE internal.uncovered (event_id UUID NOT NULL);
 CREATE TABLE internal.copy_progress (revision BIGINT NOT NULL);
 CREATE TABLE internal.traces (

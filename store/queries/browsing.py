@@ -9,7 +9,7 @@ from ...core.errors import BeaconError
 from ...core.model import event as ev
 from ...core.model.cost_sources import common_source
 from ...core.model.event import Event, SessionKey
-from ...core.model.session_lookup import the_one
+from ...core.model.session_lookup import require_one
 from ..database import Database, Row
 from ..events import events_by_id, rows_with_ids
 from . import cache
@@ -17,7 +17,7 @@ from . import cache
 _UNSHOWN = [ev.STARTED, ev.USAGE, ev.RUNNING_COST, ev.INVOKED, ev.REWOUND]
 
 
-class Wanted(NamedTuple):
+class SessionFilter(NamedTuple):
     text: str = ""
     harness: str = ""
     project: str = ""
@@ -26,7 +26,7 @@ class Wanted(NamedTuple):
 
 
 def sessions_page(
-    database: Database, wanted: Wanted, offset: int, limit: int
+    database: Database, wanted: SessionFilter, offset: int, limit: int
 ) -> tuple[list[Row], int]:
     """Newest first, and how many there are in all. Only a search shows subagents."""
     holders = _holding(database, wanted.text.lower()) if wanted.text else set[str]()
@@ -81,7 +81,7 @@ def stored_session(database: Database, wanted: str, harness: str | None) -> Sess
         for key, row in cache.sessions(database).items()
         if key[1].startswith(wanted) and harness in (None, key[0])
     }
-    return the_one(wanted, titles)
+    return require_one(wanted, titles)
 
 
 def timeline_page(

@@ -14,7 +14,7 @@ from ..database import Database, Row
 from ..stamp import Stamp
 
 # DuckDB takes an equality right down into a view's scans, and a list only part of the way.
-_MOST_ONE_BY_ONE = 3
+_MAX_ONE_BY_ONE = 3
 
 
 class _Remembered:
@@ -31,7 +31,7 @@ class _Remembered:
         with self._lock:
             is_known = edition == self._edition and database.revision >= self._revision
             changed = is_known and database.run(self._changes, revision=self._revision)
-            if changed is False or len(changed) > _MOST_ONE_BY_ONE:
+            if changed is False or len(changed) > _MAX_ONE_BY_ONE:
                 fresh: dict[str, list[Row]] = defaultdict(list)
                 for row in database.rows(self._query):
                     fresh[row[self._id_column]].append(row)
@@ -49,7 +49,7 @@ def _edition_of(database: Database) -> object:
     with suppress(OSError):
         inode = store_path().stat().st_ino
     marks = """SELECT store_id, (SELECT sum(hash(p)) FROM internal.prices AS p),
-        (SELECT sum(hash(b)) FROM internal.barred AS b) FROM internal.store"""
+        (SELECT sum(hash(b)) FROM internal.tombstones AS b) FROM internal.store"""
     return inode, Stamp.load().epoch, database.run(marks)
 
 

@@ -3,7 +3,7 @@
 import re
 from datetime import datetime
 
-from ...core.model.times import lower_bound
+from ...core.model.times import to_store_time
 from ..database import Database, Row
 
 _CONTEXT_CHARACTERS = 60
@@ -46,7 +46,7 @@ def search(
         text=text,
         harness=harness,
         folder=directory and f"{directory.rstrip('/')}/",
-        since=lower_bound(since),
+        since=to_store_time(since),
         limit=limit or None,
     )
     for row in rows:

@@ -4,7 +4,7 @@ from datetime import datetime
 from typing import Literal, get_args
 
 from ...core.model.event import TOKEN_COLUMNS
-from ...core.model.times import lower_bound
+from ...core.model.times import to_store_time
 from ..database import Database, Row
 
 Grouping = Literal["day", "model", "harness", "project", "session", "lineage"]
@@ -80,7 +80,7 @@ def usage(database: Database, by: Grouping, since: datetime | None = None) -> li
         GROUP BY ALL
         ORDER BY {"day" if by == "day" else "cost_usd DESC NULLS LAST, output_tokens DESC, 1"}
         """,
-        since=lower_bound(since),
+        since=to_store_time(since),
     )
     if by == "session":
         _add_subagents(database, rows, since)
@@ -97,7 +97,7 @@ def _add_subagents(database: Database, rows: list[Row], since: datetime | None) 
         WHERE timestamp >= $since
         GROUP BY ALL
         """,
-        since=lower_bound(since),
+        since=to_store_time(since),
     )
     by_head = {(total.pop("harness"), total.pop("head_id")): total for total in totals}
     for row in rows:

@@ -11,19 +11,19 @@ import duckdb
 
 from ...core.errors import BeaconError, reason
 from ..database import Database
-from ..file_copies import copy_rows, register, written_aside
+from ..file_copies import copy_rows, register, replacing_user_file
 from ..locks import reading
 
 _READS = (duckdb.StatementType.SELECT, duckdb.StatementType.EXPLAIN)
 _QUERY_START = re.compile(r"\(|(?:pivot|select|from|with)", re.IGNORECASE)
 
 
-class Result(NamedTuple):
+class QueryResult(NamedTuple):
     columns: list[str]
     rows: list[tuple[Any, ...]]
 
 
-def query(sql: str) -> Result:
+def query(sql: str) -> QueryResult:
     with _asking(sql) as database:
         return fetch(database, sql)
 
@@ -35,7 +35,7 @@ def query_to_parquet(sql: str, path: Path) -> None:
 
 def snapshot(path: Path) -> None:
     """A copy of the store, which can be held open for as long as anyone likes."""
-    with reading() as database, written_aside(path) as aside:
+    with reading() as database, replacing_user_file(path) as aside:
         copy_rows(database, aside)
     register(path)
 
@@ -45,13 +45,13 @@ def is_one_query(database: Database, sql: str) -> bool:
     return len(statements) == 1 and _only_reads(statements[0])
 
 
-def fetch(database: Database, sql: str) -> Result:
+def fetch(database: Database, sql: str) -> QueryResult:
     result = database.connection.execute(sql)
-    return Result([column[0] for column in result.description], result.fetchall())
+    return QueryResult([column[0] for column in result.description], result.fetchall())
 
 
 def write_parquet(database: Database, sql: str, path: Path) -> None:
-    with written_aside(path) as aside:
+    with replacing_user_file(path) as aside:
         database.connection.sql(_bare_statement(sql)).write_parquet(str(aside), compression="zstd")
 
 

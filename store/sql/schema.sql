@@ -127,7 +127,7 @@ CREATE TABLE internal.alerts (
 );
 
 -- The sessions that took issued briefs up. A row outlives the brief and its record.
-CREATE TABLE internal.uptakes (
+CREATE TABLE internal.brief_uses (
     brief_id VARCHAR NOT NULL,
     source_harness VARCHAR NOT NULL,
     source_session_id VARCHAR NOT NULL,
@@ -137,7 +137,7 @@ CREATE TABLE internal.uptakes (
 );
 
 -- The sessions that are kept out. With nothing but its key, one was forgotten.
-CREATE TABLE internal.barred (
+CREATE TABLE internal.tombstones (
     harness VARCHAR NOT NULL,
     session_id VARCHAR NOT NULL,
     -- It was pruned: only what happened up to then is kept out.

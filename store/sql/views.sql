@@ -131,7 +131,7 @@ WITH unpriced_models AS (
         CASE
             WHEN t.previous IS NOT NULL THEN continues
             ELSE t.is_first_since_start AND s.relation IS DISTINCT FROM 'fork'
-                AND t.session_id NOT IN (SELECT session_id FROM internal.barred)
+                AND t.session_id NOT IN (SELECT session_id FROM internal.tombstones)
         END AS is_all_its_own
     FROM sequenced AS t
     LEFT JOIN internal.sessions AS s USING (harness, session_id)

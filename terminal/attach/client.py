@@ -4,6 +4,7 @@ import os
 import select
 import signal
 import socket
+import subprocess
 from collections.abc import Generator
 from contextlib import closing, contextmanager, suppress
 
@@ -11,11 +12,11 @@ import msgspec
 
 from ...core.errors import BeaconError
 from ...core.model.decoding import Json
-from ..program import About, Program
+from ..program import Program, TerminalInfo
 from .console import Console, console_size, tty_modes
-from .protocol import VERSION, Unframer, framed, lock_path, socket_path
+from .protocol import VERSION, Unframer, framed, server_lock_path, socket_path
 
-_PATIENCE_SECONDS = 2
+_TIMEOUT_SECONDS = 2
 _PASSED_ON = (signal.SIGHUP, signal.SIGINT, signal.SIGQUIT, signal.SIGTERM, signal.SIGTSTP)
 _ELSEWHERE = " Beacon: the browser has control. Press a key to take it back."
 
@@ -28,7 +29,7 @@ class ServerGone(Exception):
     """It took the program with it."""
 
 
-def run_attached(program: Program, about: About) -> int:
+def run_attached(program: Program, about: TerminalInfo) -> int:
     """The program's exit code, which is negative if a signal ended it."""
     with closing(_connect()) as server:
         link = _Link(server)
@@ -40,10 +41,10 @@ def run_attached(program: Program, about: About) -> int:
 
 
 def _connect() -> socket.socket:
-    if not lock_path().exists():
+    if not server_lock_path().exists():
         raise NotAttached
     server = socket.socket(socket.AF_UNIX)
-    server.settimeout(_PATIENCE_SECONDS)
+    server.settimeout(_TIMEOUT_SECONDS)
     try:
         server.connect(os.fsencode(socket_path()))
     except (OSError, BeaconError) as error:
@@ -81,9 +82,10 @@ class _Link:
         self._unsent = bytearray()
         self._has_control = True
 
-    def start(self, program: Program, about: About) -> None:
-        program.tty_modes, program.umask = tty_modes(), os.umask(0o077)
-        os.umask(program.umask)
+    def start(self, program: Program, about: TerminalInfo) -> None:
+        program.tty_modes = tty_modes()
+        # Python can read the umask only by changing it, so a shell is asked.
+        program.umask = int(subprocess.check_output(["/bin/sh", "-c", "umask"]), 8)
         hello = {
             "version": VERSION,
             "program": msgspec.structs.asdict(program),

@@ -21,7 +21,7 @@ _REPORTED_KEY = re.compile(rb"\x1b\[(\d{1,7})(?::\d*)*(?:;(\d{0,3})(?::([123]))?
 _SHIFT_AND_LOCKS = 1 | 64 | 128
 _FUNCTION_KEYS = range(57_344, 63_744)
 _PRINTABLE_OR_ENTER = re.compile(rb"[\r\n\x20-\x7e\xc2-\xf4]")
-_LONGEST_SEQUENCE = 1 << 16
+_MAX_SEQUENCE_LENGTH = 1 << 16
 _ESCAPE_KEY_SECONDS = 0.2
 _SPLIT_REPLY_SECONDS = 2
 
@@ -40,9 +40,9 @@ class Keys:
             if sequence := _SEQUENCE.match(data, at):
                 at = sequence.end()
             elif _UNFINISHED.match(data, at):
-                self._held = data[at:][:_LONGEST_SEQUENCE]
-                patience = _ESCAPE_KEY_SECONDS if len(self._held) == 1 else _SPLIT_REPLY_SECONDS
-                self._held_until = time.monotonic() + patience
+                self._held = data[at:][:_MAX_SEQUENCE_LENGTH]
+                timeout = _ESCAPE_KEY_SECONDS if len(self._held) == 1 else _SPLIT_REPLY_SECONDS
+                self._held_until = time.monotonic() + timeout
                 break
             else:
                 at += 1

@@ -6,27 +6,27 @@ import stat
 import struct
 from pathlib import Path
 
-from ...core.fs.atomic import private_folder
-from ...core.fs.layout import state_folder
+from ...core.fs.files import private_folder
+from ...core.fs.layout import attach_folder, lock_path
 from ...core.model.decoding import Json
 from ...core.model.ids import fingerprint
-from ..program import LARGEST_FRAME
+from ..program import MAX_FRAME_SIZE
 
 VERSION = 1
 
 _HEADER = struct.Struct(">?I")
-_LONGEST_PATH = 100
+_MAX_PATH_LENGTH = 100
 
 
-def lock_path() -> Path:
+def server_lock_path() -> Path:
     """Held by the server that has the socket."""
-    return state_folder() / "attach.lock"
+    return lock_path("attach")
 
 
 def socket_path() -> Path:
     """Raises OSError unless its folder is ours alone: an environment is sent there."""
-    folder = state_folder() / "attach"
-    if len(os.fsencode(folder / "socket")) > _LONGEST_PATH:
+    folder = attach_folder()
+    if len(os.fsencode(folder / "socket")) > _MAX_PATH_LENGTH:
         # Not TMPDIR, which a service and a shell need not agree on.
         folder = Path(f"/tmp/beacon-{os.getuid()}-{fingerprint(repr(folder))[:16]}")
     found = private_folder(folder).lstat()
@@ -51,8 +51,8 @@ class Unframer:
         messages: list[bytes | Json] = []
         while len(self._unread) >= _HEADER.size:
             is_json, size = _HEADER.unpack_from(self._unread)
-            if size > LARGEST_FRAME:
-                raise ValueError(f"a frame is over the limit of {LARGEST_FRAME} bytes")
+            if size > MAX_FRAME_SIZE:
+                raise ValueError(f"a frame is over the limit of {MAX_FRAME_SIZE} bytes")
             if len(self._unread) < (end := _HEADER.size + size):
                 break
             body = bytes(self._unread[_HEADER.size : end])

@@ -12,12 +12,12 @@ import msgspec
 from ...core.errors import BeaconError
 from ...core.fs.locks import locked
 from ...core.model.decoding import Json
-from ..program import About, Program, Size
+from ..program import Program, Size, TerminalInfo
 from ..terminal import Terminal
 from ..terminals import Terminals
 from ..viewer import Viewer, until_either
 from .keys import Keys
-from .protocol import VERSION, Unframer, framed, lock_path, socket_path
+from .protocol import VERSION, Unframer, framed, server_lock_path, socket_path
 
 _RETRY_SECONDS = 2
 
@@ -31,7 +31,7 @@ async def accepting(terminals: Terminals) -> AsyncGenerator[None]:
     async def listen(stack: AsyncExitStack) -> bool:
         async with AsyncExitStack() as attempt:
             with suppress(BeaconError, OSError):
-                attempt.enter_context(locked(lock_path(), 0))
+                attempt.enter_context(locked(server_lock_path(), 0))
                 path = socket_path()
                 server = await asyncio.start_unix_server(partial(_serve, terminals), path)
                 attempt.callback(_remove, path)
@@ -77,12 +77,12 @@ async def _serve(
             )
 
 
-def _request(hello: bytes | Json) -> tuple[Program, About, Size]:
+def _request(hello: bytes | Json) -> tuple[Program, TerminalInfo, Size]:
     if isinstance(hello, bytes) or hello.get("version") != VERSION:
         raise BeaconError("the server is another version of Beacon. Restart it.")
     return (
         msgspec.convert(hello["program"], Program),
-        msgspec.convert(hello["about"], About),
+        msgspec.convert(hello["about"], TerminalInfo),
         msgspec.convert(hello["size"], Size),
     )
 

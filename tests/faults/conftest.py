@@ -17,7 +17,7 @@ ROUNDS = int(os.environ.get("FAULTS_ROUNDS") or 1)
 HAS_PRIVATE_MOUNTS = bool(os.environ.get("FAULTS_PRIVATE_MOUNTS"))
 
 
-class Tally:
+class SkipCounts:
     def __init__(self):
         self.faults, self.rows = Counter(), Counter()
 
@@ -37,7 +37,7 @@ def _brief(row):
     return re.sub(r"'\w+': (NULL|false),? ?", "", row)
 
 
-TALLY = Tally()
+TALLY = SkipCounts()
 
 
 def pytest_generate_tests(metafunc):

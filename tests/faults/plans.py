@@ -15,7 +15,7 @@ import psutil
 
 from tests.support.waiting import eventually
 
-PATIENCE_SECONDS = 240
+TIMEOUT_SECONDS = 240
 
 
 @dataclass
@@ -55,7 +55,7 @@ class Run:
     def finish(self, given=None):
         """Workers share its stderr, so this also waits for the last of them."""
         try:
-            self.output, self.errors = self.process.communicate(given, PATIENCE_SECONDS)
+            self.output, self.errors = self.process.communicate(given, TIMEOUT_SECONDS)
         finally:
             self.process.kill()
         assert "Traceback" not in (self.errors or ""), self.errors
@@ -68,7 +68,7 @@ class Run:
 
     def outlive(self):
         """Wait for its end, and insist that its workers then end without being asked."""
-        self.process.wait(PATIENCE_SECONDS)
+        self.process.wait(TIMEOUT_SECONDS)
         eventually(lambda: not self.workers())
         return self.finish()
 

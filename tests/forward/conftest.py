@@ -20,4 +20,4 @@ def hook(webhooks):
 @pytest.fixture
 def impatient(monkeypatch):
     """A short deadline. One test of `beacon sync` waits the real one out."""
-    monkeypatch.setattr(delivery, "PATIENCE_SECONDS", 0.8)
+    monkeypatch.setattr(delivery, "TIMEOUT_SECONDS", 0.8)

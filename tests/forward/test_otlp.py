@@ -9,7 +9,7 @@ from opentelemetry.proto.collector.trace.v1.trace_service_pb2 import ExportTrace
 
 from beacon.core.config.destinations import OtlpForward
 from beacon.forward.destinations.otlp import OtlpDestination
-from beacon.service.forwarding import forward_all, probe, standings
+from beacon.service.forwarding import destination_statuses, forward_all, probe
 from beacon.store import reading
 from tests.support.claude import ClaudeSession
 from tests.support.home import Home
@@ -110,7 +110,7 @@ def test_a_hub_killed_part_way_ends_with_the_senders_facts_and_links(
 
         patch.setattr(OtlpDestination, "send", send_then_kill)
         assert forward_all([forward], wait=None)
-    (standing,) = standings([forward])
+    (standing,) = destination_statuses([forward])
     assert (standing.revision, standing.set_aside, standing.lag > 0) == (100, 0, True)
     with serving(hub, f"--otlp-{protocol}-port", port) as server:
         assert forward_all([forward], wait=None) == []
@@ -152,7 +152,7 @@ def test_only_a_batch_that_can_never_be_taken_is_set_aside(home):
         with collector(lambda _, status=status: status) as (url, _):
             forward = OtlpForward(endpoint=f"{url}/{status}")
             assert f"HTTP {status}" in forward_all([forward], wait=None)[0]
-        (standing,) = standings([forward])
+        (standing,) = destination_statuses([forward])
         assert (standing.set_aside, standing.lag == 0) == (set_aside, bool(set_aside))
     with collector(lambda body: 413 if len(body) > 3000 else 200) as (url, taken):
         assert forward_all([OtlpForward(endpoint=url)], wait=None) == []

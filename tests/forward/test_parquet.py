@@ -13,7 +13,7 @@ from beacon.core.errors import BeaconError
 from beacon.forward.fleet import upload
 from beacon.forward.fleet.compaction import compact
 from beacon.forward.fleet.locations import open_location
-from beacon.forward.fleet.views import ask
+from beacon.forward.fleet.views import query_fleet
 from beacon.service import run_round
 from beacon.store.queries import user_sql
 from tests.support.claude import ClaudeSession
@@ -42,7 +42,7 @@ def answers(lake, *questions):
         with opened() as database:
             return [database.run(question) for question in questions]
 
-    return ask(str(lake), put)
+    return query_fleet(str(lake), put)
 
 
 def test_rows_are_filed_by_table_machine_and_day_without_their_text(home, tmp_path):
@@ -115,7 +115,7 @@ def test_the_newest_row_counts_once_before_during_and_after_compaction(home, tmp
         with opened() as database:
             return database.run(questions[0])
 
-    assert ask(str(lake), interrupted) == before[0]
+    assert query_fleet(str(lake), interrupted) == before[0]
     assert [summary.files_written for summary in summaries] == [4, 0]
     assert len(list(lake.rglob("*.parquet"))) == 4
     assert answers(lake, *questions) == before

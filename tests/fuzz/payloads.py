@@ -16,7 +16,7 @@ from opentelemetry.proto.trace.v1.trace_pb2 import TracesData
 from beacon.core.model.otlp_names import KIND, SENDER, attribute_name
 from beacon.ingest.otlp import decoding
 from beacon.ingest.payloads import items_of
-from beacon.runtimes.base.tally import Tally
+from beacon.runtimes.base.tally import SkipCounts
 from tests.fuzz.storable import insist_storable
 from tests.runtimes.reading import FIXTURES
 
@@ -43,7 +43,7 @@ def check_otlp(encoding, files, *, lands):
         rejected = decoding.check(signal, encoding, body)
     except ValueError:
         return
-    tally = Tally()
+    tally = SkipCounts()
     insist_storable(items_of(f"otlp {signal} {encoding}", body, _RECEIVED, tally), lands=lands)
     assert tally.malformed >= rejected
 
@@ -51,7 +51,7 @@ def check_otlp(encoding, files, *, lands):
 def check_hooks(files, *, lands):
     ((agent, payload),) = files.items()
     try:
-        items = items_of(f"hooks {agent}", payload, _RECEIVED, Tally())
+        items = items_of(f"hooks {agent}", payload, _RECEIVED, SkipCounts())
     except ValueError as error:
         if not str(error).startswith("not a payload of"):
             raise

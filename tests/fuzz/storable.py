@@ -11,7 +11,7 @@ from beacon.core.model.event import Event
 from beacon.ingest.pipeline import Pipeline
 from beacon.store.batch import Batch
 from beacon.store.connection import empty_store
-from beacon.store.merge import land
+from beacon.store.merge import merge_batch
 
 _PIPELINE = Pipeline(Capture())
 _store = cache(empty_store)
@@ -41,7 +41,7 @@ def _land(staged):
     database = _store()
     database.run("BEGIN")
     try:
-        land(database, staged, Config())
+        merge_batch(database, staged, Config())
         assert len(database.run("FROM events")) == staged.events
         database.run("FROM sessions")
     finally:

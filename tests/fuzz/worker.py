@@ -20,8 +20,8 @@ import msgspec
 from tests.fuzz.mutation import Mutator
 from tests.fuzz.targets import PROJECT, TARGETS
 
-MOST_CPU_SECONDS = 5
-LARGEST_INPUT = 300_000
+MAX_CPU_SECONDS = 5
+MAX_INPUT_SIZE = 300_000
 
 
 class TooSlow(BaseException):
@@ -46,7 +46,7 @@ def main(name, folder, *flags):
     def run(data):
         if len(data) <= 1:
             return
-        signal.setitimer(signal.ITIMER_PROF, MOST_CPU_SECONDS)
+        signal.setitimer(signal.ITIMER_PROF, MAX_CPU_SECONDS)
         try:
             lands = crc32(data) % target.lands_one_in == 0 or "-runs=0" in flags
             target.check(msgspec.msgpack.decode(data), lands=lands)
@@ -56,7 +56,7 @@ def main(name, folder, *flags):
             signal.setitimer(signal.ITIMER_PROF, 0)
 
     signal.signal(signal.SIGPROF, _give_up)
-    limits = [f"-max_len={LARGEST_INPUT}", "-len_control=0", "-rss_limit_mb=1024", "-timeout=300"]
+    limits = [f"-max_len={MAX_INPUT_SIZE}", "-len_control=0", "-rss_limit_mb=1024", "-timeout=300"]
     limits.append("-report_slow_units=300")  # It goes by the wall clock.
     arguments = [name, str(corpus), f"-artifact_prefix={findings}/", *limits, *flags]
     atheris.Setup(arguments, run, custom_mutator=mutate)
@@ -73,7 +73,7 @@ def _instrument(paths):
 
 
 def _give_up(*_):
-    raise TooSlow(f"over {MOST_CPU_SECONDS} CPU seconds")
+    raise TooSlow(f"over {MAX_CPU_SECONDS} CPU seconds")
 
 
 def _save(findings, fault, data):

@@ -4,7 +4,7 @@ from uuid import UUID
 
 import msgspec
 
-from beacon.core.model.from_agent_beacon import from_wire
+from beacon.core.model.from_agent_beacon import from_agent_beacon
 from beacon.service import rule_management
 from beacon.store.connection import empty_store
 
@@ -30,7 +30,7 @@ def store_of(events):
     database = empty_store()
     ids = [str(UUID(int=number)) for number in range(len(events))]
     rows = [
-        msgspec.to_builtins(from_wire(event, str)) | {"event_id": each, "fact_id": each}
+        msgspec.to_builtins(from_agent_beacon(event, str)) | {"event_id": each, "fact_id": each}
         for each, event in zip(ids, events, strict=True)
     ]
     database.insert("events", [row | {"revision": 1, "digest": 0} for row in rows])

@@ -7,7 +7,7 @@ import pytest
 
 from beacon.core.model.event import PROMPT, Event
 from beacon.ingest.payloads import items_of
-from beacon.runtimes.base.tally import Tally
+from beacon.runtimes.base.tally import SkipCounts
 from tests.runtimes.reading import read, sources
 from tests.runtimes.test_splits import assert_same_when_split
 from tests.support.claude import ClaudeSession
@@ -26,7 +26,7 @@ def said(got):
 
 
 def pushed(source, payload):
-    items = items_of(source, json.dumps(payload).encode(), datetime.now(UTC), Tally())
+    items = items_of(source, json.dumps(payload).encode(), datetime.now(UTC), SkipCounts())
     return [item for item in items if isinstance(item, Event)]
 
 

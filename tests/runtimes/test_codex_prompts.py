@@ -7,7 +7,7 @@ import pytest
 from beacon.core.model.event import PROMPT, Event
 from beacon.core.model.times import now
 from beacon.ingest.payloads import items_of
-from beacon.runtimes.base.tally import Tally
+from beacon.runtimes.base.tally import SkipCounts
 from tests.runtimes.reading import read
 from tests.support.codex import CodexSession
 
@@ -30,7 +30,9 @@ def by_otlp(name, **fields):
 
 
 def events_of(kind, payload):
-    return [item for item in items_of(kind, payload, now(), Tally()) if isinstance(item, Event)]
+    return [
+        item for item in items_of(kind, payload, now(), SkipCounts()) if isinstance(item, Event)
+    ]
 
 
 def prompts_in(events):

@@ -113,7 +113,7 @@ def test_a_line_of_twenty_megabytes_is_shortened_to_its_head_and_tail(home):
 
 
 def test_a_line_too_long_to_hold_is_skipped_alone(home, monkeypatch):
-    monkeypatch.setattr(jsonl, "LONGEST_LINE", 2000)
+    monkeypatch.setattr(jsonl, "MAX_LINE_LENGTH", 2000)
     session = new_session(home, "claude").prompt("One").reply("x" * 9000).prompt("Two").save()
     got = read()
     session.prompt("Three").save()

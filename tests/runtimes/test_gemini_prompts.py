@@ -7,7 +7,7 @@ import pytest
 from beacon.core.model.event import Event
 from beacon.core.model.times import now
 from beacon.ingest.payloads import items_of
-from beacon.runtimes.base.tally import Tally
+from beacon.runtimes.base.tally import SkipCounts
 from beacon.service.status import status
 from tests.ingest.otlp.test_mappers import pairs, request
 from tests.runtimes.logs import read_line_by_line
@@ -54,7 +54,7 @@ def tool(number, name, arguments, output):
 def test_the_reader_and_the_otlp_mapper_agree_on_what_a_person_said(home, text, expected):
     log(home, message(1, [{"text": text}]))
     attributes = pairs({"event.name": "gemini_cli.user_prompt", "prompt": text})
-    items = items_of(*request("logs", {"attributes": attributes}), now(), Tally())
+    items = items_of(*request("logs", {"attributes": attributes}), now(), SkipCounts())
     mapped = [(item.prompt_kind, item.prompt_text) for item in items if isinstance(item, Event)]
     assert prompts() == mapped == expected
 

@@ -75,7 +75,7 @@ def test_a_brief_lock_is_waited_for(home):
 
 @pytest.mark.parametrize("journal", ["delete", "wal"])
 def test_a_lasting_lock_is_told_and_loses_nothing(home, monkeypatch, journal):
-    monkeypatch.setattr(sqlite, "PATIENCE_SECONDS", 0.1)
+    monkeypatch.setattr(sqlite, "TIMEOUT_SECONDS", 0.1)
     database = lay(home.path)
     change(database, f"PRAGMA journal_mode = {journal}")
     sync()

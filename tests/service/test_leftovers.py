@@ -4,7 +4,7 @@ import os
 import subprocess
 from pathlib import Path
 
-from beacon.core.fs import spool
+from beacon.core.fs.layout import spool_folder
 from beacon.service import run_round
 from tests.faults.plans import Plan, Run
 from tests.support.claude import ClaudeSession
@@ -32,7 +32,7 @@ def test_a_round_removes_what_dead_processes_left_and_spares_the_living(home):
 
 
 def test_the_half_written_payload_of_a_killed_hook_goes_with_the_next_round(home):
-    folder = Path(spool.spool_folder())
+    folder = Path(spool_folder())
     folder.mkdir(parents=True)
     hook = Run(home, "claude", plan=Plan(step=2), program="beacon-hook", stdin=subprocess.PIPE)
     assert hook.finish("not redacted").was_killed

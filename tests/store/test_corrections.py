@@ -6,7 +6,7 @@ import tarfile
 
 import pytest
 
-from beacon.forward.fleet.views import ask
+from beacon.forward.fleet.views import query_fleet
 from tests.store.make_fixture import FIXTURES
 from tests.store.make_released_stores import MADE_IN
 from tests.support.claude import ClaudeSession
@@ -169,11 +169,11 @@ def test_forwarded_copies_stop_counting_a_withdrawn_row(home):
     hidden = transcript.rename(home.path / "hidden")
     home.run("sync")
     home.run("forward", "run")
-    assert ask(str(lake), in_the_lake) == [(3, 3, 1, 2)]
+    assert query_fleet(str(lake), in_the_lake) == [(3, 3, 1, 2)]
     hidden.rename(transcript)
     home.run("sync")
     home.run("forward", "run")
-    assert ask(str(lake), in_the_lake) == [(1, 1, 0, 0)]
+    assert query_fleet(str(lake), in_the_lake) == [(1, 1, 0, 0)]
     lines = map(json.loads, log.read_text().splitlines())
     latest = {line["event"]["id"]: line["event"] for line in lines}.values()
     prompts = [event.get("withdrawn") for event in latest if event["action"] == "prompt.submitted"]

@@ -2,9 +2,9 @@
 
 import pytest
 
+from beacon.core.fs.layout import set_aside_folder
 from beacon.runtimes.base.recorder import Recorder
 from beacon.runtimes.registry import RUNTIMES
-from beacon.sync.drain import set_aside_folder
 from tests.support.claude import ClaudeSession
 from tests.support.recordings import lay_recordings
 from tests.support.spooling import hook_prompt, otlp_prompt

@@ -5,6 +5,7 @@ from pathlib import Path
 import pytest
 
 from beacon.core.fs import spool
+from beacon.core.fs.layout import spool_folder
 from beacon.sync import drain
 from tests.support.store import column, held_open, prompts, sync
 
@@ -31,10 +32,7 @@ def test_payloads_wait_owner_only_while_the_store_is_held(home):
     with held_open(home.store):
         home.run("sync", code=1)
     (name,) = spool.entries()
-    modes = (
-        os.stat(path).st_mode & 0o777
-        for path in (spool.spool_folder(), Path(spool.spool_folder(), name))
-    )
+    modes = (os.stat(path).st_mode & 0o777 for path in (spool_folder(), Path(spool_folder(), name)))
     assert tuple(modes) == (0o700, 0o600)
     assert home.json("status")["waiting_payloads"] == 1
     sync()
@@ -42,7 +40,7 @@ def test_payloads_wait_owner_only_while_the_store_is_held(home):
 
 
 def test_a_full_spool_refuses_and_names_its_limit(monkeypatch):
-    monkeypatch.setattr(spool, "MOST_ENTRIES", 1)
+    monkeypatch.setattr(spool, "MAX_ENTRIES", 1)
     put_prompt("fits")
     with pytest.raises(spool.SpoolFull, match="1 payloads"):
         put_prompt("does not")
@@ -50,7 +48,7 @@ def test_a_full_spool_refuses_and_names_its_limit(monkeypatch):
 
 def test_a_payload_that_cannot_be_read_just_now_stays_in_the_spool(tmp_path):
     put_prompt("patient")
-    entry = Path(spool.spool_folder(), *spool.entries())
+    entry = Path(spool_folder(), *spool.entries())
     entry.symlink_to(entry.rename(tmp_path / "away").with_name("back"))
     assert "tries it again" in sync().warnings[0]
     (tmp_path / "away").rename(tmp_path / "back")

@@ -1,7 +1,7 @@
 // Hands output to xterm.js no faster than it draws. So that the screen stays current,
 // a backlog that grows too large or too stale loses its oldest output.
 const SLICE = 16 << 10;
-const MOST_BEHIND = 1 << 20;
+const MAX_BEHIND = 1 << 20;
 const STALE_MILLISECONDS = 1500;
 const NEVER_SKIPPED = 2 * SLICE;
 const MODE_SWITCH = /\x1b\[\?([\d;]{1,64})[hl]/g;
@@ -25,7 +25,7 @@ export class Feed {
     const came = performance.now();
     for (let at = 0; at < bytes.length; at += SLICE) this.#queue.push({ bytes: bytes.subarray(at, at + SLICE), isOld, came });
     this.#behind += bytes.length;
-    while (this.#behind > MOST_BEHIND) this.#skip(this.#queue.shift());
+    while (this.#behind > MAX_BEHIND) this.#skip(this.#queue.shift());
     this.#drain();
   }
 

@@ -7,7 +7,7 @@ from functools import cached_property
 from zlib import crc32
 
 from ....core.model.decoding import as_object, as_text
-from ...base.lines import LONGEST_LINE, open_lines
+from ...base.lines import MAX_LINE_LENGTH, open_lines
 from .records import Message, Record
 
 _ID = re.compile(rb'"(?:uuid|id)": ?"([^"\\]{1,200})"')
@@ -95,7 +95,7 @@ def _ids_in(path: str) -> dict[str, int]:
     offsets: dict[str, int] = {}
     offset = 0
     with suppress(OSError), open_lines(path) as file:
-        while line := file.readline(LONGEST_LINE):
+        while line := file.readline(MAX_LINE_LENGTH):
             for found in _ID.findall(line):
                 offsets.setdefault(found.decode(errors="replace"), offset)
             offset += len(line)

@@ -11,7 +11,7 @@ from zlib import crc32
 
 from ....core.model.decoding import text_of
 from ....core.model.ids import fingerprint
-from ....core.model.times import moment_of
+from ....core.model.times import parse_timestamp
 from ...base.jsonl import Log
 from ..prompts import request_in
 from .records import Record
@@ -24,7 +24,7 @@ _JOINED_THE_TURN = (None, "absorbed_mid_turn")
 def follow_operation(log: Log[Record, State], record: Record) -> None:
     """Apply a `queue-operation` record."""
     queue, text = log.state.queue, text_of(record.content)
-    time = moment_of(record.timestamp) or log.state.context.time
+    time = parse_timestamp(record.timestamp) or log.state.context.time
     if record.operation == "enqueue":
         request = request_in(text)
         entry = QueueEntry(_fingerprint(text), request and request.kind, log.out.position, time)

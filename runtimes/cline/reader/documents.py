@@ -5,8 +5,8 @@ import re
 from datetime import datetime
 from typing import Any, NamedTuple
 
-from ....core.model.decoding import LENIENT, Json, decode, mended
-from ....core.model.times import moment_of
+from ....core.model.decoding import LENIENT, Json, decode, valid_json
+from ....core.model.times import parse_timestamp
 from ...base.documents import read_start, read_whole
 
 _GAP = re.compile(r"[\s,:\0]*")
@@ -27,7 +27,7 @@ def load(path: str, limit: int = -1) -> Document:
     except (ValueError, RecursionError):
         start = _readable_start(data.decode("utf-8-sig", "replace"), 0)
     try:
-        return Document(decode(mended(start)), False)
+        return Document(decode(valid_json(start)), False)
     except RecursionError:
         return Document(None, False)
 
@@ -45,7 +45,7 @@ def last_time(path: str, size: int) -> datetime | None:
         file.seek(max(size - _TAIL, 0))
         # Without its zeros, ASCII in UTF-16 is ASCII.
         times = _TIME.findall(file.read(_TAIL).replace(b"\0", b""))
-    return moment_of(int(times[-1])) if times else None
+    return parse_timestamp(int(times[-1])) if times else None
 
 
 def _readable_start(text: str, at: int) -> Json | list[Any] | None:

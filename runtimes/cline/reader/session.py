@@ -14,7 +14,7 @@ from ....core.model.decoding import (
     text_of,
 )
 from ....core.model.event import Event, Item
-from ....core.model.times import moment_of
+from ....core.model.times import parse_timestamp
 from ...base.reader import Progress, Source
 from ...base.recorder import Context, Recorder
 from ..prompts import input_in_text
@@ -68,7 +68,7 @@ def read_session(source: Source, progress: Progress, limit: int = -1) -> Iterato
             conversation.take(index, message, request)
         except BAD_DATA:
             progress.malformed += 1
-        if copy_time and (moment_of(message.get("ts")) or copy_time) <= copy_time:
+        if copy_time and (parse_timestamp(message.get("ts")) or copy_time) <= copy_time:
             del out.items[first:]
         else:
             copy_time = None

@@ -9,7 +9,7 @@ from datetime import datetime
 
 import msgspec
 
-from ....core.model.times import CLOCK_SLACK, moment_of
+from ....core.model.times import CLOCK_SLACK, parse_timestamp
 from .records import Record
 
 
@@ -21,13 +21,13 @@ class Copies(msgspec.Struct, omit_defaults=True):
 
     def is_copy(self, record: Record) -> bool:
         """Judge the next record of the file."""
-        time = moment_of(record.timestamp)
+        time = parse_timestamp(record.timestamp)
         forked_at, imported_at = self.forked_at, self.imported_at
         self.forked_at = self.imported_at = None
         if not time:
             return False
         if record.type == "session.start":
-            began = moment_of(record.data.get("startTime"))
+            began = parse_timestamp(record.data.get("startTime"))
             self.forked_at = time if began == time else None
             self.imported_at = time if began and time - began > CLOCK_SLACK else None
             return False

@@ -11,7 +11,7 @@ from datetime import datetime
 from pathlib import Path
 
 from ....core.model.event import Item
-from ....core.model.times import moment_of
+from ....core.model.times import parse_timestamp
 from ...base.files import file_source, folders_in, walk
 from ...base.reader import Progress, Source
 
@@ -46,7 +46,7 @@ def last_activity(source: Source) -> datetime | None:
 
     with open_lines(source.path) as file:
         lines = list(last_lines(file, 0, source.size, MAX_TAIL_BYTES))
-    return last_turn_time(lines) or moment_of(source.modified)
+    return last_turn_time(lines) or parse_timestamp(source.modified)
 
 
 def glance(source: Source) -> Iterator[Item]:

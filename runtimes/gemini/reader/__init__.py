@@ -12,7 +12,7 @@ from datetime import datetime
 from pathlib import Path
 
 from ....core.model.event import Item
-from ....core.model.times import moment_of
+from ....core.model.times import parse_timestamp
 from ...base.documents import read_start
 from ...base.files import file_source, folders_in, last_logged, walk
 from ...base.reader import Progress, Source
@@ -43,8 +43,8 @@ def read(source: Source, progress: Progress) -> Iterator[Item]:
 
 def last_activity(source: Source) -> datetime | None:
     if source.path.endswith(".json"):
-        return moment_of(_in_header(source.path, "lastUpdated"))
-    return last_logged(source) or moment_of(_in_header(source.path, "startTime"))
+        return parse_timestamp(_in_header(source.path, "lastUpdated"))
+    return last_logged(source) or parse_timestamp(_in_header(source.path, "startTime"))
 
 
 def glance(source: Source) -> Iterator[Item]:

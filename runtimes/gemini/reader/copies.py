@@ -8,7 +8,7 @@ old ids. A sync may come before that patch, so each message is judged as it arri
 from datetime import datetime, timedelta
 
 from ....core.model.decoding import Json
-from ....core.model.times import moment_of
+from ....core.model.times import parse_timestamp
 from ..prompts import is_summary
 from .parts import said
 
@@ -24,7 +24,7 @@ class Copies:
 
     def is_copy(self, message: Json) -> bool:
         """Judge a message whose id is new. Messages must be given in the order of the file."""
-        time, text = moment_of(message.get("timestamp")), said(message.get("content"))
+        time, text = parse_timestamp(message.get("timestamp")), said(message.get("content"))
         is_first, self._has_messages = not self._has_messages, True
         if is_first and message["type"] == "info" and text.startswith("Imported session from "):
             self._imported_at = time

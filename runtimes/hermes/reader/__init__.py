@@ -6,7 +6,7 @@ from datetime import datetime
 from pathlib import Path
 
 from ....core.model.event import Item
-from ....core.model.times import moment_of
+from ....core.model.times import parse_timestamp
 from ...base.reader import Progress, Source
 from ...base.sqlite_changes import settled_signature
 
@@ -34,7 +34,7 @@ def read(source: Source, progress: Progress, most: int | None = None) -> Iterato
 
 
 def last_activity(source: Source) -> datetime | None:
-    return moment_of(source.modified)
+    return parse_timestamp(source.modified)
 
 
 def glance(source: Source) -> Iterator[Item]:

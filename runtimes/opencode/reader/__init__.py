@@ -10,7 +10,7 @@ from pathlib import Path
 
 from ....core.model.event import Item
 from ....core.model.ids import fingerprint
-from ....core.model.times import moment_of
+from ....core.model.times import parse_timestamp
 from ...base.files import walk
 from ...base.reader import Progress, Source
 from ...base.sqlite_changes import settled_signature
@@ -61,7 +61,7 @@ def read(source: Source, progress: Progress, most: int | None = None) -> Iterato
 
 
 def last_activity(source: Source) -> datetime | None:
-    return moment_of(source.modified)
+    return parse_timestamp(source.modified)
 
 
 def glance(source: Source) -> Iterator[Item]:

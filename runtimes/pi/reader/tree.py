@@ -7,7 +7,7 @@ from datetime import datetime
 
 from ....core.model import event as ev
 from ....core.model.decoding import Malformed, as_int, as_object
-from ....core.model.times import moment_of
+from ....core.model.times import parse_timestamp
 from ...base.jsonl import Log, LogState
 from ...base.tools import tool_call, user_shell
 from . import named_id
@@ -87,7 +87,7 @@ class Tree(Log[Entry, State]):
         parent_path = header.parent_session or header.branched_from
         parent = named_id(parent_path) if parent_path else None
         is_owned_elsewhere = header.parent_session or self._is_beside(header.branched_from)
-        self.state.forked_at = moment_of(header.timestamp) if is_owned_elsewhere else None
+        self.state.forked_at = parse_timestamp(header.timestamp) if is_owned_elsewhere else None
         out.describe(parent=parent, relation="fork")
         out.start()
 
@@ -98,7 +98,7 @@ class Tree(Log[Entry, State]):
 
     def _is_copied(self, entry: Entry) -> bool:
         """A fork writes a new header, then its parent's entries unchanged; the parent owns them."""
-        forked_at, time = self.state.forked_at, moment_of(entry.timestamp)
+        forked_at, time = self.state.forked_at, parse_timestamp(entry.timestamp)
         if forked_at and time and time < forked_at:
             return True
         self.state.forked_at = None
@@ -133,7 +133,7 @@ class Tree(Log[Entry, State]):
         match message.role:
             case "user":
                 self.expects_messages = True
-                said, made = input_in(message), moment_of(message.timestamp)
+                said, made = input_in(message), parse_timestamp(message.timestamp)
                 if made and self.state.busy_until and made < self.state.busy_until:
                     said = said.queued()
                 self.out.prompt(key, said.text, kind=said.kind)

@@ -9,9 +9,10 @@ from pathlib import Path
 import pytest
 
 from beacon.core.fs import spool
+from beacon.core.fs.layout import spool_folder
 from beacon.core.model.event import Event
 from beacon.ingest.payloads import items_of
-from beacon.runtimes.base.tally import Tally
+from beacon.runtimes.base.tally import SkipCounts
 from tests.support.recordings import lay_recordings
 
 FIXTURES = Path(__file__).parents[2] / "fixtures/hooks"
@@ -24,7 +25,7 @@ def recorded(name):
 
 def events(name, *payloads, tally=None):
     raw = [p if isinstance(p, bytes) else json.dumps(p).encode() for p in payloads]
-    now, tally = datetime.now(UTC), tally or Tally()
+    now, tally = datetime.now(UTC), tally or SkipCounts()
     items = [item for payload in raw for item in items_of(f"hooks {name}", payload, now, tally)]
     return [item for item in items if isinstance(item, Event)]
 
@@ -38,7 +39,7 @@ def submitted(text):
 
 
 def test_claude_commands_have_their_verdict_and_their_own_session():
-    tally = Tally()
+    tally = SkipCounts()
     found = events("claude", *recorded("claude"), tally=tally)
     assert pick(found, "command.executed", "command", "exit_code", "output") == [
         ("git branch --show-current", 0, "feature/cart"),
@@ -51,7 +52,7 @@ def test_claude_commands_have_their_verdict_and_their_own_session():
     assert pick(found, "approval.denied", "attributes") == [
         ({"approval.required": True, "approval.decision": "denied", "approval.reason": "user"},)
     ]
-    assert tally == Tally(dropped=4)
+    assert tally == SkipCounts(dropped=4)
 
 
 def test_codex_gives_patches_and_usage_and_no_invented_exit_code():
@@ -102,9 +103,9 @@ def test_a_payload_of_no_use_is_refused(name, payload):
 
 
 def test_a_bad_line_does_not_cost_the_others():
-    tally = Tally()
+    tally = SkipCounts()
     assert len(events("codex", b"{\n" + recorded("codex")[1], tally=tally)) == 1
-    assert tally == Tally(malformed=1)
+    assert tally == SkipCounts(malformed=1)
 
 
 def test_hooks_that_come_late_and_twice_add_nothing_to_a_sync(home):
@@ -153,7 +154,7 @@ def test_a_plugin_sends_all_that_its_calls_hold(home, name, unsent):
     deadline = time.monotonic() + 30
     while len(spool.entries()) < len(calls) - unsent and time.monotonic() < deadline:
         time.sleep(0.05)
-    entries = (Path(spool.spool_folder(), entry).read_bytes() for entry in spool.entries())
+    entries = (Path(spool_folder(), entry).read_bytes() for entry in spool.entries())
     sent = events(name, *(entry.partition(b"\n")[2] for entry in entries))
     whole = events(name, b"\n".join(calls))
     assert {(e.fact_id, e.delegated) for e in sent} == {(e.fact_id, e.delegated) for e in whole}

@@ -8,7 +8,7 @@ from beacon.core.fs import spool
 from beacon.core.model.times import now
 from beacon.ingest.otlp.decoding import check
 from beacon.ingest.payloads import items_of
-from beacon.runtimes.base.tally import Tally
+from beacon.runtimes.base.tally import SkipCounts
 from beacon.service import run_round
 from beacon.store import reading
 
@@ -145,7 +145,7 @@ def test_an_instrumented_agent_is_a_session_whose_tokens_count_once(order):
 
 def test_a_bad_record_does_not_cost_its_batch_and_an_unknown_one_is_kept():
     kind, body = request("logs", {"timeUnixNano": "soon"}, 7, {"body": {"stringValue": "hello"}})
-    tally = Tally()
+    tally = SkipCounts()
     (event,) = items_of(kind, body, now(), tally)
     assert (event.action, event.session_id, event.message_text) == ("session.activity", "", "hello")
     assert tally.malformed == check("logs", "json", body) == 2
@@ -153,7 +153,7 @@ def test_a_bad_record_does_not_cost_its_batch_and_an_unknown_one_is_kept():
 
 def test_noise_is_dropped_and_counted():
     noise = {"attributes": pairs({"event.name": "hook_registered"})}
-    tally = Tally()
+    tally = SkipCounts()
     assert not list(items_of(*request("logs", noise, service="claude-code"), now(), tally))
     assert tally.dropped == 1
 

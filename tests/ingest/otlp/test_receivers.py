@@ -29,7 +29,7 @@ from opentelemetry.sdk.trace import TracerProvider
 from opentelemetry.sdk.trace.export import SimpleSpanProcessor
 
 from beacon.core.fs import spool
-from beacon.core.fs.layout import state_folder
+from beacon.core.fs.layout import spool_folder, state_folder
 from beacon.core.fs.locks import locked
 from tests.support.home import Home
 from tests.support.server import JSON, PROTOBUF, log_request, serving
@@ -254,7 +254,7 @@ def insist_on_retry(server, request, cause):
 def test_a_full_spool_asks_for_a_retry(home):
     request = log_request("later")
     with locked(state_folder() / "round.lock", 5), serving(home) as server:
-        filler = home.write(f"{spool.spool_folder()}/1-a-{spool.MOST_BYTES}{spool.ENDING}", "")
+        filler = home.write(f"{spool_folder()}/1-a-{spool.MAX_BYTES}{spool.ENDING}", "")
         insist_on_retry(server, request, "2 GiB")
         filler.unlink()
         assert server.post("logs", request).status == 200
@@ -268,7 +268,7 @@ def test_a_disk_that_takes_no_more_asks_for_a_retry_and_keeps_no_half(home):
     with locked(state_folder() / "round.lock", 5), serving(home) as server:
         psutil.Process(server.process.pid).rlimit(psutil.RLIMIT_FSIZE, (4096, 4096))
         insist_on_retry(server, log_request("x" * 9000), "cannot spool")
-        assert os.listdir(spool.spool_folder()) == []
+        assert os.listdir(spool_folder()) == []
         server.process.kill()
 
 

@@ -11,7 +11,7 @@ import pyte
 from tests.live.rig.isolation import require_isolation
 
 ROWS, COLUMNS = 60, 200
-PATIENCE_SECONDS = 60
+TIMEOUT_SECONDS = 60
 ENTER = "\r"
 
 
@@ -66,7 +66,7 @@ class Terminal:
         self.wait_until(self._child.eof, "the program to exit")
 
     def wait_until(self, condition, description):
-        deadline = time.monotonic() + PATIENCE_SECONDS
+        deadline = time.monotonic() + TIMEOUT_SECONDS
         while not condition():
             if self._child.eof() or time.monotonic() > deadline:
                 raise AssertionError(f"Waited in vain for {description}. The screen:\n{self.text}")

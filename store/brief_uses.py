@@ -1,0 +1,28 @@
+"""Which session took up each brief that Beacon handed out. A row outlives the brief."""
+
+from collections.abc import Sequence
+
+import msgspec
+
+from .database import Database
+
+
+class BriefUse(msgspec.Struct):
+    brief_id: str
+    source_harness: str
+    source_session_id: str
+    harness: str
+    session_id: str
+    verified: bool
+    """The session is of the runtime that the brief was written for."""
+
+
+def brief_uses(database: Database) -> list[BriefUse]:
+    """Return every use, with the verified ones last."""
+    return msgspec.convert(
+        database.rows("FROM internal.brief_uses ORDER BY verified"), list[BriefUse]
+    )
+
+
+def add_brief_uses(database: Database, uses: Sequence[BriefUse]) -> None:
+    database.insert("internal.brief_uses", uses)

@@ -1,0 +1,56 @@
+"""How far the rules have got, and which events are too old to be news to anyone."""
+
+from collections.abc import Collection, Generator, Mapping
+from contextlib import contextmanager
+
+from .database import Database
+
+
+def load_rule_progress(database: Database) -> dict[str, int]:
+    """Return the last revision that each rule has seen."""
+    return dict(database.run("FROM internal.rule_progress"))
+
+
+def save_rule_progress(database: Database, progress: Mapping[str, int]) -> None:
+    database.run("DELETE FROM internal.rule_progress")
+    rows = [{"rule_id": rule_id, "revision": revision} for rule_id, revision in progress.items()]
+    database.insert("internal.rule_progress", rows)
+
+
+@contextmanager
+def unseen_by_rules(database: Database) -> Generator[None]:
+    """A changed row takes a new revision, and a rule that came after it would take it for news."""
+    oldest = database.value("SELECT min(revision) FROM internal.rule_progress")
+    newest = database.value(
+        "SELECT coalesce(max(revision), 0) FROM events WHERE revision > $oldest", oldest=oldest
+    )
+    yield
+    # A rule that is behind must still see what it has not.
+    database.run(
+        "UPDATE internal.rule_progress SET revision = $now WHERE revision >= $newest",
+        now=database.revision,
+        newest=newest,
+    )
+
+
+def finish_first_imports(database: Database, harnesses: Collection[str]) -> set[str]:
+    """Note that these runtimes have been read in full. Returns those that had been before."""
+    before = {harness for (harness,) in database.run("SELECT harness FROM internal.imported")}
+    database.insert("internal.imported", [{"harness": new} for new in set(harnesses) - before])
+    return before
+
+
+def uncovered_among(database: Database, event_ids: list[str]) -> set[str]:
+    """Return those of the events that a newer reader found in old records."""
+    if not event_ids:
+        return set()
+    found = database.run(
+        """SELECT event_id::VARCHAR FROM internal.uncovered
+        WHERE event_id IN (SELECT unnest($ids::VARCHAR[])::UUID)""",
+        ids=event_ids,
+    )
+    return {event_id for (event_id,) in found}
+
+
+def clear_uncovered(database: Database) -> None:
+    database.run("DELETE FROM internal.uncovered")
