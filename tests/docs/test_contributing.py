@@ -17,7 +17,7 @@ from tests.support.codex import CodexSession
 BLOCKS = PAGE["contributing.md"].blocks
 TIME = "2026-12-01T09:30:00Z"
 TRANSCRIPT = [
-    {"id": "s", "type": "start", "timestamp": TIME},
+    {"id": "s", "type": "start", "timestamp": TIME, "cwd": "/"},
     {"id": "p1", "type": "user", "timestamp": TIME, "text": "Fix the cart."},
 ]
 HOOK = {

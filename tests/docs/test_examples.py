@@ -12,6 +12,7 @@ from tests.docs.manual import PAGE, PAGES, Block, name_of
 from tests.support.claude import ClaudeSession
 
 FROM_NOTHING = ("README.md", "getting-started.md", "python.md")
+NEED_A_STORE = ("privacy.md",)
 OTHER_PROGRAMS_FLAGS = {"-u", "-b", "--option"}
 
 
@@ -24,7 +25,8 @@ def reader(home, monkeypatch):
     "page", [p for p in PAGES if p.blocks and p is not PAGE["getting-started.md"]], ids=name_of
 )
 def test_every_block_of_a_page_works_in_order(reader, page):
-    if name_of(page) not in FROM_NOTHING and {"sql", "console"} & dict(page.blocks).keys():
+    shows_rows = {"sql", "console"} & dict(page.blocks).keys()
+    if name_of(page) in NEED_A_STORE or (shows_rows and name_of(page) not in FROM_NOTHING):
         run_round()
     for block in page.blocks:
         reader.follow(block)
