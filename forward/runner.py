@@ -14,7 +14,7 @@ from ..store import reading
 from ..store.change_feed import changes_after
 from ..store.stamp import Stamp
 from .checkpoints import Checkpoint, checkpoint_path, load_checkpoint
-from .destinations.protocol import Destination, Rejected, Unavailable
+from .protocol import Destination, Rejected, Unavailable
 from .shutdown import allowing_exit, delaying_exit
 from .strip_text import strip_text
 

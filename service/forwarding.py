@@ -72,7 +72,7 @@ def forward_all(forwards: Sequence[Forward], *, wait: float | None) -> list[str]
 
 def probe(forward: Forward) -> str | None:
     """What is wrong with it, if anything."""
-    from ..forward.destinations.protocol import Rejected, Unavailable
+    from ..forward.protocol import Rejected, Unavailable
     from ..forward.runner import open_destination
 
     try:

@@ -5,11 +5,11 @@ from typing import Any
 
 from ...core.config.destinations import OtlpForward
 from ...store.change_feed import Changes
+from ..protocol import Rejected
 from ..shutdown import allowing_exit
 from .otlp_export import Exporter, TooLarge
 from .otlp_logs import log_records
 from .otlp_traces import spans
-from .protocol import Rejected
 
 _MAX_CHARACTERS = 500_000
 """In one request. At four bytes each, that is still under gRPC's usual limit of 4 MiB."""

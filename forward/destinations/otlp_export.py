@@ -23,7 +23,7 @@ from ...core.config.destinations import OtlpForward
 from ...core.errors import BeaconError
 from ...core.fs.files import expanded
 from ...core.fs.textfile import read_text
-from .protocol import Rejected, Unavailable
+from ..protocol import Rejected, Unavailable
 
 Signal = Literal["logs", "traces"]
 

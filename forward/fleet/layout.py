@@ -46,10 +46,10 @@ def new_name(moment: datetime) -> str:
 
 
 def workspace() -> Database:
-    """An empty store in memory, with an empty `lake.TABLE` in the shape of each table's files."""
+    """An empty store in memory, with an empty `fleet.TABLE` in the shape of each table's files."""
     private_folder(state_folder())  # DuckDB spills there.
     database = empty_store()
-    database.run("CREATE SCHEMA lake")
+    database.run("CREATE SCHEMA fleet")
     for table in KEYS:
         columns = {
             column.name: re.sub("UUID|JSON", "VARCHAR", column.type)
@@ -59,7 +59,7 @@ def workspace() -> Database:
         if table in WITHDRAWABLE:
             columns["is_withdrawn"] = "BOOLEAN"
         listed = ", ".join(f'"{name}" {kind}' for name, kind in columns.items())
-        database.run(f"CREATE TABLE lake.{table} ({listed})")
+        database.run(f"CREATE TABLE fleet.{table} ({listed})")
     return database
 
 

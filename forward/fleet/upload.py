@@ -20,7 +20,7 @@ from ...store import reading
 from ...store.change_feed import Changes
 from ...store.database import Row, quoted
 from ..checkpoints import checkpoint_path
-from ..destinations.protocol import Destination, Unavailable
+from ..protocol import Destination, Unavailable
 from ..shutdown import allowing_exit
 from .layout import PARQUET_OPTIONS, machine_folder, new_name, workspace
 from .locations import open_location
@@ -76,11 +76,11 @@ class _Files:
         with NamedTemporaryFile(dir=state_folder(), suffix=scratch_suffix()) as file:
             try:
                 self._database.run(
-                    f"CREATE OR REPLACE TABLE lake.{table} AS FROM lake.{table} LIMIT 0"
+                    f"CREATE OR REPLACE TABLE fleet.{table} AS FROM fleet.{table} LIMIT 0"
                 )
-                self._database.insert(f"lake.{table}", rows)
+                self._database.insert(f"fleet.{table}", rows)
                 self._database.run(
-                    f"COPY lake.{table} TO {quoted(file.name)} "
+                    f"COPY fleet.{table} TO {quoted(file.name)} "
                     f"({PARQUET_OPTIONS}, USE_TMP_FILE false)"
                 )
             except duckdb.Error as error:

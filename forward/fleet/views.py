@@ -78,7 +78,7 @@ def _define(database: Database, files: dict[str, Path]) -> None:
 
 def _written(table: str, paths: list[Path]) -> str:
     """Select every row in the files. The empty table adds the columns that older files lack."""
-    empty = f"SELECT *, 0 AS file_index, 0 AS file_row_number FROM lake.{table}"
+    empty = f"SELECT *, 0 AS file_index, 0 AS file_row_number FROM fleet.{table}"
     if not paths:
         return empty
     return f"SELECT *, file_index, file_row_number FROM {scan(paths)} UNION ALL BY NAME {empty}"
@@ -95,12 +95,12 @@ def _define_lineage(database: Database) -> None:
         """DROP TABLE events;
         CREATE VIEW events AS
         SELECT harness, session_id, started_at AS timestamp, NULL AS withdrawn FROM sessions;
-        CREATE TABLE lake.depths (harness VARCHAR, session_id VARCHAR, depth INTEGER)"""
+        CREATE TABLE fleet.depths (harness VARCHAR, session_id VARCHAR, depth INTEGER)"""
     )
     walk_over_public_sessions(database)
     rebuild_lineage(database)
     database.insert(
-        "lake.depths",
+        "fleet.depths",
         [
             {"harness": harness, "session_id": session_id, "depth": depth}
             for (harness, session_id), depth in load_graph(database).depths().items()
@@ -120,23 +120,23 @@ def _define_events(database: Database, paths: list[Path], columns: str) -> None:
     """Ranking whole rows would hold them all in memory, so only the few repeats are ranked."""
     database.run(
         f"""
-        CREATE VIEW lake.written AS {_written("events", paths)};
-        CREATE VIEW lake.outdated AS
-        SELECT file_index, file_row_number FROM lake.written
+        CREATE VIEW fleet.written AS {_written("events", paths)};
+        CREATE VIEW fleet.outdated AS
+        SELECT file_index, file_row_number FROM fleet.written
         WHERE hash(event_id) IN (
-            SELECT hash(event_id) FROM lake.written GROUP BY ALL HAVING count(*) > 1
+            SELECT hash(event_id) FROM fleet.written GROUP BY ALL HAVING count(*) > 1
         )
         QUALIFY row_number() OVER (PARTITION BY event_id ORDER BY {NEWEST_FIRST}) > 1;
 
         -- A machine knows only its own part of a chain.
-        CREATE TABLE lake.sources AS
+        CREATE TABLE fleet.sources AS
         SELECT
             source_harness, source_session_id, target_harness AS harness,
             target_session_id AS session_id, '{HANDOFF}' AS action,
             s.session_id IS NOT NULL AS is_known, s.directory AS began_in, d.depth
         FROM handoffs
         LEFT JOIN sessions AS s ON s.harness = source_harness AND s.session_id = source_session_id
-        JOIN lake.depths AS d
+        JOIN fleet.depths AS d
             ON d.harness = target_harness AND d.session_id = target_session_id;
 
         CREATE OR REPLACE VIEW events AS SELECT {columns} FROM (
@@ -145,9 +145,9 @@ def _define_events(database: Database, paths: list[Path], columns: str) -> None:
                 coalesce(began_in, source_directory) AS source_directory,
                 coalesce(depth, handoff_depth) AS handoff_depth
             )
-            FROM lake.written AS w
-            ANTI JOIN lake.outdated USING (file_index, file_row_number)
-            LEFT JOIN lake.sources
+            FROM fleet.written AS w
+            ANTI JOIN fleet.outdated USING (file_index, file_row_number)
+            LEFT JOIN fleet.sources
                 USING (source_harness, source_session_id, harness, session_id, action)
         );
         CREATE OR REPLACE VIEW facts AS FROM events WHERE is_fact

@@ -163,7 +163,7 @@ def test_a_process_that_stops_waiting_for_a_destination_ends_cleanly(home, tmp_p
     script = """if True:
         import threading, time
         from concurrent.futures import ThreadPoolExecutor
-        from beacon.forward.streams import parquet
+        from beacon.forward.fleet import upload
         from beacon.service import run_round
 
         def busy(self, changes):

@@ -4,7 +4,7 @@ import os
 import pytest
 
 from beacon.forward.destinations import jsonl
-from beacon.forward.destinations.protocol import Rejected
+from beacon.forward.protocol import Rejected
 from beacon.store.stamp import Stamp
 from tests.support.claude import ClaudeSession
 from tests.support.store import column, sync

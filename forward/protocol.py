@@ -2,7 +2,7 @@
 
 from typing import Protocol
 
-from ...store.change_feed import Changes
+from ..store.change_feed import Changes
 
 
 class Unavailable(Exception):
