@@ -85,10 +85,10 @@ class Claude(Mapper):
         return super().counts_of(tokens) | cached
 
     def _prompt(self, record: OtlpRecord, text: str | None) -> None:
-        is_withheld = text in (None, _WITHHELD)
-        if is_withheld and (command := record.text("command_name")):
+        is_withheld, command = text in (None, _WITHHELD), record.text("command_name")
+        if is_withheld and command:
             text = f"/{command}"
-        request = request_in(text or _WITHHELD)
+        request = request_in(text or _WITHHELD, is_command=True if command else None)
         if not request:
             self.drop()
             return

@@ -13,8 +13,11 @@ SUMMARY_OPENING = "This session is being continued from a previous conversation"
 _CONTEXT_TAGS = """system-reminder system_instruction system-instruction local-command-caveat
     ide_opened_file ide_selection ide_diagnostics user-prompt-submit-hook session-start-hook"""
 _CONTEXT_TAG = "|".join(_CONTEXT_TAGS.split())
+# A person who quotes a notice goes on with their sentence, as in "[SYSTEM] lines are not parsed".
+_NOT_QUOTED = r"(?! [a-z])"
+_INTERRUPTION = rf"\[Request interrupted[^\]\n]*\]{_NOT_QUOTED}"
 _LEADING_CONTEXT = re.compile(
-    rf"\s*(?:<({_CONTEXT_TAG})(?: [^<>]*)?>.*?</\1>|\[Request interrupted[^\]\n]*\])\s*", re.S
+    rf"\s*(?:<({_CONTEXT_TAG})(?: [^<>]*)?>.*?</\1>|{_INTERRUPTION})\s*", re.S
 )
 _CLOSING_TAG = re.compile(rf"</({_CONTEXT_TAG})>\Z")
 _MAX_TAG_LENGTH = 40
@@ -24,19 +27,19 @@ _INJECTED_TAGS = """task-notification agent-notification bash-notification teamm
     scheduled-task tick ci-monitor-event side-sessions-event github-webhook-activity
     fork-boilerplate forked-skill-launch remote-review-progress post-tool-use-hook"""
 _INJECTED_OPENINGS = (
-    rf"<(?:{'|'.join(_INJECTED_TAGS.split())})[\s>]",
+    rf"<(?P<tag>{'|'.join(_INJECTED_TAGS.split())})(?:\s|>(?! \w)|>(?s:.*)</(?P=tag)>)",
     r"<channel source=|<<autonomous-loop|# Autonomous loop (?:check|tick)",
-    r"\[(?:SYSTEM\]|SYSTEM NOTIFICATION|SCHEDULED TASK|SUGGESTION MODE|Cross-session )",
-    r"\[(?:Request interrupted|Your previous response (?:had|reached))",
+    rf"\[(?:SYSTEM\]{_NOT_QUOTED}|SYSTEM NOTIFICATION|SCHEDULED TASK|SUGGESTION MODE|Cross-session )",
+    r"\[Your previous response (?:had|reached)",
     r"(?:Another Claude session|A peer session|The coordinator|The \S+ plugin) sent a message"
     r"(?: while you were working)?:",
     r"A message arrived from \S+(?: while you were working)?:\n",
     r"Activity was observed in the bound conversation|A background agent completed a task:",
     r'Background agent "[^\n]*" was stopped|\d+ background agents were stopped',
-    r"Operation stopped by hook|\w+ operation blocked by hook:",
+    r"Operation stopped by hook(?::|\.?\s*\Z)|\w+ operation blocked by hook:",
     r"(?:Stop|SubagentStop|TeammateIdle|Task(?:Created|Completed)|(?:Pre|Post)ToolUse)(?::\S+)?"
-    r" hook (?:feedback|blocking error)",
-    r"A session-scoped Stop hook is now active|Goal check-in: ",
+    r" hook (?:feedback:|blocking error(?::| from))",
+    r"A session-scoped Stop hook is now active|Goal check-in: (?:«|[^\n]* is still active)",
     r"Caveat: The messages below were generated|Base directory for this skill:",
     r"Unknown (?:slash command|skill): \S+\s*\Z",
     r"(?:Warmup|Tool loaded\.|\[Image: (?:source:|original) [^\n]*\])\s*\Z",
@@ -57,6 +60,23 @@ _BUILT_IN_COMMANDS = frozenset(
 """Commands that Claude Code handles itself. /init, /review and /loop are prompts for the model."""
 _BUILT_INS_WITH_A_REQUEST = ("btw", "goal", "plan")
 _SUBCOMMANDS = ("", "open", "clear", "stop", "off", "reset", "none", "cancel")
+_BUILT_IN_ARGUMENTS = {
+    "add-dir": r"\S*[/\\.~]\S*",
+    "advisor model": r"(?:default|best|off|opus|sonnet|haiku|claude)\S*|\S*[a-z][-.]?\d\S*",
+    "autocompact fast focus sandbox voice": r"on|off|auto|hold|tap|\d+[km]?",
+    "branch fork rename resume tag teleport": r"\w+(?:[-_]\w+)+",
+    "color": r"default|red|blue|green|yellow|purple|orange|pink|cyan",
+    "compact": r"(?s:.*)",
+    "config settings": r"\S+=\S+",
+    "context copy": r"all|\d",
+    "effort": r"low|medium|high|xhigh|max|auto",
+    "export": r"\S+\.\w+",
+    "btw goal plan": "|".join(_SUBCOMMANDS),
+    "mcp": r"(?:enable|disable|reconnect)(?: \S+)?",
+    "output-style theme tui": r"(?i:default|explanatory|learning|fullscreen|(?:dark|light)\S*)",
+    "plugin plugins": r"(?:(?:un)?install|enable|disable|update|list|marketplace \w+)(?: \S+)?",
+}
+"""The arguments that built-in commands take. The commands that are not listed take none."""
 _ROOT_FOLDERS = frozenset(
     """Applications Library System Users Volumes bin boot etc home lib media mnt opt private proc
     root sbin srv sys tmp usr var""".split()  # noqa: SIM905
@@ -69,21 +89,28 @@ class Request(NamedTuple):
     kind: PromptKind = "typed"
 
 
-def request_in(message: str, *, was_typed: bool = False) -> Request | None:
+def request_in(
+    message: str, *, was_typed: bool = False, is_command: bool | None = None
+) -> Request | None:
     """Return what a person asked in a user message, or None if a program wrote all of it.
 
     `was_typed` says that Claude Code saw it typed, so it may begin as injected text does.
+    `is_command` says whether a leading `/name` is a command, where the caller knows that.
     """
     text = without_context(message)
     opening = text.lstrip()
-    if opening.startswith(("<command-name>", "<command-message>")):
+    if opening.startswith(("<command-name>", "<command-message>")) and "</command-" in opening:
         return _tagged_command(opening)
     if not opening or (not was_typed and _INJECTED.match(opening)):
         return None
-    if (command := _SLASH_COMMAND.match(text)) and command[1] not in _ROOT_FOLDERS:
-        name, arguments = command[1], text[command.end() :].strip()
-        return None if _is_only_built_in(name, arguments) else _command(name, arguments)
-    return Request(text)
+    command = _SLASH_COMMAND.match(text)
+    if not command or command[1] in _ROOT_FOLDERS or is_command is False:
+        return Request(text)
+    name, arguments = command[1], text[command.end() :].strip()
+    if not _is_only_built_in(name, arguments):
+        return _command(name, arguments)
+    # "/login is broken" is about a route. Losing it would be worse than keeping a built-in command.
+    return None if is_command or _arguments_fit(name, arguments) else Request(text)
 
 
 def without_context(text: str) -> str:
@@ -94,7 +121,10 @@ def without_context(text: str) -> str:
     kept_end = len(text)
     while found := _CLOSING_TAG.search(text, max(start, end - _MAX_TAG_LENGTH), end):
         end = text.rfind(f"<{found[1]}>", start, end)
-        if end < 0:
+        # A tag that a person quotes is part of their sentence, and on its line.
+        if end < 0 or (
+            text[max(start, end - 1) : end] == " " and "\n" not in text[end : found.end()]
+        ):
             break
         while end > start and text[end - 1].isspace():
             end -= 1
@@ -127,6 +157,12 @@ def _tagged_command(text: str) -> Request | None:
 def _is_only_built_in(name: str, arguments: str) -> bool:
     has_request = name in _BUILT_INS_WITH_A_REQUEST and arguments not in _SUBCOMMANDS
     return name in _BUILT_IN_COMMANDS and not has_request
+
+
+def _arguments_fit(name: str, arguments: str) -> bool:
+    """Return whether the built-in command stands alone, or has arguments that it takes."""
+    forms = (form for names, form in _BUILT_IN_ARGUMENTS.items() if name in names.split())
+    return not arguments or any(re.fullmatch(form, arguments) for form in forms)
 
 
 def _command(name: str, arguments: str) -> Request:

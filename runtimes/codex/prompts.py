@@ -21,7 +21,6 @@ _INJECTED_TAGS = """
 _INJECTED_TAG = re.compile(rf"\s*<({'|'.join(_INJECTED_TAGS.split())})(?: [^<>]*)?>")
 _INJECTED_OPENINGS = (
     TITLE_REQUEST,
-    "# AGENTS.md instructions",
     "Another language model started to solve this problem",
     "Approved command prefix saved:",
     "Continue working toward the active thread goal.",
@@ -29,22 +28,38 @@ _INJECTED_OPENINGS = (
     "Review the current code changes (staged, unstaged, and untracked files) and provide",
     "Side conversation boundary.",
     "The following is the Codex agent history",
-    "Warning: apply_patch was requested via",
-    "Warning: The maximum number of unified exec processes",
-    "Warning: Your account was flagged for potentially high-risk cyber activity",
     "You are performing a CONTEXT CHECKPOINT COMPACTION",
 )
 _INJECTED_FORMS = re.compile(
     r"Automation: .*\nAutomation ID: "
-    r"|Message Type: [A-Z_]+\n"
+    r"|# AGENTS\.md instructions(?: for (?:[/~.\\]|\w+:).*)?\r?(?:\n|\Z)"
+    r"|# AGENTS\.md instructions.*\s*<INSTRUCTIONS>"
+    r"|# (?:Files mentioned by the user|Context from my IDE setup):\r?(?:\n|\Z)"
+    # A person who pastes one of these warnings adds a line or a question.
+    r"|Warning: (?:apply_patch was requested via|The maximum number of unified exec processes"
+    r"|Your account was flagged for potentially high-risk cyber activity)[^\n?]*+\s*\Z"
+    r"|Message Type: [A-Z_]+\n(?:Task name|Sender|Payload):"
     r'|\{"author": ?"/root'
     r"|Review the code changes against the base branch '[^'\n]*'\. (?:The merge base|Start by)"
     r"|Review the code changes introduced by commit \w+.{0,500}Provide prioritized"
 )
-# An editor or the desktop app puts sections such as "# Files mentioned by the user:" first.
-_CONTEXT_OPENING = re.compile(r"##? [^\n]*:\r?\n|<[a-z]+[-_]")
-_REQUEST_HEADING = re.compile(r"^## My request(?: for Codex)?:", re.MULTILINE)
-_CONTEXT_ONLY = ("# Files mentioned by the user:", "# Context from my IDE setup:")
+_CONTEXT_HEADINGS = (
+    r"Context from my IDE setup|Selected text|(?:Files|Applications) \w+ by the user",
+    r"Response annotations|(?:Diff|Browser) comments|Review findings|Code review guidelines",
+    r"MCP app context|Chrome tabs|In app browser(?: \(IAB\))?|Worktree instructions",
+    r"Failing PR checks|Pull request (?:fix|merge task|merge conflict)|Auto resolve merge",
+    r"(?:Prior conversation|Referenced chats) with Codex|Referenced ChatGPT conversation",
+)
+"""The sections that Codex's editor extension and desktop app put before the request."""
+_CONTEXT_OPENING = re.compile(
+    rf"##? (?:{'|'.join(_CONTEXT_HEADINGS)}):\r?\n|## My request(?: for Codex)?:"
+    r"|<(?:page-comment-context|response-annotations)[ >]"
+)
+_OLDER_REQUEST_HEADING = re.compile(r"^## My request for Codex:", re.MULTILINE)
+_REQUEST_HEADING = re.compile(r"^## My request:", re.MULTILINE)
+_QUOTED_CONVERSATION = re.compile(r"^## (?:Prior conversation|Referenced [Cc]hat)", re.MULTILINE)
+_COMMENT_HEADING = re.compile(r"## (?:User Comment|Comment|Requested annotation) \d")
+_START_OF_DATA = re.compile(r"\n\s*[<{]")
 _SECTION = re.compile(r"^(?=##? )", re.MULTILINE)
 _SKILL = re.compile(r"\[\$([\w:.-]+)\]\([^()\n]*SKILL\.md\)|\$([\w:-]+)")
 
@@ -61,14 +76,14 @@ def words_in(message: str, skills: Container[str] = ()) -> Said | None:
     """
     text = _without_context(message)
     start = text.lstrip()
-    if start.startswith(_INJECTED_OPENINGS + _CONTEXT_ONLY) or _INJECTED_FORMS.match(start):
+    if start.startswith(_INJECTED_OPENINGS) or _INJECTED_FORMS.match(start):
         return None
     if start.startswith("<send_user_message_question_reply>"):
         replies = _objects_in(start, "send_user_message_question_reply")
         pairs = ((text_of(each.get("question")), text_of(each.get("answer"))) for each in replies)
         if answers := answer_text(pairs):
             return Said(answers, "answer")
-    if start.startswith("<realtime_delegation>"):
+    if start.startswith("<realtime_delegation>") and "</realtime_delegation>" in start:
         text = _inside(start, "input").strip()
     if (skill := _SKILL.match(start)) and (skill[1] or skill[2] in skills):
         return Said(f"/{skill[1] or skill[2]}{start[skill.end() :]}".rstrip(), "command")
@@ -99,16 +114,31 @@ def _without_context(message: str) -> str:
     while tag := _INJECTED_TAG.match(message, at):
         end = message.find(closing := f"</{tag[1]}>", tag.end())
         if end < 0:
-            if message.startswith("\n", tag.end()):
+            if _START_OF_DATA.match(message, tag.end()):
                 return ""
+            break
+        # A tag with a one-word name can be the person's own XML, at the start of a sentence.
+        is_inline = "\n" not in message[tag.end() : end] and message.startswith(f"{closing} ", end)
+        if is_inline and tag[1].isalpha():
             break
         at = end + len(closing)
     text = message[at:].lstrip() if at else message
-    if _CONTEXT_OPENING.match(start := text.lstrip()) or _REQUEST_HEADING.match(start):
-        *context, request = _REQUEST_HEADING.split(start)
-        if context:
-            return "\n\n".join(filter(None, [*_comments_in(context[0]), request.strip()]))
+    if _CONTEXT_OPENING.match(start := text.lstrip()) and (heading := _request_heading(start)):
+        context, request = start[: heading.start()], start[heading.end() :]
+        return "\n\n".join(filter(None, [*_comments_in(context), request.strip()]))
     return text
+
+
+def _request_heading(text: str) -> re.Match[str] | None:
+    """Find the heading that ends the context.
+
+    The context can quote an earlier message's heading, and a person can type "## My request:" too.
+    """
+    if older := list(_OLDER_REQUEST_HEADING.finditer(text)):
+        return older[-1]
+    if headings := list(_REQUEST_HEADING.finditer(text)):
+        return headings[-1 if _QUOTED_CONVERSATION.search(text, 0, headings[0].start()) else 0]
+    return None
 
 
 def _comments_in(context: str) -> list[str]:
@@ -116,7 +146,7 @@ def _comments_in(context: str) -> list[str]:
     comments = [
         section.partition("\nComment:\n")[2].strip()
         for section in _SECTION.split(context)
-        if section.startswith("## User Comment")
+        if _COMMENT_HEADING.match(section)
     ]
     notes = _objects_in(context, "response-annotations")
     return comments + [text_of(note.get("annotation")) for note in notes]

@@ -19,6 +19,22 @@ REASON = f"{REJECTED}To tell you how to proceed, the user said:\n"
 NOTE = "\n\nNote: The user's next message may contain a correction or preference."
 NOTIFICATION = "<task-notification>\n<task-id>b1</task-id>\n</task-notification>"
 QUESTIONS = {"questions": [{"question": "Which bed?"}, {"question": "When?"}]}
+RESEMBLING_A_COMMAND_OR_A_NOTICE = (
+    "/login is broken on mobile, fix the route",
+    "/settings page crashes when I click save",
+    "/status should return 200 when the database is up",
+    "/export fails",
+    "/model returns 500",
+    "<tick> elements are missing from the axis",
+    "<task-notification> tags leak into the page",
+    "<command-name> is shown to users",
+    "[SYSTEM] log lines are not parsed",
+    "[Request interrupted by user] appears in the logs",
+    "Stop hook feedback is not shown, why?",
+    "Operation stopped by hook - I keep getting this",
+    "Goal check-in: how far are we?",
+    "Why does it print <system-reminder>foo</system-reminder>",
+)
 
 
 def said(got):
@@ -61,6 +77,8 @@ def by_transcript(home, content):
         ("Implement the following plan:\nSow", ("typed", "Implement the following plan:\nSow")),
         ("<ide_selection>beds.py</ide_selection>\nFix it", ("typed", "Fix it")),
         (f"Fix it\n<system-reminder>{MARKER}</system-reminder>\n", ("typed", "Fix it")),
+        *((text, ("typed", text)) for text in RESEMBLING_A_COMMAND_OR_A_NOTICE),
+        ("/mcp reconnect shed", None),
         ("/sow-seeds", ("command", "/sow-seeds")),
         ("/garden:sow  north bed", ("command", "/garden:sow north bed")),
         ("/goal all beds are sown", ("command", "/goal all beds are sown")),
@@ -223,3 +241,17 @@ def test_answers_are_also_read_from_the_text_for_the_model(home):
         session.tool("AskUserQuestion", QUESTIONS, f'{dismissed}- "When?"\n{listed}', failed=True)
     session.save()
     assert read().prompts() == ['> Which bed?\nThe "big" one\n\n> When?\nMay', "> When?\nJune"]
+
+
+def test_words_that_begin_like_a_built_in_are_kept_in_the_queue_and_at_an_approval(home):
+    session = ClaudeSession(home).user("/status", promptSource="typed")
+    session.user("/compact", promptSource="typed")
+    session.queue("enqueue", "/settings is slow").queue("remove").command("ls")
+    session.records[-1]["message"]["content"] += [{"type": "text", "text": "/compact view too"}]
+    session.save()
+    expected = [("queued", "/settings is slow"), ("feedback", "/compact view too")]
+    assert said(read()) == [("typed", "/status"), *expected]
+
+
+def test_a_built_in_that_otlp_names_is_dropped_whatever_its_arguments():
+    assert by_otlp("user_prompt", prompt="/rename The north bed", command_name="rename") == []

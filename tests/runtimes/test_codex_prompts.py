@@ -54,6 +54,10 @@ def prompts_of(session):
          ("typed", "Use it")),
         ("# Diff comments:\n\n## User Comment 1\nFile: a\nComment:\nToo long\n\n## My request:\n",
          ("typed", "Too long")),
+        ("# Diff comments:\n\n## Comment 1\nFile: a\nComment:\nToo long\n\n"
+         "## My request for Codex:\n\nFix it", ("typed", "Too long\n\nFix it")),
+        ("# Selected text:\n\na\n\n## My request:\nFile this:\n## My request:\nMore cats",
+         ("typed", "File this:\n## My request:\nMore cats")),
         ('<in-app-browser-context source="ui">\nurl\n</in-app-browser-context>\nWhy?',
          ("typed", "Why?")),
         ("[$ship](/skills/ship/SKILL.md) to staging", ("command", "/ship to staging")),
@@ -61,6 +65,12 @@ def prompts_of(session):
          "</send_user_message_question_reply>", ("answer", "> Now?\nYes")),
         *((text, ("typed", text)) for text in (
             "<task>Fix it</task>", "<heartbeat> is parsed wrongly", "$price is undefined",
+            "# Background:\nWe migrate to PG.\n## My request: write the plan",
+            "<bug_report>\nIt crashes\n</bug_report>\n## My request:\nFix it",
+            "# AGENTS.md instructions are out of date, rewrite them",
+            "<skill>\nshould be a valid tag", "<heartbeat>30</heartbeat> is too short",
+            "Message Type: ORDER\nis not parsed",
+            "Warning: The maximum number of unified exec processes is 60. Why?",
             "/tmp is full", "Why does the log say\n## My request for Codex:\nhere?",
         )),
         *((text, None) for text in (
@@ -198,3 +208,9 @@ def test_a_reviewers_work_counts_once_although_its_parents_file_repeats_it(home)
     got = read()
     assert got.of("command", "session_id") == got.of("token.usage", "session_id") == ["s2"]
     assert got.sessions["s2"].title == "Code review"
+
+
+def test_the_oldest_layout_keeps_a_prompt_that_resembles_context(home):
+    texts = ["# AGENTS.md instructions are out of date", "<bug_report>It crashes</bug_report>"]
+    session = CodexSession(home, layout="bare").prompt(texts[0]).reply().prompt(texts[1])
+    assert [text for _, text in prompts_of(session)] == texts

@@ -28,7 +28,7 @@ def user_text(record: Record) -> str:
     return "\n".join(filter(None, texts)) or ("[image]" if has_image else "")
 
 
-def request_of(record: Record, text: str) -> Request | None:
+def request_of(record: Record, text: str, *, is_command: bool | None = None) -> Request | None:
     """Return what a `user` record asks, unless its flags or its text show that it was injected."""
     if record.is_meta or record.prompt_source == "system":
         return None
@@ -38,12 +38,17 @@ def request_of(record: Record, text: str) -> Request | None:
     )
     if not is_from_a_person and not record.is_sidechain:
         return None
-    return request_in(text, was_typed=record.prompt_source == "typed")
+    was_typed = record.prompt_source == "typed"
+    # The releases that say what was typed also put tags around every command but /compact.
+    if was_typed and not text.startswith("/compact"):
+        is_command = False
+    return request_in(text, was_typed=was_typed, is_command=is_command)
 
 
 def words_beside_results(record: Record) -> str:
     """Return what a person typed while approving a call."""
-    requests = (request_of(record, block.text) for block in record.blocks() if block.text)
+    texts = (block.text for block in record.blocks() if block.text)
+    requests = (request_of(record, text, is_command=False) for text in texts)
     return "\n".join(request.text for request in requests if request)
 
 

@@ -122,7 +122,7 @@ class Transcript(Log[Record, State]):
         if record.subtype == "turn_duration":
             queue.record_removed(self)
         elif record.subtype == "local_command":
-            request = request_in(text_of(record.content))
+            request = request_in(text_of(record.content), is_command=True)
             if request and request.kind == "command":
                 self._own(record).prompt(record.key(), request.text, kind="command")
 

@@ -9,7 +9,7 @@ from ....core.model.decoding import Json, as_list, as_object, as_text, decode, t
 from ....core.model.ids import fingerprint
 from ...base.jsonl import Log, LogState
 from ...base.tools import tool_call
-from ..prompts import skill_loaded_by
+from ..prompts import skill_loaded_by, words_in
 from .calls import Calls
 from .echoes import Echoes
 from .items import TOLD_ELSEWHERE, command_in, record_command, record_tool_item
@@ -206,7 +206,17 @@ class Conversation(Log[Line, State]):
             if not state.context.directory:
                 place = _BARE_DIRECTORY.search("\n".join(payload.texts()))
                 self._place_in(place and (place[1] or place[2]))
-            self._unannounced(ev.PROMPT, payload.typed_text())
+            self._unannounced(ev.PROMPT, text := payload.typed_text())
+            if not text and not record.payload:
+                self._prompt_that_resembles_context("\n".join(payload.texts()))
+
+    def _prompt_that_resembles_context(self, text: str) -> None:
+        """Record a prompt that `typed_text` left out, in the layout where no event repeats it.
+
+        It takes no number, so that the keys of the later prompts stay as they were released.
+        """
+        if words_in(text):
+            self._message(ev.PROMPT, f"at {self.out.position}", text)
 
     def _task(self, payload: Payload, *, has_heading: bool = True) -> None:
         """A message from another agent. A real provider encrypts the words of a task."""
