@@ -3,7 +3,6 @@
 import sys
 from collections.abc import Sequence
 from datetime import datetime
-from pathlib import Path
 
 import click
 
@@ -11,7 +10,7 @@ from ..core.config.settings import load_config
 from ..core.errors import BeaconError
 from ..core.fs.layout import config_path
 from ..core.model.decoding import Json
-from ..core.model.finding import SEVERITIES, Finding, Severity, at_least
+from ..core.model.finding import SEVERITIES, Finding, Severity
 from ..core.model.text import one_line
 from ..core.model.to_agent_beacon import summary_value
 from ..handoff.lineage.chains import chains
@@ -19,17 +18,17 @@ from ..handoff.lineage.drawing import as_tree
 from ..store import reading
 from ..store.alerts import stored_alert, stored_alerts
 from .options import json_option, since_option
-from .output import say, say_json, say_table, warn, when
+from .output import say, say_json, say_table, when
 
-_SEVERITY = click.Choice(SEVERITIES, case_sensitive=False)
-_min_severity_option = click.option(
-    "--min-severity", type=_SEVERITY, default="info", help="Leave out what is less grave."
+SEVERITY = click.Choice(SEVERITIES, case_sensitive=False)
+min_severity_option = click.option(
+    "--min-severity", type=SEVERITY, default="info", help="Leave out what is less grave."
 )
 
 
 @click.group(invoke_without_command=True)
 @since_option
-@_min_severity_option
+@min_severity_option
 @json_option
 @click.pass_context
 def alerts(
@@ -70,31 +69,6 @@ def test_sinks() -> None:
     for sink, fault in outcomes:
         say(f"FAIL  {sink}: {fault}" if fault else f"ok    {sink}")
     sys.exit(1 if any(fault for _, fault in outcomes) else 0)
-
-
-@click.command()
-@click.option("--rules", type=click.Path(path_type=Path), help="Run these, not the installed ones.")
-@click.option("--session", metavar="ID", help="Only findings in sessions whose id holds this.")
-@_min_severity_option
-@click.option(
-    "--fail-on", type=_SEVERITY, help="Exit 1 if any finding is this grave, shown or not."
-)
-@json_option
-def scan(
-    rules: Path | None,
-    session: str | None,
-    min_severity: Severity,
-    fail_on: Severity | None,
-    as_json: bool,
-) -> None:
-    """Run rules over the whole store. Nothing is stored or sent."""
-    from ..service.scan import scan as run_scan
-
-    findings, warnings = run_scan(rules, session)
-    for warning in warnings:
-        warn(warning)
-    show_findings([each for each in findings if at_least(each.severity, min_severity)], as_json)
-    sys.exit(1 if fail_on and any(at_least(each.severity, fail_on) for each in findings) else 0)
 
 
 def show_alert(alert: Finding) -> None:

@@ -1,19 +1,20 @@
 """`beacon demo`."""
 
-import os
-
 import click
 
-from ..core.model.finding import SEVERITIES
-from ..handoff.export.briefing import Briefing
 from ..handoff.lineage.chains import chains
 from ..handoff.lineage.drawing import as_tree
 from ..service import run_round
-from ..service.demo import LINEAGE_SQL, SAMPLE_SESSION, sample_home
+from ..service.demo import (
+    LINEAGE_SQL,
+    SAMPLE_SESSION,
+    delete_sample_transcripts,
+    most_severe_alert,
+    sample_brief,
+    sample_home,
+)
 from ..store import reading
-from ..store.alerts import stored_alerts
 from ..store.queries import user_sql
-from ..sync.catalog import Catalog
 from .alerts import show_alert
 from .output import say, say_heading, say_table
 
@@ -40,18 +41,15 @@ def demo(dashboard: bool, no_open: bool) -> None:
         say_table(*user_sql.query(LINEAGE_SQL))
 
         _step("Claude Code read a secret, and Codex sent that file out. A rule spans the two.")
-        with reading() as database:
-            gravest = max(stored_alerts(database), key=lambda a: SEVERITIES.index(a.severity))
-        say(f"$ beacon alerts show {gravest.alert_id[:8]}")
-        show_alert(gravest)
+        alert = most_severe_alert()
+        say(f"$ beacon alerts show {alert.alert_id[:8]}")
+        show_alert(alert)
 
         _step("Claude Code deletes old transcripts. The brief for the next agent survives that.")
-        catalog = Catalog()
-        for source in catalog.sources()[catalog.resolve(SAMPLE_SESSION)]:
-            say(f"$ rm {source.path.replace(str(home), '~')}")
-            os.remove(source.path)
+        for path in delete_sample_transcripts(home):
+            say(f"$ rm ~/{path}")
         say(f"$ beacon handoff export {SAMPLE_SESSION} --to codex --carry distilled --print")
-        say(Briefing(Catalog(), SAMPLE_SESSION, target="codex_cli").brief("distilled").text)
+        say(sample_brief())
 
         if dashboard:
             from .dashboard import show_dashboard

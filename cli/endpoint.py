@@ -10,7 +10,7 @@ from ..runtimes.names import harness_name
 from ..runtimes.registry import BY_HARNESS, RUNTIMES
 from ..service.round import Round
 from ..sync.poll import Target
-from .lazy import LazyGroup
+from .lazy_group import LazyGroup
 from .options import json_option
 from .output import say, say_json, say_table, warn, when
 from .sync import run_sync, summary_of, sync_options
@@ -27,13 +27,13 @@ class _Endpoint(LazyGroup):
 
 _COMMANDS = {
     "doctor": "doctor:doctor",
-    "hooks": "install:hooks",
-    "import": "importing:import_log",
-    "install": "install:install",
-    "schedule": "schedule:schedule",
-    "serve": "serve:serve",
-    "uninstall": "install:uninstall",
-    "status": "doctor:status",
+    "hooks": "endpoint_install:hooks",
+    "import": "endpoint_import:import_log",
+    "install": "endpoint_install:install",
+    "schedule": "endpoint_schedule:schedule",
+    "serve": "endpoint_serve:serve_command",
+    "uninstall": "endpoint_install:uninstall",
+    "status": "endpoint_status:status",
 }
 
 

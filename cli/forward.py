@@ -4,10 +4,7 @@ import sys
 
 import click
 
-from ..core.config.destinations import Forward
 from ..core.config.settings import load_config
-from ..core.errors import BeaconError
-from ..core.fs.layout import config_path
 from ..service import forwarding
 from .options import json_option
 from .output import count, say, say_json, say_table, warn, when
@@ -21,7 +18,7 @@ def forward() -> None:
 @forward.command()
 def run() -> None:
     """Bring every destination up to date, however long that takes."""
-    faults = forwarding.forward_all(_configured(), wait=None)
+    faults = forwarding.forward_all(forwarding.require_destinations(), wait=None)
     for fault in faults:
         warn(fault, "error")
     sys.exit(1 if faults else 0)
@@ -47,13 +44,7 @@ def status(as_json: bool) -> None:
 @forward.command("test")
 def test_destinations() -> None:
     """Check that each destination can be reached. Nothing from the store is sent."""
-    faults = [(each.label, forwarding.probe(each)) for each in _configured()]
+    faults = [(each.label, forwarding.probe(each)) for each in forwarding.require_destinations()]
     for label, fault in faults:
         say(f"FAIL  {label}: {fault}" if fault else f"ok    {label}")
     sys.exit(1 if any(fault for _, fault in faults) else 0)
-
-
-def _configured() -> tuple[Forward, ...]:
-    if not (forwards := load_config().forward):
-        raise BeaconError(f"no destination is set up. Add [[forward]] to {config_path()}.")
-    return forwards

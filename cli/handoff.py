@@ -2,22 +2,22 @@
 
 import click
 
-from .lazy import LazyGroup
+from .lazy_group import LazyGroup
 
 _COMMANDS = {
-    "auto": "auto:auto",
-    "draft": "drafts:draft",
-    "estimate": "briefs:estimate",
-    "export": "briefs:export",
-    "history": "history:history",
-    "latest": "notes:latest",
-    "lineage": "lineage:lineage",
-    "list": "briefs:list_sessions",
-    "messages": "briefs:messages",
-    "prime": "notes:prime",
-    "projects": "notes:projects",
-    "resume": "launch:resume",
-    "save": "notes:save",
+    "auto": "handoff_auto:auto",
+    "draft": "handoff_draft:draft",
+    "estimate": "handoff_briefs:estimate",
+    "export": "handoff_briefs:export",
+    "history": "handoff_history:history",
+    "latest": "handoff_notes:latest",
+    "lineage": "handoff_lineage:lineage",
+    "list": "handoff_briefs:list_sessions",
+    "messages": "handoff_briefs:messages",
+    "prime": "handoff_notes:prime_command",
+    "projects": "handoff_notes:projects",
+    "resume": "run_and_resume:resume",
+    "save": "handoff_notes:save",
 }
 
 

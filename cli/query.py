@@ -8,13 +8,13 @@ import click
 
 from ..core.errors import BeaconError
 from ..core.fs.textfile import read_stdin
-from ..forward.fleet import queries as lake
+from ..service.query import query_to_parquet, run_query
 from ..store.file_copies import replacing_user_file
 from ..store.queries import user_sql
 from ..store.queries.schema_docs import public_schema
-from .formats import FORMATS, formatted
 from .options import as_utf8
 from .output import say, say_table
+from .query_formats import FORMATS, formatted
 
 _FILE = click.Path(dir_okay=False, path_type=Path)
 
@@ -53,9 +53,7 @@ def query(
     if trino is not None:
         if sql is None or format_name == "parquet":
             raise click.UsageError(f"--trino takes SQL, and answers as: {', '.join(FORMATS)}.")
-        from ..forward.fleet import trino as cluster
-
-        _write(cluster.query(trino, _statement(sql)), format_name, output)
+        _write(run_query(_statement(sql), trino_url=trino), format_name, output)
     elif snapshot:
         user_sql.snapshot(snapshot)
     elif sql is None:
@@ -74,13 +72,9 @@ def _answer(sql: str, format_name: str, output: Path | None, location: str | Non
     if format_name == "parquet":
         if not output:
             raise BeaconError("Parquet is not text. Name a file for it with --output FILE.")
-        if location is None:
-            user_sql.query_to_parquet(sql, output)
-        else:
-            lake.query_to_parquet(location, sql, output)
-        return
-    result = user_sql.query(sql) if location is None else lake.query(location, sql)
-    _write(result, format_name, output)
+        query_to_parquet(sql, output, location=location)
+    else:
+        _write(run_query(sql, location=location), format_name, output)
 
 
 def _write(result: user_sql.QueryResult, format_name: str, output: Path | None) -> None:

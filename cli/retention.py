@@ -8,10 +8,10 @@ import click
 
 from ..core.errors import BeaconError
 from ..core.model.times import parse_long_ago
-from ..service.retention import forget as forgetting
-from ..service.retention import prune as pruning
-from ..service.retention import redact as redacting
 from ..service.retention.external_copies import Copy
+from ..service.retention.forget import Chosen, choose_to_forget, forget
+from ..service.retention.prune import prune
+from ..service.retention.redact import redact
 from .options import converted, harness_option, json_option
 from .output import say, say_json, table_lines, warn, when
 
@@ -25,32 +25,22 @@ _HOLDERS = {
 }
 
 
-@click.command()
+@click.command("forget")
 @click.argument("ids", nargs=-1, metavar="[ID]...")
 @click.option("--project", metavar="DIR", help="Every session that began in this folder or below.")
 @click.option("--yes", "-y", is_flag=True, help="Do not ask.")
 @harness_option
 @json_option
-def forget(
+def forget_command(
     ids: tuple[str, ...], project: str | None, yes: bool, harness: str | None, as_json: bool
 ) -> None:
     """Remove sessions for good, with their subagents, alerts, briefs and notes."""
     if bool(ids) == (project is not None) or project == "":
         raise click.UsageError("Give session ids, or --project DIR.")
-    chosen = forgetting.choose(ids, project, harness)
-    projects = [] if harness else forgetting.noted_projects(project)
-    if project is not None and (unclear := forgetting.perhaps_in(project, harness)):
-        warn(
-            f"these stay, since their directory is redacted and may or may not be {project}. "
-            f"Forget them by id if it is: {' '.join(unclear)}"
-        )
-    if not chosen and not projects:
-        raise BeaconError(
-            f"no session began in {project} or below. `beacon handoff list` shows where each did."
-        )
+    chosen, projects = choose_to_forget(ids, project, harness, on_warning=warn)
     if not yes:
         _confirm(chosen, projects)
-    done = forgetting.forget(chosen, projects)
+    done = forget(chosen, projects)
     if as_json:
         say_json(done)
         return
@@ -63,7 +53,7 @@ def forget(
         say("To keep its new sessions out too, add the folder to [capture] exclude.")
 
 
-@click.command()
+@click.command("prune")
 @click.option(
     "--older-than",
     "before",
@@ -74,9 +64,9 @@ def forget(
 )
 @click.option("--dry-run", is_flag=True, help="Count, and change nothing.")
 @json_option
-def prune(before: datetime, dry_run: bool, as_json: bool) -> None:
+def prune_command(before: datetime, dry_run: bool, as_json: bool) -> None:
     """Remove the sessions that have been idle for longer than AGE. They are not synced back."""
-    done = pruning.prune(before, dry_run=dry_run)
+    done = prune(before, dry_run=dry_run)
     if as_json:
         say_json(done)
         return
@@ -88,11 +78,11 @@ def prune(before: datetime, dry_run: bool, as_json: bool) -> None:
         warn(warning)
 
 
-@click.command()
+@click.command("redact")
 @json_option
-def redact(as_json: bool) -> None:
+def redact_command(as_json: bool) -> None:
     """Apply today's patterns, and [capture] redact_patterns, to what is already stored."""
-    done = redacting.redact()
+    done = redact()
     if as_json:
         say_json(done)
         return
@@ -103,7 +93,7 @@ def redact(as_json: bool) -> None:
     _name(done.out_of_reach)
 
 
-def _confirm(chosen: Sequence[forgetting.Chosen], projects: Sequence[str]) -> None:
+def _confirm(chosen: Sequence[Chosen], projects: Sequence[str]) -> None:
     rows = [(c.session_id, c.harness, when(c.updated_at), c.title) for c in chosen[:_MAX_LISTED]]
     lines = [*table_lines(("SESSION", "RUNTIME", "UPDATED (UTC)", "TITLE"), rows, 60)]
     lines += [f"and {len(chosen) - len(rows):,} more"] * (len(chosen) > len(rows))

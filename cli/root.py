@@ -1,41 +1,42 @@
 """The top of the command tree, and the one place where errors become messages."""
 
 import gc
+import os
 import sys
 
 import click
 
 from ..core import log
 from ..core.errors import BeaconError, reason
-from .lazy import LazyGroup
+from .lazy_group import LazyGroup
 from .output import warn
 from .restart import restart_if_needed
 from .streams import flush_streams, prepare_streams
 
 _COMMANDS = {
     "alerts": "alerts:alerts",
-    "backup": "backups:backup",
+    "backup": "backup_and_restore:backup",
     "dashboard": "dashboard:dashboard",
     "demo": "demo:demo",
     "doctor": "doctor:doctor",
     "endpoint": "endpoint:endpoint",
     "fleet": "fleet:fleet",
-    "forget": "retention:forget",
+    "forget": "retention:forget_command",
     "forward": "forward:forward",
     "handoff": "handoff:handoff",
     "mcp": "mcp:mcp",
-    "prune": "retention:prune",
+    "prune": "retention:prune_command",
     "query": "query:query",
-    "redact": "retention:redact",
-    "restore": "backups:restore",
+    "redact": "retention:redact_command",
+    "restore": "backup_and_restore:restore_command",
     "rules": "rules:rules",
-    "run": "launch:run",
-    "scan": "alerts:scan",
-    "search": "search:search",
-    "status": "status:status",
+    "run": "run_and_resume:run",
+    "scan": "scan:scan",
+    "search": "search:search_command",
+    "status": "status:status_command",
     "sync": "sync:sync",
     "terminal": "terminal:terminal",
-    "usage": "usage:usage",
+    "usage": "usage:usage_command",
 }
 
 
@@ -49,6 +50,12 @@ _COMMANDS = {
 def beacon(verbose: bool) -> None:
     """Keep what your coding agents did, and follow work from one agent to the next."""
     if verbose:
+        from ..handoff.launch.private_variables import keep_private
+
+        # The log sets its variable for Beacon's reading processes. An agent gets that variable
+        # only if the user set it.
+        if os.environ.get(log.VARIABLE) != "debug":
+            keep_private(log.VARIABLE)
         log.start()
 
 

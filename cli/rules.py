@@ -6,11 +6,8 @@ from pathlib import Path
 
 import click
 
-from ..core.fs.layout import rules_folder
 from ..core.model.text import one_line
-from ..rules.cache import PACK
-from ..rules.fields import fields as rule_fields
-from ..rules.library import load_installed
+from ..rules.fields import fields
 from ..rules.lint import Verdict
 from ..service import rule_management
 from .options import json_option
@@ -26,21 +23,9 @@ def rules() -> None:
 @json_option
 def list_rules(as_json: bool) -> None:
     """List the built-in and the added rules."""
-    library = load_installed()
-    for warning in library.warnings:
+    rows, warnings = rule_management.installed_rules()
+    for warning in warnings:
         warn(warning)
-    rows = [
-        {
-            "id": each.rule.id,
-            "severity": each.rule.severity,
-            "status": each.rule.status,
-            "source": "built-in" if each.is_built_in else "added",
-            "enabled": each.enabled,
-            "title": each.rule.title,
-            "path": each.origin,
-        }
-        for each in library.rules.values()
-    ]
     if as_json:
         say_json(rows)
     else:
@@ -89,17 +74,15 @@ def disable(rule_ids: tuple[str, ...]) -> None:
 @click.argument("path", type=click.Path(path_type=Path), required=False)
 def lint(path: Path | None) -> None:
     """Check rules and run their tests. PATH defaults to ./rules, or else the installed ones."""
-    places = (Path("rules"), rules_folder(), PACK)
-    chosen = path or next(place for place in places if any(place.rglob("*.y*ml")))
-    sys.exit(0 if _show(rule_management.lint(chosen)) else 1)
+    sys.exit(0 if _show(rule_management.lint(path or rule_management.default_lint_path())) else 1)
 
 
-@rules.command()
+@rules.command("fields")
 @click.option("--markdown", is_flag=True, help="Print a Markdown table.")
 @json_option
-def fields(markdown: bool, as_json: bool) -> None:
+def list_fields(markdown: bool, as_json: bool) -> None:
     """List the fields that a rule can name."""
-    types = {f"e.{name}": field.type for name, field in sorted(rule_fields().items())}
+    types = {f"e.{name}": field.type for name, field in sorted(fields().items())}
     if as_json:
         say_json([{"name": name, "type": kind} for name, kind in types.items()])
     elif markdown:

@@ -8,13 +8,13 @@ import click
 from ..core.model.session_lookup import short_ids
 from ..core.model.text import one_line
 from ..store import reading
-from ..store.queries import search as searching
+from ..store.queries.search import search
 from ..store.sessions import session_titles
 from .options import as_utf8, converted, harness_option, json_option, since_option
 from .output import say, say_json, when
 
 
-@click.command()
+@click.command("search")
 @click.argument("text", callback=converted(as_utf8))
 @harness_option
 @click.option("--here", is_flag=True, help="Only sessions in this folder or below it.")
@@ -23,13 +23,13 @@ from .output import say, say_json, when
     "--limit", type=click.IntRange(0, 10**9), default=20, help="At most this many; 0 is all."
 )
 @json_option
-def search(
+def search_command(
     text: str, harness: str | None, here: bool, since: datetime | None, limit: int, as_json: bool
 ) -> None:
     """Find TEXT in prompts, messages, commands and paths, newest first."""
     folder = os.getcwd() if here else None
     with reading() as database:
-        matches = searching.search(
+        matches = search(
             database, text, harness=harness, directory=folder, since=since, limit=limit
         )
         short = short_ids(session_id for _, session_id in session_titles(database))

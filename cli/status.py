@@ -2,16 +2,16 @@
 
 import click
 
-from ..service import status as service
+from ..service.status import status
 from .options import json_option
 from .output import count, say, say_json, say_table, warn, when
 
 
-@click.command()
+@click.command("status")
 @json_option
-def status(as_json: bool) -> None:
+def status_command(as_json: bool) -> None:
     """Show what is captured, when each runtime last synced, and what is waiting."""
-    now = service.status()
+    now = status()
     if as_json:
         say_json(now)
         return

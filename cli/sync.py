@@ -29,7 +29,9 @@ def sync_options(command: F) -> F:
             metavar="DURATION",
             help="With --watch, also sync this often. Default: 1m.",
         ),
-        click.option("--watch", is_flag=True, help="Keep running, and sync each change."),
+        click.option(
+            "--watch", "keep_watching", is_flag=True, help="Keep running, and sync each change."
+        ),
         click.option(
             "--print",
             "to_stdout",
@@ -59,21 +61,21 @@ def run_sync(
     *,
     as_json: bool,
     to_stdout: bool,
-    watch: bool,
+    keep_watching: bool,
     interval: str | None,
 ) -> None:
     # Not a default to parse: compiling those patterns takes 2 ms of every sync.
     every = timedelta(minutes=1) if interval is None else parse_duration(interval)
     if every.total_seconds() < _SHORTEST_INTERVAL_SECONDS:
         raise BeaconError(f"--interval {interval} is too short. The shortest is 5s.")
-    if to_stdout and watch:
+    if to_stdout and keep_watching:
         raise BeaconError("--print reads everything once, so it cannot --watch. Drop one of them.")
     if to_stdout:
         sys.exit(_print_events(find_targets()))
-    if watch:
-        from ..service.watch import watch as rounds
+    if keep_watching:
+        from ..service.watch import watch
 
-        _report_rounds(rounds(find_targets, every), summarise if as_json else None)
+        _report_rounds(watch(find_targets, every), summarise if as_json else None)
     with _progress_bar() as on_progress:
         done = run_round(find_targets(), on_progress)
     _complain(done.warnings, done.problems)

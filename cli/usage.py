@@ -8,27 +8,27 @@ from ..core.model.cost_sources import common_source
 from ..core.model.event import TOKEN_COLUMNS
 from ..store import reading
 from ..store.database import Row
-from ..store.queries import usage as reports
+from ..store.queries.usage import GROUPINGS, Grouping, usage
 from .options import json_option, since_option
 from .output import count, dollars, say, say_json, say_table
 
 _COUNTS = ("sessions", *TOKEN_COLUMNS)
 
 
-@click.command()
+@click.command("usage")
 @click.option(
     "--by",
-    type=click.Choice(reports.GROUPINGS, case_sensitive=False),
+    type=click.Choice(GROUPINGS, case_sensitive=False),
     default="day",
     show_default=True,
     help="What each row is.",
 )
 @since_option
 @json_option
-def usage(by: reports.Grouping, since: datetime | None, as_json: bool) -> None:
+def usage_command(by: Grouping, since: datetime | None, as_json: bool) -> None:
     """Show tokens, their cost, and where that cost comes from."""
     with reading() as database:
-        rows = reports.usage(database, by, since)
+        rows = usage(database, by, since)
     if as_json:
         say_json(rows)
     elif rows:

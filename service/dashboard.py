@@ -14,6 +14,7 @@ from ..terminal.terminals import Terminals
 from ..web.app import create_app
 from ..web.auth import dashboard_token, new_ticket
 from .doctor import diagnose
+from .installed_hooks import hook_warnings
 
 _ADDRESS = "127.0.0.1"
 
@@ -22,7 +23,7 @@ _ADDRESS = "127.0.0.1"
 async def hosting(port: int, flag: str) -> AsyncGenerator[str]:
     """Gives the page's address."""
     terminals = Terminals()
-    app = create_app(dashboard_token(), diagnose, terminals)
+    app = create_app(dashboard_token(), diagnose, hook_warnings, terminals)
     async with AsyncExitStack() as stack:
         bound = stack.enter_context(listener(_ADDRESS, port, flag))
         stack.push_async_callback(terminals.close)

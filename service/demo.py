@@ -6,8 +6,13 @@ from collections.abc import Generator
 from contextlib import contextmanager
 from pathlib import Path
 
+from ..core.model.finding import SEVERITIES, Finding
+from ..handoff.export.briefing import Briefing
 from ..runtimes.environment import folders_of
 from ..runtimes.names import runtime_named
+from ..store import reading
+from ..store.alerts import stored_alerts
+from ..sync.catalog import Catalog
 
 LINEAGE_SQL = """\
 SELECT depth, harness, substr(session_id, 1, 8) AS session, prompts, commands, file_changes
@@ -30,3 +35,23 @@ def sample_home() -> Generator[Path]:
                 copy.parent.mkdir(parents=True, exist_ok=True)
                 shutil.copyfile(file, copy)
         yield Path(home)
+
+
+def most_severe_alert() -> Finding:
+    with reading() as database:
+        return max(stored_alerts(database), key=lambda alert: SEVERITIES.index(alert.severity))
+
+
+def delete_sample_transcripts(home: Path) -> list[Path]:
+    """Delete the sample session's files, as Claude Code would. Return their paths within `home`."""
+    catalog = Catalog()
+    files = [Path(source.path) for source in catalog.sources()[catalog.resolve(SAMPLE_SESSION)]]
+    # This comes first, so that nothing outside the scratch home can be deleted.
+    relative_paths = [file.relative_to(home) for file in files]
+    for file in files:
+        file.unlink()
+    return relative_paths
+
+
+def sample_brief() -> str:
+    return Briefing(Catalog(), SAMPLE_SESSION, target="codex_cli").brief("distilled").text

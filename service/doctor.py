@@ -18,7 +18,7 @@ from ..core.fs.locks import Busy
 from ..core.model.decoding import Json, as_object
 from ..core.model.times import now
 from ..deploy.capture import inspection
-from ..deploy.schedule import manage as schedules
+from ..deploy.schedule import manage
 from ..forward.sinks.outbox import waiting
 from ..ingest.pipeline import Pipeline
 from ..rules.library import load_installed
@@ -151,7 +151,7 @@ def _rules() -> Iterator[Check]:
 
 
 def _schedule() -> Iterator[Check]:
-    survey, install = schedules.status(), "beacon endpoint schedule install"
+    survey, install = manage.status(), "beacon endpoint schedule install"
     for job in survey.jobs:
         program, target = job.command.program, job.scope.name if job.scope else "all"
         action = f"{install} --harness {target}" if job.scope else install

@@ -9,8 +9,11 @@ from functools import cache
 
 import msgspec
 
+from ..core import log
 from ..core.config.destinations import Forward
+from ..core.config.settings import load_config
 from ..core.errors import BeaconError, reason
+from ..core.fs.layout import config_path
 from ..forward.checkpoints import load_checkpoint
 from ..store.stamp import Stamp
 
@@ -27,6 +30,13 @@ class DestinationStatus(msgspec.Struct):
     failing_since: datetime | None
     set_aside: int
     """Batches that it refused for good."""
+
+
+def require_destinations() -> tuple[Forward, ...]:
+    """Return the destinations in the config. It is an error to have none."""
+    if not (forwards := load_config().forward):
+        raise BeaconError(f"no destination is set up. Add [[forward]] to {config_path()}.")
+    return forwards
 
 
 def destination_statuses(forwards: Sequence[Forward]) -> list[DestinationStatus]:
@@ -81,6 +91,7 @@ def probe(forward: Forward) -> str | None:
         with closing(open_destination(forward)) as destination:
             destination.probe()
     except (Unavailable, Rejected, BeaconError, OSError) as error:
+        log.failure(f"the probe of a {forward.kind} destination failed", error)
         return reason(error)
     return None
 

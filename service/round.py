@@ -5,6 +5,7 @@ from pathlib import Path
 
 import msgspec
 
+from ..core import log
 from ..core.config.settings import Config, load_config
 from ..core.errors import BeaconError
 from ..core.fs.files import remove_abandoned
@@ -83,11 +84,13 @@ def run_round(
         if config.alerts.sinks or outbox_folder().exists():
             from ..forward.sinks.delivery import deliver
 
-            done.notices += deliver(config.alerts.sinks)
+            with log.timed("sending alerts"):
+                done.notices += deliver(config.alerts.sinks)
     if config.forward:
         from .forwarding import forward_all
 
-        done.notices += forward_all(config.forward, wait=forward_wait)
+        with log.timed("forwarding"):
+            done.notices += forward_all(config.forward, wait=forward_wait)
     return done
 
 
@@ -103,20 +106,27 @@ def _work(
     if is_another_store:
         notes = _Notes(epoch=writer.epoch())
     notices = _keep_forgotten(writer, is_another_store)
-    drained = drain(writer, config.capture)
-    done = Round(poll(targets, writer, config.capture, on_progress))
+    with log.timed("draining the spool"):
+        drained = drain(writer, config.capture)
+    with log.timed("polling the runtimes"):
+        done = Round(poll(targets, writer, config.capture, on_progress))
     done.notices = notices + drained.warnings
     done.spooled_events = drained.events_emitted
-    _update_prices(writer, notes, config)
-    _settle_copies(writer)
+    with log.timed("updating prices"):
+        _update_prices(writer, notes, config)
+    with log.timed("marking copied history"):
+        _settle_copies(writer)
     if pending_path().exists() and issued_briefs_folder().exists():
         from ..handoff.verify import verify_briefs
 
-        verify_briefs(writer)
+        with log.timed("verifying briefs"):
+            verify_briefs(writer)
         remove_old_briefs(config.handoff.retention_days)
-    done.followed = _follow_links(writer, notes, config, targets)
+    with log.timed("following links"):
+        done.followed = _follow_links(writer, notes, config, targets)
     if pending_path().exists():
-        _run_rules(writer, config, targets, done)
+        with log.timed("running the rules"):
+            _run_rules(writer, config, targets, done)
         save_state(notes_path, notes)
         pending_path().unlink()
     return done
@@ -131,6 +141,7 @@ def _keep_forgotten(writer: Writer, is_another_store: bool) -> list[str]:
         try:
             finish_forgetting(writer)
         except (BeaconError, OSError) as error:
+            log.failure("an interrupted forget could not be finished", error)
             return [f"the text of forgotten sessions may still be on disk: {error}"]
     return []
 

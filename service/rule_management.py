@@ -11,6 +11,7 @@ from ..core.fs.files import replace_file
 from ..core.fs.layout import rules_folder
 from ..core.model.event import Event
 from ..ingest.pipeline import Pipeline
+from ..rules.cache import PACK
 from ..rules.files import rule_files
 from ..rules.library import Installed, Library, load_installed, switch
 from ..rules.lint import Linter, Verdict
@@ -20,6 +21,30 @@ class Added(NamedTuple):
     verdicts: list[Verdict]
     rule_ids: list[str]
     """Empty if any rule failed: a pack goes in whole or not at all."""
+
+
+def installed_rules() -> tuple[list[dict[str, object]], list[str]]:
+    """Return a row for each built-in or added rule, and warnings about those that do not load."""
+    library = load_installed()
+    rows: list[dict[str, object]] = [
+        {
+            "id": each.rule.id,
+            "severity": each.rule.severity,
+            "status": each.rule.status,
+            "source": "built-in" if each.is_built_in else "added",
+            "enabled": each.enabled,
+            "title": each.rule.title,
+            "path": each.origin,
+        }
+        for each in library.rules.values()
+    ]
+    return rows, library.warnings
+
+
+def default_lint_path() -> Path:
+    """Return the first folder that holds rules: ./rules, the added rules, or the built-in ones."""
+    folders = (Path("rules"), rules_folder(), PACK)
+    return next(folder for folder in folders if any(folder.rglob("*.y*ml")))
 
 
 def lint(path: Path) -> Iterator[Verdict]:

@@ -11,7 +11,9 @@ from ..rules.library import Library, load_files, load_installed
 from ..store import reading
 
 
-def scan(rules: Path | None = None, session: str | None = None) -> tuple[list[Finding], list[str]]:
+def scan_store(
+    rules: Path | None = None, session: str | None = None
+) -> tuple[list[Finding], list[str]]:
     """The findings over the whole store, the gravest first, and warnings. Nothing is stored."""
     library = _load(rules) if rules else load_installed()
     with reading() as database:

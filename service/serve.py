@@ -6,10 +6,13 @@ import threading
 from collections.abc import Callable
 from contextlib import AsyncExitStack, suppress
 from datetime import datetime, timedelta
+from pathlib import Path
 
+from ..core import log
 from ..core.config.settings import load_config
 from ..core.errors import BeaconError, reason
 from ..core.fs import spool
+from ..core.fs.textfile import read_text
 from ..core.model.decoding import Json
 from ..core.model.times import iso, now
 from ..ingest.otlp.listening import until_signalled
@@ -41,6 +44,7 @@ class _Rounds(threading.Thread):
                 ):
                     self._note(outcome)
             except Exception as error:  # Receiving must go on, and the next round may do better.
+                log.failure("a round failed", error)
                 known = isinstance(error, BeaconError)
                 self._note(error if known else BeaconError(f"a round failed: {reason(error)}."))
                 self.stopping.wait(2)
@@ -50,8 +54,10 @@ class _Rounds(threading.Thread):
         if isinstance(outcome, Round) and outcome.events_emitted:
             self._last_commit = now()
         # The log is often on the very disk that is full, and rounds must outlast that.
-        with suppress(OSError):
+        try:
             self._on_round(outcome)
+        except OSError as error:
+            log.failure("a round could not be reported", error)
 
     def health(self) -> Json:
         waiting, counted = spool.entries(), totals()
@@ -65,6 +71,14 @@ class _Rounds(threading.Thread):
             "malformed_records": counted.malformed_records,
             "set_aside": counted.set_aside,
         }
+
+
+def receiver_token(token_file: Path | None) -> str | None:
+    """Return the bearer token that senders must give, from the file or else the environment."""
+    token = read_text(token_file) if token_file else os.environ.get("BEACON_OTLP_TOKEN", "")
+    if token_file and not token.strip():
+        raise BeaconError(f"{token_file} is empty. Write the token in it, or drop --token-file.")
+    return token.strip() or None
 
 
 def serve(
@@ -89,7 +103,9 @@ def serve(
                         hosting(dashboard_port, "--dashboard-port")
                     )
             except BeaconError as error:
-                on_round(error)  # Capture matters more than its page.
+                # Capture goes on even if the dashboard cannot start.
+                log.failure("the dashboard could not start", error)
+                on_round(error)
             rounds.start()
             on_ready(bound, url)
             await stop.wait()

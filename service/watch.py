@@ -7,6 +7,7 @@ from threading import Event
 
 import watchfiles
 
+from ..core import log
 from ..core.errors import BeaconError, reason
 from ..core.fs.atomic import make_private
 from ..core.fs.layout import spool_folder
@@ -35,8 +36,10 @@ def watch(
                 outcome = run_round(find_targets(), forward_wait=0)
                 pause = interval.total_seconds()
             except BeaconError as error:
+                log.failure("a round failed", error)
                 outcome, pause = error, _RETRY_SECONDS
             except OSError as error:
+                log.failure("a round failed", error)
                 fault = f"{error.filename or 'a round failed'}: {reason(error)}."
                 outcome, pause = BeaconError(fault), _RETRY_SECONDS
             due = time.monotonic() + pause
@@ -73,7 +76,9 @@ def _ticks(find_targets: Callable[[], Sequence[Target]]) -> Iterator[bool]:
                 if roots() != watched:
                     break
             continue
-        except (OSError, RuntimeError):
-            pass  # A folder went away, or the system has no watches left: the interval remains.
+        except (OSError, RuntimeError) as error:
+            # A folder was removed, or the system has no watches left. Rounds still run at the
+            # interval.
+            log.failure("the folders cannot be watched", error)
         time.sleep(_LOOK_AROUND_MS / 1000)
         yield False

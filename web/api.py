@@ -1,7 +1,6 @@
 """The JSON routes."""
 
 import shlex
-from typing import Literal
 
 import msgspec
 from starlette.concurrency import run_in_threadpool
@@ -13,10 +12,8 @@ from ..core.config.table import Table
 from ..core.model.finding import Severity
 from ..core.model.times import parse_moment
 from ..core.model.to_agent_beacon import to_agent_beacon
-from ..handoff.delivery.arm import arm
-from ..handoff.export.brief_files import save
 from ..handoff.export.briefing import Briefing
-from ..handoff.export.issued_briefs import record
+from ..handoff.export.exporter import Delivery, HookCheck, export_brief
 from ..handoff.launch.binaries import Finder
 from ..handoff.lineage.chains import chains
 from ..runtimes.launchers import LAUNCHERS
@@ -36,7 +33,7 @@ class Choice(Table, frozen=True):
     carry: Carry | None = None
     fork: int | None = None
     fork_message: int | None = None
-    deliver: Literal["file", "hook"] = "file"
+    deliver: Delivery = "file"
 
 
 class _Floor(Table, frozen=True):
@@ -126,19 +123,19 @@ async def hand_off(request: Request) -> Response:
 
 def _hand_off(request: Request, choice: Choice) -> Response:
     briefing = _briefing(request, choice)
-    brief = briefing.brief(choice.carry)
-    if choice.deliver == "hook":
-        path = arm(briefing, brief)
-    else:
-        path = save(brief, briefing.entry)
-        record(briefing, brief, "file", path)
-    told = {
-        "path": path,
-        "brief_id": brief.id,
-        "from": briefing.history.origin,
-        "notes": brief.notes,
-    }
-    return as_json(told | {"carry": brief.carry, "lane": choice.deliver})
+    check_hooks: HookCheck = request.app.state.check_hooks
+    brief, path, warnings = export_brief(briefing, choice.carry, choice.deliver, check_hooks)
+    return as_json(
+        {
+            "path": path,
+            "brief_id": brief.id,
+            "from": briefing.history.origin,
+            "notes": brief.notes,
+            "carry": brief.carry,
+            "lane": choice.deliver,
+            "warnings": warnings,
+        }
+    )
 
 
 def _briefing(request: Request, choice: Choice) -> Briefing:

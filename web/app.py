@@ -11,8 +11,10 @@ from starlette.routing import Mount, Route, WebSocketRoute
 from starlette.staticfiles import StaticFiles
 from starlette.types import ASGIApp
 
+from ..core import log
 from ..core.errors import BeaconError
 from ..core.fs.locks import Busy
+from ..handoff.export.exporter import HookCheck
 from ..terminal.terminals import Terminals, TooMany
 from . import api, pages, terminal_frame, terminal_routes, websocket, workspace
 from .auth import Guard
@@ -21,7 +23,9 @@ from .rendering import as_json, page
 _STATUSES: dict[type, int] = {Busy: 503, TooMany: 429}
 
 
-def create_app(token: str, diagnose: Callable[[], object], terminals: Terminals) -> ASGIApp:
+def create_app(
+    token: str, diagnose: Callable[[], object], check_hooks: HookCheck, terminals: Terminals
+) -> ASGIApp:
     """`diagnose` is `doctor`, which lies on a floor above this one."""
 
     def health(_: Request) -> Response:
@@ -67,6 +71,7 @@ def create_app(token: str, diagnose: Callable[[], object], terminals: Terminals)
         exception_handlers={BeaconError: _explain, HTTPException: _explain},
     )
     app.state.terminals = terminals
+    app.state.check_hooks = check_hooks
     return Guard(app, token)
 
 
@@ -75,6 +80,7 @@ def _explain(request: Request, error: Exception) -> Response:
         status, message = error.status_code, error.detail
     else:
         status, message = _STATUSES.get(type(error), 400), str(error)
+        log.failure(f"a request failed with status {status}", error)
     if request.url.path.startswith(("/api/", "/ws/")):
         response = as_json({"error": message}, status)
     else:

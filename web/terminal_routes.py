@@ -14,6 +14,7 @@ from ..core.config.table import Table
 from ..core.errors import BeaconError
 from ..core.fs.layout import config_path
 from ..handoff.launch.plan import Launch, plain_plan
+from ..handoff.launch.private_variables import private_variables
 from ..handoff.launch.terminal_programs import agent_program, installer
 from ..handoff.launch.terminal_sessions import sessions_held
 from ..runtimes.names import target_named
@@ -144,5 +145,6 @@ async def _started(terminals: Terminals, prepare: Callable[[], Prepared], size: 
 
 
 def _environment() -> dict[str, str]:
-    inherited = {name: value for name, value in os.environ.items() if name not in _NOT_INHERITED}
+    left_out = {*_NOT_INHERITED, *private_variables()}
+    inherited = {name: value for name, value in os.environ.items() if name not in left_out}
     return {"LANG": "C.UTF-8"} | inherited | {"TERM": "xterm-256color", "COLORTERM": "truecolor"}

@@ -6,7 +6,8 @@ from ...core.errors import BeaconError
 from ...core.fs.layout import store_path
 from ...core.model.event import Event, Session, SessionKey
 from ...core.model.times import as_utc
-from ...ingest.pipeline import Pipeline, link_from
+from ...ingest.links import link_from
+from ...ingest.pipeline import Pipeline
 from ...runtimes.base.reader import Progress
 from ...runtimes.registry import BY_HARNESS
 from ...store import reading

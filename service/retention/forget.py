@@ -1,6 +1,6 @@
 """Forgetting sessions for good."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Sequence
 from datetime import datetime
 
 import msgspec
@@ -8,12 +8,12 @@ import msgspec
 from ...core.config.settings import Capture, load_config
 from ...core.errors import BeaconError
 from ...core.fs.folders import is_within, spellings
-from ...core.model.event import SessionKey
+from ...core.model.event import REDACTED, SessionKey
 from ...core.model.session_lookup import matching, require_one
 from ...handoff.notes.projects import all_projects
 from ...handoff.notes.storage import remove_notes
 from ...ingest.pipeline import Pipeline
-from ...ingest.redaction import REDACTED, Redactor
+from ...ingest.redaction import Redactor
 from ...store import reading
 from ...store.delete import delete_forgotten
 from ...store.forgotten import Forgotten
@@ -44,6 +44,24 @@ class Forgetting(msgspec.Struct):
     notes: int = 0
     queued_alerts: int = 0
     out_of_reach: list[Copy] = []
+
+
+def choose_to_forget(
+    ids: Sequence[str], project: str | None, harness: str | None, on_warning: Callable[[str], None]
+) -> tuple[list[Chosen], list[str]]:
+    """Return the sessions to forget, and the names of the projects whose notes go with them."""
+    sessions = choose(ids, project, harness)
+    projects = [] if harness else _projects_with_notes(project)
+    if project is not None and (unclear := _sessions_possibly_in(project, harness)):
+        on_warning(
+            f"these stay, since their directory is redacted and may or may not be {project}. "
+            f"Forget them by id if it is: {' '.join(unclear)}"
+        )
+    if not sessions and not projects:
+        raise BeaconError(
+            f"no session began in {project} or below. `beacon handoff list` shows where each did."
+        )
+    return sessions, projects
 
 
 def choose(ids: Sequence[str], project: str | None, harness: str | None) -> list[Chosen]:
@@ -82,7 +100,7 @@ def choose(ids: Sequence[str], project: str | None, harness: str | None) -> list
     ]
 
 
-def perhaps_in(project: str, harness: str | None) -> list[str]:
+def _sessions_possibly_in(project: str, harness: str | None) -> list[str]:
     """The ids of sessions whose directory is redacted, could be in it, and has no other record."""
     folders = {*map(Redactor.configured().redact, spellings(project))} - spellings(project)
     if not folders:
@@ -96,7 +114,7 @@ def perhaps_in(project: str, harness: str | None) -> list[str]:
     )
 
 
-def noted_projects(project: str | None) -> list[str]:
+def _projects_with_notes(project: str | None) -> list[str]:
     """The names of the projects in that folder that have notes."""
     folders = spellings(project) if project is not None else ()
     return [each.name for each in all_projects() if is_within(each.root, folders)]

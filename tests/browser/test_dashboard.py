@@ -32,6 +32,8 @@ def test_from_a_search_to_a_forked_brief_on_disk(home, site, page):
     brief = Path(page.get_by_role("status").inner_text().removeprefix("Written to ")).read_text()
     assert "Round the cart to cents." in brief
     assert "Now the refunds." not in brief
+    page.get_by_role("button", name="Arm the hook").click()
+    expect(page.get_by_role("status")).to_contain_text("hooks are not installed")
 
 
 def test_an_alert_leads_to_its_chain(home, site, page):

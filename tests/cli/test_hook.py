@@ -54,5 +54,6 @@ def test_input_that_is_never_closed_is_kept_and_not_waited_for(home):
 def test_the_hook_loads_only_the_spool_and_built_in_modules():
     code = "import sys; s = {*sys.modules}; import beacon.cli.hook; print(*{*sys.modules} - s)"
     loaded = set(subprocess.check_output([sys.executable, "-c", code], text=True).split())
-    packages = {"beacon", "beacon.cli", "beacon.core"}
-    assert loaded - packages - {"select", "time"} == {"beacon.cli.hook", "beacon.core.fs.spool"}
+    packages = {"beacon", "beacon.cli", "beacon.core", "beacon.core.fs"}
+    own = {"beacon.cli.hook", *(f"beacon.core.fs.{name}" for name in ("spool", "layout", "atomic"))}
+    assert loaded - packages - {"select", "time", "__future__"} == own

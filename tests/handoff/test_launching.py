@@ -11,7 +11,7 @@ from pathlib import Path
 import pytest
 from click.testing import CliRunner
 
-from beacon.cli.launch import resume, run
+from beacon.cli.run_and_resume import resume, run
 from beacon.handoff.launch.foreground import run_in_foreground
 from beacon.handoff.launch.plan import reopening_plan
 from beacon.runtimes.launchers import LAUNCHER_OF

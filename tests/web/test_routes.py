@@ -127,3 +127,14 @@ def test_the_page_says_who_holds_the_store_and_recovers(home, dashboard):
         waiting = dashboard.ask("/")
     assert (waiting.status, f"process {pid}" in waiting.text) == (503, True)
     assert "Round the cart" in dashboard.ask("/").text
+
+
+def test_arming_a_brief_warns_as_the_command_does_until_the_hooks_are_installed(home, dashboard):
+    lay_history(home)
+    choice = {"to": "claude", "deliver": "hook"}
+    (warning,) = dashboard.json(f"{SESSION}/handoff", choice)["warnings"]
+    assert "hooks are not installed" in warning
+    command = ("handoff", "export", "reads-a", "--to", "claude", "--deliver", "hook")
+    assert warning in home.run(*command).stderr
+    home.run("endpoint", "hooks", "install", "--harness", "claude")
+    assert dashboard.json(f"{SESSION}/handoff", choice)["warnings"] == []

@@ -60,7 +60,9 @@ async function price() {
 async function deliver(lane) {
   const { to, carry, fork } = chosen();
   const done = await send("POST", route("handoff"), { to, carry, fork: fork ? Number(fork) : null, deliver: lane });
-  tell(lane === "hook" ? "Armed. The next session in this project starts with it." : `Written to ${done.path}`);
+  if (lane !== "hook") tell(`Written to ${done.path}`);
+  else if (done.warnings.length) tell(["Armed.", ...done.warnings.map((text) => `Warning: ${text}`)].join("\n"));
+  else tell("Armed. The next session in this project starts with it.");
 }
 
 async function launchHere(choice) {

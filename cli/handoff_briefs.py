@@ -2,7 +2,7 @@
 
 import sys
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 import click
 from msgspec import to_builtins
@@ -87,7 +87,7 @@ def export(
     to_stdout: bool,
     output_dir: Path | None,
     in_project: bool,
-    deliver: str,
+    deliver: Literal["file", "hook"],
     as_json: bool,
     **which: Any,
 ) -> None:
@@ -95,26 +95,22 @@ def export(
 
     ID is a session's id, a unique prefix of six or more characters, or "latest".
     """
-    from ..handoff.delivery.arm import arm
-    from ..handoff.export.brief_files import save, save_in_project
     from ..handoff.export.briefing import Briefing
-    from ..handoff.export.issued_briefs import record
+    from ..handoff.export.exporter import export_brief
 
     if in_project and output_dir:
         raise click.UsageError("Give --in-project or --output-dir, not both.")
     if deliver == "hook" and (to_stdout or in_project or output_dir):
         raise click.UsageError("--deliver hook takes no --print, --in-project or --output-dir.")
     briefing = Briefing(**which)
-    brief, entry, path = briefing.brief(carry), briefing.entry, None
-    if deliver == "hook":
-        path = arm(briefing, brief)
-        _warn_unless_hooked(briefing.target)
-    elif in_project and not to_stdout:
-        path = save_in_project(brief, entry.directory, briefing.config.handoff.file_name)
-    elif not to_stdout:
-        path = save(brief, entry, output_dir)
-    if path and deliver == "file":
-        record(briefing, brief, "file", path)
+    if to_stdout:
+        brief, path, warnings = briefing.brief(carry), None, ()
+    else:
+        brief, path, warnings = export_brief(
+            briefing, carry, deliver, _hook_warnings, in_project=in_project, output_dir=output_dir
+        )
+    for warning in warnings:
+        warn(warning)
     for note in brief.notes:
         warn(note, "note")
     if as_json:
@@ -122,7 +118,7 @@ def export(
             ({"path": str(path)} if path else {"brief": brief.text})
             | {
                 "from": briefing.history.origin,
-                "session": to_builtins(entry),
+                "session": to_builtins(briefing.entry),
                 "brief_id": brief.id,
                 "target": briefing.target,
                 "carry": brief.carry,
@@ -134,18 +130,11 @@ def export(
         sys.stdout.write(f"{path}\n" if path else brief.text)
 
 
-def _warn_unless_hooked(harness: str | None) -> None:
-    from ..deploy.capture.inspection import inspect
+def _hook_warnings(harness: str | None) -> list[str]:
+    # The installers are slow to import, and only --deliver hook needs them.
+    from ..service.installed_hooks import hook_warnings
 
-    parts = inspect("user") + inspect("project")
-    found = [p for p in parts if (p.harness, p.kind) == (harness, "hooks") and p.state != "absent"]
-    if not found:
-        warn(
-            f"Beacon's hooks are not installed for {harness}, so nothing will deliver this brief. "
-            "Run `beacon endpoint install` before you start the session."
-        )
-    elif all(part.detail for part in found):
-        warn(f"the hooks in {found[0].path} may not deliver this brief: {found[0].detail}")
+    return hook_warnings(harness)
 
 
 @click.command()

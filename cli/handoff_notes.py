@@ -6,15 +6,10 @@ from pathlib import Path
 
 import click
 
-from ..core.errors import BeaconError
-from ..core.fs.textfile import read_text
-from ..core.model.event import SessionKey
 from ..core.model.text import printable
-from ..handoff.notes.draft import Draft
-from ..handoff.notes.priming import prime as priming_text
-from ..handoff.notes.projects import all_projects, find_project
-from ..handoff.notes.storage import require_valid, save_note
-from ..sync.catalog import Catalog
+from ..handoff.notes.priming import prime
+from ..handoff.notes.projects import find_project
+from ..service.notes import projects_with_notes, save_draft_file
 from .options import json_option, session_harness_option
 from .output import say, say_json, say_table, warn
 
@@ -39,19 +34,17 @@ def save(
     harness: str | None,
 ) -> None:
     """Check, redact and keep a handoff that an agent drafted, and print its path."""
-    text = read_text(file, 64 * 1024)
-    require_valid(text, file)
-    source = _session_named(session, harness) if session else None
-    say(str(save_note(Draft(text), slug, project=project, key=key, cutoff=cutoff, session=source)))
-
-
-def _session_named(wanted: str, harness: str | None) -> SessionKey | None:
-    try:
-        return Catalog().resolve(wanted, harness)
-    except BeaconError as error:
-        # A note is worth more than its link.
-        warn(f"{error} The note is saved without a link to it.")
-        return None
+    path = save_draft_file(
+        file,
+        slug,
+        project=project,
+        key=key,
+        cutoff=cutoff,
+        session=session,
+        harness=harness,
+        on_warning=warn,
+    )
+    say(str(path))
 
 
 @click.command()
@@ -65,16 +58,7 @@ def latest(project: str | None) -> None:
 @json_option
 def projects(as_json: bool) -> None:
     """List the projects that have handoffs."""
-    rows = [
-        {
-            "project": each.name,
-            "title": Draft(read_text(path)).title,
-            "root": each.root,
-            "latest": path,
-        }
-        for each in all_projects()
-        if (path := each.latest())
-    ]
+    rows = projects_with_notes()
     if as_json:
         say_json(rows)
     elif rows:
@@ -85,12 +69,12 @@ def projects(as_json: bool) -> None:
         say("No project has a handoff yet.")
 
 
-@click.command()
+@click.command("prime")
 @click.argument("project", required=False)
 @click.option("--session", metavar="ID", help="The session that takes it up, with --harness.")
 @session_harness_option
-def prime(project: str | None, session: str | None, harness: str | None) -> None:
+def prime_command(project: str | None, session: str | None, harness: str | None) -> None:
     """Print a project's newest handoff, its decisions, and whatever was said after it."""
     if session and not harness:
         raise click.UsageError("--session needs --harness.")
-    sys.stdout.write(printable(priming_text(find_project(project), os.getcwd(), harness, session)))
+    sys.stdout.write(printable(prime(find_project(project), os.getcwd(), harness, session)))

@@ -7,7 +7,7 @@ from datetime import datetime
 import click
 
 from ..core.model.times import iso, parse_duration
-from ..deploy.schedule import manage as schedules
+from ..deploy.schedule import manage
 from ..deploy.schedule.job import Installed, Scope, format_interval
 from ..runtimes.base.spec import Runtime
 from ..runtimes.names import runtime_named
@@ -41,9 +41,9 @@ def install(harness: str | None, every: str, scheduler: str, only_print: bool) -
     """Schedule a sync, or change the schedule that it has."""
     scope, interval = _scope(harness), parse_duration(every)
     if only_print:
-        print(schedules.preview(scope, interval, scheduler), end="")
+        print(manage.preview(scope, interval, scheduler), end="")
         return
-    done = schedules.install(scope, interval, scheduler)
+    done = manage.install(scope, interval, scheduler)
     verb = "Scheduled" if done.changed else "Already scheduled"
     say(f"{verb}: {_title(scope)}, every {format_interval(interval)}, with {done.scheduler}.")
     for other in done.also_under:
@@ -60,7 +60,7 @@ def install(harness: str | None, every: str, scheduler: str, only_print: bool) -
 @json_option
 def status(harness: str | None, scheduler: str, as_json: bool) -> None:
     """Show what is scheduled, and when sync last succeeded."""
-    found = schedules.status(_scope(harness), scheduler)
+    found = manage.status(_scope(harness), scheduler)
     if as_json:
         jobs = [_as_json(job, found.last_synced(job)) for job in found.jobs]
         say_json({"schedules": jobs, "problems": found.problems})
@@ -77,7 +77,7 @@ def status(harness: str | None, scheduler: str, as_json: bool) -> None:
 @click.option("--print", "only_print", is_flag=True, help="Show what would be removed, and stop.")
 def uninstall(harness: str | None, scheduler: str, only_print: bool) -> None:
     """Remove Beacon's schedules. The store stays."""
-    found = (schedules.status if only_print else schedules.uninstall)(_scope(harness), scheduler)
+    found = (manage.status if only_print else manage.uninstall)(_scope(harness), scheduler)
     for job in found.jobs:
         say(f"{'Would remove' if only_print else 'Removed'}: {_summary(job)}.")
     if not found.jobs and not found.problems:

@@ -1,20 +1,17 @@
 """`beacon endpoint serve`."""
 
-import os
 import sys
 from pathlib import Path
 
 import click
 
-from ..core.errors import BeaconError
-from ..core.fs.textfile import read_text
 from .output import say
 from .sync import Complaints
 
 _PORT = click.IntRange(0, 65_535)
 
 
-@click.command()
+@click.command("serve")
 @click.option("--otlp-grpc-port", type=_PORT, default=4317, show_default=True, help="0 picks one.")
 @click.option("--otlp-http-port", type=_PORT, default=4318, show_default=True, help="0 picks one.")
 @click.option("--host", default="127.0.0.1", help="The address. Any but loopback needs a token.")
@@ -26,7 +23,7 @@ _PORT = click.IntRange(0, 65_535)
 @click.option("--no-sync", is_flag=True, help="Do not poll the runtimes' own stores.")
 @click.option("--dashboard-port", type=_PORT, default=8765, show_default=True, help="0 picks one.")
 @click.option("--no-dashboard", is_flag=True, help="Do not host the dashboard.")
-def serve(
+def serve_command(
     otlp_grpc_port: int,
     otlp_http_port: int,
     host: str,
@@ -37,11 +34,9 @@ def serve(
 ) -> None:
     """Receive OTLP and hooks, watch the runtimes' stores, and deliver alerts, until stopped."""
     from ..ingest.otlp.server import Listening
-    from ..service import serve as service
+    from ..service.serve import receiver_token, serve
 
-    token = read_text(token_file) if token_file else os.environ.get("BEACON_OTLP_TOKEN", "")
-    if token_file and not token.strip():
-        raise BeaconError(f"{token_file} is empty. Write the token in it, or drop --token-file.")
+    token = receiver_token(token_file)
 
     def announce(bound: Listening, url: str | None) -> None:
         say(f"OTLP on {bound.host}: gRPC port {bound.grpc_port}, HTTP port {bound.http_port}")
@@ -50,8 +45,8 @@ def serve(
             say(f"Dashboard on {url}; `beacon dashboard` signs you in.")
         sys.stdout.flush()
 
-    listening = Listening(host, otlp_grpc_port, otlp_http_port, token.strip() or None)
-    service.serve(
+    listening = Listening(host, otlp_grpc_port, otlp_http_port, token)
+    serve(
         listening,
         announce,
         Complaints().tell,

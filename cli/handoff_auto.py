@@ -2,9 +2,8 @@
 
 import click
 
-from ..handoff.auto.find_session import directory_of, sessions_meant
 from ..handoff.auto.session import AutoStatus
-from ..sync.catalog import Catalog
+from ..service.auto_handoff import auto_handoff_status, save_handoff_now, unblock_tools
 from .options import json_option
 from .output import say, say_json
 
@@ -25,7 +24,7 @@ def auto() -> None:
 @json_option
 def status(session: str | None, as_json: bool) -> None:
     """Show how full the context is, what has been saved, and whether tools are blocked."""
-    found = sessions_meant(Catalog(), session)[0].status()
+    found = auto_handoff_status(session)
     if as_json:
         say_json(found)
         return
@@ -38,22 +37,17 @@ def status(session: str | None, as_json: bool) -> None:
 @_session_option
 def now(session: str | None) -> None:
     """Save a handoff now. Nothing is blocked."""
-    catalog = Catalog()
-    meant = sessions_meant(catalog, session)[0]
-    window = meant.save_now(directory_of(catalog, meant))
-    say(f"Saved a handoff of {meant.id} in {window.note}")
-    say(f"To pick it up in a new session: {window.pickup}")
+    saved = save_handoff_now(session)
+    say(f"Saved a handoff of {saved.session_id} in {saved.note_path}")
+    say(f"To pick it up in a new session: {saved.pickup_command}")
 
 
 @auto.command()
 @_session_option
 def unblock(session: str | None) -> None:
     """Give a session its tools back, until its context has been emptied and fills again."""
-    meant = sessions_meant(Catalog(), session)
-    stuck = (each for each in meant if (s := each.status()).blocked or s.state == "writing")
-    chosen = next(stuck, meant[0]) if len(meant) > 1 else meant[0]
-    chosen.unblock()
-    say(f"The tools of {chosen.id} are not blocked, and stay so for this context window.")
+    session_id = unblock_tools(session)
+    say(f"The tools of {session_id} are not blocked, and stay so for this context window.")
 
 
 def _described(found: AutoStatus) -> dict[str, str | None]:

@@ -1,6 +1,5 @@
 """`beacon handoff resume` and `beacon run`."""
 
-import os
 import shlex
 import sys
 from pathlib import Path
@@ -13,10 +12,9 @@ from ..core.config.settings import Carry
 from ..core.errors import BeaconError
 from ..core.model.text import one_line, printable
 from ..handoff.export.briefing import Briefing
-from ..handoff.git import project_root
-from ..handoff.launch.plan import Launch, LaunchPlan, plain_plan, reopening_plan
+from ..handoff.launch.plan import Launch, LaunchPlan
 from ..runtimes.names import target_named
-from ..runtimes.registry import BY_HARNESS
+from ..service.launch import plan_run, recent_sessions
 from ..sync.catalog import Catalog, Entry
 from .options import converted, json_option
 from .output import say_json, warn, when
@@ -27,9 +25,8 @@ from .session_options import (
     from_time_option,
     with_catalog,
 )
-from .starting import attach_option, start
+from .start_agent import attach_option, start
 
-_MAX_TO_PICK_FROM = 15
 _print_option = click.option(
     "--print", "only_show", is_flag=True, help="Show the plan. Write, record and start nothing."
 )
@@ -131,18 +128,9 @@ def run(
     shapes_a_brief = carry or which["from_message"] is not None or which["from_time"]
     if shapes_a_brief and not continue_from:
         raise click.UsageError("--carry, --from-message and --from-time need --continue-from.")
-    launch, target = None, which["target"]
-    if continue_from:
-        briefing = Briefing(wanted=continue_from, **which)
-        launch = Launch(briefing, new=briefing.entry.harness == target, carry=carry, extra=extra)
-    elif reopen and target in BY_HARNESS:
-        launch = Launch(Briefing(wanted=reopen, **which | {"harness": target}), extra=extra)
-        if launch.plan.mode != "native":
-            raise BeaconError(f"cannot reopen {reopen}: {launch.plan.why}. Use --continue-from.")
-    if launch:
-        plan = launch.plan
-    else:
-        plan = reopening_plan(target, reopen, extra) if reopen else plain_plan(target, extra)
+    plan, launch = plan_run(
+        continue_from=continue_from, reopen=reopen, carry=carry, extra=extra, **which
+    )
     _show(plan, only_show, as_json)
     if not only_show:
         if launch:
@@ -177,12 +165,7 @@ def _consents() -> bool:
 def _pick(catalog: Catalog, harness: str | None) -> Entry:
     if not sys.stdin.isatty():
         raise BeaconError('name a session, or "latest". `beacon handoff list` shows them.')
-    project = project_root(Path(os.getcwd()))
-    entries = catalog.entries(
-        harness=harness, folders=[str(project)], archived=True, limit=_MAX_TO_PICK_FROM
-    )
-    if not entries:
-        raise BeaconError(f"no session began in {project}. `beacon handoff list` shows the others.")
+    entries = recent_sessions(catalog, harness)
     for number, entry in enumerate(entries, 1):
         title = one_line(entry.title or entry.id, 60)
         click.echo(

@@ -24,14 +24,14 @@ def backup(file: Path, as_json: bool) -> None:
         say(f"Backed up {events:,} event(s) to {file} ({size / 1e6:,.1f} MB).")
 
 
-@click.command()
+@click.command("restore")
 @_file_argument
 @json_option
-def restore(file: Path, as_json: bool) -> None:
+def restore_command(file: Path, as_json: bool) -> None:
     """Put the backup FILE in the store's place. The present store is kept aside."""
-    from ..service.retention import restore as restoring
+    from ..service.retention.restore import restore
 
-    done = restoring.restore(file)
+    done = restore(file)
     if as_json:
         say_json(done)
         return

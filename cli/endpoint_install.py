@@ -4,8 +4,8 @@ import click
 
 from ..deploy.capture import manage
 from ..deploy.capture.agents import AGENTS, chosen
-from ..deploy.capture.inspection import inspect
 from ..runtimes.base.settings import Kind
+from ..service.installed_hooks import installed_hooks
 from .options import completing, json_option
 from .output import say, say_json, say_table, warn
 
@@ -106,8 +106,7 @@ def uninstall_hooks(harness: str, level: str, dry_run: bool, as_json: bool) -> N
 @json_option
 def hooks_status(harness: str, level: str, as_json: bool) -> None:
     """Show which hooks and plugins are installed."""
-    wanted = {agent.runtime.harness for agent in chosen(harness)}
-    parts = [p for p in inspect(level) if p.harness in wanted and p.kind in manage.HOOK_KINDS]
+    parts = installed_hooks(harness, level)
     if as_json:
         say_json({"hooks": parts})
     else:

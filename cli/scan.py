@@ -1,0 +1,34 @@
+"""The `beacon scan` command."""
+
+import sys
+from pathlib import Path
+
+import click
+
+from ..core.model.finding import Severity, at_least
+from .alerts import SEVERITY, min_severity_option, show_findings
+from .options import json_option
+from .output import warn
+
+
+@click.command()
+@click.option("--rules", type=click.Path(path_type=Path), help="Run these, not the installed ones.")
+@click.option("--session", metavar="ID", help="Only findings in sessions whose id holds this.")
+@min_severity_option
+@click.option("--fail-on", type=SEVERITY, help="Exit 1 if any finding is this grave, shown or not.")
+@json_option
+def scan(
+    rules: Path | None,
+    session: str | None,
+    min_severity: Severity,
+    fail_on: Severity | None,
+    as_json: bool,
+) -> None:
+    """Run rules over the whole store. Nothing is stored or sent."""
+    from ..service.scan import scan_store
+
+    findings, warnings = scan_store(rules, session)
+    for warning in warnings:
+        warn(warning)
+    show_findings([each for each in findings if at_least(each.severity, min_severity)], as_json)
+    sys.exit(1 if fail_on and any(at_least(each.severity, fail_on) for each in findings) else 0)

@@ -1,0 +1,68 @@
+"""Starting an agent from a command: under the server if there is one, or else directly."""
+
+import os
+import select
+import sys
+import termios
+import time
+import tty
+
+import click
+
+from ..core.errors import BeaconError
+from ..core.model.text import one_line, printable
+from ..handoff.launch.plan import LaunchPlan
+from ..service.launch import run_agent
+from ..sync.catalog import Entry
+from .output import say, warn
+
+_OFFER_SECONDS = 5
+
+attach_option = click.option(
+    "--attach/--no-attach",
+    default=None,
+    help="Run under Beacon's server, if it is up, so that the dashboard can join.",
+)
+
+
+def start(plan: LaunchPlan, brief_id: str | None, attach: bool | None) -> None:
+    """Exits with the agent's code, or with 1 if a signal ended it."""
+    if plan.paste:
+        say(f"This program takes no first prompt. Paste this into it:\n\n{printable(plan.paste)}\n")
+    sys.stdout.flush()
+    code = run_agent(
+        plan,
+        brief_id,
+        attach=attach,
+        on_note=lambda text: warn(text, "note"),
+        confirm_reopen=_offer_to_reopen,
+    )
+    if code and plan.brief_path:
+        warn(f"the agent ended with status {code}. The brief is kept at {plan.brief_path}.", "note")
+    sys.exit(code)
+
+
+def _offer_to_reopen(session: Entry) -> None:
+    """Give the user a few seconds to refuse, and raise an error if they do."""
+    title = one_line(session.title or session.id, 60)
+    click.echo(
+        f'\nBeacon\'s server stopped, and the agent with it. Reopening "{title}" in '
+        f"{_OFFER_SECONDS} s. Enter does it now, and n declines.",
+        err=True,
+    )
+    if _declines():
+        command = f"beacon handoff resume {one_line(session.id)}"
+        raise BeaconError(f"not reopened. To do that later: {command}")
+
+
+def _declines() -> bool:
+    """Keys that were meant for the agent are thrown away, and any other key is passed over."""
+    usual, deadline = termios.tcgetattr(0), time.monotonic() + _OFFER_SECONDS
+    tty.setcbreak(0, termios.TCSAFLUSH)
+    try:
+        while select.select([0], [], [], max(deadline - time.monotonic(), 0))[0]:
+            if (key := os.read(0, 64).lower()) in (b"n", b"\x1b", b"\x04", b"", b"\r", b"\n", b"y"):
+                return key not in (b"\r", b"\n", b"y")
+        return False
+    finally:
+        termios.tcsetattr(0, termios.TCSAFLUSH, usual)
