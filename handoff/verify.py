@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from ..core.model.event import HANDOFF, Event, SessionKey
 from ..core.model.times import CLOCK_SLACK, as_utc, to_store_time
-from ..ingest.pipeline import link_from
+from ..ingest.links import link_from
 from ..store import Database
 from ..store.batch import Batch
 from ..store.brief_uses import BriefUse, add_brief_uses, brief_uses

@@ -2,6 +2,7 @@
 
 from datetime import datetime
 
+from ..core import log
 from ..core.model.decoding import BAD_DATA, Json, Malformed, as_object, decode
 from ..core.model.event import Item
 from ..runtimes.base.hook_recorder import HookRecorder
@@ -25,6 +26,7 @@ def items_of(
                 raise Malformed("not a JSON object")
             mapper.record(out, call)
         except BAD_DATA as error:
+            log.debug("skipped a hook call from %s: wrong shape (%s)", name, type(error).__name__)
             del out.items[before:]
             faults += 1
             if faults == len(calls):

@@ -9,16 +9,13 @@ from msgspec.structs import replace
 
 from ..core.config.settings import Capture, load_config
 from ..core.fs.folders import matching_folder
-from ..core.model.answers import without_questions
-from ..core.model.channels import Channel
 from ..core.model.decoding import Json, as_object
-from ..core.model.event import HANDOFF, PROMPT, Event, Item, Session, SessionKey, without_text
-from ..core.model.ids import event_ids
+from ..core.model.event import PROMPT, REDACTED, Event, Item, Session, without_text
 from ..core.model.marker import BRIEF_ID
 from ..core.model.text import one_line
-from ..runtimes.markers import sources_in
 from ..store.titles import TITLE_LENGTH, title_from
-from .redaction import REDACTED, Redactor
+from .links import links_of
+from .redaction import Redactor
 from .truncation import LONG, SHORT, fits, truncate, truncate_cleanly, truncate_json
 
 _FREE_TEXT = {
@@ -162,35 +159,3 @@ class Pipeline:
             kept = truncate_cleanly(text, limit, self.redact) if self._cuts else text
             event.truncated |= kept is not text
             setattr(event, field, kept if self._keeps_text else None)
-
-
-def links_of(prompt: Event) -> list[Event]:
-    text = prompt.prompt_text or ""
-    sources = sources_in(without_questions(text) if prompt.prompt_kind == "answer" else text)
-    return [link_from(prompt, source) for source in sources if source != prompt.session]
-
-
-def link_from(event: Event, source: SessionKey) -> Event:
-    """A link's id is that of its two ends, so one that is claimed again is the same link."""
-    road = Channel(event.collection_method, event.road)
-    ids = event_ids(road, event.harness, event.session_id, HANDOFF, " ".join(source))
-    return Event(
-        event_id=ids[0],
-        fact_id=ids[1],
-        timestamp=event.timestamp,
-        action=HANDOFF,
-        category="session",
-        harness=event.harness,
-        collection_method=event.collection_method,
-        road=event.road,
-        session_id=event.session_id,
-        position=event.position + 1,
-        host=event.host,
-        harness_version=event.harness_version,
-        directory=event.directory,
-        branch=event.branch,
-        turn_id=event.turn_id,
-        source_harness=source[0],
-        source_session_id=source[1],
-        record_hash=event.record_hash,
-    )

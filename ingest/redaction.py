@@ -9,10 +9,9 @@ import re2  # pyright: ignore[reportMissingTypeStubs]
 
 from ..core.config.patterns import compiled
 from ..core.config.settings import load_config
+from ..core.model.event import REDACTED
 from ..core.model.text import printable
 from . import secret_patterns
-
-REDACTED = "[REDACTED]"
 
 _SHORTEST_REPEAT = 8
 _MAX_REPEATS = 200

@@ -40,11 +40,12 @@ _BY_WHOLE_NAME = {
     **_OTHER_ALIASES,
     **{name: r.harness for r in RUNTIMES for name in (r.name, r.harness, *r.aliases)},
 }
-# The first fragment that a name contains decides. `vscode` is last but for Copilot's own, because
+_FALLBACK_FRAGMENTS = {r.name_fragment for r in RUNTIMES if r.name_fragment_is_fallback}
+# The first fragment that a name contains decides. Only the fallbacks come after `vscode`, because
 # other agents run in that editor too: `codex_vscode` is Codex.
 _BY_FRAGMENT = sorted(
     [*_OTHER_FRAGMENTS, *((r.name_fragment, r.harness) for r in RUNTIMES if r.name_fragment)],
-    key=lambda pair: (pair[0] == "copilot", pair[0] == "vscode"),
+    key=lambda pair: (pair[0] in _FALLBACK_FRAGMENTS, pair[0] == "vscode"),
 )
 
 

@@ -5,6 +5,7 @@ from uuid import UUID
 
 import msgspec
 
+from ...core import log
 from ...core.model.decoding import SHAPE_ERRORS, Json
 from ...core.model.event import CHOSEN_TITLE, HANDOFF, Event, Item, Session
 from ...core.model.otlp_names import KIND, SENDER, SESSION_FIELDS, attribute_name, this_sender
@@ -32,7 +33,8 @@ def forwarded_items(records: list[OtlpRecord], tally: SkipCounts) -> Iterator[It
             continue
         try:
             yield _event(record) if kind == "event" else _session(record)
-        except (*SHAPE_ERRORS, msgspec.MsgspecError):
+        except (*SHAPE_ERRORS, msgspec.MsgspecError) as error:
+            log.debug("skipped a forwarded %s: wrong shape (%s)", kind, type(error).__name__)
             tally.malformed += 1
 
 

@@ -5,6 +5,7 @@ from functools import partial
 
 import grpc
 
+from ...core import log
 from .access import Access
 from .intake import MAX_BODY_BYTES, Intake
 from .refusals import Cause, Refusal
@@ -52,5 +53,6 @@ async def _export(
             hold(len(body))
             return (await intake.accept(signal, "protobuf", body)).SerializeToString()
     except Refusal as refusal:
+        log.debug("refused a gRPC call: %s", refusal.cause.name)
         details = (("grpc-status-details-bin", refusal.status().SerializeToString()),)
         await context.abort(_CODES[refusal.cause.grpc_code], str(refusal), details)

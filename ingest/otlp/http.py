@@ -12,6 +12,7 @@ from starlette.responses import Response
 from starlette.routing import BaseRoute, Route
 from starlette.types import ASGIApp, Receive, Scope, Send
 
+from ...core import log
 from ...core.model.decoding import Json
 from ...core.model.text import to_json
 from .access import Access
@@ -98,6 +99,7 @@ def _wrong_method(request: Request, error: Exception) -> Response:
 
 
 def _refuse(request: Request, refusal: Refusal) -> Response:
+    log.debug("refused an HTTP request: %s", refusal.cause.name)
     response = _answer(request, refusal.status(), refusal.cause.http_status)
     response.headers.update(_HEADERS.get(refusal.cause, {}))
     return response

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from datetime import datetime
 from functools import lru_cache
 
+from ...core import log
 from ...core.errors import describe_bug
 from ...core.model.channels import OTLP_LOGS, OTLP_METRICS, OTLP_SPANS
 from ...core.model.decoding import BAD_DATA, Json, as_text
@@ -34,6 +35,7 @@ def items_of(
     forwarded: list[OtlpRecord] = []
     for record in records(signal, encoding, payload):
         if record is None:
+            log.debug("skipped an OTLP %s record: it cannot be decoded", signal)
             tally.malformed += 1
         elif SENDER in record.resource:
             forwarded.append(record)
@@ -51,10 +53,12 @@ def items_of(
         for record in batch:
             try:
                 take(record)
-            except BAD_DATA:
+            except BAD_DATA as error:
+                log.debug("skipped an OTLP %s record: %s", signal, type(error).__name__)
                 tally.malformed += 1
                 mapper.out.take()
             except Exception as error:  # The body's other records are still worth having.
+                log.failure(f"cannot map an OTLP {signal} record", error)
                 tally.bug = describe_bug(error)
                 mapper.out.take()
             if mapper.out.items:

@@ -1,25 +1,44 @@
-"""The bytes of a file that is read whole: a JSON document, or a small file beside a transcript."""
+"""Read a file in one piece: a JSON document, or a small file beside a transcript."""
 
 import codecs
+import errno
 import os
+import re
 from pathlib import Path
 
-from ...core.fs.textfile import UTF8, encoding_of
+from .reader import NotUtf8
 
 MAX_DOCUMENT_SIZE = 256 << 20
 
+# A byte-order mark, or two ASCII characters that are padded with zeros. A crash leaves one long run
+# of zeros instead, which does not match.
+_UTF16_OR_UTF32 = re.compile(
+    rb"\xff\xfe|(\0\0)?\xfe\xff|([\t-~]\0){2}|(\0[\t-~]){2}|([\t-~]\0{3}){2}|(\0{3}[\t-~]){2}"
+)
+
+
+def require_utf8(path: Path | str, start: bytes) -> None:
+    """Raise `NotUtf8` if the file's first bytes show that it was saved as UTF-16 or UTF-32."""
+    if _UTF16_OR_UTF32.match(start):
+        raise NotUtf8(
+            errno.EILSEQ,
+            "it is not UTF-8, but UTF-16 or UTF-32. Save it as UTF-8 in an editor, or convert it "
+            "with a command such as `iconv -f UTF-16 -t UTF-8`",
+            str(path),
+        )
+
 
 def read_start(path: Path | str, length: int) -> bytes:
-    """As UTF-8 with no byte-order mark, however it was saved."""
-    # A named pipe in the file's place would otherwise be waited for.
+    """Return the first `length` bytes of a UTF-8 file, without its byte-order mark."""
+    # Without O_NONBLOCK, a named pipe in the file's place would block the open.
     with open(os.open(path, os.O_RDONLY | os.O_NONBLOCK), "rb") as file:
         content = file.read(min(length, os.fstat(file.fileno()).st_size))
-    if (encoding := encoding_of(content)) == UTF8:
-        return content.removeprefix(codecs.BOM_UTF8)
-    return content.decode(encoding, "replace").encode()
+    require_utf8(path, content)
+    return content.removeprefix(codecs.BOM_UTF8)
 
 
 def read_whole(path: Path | str, limit: int = MAX_DOCUMENT_SIZE) -> bytes:
+    """Return a UTF-8 file's bytes. Raise `OSError` if there are more than `limit`."""
     if os.stat(path).st_size > limit:
         raise OSError(f"it is larger than the limit of {limit >> 20} MiB")
     return read_start(path, limit)

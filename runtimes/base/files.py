@@ -7,7 +7,7 @@ from datetime import datetime
 from pathlib import Path
 
 from ...core.errors import describe_bug, is_bug, reason
-from .reader import Source
+from .reader import NotUtf8, Source
 
 _DEEPEST = 7
 
@@ -18,6 +18,8 @@ def unreadable(path: object, cause: str) -> str:
 
 def failure(path: object, error: Exception) -> str:
     """Say why a source could not be read, and whose fault that is."""
+    if isinstance(error, NotUtf8):
+        return f"cannot read {error.filename}: {reason(error)}. Every sync tries it again."
     if not is_bug(error):
         return unreadable(path, reason(error))
     return (

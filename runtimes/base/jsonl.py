@@ -8,6 +8,7 @@ from zlib import crc32
 
 import msgspec
 
+from ...core import log
 from ...core.model.decoding import BAD_DATA
 from ...core.model.event import MESSAGE, PROMPT, Event, Item
 from .lines import MAX_LINE_LENGTH, last_lines, open_lines, rescue
@@ -63,6 +64,7 @@ class Log(ABC, Generic[R, S]):
         self.expects_messages = False
         """Set on meeting a sign of a conversation, which ought then to give some messages."""
         self._place = (0, 0)
+        self._has_jumped_to_end = False
         if not state.offset:
             state.context.session_id = self.source.session_id
             self.out.at(self.source.modified)
@@ -96,10 +98,13 @@ class Log(ABC, Generic[R, S]):
             # This reading starts afresh, so it would not notice a change by itself.
             with open_lines(self.source.path) as file:
                 self.progress.was_rewritten = not _still_begins_so(file, self._read_before)
+            if self.progress.was_rewritten:
+                log.debug("%s has changed since it was last read", self.source.path)
         with open_lines(self.source.path) as file:
             if resumed := self._skip_what_was_read(file):
                 yield from self._follow(file)
         if not resumed:
+            log.debug("reading %s again from its start, because it has changed", self.source.path)
             self.progress.was_rewritten = True
             self._begin(self.state_type())
             with open_lines(self.source.path) as file:
@@ -119,6 +124,7 @@ class Log(ABC, Generic[R, S]):
                 self._take_line(line)
                 if not self.is_withholding() and _has(self.out.items, PROMPT):
                     break
+            self._has_jumped_to_end = True
             for line in last_lines(file, self.state.offset, self.source.size, _GLANCE_TAIL):
                 self._take_line(line)
         self.finish()
@@ -147,9 +153,11 @@ class Log(ABC, Generic[R, S]):
                 self._take_line(line)
             elif len(line) < MAX_LINE_LENGTH:
                 self.progress.partial = bool(line.strip(b"\0 \r"))
+                self._log_skip("it is incomplete, and the next sync reads it again")
                 return
             elif not self._skip_long_line(file, line):
                 self.progress.partial = True
+                self._log_skip("it is too long, and has no end yet")
                 return
             if self.out.items and not self.is_withholding():
                 yield from self._take_items()
@@ -159,26 +167,39 @@ class Log(ABC, Generic[R, S]):
         return self.out.take()
 
     def _take_line(self, line: bytes) -> None:
-        state = self.state
+        state, unknowns = self.state, self.progress.unknowns
         self.out.position = state.offset
-        for index, record in enumerate(self._records(line)):
+        for index, record in enumerate(self._records(line, logs_skips=True)):
             self._place = (state.offset, index)
             try:
                 if record is None:
                     self.progress.malformed += 1
                 else:
                     self.handle(record)
-            except BAD_DATA:
+            except BAD_DATA as error:
                 self.progress.malformed += 1
+                self._log_skip(f"it has the wrong shape ({type(error).__name__})")
+        if self.progress.unknowns != unknowns:
+            self._log_skip("its type, or that of a part of it, is unknown")
         state.offset += len(line)
         state.checksum = crc32(line, state.checksum)
         state.lines += not line.isspace()
 
-    def _records(self, line: bytes) -> list[R | None]:
+    def _records(self, line: bytes, *, logs_skips: bool = False) -> list[R | None]:
+        """Decode a line's records. None stands for each part of it that cannot be decoded."""
         try:
             return [self._decoder.decode(line)]
         except (ValueError, RecursionError):
-            return [self._decoded(piece) if piece else None for piece in rescue(line)]
+            records: list[R | None] = []
+            for piece in rescue(line):
+                records.append(self._decoded(piece) if piece else None)
+                if logs_skips and records[-1] is None:
+                    self._log_skip("it has the wrong shape" if piece else "it is not a JSON object")
+            return records
+
+    def _log_skip(self, why: str) -> None:
+        place = "near the end" if self._has_jumped_to_end else f"at offset {self.state.offset}"
+        log.debug("skipped a record %s of %s: %s", place, self.source.path, why)
 
     def _decoded(self, piece: bytes) -> R | None:
         try:
@@ -197,6 +218,7 @@ class Log(ABC, Generic[R, S]):
             if not (piece := file.readline(1 << 20)):
                 return False
             checksum, length = crc32(piece, checksum), length + len(piece)
+        self._log_skip(f"it is too long ({length} bytes)")
         self.state.checksum = checksum
         self.state.offset += length
         self.state.lines += 1

@@ -1,6 +1,5 @@
 """The bytes of a JSON Lines file: opening it, and rescuing what can be had from a damaged line."""
 
-import codecs
 import io
 import os
 import re
@@ -9,13 +8,13 @@ from contextlib import suppress
 from datetime import datetime
 from functools import partial
 from itertools import islice
-from typing import Any, BinaryIO, cast
+from typing import BinaryIO, cast
 
 import msgspec
 
-from ...core.fs.textfile import UTF8, encoding_of
 from ...core.model.decoding import LENIENT, valid_json
 from ...core.model.times import parse_timestamp
+from .documents import require_utf8
 
 MAX_LINE_LENGTH = 128 * 1024 * 1024
 _BUFFER = 1 << 18
@@ -34,38 +33,22 @@ class _Dated(msgspec.Struct):
 _DATED = msgspec.json.Decoder(_Dated)
 
 
-class _AsUtf8(io.RawIOBase):
-    """Half a character at the end is held back, as its other half may be on its way."""
-
-    def __init__(self, file: BinaryIO, encoding: str) -> None:
-        self._file = file
-        self._decoder = codecs.getincrementaldecoder(encoding)("replace")
-        self._ready = io.BytesIO()
-
-    def readable(self) -> bool:
-        return True
-
-    def readinto(self, buffer: Any) -> int:
-        while not (size := self._ready.readinto(buffer)) and (block := self._file.read(_BUFFER)):
-            self._ready = io.BytesIO(self._decoder.decode(block).encode())
-        return size
-
-    def close(self) -> None:
-        self._file.close()
-        super().close()
-
-
 def open_lines(path: str, buffer: int = _BUFFER) -> BinaryIO:
-    """The file as UTF-8, whether it is that, UTF-16 or compressed."""
+    """Open a plain or zstd-compressed file. Raise `NotUtf8` if it is UTF-16 or UTF-32."""
     if path.endswith(".zst"):
         _refuse_a_bomb(path)
-        return _unpacked(path)
-    file = io.BufferedReader(io.FileIO(path), buffer)
-    encoding = encoding_of(file.peek(4))
-    return file if encoding == UTF8 else io.BufferedReader(_AsUtf8(file, encoding), _BUFFER)
+        file = _unpacked(path)
+    else:
+        file = io.BufferedReader(io.FileIO(path), buffer)
+    try:
+        require_utf8(path, file.peek(8))
+    except Exception:
+        file.close()
+        raise
+    return file
 
 
-def _unpacked(path: str) -> BinaryIO:
+def _unpacked(path: str) -> io.BufferedReader:
     import zstandard
 
     unpacked = zstandard.ZstdDecompressor().stream_reader(

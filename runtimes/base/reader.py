@@ -10,6 +10,10 @@ import msgspec
 from ...core.model.event import Item
 
 
+class NotUtf8(OSError):
+    """A file was saved as UTF-16 or UTF-32. `filename` names it, as it may be a side file."""
+
+
 class Source(msgspec.Struct, gc=False):
     """The unit that has a cursor: most often one transcript file."""
 
@@ -52,11 +56,15 @@ class Progress(msgspec.Struct):
     """The state is an older reader's, or another store's. It only shows what the source held."""
     was_rewritten: bool = False
     """The source no longer begins with the bytes that were read before."""
+    unknowns: int = 0
+    """How many records, or parts of records, were skipped because their type is unknown."""
 
     def keep(self, state: object) -> None:
         self.state = msgspec.Raw(msgspec.json.encode(state))
 
     def unknown(self, what: str, name: object) -> None:
+        """Note a type of record, or of a part of one, that the reader does not know."""
+        self.unknowns += 1
         self.drift.add(f"unknown {what} {str(name)[:60]!r}")
 
     def no_messages_in(self, source: Source) -> None:

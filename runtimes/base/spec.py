@@ -73,6 +73,8 @@ class Runtime(NamedTuple):
     """Other spellings of its name, in lower case and with underscores."""
     name_fragment: str | None = None
     """Any name that contains this means this runtime, as `codex_exec` means Codex."""
+    name_fragment_is_fallback: bool = False
+    """True if other products' names contain the fragment too, so that it is tried last."""
     otlp_prefix: str | None = None
     """What the names of its OTLP events start with, before the first dot."""
     launcher: Launcher | None = None

@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any, TypeVar
 from zlib import crc32
 
+from ...core import log
 from ...core.errors import reason
 from .files import unreadable
 from .sqlite_changes import signature
@@ -82,6 +83,7 @@ def look_into(path: str, look: Callable[[Tables], T]) -> T:
             failure = error
         if time.monotonic() > deadline:
             raise failure
+        log.debug("trying %s again: it is busy or has changed", path)
         time.sleep(0.05)
 
 
@@ -91,6 +93,7 @@ def listed(path: str, look: Callable[[Tables], list[T]], problems: list[str]) ->
     except FileNotFoundError:
         pass
     except (sqlite3.Error, OSError) as error:
+        log.failure(f"cannot list the sessions in {path}", error)
         if getattr(error, "sqlite_errorname", "").startswith("SQLITE_BUSY"):
             problems.append(f"cannot read {path}: it is locked. The next sync tries it again.")
         else:
@@ -124,7 +127,7 @@ def _private_copy(path: str, _state: str) -> sqlite3.Connection:
     import shutil
     import tempfile
 
-    with tempfile.TemporaryDirectory() as folder:
+    with log.timed(f"copying {path}"), tempfile.TemporaryDirectory() as folder:
         copy = Path(folder, "copy.db")
         for suffix in ("", "-wal"):
             shutil.copyfile(f"{path}{suffix}", f"{copy}{suffix}")

@@ -13,6 +13,7 @@ RUNTIME = Runtime(
     run_against="1.0.102",
     reads="Event logs, names and forks; a subagent's calls and tokens count as its parent's",
     name_fragment="copilot",
+    name_fragment_is_fallback=True,
     launcher=Launcher(
         harness="copilot_cli",
         binary="copilot",

@@ -29,21 +29,20 @@ def test_ordinary_commands_work_under_the_cap(capped):
 
 
 @pytest.mark.parametrize(
-    ("encoding", "start", "piece", "count"),
+    ("start", "piece", "count"),
     [
-        ("utf-8", '{"a": "', "x" * MIB, 1100),
-        ("utf-16-le", '{"a": "', "x" * MIB, 550),
-        ("utf-8", "x", "\0" * MIB, 127),
-        ("utf-8", "", "{}" * MIB, 60),
-        ("utf-8", "", DEEP_JSON, 1),
+        ('{"a": "', "x" * MIB, 1100),
+        ("x", "\0" * MIB, 127),
+        ("", "{}" * MIB, 60),
+        ("", DEEP_JSON, 1),
     ],
-    ids=["long", "long in UTF-16", "zeros", "many records", "deep"],
+    ids=["long", "zeros", "many records", "deep"],
 )
-def test_a_line_past_a_limit_costs_only_itself(capped, encoding, start, piece, count):
+def test_a_line_past_a_limit_costs_only_itself(capped, start, piece, count):
     session = ClaudeSession(capped).prompt("after").prompt("before")
     session.save()
     *earlier, last = session.path.read_text().splitlines(keepends=True)
-    with session.path.open("w", encoding=encoding) as file:
+    with session.path.open("w", encoding="utf-8") as file:
         file.writelines([*earlier, start, *[piece] * count, "\n", last])
     try:
         assert capped.json("sync")["malformed_lines"] >= 1

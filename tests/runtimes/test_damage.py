@@ -25,8 +25,6 @@ def content_of(got):
 RESHAPED = {
     "byte-order mark": lambda data: codecs.BOM_UTF8 + data,
     "CRLF": lambda data: data.replace(b"\n", b"\r\n"),
-    "UTF-16 LE": lambda data: codecs.BOM_UTF16_LE + data.decode().encode("utf-16-le"),
-    "UTF-16 BE": lambda data: codecs.BOM_UTF16_BE + data.decode().encode("utf-16-be"),
     "no final newline": bytes.rstrip,
     "blank lines": lambda data: data.replace(b"\n", b"\n \n"),
     "zeros before records": lambda data: data.replace(b"\n", b"\n" + bytes(512)),

@@ -5,9 +5,11 @@ import re
 from datetime import datetime
 from typing import Any, NamedTuple
 
+from ....core import log
 from ....core.model.decoding import LENIENT, Json, decode, valid_json
 from ....core.model.times import parse_timestamp
 from ...base.documents import read_start, read_whole
+from ...base.reader import NotUtf8
 
 _GAP = re.compile(r"[\s,:\0]*")
 _TIME = re.compile(rb'"ts":\s*(\d{13})\b')
@@ -36,15 +38,17 @@ def load_companion(path: str, limit: int = -1) -> Document:
     """The same, for a file that a session can do without."""
     try:
         return load(path, limit) if os.path.isfile(path) else Document(None, True)
-    except OSError:
+    except NotUtf8:
+        raise
+    except OSError as error:
+        log.debug("skipped %s: %s", path, type(error).__name__)
         return Document(None, False)
 
 
 def last_time(path: str, size: int) -> datetime | None:
     with open(path, "rb") as file:
         file.seek(max(size - _TAIL, 0))
-        # Without its zeros, ASCII in UTF-16 is ASCII.
-        times = _TIME.findall(file.read(_TAIL).replace(b"\0", b""))
+        times = _TIME.findall(file.read(_TAIL))
     return parse_timestamp(int(times[-1])) if times else None
 
 

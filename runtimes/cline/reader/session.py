@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from ....core import log
 from ....core.model import event as ev
 from ....core.model.decoding import (
     BAD_DATA,
@@ -34,6 +35,8 @@ def read_session(source: Source, progress: Progress, limit: int = -1) -> Iterato
     messages = as_list(header.get("messages", document.value))
     is_whole = document.is_whole and companion.is_whole
     if not is_whole:
+        broken = companion_of(source) if document.is_whole else source.path
+        log.debug("read only the start of %s: the rest is not JSON", broken)
         progress.partial = True
         progress.malformed += 1
     elif document.value and not messages and header.get("messages") != []:
@@ -64,10 +67,19 @@ def read_session(source: Source, progress: Progress, limit: int = -1) -> Iterato
         if index == 0:
             out.start()
         first = len(out.items)
+        unknowns = progress.unknowns
         try:
             conversation.take(index, message, request)
-        except BAD_DATA:
+        except BAD_DATA as error:
+            log.debug(
+                "skipped message %d of %s: wrong shape (%s)",
+                index,
+                source.path,
+                type(error).__name__,
+            )
             progress.malformed += 1
+        if progress.unknowns != unknowns:
+            log.debug("skipped all or part of message %d of %s: unknown type", index, source.path)
         if copy_time and (parse_timestamp(message.get("ts")) or copy_time) <= copy_time:
             del out.items[first:]
         else:

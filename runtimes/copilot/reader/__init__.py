@@ -8,6 +8,7 @@ from pathlib import Path
 from ....core.model.event import Item
 from ...base.files import file_source, last_logged, walk
 from ...base.reader import Progress, Source
+from .layout import workspace_path
 
 VERSION = 2
 
@@ -33,7 +34,3 @@ def glance(source: Source) -> Iterator[Item]:
     from .events import Events
 
     return Events(source, Progress()).glance()
-
-
-def workspace_path(source: Source) -> str:
-    return os.path.join(os.path.dirname(source.path), "workspace.yaml")

@@ -4,8 +4,10 @@ from typing import Any, cast
 
 import yaml
 
+from ....core import log
 from ....core.model.decoding import Json, as_object
 from ...base.documents import read_whole
+from ...base.reader import NotUtf8
 
 # It leaves every value as text, so a session may be named 2027 or "no".
 _LOADER = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
@@ -16,7 +18,10 @@ def read_workspace(path: str) -> Json:
     try:
         content = read_whole(path, 1 << 20)
         return as_object(yaml.load(content, _LOADER)) if _is_shallow(content) else {}
-    except (OSError, ValueError, RecursionError, yaml.YAMLError):
+    except NotUtf8:
+        raise
+    except (OSError, ValueError, RecursionError, yaml.YAMLError) as error:
+        log.debug("skipped %s: %s", path, type(error).__name__)
         return {}
 
 

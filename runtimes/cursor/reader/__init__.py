@@ -14,12 +14,11 @@ from ....core.model.event import Item
 from ....core.model.times import parse_timestamp
 from ...base.files import file_source, folders_in, walk
 from ...base.reader import Progress, Source
+from .layout import TRANSCRIPTS, TRUST_FILE
 
 VERSION = 2
 
 MAX_TAIL_BYTES = 1 << 18
-TRANSCRIPTS = "agent-transcripts"
-TRUST_FILE = ".workspace-trusted"
 
 
 def discover(harness: str, root: Path, problems: list[str]) -> Iterator[Source]:

@@ -8,15 +8,16 @@ from typing import Any
 
 import msgspec
 
+from ....core import log
 from ....core.model import event as ev
 from ....core.model.decoding import BAD_DATA, Json, Malformed, as_list, as_object, as_text, decode
 from ....core.model.ids import fingerprint
 from ....core.model.todos import todos_in
 from ...base.documents import read_whole
 from ...base.jsonl import Log, LogState
-from ...base.reader import Progress, Source
+from ...base.reader import NotUtf8, Progress, Source
 from ...base.tools import FileChange, tool_call
-from . import TRANSCRIPTS, TRUST_FILE
+from .layout import TRANSCRIPTS, TRUST_FILE
 from .turns import prompt_in, time_in
 
 _HIDDEN_THOUGHT = "[REDACTED]"
@@ -187,5 +188,8 @@ def _directory(transcript: Path) -> str | None:
     project = next(folder.parent for folder in transcript.parents if folder.name == TRANSCRIPTS)
     try:
         return as_text(as_object(decode(read_whole(project / TRUST_FILE))).get("workspacePath"))
-    except (OSError, ValueError, RecursionError):
+    except NotUtf8:
+        raise
+    except (OSError, ValueError, RecursionError) as error:
+        log.debug("skipped %s: %s", project / TRUST_FILE, type(error).__name__)
         return None

@@ -7,6 +7,7 @@ from typing import cast
 
 import msgspec
 
+from ....core import log
 from ....core.model import event as ev
 from ....core.model.decoding import (
     BAD_DATA,
@@ -113,6 +114,7 @@ class Chat(Log[Json, State]):
         try:
             document = as_object(decode(content))
         except (ValueError, RecursionError):
+            log.debug("skipped %s: it is not JSON, or is incomplete", self.source.path)
             self.progress.partial = True
             self.progress.malformed += time.time() - self.source.modified > MAX_REWRITE_SECONDS
             return
@@ -124,7 +126,10 @@ class Chat(Log[Json, State]):
             try:
                 self._put(_required_object(message))
             except BAD_DATA:
+                log.debug("skipped a message of %s: wrong shape", self.source.path)
                 self.progress.malformed += 1
+        if unknowns := self.progress.unknowns:
+            log.debug("skipped %d messages of %s: unknown type", unknowns, self.source.path)
         self.state.document_ids = list(self._current)
         self.finish()
         self._notice_removals()
@@ -217,6 +222,7 @@ class Chat(Log[Json, State]):
         try:
             record_message(self.out, message, delegated=is_subagent)
         except BAD_DATA:
+            log.debug("skipped a message of %s: wrong shape", self.source.path)
             self.progress.malformed += 1
         self.out.record_hash = None
         for item in self.out.items[start:]:

@@ -4,8 +4,10 @@ from contextlib import suppress
 from hashlib import sha256
 from pathlib import Path
 
+from ....core import log
 from ....core.model.decoding import as_object, decode
 from ...base.documents import read_whole
+from ...base.reader import NotUtf8
 
 
 def parent_of(path: str) -> str | None:
@@ -15,12 +17,23 @@ def parent_of(path: str) -> str | None:
 
 def directory_of(path: str, project_hash: object) -> str | None:
     project = Path(path).parents[2 if parent_of(path) else 1]
-    with suppress(OSError, ValueError):
-        if directory := read_whole(project / ".project_root").decode().strip():
+    with suppress(ValueError):
+        if directory := _read_if_possible(project / ".project_root").decode().strip():
             return directory
-    with suppress(OSError, ValueError, RecursionError):
-        registry = as_object(decode(read_whole(project.parent.parent / "projects.json")))
+    with suppress(ValueError, RecursionError):
+        registry = as_object(decode(_read_if_possible(project.parent.parent / "projects.json")))
         for directory, slug in as_object(registry.get("projects")).items():
             if slug == project.name or sha256(directory.encode()).hexdigest() == project_hash:
                 return directory
     return None
+
+
+def _read_if_possible(path: Path) -> bytes:
+    """Return the file's bytes, or no bytes if it is missing or cannot be read."""
+    try:
+        return read_whole(path)
+    except NotUtf8:
+        raise
+    except OSError as error:
+        log.debug("skipped %s: %s", path, type(error).__name__)
+        return b""

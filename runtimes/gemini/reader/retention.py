@@ -3,6 +3,7 @@
 import re
 from pathlib import Path
 
+from ....core import log
 from ....core.model.decoding import BAD_DATA, as_object, decode
 from ...base.documents import read_whole
 
@@ -13,7 +14,8 @@ def retention_days(root: Path, default: float) -> float | None:
     """Return the age in days at which a session is deleted, or None if deleting is turned off."""
     try:
         settings = as_object(decode(read_whole(root / "settings.json", 1 << 20)))
-    except (OSError, *BAD_DATA):
+    except (OSError, *BAD_DATA) as error:
+        log.debug("skipped %s: %s", root / "settings.json", type(error).__name__)
         return default
     retention = as_object(as_object(settings.get("general")).get("sessionRetention"))
     if retention.get("enabled") is False:

@@ -1,5 +1,6 @@
 """One Hermes session, message by message."""
 
+from ....core import log
 from ....core.model import event as ev
 from ....core.model.decoding import as_text
 from ...base.deletions import note_deletions, position_of, take_back
@@ -21,6 +22,7 @@ _FAILED_TURN = (
 class Conversation:
     def __init__(self, source: Source, stored: Stored, progress: Progress) -> None:
         self.stored, self.progress = stored, progress
+        self._source_key = source.key
         directory, branch = (as_text(stored.header.get(name)) for name in ("cwd", "git_branch"))
         context = Context(source.session_id, directory=directory, branch=branch)
         self.out = Recorder(source.harness, context, times=progress.times)
@@ -42,6 +44,8 @@ class Conversation:
             out.position, first = position_of(index), len(out.items)
             out.at(message.row.get("timestamp"))
             self.progress.malformed += message.is_damaged
+            if message.is_damaged:
+                log.debug("skipped part of message %d of %s: not JSON", index, self._source_key)
             # A copy may have a new summary joined to it.
             if index not in copies or message.text:
                 out.say(ev.SUMMARY, message.key, message.summary)
@@ -72,6 +76,7 @@ class Conversation:
             case "system" | "session_meta":
                 pass
             case other:
+                log.debug("skipped row %s of %s: unknown role", row["rowid"], self._source_key)
                 self.progress.unknown("role", other)
         for index, asked in enumerate(message.calls):
             self._calls.asked(asked, f"{key}:{index}")

@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 
+from ....core import log
 from ....core.model import event as ev
 from ....core.model.decoding import BAD_DATA, Json, as_int, as_object, as_text
 from ...base.deletions import ROOM, note_deletions, position_of, take_back
@@ -27,6 +28,7 @@ class Conversation:
     def __init__(self, source: Source, stored: Stored, progress: Progress) -> None:
         self.header, self.messages = stored
         self.progress = progress
+        self._source_key = source.key
         directory, version = (as_text(self.header.get(key)) for key in ("directory", "version"))
         context = Context(source.session_id, directory=directory, version=version)
         self.out = Recorder(source.harness, context, times=progress.times)
@@ -56,10 +58,21 @@ class Conversation:
             if message.id == self._revert.get("messageID") and not self._revert.get("partID"):
                 self._reverted_from = len(out.items)
             out.position, first = position_of(index), len(out.items)
+            unknowns = self.progress.unknowns
             try:
                 self._message(message)
-            except BAD_DATA:
+            except BAD_DATA as error:
+                log.debug(
+                    "skipped message %d of %s: wrong shape (%s)",
+                    index,
+                    self._source_key,
+                    type(error).__name__,
+                )
                 self.progress.malformed += 1
+            if self.progress.unknowns != unknowns:
+                log.debug(
+                    "skipped all or part of message %d of %s: unknown type", index, self._source_key
+                )
             if self._forked_from and message.created < self._began:
                 # A fork opens with a copy of its parent's messages; the parent owns them.
                 del out.items[first:]

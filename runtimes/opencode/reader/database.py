@@ -61,12 +61,14 @@ def load(source: Source, progress: Progress, most: int | None) -> Stored:
         return header, first, parts, second
 
     header, first, parts, second = look_into(source.path, look)
-    newer = [_message(row, progress) for row in second if row.get("type") not in _BOOKKEEPING]
+    newer = [
+        _message(row, source, progress) for row in second if row.get("type") not in _BOOKKEEPING
+    ]
     moved = {row["id"] for row in second}
-    older = {row["id"]: _message(row, progress) for row in first if row["id"] not in moved}
+    older = {row["id"]: _message(row, source, progress) for row in first if row["id"] not in moved}
     for row in parts:
         if message := older.get(row["message_id"]):
-            message.parts.append({**parsed(row.get("data"), progress), "id": row["id"]})
+            message.parts.append({**_data_of(row, source, progress), "id": row["id"]})
     return Stored(header, list(heapq.merge(older.values(), newer, key=lambda m: m.created)))
 
 
@@ -88,9 +90,13 @@ def _rows(tables: Tables, table: str, owner: str, key: str, most: int | None = N
     return tables.rows(table, f"WHERE {owner} = ? ORDER BY {order} LIMIT ?", key, most or -1)
 
 
-def _message(row: Row, progress: Progress) -> Message:
-    data = parsed(row.get("data"), progress)
+def _message(row: Row, source: Source, progress: Progress) -> Message:
+    data = _data_of(row, source, progress)
     created = as_int(as_object(data.get("time")).get("created") or row.get("time_created"))
     role = row.get("type") or data.get("role") or data.get("type") or ""
     parts = [as_object(part) for part in as_list(data.get("content"))]
     return Message(str(row["id"]), str(role), created or 0, data, parts)
+
+
+def _data_of(row: Row, source: Source, progress: Progress) -> Row:
+    return parsed(row.get("data"), progress, f"row {row['rowid']} of {source.key}")

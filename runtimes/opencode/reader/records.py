@@ -2,6 +2,7 @@
 
 from typing import NamedTuple
 
+from ....core import log
 from ....core.model.decoding import Json, as_object, decode
 from ...base.reader import Progress
 
@@ -20,11 +21,13 @@ class Stored(NamedTuple):
     messages: list[Message]
 
 
-def parsed(text: object, progress: Progress) -> Json:
+def parsed(text: object, progress: Progress, place: str) -> Json:
     """Empty for what is damaged, which keeps its place so that the rest keep theirs."""
     try:
         record = as_object(decode(text)) if isinstance(text, str | bytes) else {}
     except (ValueError, RecursionError):
         record = {}
-    progress.malformed += not record
+    if not record:
+        log.debug("skipped %s: it is not a JSON object, or is empty", place)
+        progress.malformed += 1
     return record

@@ -71,7 +71,7 @@ def _updated(path: str) -> float:
 
 
 def _record(path: str, progress: Progress) -> Json:
-    return parsed(read_whole(path), progress)
+    return parsed(read_whole(path), progress, path)
 
 
 def _is_json(name: str) -> bool:

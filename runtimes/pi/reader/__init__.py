@@ -1,12 +1,12 @@
 """pi: `--<directory>--/<time>_<id>.jsonl`, or the same files in one flat folder."""
 
-import os
 from collections.abc import Iterator
 from pathlib import Path
 
 from ....core.model.event import Item
 from ...base.files import file_source, last_logged, walk
 from ...base.reader import Progress, Source
+from .layout import named_id
 
 VERSION = 2
 
@@ -29,7 +29,3 @@ def glance(source: Source) -> Iterator[Item]:
     from .tree import Tree
 
     return Tree(source, Progress()).glance()
-
-
-def named_id(path: str) -> str:
-    return os.path.basename(path).removesuffix(".jsonl").split("_", 1)[-1]

@@ -5,12 +5,13 @@ import re
 from collections.abc import Iterator
 from datetime import datetime
 
+from ....core import log
 from ....core.model import event as ev
 from ....core.model.decoding import Malformed, as_int, as_object
 from ....core.model.times import parse_timestamp
 from ...base.jsonl import Log, LogState
 from ...base.tools import tool_call, user_shell
-from . import named_id
+from .layout import named_id
 from .prompts import answers_in, input_in
 from .records import BOOKKEEPING, SILENT_ROLES, Entry, Message
 
@@ -41,6 +42,7 @@ class Tree(Log[Entry, State]):
         items = list(super().read())
         if self._has_branched and not self._is_from_start:
             # Rows that are stored already may have left the current branch, or come back to it.
+            log.debug("reading %s again from its start, because it branched", self.source.path)
             malformed = self.progress.malformed
             self._begin(State())
             items = list(super().read())
