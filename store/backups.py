@@ -7,6 +7,7 @@ from pathlib import Path
 
 import duckdb
 
+from ..core import log
 from ..core.errors import BeaconError, reason
 from ..core.fs.files import cannot_write, private_folder
 from ..core.fs.layout import staging_folder, store_path
@@ -15,7 +16,7 @@ from .database import Database
 from .file_copies import copy_bytes, register, remove, replacing_user_file
 from .locks import reading
 
-_MAGIC_AT, _MAGIC = 8, b"DUCK"
+_MAGIC_OFFSET, _MAGIC = 8, b"DUCK"
 
 
 def back_up(path: Path) -> int:
@@ -24,12 +25,12 @@ def back_up(path: Path) -> int:
         raise BeaconError(f"there is no store at {store_path()} yet. Run `beacon sync` first.")
     if path.is_file() and path.stat().st_size and not _is_a_database(path):
         raise BeaconError(f"{path} exists, and is not a backup. Choose another file.")
-    with replacing_user_file(path) as aside:
+    with replacing_user_file(path) as scratch:
         with reading():
-            copy_bytes(Path(os.path.realpath(store_path())), aside)
+            copy_bytes(Path(os.path.realpath(store_path())), scratch)
         try:
-            with open_copy(aside) as database:
-                events = _read_through(database)
+            with open_copy(scratch) as database:
+                events = _check_and_count_events(database)
         except (duckdb.Error, ValueError) as error:
             raise BeaconError(
                 f"the copy of {store_path()} does not read back: {reason(error).rstrip('.')}. "
@@ -53,7 +54,7 @@ def working_copy(backup: Path) -> Generator[Database]:
         except OSError as error:
             raise error if error.filename == str(backup) else cannot_write(copy, error) from error
         with open_copy(copy, named=backup) as database:
-            _read_through(database)
+            _check_and_count_events(database)
             yield database
     except (duckdb.Error, ValueError) as error:
         cause = reason(error).replace(str(copy), str(backup)).rstrip(".")
@@ -65,19 +66,20 @@ def working_copy(backup: Path) -> Generator[Database]:
         remove(copy)
 
 
-def _read_through(database: Database) -> int:
+def _check_and_count_events(database: Database) -> int:
     """DuckDB checks a block's checksum only when it reads the block."""
     for (table,) in database.run(
         """SELECT format('"{}"."{}"', schema_name, replace(table_name, '"', '""'))
         FROM duckdb_tables() WHERE database_name = current_database()"""
     ):
-        database.run(f"SELECT bit_xor(hash(COLUMNS(*))) FROM {table}")
+        with log.timed(f"checking the table {table}"):
+            database.run(f"SELECT bit_xor(hash(COLUMNS(*))) FROM {table}")
     return database.value("SELECT count(*) FROM events")
 
 
 def _is_a_database(path: Path) -> bool:
     with path.open("rb") as file:
-        return file.read(_MAGIC_AT + len(_MAGIC)).endswith(_MAGIC)
+        return file.read(_MAGIC_OFFSET + len(_MAGIC)).endswith(_MAGIC)
 
 
 def renew_store_id(database: Database) -> None:

@@ -35,9 +35,9 @@ class Changes(msgspec.Struct):
         return not (self.events or self.sessions or self.alerts)
 
 
-def changes_after(database: Database, after: int, most: int, condition: str | None) -> Changes:
-    """The next `most` revisions. With a `condition` on events, only what goes with those."""
-    until = min(after + most, database.revision)
+def changes_after(database: Database, after: int, limit: int, condition: str | None) -> Changes:
+    """The next `limit` revisions. With a `condition` on events, only what goes with those."""
+    until = min(after + limit, database.revision)
     span = {"after": after, "until": until}
     in_span, wanted = "revision > $after AND revision <= $until", condition or "true"
     rows = database.rows(

@@ -10,6 +10,7 @@ from pathlib import Path
 
 import duckdb
 
+from ..core import log
 from ..core.errors import BeaconError, reason
 from ..core.fs.atomic import Replacement
 from ..core.fs.layout import (
@@ -46,7 +47,7 @@ def connect(**settings: str) -> Database:
             "python_enable_replacements": False,
             "storage_compatibility_version": "v1.4.0",
             "temp_directory": str(spill_folder()),
-            **_within_address_limit(),
+            **_settings_for_address_limit(),
             **settings,
         }
     )
@@ -54,7 +55,7 @@ def connect(**settings: str) -> Database:
     return Database(connection)
 
 
-def _within_address_limit() -> dict[str, str]:
+def _settings_for_address_limit() -> dict[str, str]:
     """DuckDB sizes itself by the machine, with five threads to a core, and not by `ulimit -v`."""
     limit = resource.getrlimit(resource.RLIMIT_AS)[0]
     if limit == resource.RLIM_INFINITY:
@@ -128,7 +129,7 @@ def translate_errors() -> Generator[None]:
         yield
     except duckdb.Error as error:
         if _DAMAGE.search(reason(error)):
-            raise _unreadable(error) from error
+            raise _unreadable_error(error) from error
         raise BeaconError(
             f"cannot use the store {store_path()}: {reason(error).rstrip('.')}. What was stored "
             "before is kept. Check the disk's free space and the file's permissions, and try again."
@@ -148,16 +149,18 @@ def _upgrade_after_a_backup(database: Database) -> None:
 
 def _create(database: Database, path: Path) -> None:
     """Built aside, so that a crash cannot leave a store with half a schema."""
-    aside = new_store_path()
-    remove(aside)
+    log.debug("creating a new store at %s", path)
+    scratch = new_store_path()
+    remove(scratch)
     if log_of(path).exists():
         # It holds the last commits of a store that was moved away without it.
+        log.debug("moving %s, which has no store, to the backups", log_of(path))
         log_of(path).replace(log_of(backup_path(f"left-behind-{now():%Y%m%dT%H%M%S}")))
-    with Replacement(path, scratch=aside):
-        database.run(f"ATTACH {attachable(aside)} AS beacon; USE beacon")
+    with Replacement(path, scratch=scratch):
+        database.run(f"ATTACH {attachable(scratch)} AS beacon; USE beacon")
         create_schema(database)
         database.run(f"CHECKPOINT; {_DETACH}")
-        aside.chmod(0o600)
+        scratch.chmod(0o600)
         _make_new_folder_private(path.parent)
 
 
@@ -175,18 +178,18 @@ def private_log() -> Generator[None]:
     DuckDB creates that file by the umask, and has no setting for its mode. It does use an empty
     one that is there. That is needed only where others can enter the store's folder.
     """
-    log = log_of(Path(os.path.realpath(store_path())))
-    if not log.parent.stat().st_mode & 0o077:
+    wal = log_of(Path(os.path.realpath(store_path())))
+    if not wal.parent.stat().st_mode & 0o077:
         yield
         return
     with suppress(OSError):  # DuckDB reports a folder that cannot be written.
-        os.close(os.open(log, os.O_CREAT, 0o600))
+        os.close(os.open(wal, os.O_CREAT, 0o600))
     try:
         yield
     finally:
         with suppress(OSError):
-            if not log.stat().st_size:
-                log.unlink()
+            if not wal.stat().st_size:
+                wal.unlink()
 
 
 def _attach(database: Database, options: str) -> None:
@@ -199,14 +202,15 @@ def _attach(database: Database, options: str) -> None:
             break
         except duckdb.Error as error:
             if "Could not set lock" not in str(error):
-                raise _unreadable(error) from error
+                raise _unreadable_error(error) from error
             if time.monotonic() > deadline:
-                raise _held(error) from error
+                raise _busy_error(error) from error
+            log.debug("waiting for another program to close %s", path)
             time.sleep(0.1)
     try:
         _read_format(database, path)
     except (duckdb.Error, ValueError) as error:
-        raise _unreadable(error) from error
+        raise _unreadable_error(error) from error
 
 
 def _read_format(database: Database, path: Path) -> None:
@@ -220,7 +224,7 @@ def _read_format(database: Database, path: Path) -> None:
         )
 
 
-def _held(error: Exception) -> Busy:
+def _busy_error(error: Exception) -> Busy:
     holder = re.search(r"held in (.*?) ?\(PID (\d+)\)", str(error))
     who = f"process {holder[2]} ({holder[1]})" if holder else "another program"
     return Busy(
@@ -229,7 +233,7 @@ def _held(error: Exception) -> Busy:
     )
 
 
-def _unreadable(error: Exception) -> BeaconError:
+def _unreadable_error(error: Exception) -> BeaconError:
     return BeaconError(
         f"cannot open the store {store_path()}: {reason(error).rstrip('.')}. It was left "
         "unchanged. If a newer Beacon wrote it, upgrade. If it is damaged, run `beacon restore "

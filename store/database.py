@@ -1,12 +1,13 @@
 """An open connection, with the few conveniences that Beacon's own SQL needs."""
 
 from collections.abc import Generator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import msgspec
 
+from ..core import log
 from ..core.errors import BeaconError
 
 if TYPE_CHECKING:
@@ -30,10 +31,10 @@ def quoted(text: object) -> str:
     return "'" + str(text).replace("'", "''") + "'"
 
 
-def attachable(path: Path, way_out: str = "Set BEACON_HOME to another folder") -> str:
+def attachable(path: Path, advice: str = "Set BEACON_HOME to another folder") -> str:
     """A literal for ATTACH, which takes a backslash for a slash and `?` for a URL's query."""
     if {"\\", "?"} & set(str(path)):
-        raise BeaconError(f"DuckDB cannot use {path}, whose path holds \\ or ?. {way_out}.")
+        raise BeaconError(f"DuckDB cannot use {path}, whose path holds \\ or ?. {advice}.")
     return quoted(path)
 
 
@@ -98,7 +99,9 @@ class Database:
             self.run("COMMIT")
         except BaseException:
             self.revision = before
-            # After a fatal error there is nothing to roll back, and the first error matters.
-            with suppress(Exception):
+            try:
                 self.run("ROLLBACK")
+            except Exception as error:
+                # After a fatal error there is nothing to roll back, and the first error matters.
+                log.failure("cannot roll back the transaction", error)
             raise

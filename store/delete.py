@@ -35,31 +35,33 @@ class Deleted(msgspec.Struct):
     alerts: int = 0
 
 
-def add_tombstones(database: Database, bars: Sequence[Tombstone]) -> None:
-    database.insert("internal.tombstones", bars)
+def add_tombstones(database: Database, tombstones: Sequence[Tombstone]) -> None:
+    database.insert("internal.tombstones", tombstones)
 
 
-def delete_sessions(database: Database, bars: Sequence[Tombstone]) -> Deleted:
-    if not bars:
+def delete_sessions(database: Database, tombstones: Sequence[Tombstone]) -> Deleted:
+    if not tombstones:
         return Deleted()
-    erased = Deleted(
-        delete_covered(database, "events", bars),
-        delete_covered(database, "internal.alerts", bars, _IS_EARLY),
+    deleted = Deleted(
+        delete_covered(database, "events", tombstones),
+        delete_covered(database, "internal.alerts", tombstones, _IS_EARLY),
     )
-    barred = "(harness, session_id) IN (SELECT (harness, session_id) FROM leaving {})"
-    database.run(f"DELETE FROM internal.sessions WHERE {barred.format('WHERE until IS NULL')}")
+    has_tombstone = "(harness, session_id) IN (SELECT (harness, session_id) FROM leaving {})"
+    database.run(
+        f"DELETE FROM internal.sessions WHERE {has_tombstone.format('WHERE until IS NULL')}"
+    )
     # One that was pruned may be resumed, and its transcript does not say again where it began.
-    database.run(f"UPDATE internal.sessions SET title = NULL WHERE {barred.format('')}")
+    database.run(f"UPDATE internal.sessions SET title = NULL WHERE {has_tombstone.format('')}")
     rebuild_lineage(database)
     describe_links(database)
-    return erased
+    return deleted
 
 
 def delete_forgotten(database: Database, forgotten: Forgotten) -> Deleted:
     """The store notes them too, so that they stay forgotten wherever a backup of it goes."""
     keys = forgotten.sessions
-    noted = set(forgotten_in(database))
-    database.insert("internal.tombstones", [Tombstone(*key) for key in sorted(keys - noted)])
+    recorded = set(forgotten_in(database))
+    database.insert("internal.tombstones", [Tombstone(*key) for key in sorted(keys - recorded)])
     database.revise(
         """UPDATE events SET output = NULL, truncated = true, revision = $revision + number
         FROM (
@@ -80,11 +82,14 @@ def forgotten_in(database: Database) -> list[SessionKey]:
 
 
 def delete_covered(
-    database: Database, table: str, bars: Sequence[Tombstone], is_early: str = _IS_AN_EARLY_EVENT
+    database: Database,
+    table: str,
+    tombstones: Sequence[Tombstone],
+    is_early: str = _IS_AN_EARLY_EVENT,
 ) -> int:
     """Leaves the bars in the table `leaving`."""
     database.run("CREATE OR REPLACE TEMP TABLE leaving AS FROM internal.tombstones LIMIT 0")
-    database.insert("leaving", bars)
+    database.insert("leaving", tombstones)
     return database.value(
         f"""DELETE FROM {table} AS old WHERE EXISTS (
             FROM leaving WHERE harness = old.harness AND session_id = old.session_id

@@ -8,7 +8,7 @@ from ..core.model.event import Event
 from .database import Database, Row
 
 _HAS_AN_ID = "event_id IN (SELECT unnest($ids::VARCHAR[])::UUID)"
-_MAX_PICKED = 1000
+_MAX_ROWID_LOOKUPS = 1000
 
 
 def events_where(database: Database, condition: str, **parameters: object) -> list[Event]:
@@ -44,7 +44,7 @@ def as_events(rows: list[Row]) -> list[Event]:
 
 
 def events_by_id(database: Database, ids: Collection[str]) -> dict[str, Event]:
-    if len(ids) > _MAX_PICKED:
+    if len(ids) > _MAX_ROWID_LOOKUPS:
         found = events_where(database, _HAS_AN_ID, ids=list(ids))
     else:
         found = events_where(database, rows_with_ids(database, ids)) if ids else []

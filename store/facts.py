@@ -11,7 +11,7 @@ _IN_EVERY_TRANSCRIPT = [
     ev.ERROR,
 ]
 # The roads do not stamp one moment with quite the same time.
-_SLACK = "INTERVAL 2 SECOND"
+_TOLERANCE = "INTERVAL 2 SECOND"
 # A cumulative counter arrives again and again, in any order. Its greatest value is its latest.
 _TOTAL = "coalesce(input_tokens + output_tokens + cache_read_tokens + cache_write_tokens, 0)"
 
@@ -62,11 +62,11 @@ def _choose_in_sessions(database: Database, sessions: str, **parameters: object)
             SELECT DISTINCT a.event_id
             FROM arrivals AS a JOIN coverage AS c USING (harness, session_id)
             WHERE c.road < a.road AND a.action <> 'session.handoff'
-                AND list_contains(c.actions, a.action) AND a.timestamp <= c.last + {_SLACK}
+                AND list_contains(c.actions, a.action) AND a.timestamp <= c.last + {_TOLERANCE}
                 -- A transcript is whole from its start, and a metric sums an interval.
                 AND (
                     c.road = {POLL.rank} OR a.road % {IMPORTED} = {OTLP_METRICS.rank}
-                    OR a.timestamp >= c.first - {_SLACK}
+                    OR a.timestamp >= c.first - {_TOLERANCE}
                 )
         ), flipped AS (
             SELECT event_id, row_number() OVER () AS number
@@ -104,7 +104,7 @@ def _choose_among_totals(database: Database) -> None:
             SELECT
                 event_id, is_fact,
                 {_TOTAL} = max({_TOTAL}) OVER (PARTITION BY fact_id)
-                    AND (last IS NULL OR timestamp > last + {_SLACK}) AS counts
+                    AND (last IS NULL OR timestamp > last + {_TOLERANCE}) AS counts
             FROM ({totals}) LEFT JOIN calls USING (harness)
         ), flipped AS (
             SELECT event_id, row_number() OVER () AS number FROM judged WHERE is_fact <> counts

@@ -6,6 +6,7 @@ from collections.abc import Generator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
+from ..core import log
 from ..core.errors import BeaconError
 from ..core.fs.atomic import Replacement, flush, scratch_path
 from ..core.fs.files import cannot_write, private_folder, remove_abandoned
@@ -17,7 +18,7 @@ from .database import Database, attachable
 WRITABLE = f"TYPE duckdb, ROW_GROUP_SIZE {MAX_EVENTS}"
 
 
-class _Register(RecordFile, kw_only=True):
+class _KnownCopies(RecordFile, kw_only=True):
     version: int = 1
     paths: list[str] = []
 
@@ -29,14 +30,16 @@ def backup_path(name: str) -> Path:
 
 def register(path: Path) -> None:
     """So that `forget` can name it. A backup must also work from a folder that is read-only."""
-    with suppress(BeaconError):
+    try:
         paths = {*map(str, known_copies()), os.path.realpath(path)}
-        save_state(known_copies_path(), _Register(paths=sorted(paths)))
+        save_state(known_copies_path(), _KnownCopies(paths=sorted(paths)))
+    except BeaconError as error:
+        log.failure(f"cannot record the copy {path}", error)
 
 
 def known_copies() -> list[Path]:
     """With those that are not to be seen now, since a backup's disk is often unplugged."""
-    registered = map(Path, load_state(known_copies_path(), _Register).paths)
+    registered = map(Path, load_state(known_copies_path(), _KnownCopies).paths)
     kept = backups_folder().glob("*.duckdb*")
     return sorted({*kept, *(p for p in registered if p.exists() or not p.parent.exists())})
 
@@ -47,14 +50,16 @@ def copy_bytes(source: Path, target: Path) -> None:
     for old, new in ((source, target), (log_of(source), log_of(target))):
         if old == source or old.exists():
             new.touch(0o600)
-            shutil.copyfile(old, new)
+            with log.timed(f"copying {old} to {new}"):
+                shutil.copyfile(old, new)
 
 
 def copy_rows(database: Database, target: Path) -> None:
     """Into a new file, which has no trace of what was deleted from the old one."""
     source = database.value("SELECT current_database()")
     database.run(f"ATTACH {attachable(target, 'Choose another file')} AS copied ({WRITABLE})")
-    database.run(f"COPY FROM DATABASE {source} TO copied; CHECKPOINT copied; DETACH copied")
+    with log.timed(f"copying the store's rows to {target}"):
+        database.run(f"COPY FROM DATABASE {source} TO copied; CHECKPOINT copied; DETACH copied")
 
 
 @contextmanager
@@ -89,8 +94,8 @@ def replacing_user_file(path: Path) -> Generator[Path]:
     if path.exists() and not path.is_file():
         raise BeaconError(f"{path} is not a regular file. Name one, or redirect the output with >.")
     try:
-        with replacing(path) as aside:
-            yield aside
+        with replacing(path) as scratch:
+            yield scratch
     except IOException as error:
         raise cannot_write(path, error) from error
 

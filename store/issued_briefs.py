@@ -5,7 +5,6 @@ the store. Which session took each up is in the table `internal.brief_uses`.
 """
 
 from collections.abc import Iterable
-from contextlib import suppress
 from datetime import datetime, timedelta
 from pathlib import Path
 from typing import Literal
@@ -55,7 +54,7 @@ def load_records(ids: Iterable[str]) -> list[Issued]:
         try:
             records.append(load_state(issued_briefs_folder() / f"{brief_id}.json", Issued))
         except DamagedRecord as error:
-            log.debug("skipped a brief's record: %s", error)
+            log.failure(f"skipped the damaged record of the brief {brief_id}", error)
     return sorted((each for each in records if each.brief_id), key=lambda each: each.issued_at)
 
 
@@ -67,7 +66,9 @@ def remove_old_briefs(days: int) -> None:
     for issued in load_records(recorded_ids()):
         if issued.issued_at >= oldest:
             break
-        with suppress(OSError):
+        try:
             if issued.path and Path(issued.path).parent == briefs_folder():
                 Path(issued.path).unlink(missing_ok=True)
             (issued_briefs_folder() / f"{issued.brief_id}.json").unlink()
+        except OSError as error:
+            log.failure(f"cannot remove the old brief {issued.brief_id}", error)

@@ -3,6 +3,7 @@
 from collections.abc import Generator
 from contextlib import ExitStack, contextmanager, nullcontext
 
+from ..core import log
 from ..core.fs.layout import lock_path, store_path
 from ..core.fs.locks import is_locked, locked
 from .database import Database
@@ -14,7 +15,10 @@ _TIMEOUT_SECONDS = 30
 def store_lock(*, shared: bool) -> Generator[None]:
     with ExitStack() as held:
         # Whoever waits for the gate holds the queue, so nobody overtakes and a writer can tell.
-        with locked(lock_path("queue"), _TIMEOUT_SECONDS):
+        with (
+            log.timed("waiting for the store's lock"),
+            locked(lock_path("queue"), _TIMEOUT_SECONDS),
+        ):
             held.enter_context(locked(lock_path("store"), _TIMEOUT_SECONDS, shared=shared))
         yield
 
@@ -30,12 +34,14 @@ def reading() -> Generator[Database]:
 
     def opened(held: ExitStack) -> Database:
         held.enter_context(store_lock(shared=True) if store_path().exists() else nullcontext())
-        return held.enter_context(open_to_read())
+        with log.timed(f"opening {store_path()} to read"):
+            return held.enter_context(open_to_read())
 
     with ExitStack() as held:
         try:
             database = opened(held)
         except Outdated:
+            log.debug("%s is of an older format, so it is upgraded first", store_path())
             held.close()
             with store_lock(shared=False), translate_errors():
                 open_to_write(trusted=False).connection.close()

@@ -2,6 +2,7 @@
 
 import os
 
+from ..core import log
 from ..core.fs.layout import log_of, stamp_path, store_path
 from ..core.fs.state import CacheFile, load_state, save_state
 
@@ -36,6 +37,8 @@ class Stamp(CacheFile, kw_only=True):
         is_swapped = revision != self.revision if self.file else revision < self.revision
         if store_id != self.store_id or is_swapped:
             is_reserved = self.epoch and not self.store_id
+            if not is_reserved:
+                log.debug("starting a new epoch, since the store does not match its stamp")
             self.epoch = self.epoch if is_reserved else os.urandom(8).hex()
             self.store_id = store_id
             self.committed(revision)

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
+from ..core import log
 from ..core.fs.folders import matching_folder
 from ..core.model.event import Session, SessionKey
 from .database import Database
@@ -23,46 +24,49 @@ def apply_tombstones(
 ) -> list[Session]:
     """Delete the barred rows from the table `incoming`. Returns the updates that may be stored."""
     forgotten = Forgotten.load()
-    bars = _standing_bars(database, updates, forgotten, exclude)
+    tombstones = _load_tombstones(database, updates, forgotten, exclude)
     if exclude:
-        _exclude(database, updates, bars, exclude)
-    if not (bars.whole or bars.pruned or forgotten.briefs):
+        _apply_exclusions(database, updates, tombstones, exclude)
+    if not (tombstones.whole or tombstones.pruned or forgotten.briefs):
         return updates
-    _bar_subagents(database, updates, bars)
-    delete_covered(database, "incoming", [*bars.whole.values(), *bars.pruned])
+    _add_subagent_tombstones(database, updates, tombstones)
+    if count := delete_covered(
+        database, "incoming", [*tombstones.whole.values(), *tombstones.pruned]
+    ):
+        log.debug("skipped %d event(s) of forgotten, pruned or excluded sessions", count)
     database.run(
         """UPDATE incoming SET output = NULL, truncated = true
         WHERE output IS NOT NULL AND brief_id IN (SELECT unnest($ids::VARCHAR[]))""",
         ids=list(forgotten.briefs),
     )
     resumed = {*database.run("SELECT DISTINCT harness, session_id FROM incoming")}
-    idle = {bar.key for bar in bars.pruned} - resumed
+    idle = {tombstone.key for tombstone in tombstones.pruned} - resumed
     return [
         replace(each, title=None) if each.key in idle else each
         for each in updates
-        if each.key not in bars.whole
+        if each.key not in tombstones.whole
     ]
 
 
-def _standing_bars(
+def _load_tombstones(
     database: Database, updates: list[Session], forgotten: Forgotten, exclude: Sequence[str]
 ) -> _Tombstones:
     keys = {each.key for each in updates} | {each.owner for each in updates}
-    bars = _Tombstones({key: Tombstone(*key) for key in keys & forgotten.sessions}, [])
+    tombstones = _Tombstones({key: Tombstone(*key) for key in keys & forgotten.sessions}, [])
     for row in database.rows(
         "FROM internal.tombstones WHERE session_id IN (SELECT unnest($ids::VARCHAR[]))",
         ids=[session_id for _, session_id in keys],
     ):
-        bar = Tombstone(**row)
-        if bar.until:
-            bars.pruned.append(bar)
-        elif bar.excluded_by in (None, *exclude):
-            bars.whole.setdefault(bar.key, bar)
-    return bars
+        tombstone = Tombstone(**row)
+        if tombstone.until:
+            tombstones.pruned.append(tombstone)
+        elif tombstone.excluded_by in (None, *exclude):
+            tombstones.whole.setdefault(tombstone.key, tombstone)
+    return tombstones
 
 
-def _exclude(
-    database: Database, updates: list[Session], bars: _Tombstones, exclude: Sequence[str]
+def _apply_exclusions(
+    database: Database, updates: list[Session], tombstones: _Tombstones, exclude: Sequence[str]
 ) -> None:
     """A session that began in an excluded folder is barred, since OTLP names no directory."""
     stored = stored_sessions(database, updates)
@@ -72,36 +76,44 @@ def _exclude(
     )
     first_seen_in = {(harness, id_): place for harness, id_, place in visits if place}
     new: list[Tombstone] = []
-    unplaced: list[Tombstone] = []
+    to_delete: list[Tombstone] = []
     for update in updates:
         known = stored[update.key][0] if update.key in stored else None
         directory = (known.merged(update) if known else update).directory
         folder = matching_folder(directory or first_seen_in.get(update.key), exclude)
-        if folder and update.session_id and update.key not in bars.whole:
-            is_unplaced = known is not None and not known.directory
-            (unplaced if is_unplaced else new).append(Tombstone(*update.key, excluded_by=folder))
-    _add(database, bars, [*new, *unplaced])
+        if folder and update.session_id and update.key not in tombstones.whole:
+            lacked_directory = known is not None and not known.directory
+            (to_delete if lacked_directory else new).append(
+                Tombstone(*update.key, excluded_by=folder)
+            )
+    _store_tombstones(database, tombstones, [*new, *to_delete])
     # What came before its directory was known goes again. What was stored knowingly stays.
-    delete_sessions(database, unplaced)
-    database.run(
+    delete_sessions(database, to_delete)
+    count = database.value(
         "DELETE FROM incoming WHERE directory IN (SELECT unnest($places::VARCHAR[]))",
         places=[
             place for place in {visit[2] for visit in visits} if matching_folder(place, exclude)
         ],
     )
+    if count:
+        log.debug("skipped %d event(s) that happened in excluded folders", count)
 
 
-def _bar_subagents(database: Database, updates: list[Session], bars: _Tombstones) -> None:
+def _add_subagent_tombstones(
+    database: Database, updates: list[Session], tombstones: _Tombstones
+) -> None:
     while orphans := [
         Tombstone(*each.key, excluded_by=parent.excluded_by)
         for each in updates
-        if each.key not in bars.whole and (parent := bars.whole.get(each.owner))
+        if each.key not in tombstones.whole and (parent := tombstones.whole.get(each.owner))
     ]:
-        _add(database, bars, orphans)
-        delete_sessions(database, [bar for bar in orphans if not bar.excluded_by])
+        _store_tombstones(database, tombstones, orphans)
+        delete_sessions(database, [tombstone for tombstone in orphans if not tombstone.excluded_by])
 
 
-def _add(database: Database, bars: _Tombstones, new: Iterable[Tombstone]) -> None:
+def _store_tombstones(
+    database: Database, tombstones: _Tombstones, new: Iterable[Tombstone]
+) -> None:
     listed = list(new)
     database.insert("internal.tombstones", listed)
-    bars.whole.update({bar.key: bar for bar in listed})
+    tombstones.whole.update({tombstone.key: tombstone for tombstone in listed})

@@ -16,19 +16,19 @@ def join_traces(
 
     Returns the updates that are still to be stored, and the sessions that gained rows.
     """
-    unplaced = [update for update in updates if not update.source_path]
-    if not any(_may_be_a_trace(update) for update in unplaced):
+    without_source = [update for update in updates if not update.source_path]
+    if not any(_may_be_a_trace(update) for update in without_source):
         return updates, set()
     session_of = {
         (harness, trace_id): session_id
         for harness, trace_id, session_id in database.run(
             "FROM internal.traces WHERE trace_id IN (SELECT unnest($ids::VARCHAR[]))",
-            ids=[update.session_id for update in unplaced],
+            ids=[update.session_id for update in without_source],
         )
     }
     new = {
         update.key: update.parent_session_id
-        for update in unplaced
+        for update in without_source
         if update.relation == "trace" and update.key not in session_of
     }
     rows = [{"harness": key[0], "trace_id": key[1], "session_id": new[key]} for key in new]

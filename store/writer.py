@@ -1,10 +1,11 @@
 """The one way to change the store."""
 
 from collections.abc import Generator
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import Self
 
+from ..core import log
 from ..core.config.settings import Config
 from ..core.errors import BeaconError
 from ..core.fs.files import replace_file
@@ -45,7 +46,7 @@ class Writer:
     def transaction(self) -> Generator[Database]:
         from .connection import private_log, translate_errors
 
-        self._make_way()
+        self._release_if_contended()
         try:
             with translate_errors():
                 database = self._database or self._open()
@@ -63,10 +64,12 @@ class Writer:
         from .merge import merge_batch
 
         try:
-            with self.transaction() as database:
-                return merge_batch(database, batch, self._config)
+            with log.timed(f"committing {batch.events} event(s)"), self.transaction() as database:
+                changed = merge_batch(database, batch, self._config)
         finally:
             Path(batch.path).unlink(missing_ok=True)
+        log.debug("%d event(s) were new or changed", sum(changed.values()))
+        return changed
 
     def rewrite(self) -> None:
         """Move every row to a new file. Deleted text outlasts DELETE, VACUUM and CHECKPOINT."""
@@ -76,32 +79,40 @@ class Writer:
         with self.transaction() as database:
             pass
         try:
-            with translate_errors(), replacing(store_path()) as fresh:
+            with (
+                log.timed("rewriting the store"),
+                translate_errors(),
+                replacing(store_path()) as fresh,
+            ):
                 database.run("CHECKPOINT")
                 copy_rows(database, fresh)
                 database.connection.close()
         finally:
             self.release()
 
-    def stand_by(self) -> None:
+    def on_idle(self) -> None:
         """Use a pause between commits: open the store for the first one, or let others at it."""
         if not self._has_opened:
             with self.transaction():
                 pass
-        self._make_way()
+        self._release_if_contended()
 
-    def _make_way(self) -> None:
+    def _release_if_contended(self) -> None:
         if self._database and another_process_is_waiting():
+            log.debug("releasing the store, since another process is waiting for it")
             self.release()
 
     def release(self) -> None:
         database, self._database = self._database, None
         with self._held:
             if database:
-                database.connection.close()
-                # Without the stamp, the next round only has to open the store to be sure of it.
-                with suppress(BeaconError):
+                with log.timed("closing the store"):
+                    database.connection.close()
+                try:
                     self._stamp.closed()
+                except BeaconError as error:
+                    # The only cost is that the next sync has to open the store to identify it.
+                    log.failure("cannot save the store's stamp", error)
 
     def _open(self) -> Database:
         from .connection import open_to_write
@@ -111,7 +122,8 @@ class Writer:
             replace_file(pending_path(), b"")
         self._held.enter_context(store_lock(shared=False))
         self._stamp = Stamp.load()
-        database = self._database = open_to_write(trusted=self._stamp.is_current())
+        with log.timed(f"opening {store_path()} to write"):
+            database = self._database = open_to_write(trusted=self._stamp.is_current())
         store_id = database.store_id()
         self._stamp.opened(store_id, database.revision)
         return database

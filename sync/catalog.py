@@ -9,6 +9,7 @@ from pathlib import Path
 
 import msgspec
 
+from ..core import log
 from ..core.errors import BeaconError
 from ..core.fs.folders import is_within
 from ..core.fs.layout import store_path
@@ -71,16 +72,19 @@ class Catalog:
     def sources(self, harness: str | None = None) -> dict[SessionKey, list[Source]]:
         """Each session that a runtime still has, with its files."""
         runtimes = (runtime for runtime in RUNTIMES if harness in (None, runtime.harness))
-        return {key: files for runtime in runtimes for key, files in self._of(runtime).items()}
+        return {
+            key: files for runtime in runtimes for key, files in self._discover(runtime).items()
+        }
 
-    def _of(self, runtime: Runtime) -> dict[SessionKey, list[Source]]:
+    def _discover(self, runtime: Runtime) -> dict[SessionKey, list[Source]]:
         if runtime.harness not in self._sources:
-            own = self._sources[runtime.harness] = {}
+            by_session = self._sources[runtime.harness] = {}
             root = Target.of(runtime, self._roots.get(runtime.harness)).root
-            for source in reader_of(runtime).discover(runtime.harness, root, self.warnings):
-                key = (source.harness, source.session_id)
-                if source.is_transcript and key not in self.forgotten.sessions:
-                    own.setdefault(key, []).append(source)
+            with log.timed(f"{runtime.harness}: discovery under {root}"):
+                for source in reader_of(runtime).discover(runtime.harness, root, self.warnings):
+                    key = (source.harness, source.session_id)
+                    if source.is_transcript and key not in self.forgotten.sessions:
+                        by_session.setdefault(key, []).append(source)
         return self._sources[runtime.harness]
 
     def entries(
@@ -121,7 +125,7 @@ class Catalog:
                 raise BeaconError(
                     "there is no session yet. `beacon status` shows where Beacon looks."
                 )
-            return self._filed_as(newest[0])
+            return self._source_key(newest[0])
         present = self.sources(harness)
         if len(found := matching(wanted, present)) == 1:
             return found[0]
@@ -133,14 +137,14 @@ class Catalog:
         listed = {(entry.harness, entry.id): entry for entry in opened.values()}
         titles |= {key: entry.title for key, entry in listed.items()}
         key = require_one(wanted, titles | dict.fromkeys(newest[_MAX_TITLES:]))
-        return self._filed_as(listed[key]) if key in listed else key
+        return self._source_key(listed[key]) if key in listed else key
 
     def short_ids(self, *, archived: bool) -> dict[str, str]:
         """For each session, a prefix that `resolve` takes for it alone."""
         stored = [entry.id for entry in self._archive(None)] if archived else []
         return short_ids([*(key[1] for key in self.sources()), *stored])
 
-    def _filed_as(self, entry: Entry) -> SessionKey:
+    def _source_key(self, entry: Entry) -> SessionKey:
         """A file that was renamed holds another id than its name says."""
         key, present = (entry.harness, entry.id), self.sources(entry.harness)
         holders = (k for k, files in present.items() if files[-1].path == entry.source_path)
@@ -171,6 +175,7 @@ class Catalog:
                     FROM sessions"""
                 )
         except BeaconError as error:
+            log.failure("cannot list the sessions in the store", error)
             self.warnings.append(str(error))
             return []
         return [Entry.of(msgspec.convert(r, Session), r["updated_at"], archived=True) for r in rows]

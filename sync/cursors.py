@@ -23,7 +23,7 @@ class Cursor(msgspec.Struct, omit_defaults=True, gc=False):
     """An older reader left it, so the source has to be read again from its start."""
 
 
-class Settled(msgspec.Struct):
+class CompletedScan(msgspec.Struct):
     """A reader's overview of a store that was then read to its end, and what the store held."""
 
     overview: str
@@ -40,7 +40,7 @@ class Cursors(CacheFile, kw_only=True):
     """What was kept out then. Once it is let in, it has to be read again."""
     surveyed: bool = False
     """The store has been told which of its sessions have lost their source."""
-    settled: Settled | None = None
+    settled: CompletedScan | None = None
     sources: dict[str, Cursor] = {}
     warned: set[str] = set()
     older_reader_until: datetime | None = None

@@ -5,6 +5,7 @@ from pathlib import Path
 
 import msgspec
 
+from ..core import log
 from ..core.config.settings import Capture
 from ..core.fs import spool
 from ..core.fs.files import cannot_write, private_folder, remove_abandoned
@@ -14,7 +15,7 @@ from ..runtimes.base.files import unreadable
 from ..store.writer import Writer
 from .jobs import Payload
 
-_WORTH_WORKERS_BYTES = 4_000_000
+_MIN_PARALLEL_BYTES = 4_000_000
 _MAX_SET_ASIDE = 100
 
 
@@ -46,20 +47,21 @@ def drain(writer: Writer, capture: Capture) -> Drained:
     from .workers import extract_all
 
     size = sum(payload.size for payload in payloads)
+    log.debug("draining %d payload(s) from the spool, which hold %d bytes", len(payloads), size)
     counted = totals()
-    for result in extract_all(payloads, capture, writer, in_parallel=size > _WORTH_WORKERS_BYTES):
+    for result in extract_all(payloads, capture, writer, in_parallel=size > _MIN_PARALLEL_BYTES):
         drained.events_emitted += sum(writer.commit(result.batch).values())
         for payload in result.done:
             assert isinstance(payload, Payload)
             try:
-                _dispose(payload, drained, counted)
+                _remove_from_spool(payload, drained, counted)
             except OSError as error:
                 raise cannot_write(payload.path.parent, error) from error
     save_state(spool_totals_path(), counted)
     return drained
 
 
-def _dispose(payload: Payload, drained: Drained, counted: Totals) -> None:
+def _remove_from_spool(payload: Payload, drained: Drained, counted: Totals) -> None:
     if payload.is_unread:
         drained.warnings.append(unreadable(payload.path, str(payload.problem)))
         return
@@ -71,9 +73,11 @@ def _dispose(payload: Payload, drained: Drained, counted: Totals) -> None:
         return
     counted.set_aside += 1
     folder = private_folder(set_aside_folder())
+    log.debug("moving %s to %s, since it cannot be decoded", payload.path, folder)
     with suppress(FileNotFoundError):
         payload.path.rename(folder / payload.name)
     for oldest in sorted(folder.iterdir())[:-_MAX_SET_ASIDE]:
+        log.debug("deleted %s, since only %d bad payloads are kept", oldest, _MAX_SET_ASIDE)
         oldest.unlink()
     drained.warnings.append(
         f"set aside {folder / payload.name}: {payload.problem}. It is not redacted: delete it, or "

@@ -1,8 +1,10 @@
 """Reading sources and spooled payloads into batches. Nothing here holds the store."""
 
+import time
 from collections.abc import Iterator
 from datetime import UTC, datetime
 
+from ..core import log
 from ..core.errors import reason
 from ..core.fs import spool
 from ..core.model.decoding import BAD_DATA
@@ -21,23 +23,56 @@ def extract(assignment: Assignment) -> Iterator[Extracted]:
     batch = Batch()
     done: list[Task] = []
     for job in assignment.jobs:
-        items = clean_items(job, pipeline) if isinstance(job, ReadJob) else _mapped(job, pipeline)
-        noter = PollNoteTaker(job) if isinstance(job, ReadJob) else None
+        items = (
+            clean_items(job, pipeline)
+            if isinstance(job, ReadJob)
+            else _payload_items(job, pipeline)
+        )
+        note_taker = PollNoteTaker(job) if isinstance(job, ReadJob) else None
+        began = time.perf_counter()
         for item in items:
             if not batch.add(item):
+                log.debug("skipped an event that is too large in %s", job.path)
                 job.count_malformed()
-            if noter and noter.needs_items:
-                noter.note_item(item, batch.poll)
+            if note_taker and note_taker.needs_items:
+                note_taker.note_item(item, batch.poll)
             if batch.is_full:
-                yield Extracted(_staged(batch, assignment), done)
+                paused = time.perf_counter()
+                yield Extracted(_stage(batch, assignment), done)
                 batch, done = Batch(), []
-        if noter:
-            noter.note_end(batch.poll)
+                # Waiting for the commit does not count as reading.
+                began += time.perf_counter() - paused
+        if note_taker:
+            note_taker.note_end(batch.poll)
+        _log_result(job, time.perf_counter() - began)
         done.append(job)
-    yield Extracted(_staged(batch, assignment), done)
+    yield Extracted(_stage(batch, assignment), done)
 
 
-def _staged(batch: Batch, assignment: Assignment) -> StagedBatch:
+def _log_result(job: Task, seconds: float) -> None:
+    if job.problem:
+        log.debug("gave up on %s after %.3f s", job.path, seconds)
+    elif isinstance(job, Payload):
+        counts = job.tally.dropped, job.tally.malformed
+        log.debug(
+            "read %s in %.3f s: %d record(s) dropped, %d malformed", job.path, seconds, *counts
+        )
+    elif job.source.stamp:
+        progress = job.progress
+        log.debug(
+            "read %s in %.3f s: now at record %d, %d malformed%s%s",
+            job.path,
+            seconds,
+            progress.records,
+            progress.malformed,
+            "; it had been rewritten, so it was read from its start"
+            if progress.was_rewritten
+            else "",
+            "; its end is still being written" if progress.partial else "",
+        )
+
+
+def _stage(batch: Batch, assignment: Assignment) -> StagedBatch:
     harnesses = {job.source.harness for job in assignment.jobs if isinstance(job, ReadJob)}
     batch.poll.reader_versions = {name: reader_of(BY_HARNESS[name]).VERSION for name in harnesses}
     return batch.stage()
@@ -46,27 +81,33 @@ def _staged(batch: Batch, assignment: Assignment) -> StagedBatch:
 def clean_items(job: ReadJob, pipeline: Pipeline) -> Iterator[Item]:
     """What may be stored of a source. A failure ends up in the job, and is not raised."""
     source = job.source
+    log.debug("reading %s (%d bytes) from record %d", job.path, source.size, job.progress.records)
     try:
         for item in reader_of(BY_HARNESS[source.harness]).read(source, job.progress):
             if isinstance(item, Session) and source.is_transcript:
                 item.source_path, job.session_id = source.path, item.session_id
             try:
                 yield from pipeline.process(item)
-            except BAD_DATA:
+            except BAD_DATA as error:
+                log.failure(f"skipped a malformed record in {job.path}", error)
                 job.progress.malformed += 1
-    except FileNotFoundError:
-        # It was moved or deleted since it was listed; the next poll sees where things stand.
+    except FileNotFoundError as error:
+        log.failure(f"skipped {job.path}, which was moved or deleted after it was listed", error)
+        # An empty stamp never matches, so the next poll reads the source if it is back.
         job.source.stamp = ""
     except Exception as error:  # Whatever one source does, it must not cost the others.
+        log.failure(f"cannot read {job.path}", error)
         job.problem = failure(source.path, error)
 
 
-def _mapped(payload: Payload, pipeline: Pipeline) -> Iterator[Item]:
+def _payload_items(payload: Payload, pipeline: Pipeline) -> Iterator[Item]:
     try:
         header, _, body = payload.path.read_bytes().partition(b"\n")
     except OSError as error:
+        log.failure(f"cannot read {payload.path}", error)
         payload.problem, payload.is_unread = reason(error), True
         return
+    log.debug("reading %s (%d bytes)", payload.path, len(body))
     try:
         if not header.startswith(spool.HEADER):
             raise ValueError("it is not in the spool's format, or is from a newer Beacon")
@@ -75,8 +116,10 @@ def _mapped(payload: Payload, pipeline: Pipeline) -> Iterator[Item]:
         for item in items_of(kind, body, received, payload.tally):
             try:
                 yield from pipeline.process(item)
-            except BAD_DATA:
+            except BAD_DATA as error:
+                log.failure(f"skipped a malformed record in {payload.path}", error)
                 payload.count_malformed()
     except Exception as error:  # Whatever one payload does, it must not block the queue.
+        log.failure(f"cannot decode {payload.path}", error)
         payload.problem = reason(error)
     payload.problem = payload.problem or payload.tally.bug

@@ -24,6 +24,11 @@ class ReadJob(msgspec.Struct, tag=True):
     """Set if an older reader had its chance at this source: the events up to then are no news."""
 
     @property
+    def path(self) -> str:
+        """The source's path, followed by its part if the file holds several sessions."""
+        return self.source.key
+
+    @property
     def size(self) -> int:
         return self.source.size
 

@@ -1,8 +1,8 @@
 """What a runtime's own store says of a session, without syncing it."""
 
-from contextlib import suppress
 from datetime import datetime
 
+from ..core import log
 from ..core.model.event import PROMPT, Session
 from ..core.model.times import EPOCH, parse_timestamp
 from ..ingest.pipeline import Pipeline
@@ -12,15 +12,17 @@ from ..runtimes.registry import BY_HARNESS, reader_of
 
 
 def updated_at(source: Source) -> datetime:
-    # What makes this fail is told where the source is described or read.
-    with suppress(Exception):
+    try:
         if time := reader_of(BY_HARNESS[source.harness]).last_activity(source):
             return time
+    except Exception as error:  # The user hears of it when the source is described or read.
+        log.failure(f"cannot find the last activity in {source.key}", error)
     return parse_timestamp(source.modified) or EPOCH
 
 
 def describe_session(source: Source, pipeline: Pipeline, problems: list[str]) -> Session:
     """Redacted. A source that cannot be read is a problem, and is known by its name alone."""
+    log.debug("reading the start and end of %s", source.key)
     session = Session(harness=source.harness, session_id=source.session_id)
     try:
         for item in reader_of(BY_HARNESS[source.harness]).glance(source):
@@ -31,6 +33,7 @@ def describe_session(source: Source, pipeline: Pipeline, problems: list[str]) ->
                     session = session.merged(update) if isinstance(update, Session) else session
             session.session_id = item.session_id
     except Exception as error:  # Whatever one source does, it must not cost the others.
+        log.failure(f"cannot describe {source.key}", error)
         problems.append(failure(source.path, error))
     session.source_path = source.path
     return session

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 import msgspec
 
+from ..core import log
 from ..core.config.settings import Capture
 from ..core.fs.layout import cursors_path, store_path
 from ..core.fs.state import load_state, save_state
@@ -15,11 +16,11 @@ from ..runtimes.base.reader import ChangeDetector, Progress, Source
 from ..runtimes.base.spec import Runtime
 from ..runtimes.registry import reader_of
 from ..store.writer import Writer
-from .cursors import Cursor, Cursors, Settled, last_synced, mark_synced, session_ids
+from .cursors import CompletedScan, Cursor, Cursors, last_synced, mark_synced, session_ids
 from .jobs import Extracted, ReadJob
 
-_WORTH_WORKERS_BYTES = 12_000_000
-_EVERYTHING = datetime.max.replace(tzinfo=UTC)
+_MIN_PARALLEL_BYTES = 12_000_000
+_END_OF_TIME = datetime.max.replace(tzinfo=UTC)
 
 OnProgress = Callable[[int, int], None]
 """Takes the bytes that are done, and the bytes in all."""
@@ -62,21 +63,24 @@ def poll(
     on_progress: OnProgress | None = None,
 ) -> list[Report]:
     epoch = writer.epoch()
-    sweeps = {target.runtime.harness: _Sweep(target, epoch, capture.exclude) for target in targets}
-    for sweep in sweeps.values():
-        sweep.prepare_corrections(writer)
-    jobs = [job for sweep in sweeps.values() for job in sweep.jobs]
+    parts = {
+        target.runtime.harness: _RuntimePoll(target, epoch, capture.exclude) for target in targets
+    }
+    for part in parts.values():
+        part.prepare_corrections(writer)
+    jobs = [job for part in parts.values() for job in part.jobs]
     done, total = 0, sum(job.source.size for job in jobs)
+    log.debug("reading %d source(s), which hold %d bytes", len(jobs), total)
     for result in _extract_all(jobs, capture, writer):
         for harness, count in writer.commit(result.batch).items():
-            sweeps[harness].report.events_emitted += count
+            parts[harness].report.events_emitted += count
         finished = [job for job in result.done if isinstance(job, ReadJob)]
         for harness in {job.source.harness for job in finished}:
-            sweeps[harness].advance(job for job in finished if job.source.harness == harness)
+            parts[harness].advance(job for job in finished if job.source.harness == harness)
         done += sum(job.size for job in finished)
         if on_progress:
             on_progress(done, total)
-    return [sweep.finish(writer) for sweep in sweeps.values()]
+    return [part.finish(writer) for part in parts.values()]
 
 
 def _extract_all(jobs: list[ReadJob], capture: Capture, writer: Writer) -> Iterable[Extracted]:
@@ -86,7 +90,7 @@ def _extract_all(jobs: list[ReadJob], capture: Capture, writer: Writer) -> Itera
     unread = sum(job.size for job in jobs if not job.progress.records)
     from .workers import extract_all
 
-    return extract_all(jobs, capture, writer, in_parallel=unread > _WORTH_WORKERS_BYTES)
+    return extract_all(jobs, capture, writer, in_parallel=unread > _MIN_PARALLEL_BYTES)
 
 
 def _usable_cursors(target: Target, epoch: str, exclude: tuple[str, ...]) -> Cursors:
@@ -94,17 +98,33 @@ def _usable_cursors(target: Target, epoch: str, exclude: tuple[str, ...]) -> Cur
     cursors, version = load_state(target.cursors, Cursors), reader_of(target.runtime).VERSION
     if cursors.sources and cursors.reader_version != version:
         # They no longer say where to go on, but they still say what each source held.
+        log.debug(
+            "%s: every source is read again, since its cursors are from version %d of the reader "
+            "and this is version %d",
+            target.runtime.harness,
+            cursors.reader_version,
+            version,
+        )
         for cursor in cursors.sources.values():
             cursor.is_outdated = True
         synced = cursors.older_reader_until or last_synced(target.runtime)
         cursors = Cursors(epoch=epoch, sources=cursors.sources, older_reader_until=synced)
     elif cursors.epoch != epoch or not set(exclude).issuperset(cursors.exclude):
+        if cursors.sources:
+            log.debug(
+                "%s: discarded %d cursor(s), since %s",
+                target.runtime.harness,
+                len(cursors.sources),
+                "the store was deleted, replaced or restored"
+                if cursors.epoch != epoch
+                else "a folder is no longer excluded",
+            )
         cursors = Cursors(epoch=epoch)
     cursors.reader_version, cursors.exclude = version, exclude
     return cursors
 
 
-class _Sweep:
+class _RuntimePoll:
     """One runtime's part of a poll."""
 
     def __init__(self, target: Target, epoch: str, exclude: tuple[str, ...]) -> None:
@@ -114,13 +134,24 @@ class _Sweep:
         self._cursors = _usable_cursors(target, epoch, exclude)
         problems = self.report.problems if target.only is None else []
         harness, settled = self.report.harness, self._cursors.settled
-        self._overview = self._look_over()
-        self._unchanged = settled if settled and settled.overview == self._overview else None
-        found = () if self._unchanged else reader.discover(harness, target.root, problems)
-        self._sources = [s for s in found if target.only is None or s.session_id in target.only]
-        self._saw_everything = not problems
+        with log.timed(f"{harness}: discovery under {target.root}"):
+            self._overview = self._current_overview()
+            self._unchanged = settled if settled and settled.overview == self._overview else None
+            found = () if self._unchanged else reader.discover(harness, target.root, problems)
+            self._sources = [s for s in found if target.only is None or s.session_id in target.only]
+        self._listed_everything = not problems
         self.jobs = [job for source in self._sources if (job := self._job_for(source))]
         self.report.sessions_changed = len({job.source.session_id for job in self.jobs})
+        self._log_discovery(len(problems))
+
+    def _log_discovery(self, unlisted: int) -> None:
+        harness, found, changed = self.report.harness, len(self._sources), len(self.jobs)
+        if self._unchanged:
+            log.debug("%s: skipped every source, since none changed after the last sync", harness)
+        elif found:
+            log.debug("%s: %d source(s) to read, %d unchanged", harness, changed, found - changed)
+        if unlisted:
+            log.debug("%s: %d file(s) or folder(s) could not be listed", harness, unlisted)
 
     def _job_for(self, source: Source) -> ReadJob | None:
         cursor = self._cursors.sources.get(source.key)
@@ -134,7 +165,7 @@ class _Sweep:
         synced = self._cursors.older_reader_until
         is_unchanged = cursor is not None and cursor.stamp == source.stamp
         if is_unchanged or (synced and source.modified < synced.timestamp()):
-            job.old_until = _EVERYTHING
+            job.old_until = _END_OF_TIME
         return job
 
     def prepare_corrections(self, writer: Writer) -> None:
@@ -156,7 +187,7 @@ class _Sweep:
                 job.progress.times = set()
                 job.old_until = job.old_until or old.last_event_at
 
-    def _look_over(self) -> str | None:
+    def _current_overview(self) -> str | None:
         reader = reader_of(self._target.runtime)
         if self._target.only is None and isinstance(reader, ChangeDetector):
             return reader.overview(self.report.harness, self._target.root)
@@ -191,11 +222,11 @@ class _Sweep:
             report.sessions = self._unchanged.sessions
             report.partial_sessions = self._unchanged.partial_sessions
         else:
-            self._take_stock(writer)
+            self._count_sessions(writer)
         was_read = not self._unchanged and not report.problems
         # A store that changed meanwhile could be put back as it was, and would then never be read.
-        if self._overview and was_read and self._overview == self._look_over():
-            self._cursors.settled = Settled(
+        if self._overview and was_read and self._overview == self._current_overview():
+            self._cursors.settled = CompletedScan(
                 self._overview, report.sessions, report.partial_sessions
             )
             save_state(self._target.cursors, self._cursors)
@@ -206,16 +237,16 @@ class _Sweep:
             mark_synced(self._target.runtime)
         return report
 
-    def _take_stock(self, writer: Writer) -> None:
+    def _count_sessions(self, writer: Writer) -> None:
         known = self._cursors.sources
         found = [(source, known.get(source.key)) for source in self._sources]
         present = session_ids(found)
         self.report.sessions = len(present)
         self.report.partial_sessions = sum(cursor.partial for _, cursor in found if cursor)
-        if self._saw_everything:
-            self._note_missing(writer, present)
+        if self._listed_everything:
+            self._mark_missing_sources(writer, present)
 
-    def _note_missing(self, writer: Writer, present: set[str]) -> None:
+    def _mark_missing_sources(self, writer: Writer, present: set[str]) -> None:
         only, known = self._target.only, self._cursors.sources
         roots = tuple(f"{place}/" for place in self._target.runtime.places(self._target.root))
         gone = [
@@ -229,6 +260,7 @@ class _Sweep:
             with writer.transaction() as database:
                 mark_missing(database, self.report.harness, roots, present, only)
             for key in gone:
+                log.debug("discarded the cursor of %s, since the source is gone", key)
                 del known[key]
             self._cursors.settled = None
             self._cursors.surveyed |= only is None

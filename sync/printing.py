@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
+from ..core import log
 from ..core.config.settings import load_config
 from ..core.model.event import HANDOFF, Event, Session
 from ..ingest.pipeline import Pipeline
@@ -36,10 +37,12 @@ def every_event(
             problems += [job.problem] if job.problem else []
             session.session_id = job.session_id or session.session_id
             if pipeline.excluded_by(session.directory) or forgotten.covers(session):
+                log.debug("skipped %s, whose session is excluded or forgotten", source.key)
                 continue
             owner = transcripts.get(session.owner, source) if capture.exclude else source
             began = session if owner is source else describe_session(owner, pipeline, [])
             if pipeline.excluded_by(began.directory):
+                log.debug("skipped %s, whose parent session is excluded", source.key)
                 continue
             for event in sorted(events.values(), key=lambda event: event.position):
                 is_forgotten = (event.harness, event.session_id) in forgotten.sessions

@@ -12,7 +12,7 @@ from .cursors import Cursor, Cursors, last_synced
 from .listing import describe_session, updated_at
 from .poll import Target
 
-_OF_TRACES = {"id": "session_id", "source_path": "path", "events_read": "collected_line"}
+_TRACE_KEY_ALIASES = {"id": "session_id", "source_path": "path", "events_read": "collected_line"}
 
 
 def sources_and_cursors(target: Target, problems: list[str]) -> list[tuple[Source, Cursor | None]]:
@@ -26,7 +26,7 @@ def is_collected(source: Source, cursor: Cursor | None) -> bool:
     return cursor is not None and not cursor.is_outdated and cursor.stamp == source.stamp
 
 
-def _named_path(key: str, root: Path, below: str) -> str | list[str]:
+def _status_path(key: str, root: Path, below: str) -> str | list[str]:
     if root.is_file():
         root, below = root.parent, root.name if key.endswith("_path") else below
     return [str(root / below)] if key.endswith("_dirs") else str(root / below)
@@ -55,12 +55,13 @@ def runtime_status(target: Target, problems: list[str]) -> dict[str, Any]:
         )
     if runtime.unit == "traces":
         sessions = [
-            entry | {new: entry[old] for new, old in _OF_TRACES.items()} for entry in sessions
+            entry | {new: entry[old] for new, old in _TRACE_KEY_ALIASES.items()}
+            for entry in sessions
         ]
     return {
         "present": bool(target.existing_places()),
         "state_path": str(target.cursors),
         "last_synced_at": last_synced(runtime),
-        **{key: _named_path(key, target.root, below) for key, below in runtime.status_paths},
+        **{key: _status_path(key, target.root, below) for key, below in runtime.status_paths},
         runtime.unit: sorted(sessions, key=lambda session: session["updated_at"], reverse=True),
     }

@@ -8,6 +8,7 @@ import threading
 
 import msgspec
 
+from ..core import log
 from ..core.errors import BeaconError
 from .extract import extract
 from .jobs import Assignment
@@ -28,21 +29,22 @@ def main() -> None:
     gc.set_threshold(50_000)
     # The poll has every batch to commit, and must not be the one that waits for a core.
     os.nice(5)
-    room = threading.Semaphore(_BATCHES_AHEAD - 1)
-    threading.Thread(target=_follow_the_poll, args=[room], daemon=True).start()
+    free_slots = threading.Semaphore(_BATCHES_AHEAD - 1)
+    threading.Thread(target=_watch_parent, args=[free_slots], daemon=True).start()
     try:
         for result in extract(assignment):
             replies.write(msgspec.json.encode(result) + b"\n")
             replies.flush()
-            room.acquire()
+            free_slots.acquire()
     except BeaconError as error:
+        log.failure("the reading process failed", error)
         replies.write(msgspec.json.encode(str(error)) + b"\n")
 
 
-def _follow_the_poll(room: threading.Semaphore) -> None:
+def _watch_parent(free_slots: threading.Semaphore) -> None:
     """Each byte tells of a commit. At their end the poll is dead, and its lock another's."""
     while os.read(sys.stdin.fileno(), 1):
-        room.release()
+        free_slots.release()
     os._exit(0)
 
 

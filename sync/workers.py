@@ -16,6 +16,7 @@ from typing import IO, cast
 
 import msgspec
 
+from ..core import log
 from ..core.config.settings import Capture
 from ..core.errors import BeaconError
 from ..store.writer import Writer
@@ -31,33 +32,36 @@ def extract_all(
     jobs: Sequence[Task], capture: Capture, writer: Writer, *, in_parallel: bool
 ) -> Iterable[Extracted]:
     if in_parallel:
-        return _extract_in_parallel(jobs, capture, writer.stand_by)
+        return _extract_in_parallel(jobs, capture, writer.on_idle)
     from .extract import extract
 
     return extract(Assignment(list(jobs), capture))
 
 
 def _extract_in_parallel(
-    jobs: Sequence[Task], capture: Capture, meanwhile: Callable[[], None]
+    jobs: Sequence[Task], capture: Capture, on_idle: Callable[[], None]
 ) -> Generator[Extracted]:
     replies: SimpleQueue[tuple[Worker, bytes]] = SimpleQueue()
     workers: list[Worker] = []
     try:
-        for share in _shares(jobs, min(os.cpu_count() or 1, _MAX_WORKERS)):
+        for share in _split_jobs(jobs, min(os.cpu_count() or 1, _MAX_WORKERS)):
             command = [sys.executable, "-P", "-m", f"{__package__}.worker"]
             worker = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE)
             workers.append(worker)
+            log.debug("started process %d to read %d file(s)", worker.pid, len(share))
             request = msgspec.json.encode(Assignment(share, capture))
-            threading.Thread(target=_converse, args=(worker, request, replies), daemon=True).start()
+            threading.Thread(
+                target=_relay_replies, args=(worker, request, replies), daemon=True
+            ).start()
         running = len(workers)
         while running:
             try:
                 worker, line = replies.get(timeout=0.02)
             except Empty:
-                meanwhile()
+                on_idle()
                 continue
             if line.endswith(b"\n"):
-                yield _extracted_in(line)
+                yield _decode_reply(line)
                 _send(worker, b".")
             elif code := worker.wait():
                 raise BeaconError(
@@ -65,6 +69,7 @@ def _extract_in_parallel(
                     "Nothing is lost: run the sync again."
                 )
             else:
+                log.debug("process %d has read all its files", worker.pid)
                 running -= 1
     finally:
         for worker in workers:
@@ -74,7 +79,7 @@ def _extract_in_parallel(
                 cast(IO[bytes], worker.stdin).close()
 
 
-def _shares(jobs: Sequence[Task], count: int) -> list[list[Task]]:
+def _split_jobs(jobs: Sequence[Task], count: int) -> list[list[Task]]:
     """Shares of about one size. A session's files stay together, and in their order."""
     sessions: dict[str, list[Task]] = defaultdict(list)
     for job in jobs:
@@ -92,7 +97,9 @@ def _size(jobs: list[Task]) -> int:
     return sum(job.size for job in jobs)
 
 
-def _converse(worker: Worker, request: bytes, replies: SimpleQueue[tuple[Worker, bytes]]) -> None:
+def _relay_replies(
+    worker: Worker, request: bytes, replies: SimpleQueue[tuple[Worker, bytes]]
+) -> None:
     _send(worker, request + b"\n")
     with cast(IO[bytes], worker.stdout) as lines:
         for line in lines:
@@ -108,7 +115,7 @@ def _send(worker: Worker, message: bytes) -> None:
         requests.flush()
 
 
-def _extracted_in(line: bytes) -> Extracted:
+def _decode_reply(line: bytes) -> Extracted:
     reply = _REPLY.decode(line)
     if isinstance(reply, str):
         raise BeaconError(reply)

@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+from ...core import log
 from ..database import Database
 from ..sql import sql_file
 
@@ -10,7 +11,8 @@ FORMAT = 3
 
 def upgrade(database: Database) -> None:
     """In one transaction, so that a crash leaves the older format whole."""
-    with database.transaction():
+    description = f"upgrading the store from format {database.format} to {FORMAT}"
+    with log.timed(description), database.transaction():
         for step in range(database.format + 1, FORMAT + 1):
             database.run(Path(__file__).with_name(f"upgrade-{step}.sql").read_text("utf-8"))
         database.run(sql_file("views.sql"))

@@ -14,7 +14,7 @@ from ..database import Database, Row
 from ..events import events_by_id, rows_with_ids
 from . import cache
 
-_UNSHOWN = [ev.STARTED, ev.USAGE, ev.RUNNING_COST, ev.INVOKED, ev.REWOUND]
+_HIDDEN_ACTIONS = [ev.STARTED, ev.USAGE, ev.RUNNING_COST, ev.INVOKED, ev.REWOUND]
 
 
 class SessionFilter(NamedTuple):
@@ -29,7 +29,7 @@ def sessions_page(
     database: Database, wanted: SessionFilter, offset: int, limit: int
 ) -> tuple[list[Row], int]:
     """Newest first, and how many there are in all. Only a search shows subagents."""
-    holders = _holding(database, wanted.text.lower()) if wanted.text else set[str]()
+    matches = _sessions_containing(database, wanted.text.lower()) if wanted.text else set[str]()
 
     def is_wanted(row: Row) -> bool:
         return (
@@ -37,15 +37,15 @@ def sessions_page(
             and wanted.project in ("", row["directory"])
             and row["updated_at"].date() >= (wanted.since or date.min)
             and row["started_at"].date() <= (wanted.until or date.max)
-            and (row["session_id"] in holders if wanted.text else row["relation"] != "subagent")
+            and (row["session_id"] in matches if wanted.text else row["relation"] != "subagent")
         )
 
     found = list(filter(is_wanted, cache.sessions(database).values()))
     found.sort(key=itemgetter("updated_at", "session_id", "harness"), reverse=True)
-    return _with_links(database, found[offset : offset + limit]), len(found)
+    return _with_link_counts(database, found[offset : offset + limit]), len(found)
 
 
-def _holding(database: Database, text: str) -> set[str]:
+def _sessions_containing(database: Database, text: str) -> set[str]:
     rows = database.run(
         """SELECT session_id FROM internal.sessions
         WHERE contains(lower(title), $text) OR starts_with(lower(session_id), $text)
@@ -57,7 +57,7 @@ def _holding(database: Database, text: str) -> set[str]:
     return {session_id for (session_id,) in rows}
 
 
-def _with_links(database: Database, rows: list[Row]) -> list[Row]:
+def _with_link_counts(database: Database, rows: list[Row]) -> list[Row]:
     links = cache.links(database)
     arriving = Counter((link["target_harness"], link["target_session_id"]) for link in links)
     leaving = Counter((link["source_harness"], link["source_session_id"]) for link in links)
@@ -96,7 +96,7 @@ def timeline_page(
         LIMIT $limit OFFSET $offset""",
         harness=key[0],
         id=key[1],
-        unshown=_UNSHOWN,
+        unshown=_HIDDEN_ACTIONS,
         limit=limit,
         offset=offset,
     )
@@ -143,7 +143,7 @@ def children_of(database: Database, key: SessionKey) -> list[Row]:
 def one_session(database: Database, key: SessionKey) -> Row:
     if not (row := cache.sessions(database).get(key)):
         raise BeaconError(f"the session {key[1]} has no events yet. Run `beacon sync`.")
-    return _with_links(database, [row])[0]
+    return _with_link_counts(database, [row])[0]
 
 
 def usage_overview(database: Database, since: date) -> dict[str, list[Row]]:

@@ -17,19 +17,19 @@ from ..stamp import Stamp
 _MAX_ONE_BY_ONE = 3
 
 
-class _Remembered:
+class _CachedQuery:
     def __init__(self, query: str, id_column: str, changes: str) -> None:
         """`changes` gives the ids whose rows in `query` may differ from those at `$revision`."""
         self._query, self._id_column, self._changes = query, id_column, changes
         self._lock = threading.Lock()
         self._rows: dict[str, list[Row]] = {}
-        self._edition: object = None
+        self._key: object = None
         self._revision = 0
 
     def rows(self, database: Database) -> list[Row]:
-        edition = _edition_of(database)
+        key = _cache_key(database)
         with self._lock:
-            is_known = edition == self._edition and database.revision >= self._revision
+            is_known = key == self._key and database.revision >= self._revision
             changed = is_known and database.run(self._changes, revision=self._revision)
             if changed is False or len(changed) > _MAX_ONE_BY_ONE:
                 fresh: dict[str, list[Row]] = defaultdict(list)
@@ -39,11 +39,11 @@ class _Remembered:
             else:
                 one = f"FROM ({self._query}) WHERE {self._id_column} = $id"
                 self._rows |= {each: database.rows(one, id=each) for (each,) in changed}
-            self._edition, self._revision = edition, database.revision
+            self._key, self._revision = key, database.revision
             return [row for rows in self._rows.values() for row in rows]
 
 
-def _edition_of(database: Database) -> object:
+def _cache_key(database: Database) -> object:
     """What changes when rows are lost or repriced, neither of which takes a revision."""
     inode = None
     with suppress(OSError):
@@ -61,12 +61,12 @@ _CHANGED_WITH_COSTS = f"""
     FROM changed
     UNION SELECT affected_id FROM internal.cost_dependencies SEMI JOIN changed USING (session_id)
 """
-_SESSIONS = _Remembered("FROM sessions", "session_id", _CHANGED_WITH_COSTS)
-_LINKS = _Remembered(
+_SESSIONS = _CachedQuery("FROM sessions", "session_id", _CHANGED_WITH_COSTS)
+_LINKS = _CachedQuery(
     "FROM handoffs", "target_session_id", f"{_CHANGED} AND action = 'session.handoff'"
 )
 _TOKENS = " + ".join(TOKEN_COLUMNS)
-_USAGE = _Remembered(
+_USAGE = _CachedQuery(
     f"""SELECT harness, session_id, timestamp::DATE AS day, model, sum({_TOKENS})::BIGINT AS tokens,
         coalesce(sum(cost_usd), 0) AS cost_usd,
         internal.common_source(cost_source) AS cost_source,

@@ -14,16 +14,16 @@ _PUBLIC_COLUMN = re.compile(r" +(?:.* AS )?(\w+)\b.*? -- (.+)")
 
 def public_schema() -> list[Row]:
     """Every public column, with the words that stand beside it in the SQL files."""
-    about: dict[str, str] = {}
-    words: dict[tuple[str, str], str] = {}
+    table_comments: dict[str, str] = {}
+    column_comments: dict[tuple[str, str], str] = {}
     name = ""
     for line in (sql_file("schema.sql") + sql_file("views.sql")).splitlines():
         if line.startswith("CREATE"):
             found = _PUBLIC_NAME.match(line)
             name, description = found.groups() if found else ("", "")
-            about[name] = description
+            table_comments[name] = description
         elif name and (found := _PUBLIC_COLUMN.match(line)):
-            words[name, found[1]] = found[2]
+            column_comments[name, found[1]] = found[2]
     with reading() as database:
         return [
             {
@@ -31,9 +31,10 @@ def public_schema() -> list[Row]:
                 "table_description": description,
                 "column": column.name,
                 "type": column.type,
-                "description": words.get((table, column.name)) or words["events", column.name],
+                "description": column_comments.get((table, column.name))
+                or column_comments["events", column.name],
             }
-            for table, description in about.items()
+            for table, description in table_comments.items()
             if table
             for column in database.columns(f"FROM {table.replace('(id)', '(NULL::VARCHAR)')}")
         ]

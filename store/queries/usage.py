@@ -47,7 +47,7 @@ _FIRST_TURNS = """
         GROUP BY ALL
     )
 """
-_REHYDRATES = "timestamp >= turn_start AND timestamp < coalesce(turn_end, 'infinity')"
+_IN_FIRST_TURN = "timestamp >= turn_start AND timestamp < coalesce(turn_end, 'infinity')"
 
 
 def usage(database: Database, by: Grouping, since: datetime | None = None) -> list[Row]:
@@ -72,9 +72,9 @@ def usage(database: Database, by: Grouping, since: datetime | None = None) -> li
             coalesce(sum({" + ".join(TOKEN_COLUMNS)}) FILTER (cost_usd IS NULL), 0)::BIGINT
                 AS unpriced_tokens,
             internal.common_source(cost_source) AS cost_source,
-            coalesce(sum({" + ".join(TOKEN_COLUMNS)}) FILTER ({_REHYDRATES}), 0)::BIGINT
+            coalesce(sum({" + ".join(TOKEN_COLUMNS)}) FILTER ({_IN_FIRST_TURN}), 0)::BIGINT
                 AS rehydration_tokens,
-            round(sum(cost_usd) FILTER ({_REHYDRATES}), 6) AS rehydration_cost_usd
+            round(sum(cost_usd) FILTER ({_IN_FIRST_TURN}), 6) AS rehydration_cost_usd
         FROM {source} LEFT JOIN first_turns USING (harness, session_id)
         WHERE timestamp >= $since
         GROUP BY ALL

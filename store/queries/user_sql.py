@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 
 import duckdb
 
+from ...core import log
 from ...core.errors import BeaconError, reason
 from ..database import Database
 from ..file_copies import copy_rows, register, replacing_user_file
@@ -24,19 +25,19 @@ class QueryResult(NamedTuple):
 
 
 def query(sql: str) -> QueryResult:
-    with _asking(sql) as database:
+    with _open_for_query(sql) as database:
         return fetch(database, sql)
 
 
 def query_to_parquet(sql: str, path: Path) -> None:
-    with _asking(sql) as database:
+    with _open_for_query(sql) as database:
         write_parquet(database, sql, path)
 
 
 def snapshot(path: Path) -> None:
     """A copy of the store, which can be held open for as long as anyone likes."""
-    with reading() as database, replacing_user_file(path) as aside:
-        copy_rows(database, aside)
+    with reading() as database, replacing_user_file(path) as scratch:
+        copy_rows(database, scratch)
     register(path)
 
 
@@ -51,12 +52,14 @@ def fetch(database: Database, sql: str) -> QueryResult:
 
 
 def write_parquet(database: Database, sql: str, path: Path) -> None:
-    with replacing_user_file(path) as aside:
-        database.connection.sql(_bare_statement(sql)).write_parquet(str(aside), compression="zstd")
+    with replacing_user_file(path) as scratch:
+        database.connection.sql(_bare_statement(sql)).write_parquet(
+            str(scratch), compression="zstd"
+        )
 
 
 @contextmanager
-def _asking(sql: str) -> Generator[Database]:
+def _open_for_query(sql: str) -> Generator[Database]:
     with reading() as database:
         try:
             if not is_one_query(database, sql):
@@ -65,7 +68,8 @@ def _asking(sql: str) -> Generator[Database]:
                     "For anything else, work on a copy: beacon query --snapshot FILE"
                 )
             database.run("SET TimeZone = 'UTC'")
-            yield database
+            with log.timed("the query"):
+                yield database
         except (OverflowError, ValueError) as error:
             raise BeaconError(
                 f"the result holds a value that cannot be shown: {reason(error)}. "

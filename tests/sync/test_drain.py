@@ -57,7 +57,7 @@ def test_a_payload_that_cannot_be_read_just_now_stays_in_the_spool(tmp_path):
 
 
 def test_hook_calls_keep_their_order_when_workers_share_the_spool(monkeypatch):
-    monkeypatch.setattr(drain, "_WORTH_WORKERS_BYTES", 0)
+    monkeypatch.setattr(drain, "_MIN_PARALLEL_BYTES", 0)
     for number in range(1, 7):
         call = {"hook_event_name": "PostToolUse", "session_id": "s", "tool_use_id": "same"}
         call |= {"tool_name": "Bash", "tool_input": {"command": "x" * number}}
