@@ -11,6 +11,7 @@ from ..core.fs.atomic import make_private
 from ..core.fs.layout import session_starts_folder
 
 VARIABLE = "BEACON_TERMINAL"
+_VERSION = 1
 
 
 def note_session_start(runtime: str, payload: bytes) -> None:
@@ -18,14 +19,18 @@ def note_session_start(runtime: str, payload: bytes) -> None:
     if hook.get("hook_event_name") == "SessionStart" and terminal_id.isalnum():
         make_private(os.path.dirname(path := _path(terminal_id)))
         with open(os.open(path, os.O_WRONLY | os.O_CREAT | os.O_APPEND, 0o600), "w") as file:
-            file.write(json.dumps([1, runtime, hook.get("source"), hook.get("session_id")]) + "\n")
+            start = [_VERSION, runtime, hook.get("source"), hook.get("session_id")]
+            file.write(json.dumps(start) + "\n")
 
 
 def started_session(terminal_id: str, runtime: str) -> str | None:
     """The first that started there, or a later one that took its place, as after `/clear`."""
     found = None
     with suppress(OSError, ValueError), open(_path(terminal_id), "rb") as lines:
-        for _version, name, source, session_id in map(json.loads, lines):
+        for version, *start in map(json.loads, lines):
+            if version != _VERSION:
+                continue
+            name, source, session_id = start
             # A second start-up is an agent that the first one ran.
             if name == runtime and not (found and source == "startup"):
                 found = session_id

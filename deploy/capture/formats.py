@@ -2,28 +2,14 @@
 
 import json
 import re
-from collections.abc import Sequence
 from pathlib import Path
-from typing import Any, cast
+from typing import Any
 
 from ...core.config.toml import parse_toml
 from ...core.errors import BeaconError, reason
-from ...core.fs.textfile import UTF8, encoding_of
-
-Table = dict[str, Any]
+from .tables import Table, as_table
 
 _BOM = "\ufeff"
-
-
-def as_table(value: object) -> Table | None:
-    return cast(Table, value) if isinstance(value, dict) else None
-
-
-def table_at(data: Table, keys: Sequence[str]) -> Table | None:
-    found: Table | None = data
-    for key in keys:
-        found = as_table(found.get(key)) if found else None
-    return found
 
 
 def unusable(path: Path, cause: str) -> BeaconError:
@@ -34,10 +20,10 @@ def unusable(path: Path, cause: str) -> BeaconError:
 
 
 def parse(path: Path, content: bytes | None) -> Table:
-    if (encoding := encoding_of(content or b"")) != UTF8:
+    if not (encoding := json.detect_encoding(content or b"")).startswith("utf-8"):
         raise unusable(path, f"it is saved as {encoding[:6].upper()}, not UTF-8 as agents expect")
     try:
-        text = (content or b"").decode(UTF8)
+        text = (content or b"").decode("utf-8-sig")
         if path.suffix == ".toml":
             return parse_toml(text)
         data = as_table(json.loads(text.rstrip() or "{}", object_pairs_hook=_once_each))

@@ -8,9 +8,10 @@ from typing import Any, NamedTuple, cast
 
 from ...runtimes.base.settings import Hooks
 from ..command import Command, hook_command, is_executable
-from .formats import Table, as_table, table_at, unusable
+from .formats import unusable
 from .piece import EXTRAS, CheckResult, Place
 from .plan import FileChanges
+from .tables import Table, as_table, table_at
 
 _TIMEOUT_SECONDS = 3
 _SLOW_TIMEOUT_SECONDS = 120

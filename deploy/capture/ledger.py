@@ -1,11 +1,11 @@
 """What Beacon remembers of its changes, so that it can take back those and no others."""
 
-from typing import Any, Literal
+from typing import Any
 
 import msgspec
 
-from ...core.errors import BeaconError, reason
 from ...core.fs.layout import ledger_path
+from ...core.fs.state import DamagedRecord, RecordFile, load_state
 
 
 class LedgerEntry(msgspec.Struct):
@@ -15,8 +15,8 @@ class LedgerEntry(msgspec.Struct):
     """For each piece that is in the file, the values that it set."""
 
 
-class Ledger(msgspec.Struct):
-    version: Literal[1] = 1
+class Ledger(RecordFile, kw_only=True):
+    version: int = 1
     ports: tuple[int, int] | None = None
     files: dict[str, LedgerEntry] = {}
     made_folders: list[str] = []
@@ -26,11 +26,8 @@ class Ledger(msgspec.Struct):
 
 def read_ledger() -> Ledger:
     try:
-        return msgspec.json.decode(ledger_path().read_bytes(), type=Ledger)
-    except FileNotFoundError:
-        return Ledger()
-    except (OSError, msgspec.DecodeError) as error:
-        raise BeaconError(
-            f"cannot read {ledger_path()}: {reason(error)}. Move it away and run this again; "
-            "the agents' OTLP settings must then be removed by hand."
+        return load_state(ledger_path(), Ledger)
+    except DamagedRecord as error:
+        raise DamagedRecord(
+            f"{error} Without it, you must remove the agents' OTLP settings by hand."
         ) from error

@@ -6,9 +6,10 @@ from typing import Any, cast
 
 from ...runtimes.base.settings import Kind, McpEntry
 from ..command import beacon_command, is_executable
-from .formats import Table, as_table, table_at, unusable
+from .formats import unusable
 from .piece import CheckResult, Place
 from .plan import FileChanges
+from .tables import Table, as_table, table_at
 
 _NAME = "beacon"
 

@@ -13,8 +13,8 @@ from ...core.errors import BeaconError, reason
 from ...core.fs.files import cannot_write, replace_file
 from ...core.fs.layout import backups_folder, ledger_path
 from . import formats
-from .formats import Table
 from .ledger import Ledger, LedgerEntry, read_ledger
+from .tables import Table, table_at
 
 DEFAULT_PORTS = (4317, 4318)
 _MAX_FILE_SIZE = 64 << 20
@@ -132,8 +132,8 @@ class FileChanges:
 def _prune(data: Table, keys: Sequence[str], original: Table) -> None:
     """Drop the empty containers along `keys`, but for those that the user had."""
     for depth in reversed(range(len(keys))):
-        parent, key = formats.table_at(data, keys[:depth]) or {}, keys[depth]
-        had = formats.table_at(original, keys[:depth]) or {}
+        parent, key = table_at(data, keys[:depth]) or {}, keys[depth]
+        had = table_at(original, keys[:depth]) or {}
         if parent.get(key) in ({}, []) and key not in had:
             del parent[key]
 

@@ -9,7 +9,7 @@ from typing import Any
 import tomlkit
 from tomlkit.items import InlineTable
 
-from .formats import Table, as_table, table_at
+from .tables import Table, as_table, table_at
 
 _HEADER = re.compile(r"(?:^\r?\n)?^[ \t]*(\[[^\[\n].*)\n?", re.MULTILINE)
 

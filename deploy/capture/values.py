@@ -4,9 +4,10 @@ import json
 import os
 
 from ...runtimes.base.settings import Values
-from .formats import Table, as_table, table_at, unusable
+from .formats import unusable
 from .piece import CheckResult, Place
 from .plan import DEFAULT_PORTS, FileChanges
+from .tables import Table, as_table, table_at
 
 
 class ValuesInstaller(Values):

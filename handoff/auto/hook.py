@@ -1,15 +1,8 @@
 """The hook's way in. It runs before every tool call, so it loads the rest only when that counts."""
 
 import json
-import re
 
-from ...core.fs.layout import auto_handoff_path
-
-
-def state_path(runtime: str, session_id: str) -> str:
-    if not re.fullmatch(r"[\w-]+", session_id):
-        raise ValueError(f"{session_id!r} is not a session's id")
-    return auto_handoff_path(runtime, session_id)
+from .state_path import state_path
 
 
 def is_from_a_subagent(hook: dict[str, object]) -> bool:

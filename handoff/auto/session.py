@@ -17,7 +17,7 @@ from ...core.fs.locks import Busy, locked
 from ...core.fs.state import load_state, save_state
 from ...runtimes.base.auto_handoff import AutoHandoff
 from ...runtimes.base.lines import MAX_LINE_LENGTH, pieces_of
-from .hook import state_path
+from .state_path import state_path
 from .window import Window
 
 _CUT_SHORT = "the save was cut short"

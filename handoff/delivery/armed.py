@@ -16,6 +16,7 @@ from ...core.fs.layout import armed_folder
 
 LIFETIME_MINUTES = 240
 
+_VERSION = 1
 _ENDING = ".json"
 _TRIES = 5
 
@@ -27,7 +28,7 @@ class Armed(NamedTuple):
     project: str
     source_session_id: str
     text: str
-    version: int = 1
+    version: int = _VERSION
 
 
 def put(armed: Armed) -> list[str]:
@@ -93,6 +94,6 @@ def _waiting(runtime: str, project: str) -> list[tuple[str, Armed]]:
             elif entry.name.endswith(_ENDING):
                 with open(entry.path, "rb") as file:
                     armed = Armed(**json.load(file))
-                if (armed.version, armed.runtime, armed.project) == (1, runtime, project):
+                if (armed.version, armed.runtime, armed.project) == (_VERSION, runtime, project):
                     found.append((entry.path, armed))
     return found

@@ -29,10 +29,9 @@ class Project(NamedTuple):
         return notes_folder() / self.name
 
     def latest(self) -> Path | None:
-        try:
-            name = read_text(self.folder / "LATEST").strip()
-        except BeaconError:
+        if not os.path.exists(pointer := self.folder / "LATEST"):
             return None
+        name = read_text(pointer).strip()
         return note if (note := self.folder / os.path.basename(name)).is_file() else None
 
     def newest(self) -> Path:

@@ -235,3 +235,10 @@ def test_a_broken_file_that_holds_nothing_of_ours_does_not_hold_up_uninstall(hom
     assert inspection.repair() == []
     home.run("endpoint", "uninstall")
     assert tree(home) == before
+
+
+@pytest.mark.parametrize(("content", "words"), [("[", "by hand"), ('{"version": 2}', "Upgrade")])
+def test_a_ledger_that_cannot_be_read_is_an_error_and_is_kept(home, install, content, words):
+    ledger = home.write(".beacon/endpoint/installed.json", content)
+    assert words in install(code=1).stderr
+    assert ledger.read_text() == content

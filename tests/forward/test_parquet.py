@@ -1,6 +1,7 @@
 """Machines forward to one folder, which then answers as one store would."""
 
 import json
+import os
 import shutil
 import subprocess
 import sys
@@ -9,13 +10,15 @@ from datetime import UTC, datetime, timedelta
 import duckdb
 import pytest
 
+from beacon.core.config.settings import Config
 from beacon.core.errors import BeaconError
 from beacon.forward.fleet import upload
 from beacon.forward.fleet.compaction import compact
-from beacon.forward.fleet.locations import open_location
+from beacon.forward.fleet.locations import Folder, open_location
 from beacon.forward.fleet.views import query_fleet
 from beacon.service import run_round
 from beacon.store.queries import user_sql
+from beacon.store.writer import Writer
 from tests.support.claude import ClaudeSession
 from tests.support.home import Home
 from tests.support.transcript import marker
@@ -183,3 +186,23 @@ def test_a_process_that_stops_waiting_for_a_destination_ends_cleanly(home, tmp_p
     """
     done = subprocess.run([sys.executable, "-c", script], capture_output=True, timeout=120)
     assert (done.returncode, done.stderr) == (0, b"")
+
+
+def test_files_follow_the_umask_though_a_sync_holds_the_store(home, tmp_path, monkeypatch):
+    """Under `--watch`, one thread writes the files while another runs the next sync."""
+    put = Folder.put
+
+    def put_during_a_sync(*arguments):
+        with Writer(Config()) as writer, writer.transaction():
+            put(*arguments)
+
+    monkeypatch.setattr(Folder, "put", put_during_a_sync)
+    shared = tmp_path / "shared"
+    work(forwarding(home, shared), "a").save()
+    usual = os.umask(0o027)
+    try:
+        run_round(forward_wait=60)
+    finally:
+        os.umask(usual)
+    modes = {(path.suffix, path.stat().st_mode & 0o777) for path in shared.rglob("*")}
+    assert modes == {("", 0o750), (".parquet", 0o640)}

@@ -172,7 +172,7 @@ def test_the_gate_loads_nothing_heavy_unless_the_session_is_blocked(session):
 
     loaded = subprocess.run(command, input=json.dumps(payload), capture_output=True, text=True)
 
-    assert "automatic.gate" in loaded.stderr
+    assert "handoff.auto.hook" in loaded.stderr
     assert "msgspec" not in loaded.stderr
 
 

@@ -125,3 +125,11 @@ def test_a_target_without_the_lane_is_told_the_way_and_nothing_is_written(source
     with pytest.raises(BeaconError, match=said):
         armed(target)
     assert history([]) == []
+
+
+def test_a_brief_of_another_version_is_neither_delivered_nor_deleted(home, source):
+    armed()
+    (file,) = (home.beacon_folder / "armed").iterdir()
+    file.write_text(json.dumps(json.loads(file.read_text()) | {"version": 2}))
+    assert not start(home)
+    assert file.exists()

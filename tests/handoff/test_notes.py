@@ -248,3 +248,14 @@ def test_each_window_size_has_its_own_threshold(home):
     assert (threshold(1_000_000), threshold(200_000)) == (None, 150_000)
     home.configure("[auto_handoff.thresholds]\n150000 = 200000\n")
     assert "smaller" in home.run("handoff", "draft", "threshold", 1, code=1).stderr
+
+
+@pytest.mark.parametrize(
+    ("name", "content"),
+    [("project.json", b'{"version": 2}'), (".saving", b"["), ("LATEST", b"0001-\xff.md")],
+)
+def test_a_side_file_that_cannot_be_read_is_an_error_and_is_kept(home, shop, name, content):
+    side_file = save(home, shop).with_name(name)
+    side_file.write_bytes(content)
+    assert name in save(home, shop, slug="next", code=1).stderr
+    assert side_file.read_bytes() == content
