@@ -51,6 +51,7 @@ def _compiler_edition() -> bytes:
     """A digest of the code that decides what a rule compiles to: nobody has to bump a number."""
     here = Path(__file__).parent
     modules = ("model", "document", "syntax", "fields", "operators", "expression", "compiler")
+    modules += ("cel_tree_pb2",)
     shared = ("times", "to_agent_beacon", "agent_beacon_schema")
     files = [here / f"{name}.py" for name in modules]
     files += [here.parent / "core/model" / f"{name}.py" for name in shared]

@@ -1,22 +1,28 @@
-"""CEL text to a tree. cel-expr-python parses it, and hands its tree over only as protobuf bytes."""
+"""Parses CEL text with cel-expr-python, and converts the result to a tree of `Node`."""
 
 import re
-import struct
+from collections.abc import Mapping
 from functools import cache
-from typing import Any, NamedTuple, cast
+from typing import Any, NamedTuple
 
 from cel_expr_python import cel  # pyright: ignore[reportMissingTypeStubs]
-from google.protobuf import any_pb2, empty_pb2
-from google.protobuf.unknown_fields import UnknownFieldSet
+from google.protobuf import any_pb2
 
-_PLACE = re.compile(r"<input>:(-?\d+):(-?\d+): (.*)")
-_LITERALS = {2: "bool", 3: "int", 5: "double", 6: "string"}
-_OTHER_LITERALS = {1: "null", 4: "an unsigned literal", 7: "a bytes literal"}
+from .cel_tree_pb2 import Constant, Expr, ParsedExpr
+
+_ERROR_POSITION = re.compile(r"<input>:(-?\d+):(-?\d+): (.*)")
+_UNSUPPORTED_LITERALS = {
+    "null_value": "null",
+    "uint64_value": "an unsigned literal",
+    "bytes_value": "a bytes literal",
+}
 
 
 class Node(NamedTuple):
+    """One operation or value in a CEL expression."""
+
     kind: str
-    """literal, name, select, has, call, method, list, exists, all or unsupported."""
+    """One of literal, name, select, has, call, method, list, exists, all or unsupported."""
     value: Any
     """The literal, or the name of the variable, field, function or unsupported thing."""
     operands: tuple["Node", ...]
@@ -24,6 +30,8 @@ class Node(NamedTuple):
 
 
 class ExpressionError(Exception):
+    """An error in a CEL expression, with its offset in the expression's text."""
+
     def __init__(self, cause: str, offset: int) -> None:
         super().__init__(cause)
         self.offset = offset
@@ -33,14 +41,13 @@ def parse(source: str) -> Node:
     try:
         packed = _environment().compile(source, disable_check=True).serialize()
     except (RuntimeError, ValueError, TypeError) as error:
-        place = _PLACE.search(str(error))
-        line, column, cause = place.groups() if place else (1, 1, str(error))
+        position = _ERROR_POSITION.search(str(error))
+        line, column, cause = position.groups() if position else (1, 1, str(error))
         above = source.split("\n")[: max(int(line) - 1, 0)]
         offset = sum(len(text) + 1 for text in above) + max(int(column) - 1, 0)
         raise ExpressionError(f"not valid CEL: {cause[:200]}", offset) from None
-    parsed = _Message(any_pb2.Any.FromString(packed).value)
-    places = parsed.message(3).messages(4)
-    return _node(parsed.message(2), {place.one(1): place.one(2) or 0 for place in places})
+    parsed = ParsedExpr.FromString(any_pb2.Any.FromString(packed).value)
+    return _node(parsed.expr, parsed.source_info.positions)
 
 
 @cache
@@ -48,68 +55,41 @@ def _environment() -> cel.Env:
     return cel.NewEnv()
 
 
-class _Message:
-    """A message by field number. The numbers are those of cel-spec's `syntax.proto`."""
+def _node(expression: Expr, offsets: Mapping[int, int]) -> Node:
+    def node(kind: str, value: object, *operands: bytes) -> Node:
+        children = tuple(_node(Expr.FromString(operand), offsets) for operand in operands)
+        return Node(kind, value, children, offsets.get(expression.id, 0))
 
-    def __init__(self, data: bytes) -> None:
-        self.fields: dict[int, list[Any]] = {}
-        for field in cast(Any, UnknownFieldSet(empty_pb2.Empty.FromString(data))):
-            self.fields.setdefault(field.field_number, []).append(field.data)
-
-    def one(self, number: int) -> Any:
-        return self.fields.get(number, [None])[-1]
-
-    def text(self, number: int) -> str:
-        return (self.one(number) or b"").decode()
-
-    def message(self, number: int) -> "_Message":
-        return _Message(self.one(number) or b"")
-
-    def messages(self, number: int) -> list["_Message"]:
-        return [_Message(data) for data in self.fields.get(number, [])]
-
-
-def _node(expression: _Message, offsets: dict[int, int]) -> Node:
-    number = next(number for number in expression.fields if number != 2)
-    body = expression.message(number)
-
-    def made(kind: str, value: object, *operands: _Message) -> Node:
-        below = tuple(_node(operand, offsets) for operand in operands)
-        return Node(kind, value, below, offsets.get(expression.one(2), 0))
-
-    match number:
-        case 3:
-            return made(*_literal(body))
-        case 4:
-            return made("name", body.text(1))
-        case 5:
-            return made("has" if body.one(3) else "select", body.text(2), body.message(1))
-        case 6:
-            kind = "method" if body.messages(1) else "call"
-            return made(kind, body.text(2), *body.messages(1), *body.messages(3))
-        case 7:
-            return made("list", None, *body.messages(1))
-        case 9:
-            # The parser has expanded the macro into a loop, whose step tells which it was.
-            step = body.message(6).message(6)
-            if kind := {"_||_": "exists", "_&&_": "all"}.get(step.text(2)):
-                return made(kind, body.text(1), body.message(2), step.messages(3)[1])
-            builds_a_list = 7 in body.message(4).fields
-            return made("unsupported", "map() or filter()" if builds_a_list else "exists_one()")
+    match expression.WhichOneof("expr_kind"):
+        case "const_expr":
+            return node(*_literal(expression.const_expr))
+        case "ident_expr":
+            return node("name", expression.ident_expr.name)
+        case "select_expr":
+            select = expression.select_expr
+            return node("has" if select.test_only else "select", select.field, select.operand)
+        case "call_expr":
+            call = expression.call_expr
+            if call.HasField("target"):
+                return node("method", call.function, call.target, *call.args)
+            return node("call", call.function, *call.args)
+        case "list_expr":
+            return node("list", None, *expression.list_expr.elements)
+        case "comprehension_expr":
+            # The parser has expanded the macro into a loop, whose step tells which macro it was.
+            loop = expression.comprehension_expr
+            step = Expr.FromString(loop.loop_step).call_expr
+            if kind := {"_||_": "exists", "_&&_": "all"}.get(step.function):
+                return node(kind, loop.iter_var, loop.iter_range, step.args[1])
+            builds_a_list = Expr.FromString(loop.accu_init).HasField("list_expr")
+            return node("unsupported", "map() or filter()" if builds_a_list else "exists_one()")
         case _:
-            return made("unsupported", "a map or message literal")
+            return node("unsupported", "a map or message literal")
 
 
-def _literal(constant: _Message) -> tuple[str, object]:
-    ((number, (raw,)),) = constant.fields.items()
-    match _LITERALS.get(number):
-        case "bool":
-            return "literal", bool(raw)
-        case "int":
-            return "literal", raw - 2**64 if raw >= 2**63 else raw
-        case "double":
-            return "literal", struct.unpack("<d", struct.pack("<Q", raw))[0]
-        case "string":
-            return "literal", raw.decode()
-        case _:
-            return "unsupported", _OTHER_LITERALS.get(number, "this literal")
+def _literal(constant: Constant) -> tuple[str, object]:
+    """Return the kind and the value of a constant's node."""
+    field = constant.WhichOneof("constant_kind") or ""
+    if field in ("bool_value", "int64_value", "double_value", "string_value"):
+        return "literal", getattr(constant, field)
+    return "unsupported", _UNSUPPORTED_LITERALS.get(field, "this literal")

@@ -30,14 +30,6 @@ _SECONDS_IN = {
 _NUMBER = r"(\d+(?:\.\d*)?|\.\d+)"
 _AMOUNT = rf"{_NUMBER} ?([a-zµ]+)(?:,? and |,? ?)"
 _ISO_DURATION = r"p((?:[\d.]+[ymwd])*)(?:t((?:[\d.]+[hms])+))?"
-_CLOCK = r"(?:t|,? (?:at )?)(\d\d?(?::\d\d){1,2}(?:\.\d+)?|\d\d?(?= ?[ap]m))(?: ?([ap]m))?"
-_ZONE = r" ?(?:z|utc|gmt|(?:utc|gmt)?([+-]\d\d?)(?::?(\d\d))?)"
-_WEEKDAY = r"^(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*,? "
-_DAY_FORMS = [
-    form.replace("%m", month)
-    for form in ("%Y %m %d", "%d %m %Y", "%m %d %Y", "%Y %m", "%m %Y")
-    for month in ("%m", "%b", "%B")
-]
 
 
 class _Ambiguous(BeaconError):
@@ -99,31 +91,17 @@ def _plain(text: str) -> str:
 
 
 def _written_time(text: str) -> datetime:
-    """The time of day may stand before the year, as `date` and `git log` put it."""
-    found = re.fullmatch(rf"(.+?){_CLOCK}( \d{{4}})?(?:{_ZONE})?( \d{{4}})?", text.lower())
-    if not found:
-        return _written_day(text.lower().removesuffix(" utc"))
-    day, clock, half, year, zone_hours, zone_minutes, last_year = found.groups("")
-    hour, minute, second = (*clock.split(":"), "00", "00")[:3]
-    hours = datetime.strptime(hour + half, "%I%p" if half else "%H").hour
-    offset = f"{zone_hours[0]}{zone_hours[1:]:0>2}:{zone_minutes or '00'}" if zone_hours else ""
-    date = _written_day(day + year + last_year).date()
-    return datetime.fromisoformat(f"{date}T{hours:02}:{minute}:{second}{offset}")
+    """Parse a date that is not in ISO form. Refuse one whose day and month could be swapped."""
+    if not re.search(r"\d{4}", text):
+        raise ValueError("it has no year")
+    from .dates import readings_of, split_day_and_time
 
-
-def _written_day(spelled: str) -> datetime:
-    words = re.sub(rf"{_WEEKDAY}|(?<=\d)(?:st|nd|rd|th)\b| of\b", "", spelled)
-    words = " ".join(re.split(r"[ ,./-]+", re.sub(r"\bsept\b", "sep", words))).strip()
-    readings: set[datetime] = set()
-    for form in _DAY_FORMS:
-        with suppress(ValueError):
-            readings.add(datetime.strptime(words, form))
+    day, time_of_day = split_day_and_time(text.lower())
+    readings = readings_of(day, time_of_day)
     if len(readings) > 1:
-        choices = " or ".join(str(reading.date()) for reading in sorted(readings))
-        raise _Ambiguous(f'"{spelled}" could have the day or the month first. Write {choices}.')
-    if not readings:
-        raise ValueError(spelled)
-    return readings.pop()
+        choices = " or ".join(str(reading.date()) for reading in readings)
+        raise _Ambiguous(f'"{day}" could have the day or the month first. Write {choices}.')
+    return readings[0]
 
 
 def now() -> datetime:

@@ -4,7 +4,7 @@ import pytest
 
 from beacon.rules.expression import condition_sql
 from beacon.rules.fields import fields
-from beacon.rules.syntax import ExpressionError
+from beacon.rules.syntax import ExpressionError, parse
 from tests.rules.trial import outcomes, store_of
 
 
@@ -126,3 +126,10 @@ def test_a_macro_variable_hides_only_its_own_name():
 def test_anything_else_is_refused_by_name(source, cause):
     with pytest.raises(ExpressionError, match=re.escape(cause)):
         condition_sql(source)
+
+
+def test_a_condition_may_nest_deeper_than_protobuf_decodes_at_once():
+    source = "true"
+    for _ in range(28):
+        source = f"false || false || false || ({source})"
+    assert parse(source).value == "_||_"
