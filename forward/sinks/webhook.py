@@ -1,63 +1,99 @@
-"""One HTTP POST that ends by a deadline, and follows no redirect."""
+"""Sends one HTTP POST, which ends by a deadline and follows no redirect."""
 
 import socket
 import time
-import urllib.request
 from collections.abc import Mapping
-from contextlib import suppress
-from http.client import HTTPConnection, HTTPException
+from contextlib import closing, suppress
+from http.client import HTTPException
 from threading import Timer
 from typing import Any
-from urllib.error import URLError
+from urllib.parse import urlsplit
+from urllib.request import getproxies, proxy_bypass
+
+from requests import Request, RequestException
+from requests.adapters import HTTPAdapter
+from urllib3.exceptions import HTTPError
 
 from .errors import Refused, TimedOut, Undelivered, cause
 
-# These speak of the sink as a whole, so there is no use in offering it the next alert.
-_CLOSED_TO_ALL = {401, 404, 405, 407, 410, 429, 502, 503, 504}
+# These statuses describe the sink as a whole, so there is no use in offering it the next alert.
+_SINK_UNAVAILABLE = {401, 404, 405, 407, 410, 429, 502, 503, 504}
 
 
-class _Line(urllib.request.HTTPHandler, urllib.request.HTTPSHandler):
-    """Can be hung up. A socket's timeout starts anew with each byte, so a drip never meets it."""
+class _Adapter(HTTPAdapter):
+    """A transport that another thread can abort, and that trusts the system's certificates.
 
-    connection: HTTPConnection | None = None
+    The timeout of `requests` starts again with each byte, so it never ends a reply that trickles.
+    """
 
-    def do_open(self, http_class: Any, req: urllib.request.Request, **options: Any) -> Any:
-        def connect(host: str, **settings: Any) -> Any:
-            self.connection = http_class(host, **settings)
-            return self.connection
+    _connection: Any = None
 
-        return super().do_open(connect, req, **options)
+    def get_connection_with_tls_context(self, *arguments: Any, **options: Any) -> Any:
+        pool: Any = super().get_connection_with_tls_context(*arguments, **options)
+        connection_class = pool.ConnectionCls
 
-    def hang_up(self) -> None:
-        if self.connection and (open_socket := self.connection.sock):
+        def connect(**settings: Any) -> Any:
+            self._connection = connection_class(**settings)
+            return self._connection
+
+        pool.ConnectionCls = connect
+        return pool
+
+    def cert_verify(self, *_arguments: Any, **_options: Any) -> None:
+        """Name no CA bundle, so that urllib3 verifies against the system's, with a company's CA."""
+
+    def abort(self) -> None:
+        if self._connection and (open_socket := self._connection.sock):
             with suppress(OSError):
                 open_socket.shutdown(socket.SHUT_RDWR)
 
 
 def post(url: str, headers: Mapping[str, str], body: bytes, deadline: float) -> None:
-    usual = {"Content-Type": "application/json", "User-Agent": "beacon"}
-    request = urllib.request.Request(url, body, {**usual, **headers})
-    # Not build_opener: it follows a redirect with a GET, which drops the alert and reports success.
-    opener, line = urllib.request.OpenerDirector(), _Line()
-    for handler in (urllib.request.ProxyHandler(), line, urllib.request.UnknownHandler()):
-        opener.add_handler(handler)
+    """Post `body`, and raise `Undelivered` unless a 2xx answer comes before the deadline."""
+    all_headers = {"Content-Type": "application/json", "User-Agent": "beacon", **headers}
     seconds = max(deadline - time.monotonic(), 0.01)
-    timer = Timer(seconds, line.hang_up)
+    # An adapter without a session follows no redirect and reads no `.netrc`.
+    adapter = _Adapter()
+    timer = Timer(seconds, adapter.abort)
     timer.daemon = True
     timer.start()
     try:
-        with opener.open(request, timeout=seconds) as response:
-            status: int = response.status
-    except (OSError, HTTPException) as error:
+        request = Request("POST", url, data=body).prepare()
+        # These are sent as configured: `prepare` respells a URL, which may break its signature.
+        request.url = url
+        request.headers.update(all_headers)
+        with closing(adapter), adapter.send(request, timeout=seconds, proxies=_proxy(url)) as reply:
+            status = reply.status_code
+    except (OSError, HTTPError) as error:
         if time.monotonic() >= deadline:
             raise TimedOut from None
-        below = error.reason if isinstance(error, URLError) else error
-        if isinstance(below, ConnectionResetError | BrokenPipeError | HTTPException):
-            raise Refused(f"it broke off its answer: {cause(below)}") from None
-        raise Undelivered(f"cannot reach it: {cause(below)}") from None
+        original = _unwrap(error)
+        if isinstance(original, ConnectionResetError | BrokenPipeError | HTTPException):
+            raise Refused(f"it broke off its answer: {cause(original)}") from None
+        raise Undelivered(f"cannot reach it: {cause(original)}") from None
     finally:
         timer.cancel()
     if 300 <= status < 400:
         raise Undelivered(f"it redirects (HTTP {status}), so give the final address as url")
     if not 200 <= status < 300:
-        raise (Undelivered if status in _CLOSED_TO_ALL else Refused)(f"it answered HTTP {status}")
+        failure = Undelivered if status in _SINK_UNAVAILABLE else Refused
+        raise failure(f"it answered HTTP {status}")
+
+
+def _proxy(url: str) -> dict[str, str]:
+    """Return the proxy for `url` by its scheme. `requests` would also obey `all_proxy`."""
+    scheme, host = urlsplit(url)[:2]
+    proxy = getproxies().get(scheme)
+    if not proxy or proxy_bypass(host):
+        return {}
+    # A tunnel is asked for in plain HTTP, however `https_proxy` spells the proxy's scheme.
+    if scheme == "https" or "://" not in proxy:
+        proxy = f"http://{proxy.split('://')[-1]}"
+    return {scheme: proxy}
+
+
+def _unwrap(error: BaseException) -> BaseException:
+    """Return the system's error from inside those of `requests` and urllib3, which quote URLs."""
+    while isinstance(error, RequestException | HTTPError) and error.__context__:
+        error = error.__context__
+    return error
