@@ -1,9 +1,10 @@
 PYTHON ?= python3
 BIN := .venv/bin
 READY := .venv/ready
+ISOLATED ?= tests/tools/isolated
 
-.PHONY: demo lint test test-slow test-package test-lowest test-live test-fleet test-browser \
-	test-faults fuzz pack bench
+.PHONY: demo lint test test-no-fork test-slow test-package test-lowest test-live test-fleet \
+	test-browser test-faults fuzz pack proto bench
 
 $(READY): pyproject.toml constraints.txt
 	$(PYTHON) -m venv .venv
@@ -21,6 +22,11 @@ lint: $(READY)
 test: $(READY)
 	$(BIN)/pytest -n auto --dist worksteal $(ARGS)
 
+# The tests usually fork each command from one warm process, which hides errors at exit and any
+# dependence on the order of sets.
+test-no-fork: $(READY)
+	$(BIN)/pytest -n auto --dist worksteal --no-fork tests/cli $(ARGS)
+
 test-slow: $(READY)
 	$(BIN)/pytest -n auto --dist worksteal -m slow $(ARGS)
 
@@ -36,7 +42,6 @@ test-package: $(READY)
 test-lowest: .lowest/ready
 	.lowest/bin/pytest -n auto --dist worksteal -m 'not (live or fleet or browser or package or faults)' $(ARGS)
 
-test-live: ISOLATED ?= ../shared/tools/isolated
 test-live: $(READY)
 	$(BIN)/python -m tests.live.rig.install
 	$(ISOLATED) .live/home $(BIN)/pytest -m live tests/live
@@ -47,7 +52,6 @@ $(FLEET_ENV)/bin/weed:
 	micromamba create --yes --quiet --root-prefix $(or $(MAMBA_ROOT_PREFIX),$(abspath .fleet/mamba)) \
 		--prefix $(abspath $(FLEET_ENV)) --override-channels -c conda-forge seaweedfs=4.18 trino-server=434
 
-test-fleet: ISOLATED ?= ../shared/tools/isolated
 test-fleet: $(READY) $(FLEET_ENV)/bin/weed
 	$(ISOLATED) .fleet/home FLEET_ENV=$(abspath $(FLEET_ENV)) $(BIN)/pytest -m fleet -s tests/fleet $(ARGS)
 
@@ -67,6 +71,14 @@ fuzz: $(READY)
 
 pack: $(READY)
 	$(BIN)/python -m beacon.rules.precompile
+
+# This protoc is of the oldest protobuf that Beacon supports, since newer code refuses to load in it.
+proto:
+	$(PYTHON) -m venv .protoc
+	.protoc/bin/pip install --quiet --disable-pip-version-check grpcio-tools==1.64.1 'setuptools<80'
+	.protoc/bin/python -m grpc_tools.protoc -I rules --python_out=rules --pyi_out=rules cel_tree.proto
+	rm -r .protoc
+	$(MAKE) pack
 
 bench: $(READY)
 	$(BIN)/python -m benchmarks $(ARGS)

@@ -9,7 +9,7 @@ from .installs import install_beacon, install_peer
 from .suites import SUITES
 from .workspace import ROOT, WORK, exit_with
 
-ISOLATED = ROOT.parent / "shared" / "tools" / "isolated"
+ISOLATED = ROOT / "tests" / "tools" / "isolated"
 PEER_SETTINGS = {
     "DO_NOT_TRACK": "1",
     "AGENTSVIEW_NO_DAEMON": "1",
@@ -20,15 +20,19 @@ PEER_SETTINGS = {
 
 def main() -> int:
     arguments = sys.argv[1:]
-    if options.parse(arguments).peers and not ISOLATED.exists():
-        print(f"{ISOLATED} is missing: measuring Beacon alone, as peers run only without network.")
-        arguments.append("--no-peers")
-    chosen = options.parse(arguments)
     home = WORK / "home"
     home.mkdir(parents=True, exist_ok=True)
+    can_isolate = subprocess.run([ISOLATED, home, "true"], capture_output=True).returncode == 0
+    if options.parse(arguments).peers and not can_isolate:
+        print(
+            "Measuring Beacon alone. The peers run only with the network cut off, "
+            "which needs Linux, root and iproute2."
+        )
+        arguments.append("--no-peers")
+    chosen = options.parse(arguments)
     # The timer runs inside the wrapper, so the wrapper's cost is in no figure.
     command = [sys.executable, "-m", "benchmarks.runner", *arguments]
-    if ISOLATED.exists():
+    if can_isolate:
         settings = [f"{name}={value}" for name, value in PEER_SETTINGS.items()]
         command = [str(ISOLATED), str(home), *settings, *command]
     install_beacon()

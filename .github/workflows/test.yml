@@ -25,5 +25,6 @@ jobs:
           cache-dependency-path: constraints.txt
       - run: make lint
       - run: make test
+      - run: make test-no-fork
       - run: make test-slow
       - run: make test-package
