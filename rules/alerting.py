@@ -1,4 +1,4 @@
-"""Raising alerts on what is new since the rules last ran."""
+"""Raises alerts on the events that are new since the rules last ran."""
 
 from collections import defaultdict
 from collections.abc import Collection, Iterator
@@ -26,7 +26,7 @@ _ANY_NEW_RULE = ""
 def raise_alerts(
     database: Database, library: Library, polled: Collection[str]
 ) -> tuple[list[Match], list[Match]]:
-    """Store the new findings. Returns them, and those of them that someone should hear of.
+    """Store the new findings. Return all of them, and those that should be sent to the sinks.
 
     `polled` names the runtimes that this round read in full, whose first import is thereby over.
     """
@@ -38,15 +38,16 @@ def raise_alerts(
     if not library.warnings:  # Otherwise a rule in a broken file has yet to see these events.
         clear_uncovered(database)
 
-    def is_old_news(hit: Hit) -> bool:
+    def is_history(hit: Hit) -> bool:
         is_first_import = hit.road == POLL.rank and hit.session[0] not in imported
-        is_history = is_first_import or hit.road >= IMPORTED or hit.event_id in uncovered
-        return is_history and now() - as_utc(hit.timestamp) > _OLD
+        is_imported = is_first_import or hit.road >= IMPORTED
+        return hit.event_id in uncovered or (is_imported and now() - as_utc(hit.timestamp) > _OLD)
 
-    return matches, [match for match in matches if not is_old_news(match.last)]
+    return matches, [match for match in matches if not is_history(match.last)]
 
 
 def _new_matches(database: Database, library: Library) -> list[Match]:
+    """Run each rule on the events that it has not seen, and record how far it has got."""
     reached = load_rule_progress(database)
     newest = reached.get(_ANY_NEW_RULE, 0)
     rules = library.enabled()
@@ -58,7 +59,7 @@ def _new_matches(database: Database, library: Library) -> list[Match]:
             database, [r for r in rules if reached.get(r.id, newest) == after], after
         )
     ]
-    # A rule that is missing while a file is broken may be in that file. It catches up once mended.
+    # A rule that is missing while a file is broken may be in that file. It catches up later.
     waiting = reached.keys() - library.rules.keys() if library.warnings else set[str]()
     progress = {rule_id: reached[rule_id] for rule_id in waiting}
     progress |= dict.fromkeys([_ANY_NEW_RULE, *(rule.id for rule in rules)], database.revision)
@@ -68,20 +69,21 @@ def _new_matches(database: Database, library: Library) -> list[Match]:
 
 
 def _not_yet_raised(database: Database, matches: list[Match]) -> Iterator[Match]:
+    """Leave out the matches that have an alert, also if their event came by another channel."""
     if not matches:
         return
     raised: set[str] = set()
-    roads: dict[tuple[object, ...], list[tuple[int, bool]]] = defaultdict(list)
+    channels: dict[tuple[object, ...], list[tuple[int, bool]]] = defaultdict(list)
     for alert_id, *key, road, has_shared_id in alerts_in_sessions(
         database, {match.last.session[1] for match in matches}
     ):
         raised.add(alert_id)
-        roads[tuple(key)].append((road, has_shared_id))
+        channels[tuple(key)].append((road, has_shared_id))
     for match in matches:
         hit = match.last
-        earlier = roads[match.rule.id, *hit.session, hit.echo]
-        twins = (hit._replace(road=road, has_shared_id=shared) for road, shared in earlier)
-        if match.alert_id not in raised and not any(is_echo(hit, twin) for twin in twins):
+        earlier = channels[match.rule.id, *hit.session, hit.echo]
+        duplicates = (hit._replace(road=road, has_shared_id=shared) for road, shared in earlier)
+        if match.alert_id not in raised and not any(is_echo(hit, other) for other in duplicates):
             yield match
 
 

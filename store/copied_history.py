@@ -1,4 +1,4 @@
-"""Counting history once where a fork copied it without saying so.
+"""Counts history once where a fork copied it without saying so.
 
 A reader sees one file, so it cannot tell such a copy from an original. It gives each row a
 `record_hash` instead. Here, rows of different sessions that have the same hash, action and time
@@ -87,7 +87,8 @@ def _rank_sessions(database: Database, family: Collection[SessionKey]) -> None:
     comes before a session. Two things give a fork away: it was created after its first rows
     happened, or its copied prompts have the turn of its first own prompt, as in Claude Code.
     Failing those, the first session is the one whose history ends where the other's goes on, or
-    that went its own way sooner.
+    that went its own way sooner. A known parent is ranked by the history that it had when its
+    first fork was found, so that what it did afterwards cannot make it the fork of its own fork.
     """
     database.run(
         f"""
@@ -95,18 +96,34 @@ def _rank_sessions(database: Database, family: Collection[SessionKey]) -> None:
         WITH members AS MATERIALIZED (
             SELECT
                 event_id, harness, session_id, action, timestamp, position, turn_id, record,
-                prompt_kind, withdrawn,
+                prompt_kind, withdrawn, revision,
                 count(DISTINCT session_id) OVER (PARTITION BY record) > 1 AS is_shared
             FROM {_RECORDS} WHERE {IN_SESSIONS}
         ), renumbered AS (
             SELECT session_id FROM members
             WHERE action = '{PROMPT}' AND turn_id IS NOT NULL AND prompt_kind = 'typed'
             GROUP BY session_id, turn_id HAVING bool_or(is_shared) AND NOT bool_and(is_shared)
+        ), known_forks AS (
+            SELECT
+                parent_session_id, min(m.revision) FILTER (m.withdrawn IS NOT NULL) AS found_at
+            FROM members AS m JOIN internal.sessions USING (harness, session_id)
+            LEFT JOIN members AS in_parent
+                ON in_parent.session_id = parent_session_id AND in_parent.record = m.record
+            WHERE relation = 'fork' GROUP BY m.session_id, parent_session_id
+            HAVING bool_and(in_parent.record IS NULL) FILTER (m.withdrawn IS NULL)
+        ), first_forked AS (
+            SELECT session_id, max(position) AS last_position
+            FROM members JOIN (
+                SELECT parent_session_id AS session_id, min(found_at) AS found_at
+                FROM known_forks GROUP BY ALL
+            ) USING (session_id)
+            WHERE revision <= found_at GROUP BY ALL
         ), histories AS (
             SELECT
-                harness, session_id, list(timestamp ORDER BY position) AS times,
-                min(position) AS first_position
-            FROM members GROUP BY ALL
+                harness, session_id, min(position) AS first_position,
+                list(timestamp ORDER BY position)
+                    FILTER (position <= coalesce(last_position, position)) AS times
+            FROM members LEFT JOIN first_forked USING (session_id) GROUP BY ALL
         ), created_later AS (
             -- A start that `_move_starts` has moved lies after the first position.
             SELECT harness, session_id, timestamp AS created_at
@@ -129,6 +146,7 @@ def _rank_sessions(database: Database, family: Collection[SessionKey]) -> None:
 
 
 def _withdraw_copies(database: Database) -> None:
+    """Withdraw each shared row that another session owns, and restore each that none does."""
     database.revise(
         f"""UPDATE events
         SET withdrawn = CASE WHEN is_copy THEN '{COPY}' END, is_fact = NOT is_copy,
@@ -171,7 +189,7 @@ def _move_starts(database: Database) -> None:
 
 
 def _name_parents(database: Database, family: Collection[SessionKey]) -> None:
-    """A fork's parent is the session that owns the last row which it copied."""
+    """Set each fork's parent to the session that owns the last row which it copied."""
     changed: list[tuple[Session, bool]] = []
     for row in database.rows(
         """FROM internal.sessions JOIN (

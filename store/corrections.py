@@ -1,4 +1,4 @@
-"""Letting a newer reader withdraw the rows that an older one should not have stored.
+"""Lets a newer reader withdraw the rows that an older one should not have stored.
 
 Each polled row has the version of the reader that last found it. After a newer reader has read a
 source from its start, the rows that still have an older version are those that it did not yield.
@@ -64,12 +64,12 @@ def correct(database: Database, poll: PollNotes, *, stores_text: bool) -> None:
     if stores_text:
         _drop_titles_not_found_again(database, poll)
     title_by_first_prompt(database, sessions)
-    # Rows that stood have gained their `record_hash` without a new revision.
+    # Unchanged rows have gained their `record_hash` without a new revision.
     database.run("DELETE FROM internal.copy_progress")
 
 
 def _withdraw_misread(database: Database, poll: PollNotes) -> set[str]:
-    """Returns the actions of the rows that were withdrawn."""
+    """Withdraw the rows that the newer reader did not yield. Return their actions."""
     rereadings: dict[SessionKey, list[Rereading]] = {}
     for each in poll.rereadings:
         rereadings.setdefault((each.harness, each.session_id), []).append(each)
@@ -82,13 +82,15 @@ def _withdraw_misread(database: Database, poll: PollNotes) -> set[str]:
     misread = {
         event_id: action
         for event_id, action, harness, session_id, time, position in not_yielded
-        if any(_holds(each, action, time, position) for each in rereadings[harness, session_id])
+        if any(_has_record(r, action, time, position) for r in rereadings[harness, session_id])
     }
+    if links := [event_id for event_id, action in misread.items() if action == HANDOFF]:
+        misread |= dict.fromkeys(_same_links_by_other_channels(database, links), HANDOFF)
     if misread:
         database.revise(
             f"""UPDATE events
-            SET withdrawn = '{MISREAD}', is_fact = false, reader_version = {_CURRENT_VERSION},
-                revision = $revision + number
+            SET withdrawn = '{MISREAD}', is_fact = false, revision = $revision + number,
+                reader_version = CASE WHEN road = 0 THEN {_CURRENT_VERSION} END
             FROM unnest($ids::VARCHAR[]) WITH ORDINALITY AS given(id, number)
             WHERE event_id = given.id::UUID""",
             ids=list(misread),
@@ -97,7 +99,23 @@ def _withdraw_misread(database: Database, poll: PollNotes) -> set[str]:
     return set(misread.values())
 
 
-def _holds(source: Rereading, action: str, time: datetime, position: int) -> bool:
+def _same_links_by_other_channels(database: Database, event_ids: list[str]) -> list[str]:
+    """Return the links that a hook or OTLP took from the same text as these misread ones.
+
+    Unlike other events, a link would count even though the transcript does not have it.
+    """
+    rows = database.run(
+        f"""SELECT event_id::VARCHAR FROM events
+        WHERE action = '{HANDOFF}' AND road > 0 AND verified IS NOT true AND fact_id IN (
+            SELECT fact_id FROM events WHERE action = '{HANDOFF}'
+                AND event_id IN (SELECT unnest($ids::VARCHAR[])::UUID)
+        )""",
+        ids=event_ids,
+    )
+    return [event_id for (event_id,) in rows]
+
+
+def _has_record(source: Rereading, action: str, time: datetime, position: int) -> bool:
     """Tell whether the source still has the record that a row came from."""
     if source.end is not None:
         return position < source.end and as_utc(time) in source.times
@@ -106,7 +124,7 @@ def _holds(source: Rereading, action: str, time: datetime, position: int) -> boo
 
 
 def _drop_titles_not_found_again(database: Database, poll: PollNotes) -> None:
-    """Take back a generated title, if the whole source is still there and no longer gives one."""
+    """Drop a generated title if the whole source is still there and no longer gives one."""
     if untitled := [
         (each.harness, each.session_id) for each in poll.rereadings if each.lacks_title
     ]:

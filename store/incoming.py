@@ -1,10 +1,10 @@
-"""The temporary table `incoming`: loading a batch into it, and moving its rows into `events`."""
+"""Loads a batch into the temporary table `incoming`, and moves its rows into `events`."""
 
 import glob
 import os
 from itertools import takewhile
 
-from ..core.model.event import HANDOFF, MISREAD, USAGE
+from ..core.model.event import HANDOFF, MISREAD, REDACTED, USAGE
 from .batch import MAX_EVENT_SIZE, StagedBatch
 from .database import Column, Database, quoted
 from .events import rows_with_ids
@@ -45,10 +45,10 @@ def load_incoming(database: Database, batch: StagedBatch) -> None:
 
 
 def merge_incoming(database: Database, *, stores_text: bool) -> dict[str, int]:
-    """Insert the new rows and replace the changed ones. Returns how many, by harness."""
-    standing, outdated, to_confirm = _compare(database)
+    """Insert the new rows and replace the changed ones. Return how many, by harness."""
+    unchanged, outdated, to_confirm = _compare(database)
     if outdated and _keep_stored_text(database, stores_text):
-        standing, outdated, to_confirm = _compare(database)
+        unchanged, outdated, to_confirm = _compare(database)
     if to_confirm:
         # This takes no revision, so that an upgrade does not forward all history again.
         database.run(
@@ -56,13 +56,13 @@ def merge_incoming(database: Database, *, stores_text: bool) -> dict[str, int]:
             SET reader_version = known.reader_version, record_hash = known.record_hash
             FROM known WHERE events.rowid = known.stored_row AND needs_confirming"""
         )
-    if standing:
+    if unchanged:
         database.run(
-            "DELETE FROM incoming WHERE event_id IN (SELECT event_id FROM known WHERE stands)"
+            "DELETE FROM incoming WHERE event_id IN (SELECT event_id FROM known WHERE is_kept)"
         )
     if outdated:
         database.run(
-            "DELETE FROM events WHERE event_id IN (SELECT event_id FROM known WHERE NOT stands)"
+            "DELETE FROM events WHERE event_id IN (SELECT event_id FROM known WHERE NOT is_kept)"
         )
     database.revise(
         """
@@ -99,8 +99,8 @@ def _digest(database: Database) -> str:
 def _compare(database: Database) -> tuple[int, int, int]:
     """Fill the table `known` with the incoming rows whose ids are stored already.
 
-    Returns how many stored rows stand, how many are outdated, and how many of those that stand
-    have to be marked as found by this reader.
+    Return three counts: the stored rows that stay as they are, those that must be replaced, and
+    those that stay but must be marked as found by this reader.
     """
     database.run(
         f"""
@@ -119,28 +119,29 @@ def _compare(database: Database) -> tuple[int, int, int]:
                 -- A later record completed the row, such as a command's exit. The earlier record,
                 -- read again, must not take that back.
                 ELSE is_repeat AND new.timestamp < old.timestamp AND new.position < old.position
-            END AS stands,
-            stands AND old.digest = new.digest AND new.reader_version IS NOT NULL
+            END AS is_kept,
+            is_kept AND old.digest = new.digest AND new.reader_version IS NOT NULL
                 AND old.reader_version IS DISTINCT FROM new.reader_version AS needs_confirming
         FROM events AS old JOIN incoming AS new USING (event_id)
         """
     )
     return database.run(
-        """SELECT count(*) FILTER (stands), count(*) FILTER (NOT stands),
+        """SELECT count(*) FILTER (is_kept), count(*) FILTER (NOT is_kept),
             count(*) FILTER (needs_confirming)
         FROM known"""
     )[0]
 
 
 def _keep_stored_text(database: Database, stores_text: bool) -> bool:
-    """Give incoming rows the text that they lack and their stored rows have. True if any did.
+    """Put stored text back into the incoming rows that would erase it. Return True if any would.
 
     Text goes missing when the retention has changed to `metadata`, or when a runtime has emptied
-    a record. Only a newer reader, or a later record, may say that a row has less text than before.
+    or rewritten a record. A later record of the same event may still replace its text.
     """
     candidates = database.run(
         f"""SELECT event_id::VARCHAR FROM known
-        WHERE NOT stands AND action <> '{USAGE}' AND (is_repeat OR NOT $stores_text)""",
+        WHERE NOT is_kept AND action <> '{USAGE}'
+            AND (is_repeat OR is_correction OR NOT $stores_text)""",
         stores_text=stores_text,
     )
     if not candidates:
@@ -148,18 +149,39 @@ def _keep_stored_text(database: Database, stores_text: bool) -> bool:
     ids = [event_id for (event_id,) in candidates]
     # Picking rows by their number spares DuckDB from unpacking the text of all the others.
     stored = rows_with_ids(database, ids) if len(ids) <= _MAX_ROWS_PICKED else "true"
-    columns = (*_TEXT_COLUMNS, "attributes")
-    is_lost = {c: f"old.{c} <> '' AND coalesce(new.{c}, '') = ''" for c in _TEXT_COLUMNS}
-    is_lost["attributes"] = "length(old.attributes) > coalesce(length(new.attributes), 0)"
-    kept = (f"{c} = CASE WHEN {is_lost[c]} THEN old.{c} ELSE new.{c} END" for c in columns)
+    must_keep = {column: _would_be_lost(column) for column in _TEXT_COLUMNS}
+    must_keep["attributes"] = """length(old.attributes) > coalesce(length(new.attributes), 0)
+        AND NOT (is_correction AND $stores_text)"""
+    kept = (f"{c} = CASE WHEN {sql} THEN old.{c} ELSE new.{c} END" for c, sql in must_keep.items())
     filled = database.value(
         f"""UPDATE incoming AS new
         SET {", ".join(kept)}, digest = NULL,
+            reader_version = CASE WHEN NOT is_rewritten THEN new.reader_version END,
             redacted = new.redacted OR old.redacted, truncated = new.truncated OR old.truncated
-        FROM (FROM events WHERE {stored} AND event_id IN (SELECT unnest($ids::VARCHAR[])::UUID)) old
-        WHERE old.event_id = new.event_id AND ({" OR ".join(is_lost.values())})""",
+        FROM (
+            SELECT *, road = 0 AND reader_version IS NULL AS is_rewritten,
+                -- `beacon redact` changes a row's text, and leaves its digest.
+                digest <> {_digest(database)} AS was_edited
+            FROM events WHERE {stored} AND event_id IN (SELECT unnest($ids::VARCHAR[])::UUID)
+        ) AS old JOIN (SELECT event_id, is_correction FROM known) USING (event_id)
+        WHERE old.event_id = new.event_id AND ({" OR ".join(must_keep.values())})""",
         ids=ids,
+        stores_text=stores_text,
     )
     if filled:
         database.run(f"UPDATE incoming SET digest = {_digest(database)} WHERE digest IS NULL")
     return filled > 0
+
+
+def _would_be_lost(column: str) -> str:
+    """Return the SQL condition under which the stored text of a column has to be kept."""
+    old, new = f"old.{column}", f"coalesce(new.{column}, '')"
+    # A newer reader may move text to another column, as when a command turns out not to have run.
+    gains = (f"(old.{c} IS NULL AND new.{c} IS NOT NULL)" for c in _TEXT_COLUMNS)
+    has_moved = f"is_correction AND $stores_text AND ({' OR '.join(gains)})"
+    redactions = f"len(string_split({{}}, '{REDACTED}'))"
+    return f"""({old} <> '' AND (
+        ({new} = '' AND NOT ({has_moved}))
+        OR (is_rewritten AND new.timestamp = old.timestamp AND NOT starts_with({new}, {old}))
+        OR (was_edited AND {new} <> '' AND {redactions.format(old)} > {redactions.format(new)})
+    ))"""

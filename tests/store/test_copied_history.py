@@ -71,6 +71,20 @@ def test_a_parent_that_goes_on_later_keeps_its_history(home):
     assert rows("SELECT session_id, prompts FROM sessions ORDER BY 1") == [("y", 1), ("z", 2)]
 
 
+def test_a_second_fork_does_not_turn_the_parent_into_a_fork_of_the_first(home):
+    parent, child, _ = family(home)
+    parent.save(), child.save()
+    sync()
+    parent.wait(hours=1).prompt("More apples.").reply().save()
+    unmarked_fork(parent, "w").prompt("Walnuts.").reply().save()
+    sync()
+    assert rows("SELECT session_id, parent_session_id, prompts FROM sessions ORDER BY 1") == [
+        ("w", "z", 1),
+        ("y", "z", 1),
+        ("z", None, 2),
+    ]
+
+
 def test_a_copied_prompts_turn_gives_the_fork_away_when_both_went_on(home):
     parent = ClaudeSession(home, "z").prompt("Apples.").reply()
     fork = unmarked_fork(parent, "y", promptId="first-own")

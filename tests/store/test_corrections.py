@@ -3,6 +3,7 @@
 import json
 import shutil
 import tarfile
+from datetime import UTC
 
 import pytest
 
@@ -13,7 +14,9 @@ from tests.support.claude import ClaudeSession
 from tests.support.codex import CodexSession
 from tests.support.recordings import CASES, lay_case
 from tests.support.rules import alerted, install
+from tests.support.spooling import hook_prompt
 from tests.support.store import column, rows, sync
+from tests.support.transcript import marker
 from tests.support.webhook import Webhook
 
 # Some of Cursor's events have no time but their file's, which each copy of the home changes.
@@ -141,6 +144,30 @@ def test_an_uncovered_finding_is_stored_and_only_a_new_one_is_sent(home):
         sync()
     assert len(alerted("uploads")) == 2
     assert [alert["events"][0]["command"]["command"] for alert in hook.alerts] == ["upload"]
+
+
+def test_an_uncovered_finding_is_not_sent_however_recent_it_is(home, monkeypatch):
+    lay_released(home, "codex-code-mode-legacy")
+    [last] = column("SELECT max(timestamp) FROM events")
+    monkeypatch.setattr("beacon.rules.alerting.now", lambda: last.replace(tzinfo=UTC))
+    install(home, "tests", 'e.command.command == "make test"')
+    with Webhook() as hook:
+        home.configure(hook.sink())
+        sync()
+    assert len(alerted("tests")) == 1
+    assert hook.alerts == []
+
+
+def test_a_misread_link_is_withdrawn_also_where_a_hook_reported_it(home):
+    path = lay_released(home, "injected-as-prompt")
+    hidden = path.rename(home.path / "hidden")
+    [source] = column("SELECT source_session_id FROM handoffs")
+    hook_prompt(path.stem, marker("codex_cli", source))
+    sync()
+    assert len(rows("FROM events WHERE action = 'session.handoff'")) == 2
+    hidden.rename(path)
+    sync()
+    assert rows("FROM handoffs") == []
 
 
 def test_an_alert_goes_with_the_row_that_it_rested_on(home):

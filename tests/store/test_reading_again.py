@@ -1,10 +1,12 @@
 """Reading a file again never takes text out of the store."""
 
+import json
 import shutil
 
 import pytest
 
 from tests.store.test_corrections import lay_released
+from tests.support.claude import ClaudeSession
 from tests.support.codex import CodexSession
 from tests.support.recordings import lay_recordings
 from tests.support.store import column, rows, sync
@@ -65,3 +67,45 @@ def test_a_shortened_file_does_not_take_back_how_a_command_ended(home):
     assert rows("SELECT exit_code, output FROM facts WHERE action = 'command.executed'") == [
         (2, "collecting\n1 failed\n")
     ]
+
+
+def test_a_rewritten_record_does_not_replace_what_it_once_said(home):
+    session = ClaudeSession(home).prompt("Test it.").command("make test", "3 passed").save()
+    sync()
+    before = rows(TEXTS)
+    session.path.write_text(session.path.read_text().replace("3 passed", "[cleared]"))
+    for _ in range(2):
+        sync()
+        assert rows(TEXTS) == before
+        shutil.rmtree(home.beacon_folder / "state")
+
+
+def test_a_newer_reader_does_not_blank_text_that_the_source_has_lost(home):
+    path = lay_released(home, "codex-late-exit-code", cursors=False)
+    [said] = column("SELECT prompt_text FROM facts WHERE action = 'prompt.submitted'")
+    outputs = "SELECT event_id FROM facts WHERE action = 'command.executed' AND output <> ''"
+    had_output = column(outputs)
+    assert had_output
+    records = [json.loads(line) for line in path.read_text().splitlines()]
+    for payload in (record["payload"] for record in records):
+        if "Output:" in str(payload.get("output")):
+            payload["output"] = payload["output"].partition("Output:")[0] + "Output:\n"
+    path.write_text("".join(json.dumps(record) + "\n" for record in records))
+    sync()
+    assert column(outputs) == had_output
+    assert column("SELECT prompt_text FROM facts WHERE action = 'prompt.submitted'") == [said]
+
+
+def test_an_upgrade_does_not_undo_a_redaction(home):
+    transcript = lay_released(home, "codex-late-exit-code")
+    hidden = transcript.rename(home.path / "hidden")
+    commands = "SELECT command FROM facts WHERE action = 'command.executed'"
+    word = column(commands)[0].split()[0]
+    home.configure(f'[capture]\nredact_patterns = ["{word}"]\n')
+    home.run("redact")
+    redacted = column(commands)
+    assert word not in redacted[0]
+    home.configure("")
+    hidden.rename(transcript)
+    assert sync().events_emitted
+    assert column(commands) == redacted
