@@ -1,8 +1,12 @@
-"""The DuckDB file, which is the archive: it outlives the transcripts that it was read from.
+"""The DuckDB file that archives every event. It outlives the transcripts that it was read from.
 
-Beacon's processes take turns at it and keep it open only briefly. A batch lands whole or not at
-all, and landing it again changes nothing. Every insert or real change takes the next revision.
-DuckDB is imported only when the file is really opened.
+Beacon's processes lock the file and keep it open only briefly. A batch is merged whole or not at
+all, and merging it again changes nothing. Every insert or real change takes the next revision.
+DuckDB is imported only when the file is opened.
+
+Read with `reading`, and write with `writer.Writer`. `merge` lists the steps of a commit, and
+`tombstones` keeps out forgotten sessions. `sql/` has the schema, `migrations/` the upgrades, and
+`queries/` the queries behind the commands and the dashboard.
 """
 
 from ..core.errors import BeaconError

@@ -1,4 +1,4 @@
-"""Storing alerts, and reading them back."""
+"""Store alerts, and read them back."""
 
 from collections.abc import Collection, Sequence
 from datetime import datetime
@@ -27,7 +27,7 @@ def stored_alerts(
     offset: int = 0,
     evidence: bool = True,
 ) -> list[Finding]:
-    """Newest first."""
+    """Return the matching alerts, newest first. With `evidence`, each has its events."""
     rows = database.rows(
         """SELECT * REPLACE (alert_id::VARCHAR AS alert_id, event_ids::VARCHAR[] AS event_ids)
         FROM internal.alerts
@@ -51,6 +51,7 @@ def stored_alerts(
 
 
 def stored_alert(database: Database, alert_id: str) -> Finding:
+    """Return the one alert whose id starts with `alert_id`, or raise an error."""
     is_long_enough = len(alert_id) >= SHORTEST_PREFIX
     found = stored_alerts(database, id_prefix=alert_id) if is_long_enough else []
     if len(found) != 1:
@@ -80,7 +81,7 @@ def alerts_in_sessions(database: Database, session_ids: Collection[str]) -> list
 
 
 def drop_unfounded_alerts(database: Database) -> None:
-    """Delete the alerts that rest on an event which has been withdrawn since the rules last ran."""
+    """Delete the alerts that matched an event which was withdrawn after the rules last ran."""
     database.run(
         """DELETE FROM internal.alerts WHERE alert_id IN (
             SELECT alert_id

@@ -1,4 +1,4 @@
-"""Backing the store up, and making a backup ready to take its place."""
+"""Back up the store, and prepare a backup to replace it."""
 
 import os
 from collections.abc import Generator
@@ -20,7 +20,10 @@ _MAGIC_OFFSET, _MAGIC = 8, b"DUCK"
 
 
 def back_up(path: Path) -> int:
-    """Returns how many events the backup has. Capture waits only while the bytes are copied."""
+    """Write a checked backup to `path`, and return how many events it has.
+
+    A sync has to wait only while the bytes are copied.
+    """
     if not os.path.lexists(store_path()):
         raise BeaconError(f"there is no store at {store_path()} yet. Run `beacon sync` first.")
     if path.is_file() and path.stat().st_size and not _is_a_database(path):
@@ -42,7 +45,7 @@ def back_up(path: Path) -> int:
 
 @contextmanager
 def working_copy(backup: Path) -> Generator[Database]:
-    """Of a backup that is sound. Only the holder of the round's lock may ask."""
+    """Check the backup, and open a working copy of it. The caller must hold the sync lock."""
     if not backup.is_file():
         raise BeaconError(f"{backup} is not a file. Name one that `beacon backup` wrote.")
     if store_path().exists() and backup.samefile(store_path()):
@@ -67,7 +70,7 @@ def working_copy(backup: Path) -> Generator[Database]:
 
 
 def _check_and_count_events(database: Database) -> int:
-    """DuckDB checks a block's checksum only when it reads the block."""
+    """Read every table in full, since DuckDB verifies a block's checksum only on reading it."""
     for (table,) in database.run(
         """SELECT format('"{}"."{}"', schema_name, replace(table_name, '"', '""'))
         FROM duckdb_tables() WHERE database_name = current_database()"""

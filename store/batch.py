@@ -1,4 +1,4 @@
-"""Events on their way in. A batch is gathered and written out without holding the store."""
+"""Collect events into batches, and write each to a file. This needs no lock on the store."""
 
 import os
 from datetime import datetime
@@ -10,7 +10,7 @@ from ..core.fs.layout import staging_folder
 from ..core.model.event import HANDOFF, USAGE, Item, Session, SessionKey
 
 MAX_EVENTS = 8192
-"""One of DuckDB's row groups. A full one goes straight to the file, and not through the log."""
+"""The size of a row group. DuckDB writes a full one to the file, past its write-ahead log."""
 MAX_EVENT_SIZE = 2_000_000
 _MAX_BYTES = 24_000_000
 _ENCODER = msgspec.json.Encoder()
@@ -24,26 +24,26 @@ class Rereading(msgspec.Struct):
     times: set[datetime]
     """The time of each record, whether or not it gave an event."""
     end: int | None
-    """No record lies at or beyond this position, if the reader can tell."""
+    """The position after the last record, if the reader can tell."""
     lacks_title: bool
-    """The source is the session's transcript, and the runtime gave it no title."""
+    """Whether the source is the session's transcript and the runtime gave it no title."""
 
 
 class PollNotes(msgspec.Struct):
     """What a poll knows about a batch's sources. Hooks, OTLP and imports leave it empty."""
 
     reader_versions: dict[str, int] = {}
-    """By harness."""
+    """The version of the reader of each harness in the batch."""
     rewritten: set[SessionKey] = set()
     """The sessions whose source no longer holds the bytes that were read from it before."""
     old_event_ids: list[str] = []
     """The events from records that an older reader had already passed."""
     rereadings: list[Rereading] = []
-    """Of the sources whose last events are in this batch or an earlier one."""
+    """One entry for each source that was read again, and that this batch completes."""
 
 
 class StagedBatch(msgspec.Struct):
-    """Small enough to pass between processes: the events are in a file that DuckDB reads."""
+    """A batch whose events are in a file for DuckDB, so it is cheap to pass between processes."""
 
     path: str
     events: int
@@ -54,7 +54,7 @@ class StagedBatch(msgspec.Struct):
 
 
 class Batch:
-    """Takes only what has been through the pipeline."""
+    """The events and sessions of one commit. Every item must have been through the pipeline."""
 
     def __init__(self) -> None:
         self._lines: dict[str, bytes] = {}
@@ -69,7 +69,10 @@ class Batch:
         return len(self._lines) >= MAX_EVENTS or self._bytes >= _MAX_BYTES
 
     def add(self, item: Item) -> bool:
-        """False for an event so large that it would fail the whole batch. Only its ids can be."""
+        """Add an item. Return False, and skip it, if it is so large that it would fail the batch.
+
+        The pipeline truncates text, so only an event's ids can make it that large.
+        """
         key = (item.harness, item.session_id)
         if isinstance(item, Session):
             known = self._sessions.get(key)
@@ -80,7 +83,7 @@ class Batch:
             return False
         if item.action == HANDOFF:
             self._has_links = True
-            # A link dates from its first claim; anything else is at its latest.
+            # A link dates from its first copy. For any other event, the last copy wins.
             line = self._lines.get(item.event_id, line)
         elif item.action == USAGE and item.model:
             self._models.add(item.model)
@@ -91,6 +94,7 @@ class Batch:
         return True
 
     def stage(self) -> StagedBatch:
+        """Write the events to a private file in the staging folder."""
         path = private_folder(staging_folder()) / f"{os.getpid()}-{os.urandom(6).hex()}.jsonl"
         try:
             with open(os.open(path, os.O_WRONLY | os.O_CREAT, 0o600), "wb", 1 << 18) as file:
@@ -106,6 +110,6 @@ class Batch:
 
 
 def discard_staged() -> None:
-    """Remove what an interrupted round left. Only the holder of the round's lock may."""
+    """Delete the files that an interrupted sync left. The caller must hold the sync lock."""
     for leftover in staging_folder().glob("*"):
         leftover.unlink(missing_ok=True)

@@ -1,4 +1,4 @@
-"""Which session took up each brief that Beacon handed out. A row outlives the brief."""
+"""Record which session used each brief that Beacon issued. A row outlives its brief."""
 
 from collections.abc import Sequence
 
@@ -8,13 +8,15 @@ from .database import Database
 
 
 class BriefUse(msgspec.Struct):
+    """A row of `internal.brief_uses`."""
+
     brief_id: str
     source_harness: str
     source_session_id: str
     harness: str
     session_id: str
     verified: bool
-    """The session is of the runtime that the brief was written for."""
+    """Whether the session belongs to the runtime that the brief was written for."""
 
 
 def brief_uses(database: Database) -> list[BriefUse]:

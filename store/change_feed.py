@@ -1,4 +1,4 @@
-"""What has changed since a revision, for whoever keeps a copy elsewhere."""
+"""List what has changed since a revision, for the sinks that keep a copy elsewhere."""
 
 from typing import Any
 
@@ -10,23 +10,27 @@ from .events import as_events
 
 
 class Changed(msgspec.Struct):
+    """An event that was inserted or changed, with its revision."""
+
     event: Event
     revision: int
     is_fact: bool
 
 
 class Changes(msgspec.Struct):
+    """Everything that changed in one range of revisions."""
+
     store_id: str
     after: int
     until: int
-    """The last revision that this covers."""
+    """The last revision in the range."""
     events: list[Changed]
     sessions: list[Row]
-    """As `sessions` has them now, for each that any of these changes touches."""
+    """The current row in `sessions` of each session that these changes touch."""
     links: list[Row]
-    """As `handoffs` has them now."""
+    """The current rows in `handoffs` of the links that changed."""
     alerts: list[Row]
-    """As in `alerts`, with `revision`."""
+    """The new rows of `alerts`, each with its `revision`."""
     withdrawn_sessions: list[Row] = []
     withdrawn_links: list[Row] = []
     """The keys of the sessions and links that no longer exist, as their events were withdrawn."""
@@ -36,7 +40,11 @@ class Changes(msgspec.Struct):
 
 
 def changes_after(database: Database, after: int, limit: int, condition: str | None) -> Changes:
-    """The next `limit` revisions. With a `condition` on events, only what goes with those."""
+    """Return the changes in the `limit` revisions that follow `after`.
+
+    A `condition` is SQL on `events`. It keeps only the matching events, and the sessions, links and
+    alerts that go with them.
+    """
     until = min(after + limit, database.revision)
     span = {"after": after, "until": until}
     in_span, wanted = "revision > $after AND revision <= $until", condition or "true"

@@ -1,4 +1,4 @@
-"""Opening the file: DuckDB's settings, a first schema, the format check, and errors in words."""
+"""Open the store's file: configure DuckDB, create or upgrade the schema, and explain errors."""
 
 import os
 import re
@@ -40,7 +40,7 @@ class Outdated(BeaconError):
 
 
 def connect(**settings: str) -> Database:
-    """A connection with no file attached yet."""
+    """Return a connection that has no file attached yet."""
     connection = duckdb.connect(
         config={
             "autoinstall_known_extensions": False,
@@ -56,7 +56,10 @@ def connect(**settings: str) -> Database:
 
 
 def _settings_for_address_limit() -> dict[str, str]:
-    """DuckDB sizes itself by the machine, with five threads to a core, and not by `ulimit -v`."""
+    """Return the settings that keep DuckDB within `ulimit -v`, if that is set.
+
+    DuckDB ignores the limit, and sizes itself by the machine, with five threads to a core.
+    """
     limit = resource.getrlimit(resource.RLIMIT_AS)[0]
     if limit == resource.RLIM_INFINITY:
         return {}
@@ -69,7 +72,7 @@ def create_schema(database: Database) -> None:
 
 
 def empty_store() -> Database:
-    """In memory."""
+    """Return a store in memory that has the schema and no rows."""
     database = connect()
     create_schema(database)
     return database
@@ -77,7 +80,7 @@ def empty_store() -> Database:
 
 @contextmanager
 def open_to_read() -> Generator[Database]:
-    """Before the first sync, an empty store stands in."""
+    """Open the store read-only. Before the first sync, yield an empty store in memory."""
     database = connect()
     with database.connection, translate_errors():
         if os.path.lexists(store_path()):
@@ -90,14 +93,19 @@ def open_to_read() -> Generator[Database]:
 
 
 def open_to_write(*, trusted: bool) -> Database:
-    """`trusted` says that the file is as this Beacon left it, so its format is known."""
+    """Open the store for writing, and create or upgrade it if necessary.
+
+    `trusted` means that the file is as this Beacon left it, so its format need not be checked
+    first.
+    """
     database = connect(**_WRITER_SETTINGS)
     try:
-        # A link to a disk that is not mounted is a store all the same, and must not be replaced.
+        # A symlink to an unmounted disk still counts as a store, and must not be replaced.
         if not os.path.lexists(store_path()):
             _create(database, store_path())
         elif not trusted:
-            # Merely opening for writing replays the log into the file, which a newer one forbids.
+            # Opening for writing replays the write-ahead log into the file. A store of a newer
+            # format must be left unchanged, so check the format read-only first.
             _attach(database, _READ_ONLY)
             database.run(_DETACH)
         _attach(database, WRITABLE)
@@ -111,7 +119,10 @@ def open_to_write(*, trusted: bool) -> Database:
 
 @contextmanager
 def open_copy(path: Path, named: Path | None = None) -> Generator[Database]:
-    """A copy of a store that nobody else knows of, for writing, and in today's format."""
+    """Open a private copy of a store for writing, and upgrade it to the current format.
+
+    The error about a newer format calls the file `named`, if that is given.
+    """
     database = connect(**_WRITER_SETTINGS)
     with database.connection:
         literal = attachable(path, "Choose another file")
@@ -125,6 +136,7 @@ def open_copy(path: Path, named: Path | None = None) -> Generator[Database]:
 
 @contextmanager
 def translate_errors() -> Generator[None]:
+    """Turn DuckDB's errors in the block into messages that say what to do."""
     try:
         yield
     except duckdb.Error as error:
@@ -138,7 +150,7 @@ def translate_errors() -> Generator[None]:
 
 def _upgrade_after_a_backup(database: Database) -> None:
     store_id = database.store_id()
-    # Not while it is attached: closing any handle on a file drops this process's lock on it.
+    # Detach before copying, since closing any handle on a file drops this process's lock on it.
     database.run(f"CHECKPOINT; {_DETACH}")
     with replacing(backup_path(f"format-{database.format}-{store_id[:8]}")) as backup:
         copy_bytes(store_path(), backup)
@@ -148,12 +160,12 @@ def _upgrade_after_a_backup(database: Database) -> None:
 
 
 def _create(database: Database, path: Path) -> None:
-    """Built aside, so that a crash cannot leave a store with half a schema."""
+    """Build the store in a scratch file and rename it, so a crash cannot leave half a schema."""
     log.debug("creating a new store at %s", path)
     scratch = new_store_path()
     remove(scratch)
     if log_of(path).exists():
-        # It holds the last commits of a store that was moved away without it.
+        # This write-ahead log has the last commits of a store that was moved away without it.
         log.debug("moving %s, which has no store, to the backups", log_of(path))
         log_of(path).replace(log_of(backup_path(f"left-behind-{now():%Y%m%dT%H%M%S}")))
     with Replacement(path, scratch=scratch):
@@ -165,7 +177,10 @@ def _create(database: Database, path: Path) -> None:
 
 
 def _make_new_folder_private(folder: Path) -> None:
-    """A folder that was made by hand to hold config.toml becomes private. A shared one does not."""
+    """Make the folder private if it has only Beacon's own files. A shared one keeps its mode.
+
+    The user may have created the folder by hand, to hold config.toml.
+    """
     if {entry.name for entry in folder.iterdir()} <= {config_path().name, state_folder().name}:
         with suppress(OSError):
             folder.chmod(0o700)
@@ -173,10 +188,11 @@ def _make_new_folder_private(folder: Path) -> None:
 
 @contextmanager
 def private_log() -> Generator[None]:
-    """Keep the write-ahead log private while the open store is changed within the block.
+    """Keep the write-ahead log private while the block changes the open store.
 
-    DuckDB creates that file by the umask, and has no setting for its mode. It does use an empty
-    one that is there. That is needed only where others can enter the store's folder.
+    DuckDB creates that file with the umask's mode, and has no setting for it, but it does reuse an
+    empty file that is already there. This is needed only where other users can enter the store's
+    folder.
     """
     wal = log_of(Path(os.path.realpath(store_path())))
     if not wal.parent.stat().st_mode & 0o077:
@@ -193,6 +209,7 @@ def private_log() -> Generator[None]:
 
 
 def _attach(database: Database, options: str) -> None:
+    """Attach the store's file, waiting briefly if another program has it open."""
     path = store_path()
     literal = attachable(path)
     deadline = time.monotonic() + _TIMEOUT_SECONDS
@@ -214,6 +231,7 @@ def _attach(database: Database, options: str) -> None:
 
 
 def _read_format(database: Database, path: Path) -> None:
+    """Load the store's format and revision into `database`, and refuse a newer format."""
     ((database.format, database.revision),) = database.run(
         "SELECT format, revision FROM internal.store"
     )
@@ -237,5 +255,5 @@ def _unreadable_error(error: Exception) -> BeaconError:
     return BeaconError(
         f"cannot open the store {store_path()}: {reason(error).rstrip('.')}. It was left "
         "unchanged. If a newer Beacon wrote it, upgrade. If it is damaged, run `beacon restore "
-        "FILE` with a backup, or move it aside and sync again to read what the runtimes still have."
+        "FILE` with a backup, or move it away and sync again to read what the runtimes still have."
     )

@@ -1,4 +1,4 @@
-"""An open connection, with the few conveniences that Beacon's own SQL needs."""
+"""Wrap a DuckDB connection with the few helpers that Beacon's own SQL needs."""
 
 from collections.abc import Generator, Sequence
 from contextlib import contextmanager
@@ -17,29 +17,35 @@ Row = dict[str, Any]
 
 
 class Column(NamedTuple):
+    """A column of a table, as DESCRIBE reports it."""
+
     name: str
     type: str
     default: str | None
 
     def or_default(self) -> str:
+        """Return the SQL that selects this column, with its default in place of NULL."""
         name = f'"{self.name}"'
         return f"coalesce({name}, {self.default}) AS {name}" if self.default else name
 
 
 def quoted(text: object) -> str:
-    """A string literal, for the few places where DuckDB takes no parameter."""
+    """Return a SQL string literal, for the few places where DuckDB takes no parameter."""
     return "'" + str(text).replace("'", "''") + "'"
 
 
 def attachable(path: Path, advice: str = "Set BEACON_HOME to another folder") -> str:
-    """A literal for ATTACH, which takes a backslash for a slash and `?` for a URL's query."""
+    """Return the path as a literal for ATTACH, or raise an error if DuckDB would misread it.
+
+    ATTACH takes a backslash for a slash, and `?` for the start of a URL's query.
+    """
     if {"\\", "?"} & set(str(path)):
         raise BeaconError(f"DuckDB cannot use {path}, whose path holds \\ or ?. {advice}.")
     return quoted(path)
 
 
 class Database:
-    """Values always travel as `$named` parameters."""
+    """An open connection. Its methods take values as `$named` parameters."""
 
     def __init__(self, connection: "DuckDBPyConnection") -> None:
         self.connection = connection
@@ -48,14 +54,17 @@ class Database:
         self._columns: dict[str, list[Column]] = {}
 
     def run(self, sql: str, /, **parameters: object) -> list[tuple[Any, ...]]:
+        """Run the SQL, and return its rows as tuples."""
         return self.connection.execute(sql, parameters or None).fetchall()
 
     def rows(self, sql: str, /, **parameters: object) -> list[Row]:
+        """Run the SQL, and return its rows as dicts."""
         result = self.connection.execute(sql, parameters or None)
         names = [column[0] for column in result.description]
         return [dict(zip(names, row, strict=True)) for row in result.fetchall()]
 
     def value(self, sql: str, /, **parameters: object) -> Any:
+        """Run the SQL, and return the first column of its first row."""
         return self.run(sql, **parameters)[0][0]
 
     def columns(self, table: str) -> list[Column]:
@@ -65,7 +74,7 @@ class Database:
         return self._columns[table]
 
     def insert(self, table: str, rows: Sequence[object]) -> None:
-        """Insert structs or dicts. As one JSON value they go far faster than row by row."""
+        """Insert structs or dicts. They go as one JSON value, which is far faster than by row."""
         if rows:
             columns = self.columns(table)
             self.run(
@@ -83,13 +92,14 @@ class Database:
         return self.revision
 
     def revise(self, sql: str, /, **parameters: object) -> int:
-        """Run a statement that numbers its rows upwards from `$revision`. Returns how many."""
+        """Run a statement that numbers its rows upwards from `$revision`, and return the count."""
         changed: int = self.value(sql, revision=self.revision, **parameters)
         self.revision += changed
         return changed
 
     @contextmanager
     def transaction(self) -> Generator["Database"]:
+        """Run the block in a transaction, which also saves the store's new revision."""
         before = self.revision
         self.run("BEGIN")
         try:

@@ -1,4 +1,4 @@
-"""Deleting sessions' rows. Their text stays in the file's free blocks until it is rewritten."""
+"""Delete the rows of sessions. Their text stays in the file's free blocks until it is rewritten."""
 
 from collections.abc import Sequence
 from datetime import datetime
@@ -17,7 +17,7 @@ _IS_AN_EARLY_EVENT = f"""CASE WHEN until_position IS NOT NULL AND old.road = {PO
 
 
 class Tombstone(msgspec.Struct):
-    """A row of `internal.tombstones`."""
+    """A row of `internal.tombstones`, which keeps a session or its early events out."""
 
     harness: str
     session_id: str
@@ -31,6 +31,8 @@ class Tombstone(msgspec.Struct):
 
 
 class Deleted(msgspec.Struct):
+    """How many rows a deletion removed."""
+
     events: int = 0
     alerts: int = 0
 
@@ -40,6 +42,7 @@ def add_tombstones(database: Database, tombstones: Sequence[Tombstone]) -> None:
 
 
 def delete_sessions(database: Database, tombstones: Sequence[Tombstone]) -> Deleted:
+    """Delete the events, alerts and sessions that the tombstones cover, and update the links."""
     if not tombstones:
         return Deleted()
     deleted = Deleted(
@@ -50,7 +53,8 @@ def delete_sessions(database: Database, tombstones: Sequence[Tombstone]) -> Dele
     database.run(
         f"DELETE FROM internal.sessions WHERE {has_tombstone.format('WHERE until IS NULL')}"
     )
-    # One that was pruned may be resumed, and its transcript does not say again where it began.
+    # A pruned session keeps its row: if it is resumed, its transcript does not repeat where it
+    # began.
     database.run(f"UPDATE internal.sessions SET title = NULL WHERE {has_tombstone.format('')}")
     rebuild_lineage(database)
     describe_links(database)
@@ -58,7 +62,10 @@ def delete_sessions(database: Database, tombstones: Sequence[Tombstone]) -> Dele
 
 
 def delete_forgotten(database: Database, forgotten: Forgotten) -> Deleted:
-    """The store notes them too, so that they stay forgotten wherever a backup of it goes."""
+    """Delete the forgotten sessions, and the text of their briefs from other sessions' rows.
+
+    Each also gets a tombstone in the store, so that it stays forgotten wherever a backup goes.
+    """
     keys = forgotten.sessions
     recorded = set(forgotten_in(database))
     database.insert("internal.tombstones", [Tombstone(*key) for key in sorted(keys - recorded)])
@@ -75,6 +82,7 @@ def delete_forgotten(database: Database, forgotten: Forgotten) -> Deleted:
 
 
 def forgotten_in(database: Database) -> list[SessionKey]:
+    """Return the sessions that the store's own tombstones mark as forgotten."""
     return database.run(
         """SELECT harness, session_id FROM internal.tombstones
         WHERE until IS NULL AND excluded_by IS NULL"""
@@ -87,7 +95,10 @@ def delete_covered(
     tombstones: Sequence[Tombstone],
     is_early: str = _IS_AN_EARLY_EVENT,
 ) -> int:
-    """Leaves the bars in the table `leaving`."""
+    """Delete the table's rows that the tombstones cover, and return how many there were.
+
+    The tombstones are left in the temporary table `leaving`, for the caller to use.
+    """
     database.run("CREATE OR REPLACE TEMP TABLE leaving AS FROM internal.tombstones LIMIT 0")
     database.insert("leaving", tombstones)
     return database.value(

@@ -1,4 +1,4 @@
-"""Stored rows as events again."""
+"""Load stored rows as `Event` objects, and write edits to them back."""
 
 from collections.abc import Collection, Sequence
 
@@ -12,7 +12,7 @@ _MAX_ROWID_LOOKUPS = 1000
 
 
 def events_where(database: Database, condition: str, **parameters: object) -> list[Event]:
-    """In the order in which they happened within each session."""
+    """Return the events that match the SQL condition, in their order within each session."""
     rows = database.rows(
         f"""SELECT * REPLACE (event_id::VARCHAR AS event_id, fact_id::VARCHAR AS fact_id)
         FROM events WHERE {condition} ORDER BY position, timestamp""",
@@ -22,7 +22,10 @@ def events_where(database: Database, condition: str, **parameters: object) -> li
 
 
 def update_events(database: Database, events: Sequence[Event], columns: Sequence[str]) -> None:
-    """Each keeps its digest, so that reading its source again does not undo the change."""
+    """Write these columns of the events to the store.
+
+    Each row keeps its digest, so that reading its source again does not undo the change.
+    """
     if not events:
         return
     listed = ", ".join(columns)
@@ -38,6 +41,7 @@ def update_events(database: Database, events: Sequence[Event], columns: Sequence
 
 
 def as_events(rows: list[Row]) -> list[Event]:
+    """Convert rows of `events` to objects. The rows' `attributes` are decoded in place."""
     for row in rows:
         row["attributes"] = row["attributes"] and msgspec.json.decode(row["attributes"])
     return msgspec.convert(rows, list[Event])
@@ -52,7 +56,10 @@ def events_by_id(database: Database, ids: Collection[str]) -> dict[str, Event]:
 
 
 def rows_with_ids(database: Database, ids: Collection[str]) -> str:
-    """A condition on `rowid`, by which DuckDB skips the text of all the other rows."""
+    """Return a condition that picks these events by `rowid`.
+
+    With it, DuckDB need not decompress the text of all the other rows.
+    """
     rows = database.run(
         f"SELECT rowid FROM events WHERE {_HAS_AN_ID}",
         ids=list(ids),

@@ -1,4 +1,8 @@
-"""Choosing, among the arrivals of one thing by several roads, the one that counts."""
+"""Choose which copy of an event counts, when several channels reported the same action.
+
+That copy has `is_fact` set. The column `road` is the rank of a row's channel, and the lowest rank
+is preferred.
+"""
 
 from ..core.model import event as ev
 from ..core.model.channels import IMPORTED, OTLP_METRICS, POLL
@@ -10,14 +14,14 @@ _IN_EVERY_TRANSCRIPT = [
     *(ev.INVOKED, ev.COMPLETED, ev.FAILED, ev.COMMAND, ev.READ, ev.MODIFIED, ev.MCP, ev.TODO_ITEM),
     ev.ERROR,
 ]
-# The roads do not stamp one moment with quite the same time.
+# The channels give slightly different timestamps to the same moment.
 _TOLERANCE = "INTERVAL 2 SECOND"
-# A cumulative counter arrives again and again, in any order. Its greatest value is its latest.
+# A cumulative counter arrives repeatedly, in any order. Its greatest value is its latest.
 _TOTAL = "coalesce(input_tokens + output_tokens + cache_read_tokens + cache_write_tokens, 0)"
 
 
 def choose_facts(database: Database, session_ids: list[str] | None = None) -> None:
-    """Set `is_fact` in these sessions, or else in those that the table `incoming` has rows of."""
+    """Set `is_fact` in these sessions, or by default in those that have rows in `incoming`."""
     if not database.value("SELECT count(*) > 0 FROM (FROM events WHERE road > 0 LIMIT 1)"):
         return
     if session_ids is None:
@@ -28,6 +32,7 @@ def choose_facts(database: Database, session_ids: list[str] | None = None) -> No
 
 
 def _choose_in_sessions(database: Database, sessions: str, **parameters: object) -> None:
+    """Set `is_fact` in the sessions that have several channels, metrics or an internal marker."""
     mixed = [
         session_id
         for (session_id,) in database.run(
@@ -87,7 +92,10 @@ def _choose_in_sessions(database: Database, sessions: str, **parameters: object)
 
 
 def _choose_among_totals(database: Database) -> None:
-    """A token metric with no session counts only where its harness has told of no single call."""
+    """Set `is_fact` on the token metrics that name no session.
+
+    Such a metric counts only if it is later than the last model call that its harness reported.
+    """
     harnesses = f"SELECT harness FROM incoming WHERE action = '{ev.USAGE}' AND road > 0"
     totals = f"""
         FROM events WHERE road = {OTLP_METRICS.rank} AND session_id = '' AND action = '{ev.USAGE}'

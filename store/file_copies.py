@@ -1,4 +1,4 @@
-"""Whole copies of the store: making them, and knowing where they are."""
+"""Make whole copies of the store, and keep a list of where they are."""
 
 import os
 import shutil
@@ -19,17 +19,22 @@ WRITABLE = f"TYPE duckdb, ROW_GROUP_SIZE {MAX_EVENTS}"
 
 
 class _KnownCopies(RecordFile, kw_only=True):
+    """The file that lists the backups and snapshots which the user has made."""
+
     version: int = 1
     paths: list[str] = []
 
 
 def backup_path(name: str) -> Path:
-    """For a copy that Beacon makes by itself, before it changes or replaces the store."""
+    """Return the path for a copy that Beacon makes before it changes or replaces the store."""
     return private_folder(backups_folder()) / f"{name}.duckdb"
 
 
 def register(path: Path) -> None:
-    """So that `forget` can name it. A backup must also work from a folder that is read-only."""
+    """Add a copy to the list, so that `beacon forget` can name it.
+
+    An error is ignored, since a backup must also work when Beacon's folder is read-only.
+    """
     try:
         paths = {*map(str, known_copies()), os.path.realpath(path)}
         save_state(known_copies_path(), _KnownCopies(paths=sorted(paths)))
@@ -38,14 +43,20 @@ def register(path: Path) -> None:
 
 
 def known_copies() -> list[Path]:
-    """With those that are not to be seen now, since a backup's disk is often unplugged."""
+    """List the copies of the store.
+
+    This includes those whose whole folder is missing, since a backup's disk is often unplugged.
+    """
     registered = map(Path, load_state(known_copies_path(), _KnownCopies).paths)
     kept = backups_folder().glob("*.duckdb*")
     return sorted({*kept, *(p for p in registered if p.exists() or not p.parent.exists())})
 
 
 def copy_bytes(source: Path, target: Path) -> None:
-    """With the log that a crash left. Nobody may be writing to the source."""
+    """Copy a database file, and any write-ahead log that a crash left beside it.
+
+    No process may be writing to the source.
+    """
     log_of(target).unlink(missing_ok=True)
     for old, new in ((source, target), (log_of(source), log_of(target))):
         if old == source or old.exists():
@@ -55,7 +66,7 @@ def copy_bytes(source: Path, target: Path) -> None:
 
 
 def copy_rows(database: Database, target: Path) -> None:
-    """Into a new file, which has no trace of what was deleted from the old one."""
+    """Copy every row into a new file, which has no trace of what was deleted from the old one."""
     source = database.value("SELECT current_database()")
     database.run(f"ATTACH {attachable(target, 'Choose another file')} AS copied ({WRITABLE})")
     with log.timed(f"copying the store's rows to {target}"):
@@ -64,7 +75,7 @@ def copy_rows(database: Database, target: Path) -> None:
 
 @contextmanager
 def replacing(path: Path) -> Generator[Path]:
-    """A file to write, which then takes the place of `path`, or of what that links to."""
+    """Yield a scratch path to write, which then replaces `path`, or the file that it links to."""
     real = Path(os.path.realpath(path))
     remove_abandoned(real.parent, f".{real.name}.")
     # DuckDB has no setting for the mode of its files, so they are made in a private folder.
@@ -74,7 +85,7 @@ def replacing(path: Path) -> Generator[Path]:
         with Replacement(real, scratch=folder / real.name) as scratch:
             yield Path(scratch)
             os.chmod(scratch, 0o600)
-            # The log of a database that was here would be replayed into the new one.
+            # DuckDB would replay the old database's write-ahead log into the new one.
             log_of(real).unlink(missing_ok=True)
         with suppress(OSError):
             flush(real.parent)
@@ -86,7 +97,7 @@ def replacing(path: Path) -> Generator[Path]:
 
 @contextmanager
 def replacing_user_file(path: Path) -> Generator[Path]:
-    """As `replacing`, for a file that a person named."""
+    """Do as `replacing` does, after checking that the path which the user gave may be replaced."""
     from duckdb import IOException
 
     if os.path.realpath(path).removesuffix(".wal") == os.path.realpath(store_path()):
@@ -101,5 +112,6 @@ def replacing_user_file(path: Path) -> Generator[Path]:
 
 
 def remove(path: Path) -> None:
+    """Delete a database file and its write-ahead log."""
     for file in (log_of(path), path):
         file.unlink(missing_ok=True)

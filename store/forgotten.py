@@ -1,4 +1,4 @@
-"""The ids that were forgotten. They lie beside the store, so that they outlast a restore."""
+"""Keep the ids of forgotten sessions in a file beside the store, so that they survive a restore."""
 
 from ..core.fs.layout import forgotten_path
 from ..core.fs.state import RecordFile, load_state, save_state
@@ -6,19 +6,21 @@ from ..core.model.event import Session, SessionKey
 
 
 class Forgotten(RecordFile, kw_only=True):
+    """The file that lists what `beacon forget` has removed."""
+
     version: int = 1
     sessions: set[SessionKey] = set()
     briefs: set[str] = set()
-    """Those that told of these sessions. A later session that read one shows its text."""
+    """The ids of these sessions' briefs. A later session that read one has its text in a row."""
     unfinished: set[SessionKey] = set()
-    """Those whose text may still be somewhere, because forgetting them was cut short."""
+    """The sessions whose text may still be on disk, because forgetting them was interrupted."""
 
     @classmethod
     def load(cls) -> "Forgotten":
         return load_state(forgotten_path(), cls)
 
     def covers(self, session: Session) -> bool:
-        """Also a subagent that a forgotten session started afterwards."""
+        """Return whether the session is forgotten, or is a subagent of a forgotten session."""
         return not self.sessions.isdisjoint((session.key, session.owner))
 
     def save(self) -> None:

@@ -1,4 +1,4 @@
-"""Finding the sessions that have been idle since some moment, which `beacon prune` removes."""
+"""Find the sessions that have been idle since a given time, which `beacon prune` removes."""
 
 from collections.abc import Collection
 from datetime import datetime
@@ -33,6 +33,8 @@ _IDLE = f"""
 
 
 class Idle(NamedTuple):
+    """The idle sessions, and how many events and alerts pruning them would delete."""
+
     last_positions: dict[SessionKey, int | None]
     """Each idle session, with the position of the last event that was polled from it."""
     events: int
@@ -40,7 +42,7 @@ class Idle(NamedTuple):
 
 
 def idle_sessions(database: Database, before: datetime, in_use: Collection[SessionKey]) -> Idle:
-    """Find the sessions with nothing since `before`. Those `in_use` count as active anyway."""
+    """Find the sessions that have no event since `before`, apart from those that are `in_use`."""
     given = {
         "before": before,
         "harnesses": [key[0] for key in in_use],

@@ -1,7 +1,7 @@
-"""The record of each brief that was handed out, without its text.
+"""Keep a record of each brief that Beacon issued, without its text.
 
-A record is a small file, so that exporting, launching and the hook all work while someone holds
-the store. Which session took each up is in the table `internal.brief_uses`.
+A record is a small file, so that exporting, launching and the hook all work while another process
+holds the store. The table `internal.brief_uses` says which session used each brief.
 """
 
 from collections.abc import Iterable
@@ -18,6 +18,8 @@ Lane = Literal["file", "launch", "hook", "mcp", "prime"]
 
 
 class Issued(RecordFile, kw_only=True):
+    """The record of one brief: which session it describes, and how and when it was delivered."""
+
     version: int = 1
     brief_id: str = ""
     source_harness: str = ""
@@ -29,10 +31,10 @@ class Issued(RecordFile, kw_only=True):
     bytes: int = 0
     issued_at: datetime = EPOCH
     project: str | None = None
-    """The root of the project that the work goes on in."""
+    """The root of the project in which the work continues."""
     path: str | None = None
     seen_in: tuple[str, str] | None = None
-    """The session that a sighting of the id linked, whose own transcript shows no such link."""
+    """The session that was linked because the brief's id appeared in it, though no marker did."""
     seen_at: datetime | None = None
 
 
@@ -41,13 +43,14 @@ def save_record(issued: Issued) -> None:
 
 
 def recorded_ids() -> set[str]:
+    """Return the ids of the briefs that have a record."""
     return {path.stem for path in issued_briefs_folder().glob("*.json")}
 
 
 def load_records(ids: Iterable[str]) -> list[Issued]:
-    """Load these records, oldest first. One of another version is an error.
+    """Load these records, oldest first. A record of another version is an error.
 
-    A damaged one is left out, so that it costs only its own brief's link, and not every sync.
+    A damaged record is skipped, so that only its own brief's link is lost and syncs still work.
     """
     records: list[Issued] = []
     for brief_id in ids:
@@ -59,7 +62,10 @@ def load_records(ids: Iterable[str]) -> list[Issued]:
 
 
 def remove_old_briefs(days: int) -> None:
-    """Only briefs in Beacon's own folder go with their records: any other file is the user's."""
+    """Delete the records that are older than `days`, or none if that is 0.
+
+    A brief's own file is deleted only if it is in Beacon's folder. Any other file is the user's.
+    """
     if not days:
         return
     oldest = now() - timedelta(days=days)

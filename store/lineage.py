@@ -1,4 +1,4 @@
-"""Keeping the `lineage` table true to the links."""
+"""Keep the `lineage` table, and each link's derived columns, up to date with the handoffs."""
 
 from collections.abc import Sequence
 
@@ -13,6 +13,7 @@ _MAX_STEPS_AT_ONCE = 50_000
 
 
 def load_graph(database: Database) -> Graph:
+    """Load every link, with the time at which each linked session started."""
     links = database.run(
         "SELECT source_harness, source_session_id, target_harness, target_session_id FROM handoffs"
     )
@@ -28,7 +29,10 @@ def load_graph(database: Database) -> Graph:
 
 
 def touches_a_cycle(database: Database, sessions: Sequence[Session]) -> bool:
-    """Whether a root may have moved. Only a cycle's can, as its sessions' ages become known."""
+    """Return whether any of the sessions is in a chain whose root is part of a cycle.
+
+    Only such a root can change without a new link, as the ages of its sessions become known.
+    """
     return database.value(
         """SELECT count(*) > 0 FROM lineage JOIN handoffs
             ON target_harness = root_harness AND target_session_id = root_session_id
@@ -38,6 +42,7 @@ def touches_a_cycle(database: Database, sessions: Sequence[Session]) -> bool:
 
 
 def rebuild_lineage(database: Database) -> None:
+    """Fill the `lineage` table again from the links."""
     database.run("DELETE FROM lineage")
     rows: list[Row] = []
     steps = 0

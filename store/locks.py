@@ -1,4 +1,4 @@
-"""Taking turns. DuckDB admits one writer or many readers, and fails at once rather than wait."""
+"""Lock the store. DuckDB allows one writer or many readers, and fails instead of waiting."""
 
 from collections.abc import Generator
 from contextlib import ExitStack, contextmanager, nullcontext
@@ -13,8 +13,10 @@ _TIMEOUT_SECONDS = 30
 
 @contextmanager
 def store_lock(*, shared: bool) -> Generator[None]:
+    """Hold the store's lock for the block: shared for reading, or exclusive for writing."""
     with ExitStack() as held:
-        # Whoever waits for the gate holds the queue, so nobody overtakes and a writer can tell.
+        # A process holds the queue's lock while it waits for the store's. So no other process
+        # overtakes it, and a writer can see that it is waiting.
         with (
             log.timed("waiting for the store's lock"),
             locked(lock_path("queue"), _TIMEOUT_SECONDS),
@@ -29,7 +31,10 @@ def another_process_is_waiting() -> bool:
 
 @contextmanager
 def reading() -> Generator[Database]:
-    """The store, read-only. Fetch inside the block and print after it: a sync waits meanwhile."""
+    """Open the store read-only, after upgrading it if it is of an older format.
+
+    Fetch inside the block and print after it, since a sync has to wait until the block ends.
+    """
     from .connection import Outdated, open_to_read, open_to_write, translate_errors
 
     def opened(held: ExitStack) -> Database:

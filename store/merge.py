@@ -1,4 +1,4 @@
-"""Merging a batch into the tables, inside one transaction."""
+"""Merge a batch into the tables, inside one transaction."""
 
 from ..core.config.settings import Config
 from .batch import StagedBatch
@@ -14,6 +14,7 @@ from .traces import join_traces
 
 
 def merge_batch(database: Database, batch: StagedBatch, config: Config) -> dict[str, int]:
+    """Merge the batch, and return how many events of each harness were new or changed."""
     load_incoming(database, batch)
     sessions, joined = join_traces(database, batch.sessions)
     sessions = apply_tombstones(database, sessions, config.capture.exclude)
@@ -35,7 +36,7 @@ def merge_batch(database: Database, batch: StagedBatch, config: Config) -> dict[
 
 
 def _mark_superseded(database: Database) -> None:
-    """Flag what a rewind took back, whichever of the two was stored first."""
+    """Flag the events that a rewind undid, whether they or the rewind were stored first."""
     rewinds = """
         SELECT harness, session_id, timestamp, position, rewound_to FROM events
         WHERE rewound_to IS NOT NULL AND withdrawn IS NULL

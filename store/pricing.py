@@ -1,4 +1,4 @@
-"""The rates of the models that the store has seen."""
+"""Keep `internal.prices` filled with the rates of the models that the store has seen."""
 
 from collections.abc import Collection, Mapping
 
@@ -10,7 +10,7 @@ from .database import Database
 def price_models(
     database: Database, models: Collection[str], overrides: Mapping[str, Price]
 ) -> None:
-    """Look up the models that are new. One with no price gets a row too, and so is asked once."""
+    """Store the rates of new models. One with no price gets a row too, so it is looked up once."""
     if not models:
         return
     # The rates that an older Beacon stored have no tiers. A restored backup can bring them back.
@@ -21,10 +21,12 @@ def price_models(
 
 
 def price_again(database: Database, overrides: Mapping[str, Price]) -> None:
+    """Replace every model's stored rates with the current ones."""
     models = _priced(database)
     database.run("DELETE FROM internal.prices")
     price_models(database, models, overrides)
 
 
 def _priced(database: Database) -> set[str]:
+    """Return the models that have a row in `internal.prices`."""
     return {model for (model,) in database.run("SELECT DISTINCT model FROM internal.prices")}

@@ -1,4 +1,4 @@
-"""How far the rules have got, and which events are too old to be news to anyone."""
+"""Record how far each rule has read, and which events are too old to send alerts about."""
 
 from collections.abc import Collection, Generator, Mapping
 from contextlib import contextmanager
@@ -19,13 +19,16 @@ def save_rule_progress(database: Database, progress: Mapping[str, int]) -> None:
 
 @contextmanager
 def unseen_by_rules(database: Database) -> Generator[None]:
-    """A changed row takes a new revision, and a rule that came after it would take it for news."""
+    """Hide the block's changes from the rules.
+
+    A changed row takes a new revision, so a rule would otherwise treat it as a new event.
+    """
     oldest = database.value("SELECT min(revision) FROM internal.rule_progress")
     newest = database.value(
         "SELECT coalesce(max(revision), 0) FROM events WHERE revision > $oldest", oldest=oldest
     )
     yield
-    # A rule that is behind must still see what it has not.
+    # A rule that was already behind stays there, so that it still sees the events it had missed.
     database.run(
         "UPDATE internal.rule_progress SET revision = $now WHERE revision >= $newest",
         now=database.revision,
@@ -34,7 +37,7 @@ def unseen_by_rules(database: Database) -> Generator[None]:
 
 
 def finish_first_imports(database: Database, harnesses: Collection[str]) -> set[str]:
-    """Note that these runtimes have been read in full. Returns those that had been before."""
+    """Record that these runtimes have been read in full, and return those recorded earlier."""
     before = {harness for (harness,) in database.run("SELECT harness FROM internal.imported")}
     database.insert("internal.imported", [{"harness": new} for new in set(harnesses) - before])
     return before
@@ -53,4 +56,5 @@ def uncovered_among(database: Database, event_ids: list[str]) -> set[str]:
 
 
 def clear_uncovered(database: Database) -> None:
+    """Empty the list of events that a newer reader found in old records."""
     database.run("DELETE FROM internal.uncovered")

@@ -1,4 +1,4 @@
-"""What is known of each session beside its events."""
+"""Read and write `internal.sessions`, which has each session's title, directory and parent."""
 
 import os
 from collections.abc import Collection, Sequence
@@ -18,6 +18,7 @@ _MAX_PROMPTS_TRIED = 10
 
 
 def session_parameters(keys: Collection[SessionKey]) -> dict[str, list[str]]:
+    """Return the SQL parameters that `IN_SESSIONS` needs to pick these sessions."""
     return {
         "session_ids": [session_id for _, session_id in keys],
         "session_keys": [" ".join(key) for key in keys],
@@ -27,7 +28,7 @@ def session_parameters(keys: Collection[SessionKey]) -> dict[str, list[str]]:
 def stored_sessions(
     database: Database, among: Sequence[Session]
 ) -> dict[SessionKey, tuple[Session, bool]]:
-    """Each with whether its transcript is there."""
+    """Return the stored state of these sessions, each with whether its transcript still exists."""
     return {
         (row["harness"], row["session_id"]): (msgspec.convert(row, Session), row["source_present"])
         for row in database.rows(
@@ -61,6 +62,7 @@ def session_entries(database: Database) -> list[Row]:
 
 
 def merge_sessions(database: Database, updates: Sequence[Session]) -> None:
+    """Apply the updates to the stored sessions. Only a session that changes takes a revision."""
     stored = stored_sessions(database, updates)
     changed: list[tuple[Session, bool]] = []
     for update in updates:
@@ -72,6 +74,7 @@ def merge_sessions(database: Database, updates: Sequence[Session]) -> None:
 
 
 def replace_sessions(database: Database, changed: Sequence[tuple[Session, bool]]) -> None:
+    """Write these sessions, each paired with whether its transcript still exists."""
     if changed:
         database.run(
             """DELETE FROM internal.sessions
@@ -87,7 +90,7 @@ def replace_sessions(database: Database, changed: Sequence[tuple[Session, bool]]
 
 
 def title_by_first_prompt(database: Database, keys: Collection[SessionKey]) -> None:
-    """Title those of the sessions that have no name by their first prompt that still counts."""
+    """Title each of these sessions that has no name by its first prompt that is not withdrawn."""
     titles: dict[SessionKey, Session] = {}
     for harness, session_id, text, position in database.run(
         f"""SELECT harness, session_id, left(prompt_text, {MAX_PROMPT_START}), position FROM events
@@ -119,7 +122,11 @@ def mark_missing(
     found: Collection[str],
     among: Collection[str] | None,
 ) -> None:
-    """Record which transcripts are gone, given the ids now under `roots`. Each ends in a slash."""
+    """Mark the sessions whose transcripts are gone.
+
+    `found` has the ids that are now under `roots`, and each root ends in a slash. If `among` is
+    given, only those sessions are checked.
+    """
     gone = [
         session_id
         for session_id, path in database.run(
@@ -143,4 +150,5 @@ def mark_missing(
 
 
 def _is_elsewhere(path: str, roots: tuple[str, ...]) -> bool:
+    """Return whether the transcript exists outside the folders that were searched."""
     return not f"{path}/".startswith(roots) and os.path.exists(path)

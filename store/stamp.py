@@ -1,4 +1,4 @@
-"""Telling, without opening it, whether the store is still the one that the cursors belong to."""
+"""Tell, without opening the store, whether it is still the one that the cursors belong to."""
 
 import os
 
@@ -8,13 +8,15 @@ from ..core.fs.state import CacheFile, load_state, save_state
 
 
 class Stamp(CacheFile, kw_only=True):
+    """A small file that records the store's identity and last revision."""
+
     version: int = 1
     epoch: str = ""
-    """Changes whenever the store may have lost rows. What remembers progress remembers this."""
+    """A value that changes whenever the store may have lost rows. Cursors are saved with it."""
     store_id: str = ""
     revision: int = 0
     file: str = ""
-    """The file as it was when it was last closed."""
+    """The identity of the store's file when it was last closed. It is empty while that is open."""
 
     @classmethod
     def load(cls) -> "Stamp":
@@ -24,6 +26,7 @@ class Stamp(CacheFile, kw_only=True):
         return bool(self.epoch) and store_path().exists()
 
     def is_current(self) -> bool:
+        """Return whether the store's file is exactly as Beacon last closed it."""
         return bool(self.file) and self.file == _file_identity()
 
     def reserve(self) -> None:
@@ -33,6 +36,7 @@ class Stamp(CacheFile, kw_only=True):
             self.committed(0)
 
     def opened(self, store_id: str, revision: int) -> None:
+        """Record that the store is open, and begin a new epoch if it has been replaced."""
         # A crash can leave the store ahead of its stamp. After a clean close, only a swap can.
         is_swapped = revision != self.revision if self.file else revision < self.revision
         if store_id != self.store_id or is_swapped:
@@ -43,23 +47,26 @@ class Stamp(CacheFile, kw_only=True):
             self.store_id = store_id
             self.committed(revision)
         elif self.file:
-            # It is no longer cleanly closed, or a crash after a commit would look like a swap.
+            # Clear the mark of a clean close, or a crash after a commit would look like a swap.
             self.committed(revision)
 
     def committed(self, revision: int) -> None:
+        """Record the store's revision, and that the store is not cleanly closed."""
         self.revision, self.file = revision, ""
         save_state(stamp_path(), self)
 
     def closed(self) -> None:
+        """Record the identity of the file, which has just been cleanly closed."""
         self.file = _file_identity()
         save_state(stamp_path(), self)
 
 
 def _file_identity() -> str:
+    """Return the file's inode, size and time, or an empty string if they cannot be relied on."""
     try:
         status = store_path().stat()
     except OSError:
         return ""
-    # A log that is left over holds commits that the file does not, and could be deleted.
+    # A leftover write-ahead log has commits that the file lacks, and someone could delete it.
     has_log = os.path.exists(log_of(store_path()))
     return "" if has_log else f"{status.st_ino} {status.st_size} {status.st_mtime_ns}"

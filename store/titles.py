@@ -1,4 +1,4 @@
-"""The title that a session takes from its first prompt, when it has no name of its own."""
+"""Make a title from the first prompt, for a session that has no name of its own."""
 
 from ..core.model.event import Session, SessionKey
 from ..core.model.text import one_line

@@ -1,4 +1,4 @@
-"""Keeping out what was forgotten, pruned or excluded. Every road passes here."""
+"""Keep forgotten, pruned and excluded sessions out of the store, whichever channel sends them."""
 
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
@@ -15,6 +15,8 @@ from .sessions import stored_sessions
 
 
 class _Tombstones(NamedTuple):
+    """The tombstones that apply to one batch: of whole sessions, and of pruned beginnings."""
+
     whole: dict[SessionKey, Tombstone]
     pruned: list[Tombstone]
 
@@ -22,7 +24,7 @@ class _Tombstones(NamedTuple):
 def apply_tombstones(
     database: Database, updates: list[Session], exclude: Sequence[str]
 ) -> list[Session]:
-    """Delete the barred rows from the table `incoming`. Returns the updates that may be stored."""
+    """Delete from `incoming` the rows that must stay out, and return the updates to store."""
     forgotten = Forgotten.load()
     tombstones = _load_tombstones(database, updates, forgotten, exclude)
     if exclude:
@@ -51,6 +53,7 @@ def apply_tombstones(
 def _load_tombstones(
     database: Database, updates: list[Session], forgotten: Forgotten, exclude: Sequence[str]
 ) -> _Tombstones:
+    """Load the tombstones that still apply to these sessions or to their parents."""
     keys = {each.key for each in updates} | {each.owner for each in updates}
     tombstones = _Tombstones({key: Tombstone(*key) for key in keys & forgotten.sessions}, [])
     for row in database.rows(
@@ -68,7 +71,10 @@ def _load_tombstones(
 def _apply_exclusions(
     database: Database, updates: list[Session], tombstones: _Tombstones, exclude: Sequence[str]
 ) -> None:
-    """A session that began in an excluded folder is barred, since OTLP names no directory."""
+    """Drop the events that happened in excluded folders, and the sessions that began in one.
+
+    Such a session gets a tombstone, since its OTLP events name no directory.
+    """
     stored = stored_sessions(database, updates)
     visits = database.run(
         """SELECT harness, session_id, directory FROM incoming
@@ -87,7 +93,8 @@ def _apply_exclusions(
                 Tombstone(*update.key, excluded_by=folder)
             )
     _store_tombstones(database, tombstones, [*new, *to_delete])
-    # What came before its directory was known goes again. What was stored knowingly stays.
+    # Rows that were stored before their session's directory was known are deleted. A session that
+    # was stored with its directory, before the folder was excluded, stays.
     delete_sessions(database, to_delete)
     count = database.value(
         "DELETE FROM incoming WHERE directory IN (SELECT unnest($places::VARCHAR[]))",
@@ -102,6 +109,7 @@ def _apply_exclusions(
 def _add_subagent_tombstones(
     database: Database, updates: list[Session], tombstones: _Tombstones
 ) -> None:
+    """Give a tombstone to each subagent of a forgotten or excluded session, at any depth."""
     while orphans := [
         Tombstone(*each.key, excluded_by=parent.excluded_by)
         for each in updates

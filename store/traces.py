@@ -1,7 +1,7 @@
-"""Putting the spans of one trace into one session, in whatever order they arrive.
+"""Put the spans of one trace into one session, in whatever order they arrive.
 
-Often only a trace's root names the conversation, and the root is sent last. Until it comes, the
-other spans are a session that has the trace's id.
+Often only a trace's root names the conversation, and the root is sent last. Until it arrives, the
+other spans form a session that has the trace's id.
 """
 
 from ..core.model.event import Session, SessionKey
@@ -14,7 +14,7 @@ def join_traces(
 ) -> tuple[list[Session], set[SessionKey]]:
     """Move the rows of each known trace to its session, both in `incoming` and in `events`.
 
-    Returns the updates that are still to be stored, and the sessions that gained rows.
+    Return the updates that are still to be stored, and the sessions that gained rows.
     """
     without_source = [update for update in updates if not update.source_path]
     if not any(_may_be_a_trace(update) for update in without_source):

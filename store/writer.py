@@ -1,4 +1,4 @@
-"""The one way to change the store."""
+"""Provide `Writer`, through which every change to the store is made."""
 
 from collections.abc import Generator
 from contextlib import ExitStack, contextmanager
@@ -17,7 +17,11 @@ from .stamp import Stamp
 
 
 class Writer:
-    """Opens the store at the first need, and lets go between commits when someone is waiting."""
+    """The store's writing connection.
+
+    It opens the store when first needed, and releases it between commits if another process is
+    waiting.
+    """
 
     def __init__(self, config: Config) -> None:
         self._config = config
@@ -33,9 +37,12 @@ class Writer:
         self.release()
 
     def epoch(self) -> str:
-        """What cursors are tied to. It changes when the store is deleted, replaced or restored."""
+        """Return the store's epoch, which changes when it is deleted, replaced or restored.
+
+        Cursors are valid only for the epoch in which they were saved.
+        """
         if not self._database and not store_path().exists():
-            # Known at once, so that a first import's readers need not wait for the store.
+            # Choose the epoch now, so that a first import can read before the store is created.
             self._stamp.reserve()
         elif not self._database and not self._stamp.is_current():
             with self.transaction():
@@ -44,6 +51,7 @@ class Writer:
 
     @contextmanager
     def transaction(self) -> Generator[Database]:
+        """Run the block in a transaction, after locking and opening the store if necessary."""
         from .connection import private_log, translate_errors
 
         self._release_if_contended()
@@ -53,14 +61,14 @@ class Writer:
                 with private_log(), database.transaction():
                     yield database
         except BeaconError:
-            # A fatal error kills the connection, so no failed one is used again.
+            # A fatal error kills the connection, so a connection is never reused after an error.
             self.release()
             raise
         if database.revision != self._stamp.revision:
             self._stamp.committed(database.revision)
 
     def commit(self, batch: StagedBatch) -> dict[str, int]:
-        """Land a batch. Returns how many events were new or changed, by harness."""
+        """Merge a batch, and return how many events of each harness were new or changed."""
         from .merge import merge_batch
 
         try:
@@ -72,7 +80,7 @@ class Writer:
         return changed
 
     def rewrite(self) -> None:
-        """Move every row to a new file. Deleted text outlasts DELETE, VACUUM and CHECKPOINT."""
+        """Move every row to a new file, since deleted text survives VACUUM and CHECKPOINT."""
         from .connection import translate_errors
         from .file_copies import copy_rows, replacing
 
@@ -91,7 +99,7 @@ class Writer:
             self.release()
 
     def on_idle(self) -> None:
-        """Use a pause between commits: open the store for the first one, or let others at it."""
+        """Use a pause between commits to open the store early, or to let a waiting process in."""
         if not self._has_opened:
             with self.transaction():
                 pass
@@ -103,6 +111,7 @@ class Writer:
             self.release()
 
     def release(self) -> None:
+        """Close the store and release its lock. The next transaction opens it again."""
         database, self._database = self._database, None
         with self._held:
             if database:

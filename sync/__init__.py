@@ -1,6 +1,10 @@
-"""Polling the runtimes' own stores, which are only ever opened for reading.
+"""Read the runtimes' own files and the spool into the store.
 
 A poll reads what is new since its cursor, and moves the cursor only after the commit. So a poll
-that is cut short at any moment loses nothing, and one that is repeated doubles nothing. A source
-that cannot be read is reported and tried again, and holds up no other.
+that is interrupted at any moment loses nothing, and one that is repeated stores nothing twice. A
+source that cannot be read is reported and tried again, and does not delay the others. The runtimes'
+files are only ever opened for reading.
+
+Start at `poll`, or at `drain` for the spool. Both hand `jobs` to `extract`, which runs in this
+process or in `workers`. `catalog`, `status` and `printing` read sessions without storing them.
 """

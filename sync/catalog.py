@@ -1,4 +1,4 @@
-"""Which sessions there are: in the runtimes' own stores, and in the archive alone."""
+"""List the sessions in the runtimes' own files, and those that only Beacon's store still has."""
 
 import heapq
 from collections.abc import Collection, Mapping
@@ -30,7 +30,7 @@ _MAX_TITLES = 200
 
 
 class Entry(msgspec.Struct, omit_defaults=True, kw_only=True):
-    """A session, in agent-beacon's JSON shape."""
+    """One session in a listing, in agent-beacon's JSON shape."""
 
     harness: str
     id: str
@@ -61,7 +61,7 @@ class Entry(msgspec.Struct, omit_defaults=True, kw_only=True):
 
 
 class Catalog:
-    """Changes nothing. What cannot be read is added to `warnings`."""
+    """A read-only view of every session. It adds what it cannot read to `warnings`."""
 
     def __init__(self, roots: Mapping[str, Path] | None = None) -> None:
         self._roots = roots or {}
@@ -70,7 +70,7 @@ class Catalog:
         self.warnings: list[str] = []
 
     def sources(self, harness: str | None = None) -> dict[SessionKey, list[Source]]:
-        """Each session that a runtime still has, with its files."""
+        """Return each session that a runtime still has, with its files."""
         runtimes = (runtime for runtime in RUNTIMES if harness in (None, runtime.harness))
         return {
             key: files for runtime in runtimes for key, files in self._discover(runtime).items()
@@ -96,7 +96,7 @@ class Catalog:
         archived: bool = False,
         limit: int = 0,
     ) -> list[Entry]:
-        """Newest first. With `folders`, only those that began in one of them or below."""
+        """List sessions, newest first. `folders` keeps those that began in or below one of them."""
 
         def is_wanted(entry: Entry) -> bool:
             is_below = not folders or is_within(entry.directory, folders)
@@ -116,7 +116,10 @@ class Catalog:
         return list(islice(filter(is_wanted, newest_first), limit or None))
 
     def resolve(self, wanted: str, harness: str | None = None) -> SessionKey:
-        """An exact id, or else a unique prefix; in the runtimes' stores, or else in the archive."""
+        """Find the session with this id or unique prefix, or the newest one for `latest`.
+
+        The runtimes' own files are searched first, and then Beacon's store.
+        """
         if wanted.lower() == LATEST:
             newest = self.entries(harness=harness, limit=1) or self.entries(
                 harness=harness, archived=True, limit=1
@@ -140,12 +143,12 @@ class Catalog:
         return self._source_key(listed[key]) if key in listed else key
 
     def short_ids(self, *, archived: bool) -> dict[str, str]:
-        """For each session, a prefix that `resolve` takes for it alone."""
+        """Map each session's id to a short prefix that `resolve` accepts for that session alone."""
         stored = [entry.id for entry in self._archive(None)] if archived else []
         return short_ids([*(key[1] for key in self.sources()), *stored])
 
     def _source_key(self, entry: Entry) -> SessionKey:
-        """A file that was renamed holds another id than its name says."""
+        """Return the entry's key in `sources`. It differs from its id if the file was renamed."""
         key, present = (entry.harness, entry.id), self.sources(entry.harness)
         holders = (k for k, files in present.items() if files[-1].path == entry.source_path)
         return key if key in present else next(holders, key)
@@ -165,6 +168,7 @@ class Catalog:
 
     @cached_property
     def _stored(self) -> list[Entry]:
+        """The sessions in Beacon's store. A store that cannot be read gives a warning and none."""
         try:
             if not store_path().exists():
                 return []
@@ -186,4 +190,5 @@ def _updated_at(sources: list[Source]) -> datetime:
 
 
 def _order(entry: Entry) -> tuple[float, str, str]:
+    """Return the sort key that puts the newest entry first."""
     return -entry.updated_at.timestamp() if entry.updated_at else 0, entry.harness, entry.id

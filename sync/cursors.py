@@ -1,4 +1,7 @@
-"""How far each source has been read. One small file for each runtime, written after the commit."""
+"""Record how far each source has been read, in one small file for each runtime.
+
+The file is written only after the commit.
+"""
 
 import os
 from collections.abc import Iterable
@@ -14,17 +17,19 @@ from ..runtimes.base.spec import Runtime
 
 
 class Cursor(msgspec.Struct, omit_defaults=True, gc=False):
+    """How far one source has been read, and the state that its reader needs to continue."""
+
     stamp: str
     session_id: str
     state: msgspec.Raw
     records: int = 0
     partial: bool = False
     is_outdated: bool = False
-    """An older reader left it, so the source has to be read again from its start."""
+    """An older reader wrote this cursor, so the source has to be read again from its start."""
 
 
 class CompletedScan(msgspec.Struct):
-    """A reader's overview of a store that was then read to its end, and what the store held."""
+    """The reader's overview of a runtime's files when all had been read, and their sessions."""
 
     overview: str
     sessions: int
@@ -32,27 +37,32 @@ class CompletedScan(msgspec.Struct):
 
 
 class Cursors(CacheFile, kw_only=True):
+    """The cursor file of one runtime."""
+
     version: int = 1
     epoch: str = ""
-    """Of the store that these belong to."""
+    """The epoch of the store that these cursors belong to."""
     reader_version: int = 0
     exclude: tuple[str, ...] = ()
-    """What was kept out then. Once it is let in, it has to be read again."""
+    """The folders that were excluded. If one is no longer, every source has to be read again."""
     surveyed: bool = False
-    """The store has been told which of its sessions have lost their source."""
+    """Whether the sessions whose source is gone have been marked in the store."""
     settled: CompletedScan | None = None
+    """While the reader gives this same overview, a poll can skip discovery."""
     sources: dict[str, Cursor] = {}
     warned: set[str] = set()
+    """The signs of a changed format that the user has already been warned about."""
     older_reader_until: datetime | None = None
     """When the older reader last synced. It is kept until the new one has read everything."""
 
 
 def session_ids(found: Iterable[tuple[Source, Cursor | None]]) -> set[str]:
-    """A session may lie in several files."""
+    """Return the distinct ids of the sessions found. One session may span several files."""
     return {(cursor or source).session_id for source, cursor in found if source.is_transcript}
 
 
 def mark_synced(runtime: Runtime) -> None:
+    """Record that a sync of this runtime has just ended without an error."""
     try:
         last_sync_path(runtime.name).touch(0o600)
     except OSError as error:
@@ -60,7 +70,7 @@ def mark_synced(runtime: Runtime) -> None:
 
 
 def last_synced(runtime: Runtime) -> datetime | None:
-    """When a sync of this runtime last ended without an error."""
+    """Return when a sync of this runtime last ended without an error."""
     try:
         return datetime.fromtimestamp(int(os.stat(last_sync_path(runtime.name)).st_mtime), UTC)
     except OSError:

@@ -1,4 +1,4 @@
-"""Emptying the spool into the store. An entry is deleted only after its events are committed."""
+"""Move the spool's entries into the store. Each is deleted only after its events are committed."""
 
 from contextlib import suppress
 from pathlib import Path
@@ -20,7 +20,7 @@ _MAX_SET_ASIDE = 100
 
 
 class Totals(CacheFile, kw_only=True):
-    """Since this file was begun."""
+    """Counts of what has been drained since this file was created."""
 
     version: int = 1
     payloads: int = 0
@@ -30,15 +30,19 @@ class Totals(CacheFile, kw_only=True):
 
 
 class Drained(msgspec.Struct):
+    """The result of one drain."""
+
     events_emitted: int = 0
     warnings: list[str] = []
 
 
 def totals() -> Totals:
+    """Load the counts of everything that has been drained so far."""
     return load_state(spool_totals_path(), Totals)
 
 
 def drain(writer: Writer, capture: Capture) -> Drained:
+    """Commit the events of every entry in the spool, and remove the entries."""
     drained = Drained()
     remove_abandoned(Path(spool_folder()))
     payloads = [Payload(name) for name in spool.entries()]
@@ -62,6 +66,7 @@ def drain(writer: Writer, capture: Capture) -> Drained:
 
 
 def _remove_from_spool(payload: Payload, drained: Drained, counted: Totals) -> None:
+    """Delete a committed payload, or move a bad one away. One that could not be read stays."""
     if payload.is_unread:
         drained.warnings.append(unreadable(payload.path, str(payload.problem)))
         return

@@ -1,4 +1,4 @@
-"""Reading sources and spooled payloads into batches. Nothing here holds the store."""
+"""Read sources and spooled payloads into batches. Nothing here opens or locks the store."""
 
 import time
 from collections.abc import Iterator
@@ -19,6 +19,7 @@ from .poll_notes import PollNoteTaker
 
 
 def extract(assignment: Assignment) -> Iterator[Extracted]:
+    """Read each job in turn, and yield a batch whenever one is full, and once at the end."""
     pipeline = Pipeline(assignment.capture)
     batch = Batch()
     done: list[Task] = []
@@ -73,13 +74,14 @@ def _log_result(job: Task, seconds: float) -> None:
 
 
 def _stage(batch: Batch, assignment: Assignment) -> StagedBatch:
+    """Write the batch to its file, with the version of each reader that contributed to it."""
     harnesses = {job.source.harness for job in assignment.jobs if isinstance(job, ReadJob)}
     batch.poll.reader_versions = {name: reader_of(BY_HARNESS[name]).VERSION for name in harnesses}
     return batch.stage()
 
 
 def clean_items(job: ReadJob, pipeline: Pipeline) -> Iterator[Item]:
-    """What may be stored of a source. A failure ends up in the job, and is not raised."""
+    """Yield a source's items after the pipeline. An error is saved in the job, and not raised."""
     source = job.source
     log.debug("reading %s (%d bytes) from record %d", job.path, source.size, job.progress.records)
     try:
@@ -95,12 +97,13 @@ def clean_items(job: ReadJob, pipeline: Pipeline) -> Iterator[Item]:
         log.failure(f"skipped {job.path}, which was moved or deleted after it was listed", error)
         # An empty stamp never matches, so the next poll reads the source if it is back.
         job.source.stamp = ""
-    except Exception as error:  # Whatever one source does, it must not cost the others.
+    except Exception as error:  # One bad source must not stop the others from being read.
         log.failure(f"cannot read {job.path}", error)
         job.problem = failure(source.path, error)
 
 
 def _payload_items(payload: Payload, pipeline: Pipeline) -> Iterator[Item]:
+    """Yield a payload's items after the pipeline. An error is saved in it, and not raised."""
     try:
         header, _, body = payload.path.read_bytes().partition(b"\n")
     except OSError as error:
@@ -119,7 +122,7 @@ def _payload_items(payload: Payload, pipeline: Pipeline) -> Iterator[Item]:
             except BAD_DATA as error:
                 log.failure(f"skipped a malformed record in {payload.path}", error)
                 payload.count_malformed()
-    except Exception as error:  # Whatever one payload does, it must not block the queue.
+    except Exception as error:  # One bad payload must not block the spool.
         log.failure(f"cannot decode {payload.path}", error)
         payload.problem = reason(error)
     payload.problem = payload.problem or payload.tally.bug

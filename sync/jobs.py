@@ -1,4 +1,4 @@
-"""What a poll asks of whoever does the reading, and what comes back."""
+"""Define the tasks that are sent to a reading process, and the results that it sends back."""
 
 from contextlib import suppress
 from datetime import datetime
@@ -15,13 +15,15 @@ from ..store.batch import StagedBatch
 
 
 class ReadJob(msgspec.Struct, tag=True):
+    """The task of reading one source from its cursor. The reader writes its results into it."""
+
     source: Source
     progress: Progress
     session_id: str | None = None
-    """The session that the records named, where it is not the one in the file's name."""
+    """The session id that the records gave, if it is not the one in the file's name."""
     problem: str | None = None
     old_until: datetime | None = None
-    """Set if an older reader had its chance at this source: the events up to then are no news."""
+    """If an older reader has read this source, events up to this time do not count as new."""
 
     @property
     def path(self) -> str:
@@ -34,24 +36,25 @@ class ReadJob(msgspec.Struct, tag=True):
 
     @property
     def group(self) -> str:
-        """Tasks of one group are done in order, by one worker."""
+        """The task's group. One worker does all the tasks of a group, in order."""
         return self.source.session_id
 
     def count_malformed(self) -> None:
         self.progress.malformed += 1
 
     def skipped(self) -> str:
+        """Return the warning about this source's malformed records."""
         return f"skipped {self.progress.malformed} malformed record(s) in {self.source.path}."
 
 
 class Payload(msgspec.Struct, tag=True):
-    """An entry of the spool."""
+    """The task of decoding one entry of the spool."""
 
     name: str
     tally: SkipCounts = msgspec.field(default_factory=SkipCounts)
     problem: str | None = None
     is_unread: bool = False
-    """The problem is the disk's or the system's, and says nothing of the payload."""
+    """Whether the file could not be read at all, in which case the payload may still be valid."""
 
     @property
     def path(self) -> Path:
@@ -63,7 +66,10 @@ class Payload(msgspec.Struct, tag=True):
 
     @property
     def group(self) -> str:
-        """A later hook call can correct an earlier one. OTLP may come in any order anyway."""
+        """The task's group. All hook calls share one, since a call can correct an earlier one.
+
+        OTLP may arrive in any order anyway, so each such payload is a group of its own.
+        """
         hooks = spool.HEADER + b"hooks "
         with suppress(OSError), self.path.open("rb", buffering=0) as file:
             if file.read(len(hooks)) == hooks:
@@ -78,11 +84,15 @@ Task = ReadJob | Payload
 
 
 class Assignment(msgspec.Struct):
+    """The tasks for one reading process, with the capture settings that apply to them."""
+
     jobs: list[Task]
     capture: Capture
 
 
 class Extracted(msgspec.Struct):
+    """A batch that is ready to commit, with the tasks that it completes."""
+
     batch: StagedBatch
     done: list[Task]
     """The jobs whose last events are in this batch or an earlier one."""

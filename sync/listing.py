@@ -1,4 +1,4 @@
-"""What a runtime's own store says of a session, without syncing it."""
+"""Describe a session from the runtime's own files, without syncing it."""
 
 from datetime import datetime
 
@@ -12,6 +12,7 @@ from ..runtimes.registry import BY_HARNESS, reader_of
 
 
 def updated_at(source: Source) -> datetime:
+    """Return the time of the session's last activity, or else the time its file last changed."""
     try:
         if time := reader_of(BY_HARNESS[source.harness]).last_activity(source):
             return time
@@ -21,7 +22,11 @@ def updated_at(source: Source) -> datetime:
 
 
 def describe_session(source: Source, pipeline: Pipeline, problems: list[str]) -> Session:
-    """Redacted. A source that cannot be read is a problem, and is known by its name alone."""
+    """Return the session's redacted title, directory and so on.
+
+    If the source cannot be read, the error is added to `problems`, and the session may have only
+    the id from its file's name.
+    """
     log.debug("reading the start and end of %s", source.key)
     session = Session(harness=source.harness, session_id=source.session_id)
     try:
@@ -32,7 +37,7 @@ def describe_session(source: Source, pipeline: Pipeline, problems: list[str]) ->
                 for update in pipeline.process(item):
                     session = session.merged(update) if isinstance(update, Session) else session
             session.session_id = item.session_id
-    except Exception as error:  # Whatever one source does, it must not cost the others.
+    except Exception as error:  # One bad source must not stop the others from being listed.
         log.failure(f"cannot describe {source.key}", error)
         problems.append(failure(source.path, error))
     session.source_path = source.path

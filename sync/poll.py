@@ -1,4 +1,4 @@
-"""One poll: find what changed, have it read, commit it, and move the cursors."""
+"""Run one poll: find the sources that changed, read and commit them, and move the cursors."""
 
 import os
 from collections.abc import Callable, Collection, Iterable, Sequence
@@ -23,28 +23,34 @@ _MIN_PARALLEL_BYTES = 12_000_000
 _END_OF_TIME = datetime.max.replace(tzinfo=UTC)
 
 OnProgress = Callable[[int, int], None]
-"""Takes the bytes that are done, and the bytes in all."""
+"""A callback that takes the number of bytes read so far, and the total number."""
 
 
 class Target(NamedTuple):
+    """A runtime to poll, with the folder to search and the file that holds its cursors."""
+
     runtime: Runtime
     root: Path
     cursors: Path
     only: Collection[str] | None = None
-    """Just these sessions, if given."""
+    """The ids of the only sessions to poll, or None for all."""
 
     @classmethod
     def of(
         cls, runtime: Runtime, root: Path | None = None, cursors: Path | None = None
     ) -> "Target":
+        """Make a target, with the runtime's default paths for those that are not given."""
         root = Path(os.path.abspath(root or runtime.root()))
         return cls(runtime, root, cursors or cursors_path(runtime.name))
 
     def existing_places(self) -> list[Path]:
+        """Return those of the runtime's folders and files that exist on this machine."""
         return [place for place in self.runtime.places(self.root) if os.path.exists(place)]
 
 
 class Report(msgspec.Struct):
+    """What one poll found for one runtime."""
+
     harness: str
     sessions: int = 0
     sessions_changed: int = 0
@@ -52,7 +58,7 @@ class Report(msgspec.Struct):
     malformed_lines: int = 0
     partial_sessions: int = 0
     problems: list[str] = []
-    """What could not be read, and is tried again next time."""
+    """The errors for the sources that could not be read. The next poll tries them again."""
     warnings: list[str] = []
 
 
@@ -62,6 +68,7 @@ def poll(
     capture: Capture,
     on_progress: OnProgress | None = None,
 ) -> list[Report]:
+    """Store what is new in each target, and return one report for each."""
     epoch = writer.epoch()
     parts = {
         target.runtime.harness: _RuntimePoll(target, epoch, capture.exclude) for target in targets
@@ -86,7 +93,7 @@ def poll(
 def _extract_all(jobs: list[ReadJob], capture: Capture, writer: Writer) -> Iterable[Extracted]:
     if not jobs:
         return ()
-    # What lies before a cursor is only checked, which is a hundred times quicker than reading it.
+    # The bytes before a cursor are only checked, which is a hundred times quicker than parsing.
     unread = sum(job.size for job in jobs if not job.progress.records)
     from .workers import extract_all
 
@@ -94,10 +101,10 @@ def _extract_all(jobs: list[ReadJob], capture: Capture, writer: Writer) -> Itera
 
 
 def _usable_cursors(target: Target, epoch: str, exclude: tuple[str, ...]) -> Cursors:
-    """Load the target's cursors, without those that the store or the config has overtaken."""
+    """Load the target's cursors, and invalidate them if the reader, store or config changed."""
     cursors, version = load_state(target.cursors, Cursors), reader_of(target.runtime).VERSION
     if cursors.sources and cursors.reader_version != version:
-        # They no longer say where to go on, but they still say what each source held.
+        # The new reader cannot resume from these cursors, but they show what each source held.
         log.debug(
             "%s: every source is read again, since its cursors are from version %d of the reader "
             "and this is version %d",
@@ -125,7 +132,7 @@ def _usable_cursors(target: Target, epoch: str, exclude: tuple[str, ...]) -> Cur
 
 
 class _RuntimePoll:
-    """One runtime's part of a poll."""
+    """One runtime's part of a poll. Creating it discovers the sources and plans the jobs."""
 
     def __init__(self, target: Target, epoch: str, exclude: tuple[str, ...]) -> None:
         self._target = target
@@ -154,6 +161,7 @@ class _RuntimePoll:
             log.debug("%s: %d file(s) or folder(s) could not be listed", harness, unlisted)
 
     def _job_for(self, source: Source) -> ReadJob | None:
+        """Return the job that reads the source, or None if the source is unchanged."""
         cursor = self._cursors.sources.get(source.key)
         if cursor and not cursor.is_outdated:
             if cursor.stamp == source.stamp:
@@ -169,7 +177,7 @@ class _RuntimePoll:
         return job
 
     def prepare_corrections(self, writer: Writer) -> None:
-        """Tell each job that reads from the start whether an older reader stored its session."""
+        """Mark each job that reads from the start a session that an older reader stored."""
         jobs = [job for job in self.jobs if not job.progress.records]
         if not jobs or not store_path().exists():
             return
@@ -188,12 +196,14 @@ class _RuntimePoll:
                 job.old_until = job.old_until or old.last_event_at
 
     def _current_overview(self) -> str | None:
+        """Return the reader's cheap fingerprint of all its sources, if it can give one."""
         reader = reader_of(self._target.runtime)
         if self._target.only is None and isinstance(reader, ChangeDetector):
             return reader.overview(self.report.harness, self._target.root)
         return None
 
     def advance(self, jobs: Iterable[ReadJob]) -> None:
+        """Move the cursors of jobs whose events are committed, and report their problems."""
         report, cursors = self.report, self._cursors
         cursors.settled = None
         for job in jobs:
@@ -217,6 +227,7 @@ class _RuntimePoll:
         save_state(self._target.cursors, cursors)
 
     def finish(self, writer: Writer) -> Report:
+        """Complete the report, and record the sync as done if it had no problems."""
         report = self.report
         if self._unchanged:
             report.sessions = self._unchanged.sessions
@@ -224,7 +235,8 @@ class _RuntimePoll:
         else:
             self._count_sessions(writer)
         was_read = not self._unchanged and not report.problems
-        # A store that changed meanwhile could be put back as it was, and would then never be read.
+        # Files that changed during the poll could be put back as they were, and would then never
+        # be read. So the overview is saved only if it is still the same.
         if self._overview and was_read and self._overview == self._current_overview():
             self._cursors.settled = CompletedScan(
                 self._overview, report.sessions, report.partial_sessions
@@ -238,6 +250,7 @@ class _RuntimePoll:
         return report
 
     def _count_sessions(self, writer: Writer) -> None:
+        """Count the sessions found. If the listing was complete, also mark those that are gone."""
         known = self._cursors.sources
         found = [(source, known.get(source.key)) for source in self._sources]
         present = session_ids(found)
@@ -247,6 +260,7 @@ class _RuntimePoll:
             self._mark_missing_sources(writer, present)
 
     def _mark_missing_sources(self, writer: Writer, present: set[str]) -> None:
+        """Mark in the store the sessions whose source is gone, and discard their cursors."""
         only, known = self._target.only, self._cursors.sources
         roots = tuple(f"{place}/" for place in self._target.runtime.places(self._target.root))
         gone = [

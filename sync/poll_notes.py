@@ -1,4 +1,4 @@
-"""Telling the store what it needs to know about a source that is being read again."""
+"""Collect what the store needs to know about a source that is being read again."""
 
 from ..core.model.event import GENERATED_TITLE, Item, Session, SessionKey
 from ..store.batch import PollNotes, Rereading
@@ -6,16 +6,17 @@ from .jobs import ReadJob
 
 
 class PollNoteTaker:
-    """Follows one job, and writes into the notes of whichever batch is being filled."""
+    """An observer of one job, which writes to the notes of the batch that is being filled."""
 
     def __init__(self, job: ReadJob) -> None:
         self._job = job
         self._has_title = False
         self._has_noted_rewrite = False
         self.needs_items = True
-        """It becomes false after the first item if this is an ordinary reading."""
+        """Whether to call `note_item`. An ordinary reading needs only its first item."""
 
     def note_item(self, item: Item, notes: PollNotes) -> None:
+        """Record whether the item gives a title, or is an event that an older reader passed."""
         job = self._job
         self._note_rewrite(notes)
         if isinstance(item, Session):
@@ -25,6 +26,7 @@ class PollNoteTaker:
         self.needs_items = job.old_until is not None
 
     def note_end(self, notes: PollNotes) -> None:
+        """Record what the source held, if it was read again in full and had not been rewritten."""
         job, progress = self._job, self._job.progress
         self._note_rewrite(notes)
         # The job goes back to the poll, which has no use for the times.
@@ -35,7 +37,10 @@ class PollNoteTaker:
             notes.rereadings.append(Rereading(*self._session, times, progress.end, lacks_title))
 
     def _note_rewrite(self, notes: PollNotes) -> None:
-        """The store must hear of it with the first batch, before it marks rows as found again."""
+        """Record that the source was rewritten.
+
+        This must be in the job's first batch, before the store marks any rows as found again.
+        """
         if self._job.progress.was_rewritten and not self._has_noted_rewrite:
             self._has_noted_rewrite = True
             notes.rewritten.add(self._session)

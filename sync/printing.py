@@ -1,4 +1,4 @@
-"""Reading everything without storing anything."""
+"""Read every event from the runtimes' files for `--print`, without storing anything."""
 
 from collections.abc import Iterator, Sequence
 
@@ -18,7 +18,7 @@ from .poll import Target
 def every_event(
     targets: Sequence[Target], warnings: list[str], problems: list[str]
 ) -> Iterator[Event]:
-    """Each event once, as a sync would store it. No cursor is read or moved."""
+    """Yield each event once, as a sync would store it. No cursor is read or moved."""
     capture, forgotten = load_config().capture, Forgotten.load()
     pipeline = Pipeline(capture)
     for runtime, root, *_ in targets:

@@ -1,4 +1,4 @@
-"""How a runtime's store stands against its cursors."""
+"""Compare a runtime's files with its cursors, to show which sessions have been synced."""
 
 from pathlib import Path
 from typing import Any
@@ -16,6 +16,7 @@ _TRACE_KEY_ALIASES = {"id": "session_id", "source_path": "path", "events_read": 
 
 
 def sources_and_cursors(target: Target, problems: list[str]) -> list[tuple[Source, Cursor | None]]:
+    """Pair each transcript with its cursor, or with None if this store has not read it."""
     cursors, stamp = load_state(target.cursors, Cursors), Stamp.load()
     known = cursors.sources if stamp.has_store() and cursors.epoch == stamp.epoch else {}
     sources = reader_of(target.runtime).discover(target.runtime.harness, target.root, problems)
@@ -23,17 +24,19 @@ def sources_and_cursors(target: Target, problems: list[str]) -> list[tuple[Sourc
 
 
 def is_collected(source: Source, cursor: Cursor | None) -> bool:
+    """Return whether the source has been read in full and has not changed since."""
     return cursor is not None and not cursor.is_outdated and cursor.stamp == source.stamp
 
 
 def _status_path(key: str, root: Path, below: str) -> str | list[str]:
+    """Return the value of a path in the status. A key that ends in `_dirs` takes a list."""
     if root.is_file():
         root, below = root.parent, root.name if key.endswith("_path") else below
     return [str(root / below)] if key.endswith("_dirs") else str(root / below)
 
 
 def runtime_status(target: Target, problems: list[str]) -> dict[str, Any]:
-    """In agent-beacon's JSON shape."""
+    """Return the runtime's paths and sessions, in agent-beacon's JSON shape."""
     runtime, pipeline = target.runtime, Pipeline.for_reading()
     sessions: list[dict[str, Any]] = []
     for source, cursor in sources_and_cursors(target, problems):

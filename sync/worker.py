@@ -1,4 +1,4 @@
-"""A process that reads its share of a large poll. `workers` is the other end."""
+"""Read one share of a large poll in a child process. `workers` is the parent's side."""
 
 import gc
 import os
@@ -17,17 +17,18 @@ _BATCHES_AHEAD = 3
 
 
 def main() -> None:
+    """Read an assignment from stdin, and write each batch to stdout as a line of JSON."""
     signal.signal(signal.SIGPIPE, signal.SIG_DFL)
     signal.signal(signal.SIGINT, signal.SIG_DFL)
     requests, replies = sys.stdin.buffer, sys.stdout.buffer
     request = requests.readline()
     if not request.endswith(b"\n"):
-        return  # The poll died before it had asked.
+        return  # The parent died before it had sent the whole assignment.
     assignment = msgspec.json.decode(request, type=Assignment)
-    # Reading makes few cycles, and looking for them at the usual pace costs a tenth of the time.
+    # Reading makes few reference cycles, and the default collector takes a tenth of the time.
     gc.freeze()
     gc.set_threshold(50_000)
-    # The poll has every batch to commit, and must not be the one that waits for a core.
+    # The parent commits every batch, so it must not be the process that waits for a core.
     os.nice(5)
     free_slots = threading.Semaphore(_BATCHES_AHEAD - 1)
     threading.Thread(target=_watch_parent, args=[free_slots], daemon=True).start()
@@ -42,7 +43,11 @@ def main() -> None:
 
 
 def _watch_parent(free_slots: threading.Semaphore) -> None:
-    """Each byte tells of a commit. At their end the poll is dead, and its lock another's."""
+    """Free a slot for each byte that the parent sends, which it does after each commit.
+
+    The end of the input means that the parent is dead. Another sync may hold the lock by then, so
+    this process exits at once.
+    """
     while os.read(sys.stdin.fileno(), 1):
         free_slots.release()
     os._exit(0)

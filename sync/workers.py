@@ -1,7 +1,8 @@
-"""Sharing a large poll between processes, while this one commits what they have read.
+"""Split a large poll among child processes, while this process commits what they read.
 
-These are plain child processes and not a pool: they inherit no lock, import nothing of the
-caller's, and end by themselves if the poll is killed.
+These are plain child processes and not a pool: they inherit no lock, import none of the caller's
+modules, and exit by themselves if the parent is killed. They do inherit standard error and
+`BEACON_LOG`, so their log appears with the parent's.
 """
 
 import os
@@ -31,6 +32,7 @@ Worker = subprocess.Popen[bytes]
 def extract_all(
     jobs: Sequence[Task], capture: Capture, writer: Writer, *, in_parallel: bool
 ) -> Iterable[Extracted]:
+    """Read the jobs into batches, either in child processes or in this one."""
     if in_parallel:
         return _extract_in_parallel(jobs, capture, writer.on_idle)
     from .extract import extract
@@ -41,6 +43,7 @@ def extract_all(
 def _extract_in_parallel(
     jobs: Sequence[Task], capture: Capture, on_idle: Callable[[], None]
 ) -> Generator[Extracted]:
+    """Yield the workers' batches as they arrive, and call `on_idle` while none is ready."""
     replies: SimpleQueue[tuple[Worker, bytes]] = SimpleQueue()
     workers: list[Worker] = []
     try:
@@ -80,7 +83,7 @@ def _extract_in_parallel(
 
 
 def _split_jobs(jobs: Sequence[Task], count: int) -> list[list[Task]]:
-    """Shares of about one size. A session's files stay together, and in their order."""
+    """Split the jobs into shares of similar size. A session's files stay together, in order."""
     sessions: dict[str, list[Task]] = defaultdict(list)
     for job in jobs:
         sessions[job.group].append(job)
@@ -100,6 +103,7 @@ def _size(jobs: list[Task]) -> int:
 def _relay_replies(
     worker: Worker, request: bytes, replies: SimpleQueue[tuple[Worker, bytes]]
 ) -> None:
+    """Send the request, then queue each line of the reply. An empty line marks the end."""
     _send(worker, request + b"\n")
     with cast(IO[bytes], worker.stdout) as lines:
         for line in lines:
@@ -108,7 +112,7 @@ def _relay_replies(
 
 
 def _send(worker: Worker, message: bytes) -> None:
-    # A worker that has ended is noticed where its replies end.
+    # A worker that has exited is noticed when its replies end, so a broken pipe can be ignored.
     with suppress(OSError, ValueError):
         requests = cast(IO[bytes], worker.stdin)
         requests.write(message)
@@ -116,6 +120,7 @@ def _send(worker: Worker, message: bytes) -> None:
 
 
 def _decode_reply(line: bytes) -> Extracted:
+    """Decode a batch, or raise the error that the worker sent instead."""
     reply = _REPLY.decode(line)
     if isinstance(reply, str):
         raise BeaconError(reply)

@@ -1,4 +1,4 @@
-"""Bringing an older store up to this format. `upgrade-N.sql` leads from format N - 1 to N."""
+"""Upgrade an older store to this format. `upgrade-N.sql` leads from format N - 1 to N."""
 
 from pathlib import Path
 
@@ -10,7 +10,7 @@ FORMAT = 3
 
 
 def upgrade(database: Database) -> None:
-    """In one transaction, so that a crash leaves the older format whole."""
+    """Run every missing upgrade in one transaction, so a crash leaves the older format intact."""
     description = f"upgrading the store from format {database.format} to {FORMAT}"
     with log.timed(description), database.transaction():
         for step in range(database.format + 1, FORMAT + 1):

@@ -1,1 +1,5 @@
-"""Read-only questions to the store, which the commands, the dashboard and MCP share."""
+"""Read-only queries that the commands, the dashboard and the MCP server share.
+
+`browsing` serves the dashboard's pages from `cache`. `search`, `usage`, `user_sql` and
+`schema_docs` each serve a command.
+"""

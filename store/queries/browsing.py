@@ -1,4 +1,4 @@
-"""Pages of sessions and of their events, for reading on a screen."""
+"""Fetch pages of sessions and of their events, for display on a screen."""
 
 from collections import Counter, defaultdict
 from datetime import date
@@ -18,6 +18,8 @@ _HIDDEN_ACTIONS = [ev.STARTED, ev.USAGE, ev.RUNNING_COST, ev.INVOKED, ev.REWOUND
 
 
 class SessionFilter(NamedTuple):
+    """The conditions that a listed session must meet. An empty field matches every session."""
+
     text: str = ""
     harness: str = ""
     project: str = ""
@@ -28,7 +30,10 @@ class SessionFilter(NamedTuple):
 def sessions_page(
     database: Database, wanted: SessionFilter, offset: int, limit: int
 ) -> tuple[list[Row], int]:
-    """Newest first, and how many there are in all. Only a search shows subagents."""
+    """Return a page of matching sessions, newest first, and the total number of matches.
+
+    Subagents appear only in a search for text.
+    """
     matches = _sessions_containing(database, wanted.text.lower()) if wanted.text else set[str]()
 
     def is_wanted(row: Row) -> bool:
@@ -46,6 +51,7 @@ def sessions_page(
 
 
 def _sessions_containing(database: Database, text: str) -> set[str]:
+    """Return the ids of the sessions whose title, id or events match the lower-case text."""
     rows = database.run(
         """SELECT session_id FROM internal.sessions
         WHERE contains(lower(title), $text) OR starts_with(lower(session_id), $text)
@@ -69,13 +75,14 @@ def _with_link_counts(database: Database, rows: list[Row]) -> list[Row]:
 
 
 def filter_choices(database: Database) -> tuple[list[str], list[str]]:
-    """The runtimes and the projects that the store has."""
+    """Return the runtimes and the projects that the store has."""
     rows = cache.sessions(database).values()
     projects = {row["directory"] for row in rows if row["directory"]}
     return sorted({row["harness"] for row in rows}), sorted(projects)
 
 
 def stored_session(database: Database, wanted: str, harness: str | None) -> SessionKey:
+    """Find the one stored session whose id starts with `wanted`, or raise an error."""
     titles = {
         key: row["title"]
         for key, row in cache.sessions(database).items()
@@ -87,11 +94,11 @@ def stored_session(database: Database, wanted: str, harness: str | None) -> Sess
 def timeline_page(
     database: Database, key: SessionKey, offset: int, limit: int
 ) -> tuple[list[Event], int]:
-    """Its events in order, without bookkeeping, and how many there are in all."""
+    """Return a page of the session's events, without bookkeeping ones, and their total number."""
     chosen = database.run(
         """SELECT event_id::VARCHAR, count(*) OVER () FROM facts
         WHERE harness = $harness AND session_id = $id AND NOT list_contains($unshown, action)
-        -- Each road numbers its own positions, so only time orders a session that came by several.
+        -- Each channel numbers its own positions, so only time can order a mix of channels.
         ORDER BY if(min(road) OVER () < max(road) OVER (), timestamp, NULL), position, timestamp
         LIMIT $limit OFFSET $offset""",
         harness=key[0],
@@ -105,7 +112,7 @@ def timeline_page(
 
 
 def gists(database: Database, alert_ids: list[str]) -> dict[str, str | None]:
-    """A line about each alert's last event, from the columns that are quick to read."""
+    """Return a line about each alert's last event, from the columns that are quick to read."""
     last_events = database.run(
         """SELECT alert_id::VARCHAR, event_ids[-1]::VARCHAR FROM alerts
         WHERE list_contains($ids::UUID[], alert_id)""",
@@ -122,6 +129,7 @@ def gists(database: Database, alert_ids: list[str]) -> dict[str, str | None]:
 
 
 def files_of(database: Database, key: SessionKey) -> list[Row]:
+    """Return the files that the session changed, the most often changed first."""
     return database.rows(
         """SELECT file_path, count(*) AS changes, arg_max(file_operation, position) AS operation
         FROM facts WHERE harness = $harness AND session_id = $id AND action = 'file.modified'
@@ -132,6 +140,7 @@ def files_of(database: Database, key: SessionKey) -> list[Row]:
 
 
 def children_of(database: Database, key: SessionKey) -> list[Row]:
+    """Return the session's subagents and forks."""
     return database.rows(
         """SELECT harness, session_id, title, relation FROM internal.sessions
         WHERE harness = $harness AND parent_session_id = $id ORDER BY session_id""",
@@ -141,13 +150,17 @@ def children_of(database: Database, key: SessionKey) -> list[Row]:
 
 
 def one_session(database: Database, key: SessionKey) -> Row:
+    """Return the session's row of `sessions`, with the number of links into and out of it."""
     if not (row := cache.sessions(database).get(key)):
         raise BeaconError(f"the session {key[1]} has no events yet. Run `beacon sync`.")
     return _with_link_counts(database, [row])[0]
 
 
 def usage_overview(database: Database, since: date) -> dict[str, list[Row]]:
-    """Tokens and known cost by day, runtime, model and project, and in all. Days are in order."""
+    """Sum tokens and known cost by day, runtime, model and project, and overall.
+
+    Days are in order of date, and the other groups have the most tokens first.
+    """
     directories = {
         (harness, session_id): directory
         for harness, session_id, directory in database.run(

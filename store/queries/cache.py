@@ -1,7 +1,7 @@
-"""Totals by session, remembered in this process and brought up to date by revision.
+"""Cache each session's totals in this process, and refresh them by revision.
 
-Working them out takes a scan of every event. A page that is shown again and again, while a sync
-adds a line here and there, then pays only for the sessions that changed. Callers change no row.
+Computing the totals scans every event. With the cache, a page that is reloaded while a sync adds a
+few events pays only for the sessions that changed. Callers must not modify the rows.
 """
 
 import threading
@@ -13,13 +13,16 @@ from ...core.model.event import TOKEN_COLUMNS, SessionKey
 from ..database import Database, Row
 from ..stamp import Stamp
 
-# DuckDB takes an equality right down into a view's scans, and a list only part of the way.
+# DuckDB pushes an equality all the way down to a view's scans, but not an IN list. So a few
+# changed ids are fetched one by one, and more than this many by running the whole query.
 _MAX_ONE_BY_ONE = 3
 
 
 class _CachedQuery:
+    """A query's rows, grouped by id, of which only the changed groups are fetched again."""
+
     def __init__(self, query: str, id_column: str, changes: str) -> None:
-        """`changes` gives the ids whose rows in `query` may differ from those at `$revision`."""
+        """Take the query, and the SQL `changes` that lists the ids changed since `$revision`."""
         self._query, self._id_column, self._changes = query, id_column, changes
         self._lock = threading.Lock()
         self._rows: dict[str, list[Row]] = {}
@@ -44,7 +47,7 @@ class _CachedQuery:
 
 
 def _cache_key(database: Database) -> object:
-    """What changes when rows are lost or repriced, neither of which takes a revision."""
+    """Return a value that changes when rows are deleted or repriced, which takes no revision."""
     inode = None
     with suppress(OSError):
         inode = store_path().stat().st_ino
@@ -78,16 +81,16 @@ _USAGE = _CachedQuery(
 
 
 def sessions(database: Database) -> dict[SessionKey, Row]:
-    """The view `sessions`."""
+    """Return the rows of the view `sessions`."""
     return {(row["harness"], row["session_id"]): row for row in _SESSIONS.rows(database)}
 
 
 def links(database: Database) -> list[Row]:
-    """The view `handoffs`, oldest first."""
+    """Return the rows of the view `handoffs`, oldest first."""
     order = ("linked_at", "target_session_id", "source_session_id")
     return sorted(_LINKS.rows(database), key=lambda row: [row[column] for column in order])
 
 
 def daily_usage(database: Database) -> list[Row]:
-    """Tokens and known cost, for each session, day and model."""
+    """Return the tokens and known cost of each session, day and model."""
     return _USAGE.rows(database)

@@ -1,4 +1,4 @@
-"""The public tables in words, taken from the comments of the SQL files that make them."""
+"""Describe the public tables, using the comments in the SQL files that create them."""
 
 import re
 
@@ -13,7 +13,7 @@ _PUBLIC_COLUMN = re.compile(r" +(?:.* AS )?(\w+)\b.*? -- (.+)")
 
 
 def public_schema() -> list[Row]:
-    """Every public column, with the words that stand beside it in the SQL files."""
+    """Return every public column, with the comment at the end of its line in the SQL files."""
     table_comments: dict[str, str] = {}
     column_comments: dict[tuple[str, str], str] = {}
     name = ""

@@ -1,4 +1,4 @@
-"""Finding a text among what was said and done."""
+"""Search the stored prompts, messages, commands and file paths for a text."""
 
 import re
 from datetime import datetime
@@ -18,7 +18,7 @@ def search(
     since: datetime | None = None,
     limit: int = 20,
 ) -> list[Row]:
-    """Prompts, messages, commands and paths that hold `text`, in any case, newest first."""
+    """Return the events that contain `text`, ignoring case, newest first."""
     rows = database.rows(
         """
         WITH found AS (
@@ -31,7 +31,7 @@ def search(
                 AND timestamp >= $since
                 AND harness = coalesce($harness, harness)
                 AND ($folder IS NULL OR starts_with(directory || '/', $folder))
-            -- A call's result stands for it. One that never ended has only its start.
+            -- A tool call is shown by its result, or by its start if it never ended.
             QUALIFY action <> 'tool.invoked'
                 OR bool_and(action = 'tool.invoked') OVER (
                     PARTITION BY harness, session_id, call_id
@@ -55,6 +55,7 @@ def search(
 
 
 def _in_context(whole: str, text: str) -> str:
+    """Return the first match in `whole`, with a little of the text on either side."""
     found = re.search(re.escape(text), whole, re.IGNORECASE)
     start, end = found.span() if found else (0, 0)
     start, end = max(start - _CONTEXT_CHARACTERS, 0), end + _CONTEXT_CHARACTERS

@@ -1,4 +1,4 @@
-"""Sums over the whole store: tokens and their cost, and what it holds of each runtime."""
+"""Sum tokens and their cost over the whole store, and count what it has of each runtime."""
 
 from datetime import datetime
 from typing import Literal, get_args
@@ -20,7 +20,8 @@ _KEYS: dict[Grouping, str] = {
 }
 _SUMS = ", ".join(f"sum({column})::BIGINT AS {column}" for column in TOKEN_COLUMNS)
 
-# Each session under the top of its family: a subagent's work belongs to whoever spawned it.
+# This pairs each session with itself and with every session above it, since a subagent's work
+# belongs to the session that spawned it.
 _FAMILIES = """
     families(harness, session_id, head_id) AS (
         SELECT harness, session_id, session_id FROM internal.sessions
@@ -32,7 +33,7 @@ _FAMILIES = """
     )
 """
 
-# From a session's first link to the next prompt after the reply to it began.
+# The first turn after a handoff runs from the first model call after the link to the next prompt.
 _FIRST_TURNS = """
     first_calls AS (
         SELECT harness, session_id, min(timestamp) AS turn_start
@@ -51,7 +52,11 @@ _IN_FIRST_TURN = "timestamp >= turn_start AND timestamp < coalesce(turn_end, 'in
 
 
 def usage(database: Database, by: Grouping, since: datetime | None = None) -> list[Row]:
-    """`cost_usd` is that of the calls with a known price; `unpriced_tokens` is what it lacks."""
+    """Return the tokens and cost of each group.
+
+    `cost_usd` covers only the calls with a known price. `unpriced_tokens` counts the tokens of the
+    others.
+    """
     source = "internal.usage JOIN internal.sessions USING (harness, session_id)"
     if by == "lineage":
         # A session with several roots counts under one, so that the rows add up to the total.
@@ -88,6 +93,7 @@ def usage(database: Database, by: Grouping, since: datetime | None = None) -> li
 
 
 def _add_subagents(database: Database, rows: list[Row], since: datetime | None) -> None:
+    """Add to each session's row the totals that include its subagents."""
     totals = database.rows(
         f"""
         WITH RECURSIVE {_FAMILIES}
@@ -105,6 +111,7 @@ def _add_subagents(database: Database, rows: list[Row], since: datetime | None) 
 
 
 def totals_by_harness(database: Database) -> dict[str, Row]:
+    """Count each runtime's sessions, events and handoffs."""
     rows = database.rows(
         """
         SELECT

@@ -1,4 +1,4 @@
-"""A user's own SQL: read-only, fetched whole before anything is printed."""
+"""Run a user's own SQL read-only, and fetch the whole result before anything is printed."""
 
 import re
 from collections.abc import Generator
@@ -35,13 +35,14 @@ def query_to_parquet(sql: str, path: Path) -> None:
 
 
 def snapshot(path: Path) -> None:
-    """A copy of the store, which can be held open for as long as anyone likes."""
+    """Write a copy of the store, which another program can keep open without blocking a sync."""
     with reading() as database, replacing_user_file(path) as scratch:
         copy_rows(database, scratch)
     register(path)
 
 
 def is_one_query(database: Database, sql: str) -> bool:
+    """Return whether the SQL is a single statement that only reads."""
     statements = database.connection.extract_statements(sql)
     return len(statements) == 1 and _only_reads(statements[0])
 
@@ -60,6 +61,7 @@ def write_parquet(database: Database, sql: str, path: Path) -> None:
 
 @contextmanager
 def _open_for_query(sql: str) -> Generator[Database]:
+    """Open the store if the SQL is a single query, and explain any error in the block."""
     with reading() as database:
         try:
             if not is_one_query(database, sql):
@@ -83,7 +85,7 @@ def _open_for_query(sql: str) -> Generator[Database]:
 
 
 def _bare_statement(sql: str) -> str:
-    """One statement, without the comments before it and whatever follows its semicolon."""
+    """Return the first statement, without leading comments or anything from its semicolon on."""
     text = sql.encode()
     starts = [at for at, kind in duckdb.tokenize(sql) if kind != duckdb.token_type.comment]
     starts = list(dropwhile(lambda at: text[at] == ord(";"), starts))

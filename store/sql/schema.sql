@@ -1,4 +1,5 @@
--- Tables. A comment at the end of a public column's line is what `beacon query --schema` shows.
+-- This file creates the tables. `beacon query --schema` shows the comment at the end of each
+-- public column's line.
 -- The schema `internal` is not public, and may change in any release.
 
 CREATE SCHEMA internal;
@@ -104,7 +105,7 @@ CREATE TABLE internal.prices (
     cache_write_1h DOUBLE,
     web_search DOUBLE,
     service_tier VARCHAR DEFAULT '',
-    -- config, list or none. It is NULL after an upgrade, until the model is priced again.
+    -- The source is config, list or none. After an upgrade it is NULL until the model is repriced.
     source VARCHAR
 );
 
@@ -120,13 +121,14 @@ CREATE TABLE internal.alerts (
     session_id VARCHAR NOT NULL,
     reason VARCHAR NOT NULL,
     event_ids UUID[] NOT NULL,
-    -- Of the last event, so that its echo by another road raises no second alert.
+    -- These three describe the last event, so that its duplicate from another channel raises no
+    -- second alert.
     echo VARCHAR NOT NULL,
     road INTEGER NOT NULL,
     has_shared_id BOOLEAN NOT NULL
 );
 
--- The sessions that took issued briefs up. A row outlives the brief and its record.
+-- The sessions that used the briefs which Beacon issued. A row outlives the brief and its record.
 CREATE TABLE internal.brief_uses (
     brief_id VARCHAR NOT NULL,
     source_harness VARCHAR NOT NULL,
@@ -136,15 +138,15 @@ CREATE TABLE internal.brief_uses (
     verified BOOLEAN NOT NULL
 );
 
--- The sessions that are kept out. With nothing but its key, one was forgotten.
+-- The sessions that are kept out of the store. A row that has only its key is a forgotten session.
 CREATE TABLE internal.tombstones (
     harness VARCHAR NOT NULL,
     session_id VARCHAR NOT NULL,
-    -- It was pruned: only what happened up to then is kept out.
+    -- If this is set, the session was pruned, and only its events up to this time are kept out.
     until TIMESTAMP,
-    -- It is kept out for as long as `[capture] exclude` has this entry.
+    -- If this is set, the session is kept out for as long as `[capture] exclude` has this entry.
     excluded_by VARCHAR,
-    -- It was pruned, and its transcript has no times: this stands for `until` there.
+    -- This replaces `until` for polled events, if the pruned session's transcript has no times.
     until_position BIGINT
 );
 
@@ -167,8 +169,8 @@ CREATE TABLE internal.traces (
     session_id VARCHAR NOT NULL
 );
 
--- A table, rebuilt with every commit that touches a chain: a recursive view would have to list
--- every path, and a few dozen typed markers can make millions of those.
+-- This is a table, which every commit that touches a chain rebuilds. A recursive view would have
+-- to list every path, and a few dozen typed markers can make millions of paths.
 CREATE TABLE lineage ( -- one row per session of a chain, under each root that leads to it
     root_harness VARCHAR NOT NULL, -- the runtime where the chain began
     root_session_id VARCHAR NOT NULL, -- the session that began it; in a cycle, the oldest

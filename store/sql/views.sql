@@ -1,11 +1,11 @@
--- Views and macros. They are stored in the file, so they keep to SQL that DuckDB 1.4 reads.
--- That rules out if(), which later versions store in a form that 1.4 does not know.
+-- This file creates the views and macros. They are saved in the store, so they use only SQL that
+-- DuckDB 1.4 reads. That rules out if(), which later versions save in a form unknown to 1.4.
 
 CREATE OR REPLACE VIEW facts AS -- one row per thing that happened, with the columns of events
 SELECT * FROM events WHERE is_fact;
 
--- Each model call, with its cost by the rates in internal.prices, or else as the runtime
--- recorded it for that one call.
+-- This view has each model call with its cost. The cost comes from the rates in internal.prices,
+-- or else from what the runtime recorded for that one call.
 CREATE OR REPLACE VIEW internal.priced_calls AS
 WITH calls AS (
     SELECT
@@ -65,7 +65,8 @@ LEFT JOIN closing_totals AS t
     ON t.harness = u.harness AND t.session_id = u.session_id AND t.model = u.model
     AND t.road = u.road;
 
--- Tokens in units of Anthropic's input rate. The weight of a cache read differs between models.
+-- This macro weighs tokens in units of Anthropic's input rate. The weight of a cache read differs
+-- between models.
 CREATE OR REPLACE MACRO internal.weight(fresh, output, cached, written, written_1h, read_weight) AS
 fresh + 5 * output + read_weight * cached + 1.25::DOUBLE * written
     + 0.75::DOUBLE * coalesce(written_1h, 0);
@@ -124,10 +125,11 @@ WITH unpriced_models AS (
     SELECT
         t.*,
         coalesce(t.previous, parent.total) AS earlier,
-        -- Otherwise the count has started again from nothing.
+        -- If this is false, the runtime's count has started again from zero.
         earlier['started_ms'] = t.total.started_ms
             AND earlier['running_total_usd'] <= t.total.running_total_usd AS continues,
-        -- Otherwise it may include pruned calls or another session's, and gives only a rate.
+        -- If this is false, the total may include pruned calls or another session's, and so gives
+        -- only a rate.
         CASE
             WHEN t.previous IS NOT NULL THEN continues
             ELSE t.is_first_since_start AND s.relation IS DISTINCT FROM 'fork'
@@ -166,8 +168,8 @@ SELECT
     ) ELSE 0 END AS weight
 FROM compared;
 
--- Dollars per unit of weight, which divide each recorded cost among the calls of its period that
--- have no other price. A session and its subagents each have a row.
+-- This view has dollars per unit of weight. That rate divides each recorded cost among the calls
+-- of its period that have no other price. A session and its subagents each have a row.
 CREATE OR REPLACE VIEW internal.recorded_rates AS
 WITH members AS (
     SELECT
@@ -215,7 +217,7 @@ SELECT
 FROM remainders
 WHERE NOT is_priced AND left_usd > 0 AND left_weight > 0;
 
--- Pairs of sessions where a change to the first can change the cost of the second.
+-- This view has the pairs of sessions where a change to the first can change the second's cost.
 CREATE OR REPLACE VIEW internal.cost_dependencies AS
 WITH members AS (
     SELECT harness, session_id, session_id AS owner_id FROM internal.sessions
@@ -244,7 +246,7 @@ LEFT JOIN internal.recorded_rates AS r
     ON r.harness = c.harness AND r.session_id = c.session_id AND r.model = c.model
     AND c.timestamp >= r.starts_at AND c.timestamp < r.ends_at;
 
--- An aggregate: the source that all the costs have, or else 'mixed'.
+-- This aggregate returns the source that all the costs share, or else 'mixed'.
 CREATE OR REPLACE MACRO internal.common_source(source) AS
 CASE WHEN min(source) <> max(source) THEN 'mixed' ELSE min(source) END;
 
@@ -327,7 +329,7 @@ SELECT
     event_ids -- the events that matched, in order
 FROM internal.alerts;
 
--- Every link in both directions, so that one walk serves ancestors and descendants.
+-- This view has every link in both directions, so that one walk serves ancestors and descendants.
 CREATE OR REPLACE VIEW internal.steps AS
 SELECT
     'down' AS direction, source_harness AS from_harness, source_session_id AS from_id,
