@@ -1,4 +1,4 @@
-"""The two things that every road into Beacon yields: events, and what is known of a session."""
+"""Defines the two things that every channel yields: events, and what is known of a session."""
 
 from datetime import datetime
 from functools import cache
@@ -26,11 +26,14 @@ TODO_ITEM = "todo.item_updated"
 USAGE = "token.usage"
 RUNNING_COST = "cost.running_total"
 INTERNAL = "session.internal"
-"""Marks a conversation that a runtime holds for itself, such as to get a title."""
+"""The action that marks a conversation that a runtime holds for itself, as to get a title."""
 
 # The values of `withdrawn`.
 MISREAD = "misread"
 COPY = "copy"
+
+REDACTED = "[REDACTED]"
+"""The text that replaces a secret."""
 
 TOKEN_COLUMNS = ("input_tokens", "output_tokens", "cache_read_tokens", "cache_write_tokens")
 
@@ -43,10 +46,10 @@ _CODED_ATTRIBUTES = (
 )
 
 SessionKey = tuple[str, str]
-"""`(harness, session_id)`."""
+"""A session's identity, which is `(harness, session_id)`."""
 
 PromptKind = Literal["typed", "queued", "feedback", "answer", "command"]
-"""How a person said it. See `docs/reference/runtimes.md` for each kind."""
+"""The way in which a person gave a prompt. `docs/reference/runtimes.md` explains each kind."""
 
 
 class Event(msgspec.Struct, kw_only=True, omit_defaults=True, gc=False):
@@ -76,7 +79,7 @@ class Event(msgspec.Struct, kw_only=True, omit_defaults=True, gc=False):
     tool_name: str | None = None
     call_id: str | None = None
     tool_input: Any = None
-    """Any JSON value. The pipeline turns it into text."""
+    """The tool's arguments, as any JSON value. The pipeline turns them into text."""
     command: str | None = None
     exit_code: int | None = None
     duration_ms: int | None = None
@@ -130,12 +133,12 @@ class Session(msgspec.Struct, kw_only=True, omit_defaults=True):
     session_id: str
     title: str | None = None
     title_rank: int = 0
-    """The highest wins. A prompt stands in at minus its position, so that the first one does."""
+    """The title of the highest rank wins. A prompt ranks at minus its position: the first wins."""
     directory: str | None = None
     branch: str | None = None
     parent_session_id: str | None = None
     relation: Literal["subagent", "fork", "trace"] | None = None
-    """`trace` is never stored. It says that the id is that of a trace within the parent."""
+    """How it relates to its parent. `trace`, never stored, marks a trace's id in the parent."""
     source_path: str | None = None
 
     @property
@@ -144,11 +147,12 @@ class Session(msgspec.Struct, kw_only=True, omit_defaults=True):
 
     @property
     def owner(self) -> SessionKey:
-        """A subagent's parent. Any other session stands for itself."""
+        """Return the parent's key if this is a subagent, and otherwise the session's own."""
         parent = self.parent_session_id if self.relation == "subagent" else None
         return self.harness, parent or self.session_id
 
     def merged(self, later: "Session") -> "Session":
+        """Return this session, filled in and corrected by a later report of it."""
         retitled = later.title and (not self.title or later.title_rank >= self.title_rank)
         titled = later if retitled else self
         # A hook or an exporter sees one moment. It fills gaps, and corrects no transcript.
@@ -174,7 +178,7 @@ _CATEGORY_OF_PREFIX = {"token": "metric", "cost": "metric", "subagent": "session
 
 
 def without_text(attributes: dict[str, Any]) -> dict[str, Any]:
-    """What `metadata` retention keeps, in the store and on the way out: numbers and codes."""
+    """Return the numbers and codes, which `metadata` retention still stores and forwards."""
     return {
         name: value
         for name, value in attributes.items()
