@@ -1,4 +1,4 @@
-"""A `beacon` command that means the same when a scheduler runs it with a bare environment."""
+"""Builds `beacon` commands that still work when a scheduler runs them with a bare environment."""
 
 import os
 import pwd
@@ -18,6 +18,8 @@ from ..store.database import attachable
 
 @dataclass(frozen=True)
 class Command:
+    """A program, its arguments, and the variables that it needs."""
+
     program: str
     arguments: tuple[str, ...]
     environment: Mapping[str, str]
@@ -27,7 +29,7 @@ class Command:
 
 
 def beacon_command(*arguments: str) -> Command:
-    """`beacon ARGUMENTS`, tied to the program and the folders that are in use now."""
+    """Return `beacon ARGUMENTS`, pinned to the program and the folders that are in use now."""
     environment = {
         name: str(expanded(value).absolute())
         for name in PATH_VARIABLES
@@ -35,28 +37,32 @@ def beacon_command(*arguments: str) -> Command:
     }
     if Path.home() != _account_home():
         environment = {"HOME": str(Path.home().absolute()), **environment}
-    return _recordable(Command(_program("beacon"), arguments, environment))
+    return _require_recordable(Command(_find_program("beacon"), arguments, environment))
 
 
 def hook_command(runtime_name: str, *words: str) -> Command:
-    """`beacon-hook RUNTIME`, which needs to know of no folder but Beacon's own."""
+    """Return `beacon-hook RUNTIME`, which needs to know no folder but Beacon's own."""
     environment = {"BEACON_HOME": str(beacon_home())} if os.environ.get("BEACON_HOME") else {}
-    return _recordable(Command(_program("beacon-hook"), (runtime_name, *words), environment))
+    return _require_recordable(
+        Command(_find_program("beacon-hook"), (runtime_name, *words), environment)
+    )
 
 
-def _recordable(command: Command) -> Command:
+def _require_recordable(command: Command) -> Command:
+    """Return the command, or raise if it could not be written to a settings file and run."""
     for name, path in {"the program's path": command.program, **command.environment}.items():
         if re.search(r"[\x00-\x1f\x7f\ud800-\udfff]", path):
             raise BeaconError(
                 f"cannot record {name}, {path!r}: it holds a newline, a control character or "
                 "bytes that are not UTF-8. Rename the folder, or use a symbolic link to it."
             )
-    # Refused now, while someone is there to read why, and not at each unattended run.
+    # A bad store path is refused now, while someone can read why, and not at each unattended run.
     attachable(store_path())
     return command
 
 
-def _program(name: str) -> str:
+def _find_program(name: str) -> str:
+    """Return the path of one of Beacon's programs, preferably beside the one that is running."""
     # A symbolic link is kept: installers move its target at each upgrade.
     beside = [os.path.dirname(sys.argv[0])] if os.path.basename(sys.argv[0]) == "beacon" else []
     for folder in (*beside, sysconfig.get_path("scripts")):
@@ -69,7 +75,7 @@ def _program(name: str) -> str:
 
 
 def _account_home() -> Path | None:
-    """The HOME that a scheduler gives its jobs."""
+    """Return the HOME that a scheduler gives its jobs."""
     try:
         return Path(pwd.getpwuid(os.getuid()).pw_dir)
     except KeyError:

@@ -1,4 +1,4 @@
-"""launchd agents: their property list, and their life in the user's login session."""
+"""Writes, loads and unloads launchd agents in the user's login session."""
 
 import os
 import plistlib
@@ -25,7 +25,7 @@ def agent_path(label: str) -> Path:
 
 
 def agent_text(agent: Path, command: Command, **keys: object) -> str:
-    """A property list that runs `command`; `keys` say when."""
+    """Return a property list that runs `command`. `keys` say when it runs."""
     text = plistlib.dumps(
         {
             "Label": agent.stem,
@@ -40,13 +40,13 @@ def agent_text(agent: Path, command: Command, **keys: object) -> str:
 
 
 def read_agent(agent: Path) -> tuple[Command, dict[str, Any]]:
-    """The agent's command, and all of its keys."""
+    """Return the agent's command, and all the keys of its property list."""
     try:
         keys = plistlib.loads(agent.read_bytes())
         program, *arguments = keys["ProgramArguments"]
         environment = dict(keys.get("EnvironmentVariables", {}))
     except (ExpatError, ValueError, LookupError, TypeError) as error:
-        raise owned_files.not_understood(agent) from error
+        raise owned_files.edited_error(agent) from error
     return Command(str(program), tuple(arguments), environment), keys
 
 
@@ -55,7 +55,7 @@ def is_loaded(agent: Path) -> bool:
 
 
 def install(agent: Path, text: str) -> bool:
-    """Write the agent and load it. False if both were so already."""
+    """Write the agent and load it. Return False if it was already written and loaded."""
     if owned_files.are_written({agent: text}) and is_loaded(agent):
         return False
     with owned_files.written({agent: text}):

@@ -1,4 +1,4 @@
-"""Files that Beacon writes into another program's folder. A mark tells them from the user's."""
+"""Writes Beacon's own files into other programs' folders, with a mark that shows whose they are."""
 
 from collections.abc import Generator, Mapping
 from contextlib import contextmanager
@@ -20,6 +20,7 @@ def is_marked(content: bytes) -> bool:
 
 
 def are_written(files: Mapping[Path, str]) -> bool:
+    """Return whether each file already has exactly that text."""
     return all(
         path.is_file() and path.read_bytes() == text.encode() for path, text in files.items()
     )
@@ -30,7 +31,7 @@ def written(files: Mapping[Path, str]) -> Generator[None]:
     """Write `files`, and put back what was there if the block fails."""
     for path in files:
         if path.exists() and not is_ours(path):
-            raise in_the_way(path)
+            raise not_ours_error(path)
     before = {path: path.read_bytes() for path in files if path.exists()}
     try:
         for path, text in files.items():
@@ -46,16 +47,19 @@ def written(files: Mapping[Path, str]) -> Generator[None]:
 
 
 def listing(files: Mapping[Path, str]) -> str:
+    """Return the files' texts for display, each under its path."""
     return "\n".join(f"# {path}\n{text}" for path, text in files.items())
 
 
-def in_the_way(path: Path) -> BeaconError:
+def not_ours_error(path: Path) -> BeaconError:
+    """Return the error for a file that is in the way, and that Beacon did not write."""
     return BeaconError(
         f"{path} exists, and Beacon did not write it. Move it away, then run this again."
     )
 
 
-def not_understood(path: Path) -> BeaconError:
+def edited_error(path: Path) -> BeaconError:
+    """Return the error for a file of Beacon's that was edited and no longer parses."""
     return BeaconError(
         f"cannot make sense of {path}: it was changed after Beacon wrote it. "
         "Install again to replace it."

@@ -1,4 +1,4 @@
-"""systemd user units: their text, and their life in the user's service manager."""
+"""Writes, starts and removes systemd user units."""
 
 import os
 import re
@@ -40,11 +40,11 @@ def unit_text(**sections: Iterable[str]) -> str:
 
 
 def command_lines(command: Command) -> list[str]:
-    """The lines of a `[Service]` section that run `command`."""
+    """Return the lines of a `[Service]` section that run `command`."""
     words = [command.program, *command.arguments]
     if re.search(_AWKWARD_IN_PROGRAM, command.program):
         words = _THROUGH_SHELL + words
-    # `$` is special in ExecStart alone; `%` is special in both.
+    # `$` is special only in ExecStart, and `%` is special in Environment too.
     return [
         *(f"Environment={_quoted(f'{k}={v}')}" for k, v in command.environment.items()),
         "ExecStart=" + " ".join(_quoted(word.replace("$", "$$")) for word in words),
@@ -52,26 +52,27 @@ def command_lines(command: Command) -> list[str]:
 
 
 def settings(unit: Path, key: str) -> list[str]:
-    """The words of every `key=` line, unquoted."""
+    """Return the words of every `key=` line in the unit, unquoted."""
     try:
         lines = re.findall(rf"^{key}=(.*)$", unit.read_text(encoding="utf-8"), re.MULTILINE)
         return [word.replace("%%", "%") for line in lines for word in shlex.split(line)]
     except ValueError as error:
-        raise owned_files.not_understood(unit) from error
+        raise owned_files.edited_error(unit) from error
 
 
 def read_command(service: Path) -> Command:
+    """Return the command that `command_lines` wrote into the unit."""
     words = [word.replace("$$", "$") for word in settings(service, "ExecStart")]
     if words[: len(_THROUGH_SHELL)] == _THROUGH_SHELL:
         del words[: len(_THROUGH_SHELL)]
     if not words:
-        raise owned_files.not_understood(service)
+        raise owned_files.edited_error(service)
     pairs = (word.partition("=") for word in settings(service, "Environment"))
     return Command(words[0], tuple(words[1:]), {name: value for name, _, value in pairs})
 
 
 def install(units: Mapping[Path, str], start: Path) -> bool:
-    """Write `units`, then enable and start one of them. False if all that was so already."""
+    """Write `units`, then enable and start one of them. Return False if nothing had to change."""
     enabled = _systemctl.succeeds("is-enabled", "--quiet", start.name)
     if owned_files.are_written(units) and enabled and is_active(start):
         return False

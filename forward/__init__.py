@@ -1,5 +1,12 @@
-"""Sends what Beacon found to other systems.
+"""Sends the store's rows and alerts to other systems.
 
-An alert that `enqueue` has taken stays on disk until its sink accepts it, so it arrives at least
-once. No sink can hold `deliver` up for more than five seconds.
+Rows go to the destinations in `[[forward]]`. Each destination has a checkpoint, which is the last
+revision that it acknowledged. So it catches up after any outage, and gets a changed row again under
+the same id. No destination is contacted while the store is open.
+
+- `runner.py` brings one destination up to date, and `checkpoints.py` remembers how far it got.
+- `protocol.py` says what a destination must do.
+- `destinations/` has the JSONL and OTLP destinations.
+- `fleet/` has the Parquet destination, and everything that reads a fleet's files.
+- `sinks/` sends alerts, through an outbox on disk and not through checkpoints.
 """

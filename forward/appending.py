@@ -1,4 +1,4 @@
-"""Adding lines to a file that a crash or a full disk may have left with half of one."""
+"""Appends lines to a file, even if a crash or a full disk left its last line unfinished."""
 
 import errno
 import os
@@ -10,7 +10,7 @@ from typing import BinaryIO
 
 @contextmanager
 def appending(path: Path) -> Generator[BinaryIO]:
-    """The file, at the start of a new line. What the block wrote is on disk when it ends."""
+    """Open the file at the start of a new line, and flush it to disk when the block ends."""
     if path.exists() and not path.is_file():
         raise OSError(errno.EINVAL, "it is not a regular file")
     with open(os.open(path, os.O_RDWR | os.O_APPEND | os.O_CREAT, 0o600), "ab") as file:

@@ -1,4 +1,4 @@
-"""How far each destination has got."""
+"""Remembers how much of the store each destination has received."""
 
 from datetime import datetime
 from pathlib import Path
@@ -11,6 +11,8 @@ from ..store.stamp import Stamp
 
 
 class Checkpoint(CacheFile, kw_only=True):
+    """The last revision that a destination acknowledged, and its latest error."""
+
     version: int = 1
     epoch: str = ""
     revision: int = 0
@@ -18,15 +20,19 @@ class Checkpoint(CacheFile, kw_only=True):
     last_error: str | None = None
     failing_since: datetime | None = None
     set_aside: list[tuple[int, int]] = []
-    """The spans of revisions that were refused for good. The store still has their rows."""
+    """The ranges of revisions that it refused permanently. The store still has their rows."""
 
 
 def checkpoint_path(forward: Forward) -> Path:
-    """By where it sends: a new address gets everything, and a reordered list nothing twice."""
+    """Return the checkpoint's path, which depends on the type, the address and the filter.
+
+    So a new address gets everything, and reordering the config's list sends nothing twice.
+    """
     name = fingerprint(f"{forward.kind} {forward.address} {forward.filter}")
     return checkpoints_folder() / f"{name}.json"
 
 
 def load_checkpoint(forward: Forward, stamp: Stamp) -> Checkpoint:
-    progress = load_state(checkpoint_path(forward), Checkpoint)
-    return progress if progress.epoch == stamp.epoch else Checkpoint(epoch=stamp.epoch)
+    """Read the checkpoint, or start a new one if the store has been replaced since."""
+    checkpoint = load_state(checkpoint_path(forward), Checkpoint)
+    return checkpoint if checkpoint.epoch == stamp.epoch else Checkpoint(epoch=stamp.epoch)

@@ -1,4 +1,7 @@
-"""What a destination does. Each `type` in `[[forward]]` is a module with an `open_destination`."""
+"""Defines what a destination must do, and the two ways in which it can fail.
+
+Each `type` in `[[forward]]` is a module with an `open_destination` function.
+"""
 
 from typing import Protocol
 
@@ -6,21 +9,26 @@ from ..store.change_feed import Changes
 
 
 class Unavailable(Exception):
-    """Down, slow or throttling: the same batch is sent again later. Holds no credential."""
+    """The destination is down, slow or throttling, so the same batch is sent again later.
+
+    The message never holds a credential.
+    """
 
 
 class Rejected(Exception):
-    """This batch will never be taken. Holds no credential."""
+    """The destination will never accept this batch. The message never holds a credential."""
 
 
 class Destination(Protocol):
+    """Another system that receives the store's changes in batches."""
+
     batch_size: int
-    """How many revisions it takes at once."""
+    """The number of revisions in one batch."""
 
     def send(self, changes: Changes) -> None:
-        """Returns only once all of it is acknowledged."""
+        """Send the batch, and return only when all of it has been acknowledged."""
 
     def probe(self) -> None:
-        """Show that sending would work, and send nothing of the store's."""
+        """Check that sending would work, without sending any of the store's rows."""
 
     def close(self) -> None: ...

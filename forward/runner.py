@@ -1,10 +1,11 @@
-"""Bringing one destination up to date."""
+"""Brings one destination up to date with the store."""
 
 import time
 from collections.abc import Callable
 from contextlib import closing, suppress
 from importlib import import_module
 
+from ..core import log
 from ..core.config.destinations import Forward
 from ..core.errors import BeaconError, reason
 from ..core.fs.locks import Busy, locked
@@ -34,50 +35,59 @@ def open_destination(forward: Forward) -> Destination:
 def run_destination(
     forward: Forward, to_sql: ToSql, deadline: float | None, *, queues: bool
 ) -> Checkpoint | None:
-    """None if another is at it, unless this `queues`. No batch is begun after `deadline`."""
+    """Send what the destination lacks, and return its checkpoint.
+
+    If another run has the destination's lock, return None, or with `queues` wait for the lock. No
+    batch is started after `deadline`.
+    """
     path = checkpoint_path(forward)
     try:
         with locked(path.with_suffix(".lock"), 600 if queues else 0):
-            progress = load_checkpoint(forward, Stamp.load())
+            checkpoint = load_checkpoint(forward, Stamp.load())
             try:
                 with delaying_exit():
                     condition = forward.filter and to_sql(forward.filter)
-                    _send_batches(forward, condition, progress, deadline)
+                    _send_batches(forward, condition, checkpoint, deadline)
             except (Unavailable, BeaconError, OSError) as error:
-                progress.last_error = reason(error)
-                progress.failing_since = progress.failing_since or now()
+                log.failure(f"the {forward.kind} destination failed", error)
+                checkpoint.last_error = reason(error)
+                checkpoint.failing_since = checkpoint.failing_since or now()
                 with suppress(BeaconError):
-                    save_state(path, progress)
-            return progress
+                    save_state(path, checkpoint)
+            return checkpoint
     except Busy:
+        log.debug("skipped the %s destination: another run has its lock", forward.kind)
         return None
     except BeaconError as error:
+        log.failure(f"cannot use the checkpoint {path}", error)
         return Checkpoint(last_error=reason(error))
 
 
 def _send_batches(
-    forward: Forward, condition: str | None, progress: Checkpoint, deadline: float | None
+    forward: Forward, condition: str | None, checkpoint: Checkpoint, deadline: float | None
 ) -> None:
     with closing(open_destination(forward)) as destination:
-        while progress.revision < Stamp.load().revision:
+        while checkpoint.revision < Stamp.load().revision:
             with reading() as database:
                 changes = changes_after(
-                    database, progress.revision, destination.batch_size, condition
+                    database, checkpoint.revision, destination.batch_size, condition
                 )
-            if changes.until <= progress.revision:
+            if changes.until <= checkpoint.revision:
                 return
             if forward.retention == "metadata":
                 strip_text(changes)
-            progress.last_error = progress.failing_since = None
+            checkpoint.last_error = checkpoint.failing_since = None
             try:
                 if not changes.is_empty():
-                    destination.send(changes)
-                    progress.last_sent_at = now()
+                    with log.timed(f"sending revisions up to {changes.until} as {forward.kind}"):
+                        destination.send(changes)
+                    checkpoint.last_sent_at = now()
             except Rejected as error:
-                progress.set_aside.append((changes.after + 1, changes.until))
-                progress.last_error = f"a batch was refused for good, and set aside: {error}"
-            progress.revision = changes.until
+                log.failure(f"the revisions up to {changes.until} were refused", error)
+                checkpoint.set_aside.append((changes.after + 1, changes.until))
+                checkpoint.last_error = f"a batch was refused for good, and set aside: {error}"
+            checkpoint.revision = changes.until
             with allowing_exit():
-                save_state(checkpoint_path(forward), progress)
+                save_state(checkpoint_path(forward), checkpoint)
             if deadline and time.monotonic() > deadline:
                 return

@@ -1,7 +1,7 @@
-"""Letting the process end while a destination's thread is still at work.
+"""Lets the process exit safely while a destination's thread is still working.
 
-Python ends such a thread where it stands, and inside DuckDB that aborts the whole process. So the
-exit waits until each thread is at a place where it only waits for a disk or the network.
+Python stops such a thread wherever it is, and inside DuckDB that aborts the whole process. So the
+exit waits until each thread is only waiting for a disk or the network.
 """
 
 import atexit
@@ -11,13 +11,14 @@ from contextlib import contextmanager
 from importlib import import_module
 
 _TIMEOUT_SECONDS = 60
-_at_work: dict[int, threading.Lock] = {}
+_lock_of_thread: dict[int, threading.Lock] = {}
 
 
 @contextmanager
 def delaying_exit() -> Generator[None]:
+    """Make the process's exit wait for this block."""
     try:
-        with _at_work.setdefault(threading.get_ident(), threading.Lock()):
+        with _lock_of_thread.setdefault(threading.get_ident(), threading.Lock()):
             yield
     finally:
         if not threading.main_thread().is_alive() and threading.current_thread().daemon:
@@ -27,8 +28,11 @@ def delaying_exit() -> Generator[None]:
 
 @contextmanager
 def allowing_exit() -> Generator[None]:
-    """Inside `delaying_exit`. If the exit has begun meanwhile, the thread goes no further."""
-    lock = _at_work.get(threading.get_ident())
+    """Let the process exit during this block, which lies inside `delaying_exit`.
+
+    If the exit has begun by the end of the block, the thread goes no further.
+    """
+    lock = _lock_of_thread.get(threading.get_ident())
     if not (lock and lock.locked()):
         yield
         return
@@ -39,14 +43,16 @@ def allowing_exit() -> Generator[None]:
         lock.acquire()
 
 
-def _hold_every_thread() -> None:
+def _pause_every_thread() -> None:
+    """Wait until each thread is at a safe place, and keep it there."""
     held: set[int] = set()
-    while threads := _at_work.copy().keys() - held:
+    while threads := _lock_of_thread.copy().keys() - held:
         for thread in threads:
-            _at_work[thread].acquire(timeout=_TIMEOUT_SECONDS)
+            _lock_of_thread[thread].acquire(timeout=_TIMEOUT_SECONDS)
         held |= threads
 
 
-# The last to be registered runs first, and DuckDB's own closes the connections that are in use.
+# The exit handler that is registered last runs first. Ours must run before DuckDB's, which closes
+# the connections that are in use.
 import_module("duckdb")
-atexit.register(_hold_every_thread)
+atexit.register(_pause_every_thread)

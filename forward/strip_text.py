@@ -1,4 +1,4 @@
-"""What may leave the machine in `metadata` retention."""
+"""Removes the text that must not leave the machine in `metadata` retention."""
 
 import posixpath
 import re
@@ -10,10 +10,11 @@ _PROGRAM = re.compile(r"\s*([\w./+-]+)(?:\s|$)")
 
 
 def strip_text(changes: Changes) -> None:
+    """Remove prompts, messages, outputs, titles and commands' arguments from the batch."""
     for each in changes.events:
         event = each.event
         event.prompt_text = event.message_text = event.output = event.diff = event.tool_input = None
-        # Only a plain first word: anything else may be an argument, or a variable's value.
+        # Only a plain first word is kept. Anything else may be an argument, or a variable's value.
         program = _PROGRAM.match(event.command or "")
         event.command = posixpath.basename(program[1]) if program else None
         event.attributes = without_text(event.attributes or {}) or None

@@ -1,4 +1,4 @@
-"""Looking at a repository without running anything that it configures."""
+"""Inspects a git repository without running any program that the repository configures."""
 
 import os
 import subprocess
@@ -18,18 +18,21 @@ class GitStatus(NamedTuple):
 
 
 def project_root(directory: Path) -> Path:
-    """The top of the git repository that holds `directory`, or else that folder itself."""
+    """Return the top of the git repository that holds `directory`, or else that folder itself."""
     folders = (directory, *directory.parents)
     return next((folder for folder in folders if os.path.exists(folder / ".git")), directory)
 
 
 def project_of(directory: str | None) -> str | None:
-    """The same for every spelling of every folder in one project."""
+    """Return the project's root, which is the same for every spelling of every folder in it."""
     return directory and str(project_root(Path(os.path.realpath(directory))))
 
 
 def status_of(directory: Path) -> GitStatus | None:
-    """None outside a repository, and where git is missing, slow or refuses."""
+    """Return the branch and the uncommitted paths.
+
+    Return None outside a repository, and if git is missing, is slow or refuses.
+    """
     listed = _git(directory, {}, "config", "--null", "--name-only", "--list")
     if listed is None:
         return None
@@ -51,7 +54,7 @@ def status_of(directory: Path) -> GitStatus | None:
 
 
 def exclude_from_git(root: Path, pattern: str) -> None:
-    """Through `.git/info/exclude`, which is not itself committed."""
+    """Add the pattern to `.git/info/exclude`, which is not itself committed."""
     dot_git = root / ".git"
     if dot_git.is_dir():
         exclude = dot_git / "info" / "exclude"
@@ -76,6 +79,7 @@ def exclude_from_git(root: Path, pattern: str) -> None:
 
 
 def _git(directory: Path, settings: dict[str, str], *arguments: str) -> str | None:
+    """Run git with these settings overridden, and return its output, or None if it fails."""
     environment = {name: value for name, value in os.environ.items() if not name.startswith("GIT_")}
     # No protocol is allowed, so a partial clone cannot start a program to fetch what it lacks.
     environment |= {"GIT_OPTIONAL_LOCKS": "0", "GIT_NO_LAZY_FETCH": "1", "GIT_ALLOW_PROTOCOL": ""}
@@ -85,7 +89,8 @@ def _git(directory: Path, settings: dict[str, str], *arguments: str) -> str | No
     options = [word for key, value in overrides.items() for word in ("-c", f"{key}={value}")]
     try:
         done = subprocess.run(
-            # Not `cwd`: with "." in PATH, that would run a `git` that lies in the repository.
+            # With "." in PATH, `cwd` would run a `git` that lies in the repository, so `-C` is
+            # used.
             ["git", "-C", directory, *options, *arguments],
             env=environment,
             stdin=subprocess.DEVNULL,

@@ -1,9 +1,10 @@
-"""Which session took each issued brief up: the links that this gives, and verifies."""
+"""Finds the session that used each issued brief, and adds or verifies the link to it."""
 
 from collections import defaultdict
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from ..core import log
 from ..core.model.event import HANDOFF, Event, SessionKey
 from ..core.model.times import CLOCK_SLACK, as_utc, to_store_time
 from ..ingest.links import link_from
@@ -16,32 +17,39 @@ from ..store.writer import Writer
 from .git import project_of
 
 
-class Sighting(NamedTuple):
+class _FoundUse(NamedTuple):
+    """A brief, and the event that shows that a session used it."""
+
     issued: Issued
     event: Event
-    """The link that was claimed, or the event that showed the brief's id."""
+    """The link that a marker claimed, or the event that showed the brief's id."""
     verified: bool
 
 
 def verify_briefs(writer: Writer) -> None:
-    """Links go in before the uptakes that explain them, so a crash between loses neither."""
+    """Record the new uses of issued briefs, and link each session to its brief's source.
+
+    Links are written before the uses that explain them, so a crash in between loses neither.
+    """
     if not (ids := recorded_ids()):
         return
     with writer.transaction() as database:
-        uptakes = list(_new_uptakes(database, ids))
+        uses = list(_new_uses(database, ids))
+    log.debug("found %d new uses of issued briefs", len(uses))
     batch = Batch()
-    sightings = [uptake for uptake in uptakes if uptake.event.action != HANDOFF]
-    for issued, event, _ in sightings:
+    mentions = [use for use in uses if use.event.action != HANDOFF]
+    for issued, event, _ in mentions:
         batch.add(link_from(event, _source(issued)))
         issued.seen_in, issued.seen_at = (event.harness, event.session_id), as_utc(event.timestamp)
         save_record(issued)
-    if sightings:
+    if mentions:
         writer.commit(batch.stage())
     with writer.transaction() as database:
-        add_brief_uses(database, list(map(_row, uptakes)))
+        add_brief_uses(database, list(map(_as_row, uses)))
 
 
-def _new_uptakes(database: Database, ids: set[str]) -> Iterator[Sighting]:
+def _new_uses(database: Database, ids: set[str]) -> Iterator[_FoundUse]:
+    """Yield the uses of these briefs that the store has not yet recorded."""
     seen: set[str] = set()
     verified: set[tuple[SessionKey, SessionKey]] = set()
     for use in brief_uses(database):
@@ -53,37 +61,38 @@ def _new_uptakes(database: Database, ids: set[str]) -> Iterator[Sighting]:
     records = load_records(ids)
     if not records:
         return
-    sightings: dict[str, list[Event]] = defaultdict(list)
+    mentions: dict[str, list[Event]] = defaultdict(list)
     claims: dict[SessionKey, list[Event]] = defaultdict(list)
-    for event in sorted(_clues(database, records), key=lambda event: event.timestamp):
+    for event in sorted(_candidate_events(database, records), key=lambda event: event.timestamp):
         if event.action == HANDOFF:
             claims[event.source_harness or "", event.source_session_id or ""].append(event)
         elif event.brief_id:
-            sightings[event.brief_id].append(event)
+            mentions[event.brief_id].append(event)
 
     def verifies(issued: Issued, event: Event) -> bool:
-        return _is_target(issued, event) and _ends(issued, event) not in verified
+        return _is_target(issued, event) and _link_key(issued, event) not in verified
 
     # A brief's id says which brief it was. A marker alone does not, so it takes the newest left.
-    unsettled: list[Issued] = []
+    unmatched: list[Issued] = []
     for issued in records:
-        first = next((e for e in sightings[issued.brief_id] if _can_take(issued, e)), None)
+        first = next((e for e in mentions[issued.brief_id] if _could_be_use(issued, e)), None)
         if first and issued.brief_id not in seen:
-            yield Sighting(issued, first, verifies(issued, first))
+            yield _FoundUse(issued, first, verifies(issued, first))
             if _is_target(issued, first):
-                verified.add(_ends(issued, first))
+                verified.add(_link_key(issued, first))
         if not first or not _is_target(issued, first):
-            unsettled.append(issued)
-    for issued in reversed(unsettled):
+            unmatched.append(issued)
+    for issued in reversed(unmatched):
         fitting = (
             e for e in claims[_source(issued)] if _is_after(issued, e) and verifies(issued, e)
         )
         if link := next(fitting, None):
-            verified.add(_ends(issued, link))
-            yield Sighting(issued, link, True)
+            verified.add(_link_key(issued, link))
+            yield _FoundUse(issued, link, True)
 
 
-def _clues(database: Database, records: list[Issued]) -> list[Event]:
+def _candidate_events(database: Database, records: list[Issued]) -> list[Event]:
+    """Return the links, and the events that name a brief, since the oldest brief was issued."""
     return events_where(
         database,
         """timestamp >= $since AND withdrawn IS NULL
@@ -92,19 +101,20 @@ def _clues(database: Database, records: list[Issued]) -> list[Event]:
     )
 
 
-def _can_take(issued: Issued, sighting: Event) -> bool:
-    is_source = (sighting.harness, sighting.session_id) == _source(issued)
-    is_in_project = issued.project is not None and project_of(sighting.directory) == issued.project
+def _could_be_use(issued: Issued, mention: Event) -> bool:
+    """Return whether the event is from another session, in the brief's project, and later."""
+    is_source = (mention.harness, mention.session_id) == _source(issued)
+    is_in_project = issued.project is not None and project_of(mention.directory) == issued.project
     return (
-        bool(sighting.session_id)
-        and not is_source
-        and is_in_project
-        and _is_after(issued, sighting)
+        bool(mention.session_id) and not is_source and is_in_project and _is_after(issued, mention)
     )
 
 
 def _is_target(issued: Issued, event: Event) -> bool:
-    """Priming is asked for by the session itself, which shows the id whichever runtime it is."""
+    """Return whether the event is from the runtime that the brief was meant for.
+
+    A session that asks to be primed and shows the id is the target, whichever runtime it is.
+    """
     is_self_served = issued.lane == "prime" and event.brief_id == issued.brief_id
     return is_self_served or event.harness == issued.target_harness
 
@@ -117,10 +127,10 @@ def _source(issued: Issued) -> SessionKey:
     return issued.source_harness, issued.source_session_id
 
 
-def _ends(issued: Issued, event: Event) -> tuple[SessionKey, SessionKey]:
+def _link_key(issued: Issued, event: Event) -> tuple[SessionKey, SessionKey]:
     return _source(issued), (event.harness, event.session_id)
 
 
-def _row(uptake: Sighting) -> BriefUse:
-    issued, event, verified = uptake
+def _as_row(use: _FoundUse) -> BriefUse:
+    issued, event, verified = use
     return BriefUse(issued.brief_id, *_source(issued), *event.session, verified)

@@ -1,4 +1,4 @@
-"""The server's end of a pseudo-terminal, and of the keeper that runs the program in it."""
+"""Opens a pseudo-terminal, and talks with the supervisor that runs the program in it."""
 
 import asyncio
 import json
@@ -21,24 +21,27 @@ from .program import Program, Size
 _MAX_UNREAD_INPUT = 64 * 1024
 _FREE_BURST = 256 * 1024
 _FLOOD_BYTES_PER_SECOND = 12 << 20
-_REST_SECONDS = 0.02
+_PAUSE_SECONDS = 0.02
 
 
-class Pace:
-    """One allowance for all terminals that print without pause, to leave time for pages."""
+class OutputThrottle:
+    """A rate limit that all flooding terminals share, so the server has time for pages."""
 
     def __init__(self) -> None:
         self._spent_until = 0.0
 
-    def rest_after(self, size: int) -> float:
+    def delay_after(self, size: int) -> float:
+        """Count `size` bytes as read, and return the seconds to wait before reading more."""
         moment = time.monotonic()
         self._spent_until = max(self._spent_until, moment) + size / _FLOOD_BYTES_PER_SECOND
         return self._spent_until - moment
 
 
 class Process:
-    def __init__(self, on_output: Callable[[bytes], None], pace: Pace) -> None:
-        self._on_output, self._pace = on_output, pace
+    """The server's end of one pseudo-terminal."""
+
+    def __init__(self, on_output: Callable[[bytes], None], throttle: OutputThrottle) -> None:
+        self._on_output, self._throttle = on_output, throttle
         self._loop = asyncio.get_running_loop()
         self._input = bytearray()
         self._takes_input = asyncio.Event()
@@ -48,11 +51,11 @@ class Process:
     async def start(self, program: Program, size: Size) -> None:
         ours, theirs = socket.socketpair()
         theirs.set_inheritable(True)
-        keeper = [sys.executable, "-P", str(Path(__file__).with_name("supervisor.py"))]
+        supervisor = [sys.executable, "-P", str(Path(__file__).with_name("supervisor.py"))]
         try:
             with theirs:
                 self._pty = cast(Any, PtyProcess).spawn(
-                    [*keeper, str(theirs.fileno())],
+                    [*supervisor, str(theirs.fileno())],
                     cwd="/",
                     dimensions=(size.rows, size.cols),
                     pass_fds=[theirs.fileno()],
@@ -65,21 +68,22 @@ class Process:
         os.set_blocking(self._master, False)
         self._is_open = True
         self._listen()
-        self._notices, self._orders = await asyncio.open_connection(sock=ours)
-        # Not msgspec: an environment may hold bytes that are not UTF-8.
-        self._orders.write(f"{json.dumps(msgspec.structs.asdict(program))}\n".encode())
-        first = await anext(self.notices(), None) or {"reason": "its keeper ended"}
+        self._notices, self._commands = await asyncio.open_connection(sock=ours)
+        # msgspec would fail here, since an environment may hold bytes that are not UTF-8.
+        self._commands.write(f"{json.dumps(msgspec.structs.asdict(program))}\n".encode())
+        first = await anext(self.notices(), None) or {"reason": "its supervisor ended"}
         if first.get("type") != "started":
             await self.close()
             raise BeaconError(f"cannot start {program.argv[0]}: {first['reason']}.")
 
     async def notices(self) -> AsyncIterator[Json]:
+        """Yield the supervisor's messages until it ends."""
         with suppress(ConnectionError):
             while line := await self._notices.readline():
                 yield json.loads(line)
 
     async def write(self, data: bytes) -> None:
-        """Waits while the program has much input that it has not read."""
+        """Send input to the program, and wait while it has much that it has not read."""
         if self._is_open:
             self._input += data
             self._write_some()
@@ -91,21 +95,22 @@ class Process:
 
     def signal(self, number: int) -> None:
         with suppress(RuntimeError):  # It is being stopped already.
-            self._orders.write(bytes([number]))
+            self._commands.write(bytes([number]))
 
     def stop(self) -> None:
+        """Ask the supervisor to end the program, and everything that it started."""
         with suppress(OSError):
-            self._orders.write_eof()
+            self._commands.write_eof()
 
     async def close(self) -> None:
-        """Once the keeper has ended."""
+        """Read the last output and close the terminal. Call this once the supervisor has ended."""
         while self._read():
             pass
         self._is_open = False
         self._loop.remove_reader(self._master)
         self._loop.remove_writer(self._master)
         self._takes_input.set()
-        self._orders.close()
+        self._commands.close()
         await asyncio.to_thread(self._pty.close)
 
     def _listen(self) -> None:
@@ -114,12 +119,15 @@ class Process:
 
     def _on_readable(self) -> None:
         size, moment = self._read(), time.monotonic()
-        is_same_burst = moment - self._last_read < _REST_SECONDS
+        is_same_burst = moment - self._last_read < _PAUSE_SECONDS
         self._burst, self._last_read = self._burst * is_same_burst + size, moment
-        if self._burst > _FREE_BURST and (rest := self._pace.rest_after(size)) > _REST_SECONDS:
-            self._last_read += rest
+        if (
+            self._burst > _FREE_BURST
+            and (delay := self._throttle.delay_after(size)) > _PAUSE_SECONDS
+        ):
+            self._last_read += delay
             self._loop.remove_reader(self._master)
-            self._loop.call_later(rest, self._listen)
+            self._loop.call_later(delay, self._listen)
 
     def _read(self) -> int:
         try:

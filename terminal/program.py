@@ -1,4 +1,4 @@
-"""What a terminal runs, and what is known about it."""
+"""Describes the program that a terminal runs, and what is known about the terminal."""
 
 import os
 from datetime import datetime
@@ -18,18 +18,22 @@ class Size(msgspec.Struct, frozen=True):
 
 
 class Program(msgspec.Struct):
+    """A command to run. Its `repr` leaves out the arguments and the environment."""
+
     argv: list[str]
     directory: str
     environment: dict[str, str]
     umask: int = 0o022
     tty_modes: list[Any] | None = None
-    """As `termios.tcgetattr` gives them, with numbers for the control characters."""
+    """The modes from `termios.tcgetattr`, with numbers for the control characters."""
 
     def __repr__(self) -> str:
         return f"Program({self.argv[0]!r})"
 
 
 class TerminalInfo(msgspec.Struct, kw_only=True):
+    """What the dashboard shows about a terminal, and what links it to a session."""
+
     harness: str
     kind: Literal["native", "new_session", "plain", "install"]
     directory: str
@@ -40,5 +44,5 @@ class TerminalInfo(msgspec.Struct, kw_only=True):
     paste: str | None = None
     """The first prompt, for a program that takes none on its command line."""
     id: str = msgspec.field(default_factory=lambda: os.urandom(8).hex())
-    """Unlike a handle it gives no access, so the program is told it."""
+    """An id that the program is given. Unlike the terminal's handle, it grants no access."""
     started_at: datetime = msgspec.field(default_factory=now)

@@ -1,6 +1,7 @@
-"""The sessions that hooks saw start in one of Beacon's terminals.
+"""Records the sessions that hooks saw start in one of Beacon's terminals.
 
-The hook loads this module, so it uses the standard library alone.
+Each terminal has a file with a line of JSON for each start. The hook loads this module, so it uses
+only the standard library.
 """
 
 import json
@@ -15,6 +16,7 @@ _VERSION = 1
 
 
 def note_session_start(runtime: str, payload: bytes) -> None:
+    """Record the session if this is a `SessionStart` hook in one of Beacon's terminals."""
     hook, terminal_id = json.loads(payload), os.environ[VARIABLE]
     if hook.get("hook_event_name") == "SessionStart" and terminal_id.isalnum():
         make_private(os.path.dirname(path := _path(terminal_id)))
@@ -24,7 +26,7 @@ def note_session_start(runtime: str, payload: bytes) -> None:
 
 
 def started_session(terminal_id: str, runtime: str) -> str | None:
-    """The first that started there, or a later one that took its place, as after `/clear`."""
+    """Return the first session that started there, or one that replaced it, as after `/clear`."""
     found = None
     with suppress(OSError, ValueError), open(_path(terminal_id), "rb") as lines:
         for version, *start in map(json.loads, lines):

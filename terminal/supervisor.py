@@ -1,8 +1,9 @@
-"""The first process in a terminal. It runs the program, and outlives it to end what it started.
+"""Runs a terminal's program, and outlives it in order to end every process that it started.
 
-It is a script, and talks with the server over the socket that its argument names. In come a line
-of JSON, the program, and then a byte for each signal to pass on. Out go lines of JSON. When the
-socket closes, as it does when the server is killed, the terminal ends.
+This script is the first process in the terminal. It talks with the server over the socket that its
+argument names. It receives the program as a line of JSON, and then one byte for each signal to pass
+on. It sends lines of JSON. When the socket closes, as it does when the server is killed, the
+terminal ends.
 """
 
 import ctypes
@@ -25,7 +26,7 @@ _PR_SET_CHILD_SUBREAPER = 36
 _FOR_THE_WHOLE_JOB = (signal.SIGINT, signal.SIGQUIT, signal.SIGTSTP, signal.SIGCONT)
 
 
-class _Keeper:
+class _Supervisor:
     def __init__(self, server: socket.socket) -> None:
         self._server = server
         self._code: int | None = None
@@ -51,18 +52,21 @@ class _Keeper:
                 preexec_fn=_become_the_foreground_job,
             )
         except (OSError, ValueError) as error:
-            self._tell(type="failed", reason=getattr(error, "strerror", None) or str(error))
+            self._notify_server(
+                type="failed", reason=getattr(error, "strerror", None) or str(error)
+            )
             return
-        self._tell(type="started")
+        self._notify_server(type="started")
         try:
             self._relay()
         finally:
             self._end_everything()
         with suppress(termios.error):
             termios.tcdrain(1)
-        self._tell(type="exit", code=self._code)
+        self._notify_server(type="exit", code=self._code)
 
     def _relay(self) -> None:
+        """Pass the server's signals on, until the program exits or the terminal must end."""
         while self._code is None:
             ready = select.select([self._server.fileno(), self._wakeups], [], [])[0]
             if self._wakeups in ready and set(os.read(self._wakeups, 4096)) != {signal.SIGCHLD}:
@@ -77,18 +81,19 @@ class _Keeper:
             self._reap()
 
     def _reap(self) -> None:
+        """Collect the children that have ended, and note if the program stopped or exited."""
         with suppress(ChildProcessError):
             while (found := os.waitpid(-1, os.WNOHANG | os.WUNTRACED))[0]:
                 if found[0] == self._child.pid and os.WIFSTOPPED(found[1]):
-                    self._tell(type="stopped")
+                    self._notify_server(type="stopped")
                 elif found[0] == self._child.pid:
                     self._code = self._child.returncode = os.waitstatus_to_exitcode(found[1])
 
     def _end_everything(self) -> None:
-        """First as a closed terminal would, so that an agent can save its session."""
+        """End every process, first as a closing terminal would, so an agent can save its work."""
         asked: set[psutil.Process] = set()
         deadline = time.monotonic() + _GRACE_SECONDS
-        # Out of time there too, since a process of another user's cannot be killed.
+        # Killing has a time limit too, since another user's process cannot be killed.
         while (left := _still_running(asked)) and time.monotonic() < deadline + _GRACE_SECONDS:
             for process in left:
                 with suppress(psutil.Error):
@@ -102,13 +107,13 @@ class _Keeper:
             self._reap()
         self._reap()
 
-    def _tell(self, **notice: object) -> None:
+    def _notify_server(self, **notice: object) -> None:
         with suppress(OSError):
             self._server.sendall(f"{json.dumps(notice)}\n".encode())
 
 
 def _become_the_foreground_job() -> None:
-    """A job of its own, as under a shell, or Ctrl-Z could not stop it."""
+    """Give the program a job of its own, as a shell does, so that Ctrl-Z can stop it."""
     os.setpgid(0, 0)
     signal.signal(signal.SIGTTOU, signal.SIG_IGN)
     os.tcsetpgrp(0, os.getpid())
@@ -117,6 +122,7 @@ def _become_the_foreground_job() -> None:
 
 
 def _still_running(known: set[psutil.Process]) -> set[psutil.Process]:
+    """Return the live processes among `known`, our descendants and this terminal's session."""
     found = {*known, *psutil.Process().children(recursive=True)}
     for pid in set(psutil.pids()) - {0, os.getpid()}:
         with suppress(OSError, psutil.Error):
@@ -137,7 +143,7 @@ def main() -> None:
     # The server sends no signal before it hears "started", so this cannot read too far.
     with server.makefile("rb") as lines, suppress(ConnectionError):
         if line := lines.readline():
-            _Keeper(server).run(json.loads(line))
+            _Supervisor(server).run(json.loads(line))
 
 
 if __name__ == "__main__":

@@ -1,4 +1,4 @@
-"""One terminal: its program, its replay, its viewers, and which of them may type."""
+"""Connects one terminal's program with its viewers, and decides which of them may type."""
 
 import asyncio
 import secrets
@@ -8,21 +8,24 @@ from collections.abc import Generator
 from contextlib import contextmanager
 from datetime import timedelta
 
-from .process import Pace, Process
+from ..core import log
+from .process import OutputThrottle, Process
 from .program import Program, Size, TerminalInfo
 from .replay import Replay
 from .viewer import Viewer
 
 
 class Terminal:
-    def __init__(self, about: TerminalInfo, size: Size, pace: Pace) -> None:
+    """One program, its replay and its viewers. The `controller` is the viewer that may type."""
+
+    def __init__(self, about: TerminalInfo, size: Size, throttle: OutputThrottle) -> None:
         self.about, self.handle = about, secrets.token_hex(32)
         self.replay = Replay()
         self.viewers: list[Viewer] = []
         self.controller: Viewer | None = None
         self.exit_code: int | None = None
         self.ended = asyncio.Event()
-        self._size, self._process = size, Process(self._show, pace)
+        self._size, self._process = size, Process(self._show, throttle)
         self._was_seen = False
         self._is_stopped = False
         self._last_activity = time.monotonic()
@@ -31,7 +34,7 @@ class Terminal:
         await self._process.start(program, self._size)
 
     async def run(self, idle_timeout: timedelta | None) -> None:
-        """Until the program and all that it started have ended."""
+        """Follow the program until it, and everything that it started, has ended."""
         idling = asyncio.create_task(self._stop_when_idle(idle_timeout)) if idle_timeout else None
         code = None
         async for notice in self._process.notices():
@@ -39,19 +42,21 @@ class Terminal:
                 code = notice["code"]
             elif self.controller and self.controller.is_shell:
                 self._is_stopped = True
-                self.controller.tell("stopped")
+                self.controller.notify("stopped")
             else:
                 self.signal(signal.SIGCONT)  # A browser has no shell to go back to.
         if idling:
             idling.cancel()
         await self._process.close()
         self.exit_code = -signal.SIGKILL if code is None else code
+        log.debug("terminal %s ended with code %d", self.about.id, self.exit_code)
         self.ended.set()
         for viewer in self.viewers:
-            viewer.tell("exit", code=self.exit_code)
+            viewer.notify("exit", code=self.exit_code)
 
     @contextmanager
     def watched_by(self, viewer: Viewer, *, takes_control: bool = False) -> Generator[None]:
+        """Attach the viewer for the length of the block."""
         viewer.answers_replay, self._was_seen = not self._was_seen, True
         self.viewers.append(viewer)
         if takes_control or not self.controller:
@@ -59,13 +64,13 @@ class Terminal:
         else:
             self._announce()
         if self.ended.is_set():
-            viewer.tell("exit", code=self.exit_code)
+            viewer.notify("exit", code=self.exit_code)
         try:
             yield
         finally:
             self.viewers.remove(viewer)
             if self.controller is viewer:
-                # The newest is most often the same person, whose page has just loaded again.
+                # The newest viewer is most often the same person, whose page has just loaded again.
                 self.give_control(self.viewers[-1] if self.viewers else None)
 
     def give_control(self, viewer: Viewer | None) -> None:
@@ -76,6 +81,7 @@ class Terminal:
             self.resize(viewer, viewer.size)
 
     def resize(self, viewer: Viewer, size: Size) -> None:
+        """Note the viewer's size, and resize the terminal if that viewer has control."""
         viewer.size = size
         if viewer is self.controller:
             self._size = size
@@ -102,9 +108,10 @@ class Terminal:
             viewer.show(output)
 
     def _announce(self) -> None:
+        """Send each viewer the terminal's size, and whether it has control."""
         size = {"rows": self._size.rows, "cols": self._size.cols}
         for viewer in self.viewers:
-            viewer.tell("control", yours=viewer is self.controller, **size)
+            viewer.notify("control", yours=viewer is self.controller, **size)
 
     async def _stop_when_idle(self, timeout: timedelta) -> None:
         while (left := self._last_activity + timeout.total_seconds() - time.monotonic()) > 0:

@@ -1,4 +1,4 @@
-"""What one viewer has yet to be sent."""
+"""Buffers the output and the notices that one viewer has not yet been sent."""
 
 import asyncio
 from collections.abc import AsyncIterator, Coroutine
@@ -11,12 +11,16 @@ _MAX_BEHIND = 4 << 20
 
 
 class Viewer:
-    """One that falls too far behind loses what it missed, and starts again from the replay."""
+    """A browser or a shell that watches a terminal.
+
+    A viewer that falls too far behind loses what it missed, and starts again from the replay.
+    """
 
     def __init__(self, size: Size, *, is_shell: bool = False) -> None:
         self.size, self.is_shell = size, is_shell
         self.answers_replay = False
-        """Nobody has seen the replay yet, so the program still waits for answers to its queries."""
+        """True if nobody has seen the replay, so the program still awaits answers to its queries.
+        """
         self._output = bytearray()
         self._notices: dict[str, Json] = {}
         self._needs_replay = True
@@ -30,13 +34,13 @@ class Viewer:
             self._output += output
         self._has_news.set()
 
-    def tell(self, kind: str, **details: object) -> None:
-        """In place of any of this kind that has not been sent."""
+    def notify(self, kind: str, **details: object) -> None:
+        """Queue a notice, in place of any unsent one of the same kind."""
         self._notices[kind] = {"type": kind, **details}
         self._has_news.set()
 
     async def messages(self, replay: Replay) -> AsyncIterator[bytes | Json]:
-        """Output and notices, up to the exit. A new size goes before what was drawn in it."""
+        """Yield output and notices until the exit. A new size precedes what was drawn in it."""
         while True:
             if control := self._notices.pop("control", None):
                 yield control

@@ -1,4 +1,7 @@
-"""xterm.js, which draws terminals in the browser. npm fetches it, and pinned hashes admit it."""
+"""Installs xterm.js, which draws terminals in the browser.
+
+npm fetches it, and only files that have the pinned hashes are kept or served.
+"""
 
 import hashlib
 import shutil
@@ -6,6 +9,7 @@ import subprocess
 import tempfile
 from pathlib import Path
 
+from ..core import log
 from ..core.errors import BeaconError, reason
 from ..core.fs.files import private_folder, replace_file
 from ..core.fs.layout import xterm_folder
@@ -29,8 +33,8 @@ def folder() -> Path:
 
 
 def verified(name: str) -> bytes | None:
-    """Checked at every read, so a file that changed after the setup is never served."""
-    return _if_pinned(folder() / name) if name in HASH_OF else None
+    """Return the file if it has its pinned hash, so a file that has changed is never served."""
+    return _read_if_hash_matches(folder() / name) if name in HASH_OF else None
 
 
 def is_ready() -> bool:
@@ -38,19 +42,20 @@ def is_ready() -> bool:
 
 
 def set_up() -> bool:
-    """Whether there was anything to do."""
+    """Install xterm.js, and return False if it was already installed."""
     with locked(private_folder(folder()) / "setup.lock", _NPM_SECONDS):
         if is_ready():
             return False
         with tempfile.TemporaryDirectory(dir=folder()) as scratch:
-            _fetch(scratch)
-            files = {source: _fetched(Path(scratch), source) for source in _SHA256}
+            with log.timed("fetching xterm.js with npm"):
+                _download(scratch)
+            files = {source: _read_download(Path(scratch), source) for source in _SHA256}
         for source, content in files.items():
             replace_file(folder() / Path(source).name, content)
     return True
 
 
-def _if_pinned(path: Path) -> bytes | None:
+def _read_if_hash_matches(path: Path) -> bytes | None:
     try:
         content = path.read_bytes()
     except OSError:
@@ -58,8 +63,8 @@ def _if_pinned(path: Path) -> bytes | None:
     return content if hashlib.sha256(content).hexdigest() == HASH_OF[path.name] else None
 
 
-def _fetched(scratch: Path, source: str) -> bytes:
-    if content := _if_pinned(scratch / "node_modules/@xterm" / source):
+def _read_download(scratch: Path, source: str) -> bytes:
+    if content := _read_if_hash_matches(scratch / "node_modules/@xterm" / source):
         return content
     raise BeaconError(
         f"@xterm/{source} from npm does not have the pinned hash, so nothing was installed. "
@@ -67,7 +72,7 @@ def _fetched(scratch: Path, source: str) -> bytes:
     )
 
 
-def _fetch(scratch: str) -> None:
+def _download(scratch: str) -> None:
     if not (npm := shutil.which("npm")):
         raise BeaconError(
             "npm is not on PATH, and it fetches xterm.js. "

@@ -1,4 +1,4 @@
-"""The agents that have a `settings.py`, each with the installers for what that file lists."""
+"""Lists the agents that have a `settings.py`, each with the installers for what that file names."""
 
 import os
 import shutil
@@ -21,22 +21,26 @@ from .values import ValuesInstaller
 
 
 class Agent(NamedTuple):
+    """An agent that Beacon can be installed in."""
+
     runtime: Runtime
     folder: str
-    """Where its settings are, relative to the home folder."""
+    """The folder of its settings, relative to the home folder."""
     moved_by: tuple[str, str]
     """The variable that moves that folder, and the path below its value."""
     project_folder: str
     pieces: tuple[Piece, ...]
 
     def place(self, level: str = "user") -> Place:
+        """Return where its settings are at this level, which is `user` or `project`."""
         variable, below = self.moved_by
         moved = os.environ.get(variable)
-        own = expanded(moved).absolute() / below if moved else Path.home() / self.folder
-        folder = Path.cwd() / self.project_folder if level == "project" else own
-        return Place(self.runtime, folder, own)
+        user_folder = expanded(moved).absolute() / below if moved else Path.home() / self.folder
+        folder = Path.cwd() / self.project_folder if level == "project" else user_folder
+        return Place(self.runtime, folder, user_folder)
 
     def is_present(self) -> bool:
+        """Return whether the agent has a settings folder here, or is on PATH."""
         return self.place().folder.is_dir() or shutil.which(self.runtime.name) is not None
 
 
@@ -62,7 +66,7 @@ AGENTS = tuple(
 
 
 def chosen(spelling: str) -> list[Agent]:
-    """The agents that `--harness` names: `auto`, `all`, or a list with commas."""
+    """Return the agents that `--harness` names: `auto`, `all`, or a list with commas."""
     if (word := spelling.strip().lower()) in ("auto", "all"):
         return [agent for agent in AGENTS if word == "all" or agent.is_present()]
     known = {agent.runtime.harness: agent for agent in AGENTS}

@@ -1,19 +1,20 @@
-"""What is installed, whether it still works, and mending what does not."""
-
-from contextlib import suppress
+"""Reports what is installed and whether it still works, and repairs what does not."""
 
 import msgspec
 
+from ...core import log
 from ...core.errors import BeaconError
 from ...runtimes.base.settings import Kind
 from .agents import AGENTS
 from .ledger import read_ledger
 from .piece import EXTRAS, CheckResult, InstallState, Piece, Place
 from .plan import DEFAULT_PORTS, FileChanges
-from .service import fault_of, installed_services, serve_command
+from .service import installed_services, problem_with, serve_command
 
 
 class Part(msgspec.Struct):
+    """The state of one piece in one agent, or of the service."""
+
     harness: str | None
     kind: Kind
     path: str
@@ -22,7 +23,7 @@ class Part(msgspec.Struct):
 
 
 def inspect(level: str = "user") -> list[Part]:
-    """Each piece of each agent, and the service. A project has hooks and plugins only."""
+    """Check each piece of each agent, and the service. A project has only hooks and plugins."""
     plan = FileChanges()
     parts: list[Part] = []
     for agent in AGENTS:
@@ -37,29 +38,33 @@ def inspect(level: str = "user") -> list[Part]:
 
 
 def installed_ports() -> tuple[int, int] | None:
-    """The gRPC and HTTP ports that `endpoint install` chose."""
+    """Return the gRPC and HTTP ports that `endpoint install` chose."""
     return read_ledger().ports
 
 
 def repair() -> list[str]:
-    """Reinstall what is Beacon's and broken; returns a line for each.
+    """Reinstall each of Beacon's pieces that is broken, and return a line about each.
 
-    What cannot be mended, such as settings that do not parse, stays broken in `inspect`.
+    What cannot be repaired, such as settings that do not parse, stays broken in `inspect`.
     """
     done: list[str] = []
     for agent in AGENTS:
         for piece in agent.pieces:
             plan, place = FileChanges(), agent.place()
-            with suppress(BeaconError):
+            try:
                 if piece.check(plan, place)[0] == "broken":
                     piece.add(plan, place)
-                    plan.carry_out()
+                    plan.apply()
                     what = f"{agent.runtime.title} {piece.kind} in {place.folder / piece.file}"
                     done.append(" ".join([f"Reinstalled {what}.", *plan.steps]))
-    for service in filter(fault_of, installed_services()):
-        with suppress(BeaconError):
+            except BeaconError as error:
+                log.failure(f"cannot repair {place.folder / piece.file}", error)
+    for service in filter(problem_with, installed_services()):
+        try:
             service.start(service.text(serve_command(installed_ports() or DEFAULT_PORTS)))
             done.append(f"Reinstalled and started the {service.name} service.")
+        except BeaconError as error:
+            log.failure(f"cannot repair {service.path()}", error)
     return done
 
 
@@ -71,8 +76,8 @@ def _check(piece: Piece, plan: FileChanges, place: Place) -> CheckResult:
 
 
 def _service_parts() -> list[Part]:
-    faults = {str(service.path()): fault_of(service) for service in installed_services()}
+    problems = {str(service.path()): problem_with(service) for service in installed_services()}
     return [
-        Part(None, "service", path, "broken" if fault else "installed", fault)
-        for path, fault in faults.items()
+        Part(None, "service", path, "broken" if problem else "installed", problem)
+        for path, problem in problems.items()
     ] or [Part(None, "service", "", "absent")]

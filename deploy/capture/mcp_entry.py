@@ -1,4 +1,4 @@
-"""`beacon mcp` in an agent's list of MCP servers."""
+"""Installs `beacon mcp` in an agent's list of MCP servers."""
 
 import os
 from pathlib import Path
@@ -6,7 +6,7 @@ from typing import Any, cast
 
 from ...runtimes.base.settings import Kind, McpEntry
 from ..command import beacon_command, is_executable
-from .formats import unusable
+from .formats import cannot_edit
 from .piece import CheckResult, Place
 from .plan import FileChanges
 from .tables import Table, as_table, table_at
@@ -15,6 +15,8 @@ _NAME = "beacon"
 
 
 class McpInstaller(McpEntry):
+    """Adds, removes and checks the MCP server named `beacon`."""
+
     @property
     def kind(self) -> Kind:
         return "mcp"
@@ -28,7 +30,7 @@ class McpInstaller(McpEntry):
         path = place.folder / self.file
         data = plan.settings(path)
         if (servers := as_table(data.setdefault(self.table, {}))) is None:
-            raise unusable(path, f'"{self.table}" does not hold keys and values')
+            raise cannot_edit(path, f'"{self.table}" does not hold keys and values')
         if _NAME in servers and not self._our_program(plan, path):
             plan.notes.append(
                 f'{place.runtime.title}: your MCP server "{_NAME}" in {path} is left alone. '
@@ -62,7 +64,7 @@ class McpInstaller(McpEntry):
         return "installed", None
 
     def _our_program(self, plan: FileChanges, path: Path) -> str | None:
-        """None unless Beacon wrote the entry, and it still runs `beacon mcp`."""
+        """Return the entry's program, if Beacon wrote it and it still runs `beacon mcp`."""
         if plan.claimed(path, self.kind) is None:
             return None
         words = _words(table_at(plan.settings(path), (self.table, _NAME)) or {})
@@ -70,6 +72,7 @@ class McpInstaller(McpEntry):
 
 
 def _words(entry: Table) -> list[str]:
+    """Return the entry's command and arguments as one list, whichever form the agent uses."""
     words: list[Any] = []
     for value in (entry.get("command"), entry.get("args")):
         words += cast(list[Any], value) if isinstance(value, list) and value else [value]

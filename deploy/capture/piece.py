@@ -1,4 +1,4 @@
-"""The shape shared by everything that Beacon can put into an agent."""
+"""Defines a piece, which is any one thing that Beacon can install in an agent."""
 
 from pathlib import Path
 from typing import Literal, NamedTuple, Protocol
@@ -8,25 +8,29 @@ from ...runtimes.base.spec import Runtime
 from .plan import FileChanges
 
 EXTRAS: tuple[Kind, ...] = ("mcp", "auto_handoff")
-"""Installed only when asked for, so nothing is missing without them."""
+"""The pieces that are installed only on request, so their absence is not reported."""
 InstallState = Literal["installed", "absent", "broken"]
 CheckResult = tuple[InstallState, str | None]
 
 
 class Place(NamedTuple):
+    """The folder of one agent's settings, for the user or for a project."""
+
     runtime: Runtime
     folder: Path
     user_folder: Path
-    """The same as `folder`, but for a project's settings."""
+    """The folder of the user's settings. It differs from `folder` only for a project."""
 
 
 class Piece(Protocol):
+    """An installer. It records its edits in a plan, and writes nothing itself."""
+
     @property
     def kind(self) -> Kind: ...
 
     @property
     def file(self) -> str:
-        """Relative to the agent's folder, or absolute."""
+        """The path that it edits, which is relative to the agent's folder unless absolute."""
         ...
 
     def add(self, plan: FileChanges, place: Place) -> None: ...

@@ -1,4 +1,4 @@
-"""Changes to other programs' files, gathered in memory and then made together."""
+"""Gathers changes to other programs' files in memory, and then writes them together."""
 
 import os
 import stat
@@ -9,6 +9,7 @@ from pathlib import Path
 
 import msgspec
 
+from ...core import log
 from ...core.errors import BeaconError, reason
 from ...core.fs.files import cannot_write, replace_file
 from ...core.fs.layout import backups_folder, ledger_path
@@ -21,6 +22,8 @@ _MAX_FILE_SIZE = 64 << 20
 
 
 class FileChanges:
+    """A plan of edits to files, with the ledger that will record them."""
+
     def __init__(self) -> None:
         self.ledger = read_ledger()
         self.notes: list[str] = []
@@ -32,11 +35,13 @@ class FileChanges:
         self._wanted: dict[Path, bytes | None] = {}
 
     def read(self, path: Path) -> bytes | None:
+        """Return the file's content as the plan would leave it, or None if it would not exist."""
         if path not in self._found:
             self._found[path] = _read(path)
         return self._wanted.get(path, self._found[path])
 
     def write(self, path: Path, content: bytes | None) -> None:
+        """Plan the file's new content. None removes the file."""
         self.read(path)
         self._wanted[path] = content
 
@@ -44,18 +49,23 @@ class FileChanges:
         return formats.parse(path, self.read(path))
 
     def claimed(self, path: Path, piece: str) -> Table | None:
+        """Return the values that `piece` set in the file, or None if the ledger has no record."""
         entry = self.ledger.files.get(str(path))
         return entry.claims.get(piece) if entry else None
 
     def put(self, path: Path, piece: str, data: Table, values: Table | None = None) -> None:
-        """Save settings that now hold `piece`, which set `values`."""
+        """Plan to save settings that now hold `piece`, and record that it set `values`."""
         entry = self.ledger.files.setdefault(str(path), LedgerEntry(self.read(path)))
         entry.claims[piece] = values or {}
         if data != self.settings(path):
             self.write(path, formats.render(path, self.read(path), data))
 
     def take(self, path: Path, piece: str, data: Table, emptied: Sequence[Sequence[str]]) -> None:
-        """Save settings that no longer hold `piece`. It may have left `emptied` with nothing."""
+        """Plan to save settings that no longer hold `piece`.
+
+        `emptied` lists the tables that this may have left empty. If only the layout then differs
+        from the original file, the original's bytes are restored.
+        """
         recorded = self.ledger.files.get(str(path))
         entry = recorded or LedgerEntry(None)
         entry.claims.pop(piece, None)
@@ -71,7 +81,7 @@ class FileChanges:
         self.write(path, entry.original if undone else content)
 
     def changes(self) -> dict[Path, str]:
-        """For each file that would change: `create`, `change` or `remove`."""
+        """Return `create`, `change` or `remove` for each file that would change."""
         return {
             path: "remove" if new is None else "create" if self._found[path] is None else "change"
             for path, new in self._wanted.items()
@@ -79,42 +89,46 @@ class FileChanges:
         }
 
     def will_make_folder(self, folder: Path) -> None:
+        """Record the folder and its parents, if missing, so that uninstalling removes them."""
         missing = (str(each) for each in (folder, *folder.parents) if not each.exists())
         self.ledger.made_folders = sorted({*self.ledger.made_folders, *missing})
 
-    def carry_out(self) -> None:
-        with self.carried_out():
+    def apply(self) -> None:
+        with self.applied():
             pass
 
     @contextmanager
-    def carried_out(self) -> Generator[None]:
+    def applied(self) -> Generator[None]:
         """Back up, then write every file. If that or the block fails, put everything back."""
         changes = self.changes()
         for path in changes:
             if _read(path) != self._found[path]:
                 raise BeaconError(f"{path} was changed just now by another program. Try again.")
             if path.exists() and not os.access(path, os.W_OK):
-                raise formats.unusable(path, "it is read-only")
+                raise formats.cannot_edit(path, "it is read-only")
             self.will_make_folder(path.parent)
         self._back_up([path for path in changes if self._found[path] is not None])
         with ExitStack() as undo:
             undo.callback(self._remove_empty_folders)
-            undo.callback(_store, ledger_path(), _read(ledger_path()))
-            # Before the files, so that a crash among them leaves nothing unaccounted for.
+            undo.callback(_write_or_remove, ledger_path(), _read(ledger_path()))
+            # The ledger is saved first, so that a crash leaves no change unrecorded.
             if self.ledger.files.keys() - read_ledger().files.keys():
                 self._save_ledger()
-            for path in changes:
-                _store(path, self._wanted[path])
-                undo.callback(_store, path, self._found[path])
+            for path, action in changes.items():
+                log.debug("%s %s", action, path)
+                _write_or_remove(path, self._wanted[path])
+                undo.callback(_write_or_remove, path, self._found[path])
             yield
-            # Not after an install: the folder for the service's log starts out empty.
+            # An install keeps empty folders, since the one for the service's log starts out empty.
             if self.ledger.ports is None or "remove" in changes.values():
                 self._remove_empty_folders()
             self._save_ledger()
             undo.pop_all()
 
     def _save_ledger(self) -> None:
-        _store(ledger_path(), None if self.ledger == Ledger() else msgspec.json.encode(self.ledger))
+        _write_or_remove(
+            ledger_path(), None if self.ledger == Ledger() else msgspec.json.encode(self.ledger)
+        )
 
     def _back_up(self, paths: list[Path]) -> None:
         folder = backups_folder() / f"{datetime.now(UTC):%Y%m%dT%H%M%S.%fZ}"
@@ -130,7 +144,7 @@ class FileChanges:
 
 
 def _prune(data: Table, keys: Sequence[str], original: Table) -> None:
-    """Drop the empty containers along `keys`, but for those that the user had."""
+    """Drop the empty containers along `keys`, except those that the user had."""
     for depth in reversed(range(len(keys))):
         parent, key = table_at(data, keys[:depth]) or {}, keys[depth]
         had = table_at(original, keys[:depth]) or {}
@@ -145,14 +159,17 @@ def _read(path: Path) -> bytes | None:
     except FileNotFoundError:
         return None
     except OSError as error:
-        raise formats.unusable(path, reason(error)) from error
+        raise formats.cannot_edit(path, reason(error)) from error
+    log.debug("read %s: %d bytes", path, len(content))
     if len(content) > _MAX_FILE_SIZE:
-        raise formats.unusable(path, f"it is larger than the limit of {_MAX_FILE_SIZE >> 20} MiB")
+        raise formats.cannot_edit(
+            path, f"it is larger than the limit of {_MAX_FILE_SIZE >> 20} MiB"
+        )
     return content
 
 
-def _store(path: Path, content: bytes | None) -> None:
-    # Through a symbolic link, so that a file kept with the user's dotfiles stays there.
+def _write_or_remove(path: Path, content: bytes | None) -> None:
+    # A symbolic link is followed, so that a file kept with the user's dotfiles stays there.
     target = path.resolve()
     try:
         if content is None:

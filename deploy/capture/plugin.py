@@ -1,4 +1,4 @@
-"""A plugin file of Beacon's own, in the folder from which an agent loads them."""
+"""Installs a plugin that is one file, in the folder from which an agent loads its plugins."""
 
 import json
 import re
@@ -13,6 +13,8 @@ _PROGRAM = re.compile(r'\[("(?:[^"\\]|\\["\\]|\\u[0-9a-f]{4})*/beacon-hook"), ')
 
 
 class PluginInstaller(Plugin):
+    """Adds, removes and checks the plugin's file."""
+
     @property
     def kind(self) -> Kind:
         return "plugin"
@@ -20,12 +22,12 @@ class PluginInstaller(Plugin):
     def add(self, plan: FileChanges, place: Place) -> None:
         path = place.folder / self.file
         if (found := plan.read(path)) is not None and not owned_files.is_marked(found):
-            raise owned_files.in_the_way(path)
+            raise owned_files.not_ours_error(path)
         command = hook_command(place.runtime.name)
-        blanks = {"HOOK": [command.program, *command.arguments], "ENV": command.environment}
+        placeholders = {"HOOK": [command.program, *command.arguments], "ENV": command.environment}
         text = re.sub(
             r'"@BEACON_(HOOK|ENV)@"',
-            lambda blank: json.dumps(blanks[blank[1]]),
+            lambda placeholder: json.dumps(placeholders[placeholder[1]]),
             self.template.read_text(encoding="utf-8"),
         )
         plan.write(path, f"// {owned_files.MARK}\n{text}".encode())

@@ -1,4 +1,4 @@
-"""A plugin of several files, in a folder of its own among those that an agent loads."""
+"""Installs a plugin that has several files, in a folder of its own among the agent's plugins."""
 
 import json
 import re
@@ -15,6 +15,8 @@ _PROGRAM = re.compile(rb'program: string = (".*")\n')
 
 
 class PluginFolderInstaller(PluginFolder):
+    """Adds, removes and checks the plugin's folder."""
+
     @property
     def kind(self) -> Kind:
         return "auto_handoff"
@@ -22,13 +24,14 @@ class PluginFolderInstaller(PluginFolder):
     def add(self, plan: FileChanges, place: Place) -> None:
         folder = place.folder / self.file
         if folder.is_dir() and any(folder.iterdir()) and not self._is_ours(plan, place):
-            raise owned_files.in_the_way(folder)
+            raise owned_files.not_ours_error(folder)
         self.remove(plan, place)
         for name, content in self._files().items():
             plan.write(folder / name, content)
 
     def remove(self, plan: FileChanges, place: Place) -> None:
-        # Those in the folder, since another version of Beacon may have had other modules.
+        # The installed files are listed, not the template's, since another version of Beacon may
+        # have had other modules.
         folder = place.folder / self.file
         for name in _names_in(folder) if self._is_ours(plan, place) else ():
             plan.write(folder / name, None)
@@ -42,7 +45,7 @@ class PluginFolderInstaller(PluginFolder):
             return "broken", "the `beacon` program that it names no longer exists"
         for name in set(self._names()) - {_COMMAND_FILE}:
             if plan.read(folder / name) != (self.template / name).read_bytes():
-                return "broken", f"{name} is not that of this version of Beacon"
+                return "broken", f"{name} is not from this version of Beacon"
         return "installed", None
 
     def _is_ours(self, plan: FileChanges, place: Place) -> bool:
@@ -52,6 +55,7 @@ class PluginFolderInstaller(PluginFolder):
         return _names_in(self.template)
 
     def _files(self) -> dict[str, bytes]:
+        """Return each file's content, with one more that says how to run `beacon`."""
         files = {name: (self.template / name).read_bytes() for name in self._names()}
         command = beacon_command()
         files[_COMMAND_FILE] = (

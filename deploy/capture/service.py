@@ -1,4 +1,4 @@
-"""`beacon endpoint serve` as a systemd user service or a launchd agent."""
+"""Runs `beacon endpoint serve` as a systemd user service or a launchd agent."""
 
 import sys
 from pathlib import Path
@@ -10,6 +10,8 @@ from ..command import Command, beacon_command
 
 
 class Service(Protocol):
+    """Beacon's service under one service manager."""
+
     name: str
 
     def path(self) -> Path: ...
@@ -82,7 +84,7 @@ _SERVICES: dict[str, Service] = {"systemd": _Systemd(), "launchd": _Launchd()}
 
 
 def service_named(name: str) -> Service | None:
-    """None for `none`, and for `auto` on a machine that has no service manager."""
+    """Return the service, or None for `none`, and for `auto` where there is no service manager."""
     if name != "auto":
         return _SERVICES.get(name)
     if sys.platform == "darwin":
@@ -99,7 +101,8 @@ def serve_command(ports: tuple[int, int]) -> Command:
     return beacon_command("endpoint", "serve", *flags)
 
 
-def fault_of(service: Service) -> str | None:
+def problem_with(service: Service) -> str | None:
+    """Return what is wrong with an installed service, or None if it is running."""
     try:
         command = service.command()
         if not command.program_exists():

@@ -11,6 +11,7 @@ def as_table(value: object) -> Table | None:
 
 
 def table_at(data: Table, keys: Sequence[str]) -> Table | None:
+    """Return the table that `keys` lead to, or None if there is none."""
     found: Table | None = data
     for key in keys:
         found = as_table(found.get(key)) if found else None

@@ -1,4 +1,4 @@
-"""Changing a TOML text key by key, with its comments and layout kept."""
+"""Changes a TOML text key by key, and keeps its comments and layout."""
 
 import re
 import tomllib
@@ -15,6 +15,7 @@ _HEADER = re.compile(r"(?:^\r?\n)?^[ \t]*(\[[^\[\n].*)\n?", re.MULTILINE)
 
 
 def edited(text: str, before: Table, after: Table) -> str:
+    """Return `text`, whose data is `before`, changed so that its data is `after`."""
     document = tomlkit.parse(text)
     headers = {tuple(_keys_of(header)) for header in _HEADER.findall(text)}
     implied = {keys[:-1] for keys in headers} - headers
@@ -31,7 +32,10 @@ def edited(text: str, before: Table, after: Table) -> str:
 def _update(
     document: Any, keys: tuple[str, ...], before: Table, after: Table, implied: set[tuple[str, ...]]
 ) -> None:
-    """An `implied` table has no header of its own, and an inline key would give it one."""
+    """Apply the differences between `before` and `after` to the table at `keys`.
+
+    An `implied` table has no header of its own, and an inline key would give it one.
+    """
 
     def table() -> Any:
         # tomlkit's view of a table that is written in several places goes stale at each edit.
@@ -65,6 +69,7 @@ def _inline(value: object) -> object:
 
 
 def _keys_of(header: str) -> list[str]:
+    """Return the keys in a table's header, or none if it does not parse."""
     keys: list[str] = []
     try:
         nested = tomllib.loads(header.strip())

@@ -1,5 +1,6 @@
-"""Running `beacon sync` at intervals, under cron, systemd or launchd.
+"""Runs `beacon sync` at intervals, under cron, systemd or launchd.
 
-There is one job for all runtimes and one for each, and they can stand side by side. The scheduler's
-own files are the only record of a job, so `status` reports what will really run.
+There can be one job for all runtimes and one for each, side by side. The scheduler's own files are
+the only record of a job, so `status` reports what will really run. `manage.py` is the entry point,
+and `cron.py`, `timer.py` (systemd) and `agent.py` (launchd) are the schedulers.
 """

@@ -1,4 +1,4 @@
-"""A job as a launchd agent."""
+"""Schedules a sync as a launchd agent."""
 
 from datetime import timedelta
 from pathlib import Path
@@ -11,7 +11,7 @@ class LaunchdAgent:
     name = "launchd"
 
     def render(self, job: ScheduledSync) -> str:
-        # No heading: the XML declaration has to come first for the output to be a property list.
+        # There is no heading, since a property list must begin with its XML declaration.
         seconds = int(job.every.total_seconds())
         return launchd.agent_text(
             _path(job.scope), job.command, StartInterval=seconds, RunAtLoad=True

@@ -1,4 +1,4 @@
-"""A job as one line of the user's crontab, known by the comment that ends it."""
+"""Schedules a sync as one line of the user's crontab, marked by the comment that ends it."""
 
 import re
 import shlex
@@ -25,10 +25,10 @@ _TIMES = {
     timedelta(days=7): "0 0 * * 0",
 }
 _INTERVALS = {times: every for every, times in _TIMES.items()}
-# Without `#`, so that a line which the user commented out is left alone.
+# This does not match `#`, so that a line which the user commented out is left alone.
 _ANY_TIMES = r"@\w+\s|(?:[^\s#]+\s+){5}"
 
-# The wording of Vixie cron and its descendants, then BusyBox's.
+# The first wording is that of Vixie cron and its descendants, and the second is BusyBox's.
 _NO_CRONTAB_YET = rb"no crontab for |can't open '[^'/]*': No such file"
 
 
@@ -49,22 +49,22 @@ class Cron:
         return f"{_TIMES[job.every]} {' '.join(words)} # {job_name(job.scope)} v1\n"
 
     def install(self, job: ScheduledSync) -> bool:
-        return _replace(job.scope, self.render(job).encode())
+        return _replace_line(job.scope, self.render(job).encode())
 
     def uninstall(self, scope: Scope) -> None:
-        _replace(scope, b"")
+        _replace_line(scope, b"")
 
     def find(self, scope: Scope) -> Installed | None:
-        for line in _lines() if crontab.exists() else []:
-            if entry := _entry(line, scope):
+        for line in _read_crontab() if crontab.exists() else []:
+            if entry := _match_job(line, scope):
                 every = _INTERVALS.get(" ".join(entry["times"].split()))
-                command = _parsed(entry["command"], scope)
+                command = _parse_command(entry["command"], scope)
                 return Installed(self.name, scope, command, every, "crontab", active=True)
         return None
 
 
 def _quoted(word: str) -> str:
-    """For cron and then the shell.
+    """Quote a word for cron, and for the shell that cron passes it to.
 
     cron ends a command at `%`, and crons disagree on `\\%` and `\\\\`. All read this form alike:
     `\\%` stands outside quotes, and a quote closes after each backslash.
@@ -73,12 +73,13 @@ def _quoted(word: str) -> str:
     return "".join(r"\%" if piece == "%" else shlex.quote(piece) for piece in pieces)
 
 
-def _entry(line: bytes, scope: Scope) -> re.Match[str] | None:
+def _match_job(line: bytes, scope: Scope) -> re.Match[str] | None:
+    """Match the line if it is the job of this scope."""
     pattern = rf"\s*(?P<times>{_ANY_TIMES})(?P<command>.*) # {job_name(scope)} v\d+\s*"
     return re.fullmatch(pattern, line.decode(errors="replace"))
 
 
-def _parsed(text: str, scope: Scope) -> Command:
+def _parse_command(text: str, scope: Scope) -> Command:
     try:
         words = shlex.split(text)
     except ValueError:
@@ -94,7 +95,7 @@ def _parsed(text: str, scope: Scope) -> Command:
     )
 
 
-def _lines() -> list[bytes]:
+def _read_crontab() -> list[bytes]:
     done = crontab.attempt("-l")
     if done.returncode == 0:
         return re.findall(rb"[^\n]*\n|[^\n]+", done.stdout)
@@ -103,14 +104,17 @@ def _lines() -> list[bytes]:
     raise crontab.failure(done)
 
 
-def _replace(scope: Scope, new: bytes) -> bool:
-    """Put `new` where the scope's line is, since variables set above it apply to it."""
-    before = _lines()
-    at = next((at for at, line in enumerate(before) if _entry(line, scope)), len(before))
+def _replace_line(scope: Scope, new: bytes) -> bool:
+    """Put `new` in place of the scope's line, and return whether the crontab changed.
+
+    The line keeps its position, since the variables that are set above it apply to it.
+    """
+    before = _read_crontab()
+    at = next((at for at, line in enumerate(before) if _match_job(line, scope)), len(before))
     above = b"".join(before[:at])
     if new and above and not above.endswith(b"\n"):
         above += b"\n"
-    after = above + new + b"".join(line for line in before[at:] if not _entry(line, scope))
+    after = above + new + b"".join(line for line in before[at:] if not _match_job(line, scope))
     if after == b"".join(before):
         return False
     crontab.run("-", stdin=after)

@@ -1,4 +1,4 @@
-"""A scheduled sync, and what Beacon needs of a scheduler."""
+"""Defines a scheduled sync, and what Beacon needs from a scheduler."""
 
 from dataclasses import dataclass
 from datetime import timedelta
@@ -16,6 +16,8 @@ SCOPES: tuple[Scope, ...] = (None, *RUNTIMES)
 
 @dataclass(frozen=True)
 class ScheduledSync:
+    """A job to install."""
+
     scope: Scope
     command: Command
     every: timedelta
@@ -29,20 +31,22 @@ class Installed:
     scope: Scope
     command: Command
     every: timedelta | None
-    """None when its times were edited into something that Beacon does not write."""
+    """The interval, or None if it was edited into something that Beacon does not write."""
     location: str
     active: bool
 
 
 class Scheduler(Protocol):
+    """A program that runs jobs at intervals: cron, systemd or launchd."""
+
     name: str
 
     def render(self, job: ScheduledSync) -> str:
-        """What `install` would write."""
+        """Return the text that `install` would write."""
         ...
 
     def install(self, job: ScheduledSync) -> bool:
-        """Add the job, or replace the one of its scope. False if nothing had to change."""
+        """Add the job, or replace the one of its scope. Return False if nothing changed."""
         ...
 
     def find(self, scope: Scope) -> Installed | None: ...
@@ -59,7 +63,7 @@ def sync_arguments(scope: Scope) -> tuple[str, ...]:
 
 
 def format_interval(every: timedelta) -> str:
-    """In the largest unit that is exact, as `--every` takes it."""
+    """Format the interval as `--every` takes it, in the largest unit that is exact."""
     seconds = int(every.total_seconds())
     units = (("d", 86_400), ("h", 3600), ("m", 60), ("s", 1))
     return next(f"{seconds // size}{unit}" for unit, size in units if seconds % size == 0)

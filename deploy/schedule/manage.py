@@ -1,4 +1,4 @@
-"""Choosing a scheduler, and installing, finding and removing jobs in it."""
+"""Chooses a scheduler, and installs, finds and removes jobs in it."""
 
 import sys
 from dataclasses import dataclass
@@ -19,11 +19,13 @@ from .timer import SystemdTimer
 _SCHEDULERS: dict[str, Scheduler] = {
     scheduler.name: scheduler for scheduler in (Cron(), SystemdTimer(), LaunchdAgent())
 }
-_SHORTEST, _LONGEST = timedelta(seconds=10), timedelta(days=7)
+_MIN_INTERVAL, _MAX_INTERVAL = timedelta(seconds=10), timedelta(days=7)
 
 
 @dataclass(frozen=True)
 class Installation:
+    """The result of installing a job."""
+
     scheduler: str
     changed: bool
     also_under: list[str]
@@ -32,37 +34,42 @@ class Installation:
 
 @dataclass(frozen=True)
 class Survey:
+    """The jobs that were found or removed."""
+
     jobs: list[Installed]
     problems: list[str]
-    """Why the list may be short. One scheduler's fault does not hide another's jobs."""
+    """Why jobs may be missing from the list. One scheduler's error does not hide another's jobs."""
 
     def last_synced(self, job: Installed) -> dict[Runtime, datetime | None]:
-        """From the job's own Beacon folder, which need not be this shell's."""
+        """Return when each runtime was last synced, according to the job's own Beacon folder.
+
+        That folder need not be this shell's.
+        """
         with folders_of(job.command.environment):
             return {each: last_synced(each) for each in ([job.scope] if job.scope else RUNTIMES)}
 
 
 def preview(runtime: Runtime | None, every: timedelta, scheduler: str = "auto") -> str:
-    """What `install` would write. Changes nothing."""
+    """Return what `install` would write, and change nothing."""
     job = _job(runtime, every)
-    return _chosen(scheduler, _holders(runtime)).render(job)
+    return _choose_scheduler(scheduler, _schedulers_with_job(runtime)).render(job)
 
 
 def install(runtime: Runtime | None, every: timedelta, scheduler: str = "auto") -> Installation:
     """Schedule the sync of one runtime, or of all, in place of its earlier schedule."""
-    job, holders = _job(runtime, every), _holders(runtime)
-    chosen = _chosen(scheduler, holders)
+    job, in_use = _job(runtime, every), _schedulers_with_job(runtime)
+    chosen = _choose_scheduler(scheduler, in_use)
     changed = chosen.install(job)
-    return Installation(chosen.name, changed, [name for name in holders if name != chosen.name])
+    return Installation(chosen.name, changed, [name for name in in_use if name != chosen.name])
 
 
 def status(runtime: Runtime | None = None, scheduler: str = "auto") -> Survey:
-    """The jobs that are installed: one runtime's own, or all of them."""
+    """Find the installed jobs: those of one runtime, or all of them."""
     return _survey((runtime,) if runtime else SCOPES, scheduler)
 
 
 def uninstall(runtime: Runtime | None = None, scheduler: str = "auto") -> Survey:
-    """Remove the jobs that `status` finds, and return those that went."""
+    """Remove the jobs that `status` finds, and return those that were removed."""
     found = status(runtime, scheduler)
     removed = Survey([], found.problems)
     for job in found.jobs:
@@ -75,7 +82,7 @@ def uninstall(runtime: Runtime | None = None, scheduler: str = "auto") -> Survey
 
 
 def _job(scope: Scope, every: timedelta) -> ScheduledSync:
-    if every.microseconds or not _SHORTEST <= every <= _LONGEST:
+    if every.microseconds or not _MIN_INTERVAL <= every <= _MAX_INTERVAL:
         raise BeaconError(
             f"cannot schedule a sync every {every.total_seconds():.10g} seconds. Give whole "
             "seconds from 10s to 7d, or follow changes as they come with `beacon sync --watch`."
@@ -85,7 +92,7 @@ def _job(scope: Scope, every: timedelta) -> ScheduledSync:
 
 def _survey(scopes: tuple[Scope, ...], scheduler: str) -> Survey:
     found = Survey([], [])
-    for each in _SCHEDULERS.values() if scheduler == "auto" else [_named(scheduler)]:
+    for each in _SCHEDULERS.values() if scheduler == "auto" else [_scheduler_named(scheduler)]:
         for scope in scopes:
             try:
                 if job := each.find(scope):
@@ -96,22 +103,25 @@ def _survey(scopes: tuple[Scope, ...], scheduler: str) -> Survey:
     return found
 
 
-def _holders(scope: Scope) -> list[str]:
+def _schedulers_with_job(scope: Scope) -> list[str]:
     return [job.scheduler for job in _survey((scope,), "auto").jobs]
 
 
-def _chosen(scheduler: str, holders: list[str]) -> Scheduler:
+def _choose_scheduler(scheduler: str, in_use: list[str]) -> Scheduler:
+    """Return the named scheduler. For `auto`, prefer one that has the job already."""
     if scheduler != "auto":
-        return _named(scheduler)
-    if holders:
-        return _named(holders[0])
+        return _scheduler_named(scheduler)
+    if in_use:
+        return _scheduler_named(in_use[0])
     if sys.platform == "darwin":
-        return _named("launchd")
+        return _scheduler_named("launchd")
     # cron comes first because a user's timers stop when the user logs out.
-    return _named("systemd" if not crontab.exists() and systemd.is_available() else "cron")
+    return _scheduler_named(
+        "systemd" if not crontab.exists() and systemd.is_available() else "cron"
+    )
 
 
-def _named(scheduler: str) -> Scheduler:
+def _scheduler_named(scheduler: str) -> Scheduler:
     if scheduler not in _SCHEDULERS:
         known = ", ".join(_SCHEDULERS)
         raise BeaconError(f'"{scheduler}" is not a scheduler. Choose one of: auto, {known}.')

@@ -1,4 +1,4 @@
-"""A job as a systemd user timer, with the service that it starts."""
+"""Schedules a sync as a systemd user timer, with the service that it starts."""
 
 import re
 from datetime import timedelta
@@ -40,13 +40,15 @@ def _paths(scope: Scope) -> tuple[Path, Path]:
 
 def _units(job: ScheduledSync) -> dict[Path, str]:
     service, timer = _paths(job.scope)
-    about = [f"Description=Beacon sync of {job.scope.title if job.scope else 'every runtime'}"]
+    description = [
+        f"Description=Beacon sync of {job.scope.title if job.scope else 'every runtime'}"
+    ]
     return {
         service: systemd.unit_text(
-            Unit=about, Service=["Type=oneshot", *systemd.command_lines(job.command)]
+            Unit=description, Service=["Type=oneshot", *systemd.command_lines(job.command)]
         ),
         timer: systemd.unit_text(
-            Unit=about,
+            Unit=description,
             Timer=[
                 # The interval counts from the last run, so something has to start the first.
                 "OnActiveSec=1s",

@@ -1,5 +1,8 @@
-"""Keeping other systems in step with the store.
+"""The destinations that take a stream of events. Each implements `forward/protocol.py`.
 
-Each destination remembers the last revision that it acknowledged, so it catches up after any outage
-and gets a changed record again under the same id. None is reached while the store is open.
+- `jsonl.py` appends to a rotated log file.
+- `otlp.py` sends to an OTLP receiver. `otlp_logs.py` and `otlp_traces.py` build what it sends, and
+  `otlp_export.py` makes the requests.
+
+The Parquet destination is `forward/fleet/upload.py`.
 """

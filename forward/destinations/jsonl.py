@@ -1,4 +1,4 @@
-"""agent-beacon's log: a line for each event, rotated, for the shippers that read it."""
+"""The `jsonl` destination, which writes agent-beacon's log for the shippers that read it."""
 
 from itertools import pairwise, takewhile
 from pathlib import Path
@@ -15,6 +15,8 @@ from ..appending import appending
 
 
 class JsonlLog:
+    """A log file with one line for each event, which is rotated when it is full."""
+
     batch_size = 4000
 
     def __init__(self, forward: JsonlForward) -> None:
@@ -31,10 +33,10 @@ class JsonlLog:
         pass
 
     def _line(self, changed: Changed) -> bytes:
-        wire: Json = to_agent_beacon(changed.event) | {"sequence": changed.revision}
-        wire.setdefault("content", {})["retention"] = self._forward.retention
-        wire["content"]["included"] = self._forward.retention == "full"
-        return f"{to_json(wire)}\n".encode()
+        record: Json = to_agent_beacon(changed.event) | {"sequence": changed.revision}
+        record.setdefault("content", {})["retention"] = self._forward.retention
+        record["content"]["included"] = self._forward.retention == "full"
+        return f"{to_json(record)}\n".encode()
 
     def _append(self, lines: list[bytes]) -> None:
         private_folder(self._path.parent)
@@ -47,7 +49,7 @@ class JsonlLog:
                 raise cannot_write(self._path, error) from error
 
     def _write_what_fits(self, lines: list[bytes]) -> list[bytes]:
-        """Returns the rest."""
+        """Append lines until the file is full, and return those that are left."""
         with appending(self._path) as file:
             size, written = file.tell(), 0
             for line in lines:
@@ -62,7 +64,7 @@ class JsonlLog:
             self._path,
             *(Path(f"{self._path}.{n + 1}") for n in range(self._forward.rotations)),
         ]
-        # Only up to the first gap: a rotation that was killed has moved the rest already.
+        # Stop at the first gap, since a rotation that was killed has already moved the rest.
         moves = list(takewhile(lambda move: move[0].exists(), pairwise(names)))
         for newer, older in reversed(moves):
             newer.replace(older)

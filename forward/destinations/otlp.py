@@ -1,4 +1,4 @@
-"""The `otlp` destination: log records, and with `traces` a trace for each turn."""
+"""The `otlp` destination, which sends log records and, with `traces`, a trace for each turn."""
 
 from collections.abc import Iterator, Sequence
 from typing import Any
@@ -12,10 +12,12 @@ from .otlp_logs import log_records
 from .otlp_traces import spans
 
 _MAX_CHARACTERS = 500_000
-"""In one request. At four bytes each, that is still under gRPC's usual limit of 4 MiB."""
+"""The limit for one request. At four bytes each, it is still under gRPC's usual 4 MiB."""
 
 
 class OtlpDestination:
+    """An OTLP receiver, reached over HTTP or gRPC."""
+
     batch_size = 1000
 
     def __init__(self, forward: OtlpForward) -> None:
@@ -25,10 +27,12 @@ class OtlpDestination:
 
     def send(self, changes: Changes) -> None:
         records = [(each, each.log_record.attributes) for each in log_records(changes)]
-        refusals = [r for part in _requests(records) for r in _deliver(self._logs, part)]
+        refusals = [r for part in _split_into_requests(records) for r in _deliver(self._logs, part)]
         if self._traces:
             found = [(s, s.attributes) for s in spans(changes, is_filtered=self._is_filtered)]
-            refusals += [r for part in _requests(found) for r in _deliver(self._traces, part)]
+            refusals += [
+                r for part in _split_into_requests(found) for r in _deliver(self._traces, part)
+            ]
         if refusals:
             raise refusals[0]
 
@@ -45,7 +49,8 @@ def open_destination(forward: OtlpForward) -> OtlpDestination:
     return OtlpDestination(forward)
 
 
-def _requests(items: Sequence[tuple[object, Any]]) -> Iterator[list[object]]:
+def _split_into_requests(items: Sequence[tuple[object, Any]]) -> Iterator[list[object]]:
+    """Split the items, each given with its attributes, into lists that fit one request."""
     part: list[object] = []
     size = 0
     for item, attributes in items:
@@ -60,7 +65,10 @@ def _requests(items: Sequence[tuple[object, Any]]) -> Iterator[list[object]]:
 
 
 def _deliver(exporter: Exporter, items: list[object]) -> list[Rejected]:
-    """Refusals are returned, so that one request's does not cost the rest of the batch."""
+    """Export the items, in halves if they are too large, and return any refusals.
+
+    Refusals are not raised, so that one refused request does not lose the rest of the batch.
+    """
     try:
         with allowing_exit():
             exporter.export(items)

@@ -1,7 +1,7 @@
-"""One attempt with one of the SDK's exporters, and what came of it.
+"""Makes one attempt to send with one of the OpenTelemetry SDK's exporters.
 
-Left alone, an exporter retries, logs, and tells only that it failed. So each gets a client that
-raises on a failure. No message quotes the receiver or a library, as either may echo a header.
+By itself, an exporter retries, logs, and reports only that it failed. So each gets a client that
+raises on a failure. No message quotes the receiver or a library, since either may echo a header.
 """
 
 import logging
@@ -27,7 +27,7 @@ from ..protocol import Rejected, Unavailable
 
 Signal = Literal["logs", "traces"]
 
-_SECONDS = 5.0
+_TIMEOUT_SECONDS = 5.0
 _EXPORTERS = {
     "logs": ("log_exporter", "OTLPLogExporter"),
     "traces": ("trace_exporter", "OTLPSpanExporter"),
@@ -40,21 +40,26 @@ logging.getLogger("opentelemetry").propagate = False
 
 
 class TooLarge(Rejected):
-    pass
+    """The request was refused for its size, so smaller ones may be accepted."""
 
 
 class Exporter:
+    """The SDK's exporter for one signal, set up from the config and the `OTEL_*` variables."""
+
     def __init__(self, forward: OtlpForward, signal: Signal) -> None:
-        self._faults: list[Exception] = []
-        protocol = forward.protocol or _variable(signal, "PROTOCOL") or "http"
+        self._errors: list[Exception] = []
+        protocol = forward.protocol or _otel_variable(signal, "PROTOCOL") or "http"
         if protocol not in ("grpc", "http", "http/protobuf"):
             raise BeaconError("OTEL_EXPORTER_OTLP_PROTOCOL must be grpc or http/protobuf.")
-        if not (endpoint := forward.endpoint) and not _variable(signal, "ENDPOINT"):
+        if not (endpoint := forward.endpoint) and not _otel_variable(signal, "ENDPOINT"):
             raise BeaconError("it has no address. Set endpoint, or OTEL_EXPORTER_OTLP_ENDPOINT.")
-        options: dict[str, Any] = {"headers": _headers(forward, signal), "timeout": _SECONDS}
+        options: dict[str, Any] = {
+            "headers": _headers(forward, signal),
+            "timeout": _TIMEOUT_SECONDS,
+        }
         module, name = _EXPORTERS[signal]
         if protocol != "grpc":
-            protocol, options["session"] = "http", _HttpClient(self._faults)
+            protocol, options["session"] = "http", _HttpClient(self._errors)
             base = endpoint and endpoint.rstrip("/").removesuffix("/v1/logs")
             endpoint = base and f"{base}/v1/{signal}"
         make = getattr(
@@ -72,46 +77,51 @@ class Exporter:
             self._exporter._client = _GrpcClient(self._exporter._client)
 
     def export(self, items: Sequence[object]) -> None:
+        """Send the items in one request. Raise `Unavailable` or `Rejected` if that fails."""
+
         def attempt() -> None:
             try:
                 if self._exporter.export(items).name != "SUCCESS":
                     raise Unavailable("the exporter failed")
-            except (Unavailable, Rejected) as fault:
-                self._faults.append(fault)
+            except (Unavailable, Rejected) as failure:
+                self._errors.append(failure)
             except Exception as error:
-                self._faults.append(Unavailable(f"the exporter failed ({type(error).__name__})"))
+                self._errors.append(Unavailable(f"the exporter failed ({type(error).__name__})"))
 
-        self._faults.clear()
-        # A socket's timeout starts again with each byte, so it cannot end a dripping answer.
+        self._errors.clear()
+        # A socket's timeout starts again with each byte, so it cannot end an answer that trickles
+        # in.
         thread = threading.Thread(target=attempt, daemon=True)
         thread.start()
-        thread.join(_SECONDS + 1)
+        thread.join(_TIMEOUT_SECONDS + 1)
         if thread.is_alive():
-            raise Unavailable(f"no answer in {_SECONDS:g} seconds")
-        if self._faults:
-            raise self._faults[0]
+            raise Unavailable(f"no answer in {_TIMEOUT_SECONDS:g} seconds")
+        if self._errors:
+            raise self._errors[0]
 
     def close(self) -> None:
         self._exporter.shutdown()
 
 
 class _HttpClient(requests.Session):
-    def __init__(self, faults: list[Exception]) -> None:
+    """An HTTP session that records each failure and raises it, so the SDK does not retry."""
+
+    def __init__(self, errors: list[Exception]) -> None:
         super().__init__()
-        self._faults = faults
+        self._errors = errors
 
     def request(self, *arguments: Any, **options: Any) -> requests.Response:
         try:
-            # Given outright, or REQUESTS_CA_BUNDLE would win over the OTLP certificate.
+            # Without `verify`, REQUESTS_CA_BUNDLE would override the OTLP certificate.
             response = super().request(*arguments, **options, verify=self.verify)
             _check_http(response)
-        except (Unavailable, Rejected) as fault:
-            self._faults.append(fault)
+        except (Unavailable, Rejected) as failure:
+            self._errors.append(failure)
         except (OSError, ValueError) as error:
-            self._faults.append(Unavailable(f"it cannot be reached ({type(error).__name__})"))
+            self._errors.append(Unavailable(f"it cannot be reached ({type(error).__name__})"))
         else:
             return response
-        raise self._faults[-1]
+        raise self._errors[-1]
 
 
 def _check_http(response: requests.Response) -> None:
@@ -124,18 +134,21 @@ def _check_http(response: requests.Response) -> None:
     if not 200 <= status < 300:
         raise Unavailable(answer + (_CHECK_TOKEN if status in (401, 403) else ""))
     if "html" in response.headers.get("Content-Type", ""):
-        raise Unavailable("it answered with a web page, so it is no OTLP receiver")
+        raise Unavailable("it answered with a web page, so it is not an OTLP receiver")
     with suppress(DecodeError):
         _check_partial(response.content)
 
 
 def _check_partial(answer: bytes) -> None:
+    """Raise `Rejected` if the answer says that some of the records were refused."""
     # The answers for logs and for spans have the same fields under other names.
     if refused := ExportLogsServiceResponse.FromString(answer).partial_success.rejected_log_records:
         raise Rejected(f"it refused {refused} of the records")
 
 
 class _GrpcClient:
+    """A wrapper for the SDK's gRPC stub that raises `Unavailable` or `Rejected`."""
+
     def __init__(self, stub: Any) -> None:
         self._stub = stub
 
@@ -154,13 +167,15 @@ class _GrpcClient:
             raise Unavailable(answer + (_CHECK_TOKEN if is_denied else "")) from None
 
 
-def _variable(signal: Signal, name: str) -> str:
+def _otel_variable(signal: Signal, name: str) -> str:
+    """Return the signal's own `OTEL_EXPORTER_OTLP_*` variable, or else the general one."""
     specific = os.environ.get(f"OTEL_EXPORTER_OTLP_{signal.upper()}_{name}")
     return specific or os.environ.get(f"OTEL_EXPORTER_OTLP_{name}", "")
 
 
 def _headers(forward: OtlpForward, signal: Signal) -> dict[str, str]:
-    headers = dict(parse_env_headers(_variable(signal, "HEADERS"), liberal=True))
+    """Return the headers from the environment, overridden by those in `headers_file`."""
+    headers = dict(parse_env_headers(_otel_variable(signal, "HEADERS"), liberal=True))
     if not all(_is_header(*header) for header in headers.items()):
         raise BeaconError("OTEL_EXPORTER_OTLP_HEADERS must be name=value pairs of ASCII text.")
     if forward.headers_file:

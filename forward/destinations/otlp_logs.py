@@ -1,4 +1,4 @@
-"""Events, sessions and alerts as log records."""
+"""Turns events, sessions and alerts into OTLP log records."""
 
 import os
 from datetime import datetime, timedelta
@@ -43,22 +43,27 @@ def log_records(changes: Changes) -> list[ReadableLogRecord]:
 
     records: list[ReadableLogRecord] = []
     for each in changes.events:
-        standing = named({"revision": each.revision, "is_fact": each.is_fact})
+        revision_fields = as_attributes({"revision": each.revision, "is_fact": each.is_fact})
         event = each.event
-        records.append(record("event", event.action, event.timestamp, described(event) | standing))
+        records.append(
+            record(
+                "event", event.action, event.timestamp, event_attributes(event) | revision_fields
+            )
+        )
     for row in changes.sessions:
-        known = named({field: row[field] for field in SESSION_FIELDS})
+        known = as_attributes({field: row[field] for field in SESSION_FIELDS})
         records.append(record("session", "beacon.session", row["updated_at"], known))
     for row in changes.alerts:
-        records.append(record("alert", "beacon.alert", row["timestamp"], named(row)))
+        records.append(record("alert", "beacon.alert", row["timestamp"], as_attributes(row)))
     return records
 
 
-def described(event: Event) -> Json:
+def event_attributes(event: Event) -> Json:
+    """Return all of the event's fields as OTLP attributes."""
     fields: Json = msgspec.to_builtins(event)
     if event.attributes:
         fields["attributes"] = msgspec.json.encode(event.attributes).decode()
-    attributes = named(fields)
+    attributes = as_attributes(fields)
     if event.input_tokens is not None:
         # The convention counts cached input as input, and Beacon's column does not.
         cached = (event.cache_read_tokens or 0) + (event.cache_write_tokens or 0)
@@ -66,7 +71,8 @@ def described(event: Event) -> Json:
     return attributes
 
 
-def named(fields: dict[str, Any]) -> Json:
+def as_attributes(fields: dict[str, Any]) -> Json:
+    """Give each field its attribute's name, and leave out those that are None."""
     plain: Json = msgspec.to_builtins(fields)
     return {attribute_name(field): value for field, value in plain.items() if value is not None}
 
@@ -78,5 +84,5 @@ def resource_of(sender: str, host: str | None) -> Resource:
 
 
 def nanoseconds(time: datetime) -> int:
-    """Held to what OTLP can say. `beacon.timestamp` is exact."""
+    """Return the time since 1970, clamped to OTLP's range. `beacon.timestamp` is exact."""
     return min(max((as_utc(time) - EPOCH) // timedelta(microseconds=1) * 1000, 0), 2**63 - 1)

@@ -1,5 +1,10 @@
-"""A fleet's rows as Parquet files, in a folder or on S3.
+"""Keeps the rows of many machines as Parquet files, in a folder or on S3, and queries them.
 
 A file never changes, and is seen whole or not at all. A machine writes only under its own
-`machine=`. A row may be there many times, and the newest of each key is the one that counts.
+`machine=` folder. A row may be there many times, and the newest row of each key counts.
+
+- `layout.py` defines the files' paths and columns.
+- `locations.py` reads and writes a folder, and `bucket.py` and `aws.py` do so on S3.
+- `upload.py` is the `parquet` destination, and `compaction.py` merges its small files.
+- `views.py` and `queries.py` query the files with DuckDB, and `trino.py` does with Trino.
 """

@@ -1,4 +1,4 @@
-"""The standard `AWS_*` variables and files. No message quotes what they hold."""
+"""Reads the standard `AWS_*` variables and files. No message quotes what they hold."""
 
 import configparser
 import os
@@ -9,6 +9,8 @@ from ...core.errors import BeaconError
 
 
 class Access(NamedTuple):
+    """The credentials, the region and the endpoint for S3."""
+
     key_id: str
     secret: str
     token: str | None
@@ -17,6 +19,7 @@ class Access(NamedTuple):
 
 
 def load_access() -> Access:
+    """Read the settings from the environment, or else from the profile, and check them."""
     name = os.environ.get("AWS_PROFILE") or "default"
     profile = _section(
         "AWS_CONFIG_FILE", "config", name if name == "default" else f"profile {name}"
@@ -41,9 +44,13 @@ def load_access() -> Access:
             "put them in ~/.aws/credentials. Beacon asks no instance metadata service for them."
         )
     if not re.fullmatch(r"[!-~]+", access.key_id + (access.token or "")):
-        raise BeaconError("the AWS key id or token holds a space or an odd character. Set it anew.")
+        raise BeaconError(
+            "the AWS key id or token holds a space or an invalid character. Set it again."
+        )
     if not re.fullmatch(r"[\w-]+", access.region, re.ASCII):
-        raise BeaconError("the AWS region is not a region's name. Set AWS_REGION, as us-east-1.")
+        raise BeaconError(
+            "the AWS region is not valid. Set AWS_REGION to a name such as us-east-1."
+        )
     if access.endpoint and not re.fullmatch(
         r"https?://([\w.-]+|\[[\da-fA-F:]+\])(:\d{1,5})?(/[\w./-]*)?", access.endpoint, re.ASCII
     ):
@@ -52,10 +59,11 @@ def load_access() -> Access:
 
 
 def _section(variable: str, file: str, section: str) -> dict[str, str]:
+    """Return one section of an AWS settings file, whose path `variable` may override."""
     path = os.path.expanduser(os.environ.get(variable) or f"~/.aws/{file}")
     parser = configparser.ConfigParser(interpolation=None, strict=False)
     try:
         parser.read(path, encoding="utf-8")
     except (configparser.Error, UnicodeError):
-        raise BeaconError(f"{path} is not an AWS settings file. Mend it or move it.") from None
+        raise BeaconError(f"{path} is not an AWS settings file. Fix it or move it.") from None
     return dict(parser[section]) if section in parser else {}

@@ -1,4 +1,4 @@
-"""A location on S3."""
+"""Reads and writes a fleet's files on S3."""
 
 import os
 import re
@@ -11,6 +11,7 @@ from pathlib import Path
 from obstore import exceptions
 from obstore.store import S3Store
 
+from ...core import log
 from ...core.errors import BeaconError
 from ...core.fs.files import private_folder, replace_file
 from .aws import load_access
@@ -20,11 +21,13 @@ _DOWNLOADS_AT_ONCE = 8
 
 
 class Bucket:
+    """A `Location` that is a prefix in an S3 bucket."""
+
     def __init__(self, address: str) -> None:
         self._address = address
         bucket, _, prefix = address.removeprefix("s3://").partition("/")
         access = load_access()
-        with self._errors_in_words("open"):
+        with self._translate_errors("open"):
             self._store = S3Store(
                 bucket,
                 prefix=prefix.strip("/") or None,
@@ -47,12 +50,13 @@ class Bucket:
 
     def put(self, key: str, file: Path) -> None:
         content = file.read_bytes()
-        with self._errors_in_words("write to"):
-            # In one request, so that PutObject is the only permission that a machine needs.
+        with self._translate_errors("write to"):
+            # The file goes in one request, so that PutObject is the only permission that a machine
+            # needs.
             self._store.put(key, content, use_multipart=False)
 
     def sizes(self) -> dict[str, int]:
-        with self._errors_in_words("list"):
+        with self._translate_errors("list"):
             return {
                 found["path"]: found["size"]
                 for page in self._store.list(VERSION, chunk_size=1000)  # pyright: ignore[reportUnknownMemberType]
@@ -64,9 +68,10 @@ class Bucket:
         def download(key: str) -> Path:
             path = cache / key
             if not os.path.exists(path):
-                with self._errors_in_words("read"):
+                with self._translate_errors("read"):
                     content = bytes(self._store.get(key).bytes())
                 replace_file(path, content)
+                log.debug("downloaded %s: %d bytes", key, len(content))
             return path
 
         private_folder(cache)
@@ -74,15 +79,17 @@ class Bucket:
             return list(pool.map(download, keys))
 
     def delete(self, keys: Sequence[str]) -> None:
-        with self._errors_in_words("delete from"):
+        with self._translate_errors("delete from"):
             self._store.delete(keys)
 
     @contextmanager
-    def _errors_in_words(self, verb: str) -> Generator[None]:
+    def _translate_errors(self, verb: str) -> Generator[None]:
+        """Turn any failure in the block into a `BeaconError` that holds no credential."""
         try:
             yield
         except (exceptions.BaseError, OSError, ValueError) as error:
-            # The text holds the endpoint, and a server's answer may repeat the key id or token.
+            # The error's text holds the endpoint, and a server's answer may repeat the key id or
+            # token.
             answer = re.search(r"<Code>(\w{1,60})</Code>", str(error)) or re.search(
                 r"status code: (\d{3})", str(error)
             )

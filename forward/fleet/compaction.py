@@ -1,4 +1,4 @@
-"""Merging the small files of past days, while machines write and readers read."""
+"""Merges the small files of past days. Machines may write and readers may read meanwhile."""
 
 from collections import defaultdict
 from collections.abc import Iterator
@@ -8,6 +8,7 @@ from tempfile import TemporaryDirectory
 import duckdb
 import msgspec
 
+from ...core import log
 from ...core.errors import BeaconError, reason
 from ...core.fs.atomic import scratch_suffix
 from ...core.fs.layout import state_folder
@@ -20,6 +21,8 @@ _MAX_BYTES = 64 * 1024 * 1024
 
 
 class Summary(msgspec.Struct):
+    """What one compaction did."""
+
     files_merged: int = 0
     files_written: int = 0
     bytes_before: int = 0
@@ -27,58 +30,64 @@ class Summary(msgspec.Struct):
 
 
 def compact(location: str) -> Summary:
+    """Merge the small files in each past day's folder, and delete the originals."""
     place = open_location(location)
     sizes = place.sizes()
     summary = Summary()
-    faults: list[str] = []
+    errors: list[str] = []
     database = workspace()
     with database.connection:
         for keys in _groups(sizes):
             try:
                 summary.bytes_after += _merge(database, place, keys)
             except (duckdb.Error, BeaconError) as error:
+                log.failure(f"cannot merge {len(keys)} files, from {keys[0]} on", error)
                 # If its files have gone, another compaction got there first.
                 if place.sizes().keys() >= set(keys):
                     if isinstance(error, BeaconError):
                         raise
-                    faults.append(f"{keys[0].rpartition('/')[0]}: {reason(error)}")
+                    errors.append(f"{keys[0].rpartition('/')[0]}: {reason(error)}")
                 continue
             summary.files_merged += len(keys)
             summary.files_written += 1
             summary.bytes_before += sum(sizes[key] for key in keys)
-    if faults:
+    if errors:
         raise BeaconError(
-            f"merged {summary.files_merged} files, but left {len(faults)} of the folders unmerged, "
-            f"such as {faults[0]}. Move any damaged file away, and run this again."
+            f"merged {summary.files_merged} files, but left {len(errors)} of the folders unmerged, "
+            f"such as {errors[0]}. Move any damaged file away, and run this again."
         )
     return summary
 
 
 def _groups(sizes: dict[str, int]) -> Iterator[list[str]]:
+    """Yield lists of small files, each from one past day's folder, that fit in one file."""
     today = now().date().isoformat()
     folders: dict[str, list[list[str]]] = defaultdict(lambda: [[]])
-    held: dict[str, int] = defaultdict(int)
+    group_size: dict[str, int] = defaultdict(int)
     for key, size in sorted(sizes.items()):
         parts = DATA_FILE.fullmatch(key)
         if parts and parts["day"] < today and size < _MAX_BYTES / 2:
             folder = key.rpartition("/")[0]
-            if held[folder] + size > _MAX_BYTES:
+            if group_size[folder] + size > _MAX_BYTES:
                 folders[folder].append([])
-                held[folder] = 0
+                group_size[folder] = 0
             folders[folder][-1].append(key)
-            held[folder] += size
+            group_size[folder] += size
     return (keys for groups in folders.values() for keys in groups if len(keys) > 1)
 
 
 def _merge(database: Database, place: Location, keys: list[str]) -> int:
-    """Returns the new file's size. Until the sources have gone, their rows are only repeated."""
+    """Replace the files with one, and return its size.
+
+    Until the originals are deleted their rows are only repeated, which readers allow for.
+    """
     table = keys[0].split("/")[1]
     order = "harness, session_id, position" if table == "events" else KEYS[table]
     with TemporaryDirectory(dir=state_folder(), suffix=scratch_suffix()) as scratch:
         merged = Path(scratch, "merged.parquet")
         rows = newest(table, scan(place.fetch(keys, Path(scratch))))
         database.run(f"COPY ({rows} ORDER BY {order}) TO {quoted(merged)} ({PARQUET_OPTIONS})")
-        # It sorts after its sources, so a listing of S3 that comes too late for them finds it.
+        # The name sorts after the originals', so a listing of S3 that misses them still finds it.
         place.put(f"{keys[0].rpartition('/')[0]}/merged-{new_name(now())}", merged)
         place.delete(keys)
         return merged.stat().st_size

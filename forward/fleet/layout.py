@@ -1,4 +1,7 @@
-"""`v1/TABLE/machine=STORE_ID/day=DAY_OF_WRITING/NAME.parquet`, and the columns in those files."""
+"""Defines the paths and the columns of a fleet's files.
+
+A path is `v1/TABLE/machine=STORE_ID/day=DAY_OF_WRITING/NAME.parquet`.
+"""
 
 import glob
 import os
@@ -42,11 +45,12 @@ def machine_folder(table: str, store_id: str) -> str:
 
 
 def new_name(moment: datetime) -> str:
+    """Return a unique file name that sorts by time."""
     return f"{moment:%Y%m%dT%H%M%S%f}-{os.urandom(6).hex()}.parquet"
 
 
 def workspace() -> Database:
-    """An empty store in memory, with an empty `fleet.TABLE` in the shape of each table's files."""
+    """Open an empty store in memory, with an empty `fleet.TABLE` shaped like each table's files."""
     private_folder(state_folder())  # DuckDB spills there.
     database = empty_store()
     database.run("CREATE SCHEMA fleet")
@@ -64,12 +68,13 @@ def workspace() -> Database:
 
 
 def scan(files: Iterable[Path]) -> str:
-    """Read the files as one table. Those of an older release have fewer columns."""
+    """Return SQL that reads the files as one table. An older release's files have fewer columns."""
     # DuckDB takes every path for a pattern.
     listed = ", ".join(quoted(glob.escape(str(file))) for file in files)
     return f"read_parquet([{listed}], hive_partitioning = false, union_by_name = true)"
 
 
 def newest(table: str, rows: str) -> str:
+    """Return SQL that keeps only the newest row of each key."""
     return f"""FROM {rows}
         QUALIFY row_number() OVER (PARTITION BY {KEYS[table]} ORDER BY {NEWEST_FIRST}) = 1"""

@@ -1,4 +1,4 @@
-"""Where the files are kept. A key is a file's path below the location."""
+"""Opens the place where a fleet's files are kept, which is a folder or a bucket."""
 
 import os
 import shutil
@@ -14,15 +14,17 @@ from .layout import DATA_FILE, VERSION
 
 
 class Location(Protocol):
+    """A place that holds files by key. A key is a file's path below the location."""
+
     def put(self, key: str, file: Path) -> None:
-        """Whole or not at all."""
+        """Store the file, so that readers see all of it or none of it."""
 
     def sizes(self) -> dict[str, int]:
-        """Of every data file, by key. Even during a compaction, they hold every row."""
+        """Return each data file's size by key. The files hold every row, even during compaction."""
         ...
 
     def fetch(self, keys: Sequence[str], cache: Path) -> list[Path]:
-        """As local files, which are put in `cache` if they have to be copied."""
+        """Return the files' local paths, after copying them to `cache` if they are remote."""
         ...
 
     def delete(self, keys: Sequence[str]) -> None: ...
@@ -45,7 +47,7 @@ def open_location(address: str) -> Location:
 
 
 class Folder:
-    """A team shares it, so the umask decides who may read."""
+    """A `Location` that is a folder. A team shares it, so the umask decides who may read."""
 
     def __init__(self, root: Path) -> None:
         self._root = root
@@ -84,7 +86,7 @@ class Folder:
                 raise cannot_write(self._root / key, error) from error
 
     def _keys(self) -> set[str]:
-        def refuse(error: OSError) -> None:
+        def raise_unreadable(error: OSError) -> None:
             raise BeaconError(
                 f"cannot read {error.filename}: {reason(error)}. "
                 "Give the `location` that the machines forward to, and check its permissions."
@@ -92,7 +94,7 @@ class Folder:
 
         return {
             key
-            for folder, _, names in os.walk(self._root / VERSION, onerror=refuse)
+            for folder, _, names in os.walk(self._root / VERSION, onerror=raise_unreadable)
             for below in [os.path.relpath(folder, self._root)]
             for name in names
             if DATA_FILE.fullmatch(key := f"{below}/{name}")

@@ -1,4 +1,4 @@
-"""A user's own SQL over a fleet's files."""
+"""Runs a user's own SQL over a fleet's files."""
 
 from collections.abc import Callable
 from contextlib import AbstractContextManager
@@ -13,14 +13,16 @@ from .views import Answer, query_fleet
 
 
 def query(location: str, sql: str) -> QueryResult:
-    return _checked(location, sql, lambda database: fetch(database, sql))
+    return _run_select(location, sql, lambda database: fetch(database, sql))
 
 
 def query_to_parquet(location: str, sql: str, path: Path) -> None:
-    _checked(location, sql, lambda database: write_parquet(database, sql, path))
+    _run_select(location, sql, lambda database: write_parquet(database, sql, path))
 
 
-def _checked(location: str, sql: str, run: Callable[[Database], Answer]) -> Answer:
+def _run_select(location: str, sql: str, run: Callable[[Database], Answer]) -> Answer:
+    """Check that `sql` is one SELECT, and call `run` with the fleet's database."""
+
     def question(opened: Callable[[], AbstractContextManager[Database]]) -> Answer:
         with opened() as database:
             try:

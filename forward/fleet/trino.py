@@ -1,4 +1,4 @@
-"""Talking to Trino, through its official client."""
+"""Creates the fleet's views in Trino and queries them, through Trino's official client."""
 
 import getpass
 import os
@@ -26,7 +26,7 @@ def query(url: str, sql: str) -> QueryResult:
 
 
 def create_views(url: str, location: str) -> str:
-    """Returns the catalog and schema that hold them."""
+    """Create the tables and views, and return the catalog and schema that hold them."""
     if not _LOCATION.fullmatch(location):
         raise BeaconError("--location is not an S3 URL. Give it as s3://BUCKET/PREFIX.")
     with _connected(url) as (run, schema):
@@ -40,6 +40,7 @@ def create_views(url: str, location: str) -> str:
 
 @contextmanager
 def _connected(url: str) -> Generator[tuple[Callable[[str], QueryResult], str]]:
+    """Connect, and yield a function that runs SQL together with the schema's quoted name."""
     found = _URL.fullmatch(url)
     if not found:
         # The URL is not repeated, since it may hold a password.

@@ -1,4 +1,4 @@
-"""The `parquet` destination: for each batch, one new file in each table that it has rows of."""
+"""The `parquet` destination. For each batch, it writes one new file to each table that has rows."""
 
 import os
 from contextlib import suppress
@@ -27,15 +27,19 @@ from .locations import open_location
 
 
 class _LastWritten(CacheFile, kw_only=True):
+    """The `written_at` of this destination's latest batch."""
+
     version: int = 1
     at: datetime | None = None
 
 
 def open_destination(forward: ParquetForward) -> Destination:
-    return _Files(forward)
+    return ParquetDestination(forward)
 
 
-class _Files:
+class ParquetDestination:
+    """A folder or a bucket that receives this machine's rows."""
+
     batch_size = 20_000
 
     def __init__(self, forward: ParquetForward) -> None:
@@ -46,7 +50,7 @@ class _Files:
     def send(self, changes: Changes) -> None:
         moment = now()
         shared = {"store_id": changes.store_id, "revision": changes.until}
-        shared |= {"written_at": self._after_the_last(moment)}
+        shared |= {"written_at": self._next_write_time(moment)}
         for table, rows in _tables(changes).items():
             if rows:
                 folder = f"{machine_folder(table, changes.store_id)}/day={moment.date()}"
@@ -55,7 +59,7 @@ class _Files:
     def probe(self) -> None:
         with reading() as store:
             store_id = store.store_id()
-        # Query engines pass over a name that starts with an underscore.
+        # Query engines ignore a name that starts with an underscore.
         key = f"{machine_folder('events', store_id)}/_probe"
         with NamedTemporaryFile(dir=state_folder(), suffix=scratch_suffix()) as empty:
             self._location.put(key, Path(empty.name))
@@ -65,8 +69,11 @@ class _Files:
     def close(self) -> None:
         self._database.connection.close()
 
-    def _after_the_last(self, moment: datetime) -> datetime:
-        """Readers take the copy that was written last, so this rises even if the clock falls."""
+    def _next_write_time(self, moment: datetime) -> datetime:
+        """Return a time after the last batch's, even if the clock was set back.
+
+        Readers take the copy of a row that was written last.
+        """
         if last := load_state(self._last_written, _LastWritten).at:
             moment = max(moment, last + timedelta(microseconds=1))
         save_state(self._last_written, _LastWritten(at=moment))
@@ -90,33 +97,34 @@ class _Files:
 
 
 def _tables(changes: Changes) -> dict[str, list[Row]]:
+    """Return the batch's rows for each table."""
     hosts = _hosts(changes)
 
     def with_host(rows: list[Row], end: str = "") -> list[Row]:
         return [
-            {"host": hosts.get((row[f"{end}harness"], row[f"{end}session_id"])) or own} | row
+            {"host": hosts.get((row[f"{end}harness"], row[f"{end}session_id"])) or this_host} | row
             for row in rows
         ]
 
-    own = os.uname().nodename
+    this_host = os.uname().nodename
     return {
         "events": [
             asdict(each.event) | {"revision": each.revision, "is_fact": each.is_fact}
             for each in changes.events
         ],
-        "sessions": with_host(changes.sessions + _marked(changes.withdrawn_sessions)),
-        "links": with_host(changes.links + _marked(changes.withdrawn_links), "target_"),
+        "sessions": with_host(changes.sessions + _as_withdrawn(changes.withdrawn_sessions)),
+        "links": with_host(changes.links + _as_withdrawn(changes.withdrawn_links), "target_"),
         "alerts": with_host(changes.alerts),
     }
 
 
-def _marked(keys: list[Row]) -> list[Row]:
-    """The files never change, so a later row has to say that an earlier one is void."""
+def _as_withdrawn(keys: list[Row]) -> list[Row]:
+    """Return rows that withdraw these keys. Files never change, so a later row has to say so."""
     return [key | {"is_withdrawn": True} for key in keys]
 
 
 def _hosts(changes: Changes) -> dict[SessionKey, str | None]:
-    """A hub forwards other machines' sessions, and only their events say whose they are."""
+    """Return each session's host, which only its events name. A hub forwards others' sessions."""
     hosts = {(e.event.harness, e.event.session_id): e.event.host for e in changes.events}
     wanted = {(row["harness"], row["session_id"]) for row in changes.sessions + changes.alerts}
     if missing := wanted - hosts.keys():

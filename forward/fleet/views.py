@@ -1,4 +1,4 @@
-"""The store's public names, over a fleet's files."""
+"""Defines the store's public tables and views over a fleet's files."""
 
 from collections.abc import Callable, Generator
 from contextlib import AbstractContextManager, contextmanager
@@ -8,6 +8,7 @@ from typing import TypeVar
 
 import duckdb
 
+from ...core import log
 from ...core.errors import BeaconError, reason
 from ...core.fs.layout import fleet_cache_folder
 from ...core.model.event import HANDOFF
@@ -24,7 +25,10 @@ _MAX_ATTEMPTS = 10
 def query_fleet(
     location: str, question: Callable[[Callable[[], AbstractContextManager[Database]]], Answer]
 ) -> Answer:
-    """`question` gets a way to open the fleet, and is put again if compaction took a file away."""
+    """Call `question` with a function that opens the fleet, and return its answer.
+
+    It is called again if a compaction removed a file in the meantime.
+    """
     place = open_location(location)
     cache = fleet_cache_folder() / fingerprint(location)
     keys = list(place.sizes())
@@ -43,7 +47,10 @@ def query_fleet(
             before, keys = keys, list(place.sizes())
             if set(before) <= set(keys):
                 raise
-    raise BeaconError(f"files keep leaving {location}. Ask again when its compaction has ended.")
+            log.debug("some of the fleet's %d files have gone, so asking again", len(before))
+    raise BeaconError(
+        f"files keep disappearing from {location}. Try again when its compaction has ended."
+    )
 
 
 @contextmanager
@@ -51,7 +58,8 @@ def _opened(location: str, files: dict[str, Path]) -> Generator[Database]:
     database = workspace()
     with database.connection:
         try:
-            _define(database, files)
+            with log.timed(f"opening {len(files)} of the fleet's files"):
+                _define_views(database, files)
         except duckdb.Error as error:
             raise BeaconError(
                 f"cannot read {location}: {reason(error)}. Move any damaged file away."
@@ -59,12 +67,12 @@ def _opened(location: str, files: dict[str, Path]) -> Generator[Database]:
         yield database
 
 
-def _define(database: Database, files: dict[str, Path]) -> None:
+def _define_views(database: Database, files: dict[str, Path]) -> None:
     paths = {
         table: [path for key, path in files.items() if key.split("/")[1] == table] for table in KEYS
     }
     for table, view in (("sessions", "sessions"), ("links", "handoffs"), ("alerts", "alerts")):
-        rows = newest(table, f"({_written(table, paths[table])})")
+        rows = newest(table, f"({_all_rows_sql(table, paths[table])})")
         if table in WITHDRAWABLE:
             rows += " AND is_withdrawn IS NOT true"
         # Every question needs the first two for lineage, and they are small.
@@ -76,8 +84,8 @@ def _define(database: Database, files: dict[str, Path]) -> None:
     _define_events(database, paths["events"], event_columns)
 
 
-def _written(table: str, paths: list[Path]) -> str:
-    """Select every row in the files. The empty table adds the columns that older files lack."""
+def _all_rows_sql(table: str, paths: list[Path]) -> str:
+    """Return SQL for every row in the files. The empty table adds columns that old files lack."""
     empty = f"SELECT *, 0 AS file_index, 0 AS file_row_number FROM fleet.{table}"
     if not paths:
         return empty
@@ -85,6 +93,7 @@ def _written(table: str, paths: list[Path]) -> str:
 
 
 def _public_columns(database: Database, table: str) -> str:
+    """Return a select list that casts each forwarded column back to its type in the store."""
     columns = [column for column in database.columns(table) if column.name not in NOT_FORWARDED]
     return ", ".join(f'"{c.name}"::{c.type} AS "{c.name}"' for c in columns)
 
@@ -117,10 +126,13 @@ def _define_lineage(database: Database) -> None:
 
 
 def _define_events(database: Database, paths: list[Path], columns: str) -> None:
-    """Ranking whole rows would hold them all in memory, so only the few repeats are ranked."""
+    """Define `events` and `facts` with the newest row of each event.
+
+    Ranking all rows would hold them all in memory, so only the few repeated ones are ranked.
+    """
     database.run(
         f"""
-        CREATE VIEW fleet.written AS {_written("events", paths)};
+        CREATE VIEW fleet.written AS {_all_rows_sql("events", paths)};
         CREATE VIEW fleet.outdated AS
         SELECT file_index, file_row_number FROM fleet.written
         WHERE hash(event_id) IN (

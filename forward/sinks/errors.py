@@ -1,4 +1,4 @@
-"""How sending fails. The text is shown to people, so it never quotes a sink's settings."""
+"""The ways in which sending an alert fails. People see the text, so it never quotes settings."""
 
 
 class Undelivered(Exception):
@@ -10,10 +10,15 @@ class Refused(Undelivered):
 
 
 class TimedOut(Refused):
+    """The sink did not answer before the deadline."""
+
     def __init__(self) -> None:
         super().__init__("it did not answer in time")
 
 
 def cause(error: object) -> str:
-    """An exception's own text may quote a URL or a header; the system's never does."""
+    """Describe an error in the system's words, or else by its type.
+
+    An exception's own text may quote a URL or a header, which the system's never does.
+    """
     return (isinstance(error, OSError) and error.strerror) or type(error).__name__

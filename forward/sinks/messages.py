@@ -1,4 +1,4 @@
-"""An alert in words, for Slack and the desktop. Whatever it quotes stays plain text."""
+"""Words an alert for Slack and for desktop notifications. Whatever it quotes stays plain text."""
 
 import re
 from collections.abc import Callable
@@ -10,8 +10,9 @@ from ...core.model.text import one_line
 from ...core.model.times import iso
 from ...core.model.to_agent_beacon import summary_value
 
-# Slack takes 3,000 characters in a section and 50 blocks, and escaping can make one into five.
-_WIDEST_SECTION = 500
+# Slack takes 3,000 characters in a section and 50 blocks, and escaping can turn one character into
+# five.
+_MAX_SECTION_LENGTH = 500
 _MAX_STEPS = 10
 _ZERO_WIDTH_SPACE = "\u200b"
 _APPLESCRIPT = (
@@ -29,10 +30,10 @@ def slack_message(alert: Finding) -> Json:
         f"{iso(alert.timestamp)}, rule {alert.rule_id}, {alert.harness} {alert.session_id}",
         f"beacon alerts show {alert.alert_id}",
     ]
-    texts = filter(None, map(_inert, lines))
+    texts = filter(None, map(_escape_for_slack, lines))
     return {
         # Slack links a bare domain here, which it does not do in a plain_text block.
-        "text": re.sub(r"\.(?=\w)", f".{_ZERO_WIDTH_SPACE}", _inert(_headline(alert))),
+        "text": re.sub(r"\.(?=\w)", f".{_ZERO_WIDTH_SPACE}", _escape_for_slack(_headline(alert))),
         "mrkdwn": False,
         "unfurl_links": False,
         "unfurl_media": False,
@@ -43,8 +44,9 @@ def slack_message(alert: Finding) -> Json:
     }
 
 
-def _inert(text: str) -> str:
-    escaped = escape(one_line(text, _WIDEST_SECTION), quote=False)
+def _escape_for_slack(text: str) -> str:
+    """Return the text as one line in which Slack finds no markup, mention or link."""
+    escaped = escape(one_line(text, _MAX_SECTION_LENGTH), quote=False)
     return re.sub(r"[@#](?=\w)|:(?=//)", rf"\g<0>{_ZERO_WIDTH_SPACE}", escaped)
 
 
@@ -71,4 +73,4 @@ DESKTOP_COMMANDS: dict[str, Callable[[Finding], list[str]]] = {
     "notify-send": _notify_send,
     "osascript": _osascript,
 }
-"""Each program's arguments."""
+"""For each notification program, the function that builds its arguments."""

@@ -1,7 +1,8 @@
-"""Alerts that wait for a sink: `outbox/<type>-<target>-<settings>/<time>_<alert id>.json`.
+"""Keeps alerts on disk until their sinks accept them.
 
-A queue is named after its sink's configuration, and not its place in the list. Every sink has a
-folder, even an empty one, so a sink without one is new or has just been edited.
+An entry's path is `outbox/<type>-<target>-<settings>/<time>_<alert id>.json`. A queue is named
+after its sink's configuration, not after its place in the list. Every sink has a folder, even an
+empty one, so a sink without one is new or has just been edited.
 """
 
 import os
@@ -10,6 +11,7 @@ from pathlib import Path
 
 import msgspec
 
+from ...core import log
 from ...core.config.destinations import Sink
 from ...core.fs.atomic import flush
 from ...core.fs.files import cannot_write, private_folder, remove_abandoned, replace_file
@@ -20,8 +22,8 @@ from ...core.model.times import as_utc
 
 _VERSION = 1
 _TARGET_KEYS = ("url", "argv", "path")
-# Which parts of a queue's name an edited sink shares with its former self, likeliest first.
-_LIKENESSES = ((0, 1), (0, 2), (0,))
+# These are the parts of a queue's name that may survive an edit of its sink, likeliest first.
+_MATCHING_PARTS = ((0, 1), (0, 2), (0,))
 
 
 class _Entry(msgspec.Struct):
@@ -30,9 +32,9 @@ class _Entry(msgspec.Struct):
 
 
 def enqueue(findings: Sequence[Finding], sinks: Sequence[Sink]) -> None:
-    """Durable once it returns. An alert that is waiting already is not added again."""
+    """Add each alert to its sinks' queues, unless it is there already, and flush them to disk."""
     try:
-        settle(sinks)
+        assign_queues(sinks)
         for sink in sinks:
             queue = queue_of(sink)
             queued = {entry.stem.partition("_")[2] for entry in entries(queue)}
@@ -46,12 +48,13 @@ def enqueue(findings: Sequence[Finding], sinks: Sequence[Sink]) -> None:
 
 
 def waiting(sinks: Sequence[Sink]) -> int:
-    """Deliveries still owed, with those that an edited sink is about to take over."""
+    """Count the pending deliveries, including those that an edited sink is about to take over."""
     kinds = {queue_of(sink).name.partition("-")[0] for sink in sinks}
     return sum(len(entries(queue)) for queue in _queues() if queue.name.partition("-")[0] in kinds)
 
 
 def queue_of(sink: Sink) -> Path:
+    """Return the folder of the sink's queue."""
     settings = msgspec.to_builtins(sink, order="sorted")
     kind = settings.pop("type")
     target = [settings.pop(key) for key in _TARGET_KEYS if key in settings]
@@ -60,21 +63,25 @@ def queue_of(sink: Sink) -> Path:
 
 
 def entries(queue: Path) -> list[Path]:
-    """Oldest first."""
+    """Return the queue's entries, oldest first."""
     return [queue / name for name in _names(queue) if name.endswith(".json")]
 
 
 def read_entry(entry: Path) -> Finding | None:
-    """None if it is damaged, or of another version."""
+    """Return the entry's alert, or None if the file is damaged or of another version."""
     try:
         read = msgspec.json.decode(entry.read_bytes(), type=_Entry)
-    except (OSError, ValueError):
+    except (OSError, ValueError) as error:
+        log.failure(f"cannot read {entry}", error)
         return None
     return read.alert if read.version == _VERSION else None
 
 
 def revise_entries(change: Callable[[Finding], Finding | None]) -> int:
-    """None removes an alert. Returns how many changed. Nobody may be delivering meanwhile."""
+    """Apply `change` to each alert, and return how many changed. None removes the alert.
+
+    No delivery may run meanwhile.
+    """
     changed = 0
     for entry in [entry for queue in _queues() for entry in entries(queue)]:
         if (alert := read_entry(entry)) and (revised := change(alert)) != alert:
@@ -86,18 +93,21 @@ def revise_entries(change: Callable[[Finding], Finding | None]) -> int:
     return changed
 
 
-def settle(sinks: Sequence[Sink]) -> list[Path]:
-    """Give each sink its queue. Returns the queues that hold alerts and have no sink."""
+def assign_queues(sinks: Sequence[Sink]) -> list[Path]:
+    """Give each sink its queue, and return the queues that hold alerts but have no sink.
+
+    A sink that was edited takes over the queue that it had before.
+    """
     wanted, present = set(map(queue_of, sinks)), set(_queues())
     for queue in present:
         remove_abandoned(queue)
     new, orphans = wanted - present, present - wanted
-    for parts in _LIKENESSES:
-        for likeness in {_likeness(queue, parts) for queue in new}:
-            heirs = {queue for queue in new if _likeness(queue, parts) == likeness}
-            if former := {queue for queue in orphans if _likeness(queue, parts) == likeness}:
-                _hand_over(former, heirs)
-                new, orphans = new - heirs, orphans - former
+    for parts in _MATCHING_PARTS:
+        for shared in {_name_parts(queue, parts) for queue in new}:
+            successors = {queue for queue in new if _name_parts(queue, parts) == shared}
+            if former := {queue for queue in orphans if _name_parts(queue, parts) == shared}:
+                _move_entries(former, successors)
+                new, orphans = new - successors, orphans - former
     for queue in new:
         flush(private_folder(queue).parent)
     stranded = sorted(filter(entries, orphans))
@@ -106,22 +116,27 @@ def settle(sinks: Sequence[Sink]) -> list[Path]:
     return stranded
 
 
-def _likeness(queue: Path, parts: tuple[int, ...]) -> tuple[str, ...]:
+def _name_parts(queue: Path, parts: tuple[int, ...]) -> tuple[str, ...]:
     return tuple(queue.name.split("-")[part] for part in parts)
 
 
-def _hand_over(former: set[Path], heirs: set[Path]) -> None:
-    """Where it is unclear which sink became which, each gets all: a repeat beats a loss."""
-    if len(former) == len(heirs) == 1:
-        flush(min(former).rename(min(heirs)).parent)
+def _move_entries(former: set[Path], successors: set[Path]) -> None:
+    """Move the alerts of the former queues to their successors.
+
+    If it is unclear which sink became which, each gets them all, since a repeat is better than a
+    loss.
+    """
+    if len(former) == len(successors) == 1:
+        flush(min(former).rename(min(successors)).parent)
         return
-    for heir in heirs:
-        # Built aside, because a queue that exists adopts nothing after a crash.
-        aside = private_folder(heir.with_name(f".{heir.name}"))
+    for successor in successors:
+        # The queue is built under a hidden name. If a crash left it half built under its own, it
+        # would never take over the remaining alerts.
+        scratch = private_folder(successor.with_name(f".{successor.name}"))
         for entry in (entry for queue in former for entry in entries(queue)):
-            replace_file(aside / entry.name, entry.read_bytes())
-        flush(aside)
-        flush(aside.rename(heir).parent)
+            replace_file(scratch / entry.name, entry.read_bytes())
+        flush(scratch)
+        flush(scratch.rename(successor).parent)
     for queue in former:
         _remove(queue)
 

@@ -1,4 +1,4 @@
-"""The alert that `beacon alerts test` sends."""
+"""Builds the made-up alert that `beacon alerts test` sends."""
 
 from ...core.model.finding import Finding
 from ...core.model.ids import derive_id
@@ -15,7 +15,8 @@ def sample_alert() -> Finding:
         "command": {"command": "beacon alerts test"},
     }
     return Finding(
-        # New each time, or a receiver that drops repeats would show only the first sample.
+        # The id is new each time, or a receiver that drops repeats would show only the first
+        # sample.
         alert_id=derive_id("sample", moment.isoformat()),
         timestamp=moment,
         rule_id="beacon-test",

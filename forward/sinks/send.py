@@ -1,4 +1,4 @@
-"""Hands one alert to one sink. Returning means that the sink has accepted it."""
+"""Sends one alert to one sink."""
 
 import os
 import shutil
@@ -25,6 +25,7 @@ _NATIVE_NOTIFIER = "osascript" if sys.platform == "darwin" else "notify-send"
 
 
 def describe(number: int, sink: Sink) -> str:
+    """Return the name by which messages refer to the sink. It holds no secret."""
     match sink:
         case WebhookSink():
             return f"sink {number} (webhook at {urlsplit(sink.url).netloc})"
@@ -35,6 +36,7 @@ def describe(number: int, sink: Sink) -> str:
 
 
 def send(sink: Sink, alert: Finding, deadline: float) -> None:
+    """Send the alert, and return only if the sink has accepted it."""
     match sink:
         case WebhookSink():
             from .webhook import post
@@ -54,7 +56,8 @@ def _line(value: object) -> bytes:
 
 
 def _run(argv: Sequence[str], given: bytes, deadline: float) -> None:
-    # No pipes: a child that the program leaves behind could hold one open for ever.
+    """Run the program with `given` as its input, and kill it at the deadline."""
+    # The input is a file, since a child that the program leaves behind could hold a pipe open.
     with tempfile.TemporaryFile(dir=private_folder(beacon_home())) as stdin:
         stdin.write(given)
         stdin.seek(0)
@@ -88,6 +91,7 @@ def _append(path: Path, line: bytes) -> None:
 
 
 def _notify(alert: Finding, deadline: float) -> None:
+    """Show a desktop notification, preferably with this system's own program."""
     programs = sorted(DESKTOP_COMMANDS, key=lambda name: name != _NATIVE_NOTIFIER)
     for name in programs:
         if program := shutil.which(name):

@@ -1,4 +1,4 @@
-"""The agents whose command hooks drive the automatic handoff."""
+"""Lists the agents whose command hooks drive the automatic handoff."""
 
 from ...runtimes.base.auto_handoff import AutoHandoff
 from ...runtimes.registry import RUNTIMES, part_of

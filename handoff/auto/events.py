@@ -1,4 +1,4 @@
-"""What each hook event sets off, and what the agent is told."""
+"""Acts on each hook event, and words the reply to the agent."""
 
 from typing import Any
 
@@ -11,6 +11,7 @@ _UNBLOCK = "beacon handoff auto unblock"
 
 
 def reply_to(runtime: str, hook: dict[str, Any]) -> dict[str, object] | None:
+    """Deny a tool or save a handoff, if either is due, and return the hook's reply or None."""
     session = AutoSession(AGENTS[runtime], hook["session_id"], hook["transcript_path"])
     if hook["hook_event_name"] == "PreToolUse":
         window = session.denies_tools()
@@ -21,7 +22,7 @@ def reply_to(runtime: str, hook: dict[str, Any]) -> dict[str, object] | None:
         window = save and save(hook["cwd"])
     except BeaconError as error:
         return {"systemMessage": f"Beacon's automatic handoff is not working: {error}"}
-    return window and {"systemMessage": _news(session, window)}
+    return window and {"systemMessage": _save_message(session, window)}
 
 
 def _denial(session: AutoSession, window: Window) -> dict[str, str]:
@@ -37,7 +38,7 @@ def _denial(session: AutoSession, window: Window) -> dict[str, str]:
     }
 
 
-def _news(session: AutoSession, window: Window) -> str:
+def _save_message(session: AutoSession, window: Window) -> str:
     if window.failure:
         return f"Beacon could not save a handoff, and blocks nothing: {window.failure}"
     saved = (

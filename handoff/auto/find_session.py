@@ -1,4 +1,4 @@
-"""Which session a `beacon handoff auto` command means."""
+"""Finds the session that a `beacon handoff auto` command refers to."""
 
 import os
 import re
@@ -15,7 +15,10 @@ _MAX_SESSIONS = 30
 
 
 def sessions_meant(catalog: Catalog, wanted: str | None) -> list[AutoSession]:
-    """The one that is named, or whose shell this is; or else this project's, newest first."""
+    """Return the named session, or the one whose shell this is.
+
+    If there is neither, return this project's sessions, newest first.
+    """
     if wanted is not None:
         harness, session_id = catalog.resolve(wanted)
         for agent in AGENTS.values():
@@ -27,8 +30,8 @@ def sessions_meant(catalog: Catalog, wanted: str | None) -> list[AutoSession]:
         )
     for agent in AGENTS.values():
         for name in agent.session_variables:
-            if re.fullmatch(r"[\w-]+", own := os.environ.get(name, "")):
-                return [_session(catalog, agent, own)]
+            if re.fullmatch(r"[\w-]+", session_id := os.environ.get(name, "")):
+                return [_session(catalog, agent, session_id)]
     project = project_of(os.getcwd()) or ""
     found = [
         _session(catalog, agent, entry.id)
@@ -45,12 +48,13 @@ def sessions_meant(catalog: Catalog, wanted: str | None) -> list[AutoSession]:
 
 
 def directory_of(catalog: Catalog, session: AutoSession) -> str:
+    """Return the session's working directory, or else the current one."""
     history = session.transcript and load_history(catalog, (session.agent.harness, session.id))
     return (history and history.session.directory) or os.getcwd()
 
 
 def _session(catalog: Catalog, agent: AutoHandoff, session_id: str) -> AutoSession:
     files = catalog.sources(agent.harness).get((agent.harness, session_id), [])
-    # A name starts with the time at which its file was begun.
+    # A file's name starts with the time at which it was created.
     newest = max((file.path for file in files), key=os.path.basename, default=None)
     return AutoSession(agent, session_id, newest)

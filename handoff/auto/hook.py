@@ -1,4 +1,7 @@
-"""The hook's way in. It runs before every tool call, so it loads the rest only when that counts."""
+"""The entry point of `beacon-hook NAME auto`.
+
+It runs before every tool call, so it imports the rest of the package only when there may be work.
+"""
 
 import json
 
@@ -6,13 +9,16 @@ from .state_path import state_path
 
 
 def is_from_a_subagent(hook: dict[str, object]) -> bool:
-    """Its payloads carry the parent's `session_id`, and its own id under another name."""
+    """Return whether a subagent sent the payload.
+
+    A subagent's payloads carry the parent's `session_id`, and its own id under another name.
+    """
     own_id = hook.get("agent_id") or hook.get("thread_id")
     return bool(own_id) and own_id != hook.get("session_id")
 
 
 def answer(runtime: str, payload: bytes) -> str:
-    """What the hook prints, which is mostly nothing."""
+    """Return what the hook should print, which is usually nothing."""
     hook = json.loads(payload)
     event, session_id = hook["hook_event_name"], hook["session_id"]
     if is_from_a_subagent(hook) or not hook.get("transcript_path"):

@@ -1,9 +1,11 @@
-"""What is remembered about a session's context window, and what makes it start afresh."""
+"""Tracks how full a session's context window is, and what has been saved from it."""
 
 from ...core.fs.state import CacheFile
 
 
 class Window(CacheFile, kw_only=True):
+    """The state of one session's automatic handoff, which is kept between hook calls."""
+
     version: int = 1
     transcript: str = ""
     """The name of the file that has been read, as far as `offset`."""
@@ -13,9 +15,9 @@ class Window(CacheFile, kw_only=True):
     times_emptied: int = 0
 
     crossed: int | None = None
-    """The threshold that has had its one save."""
+    """The threshold that has already caused its one save."""
     may_rearm: bool = False
-    """The count also dips between turns, and that is no new start."""
+    """Whether a lower count may reset `crossed`. A dip between two turns must not."""
     saved: bool = False
     blocked: bool = False
     unblocked: bool = False
@@ -25,15 +27,20 @@ class Window(CacheFile, kw_only=True):
     failure: str | None = None
 
     def empty(self) -> None:
+        """Start afresh, since the context was compacted or cleared."""
         self.times_emptied += 1
         self.tokens, self.may_rearm = None, True
         self.saved = self.blocked = self.unblocked = False
 
-    def go_on_in(self, transcript: str) -> None:
-        """A rewind starts another file, and may or may not bring the count down."""
+    def switch_transcript(self, transcript: str) -> None:
+        """Read another file from its start.
+
+        A rewind begins one, and may or may not lower the count.
+        """
         self.transcript, self.offset, self.tokens, self.may_rearm = transcript, 0, None, True
 
     def count(self, tokens: int, size: int | None) -> None:
+        """Note how many tokens the context holds now."""
         # Not every way to cut a conversation short leaves a record.
         if self.tokens and tokens < self.tokens // 2:
             self.empty()

@@ -1,4 +1,4 @@
-"""Putting the sections together, and making them fit."""
+"""Assembles a brief from its sections, and shrinks them until it fits its size limit."""
 
 from bisect import bisect_left
 from collections.abc import Callable, Sequence
@@ -10,14 +10,15 @@ from ...core.config.settings import Carry, Handoff
 from ...core.model import event as ev
 from ...core.model.text import one_line
 from .history import Earlier, History
-from .markdown import code, disarmed, stamp
+from .markdown import code, stamp, without_markers
 from .messages import Fork, messages_of
 from .sections import Limits, Sections
 from .steps import message_parts
-from .story import Story
+from .timeline import Timeline
 
-# What gives way, in order, and how far each time. Only a huge request goes before old steps.
-_GIVES_WAY = (
+# These limits are lowered in order, each to the value given, until the brief fits. Only a huge
+# request is shortened before old steps are dropped.
+_SHRINK_ORDER = (
     ("request_length", 4000),
     ("steps", 5),
     ("failures", 12),
@@ -55,19 +56,21 @@ _BEFORE_CONTINUING = """\
 
 
 class Subject(msgspec.Struct):
-    """All that a brief is written from."""
+    """Everything that a brief is written from."""
 
     history: History
-    """As of the fork, if there is one."""
+    """The session's history, up to the fork if there is one."""
     earlier: Sequence[Earlier]
     fork: Fork | None
     target: str | None
     tree_now: Sequence[str]
-    """Sentences on how the working tree stands today."""
+    """Sentences that describe the working tree as it is today."""
     written_at: datetime
 
 
 class Brief(msgspec.Struct):
+    """A finished brief, with the notes that the user should see."""
+
     id: str
     text: str
     carry: Carry
@@ -76,6 +79,7 @@ class Brief(msgspec.Struct):
 
 
 def write_brief(subject: Subject, brief_id: str, carry: Carry, settings: Handoff) -> Brief:
+    """Write the brief in the carry mode that is asked for, or the nearest that is possible."""
     history = subject.history
     notes = _notes(subject)
     if carry == "full_cache" and history.origin == "runtime_log":
@@ -84,7 +88,7 @@ def write_brief(subject: Subject, brief_id: str, carry: Carry, settings: Handoff
             "This is `full`, not `full_cache`: the archive keeps only the ends of results."
         )
     until = history.updated_at if subject.fork and history.has_times else None
-    sections = Sections(history, Story(history, subject.earlier, until))
+    sections = Sections(history, Timeline(history, subject.earlier, until))
     names, facts = _source_session(subject, sections, carry)
 
     def document(limits: Limits, conversation: Sequence[str] = ()) -> str:
@@ -97,22 +101,23 @@ def write_brief(subject: Subject, brief_id: str, carry: Carry, settings: Handoff
         text = "\n\n".join(
             "\n\n".join([f"## {title}", *some]) for title, some in parts.items() if some
         )
-        return f"<!-- beacon-brief {brief_id} -->\n# Handoff brief\n\n{disarmed(text)}\n"
+        return f"<!-- beacon-brief {brief_id} -->\n# Handoff brief\n\n{without_markers(text)}\n"
 
     steps = 0 if carry in ("metadata", "distilled") else settings.tail_steps
     limits = Limits(steps, requests=sections.request_count)
     if carry not in ("full", "full_cache"):
-        text = document(_fitted(limits, document, settings.max_bytes))
+        text = document(_fit_limits(limits, document, settings.max_bytes))
     elif carry == "full":
         text = document(limits, _conversation(history, None))
     else:
-        limits = _fitted(limits, document, settings.max_cache_bytes // 2)
+        limits = _fit_limits(limits, document, settings.max_cache_bytes // 2)
         room = settings.max_cache_bytes - len(document(limits, ["-"]).encode())
         text = document(limits, _conversation(history, room))
     return Brief(brief_id, text, carry, notes)
 
 
 def _body(sections: Sections, limits: Limits, carry: Carry) -> dict[str, Sequence[str]]:
+    """Return the paragraphs of each section that this carry mode has, by title."""
     done = {"Files changed": sections.files(limits), "Recent commands": sections.commands(limits)}
     if carry == "metadata":
         return {"Open work": sections.failures(limits), **done}
@@ -128,6 +133,7 @@ def _body(sections: Sections, limits: Limits, carry: Carry) -> dict[str, Sequenc
 
 
 def _notes(subject: Subject) -> list[str]:
+    """Return sentences about the fork, and about what the brief lacks."""
     history, fork = subject.history, subject.fork
     notes = [f"{fork.note}."] if fork and fork.note else []
     if history.origin == "runtime_log":
@@ -150,10 +156,10 @@ def _notes(subject: Subject) -> list[str]:
 def _source_session(
     subject: Subject, sections: Sections, carry: Carry
 ) -> tuple[dict[str, str | None], dict[str, str]]:
-    """The names, which are to be quoted, and the other facts."""
+    """Return the "Source session" entries: names, which must be quoted, and other facts."""
     history, fork, session = subject.history, subject.fork, subject.history.session
     branch = next((e.branch for e in reversed(history.events) if e.branch), session.branch)
-    # Any other title may tell of a later turn, of one that was taken back, or of reading a brief.
+    # Any other title may describe a later turn, one that was undone, or the reading of a brief.
     title = session.title if session.title_rank > 0 and not fork else None
     title = title or (sections.first_request and one_line(sections.first_request.text[:1000], 120))
     names = {
@@ -178,20 +184,20 @@ def _source_session(
     return names, facts
 
 
-def _fitted(limits: Limits, document: Callable[[Limits], str], most_bytes: int) -> Limits:
-    """The most of everything that fits."""
+def _fit_limits(limits: Limits, document: Callable[[Limits], str], max_bytes: int) -> Limits:
+    """Return the largest limits with which the document fits in `max_bytes`."""
 
     def is_too_large(tried: Limits) -> bool:
-        return len(document(tried).encode()) > most_bytes
+        return len(document(tried).encode()) > max_bytes
 
     if not is_too_large(limits):
         return limits
     stages = [limits]
-    for name, least in _GIVES_WAY:
+    for name, least in _SHRINK_ORDER:
         stages.append(stages[-1]._replace(**{name: min(least, getattr(stages[-1], name))}))
     # Each stage is smaller than the last, so the first that fits can be found by halving.
     fitting = min(bisect_left(stages, True, 1, key=lambda s: not is_too_large(s)), len(stages) - 1)
-    name = _GIVES_WAY[fitting - 1][0]
+    name = _SHRINK_ORDER[fitting - 1][0]
     least, most = getattr(stages[fitting], name), getattr(stages[fitting - 1], name)
     sizes = range(least, most + 1, max((most - least) // 1000, 1))
     between = [stages[fitting]._replace(**{name: size}) for size in sizes]
@@ -199,7 +205,10 @@ def _fitted(limits: Limits, document: Callable[[Limits], str], most_bytes: int) 
 
 
 def _conversation(history: History, room: int | None) -> list[str]:
-    """All of it, with results cut; or with `room`, whole results and the newest that fit."""
+    """Return the whole conversation, with tool results truncated.
+
+    With `room`, keep the results whole, and return the newest parts that fit in that many bytes.
+    """
     messages = [
         message_parts(message, history.has_times, room=room)
         for message in messages_of(history.events)

@@ -1,4 +1,4 @@
-"""What a brief is made from."""
+"""Holds a session's events in the form that a brief is made from."""
 
 from collections.abc import Iterable
 from datetime import datetime
@@ -12,9 +12,11 @@ Origin = Literal["session_store", "runtime_log"]
 
 
 class History(msgspec.Struct):
+    """One session and its events, from its runtime's file or from the archive."""
+
     session: Session
     events: list[Event]
-    """Redacted, in order, and without the turns that were taken back."""
+    """The events, redacted and in order, without the turns that were undone."""
     origin: Origin
     has_times: bool = True
 
@@ -27,19 +29,23 @@ class History(msgspec.Struct):
         return max((event.timestamp for event in self.events), default=None)
 
     def of(self, action: str) -> list[Event]:
+        """Return the events that have this action."""
         return [event for event in self.events if event.action == action]
 
     def is_request(self, event: Event) -> bool:
-        """A subagent's task is its request. In any other session, no person made it."""
+        """Return whether the event is a request. A delegated prompt is one only in a subagent.
+
+        There it is the subagent's task. In any other session, no person made it.
+        """
         is_subagent = self.session.relation == "subagent"
         return event.action == PROMPT and (is_subagent or not event.delegated)
 
     def lacks_text(self) -> bool:
-        """As when it was stored in `metadata` retention."""
+        """Return whether prompts have no text, as in a session stored in `metadata` retention."""
         return any(prompt.prompt_text is None for prompt in self.of(PROMPT))
 
     def sources(self) -> list[tuple[SessionKey, datetime]]:
-        """The sessions that this one continues, each with the time when it took over."""
+        """Return the sessions that this one continues, each with the time when it took over."""
         found = [
             ((link.source_harness or "", link.source_session_id or ""), link.timestamp)
             for link in self.of(HANDOFF)
@@ -55,11 +61,11 @@ class Earlier(msgspec.Struct):
 
     key: SessionKey
     history: History | None
-    """None where neither its runtime nor the archive has it."""
+    """Its history, or None if neither its runtime nor the archive has it."""
 
 
 def in_order(events: Iterable[Event]) -> list[Event]:
-    """One row for each id, as the store would keep them, and none that a rewind took back."""
+    """Sort the events, keep one for each id as the store would, and drop those a rewind undid."""
     merged: dict[str, Event] = {}
     for event in events:
         if event.action != HANDOFF or event.event_id not in merged:

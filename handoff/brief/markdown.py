@@ -1,4 +1,4 @@
-"""Quoting, so that nothing in a transcript can pass for a part of the brief."""
+"""Quotes text in Markdown, so that nothing in a transcript can pass for a part of the brief."""
 
 import re
 from datetime import datetime
@@ -12,13 +12,14 @@ _OUR_MARKS = re.compile(r"beacon-(?=handoff\s+from=|brief\s)")
 
 
 def fenced(text: str) -> str:
+    """Return the text as a code block, with a fence longer than any inside it."""
     text = printable(text).strip("\n")
     fence = "`" * max(3, _longest_run(text) + 1)
     return f"{fence}text\n{text}\n{fence}"
 
 
 def code(text: str, length: int = 200) -> str:
-    """One line, as a code span."""
+    """Return the text as a code span of one line."""
     flat = head(one_line(text[: length * 8]), length)
     ticks = "`" * (_longest_run(flat) + 1)
     padding = " " if "`" in flat or not flat else ""
@@ -26,10 +27,12 @@ def code(text: str, length: int = 200) -> str:
 
 
 def head(text: str, length: int) -> str:
+    """Shorten the text to `length` by cutting its end."""
     return text if len(text) <= length else text[: max(length - len(CUT), 0)] + CUT
 
 
 def both_ends(text: str, length: int) -> str:
+    """Shorten the text to `length` by cutting its middle."""
     half = max(length - len(CUT) - 1, 2) // 2
     return text if len(text) <= length else f"{text[:half]}{CUT} {text[-half:]}"
 
@@ -38,8 +41,8 @@ def stamp(time: datetime) -> str:
     return f"{time:%Y-%m-%d %H:%M:%S} UTC"
 
 
-def disarmed(text: str) -> str:
-    """With any marker or brief id in it altered, so that pasting the text forges no link."""
+def without_markers(text: str) -> str:
+    """Alter any marker or brief id in the text, so that pasting it cannot forge a link."""
     return _OUR_MARKS.sub("quoted-", text)
 
 

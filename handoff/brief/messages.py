@@ -1,4 +1,4 @@
-"""A session as prompts and whole replies, and the points between them where it can be forked."""
+"""Groups a session's events into prompts and whole replies, and finds where it can be forked."""
 
 from collections.abc import Sequence
 from datetime import datetime
@@ -21,11 +21,13 @@ _PREVIEW_LENGTH = 140
 
 
 class Message(msgspec.Struct):
+    """One prompt, or everything that the agent did between two prompts."""
+
     index: int
     role: Literal["user", "assistant"]
     events: list[Event]
     end: int = 0
-    """How many of the session's events there are up to its end."""
+    """The number of the session's events up to the end of this message."""
     awaits_a_result: bool = False
 
     @property
@@ -38,6 +40,7 @@ class Message(msgspec.Struct):
 
     @property
     def why_unstable(self) -> str | None:
+        """The reason why the session cannot be forked after this message, or None if it can."""
         if self.role == "user":
             return "is a prompt, not a reply"
         return "still awaits a tool result" if self.awaits_a_result else None
@@ -66,10 +69,12 @@ class Message(msgspec.Struct):
 
 
 class Fork(NamedTuple):
+    """The message after which a session is cut off, and how many messages it has in all."""
+
     message: Message
     of: int
     note: str | None
-    """Why it is not where it was asked for."""
+    """Why the fork is not where it was asked for, if it had to move."""
 
 
 def messages_of(events: Sequence[Event]) -> list[Message]:
@@ -93,7 +98,7 @@ def messages_of(events: Sequence[Event]) -> list[Message]:
 
 
 def fork_point(history: History, number: int | None, time: datetime | None) -> Fork | None:
-    """None if no fork is asked for."""
+    """Return the last complete reply up to that message or time, or None if neither is given."""
     if number is None and time is None:
         return None
     if number is not None and time is not None:
@@ -120,12 +125,14 @@ def fork_point(history: History, number: int | None, time: datetime | None) -> F
 
 
 def as_of(history: History, fork: Fork | None) -> History:
+    """Return the history without what came after the fork."""
     if not fork:
         return history
     return msgspec.structs.replace(history, events=history.events[: fork.message.end])
 
 
 def _last_message_by(history: History, messages: list[Message], time: datetime) -> int:
+    """Return the number of the last message that had ended by `time`."""
     if not history.has_times:
         raise BeaconError(
             f"{history.session.harness} records no times for its replies, so its sessions cannot "

@@ -1,4 +1,4 @@
-"""What people asked for, in this session and in those that it continues."""
+"""Collects what people asked for, in this session and in those that it continues."""
 
 import re
 from collections.abc import Sequence
@@ -9,7 +9,7 @@ from functools import cached_property
 from ...core.model.event import PROMPT, SessionKey
 from ...core.model.marker import MARKER
 from .markdown import CUT
-from .story import Story
+from .timeline import Timeline
 
 _RULE = re.compile(
     r"\b(?:(never|always|must|do not|don['’]?t|no circumstances|not allowed|forbidden|constraint)"  # noqa: RUF001
@@ -23,17 +23,19 @@ _MAX_RULE_LENGTH = 240
 
 @dataclass
 class Request:
+    """One prompt that a person wrote."""
+
     text: str
     session: SessionKey
     time: datetime | None
     hands_over: bool
-    """It points to an earlier brief, and so is not the task."""
+    """True if it only points to an earlier brief, and so is not the task."""
     is_after_handoff: bool
-    """Made in an earlier session after the work had left it."""
+    """True if it was made in an earlier session after the work had left that session."""
 
     @cached_property
     def rules(self) -> list[tuple[bool, int, int]]:
-        """Sentences that sound like rules, the firm ones first: whether it is, and its span."""
+        """The sentences that sound like rules, as (is firm, start, end), with firm ones first."""
         rules: list[tuple[bool, int, int]] = []
         for sentence in _SENTENCE.finditer(self.text) if _RULE.search(self.text) else ():
             start, end = sentence.span()
@@ -45,7 +47,7 @@ class Request:
         return sorted(rules, key=lambda rule: not rule[0])
 
     def shortened(self, length: int, rule_room: int = 0) -> str:
-        """The start, the end and the rules between. Firm rules may take `rule_room` on top."""
+        """Keep the start, the end and the rules between. Firm rules may use `rule_room` more."""
         if len(self.text) <= length:
             return self.text
         head_end, tail_start = length // 3, len(self.text) - length // 6
@@ -64,10 +66,10 @@ class Request:
         return text
 
 
-def requests_of(story: Story) -> list[Request]:
+def requests_of(timeline: Timeline) -> list[Request]:
     requests: list[Request] = []
     begun: set[SessionKey] = set()
-    for prompt, history, left_at in story.of(PROMPT):
+    for prompt, history, left_at in timeline.of(PROMPT):
         if prompt.prompt_text and history.is_request(prompt):
             text, markers = MARKER.subn("", prompt.prompt_text)
             hands_over = bool(markers and (not text.strip() or _POINTS_TO_A_BRIEF.search(text)))
@@ -81,15 +83,16 @@ def requests_of(story: Story) -> list[Request]:
 
 
 def first_and_latest(requests: Sequence[Request]) -> tuple[Request | None, Request | None]:
+    """Return the first and the latest requests that are about the task itself."""
     real = [r for r in requests if not r.hands_over and not r.is_after_handoff]
     return (real[0], real[-1]) if real else (None, None)
 
 
-def most_telling_first(requests: Sequence[Request]) -> list[int]:
-    """Their places: the first and the latest, then those that state a rule, then the newest."""
+def most_important_first(requests: Sequence[Request]) -> list[int]:
+    """Rank the requests' indexes: first and latest, then those with a rule, then the newest."""
     ends = first_and_latest(requests)
 
-    def worth(at: int) -> tuple[bool, bool, bool, int]:
+    def importance(at: int) -> tuple[bool, bool, bool, int]:
         rules = [] if requests[at].hands_over else requests[at].rules
         return (
             any(requests[at] is end for end in ends),
@@ -98,4 +101,4 @@ def most_telling_first(requests: Sequence[Request]) -> list[int]:
             at,
         )
 
-    return sorted(range(len(requests)), key=worth, reverse=True)
+    return sorted(range(len(requests)), key=importance, reverse=True)

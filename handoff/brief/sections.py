@@ -1,4 +1,4 @@
-"""The brief's sections, each at a size that `Limits` sets."""
+"""Writes each section of a brief, within the sizes that `Limits` sets."""
 
 from collections.abc import Sequence
 from functools import cached_property
@@ -10,9 +10,9 @@ from ...core.model.event import SessionKey
 from ...core.model.todos import Todo, todo_lines
 from .history import History
 from .markdown import both_ends, code, fenced, head, stamp
-from .requests import Request, first_and_latest, most_telling_first, requests_of
+from .requests import Request, first_and_latest, most_important_first, requests_of
 from .steps import Step, outcome, recent_step, steps_of
-from .story import Story, Told
+from .timeline import Timeline, TimelineEvent
 from .work import changed_files, failure_lines, open_failures, todo_list
 
 T = TypeVar("T")
@@ -24,6 +24,8 @@ _PAST_TENSE = {"create": "created", "modify": "modified", "delete": "deleted"}
 
 
 class Limits(NamedTuple):
+    """How many items, or how many characters, each part of a brief may have."""
+
     steps: int
     request_length: int = 65_536
     rule_room: int = 600
@@ -39,15 +41,15 @@ class Limits(NamedTuple):
 
 
 class Sections:
-    """Each method gives a section's paragraphs, and none if there is nothing to say."""
+    """A brief's sections. Each method returns paragraphs, or none if there is nothing to say."""
 
-    def __init__(self, history: History, story: Story) -> None:
-        self._history, self._story = history, story
-        self._requests = requests_of(story)
+    def __init__(self, history: History, timeline: Timeline) -> None:
+        self._history, self._timeline = history, timeline
+        self._requests = requests_of(timeline)
         self.lacks_text = history.lacks_text()
         self.request_count = len(self._requests)
         self.first_request, self._latest_request = first_and_latest(self._requests)
-        self._failures = open_failures(story.of(ev.COMMAND))
+        self._failures = open_failures(timeline.of(ev.COMMAND))
         self._files = changed_files(history.events)
         self._commands = history.of(ev.COMMAND)
 
@@ -55,16 +57,16 @@ class Sections:
         failed = sum(command.failed for command in self._commands)
         prompts = sum(self._history.is_request(prompt) for prompt in self._history.of(ev.PROMPT))
         return (
-            f"{_counted(prompts, 'request')}, {_counted(len(self._commands), 'command')} "
-            f"({failed} failed), {_counted(len(self._files), 'file')} changed"
+            f"{_plural(prompts, 'request')}, {_plural(len(self._commands), 'command')} "
+            f"({failed} failed), {_plural(len(self._files), 'file')} changed"
         )
 
     def where_it_stood(self, limits: Limits) -> list[str]:
         first, latest = self.first_request, self._latest_request
         paragraphs = [
-            f"This work came from {_session(key, limits)}, whose requests are not on this "
+            f"This work came from {_session_name(key, limits)}, whose requests are not on this "
             "machine. Ask for the original task if the rest does not make it plain."
-            for key in self._story.missing[:3]
+            for key in self._timeline.missing[:3]
         ]
         for label, request in (("First", first), ("Latest", None if latest is first else latest)):
             if request:
@@ -92,14 +94,14 @@ class Sections:
         paragraphs: list[str] = []
         is_alone = all(request.session == self._history.key for request in self._requests)
         session = self._history.key if is_alone else None
-        for at in everything if is_all else sorted(self._most_telling[: limits.requests]):
+        for at in everything if is_all else sorted(self._most_important[: limits.requests]):
             request = self._requests[at]
             if request.session != session:
                 session = request.session
                 which = "this" if session == self._history.key else "the earlier"
-                paragraphs.append(f"### In {which} session, {_session(session, limits)}")
+                paragraphs.append(f"### In {which} session, {_session_name(session, limits)}")
             text = request.shortened(limits.request_length, limits.rule_room)
-            paragraphs.append(f"{at + 1}\\.{_remark(request)}\n{fenced(text)}")
+            paragraphs.append(f"{at + 1}\\.{_request_label(request)}\n{fenced(text)}")
         return paragraphs + _left_out(len(self._requests) - limits.requests, "request")
 
     def todos(self, limits: Limits) -> list[str]:
@@ -114,19 +116,19 @@ class Sections:
 
     def failures(self, limits: Limits) -> list[str]:
         paragraphs = [
-            f"Still failing{self._origin(told.history.key, limits)}: "
-            f"{code(told.event.command or '', 2 * limits.name_length)} ({outcome(told.event)})"
+            f"Still failing{self._origin(item.history.key, limits)}: "
+            f"{code(item.event.command or '', 2 * limits.name_length)} ({outcome(item.event)})"
             + (f"\n{fenced(lines)}" if lines else "")
-            for told, lines in _last(self._failure_lines, limits.failures)
+            for item, lines in _last(self._failure_lines, limits.failures)
         ]
         return _left_out(len(self._failures) - limits.failures, "older failure") + paragraphs
 
     def summary(self, limits: Limits) -> list[str]:
         return [
-            f"The newest compaction summary{self._origin(told.history.key, limits)}:\n"
-            + fenced(both_ends(told.event.message_text, limits.summary_length))
-            for told in self._story.of(ev.SUMMARY)[-1:]
-            if told.event.message_text
+            f"The newest compaction summary{self._origin(item.history.key, limits)}:\n"
+            + fenced(both_ends(item.event.message_text, limits.summary_length))
+            for item in self._timeline.of(ev.SUMMARY)[-1:]
+            if item.event.message_text
         ]
 
     def files(self, limits: Limits) -> list[str]:
@@ -136,10 +138,10 @@ class Sections:
             + (f" ({file.changes} changes)" if file.changes > 1 else "")
             for file in _last(self._files, limits.files)
         ]
-        return _listed(lines) + _left_out(len(self._files) - limits.files, "earlier file")
+        return _as_paragraph(lines) + _left_out(len(self._files) - limits.files, "earlier file")
 
     def commands(self, limits: Limits) -> list[str]:
-        return _listed(
+        return _as_paragraph(
             [
                 f"- {code(command)} ({ending})" + (f", {runs} times in a row" if runs > 1 else "")
                 for command, ending, runs in _last(self._runs, limits.commands)
@@ -152,11 +154,11 @@ class Sections:
 
     @cached_property
     def _todos(self) -> tuple[SessionKey, list[Todo]] | None:
-        return todo_list(self._story.of(ev.TODO_LIST, ev.TODO_ITEM))
+        return todo_list(self._timeline.of(ev.TODO_LIST, ev.TODO_ITEM))
 
     @cached_property
-    def _most_telling(self) -> list[int]:
-        return most_telling_first(self._requests)
+    def _most_important(self) -> list[int]:
+        return most_important_first(self._requests)
 
     @cached_property
     def _runs(self) -> list[tuple[str, str, int]]:
@@ -168,19 +170,20 @@ class Sections:
         return [s for s in steps_of(self._history.events) if s.kind not in _NOT_RECENT_ACTIVITY]
 
     @cached_property
-    def _failure_lines(self) -> list[tuple[Told, str]]:
+    def _failure_lines(self) -> list[tuple[TimelineEvent, str]]:
         newest = _last(self._failures, Limits(0).failures)
-        return [(told, failure_lines(told.event.output or "")) for told in newest]
+        return [(item, failure_lines(item.event.output or "")) for item in newest]
 
     def _origin(self, key: SessionKey, limits: Limits) -> str:
-        return "" if key == self._history.key else f" (in {_session(key, limits)})"
+        """Return words that name the session, or nothing if it is the brief's own."""
+        return "" if key == self._history.key else f" (in {_session_name(key, limits)})"
 
 
-def _session(key: SessionKey, limits: Limits) -> str:
+def _session_name(key: SessionKey, limits: Limits) -> str:
     return " ".join(code(name, limits.name_length) for name in key)
 
 
-def _remark(request: Request) -> str:
+def _request_label(request: Request) -> str:
     time = f" {stamp(request.time)}" if request.time else ""
     if request.hands_over:
         return f"{time} (it handed the work over; this brief replaces the one it names)"
@@ -191,13 +194,13 @@ def _last(items: Sequence[T], count: int) -> Sequence[T]:
     return items[-count:] if count else []
 
 
-def _listed(lines: list[str]) -> list[str]:
+def _as_paragraph(lines: list[str]) -> list[str]:
     return ["\n".join(lines)] if lines else []
 
 
-def _counted(count: int, noun: str) -> str:
+def _plural(count: int, noun: str) -> str:
     return f"{count} {noun}" + "s" * (count != 1)
 
 
 def _left_out(count: int, noun: str) -> list[str]:
-    return [f"Left out: {_counted(count, noun)}."] if count > 0 else []
+    return [f"Left out: {_plural(count, noun)}."] if count > 0 else []

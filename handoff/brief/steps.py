@@ -1,4 +1,4 @@
-"""Events as the steps of a story."""
+"""Turns events into the steps that a brief shows, such as a command with its output."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -9,10 +9,17 @@ from .markdown import both_ends, code, fenced, stamp
 from .messages import Message
 
 _RESULT_LENGTH = 300
-_SAID = {ev.PROMPT: "user", ev.MESSAGE: "assistant", ev.ERROR: "error", ev.SUMMARY: "summary"}
+_SPEECH_KINDS = {
+    ev.PROMPT: "user",
+    ev.MESSAGE: "assistant",
+    ev.ERROR: "error",
+    ev.SUMMARY: "summary",
+}
 
 
 class Step(NamedTuple):
+    """One thing that was said or done, with a one-line `head` and a longer `body`."""
+
     event: Event
     kind: str
     head: str
@@ -20,17 +27,18 @@ class Step(NamedTuple):
 
     @property
     def is_speech(self) -> bool:
-        return self.event.action in _SAID or self.kind == "to-dos"
+        return self.event.action in _SPEECH_KINDS or self.kind == "to-dos"
 
 
 def outcome(command: Event) -> str:
+    """Describe how a command ended."""
     if command.exit_code is None:
         return "failed" if command.failed else "exit code unknown"
     return f"exit {command.exit_code}"
 
 
 def steps_of(events: Sequence[Event]) -> list[Step]:
-    """Everything but thinking and bookkeeping. A command that only reads a file is a read."""
+    """Return all steps but thinking and bookkeeping. A command that only reads a file is a read."""
     answered = {event.call_id for event in events if event.action != ev.INVOKED}
     reads = {event.call_id for event in events if event.action == ev.READ}
     steps = (_step(event, event.call_id in answered, event.call_id in reads) for event in events)
@@ -41,8 +49,8 @@ def _step(event: Event, is_answered: bool, reads: bool) -> Step | None:
     action, output = event.action, event.output or ""
     subject = event.command or event.file_path or event.tool_input or ""
     tool = f"{event.tool_name or ''} {subject}".strip()
-    if action in _SAID:
-        return Step(event, _SAID[action], "", event.prompt_text or event.message_text or "")
+    if action in _SPEECH_KINDS:
+        return Step(event, _SPEECH_KINDS[action], "", event.prompt_text or event.message_text or "")
     if action in (ev.TODO_LIST, ev.TODO_ITEM):
         return Step(event, "to-dos", "", event.message_text or "")
     if action == ev.COMMAND:
@@ -61,6 +69,7 @@ def _step(event: Event, is_answered: bool, reads: bool) -> Step | None:
 
 
 def recent_step(step: Step, length: int, has_times: bool) -> str:
+    """Format one step for the "Recent activity" section."""
     title = f"{step.kind}: {_head(step, 200)}" if step.head else step.kind
     time = f" · {stamp(step.event.timestamp)}" if has_times else ""
     body = f"\n\n{fenced(both_ends(step.body, length))}" if step.body.strip() else ""
@@ -68,7 +77,7 @@ def recent_step(step: Step, length: int, has_times: bool) -> str:
 
 
 def message_parts(message: Message, has_times: bool, room: int | None) -> list[str]:
-    """A heading, then each step. With no `room`, results are cut and reads only named."""
+    """Format a heading and each step. Without `room`, results are cut and reads are only named."""
     whole = room is not None
     time = f" · {stamp(message.time)}" if has_times else ""
     parts = [f"### {message.index}. {message.role} [msg {message.id}]{time}"]
@@ -77,7 +86,7 @@ def message_parts(message: Message, has_times: bool, room: int | None) -> list[s
         if not whole and not step.is_speech:
             body = "" if step.kind == "read" else both_ends(body, _RESULT_LENGTH)
         elif room and len(body) > room // 4 and len(body.encode()) > room * 0.9:
-            # Uncut, it would not fit, and would take everything before it with it.
+            # The whole body would not fit, and everything before it would then be dropped too.
             body = both_ends(body, room // 16)
         label = "" if step.kind == message.role else f"{step.kind}:"
         line = f"{label} {_head(step, 65_536 if whole else 1000)}" if step.head else label

@@ -1,4 +1,4 @@
-"""Which of another maker's models is of the same class."""
+"""Finds the model of another maker that is in the same class as a given one."""
 
 import re
 
@@ -10,7 +10,7 @@ _CHOICES = {
 }
 _MAKERS = {"anthropic": r"claude", "openai": r"gpt|o\d|codex", "google": r"gemini"}
 
-# The first that fits decides.
+# The first pattern that matches decides.
 _TIERS = (
     (r"claude-haiku|deepseek|gpt-oss|.*-(?:mini|nano|flash)\b", _SMALL),
     (r"claude-(?:opus|fable)|gpt-5\.5|gpt-5.*-pro|o1|o3-pro|gemini-3", _TOP),
@@ -19,7 +19,10 @@ _TIERS = (
 
 
 def counterpart(model: str, maker: str | None) -> str:
-    """`model` itself where the maker is its own or unknown, or its class is unknown."""
+    """Return the maker's model of the same class.
+
+    Return `model` itself if it is that maker's already, or if the maker or the class is unknown.
+    """
     if maker not in _CHOICES or re.match(_MAKERS[maker], model):
         return model
     tier = next((tier for pattern, tier in _TIERS if re.match(pattern, model)), None)

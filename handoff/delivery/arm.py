@@ -1,4 +1,4 @@
-"""Arming a brief, so that the next session of its target in that project starts with it."""
+"""Arms a brief, so that the target's next session in that project starts with it."""
 
 import re
 from copy import copy
@@ -20,13 +20,13 @@ from . import armed
 
 MAX_BYTES = 8 * 1024
 
-_FIRST = ("Requests", "Open work", "Where it stood", "Before continuing")
-# Quoted text may hold headings of its own, so a fenced block is passed over whole.
+_MOST_NEEDED = ("Requests", "Open work", "Where it stood", "Before continuing")
+# Quoted text may hold headings of its own, so a fenced block is skipped whole.
 _FENCED_OR_HEADING = re.compile(r"^(`{3,})text\n.*?\n\1$|^## ([^\n]+)", re.M | re.S)
 
 
 def arm(briefing: Briefing, brief: Brief) -> Path:
-    """Returns the path of the whole brief, and adds to its notes what the user should know."""
+    """Save and arm the brief, and return its path. Add to its notes what the user should know."""
     runtime, directory = _hooked_runtime(briefing.target), briefing.entry.directory
     project = project_of(directory)
     if not project or not Path(project).is_dir():
@@ -35,7 +35,7 @@ def arm(briefing: Briefing, brief: Brief) -> Path:
             "can start there. Use `beacon handoff resume --cwd DIR`, or --deliver file."
         )
     path = save(brief, briefing.entry)
-    text = _shortened(briefing, brief, path)
+    text = _text_for_hook(briefing, brief, path)
     record(briefing, brief, "hook", path)
     try:
         replaced = armed.put(armed.Armed(brief.id, runtime, project, briefing.entry.id, text))
@@ -50,6 +50,7 @@ def arm(briefing: Briefing, brief: Brief) -> Path:
 
 
 def _hooked_runtime(target: str | None) -> str:
+    """Return the target's runtime name, or raise if a hook cannot deliver a brief to it."""
     names = {
         each.harness: BY_HARNESS[each.harness].name for each in LAUNCHERS if each.has_hook_lane
     }
@@ -62,13 +63,16 @@ def _hooked_runtime(target: str | None) -> str:
     raise BeaconError(f"{target} has no hook lane. Its lanes are: {lanes}.")
 
 
-def _shortened(briefing: Briefing, brief: Brief, path: Path) -> str:
+def _text_for_hook(briefing: Briefing, brief: Brief, path: Path) -> str:
+    """Return as much of the brief as a hook may print, and a pointer to the whole file."""
     pointer = (
         "## The whole brief\n\nThe text above may be shortened. Read "
         f"{code(str(path), MAX_BYTES // 4)} before you continue.\n"
     )
     room = MAX_BYTES - len(pointer.encode()) - 1
-    text = brief.text if len(brief.text.encode()) <= room else _refitted(briefing, brief, room)
+    text = (
+        brief.text if len(brief.text.encode()) <= room else _rewrite_smaller(briefing, brief, room)
+    )
     kept = brief.text[: brief.text.index("\n## ") + 1]
     for section in _most_needed_first(text):
         if len((kept + section).encode()) <= room + 1:
@@ -76,7 +80,8 @@ def _shortened(briefing: Briefing, brief: Brief, path: Path) -> str:
     return kept + pointer
 
 
-def _refitted(briefing: Briefing, brief: Brief, room: int) -> str:
+def _rewrite_smaller(briefing: Briefing, brief: Brief, room: int) -> str:
+    """Write the brief again, with `room` as its size limit."""
     narrow = copy(briefing)
     narrow.config = replace(
         briefing.config, handoff=replace(briefing.config.handoff, max_bytes=room)
@@ -86,10 +91,15 @@ def _refitted(briefing: Briefing, brief: Brief, room: int) -> str:
 
 
 def _most_needed_first(text: str) -> list[str]:
+    """Split the brief into its sections, and return them with the most needed first."""
     headings = [match for match in _FENCED_OR_HEADING.finditer(text) if match[2]]
     ends = [*(match.start() for match in headings[1:]), len(text)]
     ranked = sorted(
-        (_FIRST.index(match[2]) if match[2] in _FIRST else len(_FIRST), match.start(), end)
+        (
+            _MOST_NEEDED.index(match[2]) if match[2] in _MOST_NEEDED else len(_MOST_NEEDED),
+            match.start(),
+            end,
+        )
         for match, end in zip(headings, ends, strict=True)
     )
     return [text[start:end].rstrip("\n") + "\n\n" for _, start, end in ranked]

@@ -1,7 +1,7 @@
-"""Briefs that wait for the next session of a runtime in a project, and claiming one.
+"""Keeps the briefs that wait for a runtime's next session in a project.
 
-The folder exists only while a brief waits, so that one stat tells a hook that there is none.
-The hook loads this module, so it uses the standard library alone.
+The folder exists only while a brief waits, so one `stat` tells a hook that there is none. The hook
+loads this module, so it uses only the standard library.
 """
 
 import json
@@ -22,9 +22,11 @@ _TRIES = 5
 
 
 class Armed(NamedTuple):
+    """A brief that is waiting. Its fields are the keys of its JSON file."""
+
     brief_id: str
     runtime: str
-    """As in `beacon-hook NAME`."""
+    """The runtime's name, as in `beacon-hook NAME`."""
     project: str
     source_session_id: str
     text: str
@@ -32,7 +34,7 @@ class Armed(NamedTuple):
 
 
 def put(armed: Armed) -> list[str]:
-    """Returns the ids of the briefs for that runtime and project that this one replaces."""
+    """Arm the brief, and return the ids of those for that runtime and project that it replaces."""
     replaced: list[str] = []
     with Replacement(os.path.join(armed_folder(), armed.brief_id + _ENDING)) as scratch:
         with open(_create(scratch), "w", encoding="ascii") as file:
@@ -46,23 +48,27 @@ def put(armed: Armed) -> list[str]:
 
 @contextmanager
 def claim(runtime: str, project: str, session_id: str) -> Generator[Armed | None]:
-    """Only one caller's rename succeeds. If its block then fails, the brief waits again."""
+    """Yield the waiting brief, or None, and delete it when the block ends.
+
+    Claiming renames the file, so only one caller gets it. If the block fails, the brief waits
+    again.
+    """
     try:
         for path, armed in _waiting(runtime, project):
             if armed.source_session_id == session_id:
                 continue
-            mine = f"{path}.{os.getpid()}.claimed"
+            claimed_path = f"{path}.{os.getpid()}.claimed"
             try:
-                os.rename(path, mine)
+                os.rename(path, claimed_path)
             except FileNotFoundError:
                 continue
             try:
                 yield armed
             except BaseException:
-                os.rename(mine, path)
+                os.rename(claimed_path, path)
                 raise
             with suppress(OSError):
-                os.unlink(mine)
+                os.unlink(claimed_path)
             return
         yield None
     finally:
@@ -71,7 +77,7 @@ def claim(runtime: str, project: str, session_id: str) -> Generator[Armed | None
 
 
 def _create(path: str) -> int:
-    """A hook may remove the folder for as long as it is empty."""
+    """Create the file, and retry if a hook removes the folder while it is still empty."""
     flags = os.O_WRONLY | os.O_CREAT | os.O_TRUNC
     for _ in range(_TRIES):
         with suppress(FileNotFoundError):
@@ -81,7 +87,10 @@ def _create(path: str) -> int:
 
 
 def _waiting(runtime: str, project: str) -> list[tuple[str, Armed]]:
-    """Whatever has expired is deleted on the way, and whatever is damaged is passed over."""
+    """Return the briefs for that runtime and project, and delete any file that has expired.
+
+    A file that is damaged or of another version is skipped.
+    """
     try:
         entries = list(os.scandir(armed_folder()))
     except FileNotFoundError:

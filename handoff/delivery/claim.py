@@ -1,4 +1,4 @@
-"""The hook's side of an armed brief: a new session claims it, and the spool is told which."""
+"""Gives an armed brief to a new session. This module runs in the hook."""
 
 import json
 import sys
@@ -13,6 +13,7 @@ _NEW_SESSION = ("startup", "clear")
 
 
 def deliver(runtime: str, payload: bytes) -> None:
+    """Print the waiting brief if a new session is starting, and put a receipt in the spool."""
     hook: dict[str, Any] = json.loads(payload)
     if hook.get("hook_event_name") != "SessionStart" or hook.get("source") not in _NEW_SESSION:
         return

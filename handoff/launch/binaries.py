@@ -1,4 +1,4 @@
-"""Finding an agent's program, afresh each time: it may have been installed a moment ago."""
+"""Finds an agent's program. Nothing is cached, since it may have been installed a moment ago."""
 
 import os
 import re
@@ -7,6 +7,7 @@ from collections.abc import Iterable
 from glob import escape, glob
 from typing import Literal, NamedTuple
 
+from ...core import log
 from ...core.errors import BeaconError
 from ...runtimes.base.spec import Launcher
 
@@ -22,13 +23,16 @@ BinaryState = Literal["found", "off_path", "shadowed", "windows_only", "missing"
 
 
 class Binary(NamedTuple):
+    """The result of looking for an agent's program."""
+
     state: BinaryState
     path: str | None = None
-    """The one that is started."""
+    """The copy that Beacon starts."""
     other: str | None = None
     """A second copy, or the Windows one."""
 
     def remark(self, launcher: Launcher) -> str | None:
+        """Return what the user should know about this result, or None if all is well."""
         install = f"Install it: {launcher.install}" if launcher.install else "Install it first."
         return {
             "found": None,
@@ -39,20 +43,22 @@ class Binary(NamedTuple):
             "missing": f"{launcher.binary} is not on PATH, nor in the usual folders. {install}",
         }[self.state]
 
-    def insist(self, launcher: Launcher) -> str:
+    def require_path(self, launcher: Launcher) -> str:
+        """Return the path, or raise an error that says how to install the agent."""
         if not self.path:
             raise BeaconError(str(self.remark(launcher)))
         return self.path
 
 
 class Finder:
-    """Asks the login shell at most once, and only if it has to."""
+    """Looks for programs. It asks the login shell at most once, and only if it has to."""
 
     def __init__(self, shell_seconds: float = 3) -> None:
         self._shell_seconds = shell_seconds
         self._login_folders: list[str] | None = None
 
     def find(self, launcher: Launcher) -> Binary:
+        """Look on PATH, then on the login shell's PATH, then in the usual folders."""
         on_path = _copies(launcher, os.get_exec_path())
         windows = [path for path in on_path if _is_on_windows(path)]
         native = [path for path in on_path if path not in windows]
@@ -60,7 +66,8 @@ class Finder:
             other = on_path[0] if on_path[0] in windows else next(iter(native[1:]), None)
             return Binary("shadowed" if other else "found", native[0], other)
         if self._login_folders is None:
-            self._login_folders = _login_path(self._shell_seconds)
+            with log.timed("asking the login shell for its PATH"):
+                self._login_folders = _login_path(self._shell_seconds)
         for path in _copies(launcher, [*self._login_folders, *_usual_folders(launcher)]):
             if not _is_on_windows(path):
                 return Binary("off_path", path)
@@ -69,7 +76,10 @@ class Finder:
 
 
 def _copies(launcher: Launcher, folders: Iterable[str]) -> list[str]:
-    """A relative folder is left out: it would find whatever someone put in the project."""
+    """Return the program's distinct copies in these folders.
+
+    A relative folder is left out, since it would find whatever someone put in the project.
+    """
     names = list(filter(None, (launcher.binary, launcher.other_binary)))
     names += [f"{launcher.binary}.exe", f"{launcher.binary}.cmd"] if _is_wsl() else []
     found: dict[str, str] = {}
@@ -97,6 +107,7 @@ def _usual_folders(launcher: Launcher) -> list[str]:
 
 
 def _login_path(seconds: float) -> list[str]:
+    """Return the folders on the login shell's PATH, or none if it does not answer."""
     if not (shell := os.environ.get("SHELL")):
         return []
     try:
@@ -111,7 +122,8 @@ def _login_path(seconds: float) -> list[str]:
     except subprocess.TimeoutExpired as late:
         # Something that the profile left running may hold the pipe open after the answer.
         shown = late.stdout or b""
-    except OSError:
+    except OSError as error:
+        log.failure("cannot ask the login shell for its PATH", error)
         return []
     paths = re.findall(r"^PATH=(.*)$", os.fsdecode(shown), re.MULTILINE)
     return paths[-1].split(os.pathsep) if paths else []

@@ -1,4 +1,7 @@
-"""A launcher's row as arguments. Each value is one argument, and no shell ever sees any."""
+"""Builds an agent's arguments from its launcher's templates.
+
+Each value is one argument, and no shell ever sees any of them.
+"""
 
 import os
 from collections.abc import Sequence
@@ -13,29 +16,33 @@ def takes_a_prompt(launcher: Launcher) -> bool:
 
 
 def seed_arguments(launcher: Launcher, prompt: str, extra: Sequence[str]) -> list[str]:
+    """Return the arguments that start a new session with this first prompt."""
     if takes_a_prompt(launcher):
         _refuse_a_second_prompt(launcher, extra)
     values = {"prompt": prompt, "hash": sha256(prompt.encode(errors="replace")).hexdigest()[:16]}
-    return _filled(launcher, launcher.seed, values, extra)
+    return _fill_template(launcher, launcher.seed, values, extra)
 
 
 def resume_arguments(
     launcher: Launcher, session_id: str, file: str | None, extra: Sequence[str]
 ) -> list[str]:
+    """Return the arguments that reopen a session."""
     if not launcher.resume:
         raise BeaconError(f"{launcher.binary} cannot reopen a session. Use --continue-from.")
     whole_id = launcher.id_prefix + session_id.removeprefix(launcher.id_prefix)
     values = {"id": whole_id, "file": os.path.abspath(file) if file else whole_id}
-    return _filled(launcher, launcher.resume, values, extra)
+    return _fill_template(launcher, launcher.resume, values, extra)
 
 
 def plain_arguments(launcher: Launcher, extra: Sequence[str]) -> list[str]:
+    """Return the arguments that start the agent with no prompt."""
     return [*launcher.safe.split(), *extra]
 
 
-def _filled(
+def _fill_template(
     launcher: Launcher, template: str, values: dict[str, str], extra: Sequence[str]
 ) -> list[str]:
+    """Put the values in the template's placeholders, and `extra` in place of its `...`."""
     arguments: list[str] = []
     words = template.replace("{safe}", launcher.safe).split()
     if "--" in extra and words[-1] != "...":
@@ -62,8 +69,8 @@ def _refuse_a_second_prompt(launcher: Launcher, extra: Sequence[str]) -> None:
         # A short option may have its value attached, as in -phello.
         option = argument.partition("=")[0] if argument.startswith("--") else argument[:2]
         if is_word or option in launcher.prompt_flags.split():
-            way_out = "Write an option's value as --option=value" if is_word else "Leave it out"
+            advice = "Write an option's value as --option=value" if is_word else "Leave it out"
             raise BeaconError(
                 f'{launcher.binary} would take "{argument}" for a second prompt, beside the one '
-                f"that names the brief. {way_out}."
+                f"that names the brief. {advice}."
             )

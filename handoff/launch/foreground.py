@@ -1,4 +1,4 @@
-"""Running an agent in the user's own terminal."""
+"""Runs an agent in the user's own terminal."""
 
 import os
 import signal
@@ -10,12 +10,13 @@ from .plan import LaunchPlan
 
 
 def environment_of(plan: LaunchPlan, base: Mapping[str, str]) -> dict[str, str]:
+    """Return `base` with the plan's variables set, or removed where they are empty."""
     merged = {**base, "PWD": plan.dir, **plan.env}
     return {name: value for name, value in merged.items() if plan.env.get(name) != ""}
 
 
 def run_in_foreground(plan: LaunchPlan) -> int:
-    """The agent's exit code, or 1 if a signal ended it."""
+    """Run the agent, and return its exit code, or 1 if a signal ended it."""
     # The terminal sends these to the agent itself. A handler, unlike SIG_IGN, is not inherited.
     before = {
         each: signal.signal(each, lambda _number, _frame: None)

@@ -1,4 +1,4 @@
-"""Deciding how a session goes on: reopened in its own runtime, or anew from a brief."""
+"""Decides how a session continues: reopened in its own runtime, or as a new one from a brief."""
 
 import os
 from collections.abc import Sequence
@@ -30,7 +30,7 @@ _WHY_NEW = {
 
 
 class LaunchPlan(msgspec.Struct, omit_defaults=True, kw_only=True):
-    """In agent-beacon's JSON shape."""
+    """What to run, and why. Its JSON has the same shape as agent-beacon's."""
 
     mode: Literal["native", "new_session", "plain"]
     reason: str | None = None
@@ -41,7 +41,7 @@ class LaunchPlan(msgspec.Struct, omit_defaults=True, kw_only=True):
     dir: str
     brief_path: str | None = None
     env: dict[str, str] = {}
-    """An empty value removes the variable."""
+    """The variables to set. An empty value removes the variable."""
     paste: str | None = None
     """The first prompt, for a program that takes none on its command line."""
     warnings: list[str] = []
@@ -52,7 +52,7 @@ class LaunchPlan(msgspec.Struct, omit_defaults=True, kw_only=True):
 
 
 class Launch:
-    """Making one writes nothing. `prepare` writes the brief and its record."""
+    """A plan for continuing a session. Nothing is written until `prepare` is called."""
 
     def __init__(
         self,
@@ -107,6 +107,7 @@ class Launch:
         return self._brief and self._brief.id
 
     def prepare(self) -> None:
+        """Write the brief and its record, if the plan needs one."""
         if self._brief and self.plan.brief_path:
             path = Path(self.plan.brief_path)
             name = self._briefing.config.handoff.file_name if self._hides_from_git else None
@@ -115,12 +116,13 @@ class Launch:
 
 
 def plain_plan(harness: str, extra: Sequence[str], directory: str | None = None) -> LaunchPlan:
+    """Return a plan that starts the agent with no session and no brief."""
     launcher = launcher_for(harness)
     return _plan(launcher, "plain", plain_arguments(launcher, extra), directory or os.getcwd())
 
 
 def reopening_plan(harness: str, session_id: str, extra: Sequence[str]) -> LaunchPlan:
-    """For a runtime whose store Beacon cannot read: the id is taken as it is given."""
+    """Return a plan that reopens the id as given, for a runtime whose files Beacon cannot read."""
     launcher = launcher_for(harness)
     return _plan(
         launcher, "native", resume_arguments(launcher, session_id, None, extra), os.getcwd()
@@ -136,6 +138,7 @@ def launcher_for(harness: str) -> Launcher:
 
 
 def _why_not_native(entry: Entry, launcher: Launcher, directory: str) -> str | None:
+    """Return the key in `_WHY_NEW` that says why the session cannot be reopened, or None."""
     if launcher.harness != entry.harness:
         return "other_runtime"
     if entry.archived:
@@ -148,12 +151,15 @@ def _why_not_native(entry: Entry, launcher: Launcher, directory: str) -> str | N
 
 
 def _directory(entry: Entry, cwd: str | None) -> str:
+    """Return the folder to work in, which is `cwd` or else the session's own."""
     directory = os.path.abspath(os.path.expanduser(cwd)) if cwd else entry.directory
     if directory and os.path.isabs(directory) and os.path.isdir(directory):
         return directory
-    fault = f"the directory {directory} does not exist" if directory else "its directory is unknown"
+    problem = (
+        f"the directory {directory} does not exist" if directory else "its directory is unknown"
+    )
     raise BeaconError(
-        f"cannot continue {entry.id}: {fault}. "
+        f"cannot continue {entry.id}: {problem}. "
         "Say where to work with `beacon handoff resume --cwd DIR`."
     )
 
@@ -166,7 +172,7 @@ def _plan(
     source: Entry | None = None,
 ) -> LaunchPlan:
     binary = Finder().find(launcher)
-    executable = binary.insist(launcher)
+    executable = binary.require_path(launcher)
     environment = dict(launcher.environment)
     if binary.state == "off_path":
         # A script there most often needs the interpreter that lies beside it.

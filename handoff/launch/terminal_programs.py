@@ -1,4 +1,4 @@
-"""Plans and installers as programs for the server's terminals."""
+"""Turns launch plans and agents' install commands into programs for the server's terminals."""
 
 import shlex
 import shutil
@@ -30,6 +30,7 @@ def agent_program(
 
 
 def installer(harness: str, base: Mapping[str, str]) -> tuple[Program, TerminalInfo]:
+    """Return the program that installs the agent, if the config allows that."""
     launcher = launcher_for(harness)
     if not load_config().terminal.allow_install:
         raise BeaconError(

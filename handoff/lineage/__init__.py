@@ -1,1 +1,1 @@
-"""Chains of handoffs, as the `lineage` command and the dashboard show them."""
+"""Builds and draws chains of handoffs, for the `lineage` command and the dashboard."""

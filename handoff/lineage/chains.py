@@ -1,4 +1,4 @@
-"""Chains of handoffs, with what each session in them cost."""
+"""Groups linked sessions into chains, with what each session cost."""
 
 from collections.abc import Mapping, Sequence
 from datetime import datetime
@@ -16,6 +16,8 @@ from ...store.sessions import session_titles
 
 
 class Hop(msgspec.Struct, kw_only=True):
+    """One session in a chain."""
+
     harness: str
     session_id: str
     short_id: str
@@ -45,6 +47,8 @@ class Hop(msgspec.Struct, kw_only=True):
 
 
 class Link(msgspec.Struct):
+    """One handoff from a source session to a target session."""
+
     source_harness: str
     source_session_id: str
     target_harness: str
@@ -63,19 +67,22 @@ class Link(msgspec.Struct):
 
 
 class Chain(msgspec.Struct):
-    """Sessions that links join, in whichever direction. Roots come first."""
+    """The sessions that links join, in either direction. Roots come first."""
 
     sessions: list[Hop]
     links: list[Link]
     cost_usd: float | None
-    """None unless that of every session is known."""
+    """The total cost, or None unless the cost of every session is known."""
     cost_source: str | None = None
 
 
 def chains(
     database: Database, around: str | None = None, harness: str | None = None
 ) -> list[Chain]:
-    """Every chain that `harness` is in, oldest first; or that of the session with such an id."""
+    """Return every chain that `harness` is in, oldest first.
+
+    With `around`, return only the chain of the session that has this id or prefix.
+    """
     stored = cache.sessions(database)
     links = msgspec.convert(cache.links(database), list[Link])
     started = {key: row["started_at"] for key, row in stored.items()}

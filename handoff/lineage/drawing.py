@@ -1,4 +1,4 @@
-"""Chains as text: a tree for the terminal, and a Mermaid graph."""
+"""Draws chains as text: a tree for the terminal, or a Mermaid graph."""
 
 from collections.abc import Iterator, Sequence
 
@@ -7,7 +7,7 @@ from ...core.model.text import money, one_line
 from .chains import Chain, Hop
 
 _TITLE_LENGTH = 48
-_DEEPEST_INDENT = 40 * 3
+_MAX_INDENT = 40 * 3
 
 
 def as_tree(chains: Sequence[Chain]) -> str:
@@ -30,7 +30,7 @@ def _tree_lines(chain: Chain) -> Iterator[str]:
             continue
         drawn.add(key)
         yield "  ".join([name, *_details(hops[key]), *["verified"] * (key in verified)])
-        indent = indent[:_DEEPEST_INDENT]
+        indent = indent[:_MAX_INDENT]
         for number, child in enumerate(reversed(children[key])):
             branch, below = ("├─ ", "│  ") if number else ("└─ ", "   ")
             waiting.append((child, indent + branch, indent + below))
@@ -63,4 +63,5 @@ def _details(hop: Hop) -> list[str]:
 
 
 def _mermaid_text(text: str) -> str:
+    """Escape every character that Mermaid could take for syntax."""
     return "".join(c if c.isalnum() or c in " .,:_-/" else f"#{ord(c)};" for c in text)

@@ -1,4 +1,4 @@
-"""The tools of `beacon mcp`. Their docstrings are what the calling model reads."""
+"""Serves the tools of `beacon mcp`. The tools' docstrings are what the calling model reads."""
 
 import os
 from collections.abc import Generator
@@ -13,6 +13,7 @@ from mcp.types import ToolAnnotations
 from msgspec import to_builtins
 from pydantic import Field
 
+from ...core import log
 from ...core.config.settings import Carry
 from ...core.errors import BeaconError
 from ...core.fs.folders import spellings
@@ -31,7 +32,7 @@ from ..export.issued_briefs import record
 from ..lineage.chains import chains
 from .stdin import limit_stdin
 
-# Where agents say which session is calling: in the server's environment, or with each call.
+# An agent names the calling session either in the server's environment or with each call.
 _SESSION_VARIABLE = "CLAUDE_CODE_SESSION_ID"
 _SESSION_META_KEY = "threadId"
 
@@ -43,6 +44,7 @@ _Folder = Annotated[str | None, Field(description="Only sessions in this folder 
 
 
 def serve(harness: str | None) -> None:
+    """Answer MCP requests on stdin and stdout until the client disconnects."""
     server = MCPServer(
         "beacon",
         version=version("beacon-endpoint"),
@@ -62,7 +64,7 @@ def serve(harness: str | None) -> None:
             destructive_hint=False,
             open_world_hint=False,
         )
-        # Text alone, so that the brief is sent once, and reaches the model unescaped.
+        # The output is only text, so that the brief is sent once and reaches the model unescaped.
         server.add_tool(tool, annotations=hints, structured_output=False)
     limit_stdin()
     server.run("stdio")
@@ -91,15 +93,19 @@ class _Tools:
 
         Give session_id, or latest with an optional tool and project_root.
         """
-        with self._answering():
+        with self._handling_call():
             if session_id and session_id.lower() == LATEST:
                 session_id, latest = None, True
             if bool(session_id) == latest:
                 raise BeaconError("give either session_id or latest: true.")
             catalog, caller, harness = Catalog(), self._caller(context), _harness(tool)
             if not session_id:
-                newest = _newest(catalog, harness, project_root)
-                if newest and newest[0].harness == caller and _calls(catalog, newest[0], context):
+                newest = _newest_two(catalog, harness, project_root)
+                if (
+                    newest
+                    and newest[0].harness == caller
+                    and _is_calling_session(catalog, newest[0], context)
+                ):
                     del newest[0]
                 if not newest:
                     raise BeaconError(
@@ -114,14 +120,14 @@ class _Tools:
             path = save(brief, briefing.entry) if write_file else None
             # An agent starts its servers in the folder that it works in.
             record(briefing, brief, "mcp", path, os.getcwd())
-            about = {
+            details = {
                 "brief_id": brief.id,
                 "carry": brief.carry,
                 "path": path and str(path),
                 "notes": brief.notes + catalog.warnings,
                 "estimate": to_builtins(estimate),
             }
-            return [brief.text, to_json(about)]
+            return [brief.text, to_json(details)]
 
     def get_session_message(
         self,
@@ -134,9 +140,9 @@ class _Tools:
 
         Give message_id, or else index.
         """
-        with self._answering():
+        with self._handling_call():
             history = Briefing(Catalog(), session_id, harness=_harness(tool)).history
-            message = _chosen(messages_of(history.events), message_id, index)
+            message = _find_message(messages_of(history.events), message_id, index)
             parts = [f"{message.role} [msg {message.id}], index {message.index - 1}"]
             if history.origin == "runtime_log":
                 parts.append("From the archive, which keeps only the ends of long texts.")
@@ -153,7 +159,7 @@ class _Tools:
         limit: Annotated[int, Field(ge=1, le=200)] = 20,
     ) -> str:
         """Find text in the prompts, messages, commands and paths of synced sessions."""
-        with self._answering(), reading() as database:
+        with self._handling_call(), reading() as database:
             folder = _absolute(project_root) if project_root else None
             return to_json(
                 searching.search(
@@ -163,20 +169,23 @@ class _Tools:
 
     def get_lineage(self, session_id: _Id | None = None, tool: _Tool = None) -> str:
         """Get the chain of handoffs around one synced session, or every chain, with costs."""
-        with self._answering(), reading() as database:
+        with self._handling_call(), reading() as database:
             return to_json(chains(database, session_id, _harness(tool)))
 
     def _caller(self, context: Context[Any, Any]) -> str | None:
+        """Return the calling agent's harness, from `--harness` or else from the client's name."""
         client = context.session.client_params
         return _harness(self._harness or (client.client_info.name if client else None))
 
     @contextmanager
-    def _answering(self) -> Generator[None]:
-        # The SDK gives each call a thread, and the store takes turns by process.
+    def _handling_call(self) -> Generator[None]:
+        """Run one call at a time, and turn Beacon's errors into tool errors."""
+        # The SDK gives each call a thread, and the store's lock only tells processes apart.
         with self._lock:
             try:
                 yield
             except BeaconError as error:
+                log.failure("a tool call failed", error)
                 raise ToolError(str(error)) from error
 
 
@@ -190,14 +199,14 @@ def _absolute(folder: str) -> str:
     return os.path.abspath(os.path.expanduser(folder))
 
 
-def _newest(catalog: Catalog, harness: str | None, folder: str | None) -> list[Entry]:
-    """Two, as the first may be the caller."""
+def _newest_two(catalog: Catalog, harness: str | None, folder: str | None) -> list[Entry]:
+    """Return the two newest sessions, since the first may be the caller's own."""
     folders = spellings(_absolute(folder)) if folder else ()
     return catalog.entries(harness=harness, folders=folders, archived=True, limit=2)
 
 
-def _calls(catalog: Catalog, entry: Entry, context: Context[Any, Any]) -> bool:
-    """Whether the agent names this session as its own, or the session waits for this tool."""
+def _is_calling_session(catalog: Catalog, entry: Entry, context: Context[Any, Any]) -> bool:
+    """Return whether the agent names this session as its own, or it is waiting for this tool."""
     meta = context.request_context.meta or {}
     if entry.id in (os.environ.get(_SESSION_VARIABLE), meta.get(_SESSION_META_KEY)):
         return True
@@ -213,7 +222,7 @@ def _calls(catalog: Catalog, entry: Entry, context: Context[Any, Any]) -> bool:
     )
 
 
-def _chosen(messages: list[Message], message_id: str | None, index: int | None) -> Message:
+def _find_message(messages: list[Message], message_id: str | None, index: int | None) -> Message:
     if message_id:
         if found := next((message for message in messages if message.id == message_id), None):
             return found

@@ -1,15 +1,20 @@
-"""The standard input of `beacon mcp`. The SDK would read a line of any length into memory."""
+"""Limits the length of a line on `beacon mcp`'s input.
+
+The SDK would read any length into memory.
+"""
 
 import io
 import sys
 from typing import Any, BinaryIO
 
 _MAX_MESSAGE_LENGTH = 1 << 20
-# It stands in for a line that is too long. The SDK answers it, and would not answer half a line.
+# This stands in for a line that is too long. The SDK answers it, and would not answer half a line.
 _INVALID_REQUEST = b'{"jsonrpc": "2.0", "id": null, "method": null}\n'
 
 
 class _ShortLines(io.RawIOBase):
+    """A stream of lines in which each overlong line is replaced by an invalid request."""
+
     def __init__(self, lines: BinaryIO) -> None:
         self._lines = lines
         self._ready = io.BytesIO()

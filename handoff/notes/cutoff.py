@@ -1,4 +1,4 @@
-"""A note's cutoff: the last record that its draft saw, and what was said after it."""
+"""Finds a note's cutoff, the last record that its draft saw, and what was said after it."""
 
 from collections.abc import Iterator
 from contextlib import suppress
@@ -14,10 +14,12 @@ from ..brief.history import History
 from .draft import Draft
 
 
-class _Cut(NamedTuple):
+class _Cutoff(NamedTuple):
+    """The point in a session up to which a note is current."""
+
     time: datetime
     offset: int | None = None
-    """In the transcript. A prompt that was queued is written later than its time says."""
+    """The position in the transcript. A queued prompt is written later than its time says."""
 
     def precedes(self, event: Event) -> bool:
         is_further_on = self.offset is not None and event.position >= self.offset
@@ -25,54 +27,62 @@ class _Cut(NamedTuple):
 
 
 def last_record_id(history: History) -> str | None:
-    """The runtime's own id where its records have one, or else that of the last event."""
+    """Return the runtime's own id of the last record, or else the id of the last event."""
     newest = history.events[-1] if history.events else None
     records = _records(history, b'"uuid"', start=newest and newest.position)
-    own_ids = [own for record, _ in records if (own := as_text(record.get("uuid")))]
-    return own_ids[-1] if own_ids else newest and newest.event_id
+    uuids = [uuid for record, _ in records if (uuid := as_text(record.get("uuid")))]
+    return uuids[-1] if uuids else newest and newest.event_id
 
 
 def said_after(note: Draft, history: History) -> list[Event]:
-    cut = _at_record(note.field("Transcript-Cutoff"), history) or _at_date(note)
+    """Return the prompts and messages that came after the note's cutoff."""
+    cutoff = _at_record(note.field("Transcript-Cutoff"), history) or _at_date(note)
     said = (e for e in history.events if e.action in (ev.PROMPT, ev.MESSAGE) and not e.delegated)
-    return list(filter(cut.precedes, said))
+    return list(filter(cutoff.precedes, said))
 
 
-def _at_record(record_id: str | None, history: History) -> _Cut | None:
+def _at_record(record_id: str | None, history: History) -> _Cutoff | None:
+    """Return the cutoff just after the event or record with this id, if it can be found."""
     if not record_id:
         return None
     if event := next((e for e in history.events if e.event_id == record_id), None):
         is_in_file = history.origin == "session_store"
-        return _Cut(event.timestamp, event.position + 1 if is_in_file else None)
+        return _Cutoff(event.timestamp, event.position + 1 if is_in_file else None)
     for record, end in _records(history, f'"{record_id}"'.encode()):
         # Other lines can name it too, as their parent or their leaf.
         parts = (record, as_object(record.get("payload")))
-        is_it = any(part.get(key) == record_id for part in parts for key in ("uuid", "id"))
-        if is_it and (time := parse_timestamp(record.get("timestamp"))):
-            return _Cut(time, end)
+        is_match = any(part.get(key) == record_id for part in parts for key in ("uuid", "id"))
+        if is_match and (time := parse_timestamp(record.get("timestamp"))):
+            return _Cutoff(time, end)
     return None
 
 
-def _at_date(note: Draft) -> _Cut:
-    """The earliest reading: repeating a message costs little, and missing one may cost much."""
+def _at_date(note: Draft) -> _Cutoff:
+    """Return the earliest time that the note's dates can mean.
+
+    Repeating a message costs little, and missing one may cost much.
+    """
     stated = (note.field("Date") or "").replace(" UTC", "Z")
-    readings = [
+    candidates = [
         parse_timestamp(note.field("Saved")),
         parse_timestamp(stated) or parse_timestamp(stated[:10]),
     ]
     with suppress(ValueError, OverflowError):
-        readings.append(datetime.fromisoformat(stated).astimezone())
-    return _Cut(min(filter(None, readings), default=EPOCH))
+        candidates.append(datetime.fromisoformat(stated).astimezone())
+    return _Cutoff(min(filter(None, candidates), default=EPOCH))
 
 
 def _records(
-    history: History, holding: bytes, start: int | None = None
+    history: History, containing: bytes, start: int | None = None
 ) -> Iterator[tuple[Json, int]]:
-    """The transcript's whole lines that hold those bytes and reach `start`, each with its end."""
+    """Yield the transcript's records that contain those bytes and end after `start`.
+
+    Each comes with the offset of its end.
+    """
     end = 0
     with suppress(OSError), open_lines(history.session.source_path or "") as file:
         for line in pieces_of(file):
             end += len(line)
-            if end > (start or 0) and holding in line:
+            if end > (start or 0) and containing in line:
                 with suppress(*SHAPE_ERRORS):
                     yield as_object(decode(line)), end

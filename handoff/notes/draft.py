@@ -1,4 +1,4 @@
-"""A note's text: what it must have, and the parts of it that Beacon reads and stamps."""
+"""Parses a note's text, checks that it has the required parts, and stamps Beacon's fields on it."""
 
 import re
 from collections.abc import Iterator, Mapping
@@ -16,6 +16,8 @@ _APPROVALS = "Approvals from that session do not carry over. What is not checked
 
 
 class Draft:
+    """The Markdown of a note, split into its header fields and its sections."""
+
     def __init__(self, text: str) -> None:
         # Text that was copied from a terminal or a page brings colours and hard spaces along.
         text = printable(text).replace("\xa0", " ")
@@ -37,7 +39,8 @@ class Draft:
     def redacted(self) -> "Draft":
         return Draft(Redactor.configured().redact(self.text))
 
-    def faults(self) -> list[str]:
+    def problems(self) -> list[str]:
+        """Return what the draft lacks, as phrases that can follow "It lacks"."""
         found = [] if _TITLE.match(self.text) else ['the first line "# Handoff: <outcome>"']
         found += [
             f'a section "## {name}" with text in it'
@@ -50,15 +53,17 @@ class Draft:
         return found
 
     def field(self, name: str) -> str | None:
+        """Return the value of a `Name: value` line above the first section."""
         found = _field(name).search(self._head)
         return (found[1].strip(" `*") or None) if found else None
 
     def origin(self) -> str:
-        """The words that name the session which wrote it."""
-        told = map(self.field, ("Session", "Harness and Session", "Harness"))
-        return self.field("Source") or " ".join(filter(None, told))
+        """Return the words that name the session which wrote the note."""
+        values = map(self.field, ("Session", "Harness and Session", "Harness"))
+        return self.field("Source") or " ".join(filter(None, values))
 
     def decisions(self) -> list[str]:
+        """Return the items under "What we decided"."""
         body = self._sections.get("what we decided", "")
         items = (
             " ".join(item.split()) for item in re.split(r"^(?:[-*+]|\d+[.)])\s+", body, flags=re.M)
@@ -66,7 +71,7 @@ class Draft:
         return [item for item in items if item and item.lower().rstrip(".") != "none"]
 
     def stamped(self, fields: Mapping[str, str | None]) -> str:
-        """With these fields in place of any that the draft gave itself."""
+        """Return the text with these fields in place of any that the draft gave itself."""
         head = self._head
         for name in (name for name, value in fields.items() if value or name == "Supersedes"):
             head = _field(name).sub("", head)
@@ -79,7 +84,7 @@ class Draft:
 
 
 def _headings(text: str) -> Iterator[re.Match[str]]:
-    """Those outside fences. A fence that is never closed is none."""
+    """Yield the headings outside code fences. A fence that is never closed does not count."""
     lines = list(_FENCE_OR_HEADING.finditer(text))
     last_at = {line[0]: line.start() for line in lines}
     fence = None

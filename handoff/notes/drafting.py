@@ -1,4 +1,4 @@
-"""A save that nobody typed: what a fork of the session is asked, and what is kept if it fails."""
+"""Saves a note automatically. A fork of the session drafts it, or else Beacon's brief is saved."""
 
 import os
 import re
@@ -26,6 +26,8 @@ _OWN_TITLE = "# Handoff: Beacon's own brief, which no model wrote"
 
 
 class Attempt(msgspec.Struct, kw_only=True):
+    """One request for a draft. It holds the fork's prompt, and what `finish` needs to save."""
+
     harness: str
     session_id: str
     directory: str
@@ -36,15 +38,20 @@ class Attempt(msgspec.Struct, kw_only=True):
 
 
 class Saved(msgspec.Struct, kw_only=True):
+    """Where a note was saved, and what the user types to pick it up."""
+
     path: str
     project: str
     pickup: str
     fallback: str | None
-    """Why Beacon's own brief was saved and no draft."""
+    """Why Beacon's own brief was saved instead of a draft, if it was."""
 
 
 def begin(session: SessionKey, directory: str) -> Attempt:
-    """The cutoff is read last, so that little can be said between it and the fork."""
+    """Prepare the prompt that asks a fork of the session for a draft.
+
+    The cutoff is read last, so that little can be said between it and the fork.
+    """
     project = find_project(None, directory)
     previous = project.latest()
     facts = {
@@ -76,8 +83,8 @@ def finish(attempt: Attempt, text: str | None, failure: str | None) -> Saved:
         why = f"the draft failed: {one_line(failure or 'it was empty')}"
         return save_own_brief(session, attempt.directory, why, attempt.key)
     draft = Draft(text)
-    if faults := draft.faults():
-        why = f"the draft lacks {'; '.join(faults)}. It is kept in {keep_refused(text)}"
+    if problems := draft.problems():
+        why = f"the draft lacks {'; '.join(problems)}. It is kept in {keep_refused(text)}"
         return save_own_brief(session, attempt.directory, why, attempt.key)
     slug = "-".join(re.findall(r"[a-z0-9]+", draft.redacted().title.lower())[:6])[:60] or "handoff"
     path = save_note(
@@ -92,6 +99,7 @@ def finish(attempt: Attempt, text: str | None, failure: str | None) -> Saved:
 
 
 def save_own_brief(session: SessionKey, directory: str, why: str, key: str | None = None) -> Saved:
+    """Save Beacon's brief of the session as a note, which says `why` it was saved."""
     briefing = _briefing(session)
     brief = briefing.brief("distilled_tail").text
     head = f"- Date: {iso(now())}\n- Working directory: {one_line(directory)}\n- Why: {why}"

@@ -1,9 +1,10 @@
-"""What a fresh session needs to pick a project up."""
+"""Builds the text that a new session needs to pick a project up from its newest note."""
 
 import json
 import re
 from contextlib import suppress
 
+from ...core import log
 from ...core.errors import BeaconError
 from ...core.fs import spool
 from ...core.fs.spool import DELIVERED
@@ -16,16 +17,16 @@ from ...runtimes.launchers import LAUNCHER_OF
 from ...runtimes.registry import BY_HARNESS
 from ...store.issued_briefs import Issued, save_record
 from ...sync.catalog import Catalog
-from ..brief.markdown import both_ends, disarmed, fenced
+from ..brief.markdown import both_ends, fenced, without_markers
 from ..export.history_loader import load_history
 from ..git import project_of
 from .cutoff import said_after
 from .draft import Draft
 from .projects import Project
-from .storage import standing
+from .storage import newest_with_decisions
 
 _MAX_AGENT_MESSAGES = 20
-_LONGEST = {ev.PROMPT: 16_000, ev.MESSAGE: 1200}
+_MAX_LENGTH = {ev.PROMPT: 16_000, ev.MESSAGE: 1200}
 _INSTRUCTIONS = """\
 ## Before continuing
 
@@ -36,11 +37,16 @@ _INSTRUCTIONS = """\
 
 
 def prime(project: Project, directory: str, harness: str | None, session_id: str | None) -> str:
-    """The text holds a brief's id, which links the session that shows it or that is named here."""
-    path, decisions = standing(project)
+    """Return the newest note, the project's decisions, and what was said after the note.
+
+    The text holds a brief's id, which links the session that shows it, or the one named here.
+    """
+    path, decisions = newest_with_decisions(project)
     note, brief_id, catalog = Draft(read_text(path)), new_brief_id(), Catalog()
     source = _source_of(note, catalog)
     history = source and load_history(catalog, source)
+    if not history:
+        log.debug("cannot find the session that wrote %s", path)
     late = (
         _quoted(said_after(note, history)) if history else ["Unknown: the session was not found."]
     )
@@ -54,7 +60,7 @@ def prime(project: Project, directory: str, harness: str | None, session_id: str
         *(late or ["Nothing."]),
         _INSTRUCTIONS,
     ]
-    text = f"<!-- beacon-brief {brief_id} -->\n" + disarmed("\n\n".join(parts)) + "\n"
+    text = f"<!-- beacon-brief {brief_id} -->\n" + without_markers("\n\n".join(parts)) + "\n"
     if source:
         issued = Issued(
             brief_id=brief_id,
@@ -74,7 +80,7 @@ def prime(project: Project, directory: str, harness: str | None, session_id: str
 
 
 def _leave_receipt(brief_id: str, harness: str, session_id: str, directory: str) -> None:
-    """What a plugin puts into a session's context does not show in its transcript."""
+    """Spool a receipt, since what a plugin puts into a context does not show in the transcript."""
     if (launcher := LAUNCHER_OF.get(harness)) and launcher.has_hook_lane:
         receipt = {"hook_event_name": DELIVERED, "brief_id": brief_id, "cwd": directory}
         payload = json.dumps(receipt | {"session_id": session_id})
@@ -82,6 +88,7 @@ def _leave_receipt(brief_id: str, harness: str, session_id: str, directory: str)
 
 
 def _source_of(note: Draft, catalog: Catalog) -> SessionKey | None:
+    """Return the session that wrote the note, from Beacon's stamp or else the note's own words."""
     if len(stamped := (note.field("Source") or "").split()) == 2:
         return stamped[0], stamped[1]
     for word in sorted(re.findall(r"[\w-]{6,}", note.origin()), key=len, reverse=True):
@@ -91,12 +98,14 @@ def _source_of(note: Draft, catalog: Catalog) -> SessionKey | None:
 
 
 def _quoted(late: list[Event]) -> list[str]:
-    """Every request is kept, since any may be a decision. Only the agent's own words give way."""
+    """Quote every request, since any may be a decision, but only the agent's latest messages."""
     dropped = [event for event in late if event.action == ev.MESSAGE][:-_MAX_AGENT_MESSAGES]
     left_out = {event.event_id for event in dropped}
     return [
         f"{'User' if event.action == ev.PROMPT else 'Agent'}:\n"
-        + fenced(both_ends(event.prompt_text or event.message_text or "", _LONGEST[event.action]))
+        + fenced(
+            both_ends(event.prompt_text or event.message_text or "", _MAX_LENGTH[event.action])
+        )
         for event in late
         if event.event_id not in left_out
     ]

@@ -1,4 +1,4 @@
-"""Which folder of notes a directory or a name means."""
+"""Finds the folder of notes that belongs to a directory or to a project's name."""
 
 import os
 import re
@@ -16,11 +16,15 @@ _NAME = re.compile(r"\w[\w .+@-]{0,79}")
 
 
 class ProjectFile(RecordFile, kw_only=True):
+    """The content of `project.json`, which says which directory the notes belong to."""
+
     version: int = 1
     root: str | None = None
 
 
 class Project(NamedTuple):
+    """A folder of notes, and the root of the directory that they are about."""
+
     name: str
     root: str | None
 
@@ -29,12 +33,14 @@ class Project(NamedTuple):
         return notes_folder() / self.name
 
     def latest(self) -> Path | None:
+        """Return the note that `LATEST` points to, or None if there is none."""
         if not os.path.exists(pointer := self.folder / "LATEST"):
             return None
         name = read_text(pointer).strip()
         return note if (note := self.folder / os.path.basename(name)).is_file() else None
 
     def newest(self) -> Path:
+        """Return the note that `LATEST` points to, or raise if there is none."""
         if not (path := self.latest()):
             raise BeaconError(
                 f'"{self.name}" has no handoff yet. `beacon handoff save` keeps one, and '
@@ -44,6 +50,7 @@ class Project(NamedTuple):
 
 
 def checked_name(name: str, what: str) -> str:
+    """Return the name if it is safe in a path. Otherwise raise, and call it a `what`."""
     if not _NAME.fullmatch(name):
         raise BeaconError(
             f'"{name}" cannot be a {what}. Start with a letter or digit, use no slash, and keep '
@@ -57,7 +64,10 @@ def project_named(name: str) -> Project:
 
 
 def find_project(name: str | None, directory: str | None = None) -> Project:
-    """By name, or else that of the git root above `directory`. Two roots never share one."""
+    """Return the named project, or else that of the git root above `directory`.
+
+    Two roots never share a project, even if their folders have the same name.
+    """
     if name is not None:
         return project_named(checked_name(name, "project's name"))
     root = project_root(Path(os.path.realpath(directory or ".")))

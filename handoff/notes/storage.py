@@ -1,4 +1,4 @@
-"""Saving a note: its file, the project's decisions, and last of all the pointer to it."""
+"""Saves and removes notes. A save writes the note, the decisions, and last the `LATEST` pointer."""
 
 import re
 import shutil
@@ -6,6 +6,7 @@ from collections.abc import Callable, Collection
 from contextlib import AbstractContextManager
 from pathlib import Path
 
+from ...core import log
 from ...core.errors import BeaconError
 from ...core.fs.files import replace_file
 from ...core.fs.layout import notes_folder, notes_lock_path, refused_notes_folder
@@ -22,7 +23,7 @@ _SOURCE_STAMP = re.compile(r"^(- (?:Source|Transcript-Cutoff): .*)$", re.M)
 
 
 class _Journal(RecordFile, kw_only=True):
-    """There while a save is under way, so that one which was cut short can be undone."""
+    """A file that exists during a save, so that an interrupted save can be undone."""
 
     version: int = 1
     note: str = ""
@@ -39,51 +40,61 @@ def save_note(
     cutoff: str | None = None,
     session: tuple[str, str] | None = None,
 ) -> Path:
-    """`session` is the harness and id that wrote it. The same `key` again gives the same note."""
+    """Redact and save the draft, and return its path.
+
+    `session` is the harness and id of the session that wrote it. Saving again with the same `key`
+    returns the same note.
+    """
     checked_name(slug, "slug")
     draft = draft.redacted()
     key = key or draft.field("Attempt-Key")
     with _lock():
-        own = find_project(project, directory)
-        _undo_unfinished(own)
-        if key and (earlier := _saved_under(own, " ".join(key.split()))):
+        target = find_project(project, directory)
+        _undo_unfinished(target)
+        if key and (earlier := _note_with_key(target, " ".join(key.split()))):
             return earlier
-        previous = own.latest()
+        previous = target.latest()
         stamps = {"Attempt-Key": key, "Saved": iso(now()), "Supersedes": previous and previous.name}
         stamps |= {"Transcript-Cutoff": cutoff, "Source": session and " ".join(session)}
-        number = max(map(_number, own.folder.glob("[0-9]*.md")), default=0) + 1
-        path = own.folder / f"{number:04d}-{now():%Y-%m-%d}-{slug.replace(' ', '-')}.md"
-        _commit(own, path, draft.stamped(stamps), draft.decisions())
+        number = max(map(_number, target.folder.glob("[0-9]*.md")), default=0) + 1
+        path = target.folder / f"{number:04d}-{now():%Y-%m-%d}-{slug.replace(' ', '-')}.md"
+        _commit(target, path, draft.stamped(stamps), draft.decisions())
     return path
 
 
-def standing(project: Project) -> tuple[Path, str]:
-    """The newest note, and the decisions as of that note."""
+def newest_with_decisions(project: Project) -> tuple[Path, str]:
+    """Return the newest note, and the project's decisions as of that note."""
     with _lock():
         _undo_unfinished(project)
         return project.newest(), _decisions_of(project) or ""
 
 
 def remove_notes(names_a_source: Callable[[str], bool], projects: Collection[str]) -> int:
-    """Those that some sessions wrote, with their decisions, and all those of `projects`."""
+    """Remove the notes of some sessions, with their decisions, and all notes of `projects`.
+
+    `names_a_source` is given the words that name each note's session. Return how many were removed.
+    """
     removed = 0
     for project in all_projects():
         with _lock():
             _undo_unfinished(project)
             notes = sorted(project.folder.glob("[0-9]*.md"), key=_number)
-            leaving = [
+            removing = [
                 note
                 for note in notes
                 if project.name in projects or names_a_source(Draft(read_text(note)).origin())
             ]
-            if leaving:
-                _remove(project, leaving, [note for note in notes if note not in leaving])
-            removed += len(leaving)
+            if removing:
+                _remove(project, removing, [note for note in notes if note not in removing])
+            removed += len(removing)
     return removed
 
 
 def revise_notes(change: Callable[[str], str]) -> int:
-    """Returns how many files changed. Their stamps stay, since Beacon reads those."""
+    """Apply `change` to every note, and return how many files changed.
+
+    The stamps that name a note's source and cutoff are kept, since Beacon reads them.
+    """
     changed = 0
     for path in [*notes_folder().glob("*/*.md")]:
         with _lock():
@@ -97,15 +108,17 @@ def revise_notes(change: Callable[[str], str]) -> int:
 
 
 def keep_refused(text: str) -> Path:
+    """Keep a redacted copy of a draft that was not accepted, and return its path."""
     path = refused_notes_folder() / f"{now():%Y%m%dT%H%M%S.%f}.md"
     replace_file(path, Redactor.configured().redact(text).encode())
     return path
 
 
 def require_valid(text: str, origin: object) -> None:
-    if faults := Draft(text).faults():
+    """Raise if the draft lacks a required part. `origin` names it in the message."""
+    if problems := Draft(text).problems():
         raise BeaconError(
-            f"{origin} was not saved, and is left as it is. It lacks {'; '.join(faults)}."
+            f"{origin} was not saved, and is left as it is. It lacks {'; '.join(problems)}."
         )
 
 
@@ -119,10 +132,11 @@ def _decisions_of(project: Project) -> str | None:
 
 
 def _undo_unfinished(project: Project) -> None:
-    """Only under the lock."""
+    """Undo a save that was interrupted. The caller must hold the notes' lock."""
     journal_path, decisions = project.folder / ".saving", project.folder / "DECISIONS.md"
     journal, latest = load_state(journal_path, _Journal), project.latest()
     if journal.note and not (latest and latest.name == journal.note):
+        log.debug("undoing an interrupted save in %s", project.folder)
         (project.folder / journal.note).unlink(missing_ok=True)
         if journal.decisions_before is None:
             decisions.unlink(missing_ok=True)
@@ -131,18 +145,18 @@ def _undo_unfinished(project: Project) -> None:
     journal_path.unlink(missing_ok=True)
 
 
-def _remove(project: Project, leaving: list[Path], staying: list[Path]) -> None:
-    if not staying:
+def _remove(project: Project, removing: list[Path], keeping: list[Path]) -> None:
+    if not keeping:
         shutil.rmtree(project.folder)
         return
     if decisions := _decisions_of(project):
-        headings = {f"## {note.stem}" for note in leaving}
+        headings = {f"## {note.stem}" for note in removing}
         sections = re.split(r"^(?=## )", decisions, flags=re.M)
         kept = "".join(s for s in sections if s.partition("\n")[0].strip() not in headings)
         replace_file(project.folder / "DECISIONS.md", kept.encode())
-    if project.latest() in leaving:
-        replace_file(project.folder / "LATEST", f"{staying[-1].name}\n".encode())
-    for note in leaving:
+    if project.latest() in removing:
+        replace_file(project.folder / "LATEST", f"{keeping[-1].name}\n".encode())
+    for note in removing:
         note.unlink()
 
 
@@ -151,7 +165,7 @@ def _number(note: Path) -> int:
     return int(digits) if digits.isdecimal() else 0
 
 
-def _saved_under(project: Project, key: str) -> Path | None:
+def _note_with_key(project: Project, key: str) -> Path | None:
     notes = sorted(project.folder.glob("[0-9]*.md"), reverse=True)
     return next(
         (note for note in notes if Draft(read_text(note)).field("Attempt-Key") == key), None
@@ -159,6 +173,7 @@ def _saved_under(project: Project, key: str) -> Path | None:
 
 
 def _commit(project: Project, path: Path, text: str, decisions: list[str]) -> None:
+    """Write the note and its new decisions, so that all of it is saved or none of it."""
     before = _decisions_of(project)
     new = [
         line for item in dict.fromkeys(decisions) if (line := f"- {item}\n") not in (before or "")

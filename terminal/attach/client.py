@@ -1,4 +1,4 @@
-"""The shell's end of the socket: it passes on keys, sizes and signals, and shows the output."""
+"""The shell's end of the socket. It passes on keys, sizes and signals, and shows the output."""
 
 import os
 import select
@@ -10,6 +10,7 @@ from contextlib import closing, contextmanager, suppress
 
 import msgspec
 
+from ...core import log
 from ...core.errors import BeaconError
 from ...core.model.decoding import Json
 from ..program import Program, TerminalInfo
@@ -17,8 +18,8 @@ from .console import Console, console_size, tty_modes
 from .protocol import VERSION, Unframer, framed, server_lock_path, socket_path
 
 _TIMEOUT_SECONDS = 2
-_PASSED_ON = (signal.SIGHUP, signal.SIGINT, signal.SIGQUIT, signal.SIGTERM, signal.SIGTSTP)
-_ELSEWHERE = " Beacon: the browser has control. Press a key to take it back."
+_FORWARDED_SIGNALS = (signal.SIGHUP, signal.SIGINT, signal.SIGQUIT, signal.SIGTERM, signal.SIGTSTP)
+_BROWSER_HAS_CONTROL = " Beacon: the browser has control. Press a key to take it back."
 
 
 class NotAttached(Exception):
@@ -26,16 +27,19 @@ class NotAttached(Exception):
 
 
 class ServerGone(Exception):
-    """It took the program with it."""
+    """The server has stopped, and the program ended with it."""
 
 
 def run_attached(program: Program, about: TerminalInfo) -> int:
-    """The program's exit code, which is negative if a signal ended it."""
+    """Run the program on the server, and show it here.
+
+    Return its exit code, which is negative if a signal ended it.
+    """
     with closing(_connect()) as server:
-        link = _Link(server)
-        link.start(program, about)
-        with _signals() as wakeups, Console() as console:
-            code = link.relay(console, wakeups)
+        connection = _Connection(server)
+        connection.start(program, about)
+        with _signal_pipe() as wakeups, Console() as console:
+            code = connection.relay(console, wakeups)
             console.ended_well = code >= 0
             return code
 
@@ -49,18 +53,21 @@ def _connect() -> socket.socket:
         server.connect(os.fsencode(socket_path()))
     except (OSError, BeaconError) as error:
         server.close()
+        log.failure("cannot connect to the server's socket", error)
         is_absent = isinstance(error, FileNotFoundError | ConnectionRefusedError)
         raise NotAttached("" if is_absent else f"{error}.") from None
     return server
 
 
 @contextmanager
-def _signals() -> Generator[int]:
-    """A descriptor from which each signal's number can be read."""
+def _signal_pipe() -> Generator[int]:
+    """Catch signals, and yield a descriptor from which each one's number can be read."""
     wakeups, waker = os.pipe()
     os.set_blocking(waker, False)
     earlier = signal.set_wakeup_fd(waker)
-    before = {each: signal.signal(each, _noted) for each in (*_PASSED_ON, signal.SIGWINCH)}
+    before = {
+        each: signal.signal(each, _do_nothing) for each in (*_FORWARDED_SIGNALS, signal.SIGWINCH)
+    }
     try:
         yield wakeups
     finally:
@@ -71,11 +78,13 @@ def _signals() -> Generator[int]:
         os.close(waker)
 
 
-def _noted(_number: int, _frame: object) -> None:
+def _do_nothing(_number: int, _frame: object) -> None:
     pass
 
 
-class _Link:
+class _Connection:
+    """The connection to the server, for one program."""
+
     def __init__(self, server: socket.socket) -> None:
         self._server, self._unframer = server, Unframer()
         self._received: list[bytes | Json] = []
@@ -83,6 +92,7 @@ class _Link:
         self._has_control = True
 
     def start(self, program: Program, about: TerminalInfo) -> None:
+        """Ask the server to start the program, with this terminal's modes and umask."""
         program.tty_modes = tty_modes()
         # Python can read the umask only by changing it, so a shell is asked.
         program.umask = int(subprocess.check_output(["/bin/sh", "-c", "umask"]), 8)
@@ -104,12 +114,13 @@ class _Link:
             raise NotAttached(answer["reason"])
 
     def relay(self, console: Console, wakeups: int) -> int:
+        """Pass input and output along until the program exits, and return its exit code."""
         server, has_keyboard = self._server.fileno(), True
         self._server.setblocking(False)
         self._send_size()
         while True:
             while self._received:
-                if (code := self._act_on(self._received.pop(0), console)) is not None:
+                if (code := self._handle(self._received.pop(0), console)) is not None:
                     return code
             with suppress(OSError):
                 del self._unsent[: self._server.send(self._unsent) if self._unsent else 0]
@@ -117,13 +128,14 @@ class _Link:
             sending = [server] if self._unsent else []
             ready, _, _ = select.select([server, wakeups, *keyboard], sending, [])
             if wakeups in ready:
-                self._pass_on(os.read(wakeups, 256))
+                self._forward_signals(os.read(wakeups, 256))
             if 0 in ready:
                 has_keyboard = self._read_keys()
             if server in ready:
                 self._receive()
 
-    def _act_on(self, message: bytes | Json, console: Console) -> int | None:
+    def _handle(self, message: bytes | Json, console: Console) -> int | None:
+        """Act on one message from the server, and return the exit code if it has one."""
         if isinstance(message, bytes):
             console.show(message)
         elif message["type"] == "exit":
@@ -131,22 +143,22 @@ class _Link:
         elif message["type"] == "control":
             self._has_control = message["yours"]
             if not self._has_control:
-                console.remark(_ELSEWHERE)
+                console.remark(_BROWSER_HAS_CONTROL)
         elif message["type"] == "stopped":
             self._suspend(console)
         return None
 
     def _suspend(self, console: Console) -> None:
-        """Back to the user's shell, as the program would have gone, until `fg`."""
+        """Return to the user's shell until `fg`, as the stopped program would have."""
         console.restore()
         signal.signal(signal.SIGTSTP, signal.SIG_DFL)
         os.kill(0, signal.SIGTSTP)
-        signal.signal(signal.SIGTSTP, _noted)
+        signal.signal(signal.SIGTSTP, _do_nothing)
         console.make_raw()
         self._send_size()
         self._unsent += framed({"type": "signal", "number": signal.SIGCONT})
 
-    def _pass_on(self, numbers: bytes) -> None:
+    def _forward_signals(self, numbers: bytes) -> None:
         for number in numbers:
             if number == signal.SIGWINCH:
                 self._send_size()
@@ -157,6 +169,7 @@ class _Link:
                 self._unsent += framed({"type": "signal", "number": number})
 
     def _read_keys(self) -> bool:
+        """Queue what was typed, and return whether the input is still open."""
         try:
             keys = os.read(0, 1 << 16)
         except OSError as error:

@@ -1,4 +1,4 @@
-"""The user's own terminal, raw while a program is shown in it and sane again whatever happens."""
+"""Puts the user's terminal in raw mode while it shows a program, and always restores it."""
 
 import json
 import os
@@ -14,12 +14,13 @@ from typing import Any, Self
 from ..program import Size
 from ..replay import Modes
 
-# Programs switch these too often to follow: held drawing, cursor, colours, two keyboard protocols.
+# Programs switch these too often to follow, so they are always reset: synchronised drawing, the
+# cursor, colours, and two keyboard protocols.
 _RESET = b"\x1b[?2026l\x1b[?25h\x1b[0m\x1b[=0;1u\x1b[>4m"
 
 
 def is_interactive() -> bool:
-    """Not when anything is piped, or in a background job."""
+    """Return whether this is the foreground job of a terminal, with no stream piped."""
     try:
         return all(map(os.isatty, (0, 1, 2))) and os.tcgetpgrp(0) == os.getpgrp()
     except OSError:
@@ -32,20 +33,23 @@ def console_size() -> Size:
 
 
 def tty_modes() -> list[Any]:
+    """Return the terminal's modes in a form that JSON can hold."""
     *flags, characters = termios.tcgetattr(0)
     return [*flags, [each if isinstance(each, int) else ord(each) for each in characters]]
 
 
 class Console:
+    """The user's terminal. A second process restores it if this one is killed."""
+
     def __init__(self) -> None:
         self._usual, self._modes = tty_modes(), Modes()
         self._raw: list[int] = []
         self._undo = b""
         self.ended_well = False
-        """The program has exited, and has put back by itself what it changed."""
+        """True if the program exited by itself, and so has undone its own changes."""
 
     def __enter__(self) -> Self:
-        self._guardian = subprocess.Popen(
+        self._restorer = subprocess.Popen(
             [sys.executable, "-I", "-S", Path(__file__).with_name("restore_terminal.py")],
             stdin=subprocess.PIPE,
             stderr=subprocess.DEVNULL,
@@ -56,25 +60,25 @@ class Console:
         return self
 
     def __exit__(self, *_: object) -> None:
-        with self._guardian:
+        with self._restorer:
             self.show(self._undo + (b"" if self.ended_well else _RESET))
             self.restore()
 
     def make_raw(self) -> None:
         tty.setraw(0, termios.TCSADRAIN)
         self._raw = termios.tcgetattr(0)[:4]
-        self._brief_guardian()
+        self._update_restorer()
 
     def restore(self) -> None:
         with suppress(termios.error):
             termios.tcsetattr(0, termios.TCSADRAIN, self._usual)
-        self._tell_guardian(None)
+        self._send_to_restorer(None)
 
     def show(self, output: bytes) -> None:
         self._modes.follow(output)
         if self._undo != (undo := self._modes.switching_off()):
             self._undo = undo
-            self._brief_guardian()
+            self._update_restorer()
         with suppress(OSError):  # The window is closed, and its SIGHUP is on the way.
             while output:
                 select.select([], [1], [])
@@ -82,17 +86,17 @@ class Console:
                     output = output[os.write(1, output) :]
 
     def remark(self, text: str) -> None:
-        """On the last row, with the cursor left where it was."""
+        """Show a line of text on the last row, and leave the cursor where it was."""
         size = console_size()
         self.show(
             f"\x1b7\x1b[{size.rows};1H\x1b[0;7m{text[: size.cols - 1]}\x1b[0m\x1b[K\x1b8".encode()
         )
 
-    def _brief_guardian(self) -> None:
+    def _update_restorer(self) -> None:
         undo = (self._undo + _RESET).decode()
-        self._tell_guardian({"undo": undo, "raw": self._raw, "usual": self._usual})
+        self._send_to_restorer({"undo": undo, "raw": self._raw, "usual": self._usual})
 
-    def _tell_guardian(self, order: object) -> None:
+    def _send_to_restorer(self, state: object) -> None:
         with suppress(OSError):
-            if self._guardian.stdin:
-                self._guardian.stdin.write(f"{json.dumps(order)}\n".encode())
+            if self._restorer.stdin:
+                self._restorer.stdin.write(f"{json.dumps(state)}\n".encode())

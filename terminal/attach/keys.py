@@ -1,4 +1,4 @@
-"""Telling a person's key from what a terminal sends by itself: replies, focus and mouse reports."""
+"""Tells a person's key presses from what a terminal sends itself: replies, focus and the mouse."""
 
 import re
 import time
@@ -16,7 +16,7 @@ _SEQUENCE = re.compile(
 _UNFINISHED = re.compile(
     rb"\x1b(?:\[M.{0,2}|\[[0-?]*[ -/]*|[\]P_^X][^\x07\x1b]*\x1b?|O)?\Z", re.DOTALL
 )
-# Under the kitty protocol: a key's code, then its modifiers plus one, then 3 for a release.
+# The kitty protocol sends a key's code, then its modifiers plus one, then 3 for a release.
 _REPORTED_KEY = re.compile(rb"\x1b\[(\d{1,7})(?::\d*)*(?:;(\d{0,3})(?::([123]))?)?(?:;[\d:]*)?u")
 _SHIFT_AND_LOCKS = 1 | 64 | 128
 _FUNCTION_KEYS = range(57_344, 63_744)
@@ -27,11 +27,13 @@ _SPLIT_REPLY_SECONDS = 2
 
 
 class Keys:
+    """Scans a viewer's input for a key press, even if an escape sequence arrives in pieces."""
+
     def __init__(self) -> None:
         self._held, self._held_until = b"", 0.0
 
     def from_first_key(self, data: bytes) -> bytes:
-        """The input from the first printable key or Enter on; or nothing, if there is none."""
+        """Return the input from the first printable key or Enter on, or nothing if it has none."""
         data, at = (self._held if time.monotonic() < self._held_until else b"") + data, 0
         self._held = b""
         while at < len(data):
@@ -50,6 +52,7 @@ class Keys:
 
 
 def _is_reported_key(data: bytes, at: int) -> bool:
+    """Return whether a printable key or Enter is pressed at `at`, in the kitty protocol."""
     if not (key := _REPORTED_KEY.match(data, at)):
         return False
     code, modifiers = int(key[1]), int(key[2] or 1) - 1

@@ -1,4 +1,4 @@
-"""Where the socket is, and what goes over it: frames of output or input, and of JSON."""
+"""Defines where the socket is, and its frames, which hold either raw bytes or JSON."""
 
 import json
 import os
@@ -19,15 +19,18 @@ _MAX_PATH_LENGTH = 100
 
 
 def server_lock_path() -> Path:
-    """Held by the server that has the socket."""
+    """Return the path of the lock that the server with the socket holds."""
     return lock_path("attach")
 
 
 def socket_path() -> Path:
-    """Raises OSError unless its folder is ours alone: an environment is sent there."""
+    """Return the socket's path, and raise OSError unless only this user can open its folder.
+
+    The check matters because a program's environment is sent there.
+    """
     folder = attach_folder()
     if len(os.fsencode(folder / "socket")) > _MAX_PATH_LENGTH:
-        # Not TMPDIR, which a service and a shell need not agree on.
+        # TMPDIR is not used, since a service and a shell need not agree on it.
         folder = Path(f"/tmp/beacon-{os.getuid()}-{fingerprint(repr(folder))[:16]}")
     found = private_folder(folder).lstat()
     if not stat.S_ISDIR(found.st_mode) or found.st_uid != os.getuid() or found.st_mode & 0o077:
@@ -36,17 +39,23 @@ def socket_path() -> Path:
 
 
 def framed(message: bytes | Json) -> bytes:
-    # Not msgspec: an environment may hold bytes that are not UTF-8.
+    """Encode the message as one frame."""
+    # msgspec would fail here, since an environment may hold bytes that are not UTF-8.
     body = message if isinstance(message, bytes) else json.dumps(message).encode()
     return _HEADER.pack(not isinstance(message, bytes), len(body)) + body
 
 
 class Unframer:
+    """Splits a stream of bytes back into messages."""
+
     def __init__(self) -> None:
         self._unread = bytearray()
 
     def feed(self, data: bytes) -> list[bytes | Json]:
-        """The messages that are now whole. Raises ValueError for what is not one."""
+        """Add data, and return the messages that are now complete.
+
+        Raise ValueError if one is invalid.
+        """
         self._unread += data
         messages: list[bytes | Json] = []
         while len(self._unread) >= _HEADER.size:

@@ -1,7 +1,7 @@
-"""A script that puts the user's terminal right if its viewer is killed.
+"""A script that restores the user's terminal if the viewer in it is killed.
 
-Each line on stdin is JSON that says how to, and replaces the one before; `null` says that there is
-nothing to put right. Stdout is the terminal.
+Each line on stdin is JSON that says how to restore it, and replaces the line before. `null` says
+that there is nothing to restore. Stdout is the terminal.
 """
 
 import json
@@ -12,15 +12,15 @@ from contextlib import suppress
 
 
 def main() -> None:
-    order = None
+    state = None
     for line in sys.stdin:
-        order = json.loads(line)
-    if order:
+        state = json.loads(line)
+    if state:
         with suppress(OSError, termios.error):
-            os.write(1, order["undo"].encode())
+            os.write(1, state["undo"].encode())
             # The shell may have set modes of its own by now, and those must stay.
-            if termios.tcgetattr(1)[:4] == order["raw"]:
-                termios.tcsetattr(1, termios.TCSANOW, order["usual"])
+            if termios.tcgetattr(1)[:4] == state["raw"]:
+                termios.tcsetattr(1, termios.TCSANOW, state["usual"])
 
 
 if __name__ == "__main__":

@@ -9,6 +9,7 @@ from pathlib import Path
 
 import msgspec
 
+from ...core import log
 from ...core.errors import BeaconError
 from ...core.fs.locks import locked
 from ...core.model.decoding import Json
@@ -26,7 +27,10 @@ Messages = AsyncIterator[bytes | Json]
 
 @asynccontextmanager
 async def accepting(terminals: Terminals) -> AsyncGenerator[None]:
-    """Of several servers one has the socket, and another takes it over when that one stops."""
+    """Accept connections during the block.
+
+    If there are several servers, one has the socket, and another takes it over when that one stops.
+    """
 
     async def listen(stack: AsyncExitStack) -> bool:
         async with AsyncExitStack() as attempt:
@@ -60,24 +64,27 @@ def _remove(path: Path) -> None:
 async def _serve(
     terminals: Terminals, reader: asyncio.StreamReader, writer: asyncio.StreamWriter
 ) -> None:
+    """Start the program that one client asks for, and make the client its viewer."""
     messages = _messages(reader)
     writer.write(framed({"type": "ready"}))
     with closing(writer), suppress(ConnectionError, ValueError, TypeError, KeyError):
         try:
-            program, about, size = _request(await anext(messages, b""))
+            program, about, size = _parse_request(await anext(messages, b""))
             terminal = await terminals.start(program, about, size)
         except BeaconError as error:
+            log.failure("refused to start a terminal", error)
             writer.write(framed({"type": "refused", "reason": str(error)}))
             return
         writer.write(framed({"type": "started"}))
         viewer = Viewer(size, is_shell=True)
         with terminal.watched_by(viewer):
             await until_either(
-                _send(terminals, terminal, viewer, writer), _obey(terminal, viewer, messages)
+                _send_output(terminals, terminal, viewer, writer),
+                _handle_input(terminal, viewer, messages),
             )
 
 
-def _request(hello: bytes | Json) -> tuple[Program, TerminalInfo, Size]:
+def _parse_request(hello: bytes | Json) -> tuple[Program, TerminalInfo, Size]:
     if isinstance(hello, bytes) or hello.get("version") != VERSION:
         raise BeaconError("the server is another version of Beacon. Restart it.")
     return (
@@ -94,17 +101,18 @@ async def _messages(reader: asyncio.StreamReader) -> Messages:
             yield message
 
 
-async def _send(
+async def _send_output(
     terminals: Terminals, terminal: Terminal, viewer: Viewer, writer: asyncio.StreamWriter
 ) -> None:
     async for message in viewer.messages(terminal.replay):
-        # With no word of an exit, the viewer knows that it was the server that went.
+        # No exit notice is sent at shutdown, so the viewer can tell that the server stopped.
         if not (terminals.is_closing and isinstance(message, dict)):
             writer.write(framed(message))
             await writer.drain()
 
 
-async def _obey(terminal: Terminal, viewer: Viewer, messages: Messages) -> None:
+async def _handle_input(terminal: Terminal, viewer: Viewer, messages: Messages) -> None:
+    """Apply the client's keys, sizes and signals. A key press also takes control."""
     keys = Keys()
     async for message in messages:
         if isinstance(message, bytes):

@@ -27,5 +27,5 @@ def ids(alerts):
 
 def deliver_afresh(sinks):
     """As a new process would, which remembers no failure."""
-    delivery._rests.clear()
+    delivery._backoffs.clear()
     return deliver(sinks)

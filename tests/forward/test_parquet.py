@@ -180,7 +180,7 @@ def test_a_process_that_stops_waiting_for_a_destination_ends_cleanly(home, tmp_p
             def __del__(self, sleep=time.sleep):
                 sleep(0.1)
 
-        has_begun, slow, upload._Files.send = threading.Event(), Slow(), busy
+        has_begun, slow, upload.ParquetDestination.send = threading.Event(), Slow(), busy
         run_round(forward_wait=0)
         has_begun.wait()
     """

@@ -50,7 +50,7 @@ def test_a_missing_or_windows_only_program_names_the_install_command(home, claud
     for binary, state in ((missing, "missing"), (Finder().find(CLAUDE), "windows_only")):
         assert binary.state == state
         with pytest.raises(BeaconError, match="npm install -g @anthropic-ai/claude-code"):
-            binary.insist(CLAUDE)
+            binary.require_path(CLAUDE)
 
 
 def test_the_doctor_reads_each_latest_session_and_writes_nothing(home):
