@@ -29,7 +29,8 @@ _INJECTED_TAGS = """task-notification agent-notification bash-notification teamm
 _INJECTED_OPENINGS = (
     rf"<(?P<tag>{'|'.join(_INJECTED_TAGS.split())})(?:\s|>(?! \w)|>(?s:.*)</(?P=tag)>)",
     r"<channel source=|<<autonomous-loop|# Autonomous loop (?:check|tick)",
-    rf"\[(?:SYSTEM\]{_NOT_QUOTED}|SYSTEM NOTIFICATION|SCHEDULED TASK|SUGGESTION MODE|Cross-session )",
+    rf"\[SYSTEM\]{_NOT_QUOTED}",
+    r"\[(?:SYSTEM NOTIFICATION|SCHEDULED TASK|SUGGESTION MODE|Cross-session )",
     r"\[Your previous response (?:had|reached)",
     r"(?:Another Claude session|A peer session|The coordinator|The \S+ plugin) sent a message"
     r"(?: while you were working)?:",

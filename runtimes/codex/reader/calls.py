@@ -9,8 +9,9 @@ from . import held
 from .code_mode import CodeMode, OpenScript
 from .held import AnyLog, Piece
 from .plans import plan_in
-from .printouts import blocks_in, did_not_compile
+from .printouts import blocks_in, did_not_compile, without_wrapping
 from .records import Line
+from .script_strings import with_strings_listed
 
 _MAX_PROCESSES = 16
 _MAX_PIECES = 8
@@ -87,27 +88,26 @@ class Calls(msgspec.Struct, omit_defaults=True):
     def _script_output(self, log: AnyLog, line: Line, call: ToolCall, script_id: str) -> None:
         """Take the output of a script, or of the `wait` call that resumed it."""
         state, output = self.code_mode.scripts[script_id], held.output_in(line)
-        if blocks_in(line):
+        if blocks := blocks_in(line):
             log.hold(f"{script_id} {min(state.outputs, _MAX_SCRIPT_OUTPUTS)}", line)
             state.outputs += 1
         # A script that has yielded is recorded at once, unless items will report its commands.
-        is_told = state.has_command_events or state.has_other_events
         if not output.process or not (self.has_items or state.recorded):
-            is_told |= self._record_steps(log, script_id, state, output)
+            self._record_steps(log, script_id, state, output)
         state.cell = output.process
         if not output.process:
             del self.code_mode.scripts[script_id]
             self._release_unless_needed(log, script_id)
         if held.is_script(call):
             call.arguments = {}
-        record_result(
-            log.out, call, output._replace(text="") if is_told and not output.failed else output
-        )
+        if not output.failed and state.only_repeats_items(list(map(without_wrapping, blocks))):
+            output = output._replace(text="")
+        record_result(log.out, call, output)
 
-    def _record_steps(self, log: AnyLog, script_id: str, state: OpenScript, whole: Output) -> bool:
-        """Record the commands that no event has reported. Return whether there were any."""
+    def _record_steps(self, log: AnyLog, script_id: str, state: OpenScript, whole: Output) -> None:
+        """Record the commands that no event has reported."""
         asked = held.call_in(log.held[script_id])
-        script, before = held.script_of(asked), len(log.out.items)
+        script = held.script_of(asked)
         results = held.step_results(log, asked)
         for index, (step, result) in enumerate(zip(script.steps, results, strict=True)):
             if result is None or not self._is_unreported(step, result, state, whole):
@@ -130,10 +130,10 @@ class Calls(msgspec.Struct, omit_defaults=True):
         is_reported = state.has_command_events or (self.has_items and not script.steps)
         is_hidden = script.sends_computed_text or (script.is_computed and not is_reported)
         if is_hidden and not (was_refused or did_not_compile(printed)):
-            source = ToolCall(script_id, asked.name, "command", {}, command=held.source_of(asked))
+            text = with_strings_listed(held.source_of(asked), [s.command for s in script.steps])
+            source = ToolCall(script_id, asked.name, "command", {}, command=text)
             log.out.finished(source, "\n".join(printed), failed=whole.failed)
         state.recorded = True
-        return len(log.out.items) > before
 
     def _is_unreported(
         self, step: ToolCall, result: Output, state: OpenScript, whole: Output

@@ -13,6 +13,7 @@ from .scripts import Script
 
 _MAX_OPEN_SCRIPTS = 8
 _MAX_UNREPORTED = 32
+_MAX_ITEM_OUTPUTS = 32
 
 
 class OpenScript(msgspec.Struct, omit_defaults=True):
@@ -25,6 +26,13 @@ class OpenScript(msgspec.Struct, omit_defaults=True):
     cell: str | None = None
     """The id by which `wait` resumes the script."""
     outputs: int = 0
+    item_outputs: list[str] = []
+    """The fingerprints of the outputs that items reported while the script ran."""
+
+    def only_repeats_items(self, printed: list[str]) -> bool:
+        """Return whether the rows of the script's items hold every one of these texts."""
+        marks = (fingerprint(text.strip()) for text in printed if text.strip())
+        return bool(self.item_outputs) and all(mark in self.item_outputs for mark in marks)
 
 
 class CodeMode(msgspec.Struct, omit_defaults=True):
@@ -64,6 +72,11 @@ class CodeMode(msgspec.Struct, omit_defaults=True):
         for script in self.scripts.values():
             script.has_command_events = True
         return None
+
+    def on_item_output(self, output: str) -> None:
+        for script in self.scripts.values():
+            earlier = script.item_outputs[-_MAX_ITEM_OUTPUTS:]
+            script.item_outputs = [*earlier, fingerprint(output.strip())]
 
     def on_other_event(self) -> None:
         for script in self.scripts.values():

@@ -157,7 +157,7 @@ class Conversation(Log[Line, State]):
                 self.out.position = next_start - gap // 2
 
     def _tool_item(self, record: Line, key: str, item: Json) -> None:
-        calls = self.state.calls
+        calls, first = self.state.calls, len(self.out.items)
         self.state.prompts.was_refused |= item.get("status") == "declined"
         if item.get("type") == "CommandExecution":
             call = command_in(key, item)
@@ -167,6 +167,9 @@ class Conversation(Log[Line, State]):
             calls.on_other_end(self, key)
         else:
             self.progress.unknown("item type", item.get("type"))
+        for row in self.out.items[first:] if calls.has_items else ():
+            if isinstance(row, ev.Event):
+                calls.code_mode.on_item_output(row.output or "")
 
     def _searched(self, record: Line, payload: Payload) -> None:
         """Record a web search once, although it can come as an event and again as a model item."""

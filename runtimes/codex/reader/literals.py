@@ -10,6 +10,10 @@ from .javascript import Token
 
 Names = dict[str, object]
 
+CONTROL_WORDS = ("if", "for", "while", "switch")
+
+_OPERATORS = ("in", "of", "instanceof")
+_PREFIXES = ("await", "async", "new", "typeof", "void", "delete", "return", "throw")
 _ENDS_OF_VALUE = (",", ";", ")", "]", "}")
 _WORK_PER_CHARACTER = 20
 
@@ -22,6 +26,8 @@ class Literals:
     def __init__(self, tokens: list[Token], closing: dict[int, int], length: int) -> None:
         self.tokens = tokens
         self.closing = closing
+        self.unreliable: set[str] = set()
+        """The names that the script changes somewhere. They are never given a value."""
         self._budget = _WORK_PER_CHARACTER * length + 10_000
 
     def code(self, at: int) -> str:
@@ -42,6 +48,39 @@ class Literals:
                 at = self.closing.get(at, at) + 1
             at += 1
 
+    def end_of_statement(self, at: int, ends: tuple[str, ...] = (";",)) -> int:
+        """Return the index after the statement that starts here, which may lack its semicolon."""
+        is_complete = False
+        while (code := self.code(at)) not in (*ends, ")", "]", "}"):
+            self.spend(8)
+            if is_complete and code.isidentifier() and code not in _OPERATORS:
+                break
+            if code == "{" and self.code(at - 1) in (")", "else"):
+                return self.closing[at] + 1
+            is_condition = code == "(" and self.code(at - 1) in CONTROL_WORDS
+            is_value = (
+                code in ("", "(", "[", "{", "/regex/") or code[0].isalnum() or code[0] in "_$"
+            )
+            is_complete = is_value and not is_condition and code not in _OPERATORS + _PREFIXES
+            at = self.closing.get(at, at) + 1
+        return at
+
+    def names_in(self, at: int) -> list[str]:
+        """Return the name at this token, or every name inside the bracket that it opens."""
+        end = self.closing.get(at, at) + 1
+        self.spend(end - at)
+        return [code for code, _ in self.tokens[at:end] if code.replace("$", "_").isidentifier()]
+
+    def forget_contents(self, value: object) -> None:
+        """Empty a list or an object that may have changed, for every name that refers to it."""
+        items, fields = as_list(value), _fields(value)
+        inner = [*items, *fields.values()]
+        self.spend(len(inner))
+        items.clear()
+        fields.clear()
+        for each in inner:
+            self.forget_contents(each)
+
     def value(self, at: int, names: Names) -> object:
         """Return the value of the whole expression that starts at this token."""
         value, at = self._operand(at, names)
@@ -56,7 +95,7 @@ class Literals:
         """Give a value to the name, or the destructuring pattern, that starts at this token."""
         code = self.code(at)
         if code not in ("[", "{", "("):
-            names[code] = value
+            names[code] = None if code in self.unreliable else value
             return
         for index, part in enumerate(self.parts(at)):
             if self.code(part) == "...":

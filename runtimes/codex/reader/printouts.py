@@ -8,6 +8,9 @@ from ..outputs import Output, milliseconds, output_of
 from .records import Line
 
 _ERROR = "Script error:\n"
+_RESULT_FIELDS = frozenset(
+    ("chunk_id", "wall_time_seconds", "exit_code", "session_id", "original_token_count", "output")
+)
 _LOOP = re.compile(r"\bfor\b|\.forEach\b")
 _EXIT_CODE = re.compile(r"""\bexit(?:[_ ]?code)?["']? ?[=: ] ?(-?\d{1,9})\b""", re.IGNORECASE)
 _PROCESS = re.compile(r"""\bsession(?:[_ ]?id)?["']? ?[=:] ?(\d{1,9})\b""", re.IGNORECASE)
@@ -18,6 +21,12 @@ def blocks_in(line: Line) -> list[str]:
     given = decode(line.unwrapped()[1].output)
     first, *rest = [text_of([block]) for block in as_list(given)] or [text_of(given)]
     return [text, *rest] if (text := output_of(first).text) else rest
+
+
+def without_wrapping(block: str) -> str:
+    """Return the command's output if the block is one result as JSON, and else the block."""
+    fields = as_object(block) if '"wall_time_seconds"' in block else {}
+    return text_of(fields.get("output")) if fields and fields.keys() <= _RESULT_FIELDS else block
 
 
 def did_not_compile(blocks: list[str]) -> bool:

@@ -9,14 +9,15 @@ from ....core.model.decoding import as_list, as_object
 from ...base.tools import ToolCall
 from ..tools import STDIN_TOOL, codex_call
 from .javascript import closing_brackets, tokens_of
-from .literals import Literals, Names, TooComplexError
+from .literals import CONTROL_WORDS, Literals, Names, TooComplexError
+from .script_changes import DECLARATIONS, changed_names
 
 _MAX_STEPS = 200
 
 _SHELL_TOOLS = ("exec_command", "shell_command", "shell", STDIN_TOOL)
 _MAY_RUN_COMMANDS = re.compile(r"exec_command|shell|write_stdin|apply_patch|\btools\b(?!\.)")
 _LOOP_METHODS = ("map", "flatMap", "forEach")
-_CHANGING_METHODS = ("push", "unshift", "splice", "pop", "shift", "reverse", "sort")
+_READING_FUNCTIONS = (*CONTROL_WORDS, "text", "notify", "store", "stringify", "log", "String")
 
 
 class Script(NamedTuple):
@@ -39,8 +40,10 @@ def script_in(call_id: str, source: str) -> Script:
     tokens = tokens_of(source)
     if (closing := closing_brackets(tokens)) is None:
         return Script([], is_computed=True)
-    finder = _Finder(call_id, Literals(tokens, closing, len(source)))
+    literals = Literals(tokens, closing, len(source))
+    finder = _Finder(call_id, literals)
     try:
+        literals.unreliable = changed_names(literals)
         finder.walk(0, len(tokens), {})
     except (TooComplexError, RecursionError):
         return Script([], is_computed=True)
@@ -56,6 +59,9 @@ class _Finder:
         self.sends_computed_text = False
         self._call_id = call_id
         self._js = literals
+        self._declared: list[list[str]] = [[]]
+        """The names that each open block has declared, the outermost first."""
+        self._branch_end = 0
 
     def walk(self, at: int, end: int, names: Names) -> None:
         js = self._js
@@ -68,27 +74,54 @@ class _Finder:
                 self._tool(at, names)
             else:
                 self._track_names(at, names)
+                self._track_branches(at)
             at += 1
 
     def _track_names(self, at: int, names: Names) -> None:
-        """Remember a constant, and forget a name that is changed or hidden by a parameter."""
+        """Remember a constant, and forget one that is out of scope, hidden or perhaps changed."""
         js = self._js
-        before, after = js.code(at - 1), js.closing.get(at, at) + 1
-        if before in ("const", "let", "var"):
-            js.bind(at, js.value(after + 1, names) if js.code(after) == "=" else None, names)
+        code, before, after = js.code(at), js.code(at - 1), js.closing.get(at, at) + 1
+        if code == "{":
+            self._declared.append([])
+        elif code == "}" and len(self._declared) > 1:
+            names.update(dict.fromkeys(self._declared.pop()))
+        if before in DECLARATIONS:
+            # A `var` in a branch or a loop assigns to the variable that was declared before.
+            is_known = js.code(after) == "=" and not (before == "var" and code in names)
+            self._bind(at, js.value(after + 1, names) if is_known else None, names)
+            self._declared[-1] += js.names_in(at)
         elif js.code(after) == "=>" or (
-            js.code(at) == "(" and "function" in (before, js.code(at - 2))
+            code == "(" and js.code(after) == "{" and before not in CONTROL_WORDS
         ):
             js.bind(at, None, names)
-        elif before != "." and names.get(js.code(at)) is not None:
-            while js.code(after) in (".", "["):
-                js.spend(1)
-                after = js.closing.get(after, after + 1) + 1
-            is_assigned = (
-                js.code(after) in ("=", "+=") or js.code(after) == js.code(after + 1) == "+"
-            )
-            if is_assigned or js.code(after - 1) in _CHANGING_METHODS:
-                names[js.code(at)] = None
+        elif code == "(" and before.isidentifier() and not self._only_reads_arguments(at):
+            for part in js.parts(at):
+                js.forget_contents(js.value(part, names))
+        elif code == "=" and before.isidentifier() and js.code(at - 2) not in DECLARATIONS:
+            js.forget_contents(js.value(at + 1, names))
+
+    def _bind(self, at: int, value: object, names: Names) -> None:
+        """Bind a name. If the script changes it, other names for the same object are unsure too."""
+        self._js.bind(at, value, names)
+        if not self._js.unreliable.isdisjoint(self._js.names_in(at)):
+            self._js.forget_contents(value)
+
+    def _only_reads_arguments(self, opening: int) -> bool:
+        js = self._js
+        return js.code(opening - 1) in _READING_FUNCTIONS or js.code(opening - 3) == "tools"
+
+    def _track_branches(self, at: int) -> None:
+        """Note how far the code reaches that runs only on a condition, or after a `throw`."""
+        js, code, end = self._js, self._js.code(at), 0
+        if code in ("if", "while", "switch", "catch") and js.code(at + 1) == "(":
+            end = js.end_of_statement(js.closing[at + 1] + 1)
+        elif code in ("else", "catch"):
+            end = js.closing.get(at + 1) or js.end_of_statement(at + 1)
+        elif code == "?" or (code in ("&", "|") and js.code(at + 1) == code):
+            end = js.end_of_statement(at + 1, (";", ","))
+        elif code == "throw" and at >= self._branch_end and len(self._declared) == 1:
+            end = len(js.tokens)
+        self._branch_end = max(self._branch_end, end)
 
     def _for_loop(self, at: int, names: Names) -> int | None:
         """Follow `for (const item of list) body`, and return the index after it."""
@@ -99,10 +132,7 @@ class _Finder:
         keyword = js.closing.get(pattern, pattern) + 1
         if js.code(keyword) != "of" or not (items := as_list(js.value(keyword + 1, names))):
             return None
-        end = js.closing.get(body, body)
-        while js.code(end) not in (";", "}"):
-            js.spend(1)
-            end = js.closing.get(end, end) + 1
+        end = js.end_of_statement(body)
         self._repeat(pattern, items, body, end, names)
         return end
 
@@ -125,9 +155,11 @@ class _Finder:
     def _repeat(
         self, pattern: int, items: Sequence[object], at: int, end: int, names: Names
     ) -> None:
-        for item in items:
+        branch_end = self._branch_end
+        for item in list(items):
             self._js.spend(1)
-            self._js.bind(pattern, item, names)
+            self._branch_end = branch_end
+            self._bind(pattern, item, names)
             self.walk(at, end, names)
         self._js.bind(pattern, None, names)
 
@@ -139,6 +171,8 @@ class _Finder:
         elif js.code(at + 1) == "[":
             name, opening = js.value(at + 2, names), js.closing[at + 1] + 1
         given = js.value(opening + 1, names) if js.code(opening) == "(" else None
+        if at < self._branch_end and name in _SHELL_TOOLS and name != STDIN_TOOL:
+            given = None  # The call may not have been reached.
         if name == "apply_patch" or name in _SHELL_TOOLS:
             self._step(str(name), given)
         elif not isinstance(name, str):
