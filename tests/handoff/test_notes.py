@@ -138,11 +138,11 @@ def test_saves_at_once_all_land_in_order(home, shop):
 def test_a_save_that_fails_part_way_leaves_no_trace(home, shop, monkeypatch, failing):
     folder = save(home, shop).parent
     before = {path: path.read_bytes() for path in folder.iterdir()}
-    rename, faults = os.replace, [OSError(28, "No space left on device")]
+    rename, problems = os.replace, [OSError(28, "No space left on device")]
 
     def replace(source, target):
-        if str(target).endswith(failing) and faults:
-            raise faults.pop()
+        if str(target).endswith(failing) and problems:
+            raise problems.pop()
         rename(source, target)
 
     monkeypatch.setenv("HOME", str(home.path))
