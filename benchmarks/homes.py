@@ -1,4 +1,4 @@
-"""Generated histories, kept between runs and lent to a suite exactly as they were written."""
+"""Keeps generated histories between runs, and lends each to a suite exactly as it was written."""
 
 import hashlib
 import json
@@ -21,7 +21,7 @@ _GENERATED = {".claude", ".codex", "code", "truth.json"}
 
 @contextmanager
 def history_home(megabytes: int) -> Generator[tuple[Path, Json]]:
-    """A home with a history and nothing else in it, and the truth about that history."""
+    """Yield a home that holds only a history, with what a reader should find in it."""
     home = WORK / "histories" / f"{megabytes}mb-{_generator_version()}"
     try:
         truth = json.loads((home / "truth.json").read_bytes())
@@ -30,9 +30,9 @@ def history_home(megabytes: int) -> Generator[tuple[Path, Json]]:
         for outdated in home.parent.glob(f"{megabytes}mb-*"):
             shutil.rmtree(outdated)
         truth = write_history(home, megabytes)
-        # Or the kernel would write it out during the first measurement.
+        # Otherwise the kernel would write the history out during the first measurement.
         os.sync()
-    # Also on the way in, since a run that was killed restored nothing.
+    # The home is also restored first, since a run that was killed restored nothing.
     _restore(home, truth)
     try:
         yield home, truth

@@ -1,4 +1,4 @@
-"""One virtual environment for each program, as a user would install it."""
+"""Installs each program into a virtual environment of its own, as a user would."""
 
 import shutil
 import subprocess

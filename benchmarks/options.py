@@ -1,4 +1,4 @@
-"""The command line of `python -m benchmarks`."""
+"""Parses the command line of `python -m benchmarks`."""
 
 import argparse
 

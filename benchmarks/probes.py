@@ -1,4 +1,4 @@
-"""Comparing briefs with the truth about a history: its probes' facts, and its planted secrets."""
+"""Checks that briefs keep the facts of a history's probe sessions, and none of its secrets."""
 
 import json
 import re
@@ -30,7 +30,7 @@ _SECTION_OF = {
 
 
 def brief_differences(history: Path, truth: Json, run: Run) -> Iterator[str]:
-    """Every way in which briefs depart from `truth`, a line each. `history` is only read."""
+    """Return a line for each way in which briefs differ from `truth`. `history` is only read."""
     if not truth["probes"] or not truth["secrets"]:
         yield "the history has no probes or no secrets, so nothing was checked"
     wanted = {fact["session_id"] for fact in (*truth["probes"], *truth["secrets"])}
@@ -48,7 +48,7 @@ def brief_differences(history: Path, truth: Json, run: Run) -> Iterator[str]:
 
 
 def sections_of(brief: str) -> dict[str, str]:
-    """By their `##` headings. One inside a fence is no heading."""
+    """Split a brief at its `##` headings, ignoring those inside a code fence."""
     sections: dict[str, str] = {}
     title = fence = ""
     for line in brief.split("\n"):
@@ -65,7 +65,7 @@ def sections_of(brief: str) -> dict[str, str]:
 
 
 def _continue_twice(home: Path, probes: list[Json]) -> dict[str, str]:
-    """For each probe, the id of the second of two linked sessions that are written after it."""
+    """Write two linked sessions after each probe, and return the id of each second one."""
     writer = History(home, seed=4004, until=LAST_DAY)
     last_hops: dict[str, str] = {}
     for probe in probes:
@@ -105,11 +105,11 @@ def _check(home: Path, truth: Json, last_hops: dict[str, str], run: Run, origin:
     for probe in truth["probes"]:
         own = probe["session_id"]
         briefs = (sections_of(exports[key, ""]["brief"]) for key in (own, last_hops[own]))
-        found += [f"{own}: {fault}" for fault in _faults(probe, *briefs)]
+        found += [f"{own}: {error}" for error in _errors(probe, *briefs)]
     return [f"from {origin}, {line}" for line in found]
 
 
-def _faults(probe: Json, own: dict[str, str], last_hop: dict[str, str]) -> Iterator[str]:
+def _errors(probe: Json, own: dict[str, str], last_hop: dict[str, str]) -> Iterator[str]:
     for fact, section in _SECTION_OF.items():
         if probe[fact] not in own.get(section, ""):
             yield f"{section} lacks the {fact}"

@@ -1,4 +1,4 @@
-"""The programs that are measured, and running one of them in a scratch home."""
+"""Defines the programs that are measured, and runs them in a scratch home."""
 
 import json
 import os
@@ -19,9 +19,9 @@ class Program:
     name: str
     requirement: str
     executable_pattern: str
-    """Inside its environment. For a peer this is its own binary, not its Python wrapper."""
+    """Its path in its environment. For a peer this is the binary, not the Python wrapper."""
     data_folder: str
-    """What it keeps, relative to the home folder."""
+    """The folder in which it keeps its data, relative to the home folder."""
 
     @property
     def environment(self) -> Path:
@@ -35,7 +35,7 @@ class Program:
             return self.finish(process)
 
     def seconds(self, home: Path, *arguments: str, stdin: str = "") -> float:
-        """The wall time of one successful run."""
+        """Return the wall time of one successful run."""
         command, env = self._command(arguments), _environment(home)
         start = time.perf_counter()
         done = subprocess.run(
@@ -47,7 +47,7 @@ class Program:
 
     @contextmanager
     def started(self, home: Path, *arguments: str) -> Generator[subprocess.Popen[str]]:
-        """A running process, which is ended with the block."""
+        """Yield a running process, and end it when the block ends."""
         with subprocess.Popen(
             self._command(arguments),
             env=_environment(home),

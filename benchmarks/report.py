@@ -1,4 +1,4 @@
-"""A suite's figures, judged against their targets, as a Markdown table."""
+"""Judges a suite's figures against their targets, and formats them as a Markdown table."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -15,7 +15,7 @@ class Row:
     ratio: str = ""
     target: str = ""
     met: bool | None = None
-    """None when there is no target, or nothing to compare with."""
+    """Whether the target is met. It is None if there is no target, or nothing to compare with."""
     notes: Sequence[str] = ()
 
 
@@ -28,7 +28,7 @@ def figure(measure: str, value: float, unit: str, at_most: float | None = None) 
 def ratio(
     measure: str, value: float, unit: str, against: tuple[str, float] | None, at_most: float
 ) -> Row:
-    """`value` divided by the named figure that it is measured against."""
+    """Return a row for `value` divided by the named figure that it is measured against."""
     target = f"<= {at_most:g}x"
     if against is None:
         return Row(measure, _shown(value, unit), target=target)
@@ -39,7 +39,7 @@ def ratio(
     )
 
 
-def faults(measure: str, found: Sequence[str]) -> Row:
+def differences_row(measure: str, found: Sequence[str]) -> Row:
     return Row(measure, f"{len(found):,}", target="0", met=not found, notes=found)
 
 

@@ -1,4 +1,4 @@
-"""Comparing a store with the truth about the history that was synced into it."""
+"""Compares a store with what the history that was synced into it is known to hold."""
 
 import re
 from collections import Counter
@@ -22,7 +22,7 @@ _COUNTS = (
 
 
 def differences(truth: Json, query: Query) -> list[str]:
-    """Every way in which the store departs from `truth`, a line each. Empty when it is exact."""
+    """Return a line for each way in which the store differs from `truth`."""
     return [*wrong_counts(truth, query), *wrong_links(truth, query), *leaked_secrets(truth, query)]
 
 
@@ -55,7 +55,7 @@ def wrong_links(truth: Json, query: Query) -> Iterator[str]:
 
 
 def leaked_secrets(truth: Json, query: Query) -> Iterator[str]:
-    """Searches every column of every table, public or not."""
+    """Search every column of every table, public or not, for the planted secrets."""
     secrets = {secret["value"]: secret for secret in truth["secrets"]}
     pattern = "|".join(map(re.escape, secrets)).replace("'", "''")
     tables = query("select database_name, schema_name, table_name from duckdb_tables()")

@@ -1,4 +1,4 @@
-"""What the runner and every suite share."""
+"""Defines the paths, options and errors that the runner and every suite share."""
 
 import sys
 from collections.abc import Callable

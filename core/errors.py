@@ -1,12 +1,12 @@
-"""The one exception that is meant for people."""
+"""Defines the exception that is shown to users, and describes other exceptions for them."""
 
 
 class BeaconError(Exception):
-    """A fault that the user can mend. Its message names the thing, the cause and the way out."""
+    """An error that the user can fix. Its message names the thing, the cause and what to do."""
 
 
 def reason(error: BaseException) -> str:
-    """The cause in a few words. A library's own text can carry a whole batch of rows."""
+    """Return the cause in a few words. A library's own text can hold a whole batch of rows."""
     if isinstance(error, MemoryError):
         return "there is not enough memory"
     text = error.strerror if isinstance(error, OSError) and error.strerror else str(error)
@@ -15,7 +15,7 @@ def reason(error: BaseException) -> str:
 
 
 def is_bug(error: Exception) -> bool:
-    """Tell a mistake in Beacon's code from a fault of the system, a library or the data."""
+    """Return whether the error comes from Beacon's code, not the system, a library or the data."""
     is_external = isinstance(error, OSError | MemoryError | RecursionError)
     return type(error).__module__ == "builtins" and not is_external
 

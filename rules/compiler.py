@@ -1,4 +1,4 @@
-"""A rule's document to what the engine runs."""
+"""Compiles a rule's document to the form that the engine runs."""
 
 from functools import cache
 
@@ -36,10 +36,11 @@ def compile_rule(document: Document) -> Compiled:
 
 
 def _condition(document: Document, path: list[str], source: str) -> str:
+    """Return the SQL of one condition, or raise an error that names its line in the file."""
     try:
         sql = condition_sql(source)
         # All rules run in one statement, so one that DuckDB refuses must be caught here, alone.
-        _scratch().run(f"EXPLAIN SELECT {sql} FROM events")
+        _scratch_store().run(f"EXPLAIN SELECT {sql} FROM events")
     except ExpressionError as error:
         cause = str(error) if str(error).endswith((".", "?")) else f"{error}."
         raise document.error(path, cause, source[: error.offset]) from None
@@ -49,5 +50,5 @@ def _condition(document: Document, path: list[str], source: str) -> str:
 
 
 @cache
-def _scratch() -> Database:
+def _scratch_store() -> Database:
     return empty_store()

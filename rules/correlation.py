@@ -1,4 +1,4 @@
-"""Finding a rule's steps among the events that matched them. No SQL, and no files."""
+"""Finds a rule's steps, in order and in time, among the events that matched. It does no I/O."""
 
 from collections.abc import Callable, Collection, Iterable
 from datetime import datetime, timedelta
@@ -18,27 +18,28 @@ class Hit(NamedTuple):
     timestamp: datetime
     position: int
     fact: str
-    """Equal for each arrival of one thing, and for a tool call's start and its result."""
+    """A key that is equal for each report of one action, and for a tool call and its result."""
     echo: str
-    """A digest of its text, for arrivals that share no id with the other roads'."""
+    """A digest of the event's text, for reports that share no id with other channels'."""
     road: int
     has_shared_id: bool
     steps: int
-    """A bit for each step."""
+    """The steps that the event satisfies, as one bit for each."""
 
 
 Trail = tuple[Hit, ...]
+"""The events that make up one match, in the order in which they happened."""
 Ancestors = Callable[[SessionKey], Collection[SessionKey]]
 
 
 def is_echo(one: Hit, other: Hit) -> bool:
-    """Equal text by two roads, one of which has no id for it, is one fact."""
+    """Return whether two channels report one fact: the text is equal, and one has no shared id."""
     is_unshared = not (one.has_shared_id and other.has_shared_id)
     return is_unshared and one.road != other.road and one.echo == other.echo
 
 
 def distinct(hits: Iterable[Hit]) -> list[Hit]:
-    """One hit for each fact: its latest event, which for a tool call is the result."""
+    """Return one hit for each fact: its latest event, which for a tool call is the result."""
     kept: dict[tuple[SessionKey, str], list[Hit]] = {}
     by_text: dict[tuple[SessionKey, str], Hit] = {}
     for hit in sorted(hits, key=_preference, reverse=True):
@@ -52,11 +53,16 @@ def distinct(hits: Iterable[Hit]) -> list[Hit]:
 
 
 def _preference(hit: Hit) -> tuple[int, bool, int, str]:
+    """Return a sort key that is highest for the best channel's latest report."""
     return -hit.road, hit.has_shared_id, hit.position, hit.event_id
 
 
 def trails(rule: Compiled, hits: Iterable[Hit], ancestors: Ancestors) -> list[Trail]:
-    """Each event that matches; or of a correlation, the first completion in each session."""
+    """Return the events of each match.
+
+    A simple rule has a match for each event. A correlation has the first completion in each
+    session.
+    """
     ordered = sorted(distinct(hits), key=lambda hit: hit.position)
     if all(hit.timestamp != UNDATED for hit in ordered):
         ordered.sort(key=lambda hit: hit.timestamp)
@@ -64,7 +70,7 @@ def trails(rule: Compiled, hits: Iterable[Hit], ancestors: Ancestors) -> list[Tr
         return [(hit,) for hit in ordered]
     complete = (1 << len(rule.steps)) - 1
     window = timedelta(seconds=rule.window_seconds)
-    # For each session and set of steps, only the trail that began last can be the best to go on.
+    # For each session and set of steps, only the trail that began last is worth extending.
     partial: dict[SessionKey, dict[int, Trail]] = {}
     found: dict[SessionKey, Trail] = {}
     for hit in ordered:
@@ -74,7 +80,7 @@ def trails(rule: Compiled, hits: Iterable[Hit], ancestors: Ancestors) -> list[Tr
         before = [
             item for key in sorted(reachable & partial.keys()) for item in partial[key].items()
         ]
-        own = partial.setdefault(hit.session, {})
+        in_session = partial.setdefault(hit.session, {})
         for done, trail in [(0, ()), *before]:
             longer = (*trail, hit)
             if hit.timestamp != UNDATED and hit.timestamp - _start(longer) > window:
@@ -82,8 +88,10 @@ def trails(rule: Compiled, hits: Iterable[Hit], ancestors: Ancestors) -> list[Tr
             for step in _next_steps(rule, done):
                 if hit.steps & step and done | step == complete:
                     found.setdefault(hit.session, longer)
-                elif hit.steps & step and _start(longer) >= _start(own.get(done | step, longer)):
-                    own[done | step] = longer
+                elif hit.steps & step and _start(longer) >= _start(
+                    in_session.get(done | step, longer)
+                ):
+                    in_session[done | step] = longer
     return list(found.values())
 
 
@@ -92,5 +100,6 @@ def _start(trail: Trail) -> datetime:
 
 
 def _next_steps(rule: Compiled, done: int) -> list[int]:
+    """Return the bit of each step that may come next, given the bits of those that are done."""
     open_steps = [1 << number for number in range(len(rule.steps)) if not done >> number & 1]
     return open_steps if rule.order == "any" else open_steps[:1]

@@ -1,4 +1,4 @@
-"""A rule's YAML: read within limits, with the line of every key."""
+"""Reads a rule's YAML within limits of size and depth, and keeps the line of every key."""
 
 import re
 from typing import Any, cast
@@ -10,9 +10,9 @@ from ..core.config.validation import explain
 from ..core.model.decoding import SHAPE_ERRORS, as_object
 from .model import SPECS, NewerSpec, Rule, RuleError
 
-DEEPEST = 32
+MAX_DEPTH = 32
 MAX_NODES = 50_000
-"""Counted with every alias expanded."""
+"""The most values that a file may hold, counted with every alias expanded."""
 
 _TAG = "tag:yaml.org,2002:"
 _PLAIN_VALUES = {
@@ -22,7 +22,7 @@ _PLAIN_VALUES = {
     "float": r"[-+]?[0-9]+\.[0-9]+",
     "merge": "<<",
 }
-_SLIPS = {
+_ADVICE_BY_PATTERN = {
     r"^ *\t": "Indent with spaces, not tabs",
     "^```": "Remove the Markdown fence",
     "\u00a0": "Replace the non-breaking spaces with plain ones",
@@ -35,7 +35,7 @@ _SafeLoader: Any = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
 
 
 class _Loader(_SafeLoader):
-    """Unlike YAML 1.1, it leaves `no`, `on`, `0755`, `1:30` and dates as text."""
+    """A loader that, unlike YAML 1.1, leaves `no`, `on`, `0755`, `1:30` and dates as text."""
 
     yaml_implicit_resolvers: Any = {
         None: [(_TAG + tag, re.compile(rf"(?:{form})\Z")) for tag, form in _PLAIN_VALUES.items()]
@@ -43,7 +43,7 @@ class _Loader(_SafeLoader):
 
 
 def _read_as_text(node: yaml.Node | None) -> None:
-    """Outside a test's events, a number is text (`cwe: 78`), and a key with no value is absent."""
+    """Retag numbers as text (`cwe: 78`) and drop empty keys, except in a test's events."""
     if isinstance(node, yaml.MappingNode):
         node.value = [pair for pair in node.value if pair[1].tag != f"{_TAG}null"]
         for name, value in node.value:
@@ -58,6 +58,8 @@ def _read_as_text(node: yaml.Node | None) -> None:
 
 
 class Document:
+    """A valid rule file, which can point an error at one of its lines."""
+
     def __init__(self, origin: str, text: str) -> None:
         self.origin = origin
         self._lines = text.split("\n")
@@ -71,7 +73,7 @@ class Document:
         except yaml.MarkedYAMLError as error:
             line = error.problem_mark.line + 1 if error.problem_mark else 1
             cause = f"not valid YAML: {error.problem} {error.context or ''}".strip()
-            raise RuleError(origin, line, f"{cause}. {self._way_out(line)}.") from None
+            raise RuleError(origin, line, f"{cause}. {self._advice(line)}.") from None
         except (yaml.YAMLError, *SHAPE_ERRORS) as error:
             cause = str(error).partition("\n")[0]
             character = getattr(error, "character", -1)
@@ -80,7 +82,10 @@ class Document:
         self.rule = self._as_rule(content)
 
     def error(self, path: list[str], cause: str, preceding: str | None = None) -> RuleError:
-        """`preceding` is the part of the value at `path` that comes before the mistake."""
+        """Return an error at the line of the value that `path` leads to.
+
+        `preceding` is the part of that value that comes before the error.
+        """
         node, line = self._root, 0
         for key in path:
             if isinstance(node, yaml.SequenceNode) and key.isdigit():
@@ -94,12 +99,18 @@ class Document:
             line = self._line_within(node, preceding)
         return RuleError(self.origin, line + 1, cause)
 
-    def _way_out(self, line: int) -> str:
+    def _advice(self, line: int) -> str:
+        """Return advice on a YAML error at that line."""
         nearby = "\n".join(self._lines[max(line - 2, 0) : line])
-        likely = (advice for slip, advice in _SLIPS.items() if re.search(slip, nearby, re.M))
+        likely = (
+            advice
+            for pattern, advice in _ADVICE_BY_PATTERN.items()
+            if re.search(pattern, nearby, re.M)
+        )
         return next(likely, "Correct it there")
 
     def _line_within(self, node: yaml.ScalarNode, preceding: str) -> int:
+        """Return the line of a multi-line value at which the text `preceding` ends."""
         start, end = node.start_mark, node.end_mark
         lines = self._lines[start.line : end.line + 1]
         lines[-1] = lines[-1][: end.column]
@@ -113,7 +124,7 @@ class Document:
         return line
 
     def _check_size(self, text: str) -> None:
-        """From the stream of events, before anything is built that a deep file could overflow."""
+        """Check the limits on the parser's events, before a deep file can overflow the stack."""
         sizes: dict[str | None, int] = {}
         opened: list[tuple[str | None, int]] = []
         nodes = 0
@@ -131,14 +142,15 @@ class Document:
             elif isinstance(event, yaml.ScalarEvent):
                 sizes[event.anchor] = 1 + len(event.value) // 100
                 nodes += sizes[event.anchor]
-            if len(opened) > DEEPEST or nodes > MAX_NODES:
+            if len(opened) > MAX_DEPTH or nodes > MAX_NODES:
                 limit = (
-                    f"{DEEPEST} levels of nesting, and {MAX_NODES:,} values with aliases expanded"
+                    f"{MAX_DEPTH} levels of nesting, and {MAX_NODES:,} values with aliases expanded"
                 )
                 line = cast(Any, event).start_mark.line + 1
                 raise RuleError(self.origin, line, f"past the limits of {limit}. Simplify it.")
 
     def _check_keys(self, node: yaml.Node | None) -> None:
+        """Refuse a key that is given twice, of which YAML would silently keep the last."""
         if isinstance(node, yaml.SequenceNode):
             for member in node.value:
                 self._check_keys(member)
@@ -161,8 +173,8 @@ class Document:
         try:
             rule = msgspec.convert(content, Rule)
         except msgspec.ValidationError as error:
-            mistake = explain(error, Rule)
-            raise self.error(mistake.path, mistake.message) from None
+            explanation = explain(error, Rule)
+            raise self.error(explanation.path, explanation.message) from None
         if (rule.match is None) == (rule.correlation is None):
             raise self.error(["match"], 'a rule has either "match" or "correlation". Give one.')
         if not rule.tests and rule.status != "deprecated":

@@ -1,10 +1,11 @@
-"""Running rules over the store: all their conditions in one pass of SQL, then correlation."""
+"""Runs rules over the store: all their conditions in one pass of SQL, and then correlation."""
 
 from collections import defaultdict
 from collections.abc import Sequence
 from functools import cache
 from typing import NamedTuple
 
+from ..core import log
 from ..core.model.event import SessionKey
 from ..core.model.finding import Finding
 from ..core.model.graph import Graph
@@ -34,6 +35,8 @@ _HITS = """
 
 
 class Match(NamedTuple):
+    """A rule, and the events that together satisfy it."""
+
     rule: Compiled
     trail: Trail
 
@@ -43,7 +46,7 @@ class Match(NamedTuple):
 
     @property
     def alert_id(self) -> str:
-        """A correlation has one finding in a session, whichever events make it up."""
+        """Return the alert's id. A correlation has one in a session, whichever events matched."""
         fact = self.last.fact if len(self.trail) == 1 else ""
         return derive_id("alert", self.rule.id, *self.last.session, fact)
 
@@ -51,7 +54,7 @@ class Match(NamedTuple):
 def hits_of(
     database: Database, rules: Sequence[Compiled], rows: str, **parameters: object
 ) -> dict[str, list[Hit]]:
-    """By rule id, among the events that the condition `rows` picks."""
+    """Return the hits by rule id, among the events that the SQL condition `rows` selects."""
     conditions = [
         f"CASE WHEN {sql} THEN '{number}:{step} ' END"
         for number, rule in enumerate(rules)
@@ -59,7 +62,9 @@ def hits_of(
     ]
     hits: dict[str, list[Hit]] = defaultdict(list)
     sql = _HITS.format(conditions=", ".join(conditions), rows=rows)
-    for event_id, harness, session_id, *rest, matched in database.run(sql, **parameters):
+    with log.timed(f"running the conditions of {len(rules)} rules"):
+        found = database.run(sql, **parameters)
+    for event_id, harness, session_id, *rest, matched in found:
         steps: dict[str, int] = defaultdict(int)
         for number, step in (pair.split(":") for pair in matched.split()):
             steps[rules[int(number)].id] |= 1 << int(step)
@@ -69,7 +74,7 @@ def hits_of(
 
 
 def evaluate(database: Database, rules: Sequence[Compiled], after: int = 0) -> list[Match]:
-    """Every match that a row with a revision above `after` can have brought about."""
+    """Return every match that a row with a revision above `after` can have caused."""
     if not rules:
         return []
     hits = hits_of(database, rules, "revision > $after", after=after)
@@ -77,13 +82,13 @@ def evaluate(database: Database, rules: Sequence[Compiled], after: int = 0) -> l
     correlations = [rule for rule in rules if len(rule.steps) > 1]
     if after and correlations:
         # Earlier steps may lie in older rows, and a new link can join old steps up.
-        stirred = {hit.session for rule in correlations for hit in hits[rule.id]}
+        affected = {hit.session for rule in correlations for hit in hits[rule.id]}
         if any(rule.scope == "lineage" for rule in correlations):
-            stirred |= _newly_linked(database, after)
-            stirred = graph().with_relatives(stirred) if stirred else stirred
-        if stirred:
+            affected |= _newly_linked(database, after)
+            affected = graph().with_relatives(affected) if affected else affected
+        if affected:
             rows = "session_id IN (SELECT unnest($ids::VARCHAR[]))"
-            hits |= hits_of(database, correlations, rows, ids=[key[1] for key in stirred])
+            hits |= hits_of(database, correlations, rows, ids=[key[1] for key in affected])
 
     @cache
     def ancestors(session: SessionKey) -> set[SessionKey]:
@@ -95,6 +100,7 @@ def evaluate(database: Database, rules: Sequence[Compiled], after: int = 0) -> l
 
 
 def _newly_linked(database: Database, after: int) -> set[SessionKey]:
+    """Return the sessions that have gained a handoff link since revision `after`."""
     return set(
         database.run(
             """SELECT harness, session_id FROM events
@@ -105,6 +111,7 @@ def _newly_linked(database: Database, after: int) -> set[SessionKey]:
 
 
 def findings_of(database: Database, matches: Sequence[Match]) -> list[Finding]:
+    """Load the events of each match, and return the matches as findings."""
     events = events_by_id(database, [hit.event_id for match in matches for hit in match.trail])
     return [
         Finding(

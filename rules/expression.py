@@ -1,4 +1,4 @@
-"""One CEL condition, type-checked and turned into SQL over a row of `events`.
+"""Type-checks one CEL condition, and turns it into SQL over a row of `events`.
 
 The types are checked here and not by the CEL library, whose checker takes `has()` on a dotted name
 for a string and refuses `cost > 1`.
@@ -17,8 +17,8 @@ from .operators import Value
 from .syntax import ExpressionError, Node, parse
 
 MAX_SQL_LENGTH = 400_000
-MAX_ROUNDS = 10_000
-"""Of nested `exists` and `all`, for one event."""
+MAX_ITERATIONS = 10_000
+"""The most iterations that nested `exists` and `all` may take for one event."""
 _SHORT_LIST = 8
 _ANY_JSON = [name for name, kind in FIELD_TYPES.items() if kind == "json"]
 _RE2: Any = re2
@@ -31,10 +31,13 @@ Variables = Mapping[str, Value]
 
 
 def condition_sql(source: str) -> str:
+    """Return the SQL for a CEL condition, or raise `ExpressionError`."""
     try:
         tree = parse(source)
-        if _rounds(tree) > MAX_ROUNDS:
-            cause = f"exists() and all() would run over {MAX_ROUNDS:,} times an event. Nest fewer"
+        if _iterations(tree) > MAX_ITERATIONS:
+            cause = (
+                f"exists() and all() would run over {MAX_ITERATIONS:,} times an event. Nest fewer"
+            )
             raise ExpressionError(cause, 0)
         value = _value(tree, {})
     except RecursionError:
@@ -45,25 +48,32 @@ def condition_sql(source: str) -> str:
 
 
 def field_path(node: Node) -> str | None:
-    """`a.b` for `e.a.b`, and empty for `e`."""
+    """Return `a.b` for `e.a.b`, an empty string for `e`, and None for anything else."""
     if node.kind in ("select", "has") and node.operands[0].kind != "has":
         above = field_path(node.operands[0])
         return None if above is None else f"{above}.{node.value}".removeprefix(".")
     return "" if (node.kind, node.value) == ("name", "e") else None
 
 
-def _rounds(node: Node) -> int:
+def _iterations(node: Node) -> int:
+    """Estimate how many iterations the expression's `exists` and `all` take for one event."""
     if node.kind in ("exists", "all"):
         members, test = node.operands
-        return max(_rounds(members), max(_listed(members), _SHORT_LIST) * _rounds(test))
-    return max(map(_rounds, node.operands), default=1)
+        return max(
+            _iterations(members), max(_literal_members(members), _SHORT_LIST) * _iterations(test)
+        )
+    return max(map(_iterations, node.operands), default=1)
 
 
-def _listed(node: Node) -> int:
-    return sum(map(_listed, node.operands)) + (len(node.operands) if node.kind == "list" else 0)
+def _literal_members(node: Node) -> int:
+    """Count the members of the list literals in an expression."""
+    return sum(map(_literal_members, node.operands)) + (
+        len(node.operands) if node.kind == "list" else 0
+    )
 
 
 def _value(node: Node, variables: Variables) -> Value:
+    """Compile one node, with the variables of the `exists` and `all` around it."""
     path = None if "e" in variables else field_path(node)
     if path is not None:
         return _field(path, node)
@@ -85,11 +95,15 @@ def _value(node: Node, variables: Variables) -> Value:
 
 
 def _combined(node: Node, variables: Variables) -> Value:
+    """Compile a call, a list or a member access from its compiled operands."""
     name = node.value
     if node.kind in ("call", "method") and name not in operators.SUPPORTED:
         raise _unsupported(f"{name}()", node)
     is_logical = name in ("_&&_", "_||_")
-    operands = [_value(each, variables) for each in (_run(node) if is_logical else node.operands)]
+    operands = [
+        _value(each, variables)
+        for each in (_chained_operands(node) if is_logical else node.operands)
+    ]
     if node.kind == "list":
         name, value = "a list", operators.list_of(operands)
     elif node.kind in ("select", "has"):
@@ -108,13 +122,14 @@ def _combined(node: Node, variables: Variables) -> Value:
     return value
 
 
-def _run(node: Node) -> Iterator[Node]:
-    """The operands of `a && b && c`, however the parser grouped them."""
+def _chained_operands(node: Node) -> Iterator[Node]:
+    """Yield the operands of `a && b && c`, however the parser grouped them."""
     for operand in node.operands:
-        yield from _run(operand) if operand[:2] == node[:2] else [operand]
+        yield from _chained_operands(operand) if operand[:2] == node[:2] else [operand]
 
 
 def _field(path: str, node: Node) -> Value:
+    """Compile a field of the event, or a `has()` test of one."""
     field = fields().get(path)
     if field:
         return (
@@ -134,6 +149,7 @@ def _field(path: str, node: Node) -> Value:
 
 
 def _member(node: Node, owner: Value) -> Value | None:
+    """Compile a member of a skill, which is the only type that has members."""
     if owner.type != "skill" or node.value not in SKILL:
         return None
     text = f"({owner.sql}).{node.value}"
@@ -143,12 +159,13 @@ def _member(node: Node, owner: Value) -> Value | None:
 
 
 def _quantified(node: Node, variables: Variables) -> Value:
+    """Compile an `exists` or an `all`."""
     members = _value(node.operands[0], variables)
     if members.type == operators.EMPTY_LIST:
         return operators.quantified(node.kind, members, "unused", operators.literal(True))
     if not members.type.startswith("list<"):
         raise ExpressionError(f"{node.kind}() needs a list, not a {members.type}", node.offset)
-    # The author's name for it never reaches SQL, where it could hide a column.
+    # The author's name for the variable never reaches SQL, where it could hide a column.
     variable = Value(operators.element_type(members.type), f"member_{node.offset}")
     test = _value(node.operands[1], {**variables, node.value: variable})
     if test.type != "bool":

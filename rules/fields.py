@@ -1,4 +1,4 @@
-"""The fields that a rule can name, and the SQL that gives each from a row of `events`."""
+"""Defines the fields that a rule can name, and the SQL that reads each from a row of `events`."""
 
 import json
 from functools import cache
@@ -25,7 +25,7 @@ _ARGUMENT_TEXTS = """
     ), chr(10)) ELSE tool_input END
 """
 
-# What a field is when the event's attributes do not give it.
+# This SQL gives a field's value when the event's attributes do not.
 _FALLBACKS = {
     **{name: quoted(value) for name, value in CONSTANTS.items()},
     "timestamp": "strftime(nullif(timestamp, 'epoch'), '%Y-%m-%dT%H:%M:%S.%f000Z')",
@@ -45,17 +45,20 @@ _FALLBACKS = {
 
 
 class Field(NamedTuple):
+    """A field's CEL type, and the SQL that reads it."""
+
     type: str
     nullable: str
-    """SQL that is NULL where the field is absent."""
+    """The SQL for the field, which gives NULL where the field is absent."""
 
     @property
     def value(self) -> str:
+        """Return SQL that gives the type's zero value where the field is absent, as CEL does."""
         return f"coalesce({self.nullable}, {_ZEROS.get(self.type, '[]')})"
 
     @property
     def presence(self) -> str:
-        """A number is there even when it is 0. Anything else is absent when it is empty."""
+        """Return the SQL for `has()`. A number counts even when 0, and the rest unless empty."""
         if self.type in ("int", "double"):
             return f"({self.nullable} IS NOT NULL)"
         return f"({self.value} <> {_ZEROS.get(self.type, '[]')})"
@@ -71,6 +74,7 @@ def fields() -> dict[str, Field]:
 
 
 def _source(name: str, kind: str) -> str:
+    """Return the SQL that reads a field from its column, or from the event's attributes."""
     if name in COLUMN_OF and name not in _FALLBACKS:
         return f'"{COLUMN_OF[name]}"::{_SQL_TYPES[kind]}'
     path = quoted(f'$."{name}"')

@@ -1,4 +1,4 @@
-"""Finding rule files: one file, a folder, or a tarball."""
+"""Finds and reads rule files, from one file, a folder or a tarball."""
 
 import io
 import os
@@ -7,13 +7,14 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
+from ..core import log
 from ..core.errors import BeaconError, reason
 from ..core.fs.textfile import decode_text
 
 MAX_RULE_SIZE = 256 * 1024
 MAX_FILES = 2000
 MAX_TARBALL_SIZE = 64 * 1024 * 1024
-"""Unpacked."""
+"""The most bytes that a tarball may hold once it is unpacked."""
 
 _RULE_ENDINGS = (".rule.yaml", ".rule.yml")
 _TARBALL_ENDINGS = (".tar", ".tar.gz", ".tgz", ".tar.bz2", ".tar.xz")
@@ -21,6 +22,8 @@ _LOOKS_LIKE_A_RULE = re.compile(r"^(?:match|correlation):", re.MULTILINE)
 
 
 class RuleFile(NamedTuple):
+    """A rule file's path, with its content or the error that reading it gave."""
+
     origin: str
     content: bytes | OSError
 
@@ -31,7 +34,7 @@ class RuleFile(NamedTuple):
 
 
 def rule_files(path: Path) -> list[RuleFile]:
-    """What a person points at. It is an error for that to hold no rule."""
+    """Return the rule files at a path that the user gave. It is an error if there are none."""
     if not os.path.exists(path):
         raise BeaconError(f"{path} does not exist. Give a rule file, a folder or a tarball.")
     if path.is_dir():
@@ -58,15 +61,22 @@ def _is_yaml(name: str) -> bool:
 
 
 def _is_rule(file: RuleFile) -> bool:
-    """Packs keep other YAML beside their rules, and people forget the `.rule` in a name."""
+    """Return whether the file is a rule, by its name or its content.
+
+    Packs keep other YAML beside their rules, and people forget the `.rule` in a name.
+    """
     try:
-        named_so = file.origin.lower().endswith(_RULE_ENDINGS)
-        return named_so or bool(_LOOKS_LIKE_A_RULE.search(file.text()))
+        has_rule_name = file.origin.lower().endswith(_RULE_ENDINGS)
+        if has_rule_name or _LOOKS_LIKE_A_RULE.search(file.text()):
+            return True
+        log.debug("skipped %s: it is not a rule", file.origin)
     except BeaconError:
-        return False
+        log.debug("skipped %s: it is not named as a rule, and cannot be read", file.origin)
+    return False
 
 
 def _read(path: str) -> RuleFile:
+    log.debug("reading %s", path)
     try:
         with open(os.open(path, os.O_RDONLY | os.O_NONBLOCK), "rb") as file:
             return RuleFile(path, file.read(MAX_RULE_SIZE + 1) or b"")
@@ -75,7 +85,7 @@ def _read(path: str) -> RuleFile:
 
 
 def _members(path: Path) -> Iterator[RuleFile]:
-    """Read in memory. Nothing is extracted, so no name or link in it can lead anywhere."""
+    """Yield a tarball's YAML files. Nothing is extracted, so no name or link in it can escape."""
     import lzma
     import tarfile
     import zlib
@@ -103,8 +113,11 @@ def _members(path: Path) -> Iterator[RuleFile]:
         ) from None
 
 
-def _unpacked(path: Path, most: int) -> bytes:
-    """`tarfile` would unpack a whole block, or a header of any size, before we could look."""
+def _unpacked(path: Path, limit: int) -> bytes:
+    """Decompress at most `limit` bytes of the file.
+
+    `tarfile` would unpack a whole block, or a header of any size, before its size could be checked.
+    """
     import bz2
     import gzip
     import lzma
@@ -114,5 +127,5 @@ def _unpacked(path: Path, most: int) -> bytes:
         for magic, unpacker in unpackers.items():
             if file.peek(len(magic)).startswith(magic):
                 with unpacker(file) as unpacked:
-                    return unpacked.read(most)
-        return file.read(most)
+                    return unpacked.read(limit)
+        return file.read(limit)

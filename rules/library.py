@@ -1,4 +1,4 @@
-"""The rules that are installed: the built-in pack, the user's own, and which of them are off."""
+"""Loads the installed rules, both built-in and the user's own, and records which are disabled."""
 
 from collections.abc import Iterable
 from pathlib import Path
@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import msgspec
 
+from ..core import log
 from ..core.errors import BeaconError
 from ..core.fs.layout import disabled_rules_path, rules_folder
 from ..core.fs.state import DamagedRecord, RecordFile, load_state, save_state
@@ -15,6 +16,8 @@ from .model import Compiled
 
 
 class Installed(NamedTuple):
+    """A compiled rule, with the file that it came from and whether it is enabled."""
+
     rule: Compiled
     origin: str
     enabled: bool = True
@@ -25,65 +28,77 @@ class Installed(NamedTuple):
 
 
 class Library(msgspec.Struct):
+    """A set of loaded rules, by id."""
+
     rules: dict[str, Installed] = {}
     warnings: list[str] = []
-    """One for each file that was skipped."""
+    """A warning for each file that was skipped."""
 
     def enabled(self) -> list[Compiled]:
         return [installed.rule for installed in self.rules.values() if installed.enabled]
 
 
-class _Switches(RecordFile, kw_only=True):
+class _DisabledRules(RecordFile, kw_only=True):
+    """The content of `disabled.json`, which lists the ids of the disabled rules."""
+
     version: int = 1
     disabled: list[str] | None = None
 
 
 def load_installed() -> Library:
-    """A rule of the user's takes the place of a built-in one with its id."""
+    """Load all installed rules. A rule of the user's replaces a built-in one with its id."""
     cache = RuleCache()
     built_in = load_files(files_in_folder(PACK), cache)
-    own = load_files(files_in_folder(rules_folder()), cache)
+    custom = load_files(files_in_folder(rules_folder()), cache)
     cache.save()
     disabled = _disabled_rules()
     if disabled is None and disabled_rules_path().exists():
-        own.warnings.append(
+        custom.warnings.append(
             f"{disabled_rules_path()} is damaged, so every rule runs. "
             "`beacon rules disable` renews it."
         )
     rules = {
         rule_id: installed._replace(enabled=rule_id not in (disabled or ()))
-        for rule_id, installed in sorted((built_in.rules | own.rules).items())
+        for rule_id, installed in sorted((built_in.rules | custom.rules).items())
     }
-    return Library(rules, built_in.warnings + own.warnings)
+    log.debug("loaded %d built-in and %d custom rules", len(built_in.rules), len(custom.rules))
+    return Library(rules, built_in.warnings + custom.warnings)
 
 
 def load_files(files: Iterable[RuleFile], cache: RuleCache) -> Library:
+    """Compile the files. One that is broken, or repeats an id, is skipped with a warning."""
     library = Library()
     for file in files:
         try:
             rule = cache.compiled(file)
-            if twin := library.rules.get(rule.id):
-                raise duplicate(rule.id, file.origin, twin.origin)
+            if earlier := library.rules.get(rule.id):
+                raise duplicate_id_error(rule.id, file.origin, earlier.origin)
             library.rules[rule.id] = Installed(rule, file.origin)
         except BeaconError as error:
+            log.failure(f"skipped the rule file {file.origin}", error)
             library.warnings.append(f"skipped a rule. {error}")
     return library
 
 
-def duplicate(rule_id: str, origin: str, earlier: str) -> BeaconError:
+def duplicate_id_error(rule_id: str, origin: str, earlier: str) -> BeaconError:
     return BeaconError(f'{origin}: the id "{rule_id}" is that of {earlier} too. Change one.')
 
 
 def switch(rule_ids: Iterable[str], *, on: bool) -> None:
+    """Enable or disable the rules with these ids."""
     before, named = set(_disabled_rules() or ()), set(rule_ids)
     save_state(
-        disabled_rules_path(), _Switches(disabled=sorted(before - named if on else before | named))
+        disabled_rules_path(),
+        _DisabledRules(disabled=sorted(before - named if on else before | named)),
     )
 
 
 def _disabled_rules() -> list[str] | None:
-    """Return None if the file is missing or damaged. Running every rule is then the safe side."""
+    """Return the disabled ids, or None if the file is missing or damaged.
+
+    Every rule then runs, which is the safer choice.
+    """
     try:
-        return load_state(disabled_rules_path(), _Switches).disabled
+        return load_state(disabled_rules_path(), _DisabledRules).disabled
     except DamagedRecord:
         return None

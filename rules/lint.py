@@ -1,4 +1,4 @@
-"""Running a rule's own tests, through the same table, SQL and correlation as production."""
+"""Runs a rule's own tests, through the same table, SQL and correlation that a sync uses."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Literal, NamedTuple
@@ -21,7 +21,7 @@ from .document import Document
 from .engine import hits_of
 from .expression import field_path
 from .files import RuleFile
-from .library import duplicate
+from .library import duplicate_id_error
 from .model import Compiled, Fixture, NewerSpec, Rule
 from .syntax import Node, parse
 
@@ -32,6 +32,8 @@ Clean = Callable[[Event], Event]
 
 
 class Verdict(NamedTuple):
+    """The result of linting one rule file."""
+
     outcome: Literal["ok", "FAIL", "SKIP"]
     file: RuleFile
     rule_id: str | None
@@ -40,8 +42,10 @@ class Verdict(NamedTuple):
 
 
 class Linter:
+    """A runner of rules' tests, with an empty store of its own."""
+
     def __init__(self, redact: Redact, clean: Clean) -> None:
-        """`clean` does to an event what is done before one is stored."""
+        """Take the function that redacts a text, and the one that prepares an event for storing."""
         self._redact, self._clean = redact, clean
         self._database: Database = empty_store()
 
@@ -53,7 +57,7 @@ class Linter:
                 document = Document(file.origin, file.text())
                 rule_id = document.rule.id
                 if origins.setdefault(rule_id, file.origin) != file.origin:
-                    raise duplicate(rule_id, file.origin, origins[rule_id])
+                    raise duplicate_id_error(rule_id, file.origin, origins[rule_id])
                 warnings = self._test(document)
                 yield Verdict("ok", file, rule_id, f"{len(document.rule.tests)} tests", warnings)
             except BeaconError as error:
@@ -61,6 +65,7 @@ class Linter:
                 yield Verdict(outcome, file, rule_id, str(error))
 
     def _test(self, document: Document) -> list[str]:
+        """Run the rule's tests. Raise an error if one fails, and otherwise return the warnings."""
         rule, compiled = document.rule, compile_rule(document)
         written = [self._events(document, number) for number in range(len(rule.tests))]
         for number, (test, matched) in enumerate(self._run(compiled, rule.tests, written)):
@@ -80,9 +85,10 @@ class Linter:
             )
             if matched != (test.verdict == "match")
         ]
-        return [*changed, *_aliases(rule), *_unknown_fields(rule)]
+        return [*changed, *_alias_warnings(rule), *_field_warnings(rule)]
 
     def _events(self, document: Document, number: int) -> list[Event]:
+        """Convert the events of the test with that number."""
         events: list[Event] = []
         for position, given in enumerate(document.rule.tests[number].events):
             try:
@@ -99,21 +105,24 @@ class Linter:
     def _run(
         self, rule: Compiled, tests: list[Fixture], events_of: list[list[Event]]
     ) -> Iterator[tuple[Fixture, bool]]:
+        """Yield each test, with whether the rule matched its events."""
         self._database.run("DELETE FROM events")
         rows = [msgspec.to_builtins(event) for events in events_of for event in events]
         self._database.insert("events", [row | {"revision": 1, "digest": 0} for row in rows])
         hits = hits_of(self._database, [rule], "true")[rule.id]
         for test, events in zip(tests, events_of, strict=True):
-            own = {event.event_id for event in events}
+            event_ids = {event.event_id for event in events}
             # A test names its sessions by id alone, whichever runtimes its events name.
-            mine = [
-                hit._replace(session=("", hit.session[1])) for hit in hits if hit.event_id in own
+            test_hits = [
+                hit._replace(session=("", hit.session[1]))
+                for hit in hits
+                if hit.event_id in event_ids
             ]
-            yield test, bool(trails(rule, mine, _ancestors_in(events)))
+            yield test, bool(trails(rule, test_hits, _ancestors_in(events)))
 
 
 def _ancestors_in(events: list[Event]) -> Ancestors:
-    """A test makes its lineage with `session.handoff` events."""
+    """Return a lookup of ancestors, from the `session.handoff` events of a test."""
     links = (
         (("", event.source_session_id), ("", event.session_id))
         for event in events
@@ -123,7 +132,8 @@ def _ancestors_in(events: list[Event]) -> Ancestors:
     return lambda session: Graph.paths_from(session, parents).keys()
 
 
-def _aliases(rule: Rule) -> Iterator[str]:
+def _alias_warnings(rule: Rule) -> Iterator[str]:
+    """Yield a warning for each runtime that the rule names by an alias, which is never stored."""
     steps = rule.correlation.steps if rule.correlation else []
     for source in [step.match for step in steps] or [rule.match or ""]:
         for name in dict.fromkeys(_runtime_names(parse(source))):
@@ -132,6 +142,7 @@ def _aliases(rule: Rule) -> Iterator[str]:
 
 
 def _runtime_names(node: Node) -> Iterator[str]:
+    """Yield the literals that the expression compares with a runtime's name."""
     compares = node.kind == "call" and node.value in ("_==_", "_!=_", "@in")
     if compares and any(field_path(operand) in _RUNTIME_FIELDS for operand in node.operands):
         for operand in node.operands:
@@ -141,7 +152,8 @@ def _runtime_names(node: Node) -> Iterator[str]:
         yield from _runtime_names(operand)
 
 
-def _unknown_fields(rule: Rule) -> Iterator[str]:
+def _field_warnings(rule: Rule) -> Iterator[str]:
+    """Yield a warning for each field in the tests' events that is ignored."""
     for test in rule.tests:
         for name in dict.fromkeys(name for event in test.events for name in flattened(event)):
             if name not in FIELD_TYPES or name in DERIVED:

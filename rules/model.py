@@ -1,4 +1,4 @@
-"""A rule as its author wrote it, and as the engine runs it."""
+"""Defines a rule as its author writes it, and as the engine runs it."""
 
 from typing import Annotated, Any, Literal
 
@@ -19,20 +19,26 @@ Order = Literal["sequence", "any"]
 
 
 class RuleError(BeaconError):
+    """An error in a rule file, with its line."""
+
     def __init__(self, origin: str, line: int, cause: str) -> None:
         super().__init__(f"{origin}:{line}: {cause}")
 
 
 class NewerSpec(RuleError):
-    """Not a mistake: the rule is for a later engine."""
+    """The rule is written for a later version of the spec, and may well be valid."""
 
 
 class Step(Table, frozen=True):
+    """One condition of a correlation."""
+
     id: Text
     match: Text
 
 
 class Correlation(Table, frozen=True):
+    """Several conditions, which events must satisfy within a window of time."""
+
     scope: Scope
     window: Text
     steps: Annotated[list[Step], msgspec.Meta(min_length=2, max_length=MAX_STEPS)]
@@ -40,16 +46,22 @@ class Correlation(Table, frozen=True):
 
 
 class Emit(Table, frozen=True):
+    """What a rule's alert says."""
+
     reason: Text
 
 
 class Fixture(Table, frozen=True):
+    """One of a rule's own tests: some events, and whether the rule should match them."""
+
     name: Text
     verdict: Literal["match", "no_match"]
     events: Annotated[list[dict[str, Any]], msgspec.Meta(min_length=1)]
 
 
 class Rule(Table, frozen=True):
+    """The content of a rule file."""
+
     id: Annotated[str, msgspec.Meta(pattern=r"^[a-z0-9][a-z0-9-]*\Z", max_length=128)]
     version: Annotated[int, msgspec.Meta(ge=1)]
     title: Text
@@ -75,7 +87,7 @@ class Compiled(msgspec.Struct, omit_defaults=True):
     posture: Posture
     reason: str
     steps: list[str]
-    """SQL conditions over `events`. With more than one, the rule is a correlation."""
+    """The SQL conditions over `events`. With more than one, the rule is a correlation."""
     window_seconds: float = 0
     scope: Scope = "session"
     order: Order = "sequence"

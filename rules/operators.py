@@ -1,4 +1,4 @@
-"""CEL's operators and functions as SQL, with their types.
+"""Translates CEL's operators and functions to SQL, and checks their types.
 
 Where CEL gives an error (an overflow, a division by zero, an index out of range) the SQL gives
 NULL. The two spread alike: `false && error` is false, `true || error` is true, and a rule whose
@@ -21,6 +21,8 @@ _TEXT_TESTS = {"contains": "contains", "startsWith": "starts_with", "endsWith": 
 
 
 class Value(NamedTuple):
+    """A compiled expression. `may_fail` says that its SQL can give NULL, for a CEL error."""
+
     type: str
     sql: str
     may_fail: bool = False
@@ -36,12 +38,13 @@ def literal(constant: object) -> Value:
         case float():
             return Value("double", f"('{constant!r}'::DOUBLE)", constant=constant)
         case _:
-            # The parser stops at a zero byte, even inside quotes.
+            # DuckDB's parser stops at a zero byte, even inside quotes.
             text = " || chr(0) || ".join(map(quoted, str(constant).split("\0")))
             return Value("string", f"({text})", constant=constant)
 
 
 def common_type(left: str, right: str) -> str | None:
+    """Return the type that both have, or None. An empty list fits any type of list."""
     if left == right:
         return left
     if left.startswith("list<") and right.startswith("list<"):
@@ -56,6 +59,7 @@ def element_type(list_type: str) -> str:
 
 
 def list_of(members: Sequence[Value]) -> Value | None:
+    """Compile a list literal, or return None if its members' types differ."""
     kind: str | None = EMPTY_LIST
     for member in members:
         kind = kind and common_type(kind, f"list<{member.type}>")
@@ -64,12 +68,13 @@ def list_of(members: Sequence[Value]) -> Value | None:
 
 
 def logical(name: str, operands: Sequence[Value]) -> Value | None:
+    """Compile a chain of `&&` or of `||`, or return None if an operand is not a bool."""
     if any(operand.type != "bool" for operand in operands):
         return None
     *first, last = operands
     if any(operand.may_fail for operand in first):
-        joint = " AND " if name == "_&&_" else " OR "
-        return Value("bool", f"({joint.join(operand.sql for operand in operands)})", True)
+        separator = " AND " if name == "_&&_" else " OR "
+        return Value("bool", f"({separator.join(operand.sql for operand in operands)})", True)
     # DuckDB works out every operand of AND for every row, but no more of a CASE than it must.
     branch = "WHEN NOT {} THEN false" if name == "_&&_" else "WHEN {} THEN true"
     branches = " ".join(branch.format(operand.sql) for operand in first)
@@ -77,7 +82,7 @@ def logical(name: str, operands: Sequence[Value]) -> Value | None:
 
 
 def quantified(macro: str, members: Value, variable: str, test: Value) -> Value:
-    """`exists` or `all`. One member that decides it outweighs another's error."""
+    """Compile `exists` or `all`. A member that decides the result outweighs another's error."""
     rank = f"coalesce(2 * ({test.sql} = {macro == 'exists'})::INTEGER, 1)"
     ranks = f"list_transform({members.sql}, lambda {variable}: {rank})"
     outcomes = "[false, NULL, true]" if macro == "exists" else "[true, NULL, false]"
@@ -86,7 +91,7 @@ def quantified(macro: str, members: Value, variable: str, test: Value) -> Value:
 
 
 def apply(name: str, operands: Sequence[Value]) -> Value | None:
-    """None where the operands do not suit."""
+    """Compile an operator or a function, or return None if the operands' types do not suit it."""
     function = _FUNCTIONS.get((name, len(operands)))
     result = function(name, *operands) if function else None
     inherited = any(operand.may_fail for operand in operands)
@@ -100,14 +105,15 @@ def _compare(name: str, left: Value, right: Value) -> Value | None:
         return None
     sql = f"({left.sql} {_COMPARISONS[name]} {right.sql})"
     # DuckDB ranks NaN above every number; in CEL it is neither above, below nor equal.
-    if doubts := list(filter(None, map(_holds_nan, (left, right)))):
+    if nan_tests := list(filter(None, map(_nan_test_sql, (left, right)))):
         sql = _unless_failed(
-            f"CASE WHEN {' OR '.join(doubts)} THEN {name == '_!=_'} ELSE {sql} END", left, right
+            f"CASE WHEN {' OR '.join(nan_tests)} THEN {name == '_!=_'} ELSE {sql} END", left, right
         )
     return Value("bool", sql)
 
 
-def _holds_nan(value: Value) -> str | None:
+def _nan_test_sql(value: Value) -> str | None:
+    """Return SQL that tests whether the value is or contains NaN, or None if it cannot."""
     if "double" not in value.type or value.constant is not None:
         return None
     numbers = f"[{value.sql}]"
@@ -117,9 +123,9 @@ def _holds_nan(value: Value) -> str | None:
 
 
 def _unless_failed(sql: str, *operands: Value) -> str:
-    """For SQL that does not itself turn NULL with these operands."""
-    sound = [f"{operand.sql} IS NOT NULL" for operand in operands if operand.may_fail]
-    return f"(CASE WHEN {' AND '.join(sound)} THEN {sql} END)" if sound else f"({sql})"
+    """Wrap `sql` so that it gives NULL if an operand does, where it would not by itself."""
+    checks = [f"{operand.sql} IS NOT NULL" for operand in operands if operand.may_fail]
+    return f"(CASE WHEN {' AND '.join(checks)} THEN {sql} END)" if checks else f"({sql})"
 
 
 def _arithmetic(name: str, left: Value, right: Value) -> Value | None:
@@ -149,18 +155,18 @@ def _not(_: str, operand: Value) -> Value | None:
     return Value("bool", f"(NOT {operand.sql})") if operand.type == "bool" else None
 
 
-def _choose(_: str, test: Value, then: Value, otherwise: Value) -> Value | None:
+def _conditional(_: str, test: Value, then: Value, otherwise: Value) -> Value | None:
     kind = test.type == "bool" and common_type(then.type, otherwise.type)
     sql = _unless_failed(f"CASE WHEN {test.sql} THEN {then.sql} ELSE {otherwise.sql} END", test)
     return Value(kind, sql) if kind else None
 
 
-def _within(_: str, member: Value, members: Value) -> Value | None:
+def _in_list(_: str, member: Value, members: Value) -> Value | None:
     if not common_type(f"list<{member.type}>", members.type):
         return None
     sql = f"list_contains({members.sql}, {member.sql})"
-    if doubt := _holds_nan(member):
-        return Value("bool", _unless_failed(f"{sql} AND NOT {doubt}", member, members))
+    if nan_test := _nan_test_sql(member):
+        return Value("bool", _unless_failed(f"{sql} AND NOT {nan_test}", member, members))
     return Value("bool", _unless_failed(sql, member))
 
 
@@ -190,8 +196,8 @@ _FUNCTIONS: dict[tuple[str, int], Callable[..., Value | None]] = {
     **{(name, 2): _text_test for name in (*_TEXT_TESTS, "matches")},
     ("-_", 1): _negate,
     ("!_", 1): _not,
-    ("_?_:_", 3): _choose,
-    ("@in", 2): _within,
+    ("_?_:_", 3): _conditional,
+    ("@in", 2): _in_list,
     ("_[_]", 2): _index,
     ("size", 1): _size,
 }

@@ -1,4 +1,4 @@
-"""`make pack`: compile the built-in rules into the file that ships with them."""
+"""Compiles the built-in rules into the file that ships with them. `make pack` runs it."""
 
 import msgspec
 

@@ -1,4 +1,4 @@
-"""python -m benchmarks.history HOME --megabytes N [--seed S] [--until YYYY-MM-DD]"""
+"""Writes a history: python -m benchmarks.history HOME --megabytes N [--seed S] [--until DATE]"""
 
 import argparse
 from datetime import date

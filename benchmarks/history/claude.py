@@ -1,4 +1,4 @@
-"""Claude Code's transcript format."""
+"""Writes sessions in Claude Code's transcript format."""
 
 import re
 from pathlib import Path

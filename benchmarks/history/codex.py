@@ -1,4 +1,4 @@
-"""Codex's rollout format, in two generations."""
+"""Writes sessions in two generations of Codex's rollout format."""
 
 import json
 from collections import Counter

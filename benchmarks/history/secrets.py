@@ -1,4 +1,4 @@
-"""Secrets to plant. Each is random and was never valid."""
+"""Makes secrets to plant in a history. Each is random and was never valid."""
 
 import string
 

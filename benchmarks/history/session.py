@@ -1,4 +1,4 @@
-"""The work of one session and its tally, whatever the runtime."""
+"""Simulates the work of one session and counts it, whatever the runtime."""
 
 import json
 from abc import ABC, abstractmethod

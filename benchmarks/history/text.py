@@ -1,4 +1,4 @@
-"""Random text and identifiers. All come from one generator: a change of order changes them all."""
+"""Makes random text and ids. All come from one generator, so a change of order changes them all."""
 
 import base64
 import random

@@ -1,4 +1,4 @@
-"""Which sessions a history holds, and the truth about them."""
+"""Chooses and writes the sessions of a history, and records what a reader should find in them."""
 
 import json
 import random

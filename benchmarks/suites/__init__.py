@@ -1,4 +1,4 @@
-"""One module for each suite. Its docstring is its line in `--help`."""
+"""Lists the suites. Each is one module, whose docstring is its line in `--help`."""
 
 from collections.abc import Iterator
 from typing import Protocol

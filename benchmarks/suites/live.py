@@ -41,7 +41,7 @@ _TIMEOUT_SECONDS = 300
 _COUNT_RECORDS = """SELECT count(*) AS n FROM events
     WHERE action IN ('prompt.submitted', 'token.usage', 'command.executed')"""
 _SLOT = "########"
-"""Stands for a request's number. It is as long as one, so the encoded lengths hold."""
+"""A placeholder for a request's number, of the same length so that encoded lengths hold."""
 
 
 def run(options: Options) -> Iterator[report.Row]:
@@ -76,7 +76,7 @@ def _throughput(home: Path, options: Options) -> Iterator[report.Row]:
 
 
 def _seconds_to_store(port: int, template: bytes, requests: int) -> float:
-    """From the first request until the round that stored the last has run its rules."""
+    """Time from the first request until the round that stored the last has run its rules."""
     with closing(http.client.HTTPConnection("127.0.0.1", port, timeout=60)) as connection:
 
         def ask(method: str, path: str, body: bytes | None = None) -> bytes:
@@ -98,7 +98,7 @@ def _seconds_to_store(port: int, template: bytes, requests: int) -> float:
 
 
 def _request() -> bytes:
-    """One session of Claude Code's: of ten records one is a prompt, five usage, four commands."""
+    """Build a Claude Code session: of ten records, one is a prompt, five usage, four commands."""
     request = LogsData()
     group = request.resource_logs.add()
     group.resource.attributes.add(key="service.name").value.string_value = "claude-code"

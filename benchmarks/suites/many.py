@@ -43,7 +43,7 @@ def run(options: Options) -> Iterator[report.Row]:
 
 
 def _copy_opencode(home: Path) -> None:
-    """The largest recorded session, under new ids."""
+    """Copy the largest recorded OpenCode session under new ids."""
     (home / _DATABASE).parent.mkdir(parents=True)
     shutil.copyfile(_RECORDED / _DATABASE, home / _DATABASE)
     with closing(sqlite3.connect(home / _DATABASE)) as database, database:
@@ -65,7 +65,7 @@ def _copy_opencode(home: Path) -> None:
 
 
 def _copy_cline(home: Path) -> Path:
-    """Returns the messages of the last copy."""
+    """Copy a recorded Cline session, and return the messages of the last copy."""
     messages = max(
         (_RECORDED / _CLINE).glob("*/[0-9]*.messages.json"), key=lambda p: p.stat().st_size
     )

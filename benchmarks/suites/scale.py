@@ -40,7 +40,7 @@ def run(options: Options) -> Iterator[report.Row]:
         yield report.figure("Peak memory, workers included", peak, "MB", at_most=600)
         yield report.figure("Store size", BEACON.stored_bytes(large) / MEGABYTE, "MB")
         found = differences(truth, partial(query, large))
-        yield report.faults("Differences from truth.json", found)
+        yield report.differences_row("Differences from truth.json", found)
 
 
 def _peak_of_import(home: Path) -> int:
@@ -49,7 +49,7 @@ def _peak_of_import(home: Path) -> int:
 
 
 def peak_bytes(root: psutil.Process, work: Future[Any]) -> int:
-    """The highest sum of resident sizes. A page that processes share counts once for each."""
+    """Return the highest sum of resident sizes. A shared page counts once for each process."""
     peak = 0
     while wait([work], _SAMPLE_SECONDS).not_done:
         with suppress(psutil.NoSuchProcess):

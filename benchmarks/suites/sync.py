@@ -34,7 +34,9 @@ def run(options: Options) -> Iterator[report.Row]:
         yield _compared("Cold import", timed(forget), "s", at_most=0.25)
         sizes = {program: program.stored_bytes(home) / MEGABYTE for program in programs}
         yield _compared("Store size", sizes, "MB", at_most=0.5)
-        yield report.faults("Differences from truth.json", differences(truth, partial(query, home)))
+        yield report.differences_row(
+            "Differences from truth.json", differences(truth, partial(query, home))
+        )
         if options.peers:
             held = _ask_agentsview(home, "select count(*) from sessions")
             if held != len(truth["sessions"]):
@@ -64,7 +66,7 @@ def run(options: Options) -> Iterator[report.Row]:
 def _median_seconds(
     programs: tuple[Program, ...], home: Path, runs: int, prepare: Callable[[], None]
 ) -> dict[Program, float]:
-    """The programs take turns, and turns at going first, so that noise falls on them alike."""
+    """Time the programs in alternating order, so that noise falls on them alike."""
     seconds: dict[Program, list[float]] = {program: [] for program in programs}
     for number in range(runs):
         prepare()
@@ -98,7 +100,7 @@ def _ask_agentsview(home: Path, count_sql: str) -> int:
 
 
 def _watch_delays(home: Path, transcript: Path, runs: int) -> Iterator[float]:
-    """From appending a line to the last write to the store before a query shows it.
+    """Time from appending a line to the last write to the store before a query shows it.
 
     Polling with queries would take the store's lock, and a core, from what is being timed.
     """

@@ -123,7 +123,7 @@ def _echoes(home: Path, flag: str, link: str | None = None) -> list[float]:
 
 @contextmanager
 def _flooding(link: str, project: str) -> Generator[None]:
-    """Each has a viewer that reads nothing, which is the worst for the server's memory."""
+    """Flood terminals whose viewers read nothing, the worst case for the server's memory."""
     address, token = urlsplit(link).netloc, link.partition("token=")[2]
     with ExitStack() as viewers:
         for _ in range(_TERMINALS):

@@ -1,4 +1,4 @@
-"""The tables of `config.toml` that say where things are sent: alert sinks, and `[[forward]]`."""
+"""Defines the tables of `config.toml` that send data out: alert sinks and `[[forward]]`."""
 
 import re
 from typing import Annotated, Literal
@@ -11,7 +11,7 @@ from .table import Table
 
 
 class _Sink(Table, frozen=True, kw_only=True, omit_defaults=True, tag_field="type"):
-    """URLs, header values and arguments hold secrets, so no message may quote them."""
+    """An alert sink. No message may quote its URL, header values or arguments: they are secret."""
 
     min_severity: Severity = "info"
 
@@ -56,6 +56,8 @@ Sink = WebhookSink | CommandSink | FileSink | DesktopSink
 
 
 class _Forward(Table, frozen=True, kw_only=True, tag_field="type"):
+    """A `[[forward]]` table, which names one destination for events."""
+
     name: str | None = None
     filter: str | None = None
     retention: Literal["metadata", "full"] = "metadata"
@@ -70,11 +72,12 @@ class _Forward(Table, frozen=True, kw_only=True, tag_field="type"):
 
     @property
     def label(self) -> str:
+        """Return the name by which messages refer to this destination."""
         return self.name or f"{self.kind} {self.address}".strip()
 
 
 class OtlpForward(_Forward, frozen=True, tag="otlp"):
-    """What is left out comes from the standard `OTEL_EXPORTER_OTLP_*` variables."""
+    """An OTLP destination. The `OTEL_EXPORTER_OTLP_*` variables supply what it leaves out."""
 
     endpoint: str | None = None
     protocol: Literal["grpc", "http", "http/protobuf"] | None = None
@@ -122,6 +125,7 @@ Forward = OtlpForward | JsonlForward | ParquetForward
 
 
 def check_location(location: str) -> None:
+    """Raise ValueError unless `location` is a folder or an S3 address."""
     is_folder = location and "://" not in location and "\0" not in location
     if not (is_folder or re.fullmatch(r"s3://[\w.-]+(/[\w.=+-]+)*/?", location, re.ASCII)):
         raise ValueError(

@@ -1,4 +1,4 @@
-"""A user's own patterns. RE2 takes time in step with the text, whatever the pattern is."""
+"""Compiles the user's redaction patterns with RE2, which takes linear time for any pattern."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -9,7 +9,10 @@ _RE2: Any = re2
 
 
 def compiled(patterns: Sequence[str]) -> list[Any]:
-    """For searching UTF-8 bytes. A pattern may spell a secret out, so no message quotes one."""
+    """Compile the patterns for searching UTF-8 bytes, or raise ValueError.
+
+    A pattern may spell out a secret, so no message quotes one.
+    """
     options = _RE2.Options()
     options.log_errors = False
     found: list[Any] = []

@@ -1,10 +1,11 @@
-"""`config.toml`: its shape, its defaults, and one clear message for a mistake in it."""
+"""Defines the tables of `config.toml` with their defaults, and loads the file."""
 
 from datetime import timedelta
 from typing import Annotated, Literal, get_args
 
 import msgspec
 
+from .. import log
 from ..errors import BeaconError
 from ..fs.layout import config_path
 from ..fs.textfile import read_text
@@ -18,6 +19,8 @@ Rate = Annotated[float, msgspec.Meta(ge=0, le=1e6)]
 
 
 class Capture(Table, frozen=True):
+    """The `[capture]` table, which says what is stored and what is left out."""
+
     retention: Literal["full", "metadata"] = "full"
     follow_links: bool = True
     exclude: tuple[str, ...] = ()
@@ -34,7 +37,7 @@ class Capture(Table, frozen=True):
 
 
 class Price(Table, frozen=True):
-    """US dollars per million tokens. A missing cache rate is the input rate."""
+    """A model's price in US dollars per million tokens. A missing cache rate is the input rate."""
 
     input: Rate
     output: Rate
@@ -42,7 +45,7 @@ class Price(Table, frozen=True):
     cache_write: Rate | None = None
     cache_write_1h: Rate | None = None
     web_search: Rate = 10.0
-    """Per thousand searches. The default is what Anthropic and OpenAI charge."""
+    """The price of a thousand searches. The default is what Anthropic and OpenAI charge."""
 
 
 class Alerts(Table, frozen=True):
@@ -50,6 +53,8 @@ class Alerts(Table, frozen=True):
 
 
 class Handoff(Table, frozen=True):
+    """The `[handoff]` table, which says how briefs are written and how long they are kept."""
+
     enabled: bool = True
     default_carry: Carry = "distilled_tail"
     tail_steps: Annotated[int, msgspec.Meta(ge=0, le=10_000)] = 30
@@ -68,8 +73,10 @@ class Handoff(Table, frozen=True):
 
 
 class AutoHandoff(Table, frozen=True):
+    """The `[auto_handoff]` table, which says when a session is due for a handoff."""
+
     thresholds: dict[str, Annotated[int, msgspec.Meta(ge=0)]] = {}
-    """Tokens, by the size of the context window. 0 is never."""
+    """The number of tokens at which to hand off, by context window size. 0 means never."""
 
     def __post_init__(self) -> None:
         for window, tokens in self.thresholds.items():
@@ -80,11 +87,14 @@ class AutoHandoff(Table, frozen=True):
                 )
 
     def threshold(self, window: int) -> int | None:
+        """Return the threshold for a context window of that size, or None if it has none."""
         given = {int(size.replace("_", "")): tokens for size, tokens in self.thresholds.items()}
         return ({1_000_000: 300_000} | given).get(window) or None
 
 
 class Terminal(Table, frozen=True):
+    """The `[terminal]` table, which governs the dashboard's terminals."""
+
     max_concurrent: Annotated[int, msgspec.Meta(ge=1, le=200)] = 9
     idle_timeout: str | Literal[0] = "off"
     allow_install: bool = True
@@ -97,11 +107,14 @@ class Terminal(Table, frozen=True):
             raise ValueError(f"idle_timeout: {str(error).rstrip('.')}") from None
 
     def idle_after(self) -> timedelta | None:
+        """Return how long a terminal may stay idle, or None if there is no limit."""
         spelled = str(self.idle_timeout).strip().lower()
         return None if spelled in ("off", "0", "") else parse_duration(spelled)
 
 
 class Config(Table, frozen=True):
+    """The whole of `config.toml`."""
+
     terminal: Terminal = Terminal()
     auto_handoff: AutoHandoff = AutoHandoff()
     handoff: Handoff = Handoff()
@@ -112,8 +125,10 @@ class Config(Table, frozen=True):
 
 
 def load_config() -> Config:
+    """Read and validate `config.toml`. If it is missing, return the defaults."""
     path = config_path()
     if not path.exists():
+        log.debug("using the default settings, since %s does not exist", path)
         return Config()
     from .toml import parse_toml
 

@@ -1,7 +1,7 @@
-"""What every table of a file that people write has in common."""
+"""Defines the base class for the tables of files that people write."""
 
 import msgspec
 
 
 class Table(msgspec.Struct, forbid_unknown_fields=True, frozen=True):
-    """A misspelt key is an error: a privacy setting must not be ignored in silence."""
+    """A table that refuses unknown keys, so that a misspelt privacy setting is never ignored."""

@@ -1,4 +1,4 @@
-"""TOML within limits."""
+"""Parses TOML, and refuses input that would exhaust time or memory."""
 
 import re
 import tomllib
@@ -6,12 +6,12 @@ from typing import Any
 
 _MAX_KEY_PARTS = 32
 _PART = r"""[ \t]*+(?:[\w-]++|"(?:[^"\\\n]|\\.)*+"|'[^'\n]*+')[ \t]*+"""
-# tomllib takes time and memory by the square of a key's parts.
+# The time and memory that tomllib takes grow with the square of the number of a key's parts.
 _DEEP_KEY = rf"(?m)(?:^[ \t]*+\[*+|[{{,])(?:{_PART}\.){{{_MAX_KEY_PARTS}}}"
 
 
 def parse_toml(text: str) -> dict[str, Any]:
-    """Raises ValueError, and nothing else, for a text that will not do."""
+    """Parse the text. Invalid text raises ValueError, and never another exception."""
     if text.count(".") >= _MAX_KEY_PARTS and re.search(_DEEP_KEY, text):
         raise ValueError(f"a key is past the limit of {_MAX_KEY_PARTS} dotted parts")
     try:

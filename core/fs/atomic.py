@@ -1,4 +1,4 @@
-"""Writing a file so that no reader and no crash ever sees half of it.
+"""Writes a file so that no reader and no crash ever sees half of it.
 
 The hook imports this module on every call, so it uses nothing but `os`.
 """

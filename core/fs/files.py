@@ -1,10 +1,11 @@
-"""Creating and replacing Beacon's own files, with errors that are meant for people."""
+"""Creates and replaces Beacon's own files, and explains a failure to the user."""
 
 import os
 import re
 from contextlib import suppress
 from pathlib import Path
 
+from .. import log
 from ..errors import BeaconError, reason
 from .atomic import make_private, write_atomically
 
@@ -12,7 +13,7 @@ _SCRATCH = re.compile(r".*\.(\d{1,9})\.(?:tmp|tmp\.wal|partial)|spill-(\d{1,9})"
 
 
 def expanded(path: str) -> Path:
-    """A `~name` of no user stays, as in a shell. `Path.expanduser` raises for it."""
+    """Expand `~`. An unknown `~name` stays, as in a shell, where `Path.expanduser` would raise."""
     return Path(os.path.expanduser(path))
 
 
@@ -35,14 +36,16 @@ def replace_file(path: Path, content: bytes, mode: int = 0o600) -> None:
 
 
 def remove_abandoned(folder: Path, prefix: str = "") -> None:
-    """What a killed process left half written. It may hold text, and nothing else would find it.
+    """Remove the scratch files that killed processes left in `folder`.
 
-    In a folder that is not Beacon's own, `prefix` must say which names are.
+    They may hold transcript text, and nothing else would find them. In a folder that is not
+    Beacon's own, `prefix` must say which names are Beacon's.
     """
     with suppress(OSError):
         for name in os.listdir(folder):
             found = name.startswith(prefix) and _SCRATCH.fullmatch(name)
             if found and _has_ended(int(found[1] or found[2])):
+                log.debug("removing %s, which a killed process left", folder / name)
                 _remove(folder / name)
 
 

@@ -1,4 +1,4 @@
-"""Every path in Beacon's folder. `docs/reference/configuration.md` says what each file holds.
+"""Defines every path in Beacon's folder. `docs/reference/configuration.md` describes each file.
 
 The hook imports this module on every call, and importing pathlib would slow it down by a quarter.
 So the few paths that the hook needs are strings, and pathlib is imported at its first use.
@@ -53,7 +53,7 @@ def session_starts_folder() -> str:
     return os.path.join(_home(), "state", "terminals")
 
 
-# What the user writes.
+# The files that the user writes.
 
 
 def config_path() -> Path:

@@ -1,7 +1,8 @@
-"""The spool: input that cannot be read again, kept on disk until a round has stored it.
+"""Queues on disk the input that cannot be read again, until a round has stored it.
 
-An entry is a file, written aside, flushed and renamed. Its first line is `beacon-spool 1 KIND`, and
-the payload follows as it came. Every hook call loads this module, so it imports next to nothing.
+An entry is a file, which is written under a scratch name, flushed and renamed. Its first line is
+`beacon-spool 1 KIND`, and the payload follows as it came. Every hook call loads this module, so it
+imports next to nothing.
 """
 
 import os
@@ -20,11 +21,11 @@ DELIVERED = "BeaconBriefDelivered"
 
 
 class SpoolFull(OSError):
-    pass
+    """The spool has reached its limit of size or of entries."""
 
 
 def entries() -> list[str]:
-    """The names of what waits, oldest first."""
+    """Return the names of the waiting entries, oldest first."""
     try:
         return sorted(name for name in os.listdir(spool_folder()) if name.endswith(ENDING))
     except FileNotFoundError:
@@ -32,17 +33,18 @@ def entries() -> list[str]:
 
 
 def size_of(name: str) -> int:
-    """A name holds its entry's time and size, so that the spool is measured by listing it."""
+    """Return the payload's size. It is in the name, so a listing is enough to measure the spool."""
     size = name.removesuffix(ENDING).rpartition("-")[2]
     return int(size) if size.isdigit() else 0
 
 
 def received_at(name: str) -> float:
+    """Return the Unix time at which the entry was written, from its name."""
     return int(name.partition("-")[0]) / 1e9
 
 
 def put(kind: str, payload: bytes) -> None:
-    """Returns once the payload would survive a power cut."""
+    """Add an entry, and return only once it would survive a power cut."""
     waiting = entries()
     if len(waiting) >= MAX_ENTRIES or sum(map(size_of, waiting)) + len(payload) > MAX_BYTES:
         raise SpoolFull(
@@ -53,7 +55,7 @@ def put(kind: str, payload: bytes) -> None:
     try:
         _write(name, kind, payload)
     except FileNotFoundError:
-        # A round in another container cannot see this process, and took its file for abandoned.
+        # A round in another container cannot see this process, and removed its file as abandoned.
         _write(name, kind, payload)
 
 

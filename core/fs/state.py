@@ -1,7 +1,7 @@
-"""Small JSON files that Beacon keeps beside the store. Each kind has a version of its own.
+"""Reads and writes the small JSON files beside the store. Each kind has its own version.
 
 A subclass declares its format's version as the default of its `version` field, and raises that
-number when an older Beacon could no longer read the file rightly.
+number when an older Beacon could no longer read the file correctly.
 """
 
 from pathlib import Path
@@ -27,7 +27,7 @@ class RecordFile(msgspec.Struct, kw_only=True):
 
 
 class DamagedRecord(BeaconError):
-    """A record is not what its version should hold."""
+    """A record file does not hold what its version requires."""
 
 
 class _Versioned(msgspec.Struct):
@@ -63,7 +63,7 @@ def _decode(path: Path, shape: type[S], version: int) -> S:
     try:
         state = msgspec.json.decode(content, type=shape)
     except ValueError as error:
-        # Another version may well have another shape, and is no damage.
+        # Another version may well have another shape, so it does not count as damaged.
         found = _version_in(content)
         if found in (None, version):
             raise DamagedRecord(

@@ -1,4 +1,4 @@
-"""Every field of agent-beacon's event schema, with its type, and those that Beacon adds."""
+"""Lists the fields of agent-beacon's event schema and those that Beacon adds, with their types."""
 
 SKILL = ("skill_name", "skill_name_hash")
 
@@ -7,7 +7,7 @@ DERIVED = (
     "gen_ai.tool.call.arguments_text",
     "gen_ai.system_instructions_text",
 )
-"""Worked out from other fields. A value that an event gives for one is ignored."""
+"""The fields that are computed from others. A value that an event gives for one is ignored."""
 
 _GROUPS = {
     "": """timestamp vendor product schema_version severity origin model repository branch message

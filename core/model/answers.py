@@ -1,4 +1,4 @@
-"""The text of a prompt that answers an agent's questions: each question quoted, then its answer."""
+"""Formats a prompt that answers an agent's questions: each question quoted, then its answer."""
 
 import re
 from collections.abc import Iterable

@@ -1,13 +1,15 @@
-"""The ways by which an event can arrive. Where several bring one thing, the best counts."""
+"""Lists the channels by which events arrive. If several report a fact, the best one counts."""
 
 from typing import NamedTuple
 
 
 class Channel(NamedTuple):
+    """One way in which events reach Beacon."""
+
     method: str
-    """What `collection_method` says."""
+    """The value of the event's `collection_method`."""
     rank: int
-    """The lowest is the best."""
+    """The value of the event's `road`. The channel with the lowest rank is preferred."""
 
 
 POLL = Channel("poll", 0)
@@ -18,4 +20,4 @@ OTLP_SPANS = Channel("otlp", 3)
 OTLP_METRICS = Channel("otlp", 4)
 
 IMPORTED = 10
-"""Added to the rank of what another program captured."""
+"""The number that is added to the rank of an event that another program captured."""

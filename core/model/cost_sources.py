@@ -1,4 +1,4 @@
-"""Where a cost comes from: the values of `cost_source`, and how they are put in words."""
+"""Combines and describes the values of `cost_source`, which says where a cost comes from."""
 
 from collections.abc import Iterable
 

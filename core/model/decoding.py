@@ -1,4 +1,4 @@
-"""Decoding JSON that other programs wrote, which is not always what it should be."""
+"""Decodes JSON that other programs wrote, which may be broken or have unexpected types."""
 
 import json
 import re
@@ -15,10 +15,10 @@ class Malformed(ValueError):
 
 
 BAD_DATA = (Malformed, msgspec.DecodeError, json.JSONDecodeError, RecursionError)
-"""The exceptions that are a record's fault. Any other one is a bug in Beacon."""
+"""The exceptions that a bad record causes. Any other one is a bug in Beacon."""
 
 SHAPE_ERRORS = (ValueError, TypeError, LookupError, AttributeError, ArithmeticError, RecursionError)
-"""What a record of an unexpected shape can raise in the code that reads it."""
+"""The exceptions that a record of an unexpected shape can raise in the code that reads it."""
 
 _ANY = msgspec.json.Decoder()
 
@@ -38,12 +38,12 @@ LENIENT = json.JSONDecoder(strict=False, parse_constant=lambda _: None)
 
 
 def valid_json(value: object) -> bytes:
-    """`value` as JSON that any decoder takes."""
+    """Encode `value` as JSON that any decoder accepts, by replacing half surrogate pairs."""
     return re.sub("[\ud800-\udfff]", "\ufffd", json.dumps(value, ensure_ascii=False)).encode()
 
 
 def as_object(value: object) -> Json:
-    """An object, or one that is written inside a string; otherwise empty."""
+    """Return a JSON object, even one that is written inside a string, or else an empty one."""
     if isinstance(value, dict):
         return value  # pyright: ignore[reportUnknownVariableType]
     try:
@@ -77,7 +77,7 @@ def as_dollars(value: object) -> float | None:
 
 
 def as_int(value: object) -> int | None:
-    """A whole number, however it is spelled, and small enough that sums of it cannot overflow."""
+    """Return a whole number, however it is spelled, or None if sums of it could overflow."""
     if type(value) is int:
         return value if -(2**48) < value < 2**48 else None
     if value is None or not isinstance(value, float | str):
@@ -89,7 +89,7 @@ def as_int(value: object) -> int | None:
 
 
 def text_of(content: object) -> str:
-    """The text of a string, or of a list of content blocks."""
+    """Return the text of a string, or of a list of content blocks."""
     if isinstance(content, str):
         return content
     texts = (

@@ -133,12 +133,12 @@ class Session(msgspec.Struct, kw_only=True, omit_defaults=True):
     session_id: str
     title: str | None = None
     title_rank: int = 0
-    """The title of the highest rank wins. A prompt ranks at minus its position: the first wins."""
+    """The highest rank wins. A prompt ranks at minus its position, so that the first one wins."""
     directory: str | None = None
     branch: str | None = None
     parent_session_id: str | None = None
     relation: Literal["subagent", "fork", "trace"] | None = None
-    """How it relates to its parent. `trace`, never stored, marks a trace's id in the parent."""
+    """The kind of link to the parent. `trace` is never stored: it marks a trace's id."""
     source_path: str | None = None
 
     @property

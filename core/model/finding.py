@@ -1,4 +1,4 @@
-"""What a rule found."""
+"""Defines a finding, which is one match of a threat rule, and its severities."""
 
 from datetime import datetime
 from typing import Any, Literal, get_args
@@ -10,13 +10,16 @@ SEVERITIES: tuple[Severity, ...] = get_args(Severity)
 
 
 def at_least(severity: Severity, floor: Severity) -> bool:
+    """Return whether `severity` is as severe as `floor`, or more so."""
     return SEVERITIES.index(severity) >= SEVERITIES.index(floor)
 
 
 class Finding(msgspec.Struct, kw_only=True):
+    """One match of a rule, in the form that `beacon scan` prints and that sinks receive."""
+
     alert_id: str
     timestamp: datetime
-    """That of its last event."""
+    """The time of the finding's last event."""
     rule_id: str
     title: str
     severity: Severity
@@ -25,4 +28,4 @@ class Finding(msgspec.Struct, kw_only=True):
     session_id: str
     reason: str
     events: list[dict[str, Any]]
-    """In agent-beacon's schema, redacted, in the order of the rule's steps."""
+    """The matching events, redacted, in agent-beacon's schema and in the order of the steps."""

@@ -1,4 +1,4 @@
-"""An event in agent-beacon's schema, such as a rule's fixture, as one of ours."""
+"""Converts an event in agent-beacon's schema, such as a rule's fixture, to an `Event`."""
 
 from collections.abc import Callable, Iterator
 from math import isfinite
@@ -39,10 +39,10 @@ _MAX_TEXT_LENGTH = 4096
 _MAX_INSTRUCTIONS_LENGTH = 65_536
 
 
-def flattened(wire: Json, prefix: str = "") -> Json:
-    """By dotted name. Fields that hold any JSON stay whole."""
+def flattened(record: Json, prefix: str = "") -> Json:
+    """Return the event's fields by dotted name. Fields that may hold any JSON stay whole."""
     flat: Json = {}
-    for key, value in wire.items():
+    for key, value in record.items():
         name = f"{prefix}{key}"
         if isinstance(value, dict) and name not in FIELD_TYPES:
             flat |= flattened(cast(Json, value), f"{name}.")
@@ -51,19 +51,22 @@ def flattened(wire: Json, prefix: str = "") -> Json:
     return flat
 
 
-def typed_fields(wire: Json) -> Json:
-    """Those of the schema, by dotted name. Raises ValueError for one of a wrong type."""
+def typed_fields(record: Json) -> Json:
+    """Return the schema's fields by dotted name. Raise ValueError if one has a wrong type."""
     return {
         name: _typed(name, value)
-        for name, value in flattened(wire).items()
+        for name, value in flattened(record).items()
         if name in FIELD_TYPES and name not in DERIVED
     }
 
 
-def from_agent_beacon(wire: Json, redact: Callable[[str], str]) -> Event:
-    """A rule sees exactly the fields that `wire` has. Raises ValueError for one of a wrong type."""
-    given = typed_fields(wire)
-    derived = {name: redact(text) for name, text in _derived(given, wire)}
+def from_agent_beacon(record: Json, redact: Callable[[str], str]) -> Event:
+    """Build an event in which a rule sees exactly the fields given.
+
+    Raise ValueError if a field has a wrong type.
+    """
+    given = typed_fields(record)
+    derived = {name: redact(text) for name, text in _derived(given, record)}
     moment = parse_timestamp(stated := given.pop("timestamp", None))
     if stated and not moment:
         raise ValueError(f'the timestamp "{stated}" is not a time like 2026-12-01T09:30:00Z')
@@ -81,6 +84,7 @@ def from_agent_beacon(wire: Json, redact: Callable[[str], str]) -> Event:
 
 
 def _typed(name: str, value: object) -> Any:
+    """Convert a value to its field's type, or raise ValueError."""
     kind = FIELD_TYPES[name]
     if kind == "string" and isinstance(value, int | float):
         return str(value).lower()
@@ -95,22 +99,24 @@ def _typed(name: str, value: object) -> Any:
     return typed
 
 
-def _derived(given: Json, wire: Json) -> Iterator[tuple[str, str]]:
-    content = as_object(wire.get("content"))
+def _derived(given: Json, record: Json) -> Iterator[tuple[str, str]]:
+    """Yield the name and text of each derived field, unless the event withholds its content."""
+    content = as_object(record.get("content"))
     is_withheld = content and (
         not content.get("included") or content.get("retention") == "metadata"
     )
     result, arguments = (given.get(f"gen_ai.tool.call.{part}") for part in ("result", "arguments"))
     if result is not None and not is_withheld:
-        yield _RESULT_TEXT, _head("\n".join(leaves(result)), _MAX_TEXT_LENGTH)
+        yield _RESULT_TEXT, _truncate("\n".join(leaves(result)), _MAX_TEXT_LENGTH)
     if arguments is not None and result is None and not is_withheld:
-        yield _ARGUMENTS_TEXT, _head("\n".join(leaves(arguments)), _MAX_TEXT_LENGTH)
+        yield _ARGUMENTS_TEXT, _truncate("\n".join(leaves(arguments)), _MAX_TEXT_LENGTH)
     if (instructions := given.get("gen_ai.system_instructions")) and not is_withheld:
-        parts = (_head(text, _MAX_TEXT_LENGTH) for text in _text_parts(instructions))
-        yield _INSTRUCTIONS_TEXT, _head("\n".join(parts), _MAX_INSTRUCTIONS_LENGTH)
+        parts = (_truncate(text, _MAX_TEXT_LENGTH) for text in _text_parts(instructions))
+        yield _INSTRUCTIONS_TEXT, _truncate("\n".join(parts), _MAX_INSTRUCTIONS_LENGTH)
 
 
 def leaves(value: object, *, is_block: bool = False) -> Iterator[str]:
+    """Yield every string inside a JSON value, except the metadata of content blocks."""
     if isinstance(value, str):
         yield from filter(None, [value])
     for member in as_list(value):
@@ -132,5 +138,6 @@ def _text_parts(instructions: object) -> Iterator[str]:
             yield text_of(block.get("content") or block.get("text"))
 
 
-def _head(text: str, limit: int) -> str:
+def _truncate(text: str, limit: int) -> str:
+    """Return the start of the text, up to `limit` bytes."""
     return text.encode()[:limit].decode(errors="ignore")

@@ -1,4 +1,4 @@
-"""Chains of handoffs. Anyone can type a marker, so the graph may have any shape at all."""
+"""Finds the chains in the graph of handoffs. Anyone can type a marker, so it may have any shape."""
 
 from collections import defaultdict, deque
 from collections.abc import Iterable, Iterator, Mapping
@@ -8,10 +8,12 @@ from .event import SessionKey
 
 
 class Graph:
+    """A directed graph whose nodes are sessions and whose edges are handoffs."""
+
     def __init__(
         self, links: Iterable[tuple[SessionKey, SessionKey]], started: Mapping[SessionKey, datetime]
     ) -> None:
-        """`links` are `(source, target)`. A session that is not in `started` counts as newest."""
+        """Build it from `(source, target)` links. A session not in `started` counts as newest."""
         self._started = started
         self.children: dict[SessionKey, list[SessionKey]] = defaultdict(list)
         self.parents: dict[SessionKey, list[SessionKey]] = defaultdict(list)
@@ -21,7 +23,7 @@ class Graph:
         self.sessions = sorted({*self.children, *self.parents}, key=self._age)
 
     def roots(self) -> list[SessionKey]:
-        """Sessions with no source, and the oldest of each cycle that nothing leads into."""
+        """Return the sessions with no source, and the oldest of each cycle that has no way in."""
         roots: list[SessionKey] = []
         reached: set[SessionKey] = set()
         # In this order a session comes after all that lead to it, but for those in its cycle.
@@ -33,12 +35,12 @@ class Graph:
         return sorted(roots, key=self._age)
 
     def chains(self) -> Iterator[list[SessionKey]]:
-        """The shortest path from each root to each session below it, and to itself."""
+        """Yield the shortest path from each root to itself and to each session below it."""
         for root in self.roots():
             yield from self.paths_from(root, self.children).values()
 
     def depths(self) -> dict[SessionKey, int]:
-        """The most links behind each session. A cycle is cut where it returns to its root."""
+        """Return the most links behind each session. A cycle is cut where it reaches its root."""
         depths: dict[SessionKey, int] = {}
         order = self._sources_first(self.roots())
         for session in order:
@@ -50,12 +52,12 @@ class Graph:
         }
 
     def with_relatives(self, sessions: Iterable[SessionKey]) -> set[SessionKey]:
-        """Those sessions, and all that links join to them."""
+        """Return these sessions, and all that are linked to them in either direction."""
         wanted = set(sessions)
         return wanted.union(*(group for group in self.groups() if not wanted.isdisjoint(group)))
 
     def groups(self) -> list[list[SessionKey]]:
-        """The sessions that links join in either direction, each group by age."""
+        """Return the groups of sessions that are linked in either direction, oldest first."""
         either_way = {
             session: self.children.get(session, []) + self.parents.get(session, [])
             for session in self.sessions
@@ -72,6 +74,7 @@ class Graph:
     def paths_from(
         start: SessionKey, edges: Mapping[SessionKey, list[SessionKey]]
     ) -> dict[SessionKey, list[SessionKey]]:
+        """Return the shortest path from `start` to each session that `edges` lead to."""
         paths = {start: [start]}
         waiting = deque([start])
         while waiting:
@@ -83,7 +86,10 @@ class Graph:
         return paths
 
     def _sources_first(self, starts: Iterable[SessionKey] = ()) -> list[SessionKey]:
-        """Reverse post-order of a depth-first walk, without recursion: chains can be long."""
+        """Return the sessions in reverse post-order of a depth-first walk.
+
+        The walk does not recurse, since chains can be long.
+        """
         finished: list[SessionKey] = []
         seen: set[SessionKey] = set()
         walk: list[tuple[SessionKey | None, Iterator[SessionKey]]] = [

@@ -1,4 +1,4 @@
-"""The handoff marker, `[beacon-handoff from=HARNESS session=ID]`, and a brief's id."""
+"""Defines the handoff marker, `[beacon-handoff from=HARNESS session=ID]`, and a brief's id."""
 
 import os
 import re
@@ -17,6 +17,6 @@ def new_brief_id() -> str:
 
 
 def marker_for(harness: str, session_id: str) -> str:
-    """Empty for an id that a marker cannot hold."""
+    """Return the session's marker, or an empty string if a marker cannot hold its id."""
     marker = f"[beacon-handoff from={harness} session={session_id}]"
     return marker if MARKER.fullmatch(marker) else ""

@@ -1,4 +1,4 @@
-"""Recognizing one model under the names that providers and gateways give it."""
+"""Recognizes a model under the different names that providers and gateways give it."""
 
 import re
 from typing import TYPE_CHECKING
@@ -10,7 +10,7 @@ _MAX_NAME_LENGTH = 200
 _BEDROCK_PREFIX = re.compile(
     r"^(?:[a-z-]+\.)?(?:anthropic|openai|amazon|meta|mistral|deepseek|qwen|moonshot(?:ai)?)\."
 )
-# Claude Code's "[1m]", Vertex's "@20251101" and Bedrock's "-v1:0".
+# This matches Claude Code's "[1m]", Vertex's "@20251101" and Bedrock's "-v1:0".
 _SUFFIX = re.compile(r"(?:\[\w+\]|@\w+|-v\d:\d)+$")
 _VERSION = re.compile(r"(?<!\d)\d{1,2}(?!\d)(?:[.-][1-9]\d?(?![\da-z]))?")
 _EDITIONS = frozenset(("fast", "flash", "free", "lite", "mini", "nano", "pro", "turbo"))
@@ -50,7 +50,10 @@ def listed_model(model: str) -> "ModelInfo | None":
 
 
 def _is_only_similar(name: str, found: "ModelInfo") -> bool:
-    """The list matches many names by their start, so it takes `opus-4-10` for `opus-4-1`."""
+    """Return whether the price list found a different model with a similar name.
+
+    The list matches many names by their start, so it takes `opus-4-10` for `opus-4-1`.
+    """
     if not found.is_match(f"{name}~"):
         return False
     (version, editions), (listed_version, listed_editions) = _identity(name), _identity(found.id)

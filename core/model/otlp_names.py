@@ -1,4 +1,4 @@
-"""What a sending Beacon and a receiving one agree on."""
+"""Defines the OTLP attribute names that a sending Beacon and a receiving one agree on."""
 
 import os
 
@@ -33,9 +33,11 @@ _GENAI_NAMES = {
 
 
 def attribute_name(field: str) -> str:
+    """Return the OTLP attribute that carries a field of an event or a session."""
     return _GENAI_NAMES.get(field) or f"beacon.{field}"
 
 
 def this_sender() -> str:
+    """Return an id for this installation, which is the value of the `SENDER` attribute."""
     home = beacon_home().resolve()
     return fingerprint(f"{os.uname().nodename} {home} {home.exists() and home.stat().st_ino}")

@@ -1,4 +1,4 @@
-"""A model's rates: the user's own, or else those that genai-prices ships. Never the network."""
+"""Looks up a model's rates in the config, or else in genai-prices. It never uses the network."""
 
 import os
 from collections.abc import Iterator, Mapping
@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any, Literal
 
 import msgspec
 
+from .. import log
 from ..config.settings import Price
 from .model_names import listed_model, plain_name
 
@@ -32,9 +33,9 @@ _TIER_SETTINGS = frozenset(("speed", "service_tier", "processing"))
 
 
 class Rates(msgspec.Struct, kw_only=True):
-    """Dollars per million tokens, for calls of one tier, some dates and some sizes.
+    """A model's dollars per million tokens, for one tier and one range of dates and sizes.
 
-    None is unknown. `web_search` is per thousand searches.
+    None means that a rate is unknown. `web_search` is per thousand searches.
     """
 
     model: str
@@ -72,10 +73,11 @@ def rates_of(model: str, overrides: Mapping[str, Price]) -> list[Rates]:
 
     The user's own price is a single row, which stands for every tier.
     """
-    own = {name.rpartition("/")[2].lower(): price for name, price in overrides.items()}
-    if price := own.get(model) or own.get(plain_name(model)):
+    configured = {name.rpartition("/")[2].lower(): price for name, price in overrides.items()}
+    if price := configured.get(model) or configured.get(plain_name(model)):
         return [Rates(model=model, source="config", **msgspec.structs.asdict(price))]
     if not (known := listed_model(model)):
+        log.debug("no price is known for the model %s", model)
         return [Rates(model=model)]
     tiers = _tiers(known)
     rows = [row for tier in tiers for row in _listed_rates(model, known, tier, tiers[tier])]
@@ -100,6 +102,7 @@ def _tiers(known: "ModelInfo") -> dict[str, list["PriceVariant"]]:
 def _listed_rates(
     model: str, known: "ModelInfo", tier: str, variants: list["PriceVariant"]
 ) -> Iterator[Rates]:
+    """Yield one tier's rates for each period, and each range of request sizes, in the list."""
     periods = known.prices if isinstance(known.prices, list) else []
     first_listed = min((_start(variant.constraint) for variant in variants), default=date.min)
     changes = {_start(each.constraint) for each in (*periods, *variants)}
@@ -152,7 +155,7 @@ def _start(constraint: object) -> date:
 
 
 def _noon(day: date) -> datetime:
-    """A few providers charge by the time of day; their rate at noon stands for all of it."""
+    """Return the day's noon, whose rate stands for the day where prices vary by the hour."""
     return datetime(day.year, day.month, day.day, 12, tzinfo=UTC)
 
 
@@ -164,6 +167,7 @@ def _size_ranges(*price_sets: "ModelPrice") -> Iterator[tuple[int, int]]:
 
 
 def _rate_above(price: Any, tokens: int) -> float | None:
+    """Return the rate for requests of more than `tokens` tokens."""
     if price is None:
         return None
     reached = [step.price for step in getattr(price, "tiers", ()) if step.start <= tokens]

@@ -1,4 +1,4 @@
-"""Making other people's text safe to show."""
+"""Formats text for display, and makes untrusted text safe for a terminal."""
 
 import re
 from datetime import datetime
@@ -13,13 +13,14 @@ _CONTROLS = r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udff
 
 
 def printable(text: str) -> str:
-    """Without anything that a terminal would obey. Tabs and newlines stay."""
+    """Remove everything that a terminal would obey, except tabs and newlines."""
     if text.replace("\n", "").isprintable():
         return text
     return re.sub(f"{_SEQUENCES}|{_CONTROLS}", "", text)
 
 
 def one_line(text: str, widest: int | None = None) -> str:
+    """Return the text as one printable line, cut to at most `widest` characters."""
     flat = " ".join(printable(text.replace("\r", " ")).split())
     return flat if widest is None or len(flat) <= widest else f"{flat[: widest - 1]}…"
 
@@ -31,17 +32,18 @@ def money(dollars: float | None) -> str:
 
 
 def to_json(value: object, indent: int | None = None) -> str:
-    """JSON that is safe on a terminal too: every control character is escaped."""
+    """Return JSON that is also safe on a terminal, with every control character escaped."""
     import json
 
-    text = json.dumps(value, ensure_ascii=False, default=_plain)
+    text = json.dumps(value, ensure_ascii=False, default=_encodable)
     if indent:
         # With an indent of its own, `json` falls back on an encoder that is ten times slower.
         text = msgspec.json.format(text.encode(errors="backslashreplace"), indent=indent).decode()
     return re.sub(_CONTROLS, lambda found: f"\\u{ord(found[0]):04x}", text)
 
 
-def _plain(value: object) -> object:
+def _encodable(value: object) -> object:
+    """Convert a value that `json` cannot encode to one that it can."""
     if isinstance(value, msgspec.Struct):
         return msgspec.structs.asdict(value)
     return iso(value) if isinstance(value, datetime) else str(value)

@@ -1,4 +1,4 @@
-"""Times and durations, as people type them and as Beacon writes them."""
+"""Parses the times and durations that people type, and formats those that Beacon writes."""
 
 import re
 from contextlib import suppress
@@ -33,16 +33,19 @@ _ISO_DURATION = r"p((?:[\d.]+[ymwd])*)(?:t((?:[\d.]+[hms])+))?"
 
 
 class _Ambiguous(BeaconError):
-    pass
+    """The text has two possible meanings, and its message offers both."""
 
 
 def parse_duration(text: str) -> timedelta:
-    """`90s`, `1h30m`, `2 days`, `6mo`, `P30D`, `1:30:00`. A month is 30 days and a year 365."""
+    """Parse `90s`, `1h30m`, `2 days`, `6mo`, `P30D` or `1:30:00`.
+
+    A month is 30 days, and a year is 365.
+    """
     if capital := re.fullmatch(rf"\s*{_NUMBER}\s*M\s*", text):
         raise _Ambiguous(
             f'"{capital[1]}m" could be minutes or months. Write {capital[1]}min or {capital[1]}mo.'
         )
-    spelled = re.sub(r"^(?:an?|one) ", "1", _plain(text))
+    spelled = re.sub(r"^(?:an?|one) ", "1", _normalized(text))
     if iso_form := re.fullmatch(_ISO_DURATION, spelled):
         spelled = iso_form[1].replace("m", "mo") + (iso_form[2] or "")
     spelled = re.sub(r"^(\d+):([0-5]\d):([0-5]\d)$", r"\1h\2m\3s", spelled)
@@ -56,8 +59,11 @@ def parse_duration(text: str) -> timedelta:
 
 
 def parse_moment(text: str) -> datetime:
-    """A date or time (UTC unless it names a zone), `today`, `yesterday`, Unix time, or an age."""
-    spelled = _plain(text)
+    """Parse a date or time, `today`, `yesterday`, a Unix time, or an age such as `7d`.
+
+    A time is in UTC unless it names a zone.
+    """
+    spelled = _normalized(text)
     if spelled == "now":
         return now()
     if spelled in ("today", "yesterday"):
@@ -67,7 +73,7 @@ def parse_moment(text: str) -> datetime:
         moment := parse_timestamp(int(spelled.lstrip("@")))
     ):
         return moment
-    for read in (datetime.fromisoformat, _written_time):
+    for read in (datetime.fromisoformat, _parse_written_date):
         with suppress(ValueError, OverflowError):
             return as_utc(read(spelled.upper()))
     try:
@@ -82,15 +88,18 @@ def parse_moment(text: str) -> datetime:
 
 
 def parse_long_ago(text: str) -> datetime:
-    """As `parse_moment`, where `6m` is as likely to be meant for months, and a mistake is dear."""
+    """Parse as `parse_moment` does, but refuse `6m`.
+
+    Use this where months are as likely to be meant as minutes, and a wrong guess would be costly.
+    """
     return parse_moment(re.sub(rf"^\s*{_NUMBER}\s*m\b(?= ago|\s*$)", r"\1M", text))
 
 
-def _plain(text: str) -> str:
+def _normalized(text: str) -> str:
     return " ".join(text.lower().split())
 
 
-def _written_time(text: str) -> datetime:
+def _parse_written_date(text: str) -> datetime:
     """Parse a date that is not in ISO form. Refuse one whose day and month could be swapped."""
     if not re.search(r"\d{4}", text):
         raise ValueError("it has no year")
@@ -109,12 +118,12 @@ def now() -> datetime:
 
 
 def as_utc(moment: datetime) -> datetime:
-    """A time without a zone is in UTC already, as all of the store's are."""
+    """Convert to UTC. A time without a zone is in UTC already, as all of the store's are."""
     return moment.astimezone(UTC) if moment.tzinfo else moment.replace(tzinfo=UTC)
 
 
 def to_store_time(since: datetime | None) -> datetime:
-    """For comparing with a stored time, which is in UTC and has no zone."""
+    """Convert to the store's form, which is UTC without a zone. None is the earliest time."""
     return as_utc(since).replace(tzinfo=None) if since else datetime.min
 
 
@@ -123,7 +132,7 @@ def iso(moment: datetime) -> str:
 
 
 def parse_timestamp(value: object) -> datetime | None:
-    """A runtime's time: ISO text, or seconds or milliseconds since 1970."""
+    """Parse a runtime's time, which is ISO text, or seconds or milliseconds since 1970."""
     try:
         if isinstance(value, str):
             moment = datetime.fromisoformat(value)

@@ -1,4 +1,4 @@
-"""agent-beacon's event schema, as a view of our columns."""
+"""Converts an `Event` to agent-beacon's event schema."""
 
 import os
 import sys
@@ -53,7 +53,7 @@ COLUMN_OF = {
     "gen_ai.usage.cache_creation.ephemeral_1h_input_tokens": "cache_write_1h_tokens",
     "gen_ai.usage.reasoning.output_tokens": "reasoning_tokens",
 }
-"""The fields that are a column under another name."""
+"""The column of each field that is simply a column under another name."""
 
 CONSTANTS = {
     "vendor": "beacon",
@@ -66,7 +66,7 @@ CONSTANTS = {
 
 
 def to_agent_beacon(event: Event) -> Json:
-    """An event that has been through the pipeline. Empty fields are left out."""
+    """Convert an event that has been through the pipeline, leaving out empty fields."""
     fields: Json = {"timestamp": f"{event.timestamp:%Y-%m-%dT%H:%M:%S.%f}000Z", **CONSTANTS}
     fields |= {name: getattr(event, column) for name, column in COLUMN_OF.items()}
     fields["endpoint.hostname"] = event.host or os.uname().nodename
@@ -85,22 +85,23 @@ def to_agent_beacon(event: Event) -> Json:
     return _nested(fields | given)
 
 
-def summary_value(wire: Json) -> str:
-    """The one value that says most about an event. It may be a transcript's text, of any length."""
-    if handoff := wire.get("handoff"):
+def summary_value(record: Json) -> str:
+    """Return the value that says most about an event. It may be transcript text of any length."""
+    if handoff := record.get("handoff"):
         return f"from {handoff.get('source_harness')} {handoff.get('source_session_id')}"
     places = (("command", "command"), ("file", "path"), ("prompt", "text"), ("tool", "name"))
-    values = (as_object(wire.get(group)).get(key) for group, key in places)
-    return str(next(filter(None, values), wire.get("message", "")))
+    values = (as_object(record.get(group)).get(key) for group, key in places)
+    return str(next(filter(None, values), record.get("message", "")))
 
 
 def _nested(fields: Json) -> Json:
-    wire: Json = {}
+    """Turn dotted names into nested objects, leaving out empty values."""
+    record: Json = {}
     for name, value in fields.items():
         if value is not None and value is not False and value != "":
             *parents, leaf = name.split(".")
-            branch: Any = wire
+            branch: Any = record
             for parent in parents:
                 branch = branch.setdefault(parent, {})
             branch[leaf] = value
-    return wire
+    return record

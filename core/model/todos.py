@@ -1,4 +1,4 @@
-"""To-do lists, as the lines of text that an event holds: `- [pending] #3 Fix rounding`."""
+"""Converts to-do lists to and from the lines that an event holds: `- [pending] #3 Fix rounding`."""
 
 import re
 from collections.abc import Iterable
@@ -10,14 +10,16 @@ _LINE = re.compile(r"^- \[([^\]\n]*)\] ?(.*)", re.MULTILINE)
 
 
 class Todo(NamedTuple):
+    """One item of an agent's to-do list."""
+
     text: str
     status: str
-    """Empty in an update that leaves it as it was. So may the text be."""
+    """The status. Like the text, it is empty in an update that leaves it as it was."""
     id: str = ""
 
 
 def todos_in(arguments: Json) -> list[Todo]:
-    """The list that a to-do tool was given."""
+    """Return the list in the arguments of a call to a to-do tool."""
     items = map(as_object, as_list(arguments.get("todos") or arguments.get("plan")))
     return [
         Todo(
