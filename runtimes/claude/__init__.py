@@ -1,4 +1,9 @@
-"""Claude Code, Anthropic's coding agent."""
+"""Describes Claude Code, Anthropic's coding agent.
+
+`reader/`, `hooks.py` and `otlp.py` turn its transcripts, hooks and telemetry into events. All three
+interpret text with `prompts.py`, `answers.py` and `tools.py`, so they report the same facts.
+Installed copies of `auto-handoff-plugin/` are compared with that folder byte for byte.
+"""
 
 from ..base.spec import Launcher, Runtime
 

@@ -49,7 +49,10 @@ def answers_in(result: Json) -> str:
 
 
 def answers_in_output(call: ToolCall, output: str) -> str:
-    """Do the same from the text for the model, which has `"question"="answer"` for each."""
+    """Return the text of an `answer` prompt, from the result that the model was shown.
+
+    That result has `"question"="answer"` for each question.
+    """
     pairs: list[tuple[str, str]] = []
     rest = output
     for question in _questions_in(call.arguments)[:_MAX_QUESTIONS]:
@@ -60,6 +63,6 @@ def answers_in_output(call: ToolCall, output: str) -> str:
     return answer_text(pairs)
 
 
-def _questions_in(holder: Json) -> list[str]:
-    asked = (as_text(as_object(item).get("question")) for item in as_list(holder.get("questions")))
+def _questions_in(fields: Json) -> list[str]:
+    asked = (as_text(as_object(item).get("question")) for item in as_list(fields.get("questions")))
     return [question for question in asked if question]

@@ -1,4 +1,4 @@
-"""Claude Code's logs, spans and metrics."""
+"""Turns Claude Code's OTLP logs, spans and metrics into events."""
 
 from collections.abc import Iterable
 from typing import Any
@@ -26,7 +26,10 @@ _ACTIONS = {
 
 
 class Claude(Mapper):
+    """The OTLP mapper for Claude Code."""
+
     def preview(self, records: Iterable[OtlpRecord]) -> None:
+        """Index the batch's execution spans, which say how the call of each tool span ended."""
         self._executions = {
             record.text("tool_use_id"): record
             for record in records
@@ -39,13 +42,13 @@ class Claude(Mapper):
     def log(self, record: OtlpRecord) -> None:
         name = (record.name or as_text(record.body) or "").removeprefix(_PREFIX)
         if name == "api_request":
-            self._usage(record)
+            self._record_usage(record)
         elif name == "tool_result":
-            self._ran(record, record)
+            self._record_call(record, record)
         elif name == "tool_decision":
-            self._decision(record)
+            self._record_decision(record)
         elif name == "user_prompt":
-            self._prompt(record, record.text("prompt"))
+            self._record_prompt(record, record.text("prompt"))
         elif name == "assistant_response":
             self.enter(record)
             self.say(record.digest(), record.text("response"))
@@ -59,11 +62,11 @@ class Claude(Mapper):
     def span(self, record: OtlpRecord) -> None:
         name = record.name.removeprefix(_PREFIX)
         if name == "llm_request":
-            self._usage(record)
+            self._record_usage(record)
         elif name == "interaction":
-            self._prompt(record, record.text("user_prompt"))
+            self._record_prompt(record, record.text("user_prompt"))
         elif name == "tool" and (execution := self._executions.get(record.text("tool_use_id"))):
-            self._ran(record, execution)
+            self._record_call(record, execution)
         elif name == "tool":
             self.enter(record).called(_call_in(record))
         elif name in _NOISY_SPANS:
@@ -84,7 +87,7 @@ class Claude(Mapper):
         cached = {"cache_read": tokens.get("cacheRead"), "cache_write": tokens.get("cacheCreation")}
         return super().counts_of(tokens) | cached
 
-    def _prompt(self, record: OtlpRecord, text: str | None) -> None:
+    def _record_prompt(self, record: OtlpRecord, text: str | None) -> None:
         is_withheld, command = text in (None, _WITHHELD), record.text("command_name")
         if is_withheld and command:
             text = f"/{command}"
@@ -98,29 +101,30 @@ class Claude(Mapper):
         text, delegated = None if is_withheld else request.text, "agent_id" in record.attributes
         self.prompt(key, text, shared, delegated=delegated, kind=request.kind)
 
-    def _usage(self, record: OtlpRecord) -> None:
-        given, request_id = record.attributes, record.text("request_id")
+    def _record_usage(self, record: OtlpRecord) -> None:
+        attributes, request_id = record.attributes, record.text("request_id")
         speed = record.text("speed")
         self.enter(record).usage(
             request_id or record.digest(),
             request_id or UNSHARED,
-            fresh=given.get("input_tokens"),
-            output=given.get("output_tokens"),
-            cache_read=given.get("cache_read_tokens"),
-            cache_write=given.get("cache_creation_tokens"),
-            cache_write_1h=given.get("cache_creation_1h_tokens"),
+            fresh=attributes.get("input_tokens"),
+            output=attributes.get("output_tokens"),
+            cache_read=attributes.get("cache_read_tokens"),
+            cache_write=attributes.get("cache_creation_tokens"),
+            cache_write_1h=attributes.get("cache_creation_1h_tokens"),
             service_tier=None if speed == "normal" else speed,
-            cost=given.get("cost_usd"),
+            cost=attributes.get("cost_usd"),
         )
 
-    def _decision(self, record: OtlpRecord) -> None:
+    def _record_decision(self, record: OtlpRecord) -> None:
         out, call, decision = self.enter(record), _call_in(record), record.text("decision") or ""
         self.decided(call, record.text("source"), allowed=decision == "accept")
         if decision != "accept":
             out.called(call)
             out.failed(call, None)
 
-    def _ran(self, record: OtlpRecord, result: OtlpRecord) -> None:
+    def _record_call(self, record: OtlpRecord, result: OtlpRecord) -> None:
+        """Record a tool call from `record`, and its outcome from `result`."""
         out, call = self.enter(record), _call_in(record)
         failed, error = is_false(result.attributes.get("success")), result.text("error")
         out.called(call)
@@ -131,14 +135,16 @@ class Claude(Mapper):
 
 
 def _call_in(record: OtlpRecord) -> ToolCall:
-    given = record.attributes
-    details = as_object(given.get("tool_parameters")) or given
+    attributes = record.attributes
+    details = as_object(attributes.get("tool_parameters")) or attributes
     name = record.text("tool_name") or "unknown"
     if server := details.get("mcp_server_name"):
         name = f"mcp__{server}__{details.get('mcp_tool_name', '')}"
-    call = claude_call(record.text("tool_use_id") or record.digest(), name, given.get("tool_input"))
+    call = claude_call(
+        record.text("tool_use_id") or record.digest(), name, attributes.get("tool_input")
+    )
     if call.kind == "command":
-        # Long values are shortened in `tool_input`, and whole here.
+        # `tool_input` shortens long values, but `full_command` is complete.
         call.command = as_text(details.get("full_command")) or call.command
     call.path = call.path or record.text("file_path")
     return call

@@ -1,4 +1,4 @@
-"""Tells what a person asked Claude Code from the text that programs send in the person's name.
+"""Separates what a person asked Claude Code from the text that programs send as the user.
 
 The transcript reader, the hook mapper and the OTLP mapper all decide with `request_in`.
 """
@@ -82,10 +82,13 @@ _ROOT_FOLDERS = frozenset(
     """Applications Library System Users Volumes bin boot etc home lib media mnt opt private proc
     root sbin srv sys tmp usr var""".split()  # noqa: SIM905
 )
+"""A prompt that begins with one of these, as "/tmp is full" does, names a path."""
 _SLASH_COMMAND = re.compile(r"/([\w:-]+(?:\.[\w:-]+)*)(?:\s+|\Z)")
 
 
 class Request(NamedTuple):
+    """The text of a prompt, and how the person gave it."""
+
     text: str
     kind: PromptKind = "typed"
 
@@ -133,15 +136,18 @@ def without_context(text: str) -> str:
     return text[start:kept_end]
 
 
-def tagged(text: str, tag: str) -> str:
+def text_in_tag(text: str, tag: str) -> str:
     """Return what lies between the first opening tag and the last closing one."""
     return text.partition(f"<{tag}>")[2].rpartition(f"</{tag}>")[0]
 
 
 def _tagged_command(text: str) -> Request | None:
     """Read a command in the form that a transcript stores it in."""
-    heading, arguments = text.partition("<command-args>")[0], tagged(text, "command-args").strip()
-    name = tagged(heading, "command-name").strip().removeprefix("/")
+    heading, arguments = (
+        text.partition("<command-args>")[0],
+        text_in_tag(text, "command-args").strip(),
+    )
+    name = text_in_tag(heading, "command-name").strip().removeprefix("/")
     was_chosen_by_the_model = "<skill-format>" in heading or '" skill is ' in heading
     if not _SLASH_COMMAND.fullmatch(f"/{name}") or was_chosen_by_the_model:
         return None
@@ -156,6 +162,7 @@ def _tagged_command(text: str) -> Request | None:
 
 
 def _is_only_built_in(name: str, arguments: str) -> bool:
+    """Return whether Claude Code handles the command itself, with no request for the model."""
     has_request = name in _BUILT_INS_WITH_A_REQUEST and arguments not in _SUBCOMMANDS
     return name in _BUILT_IN_COMMANDS and not has_request
 

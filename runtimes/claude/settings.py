@@ -1,4 +1,4 @@
-"""What Beacon installs in Claude Code's settings."""
+"""Lists what Beacon installs in Claude Code's settings."""
 
 from pathlib import Path
 
@@ -11,14 +11,14 @@ from ..base.settings import (
     Values,
 )
 
-_OWN_EVENTS = ("PostToolUseFailure", "PermissionDenied", "Interrupt", "StopFailure")
+_EXTRA_HOOK_EVENTS = ("PostToolUseFailure", "PermissionDenied", "Interrupt", "StopFailure")
 
 SETTINGS = Settings(
     folder=".claude",
     moved_by=("CLAUDE_CONFIG_DIR", ""),
     project_folder=".claude",
     pieces=(
-        Hooks("settings.json", (*COMMON_HOOK_EVENTS, *_OWN_EVENTS)),
+        Hooks("settings.json", (*COMMON_HOOK_EVENTS, *_EXTRA_HOOK_EVENTS)),
         Values(
             "otlp",
             "settings.json",

@@ -1,4 +1,4 @@
-"""What Claude Code's tool calls and their errors mean, in its files, hooks and telemetry alike."""
+"""Interprets Claude Code's tool calls and their errors, for transcripts, hooks and OTLP alike."""
 
 import re
 
@@ -24,9 +24,9 @@ _REFUSALS = (
 _REFUSAL = re.compile(f"(?:Error: )?(?:{'|'.join(_REFUSALS)})")
 
 
-def claude_call(call_id: str, name: str, given: object) -> ToolCall:
-    """Like `tool_call`, but it also knows the tools that only Claude Code runs commands with."""
-    call = tool_call(call_id, name, given)
+def claude_call(call_id: str, name: str, arguments: object) -> ToolCall:
+    """Describe a call as `tool_call` does, and treat a call of Monitor as a command."""
+    call = tool_call(call_id, name, arguments)
     if name == MONITOR and (command := as_text(call.arguments.get("command"))):
         call.kind, call.command = "command", command
     return call

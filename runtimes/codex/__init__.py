@@ -1,4 +1,8 @@
-"""Codex, OpenAI's coding agent."""
+"""Describes Codex, OpenAI's coding agent.
+
+`reader/`, `hooks.py` and `otlp.py` turn its rollouts (session files), hooks and telemetry into
+events. They share `prompts.py`, `tools.py` and `outputs.py`, so they report the same facts.
+"""
 
 from ..base.spec import Launcher, Runtime
 

@@ -1,4 +1,4 @@
-"""What a line of a Codex rollout says about how full the context window is."""
+"""Reads from a Codex rollout how full the context window is, for the automatic handoff."""
 
 from contextlib import suppress
 
@@ -8,6 +8,7 @@ from . import RUNTIME
 
 
 def note_line(window: ContextWindow, line: bytes) -> None:
+    """Update the window if the line is a token count or a compaction."""
     if b'"token_count"' not in line and b'"compacted"' not in line:
         return
     with suppress(ValueError, *BAD_DATA):
@@ -19,12 +20,12 @@ def note_line(window: ContextWindow, line: bytes) -> None:
             info = as_object(payload.get("info"))
             # The last request holds the whole conversation. The other total adds up every request.
             last = as_object(info.get("last_token_usage"))
-            parts = (_number(last.get(key)) for key in ("input_tokens", "output_tokens"))
-            if tokens := _number(last.get("total_tokens")) or sum(parts):
-                window.count(tokens, _number(info.get("model_context_window")) or None)
+            parts = (_positive_int(last.get(key)) for key in ("input_tokens", "output_tokens"))
+            if tokens := _positive_int(last.get("total_tokens")) or sum(parts):
+                window.count(tokens, _positive_int(info.get("model_context_window")) or None)
 
 
-def _number(value: object) -> int:
+def _positive_int(value: object) -> int:
     return value if isinstance(value, int) and value > 0 else 0
 
 

@@ -1,4 +1,7 @@
-"""Codex's hooks. They give no command's exit code, and are silent on a patch that failed."""
+"""Turns the payloads of Codex's hooks into events.
+
+The hooks give no command's exit code, and do not report a patch that failed.
+"""
 
 from ...core.model.channels import HOOK
 from ...core.model.decoding import Json, as_int, as_object, as_text, text_of, valid_json
@@ -7,7 +10,7 @@ from ..base import hook_events
 from ..base.hook_recorder import HookRecorder
 from ..base.tools import ToolCall
 from .outputs import Output
-from .prompts import words_in
+from .prompts import request_in
 from .tools import codex_call, record_result, record_usage
 
 CHANNEL = HOOK
@@ -16,13 +19,14 @@ _TOKENS = ("input", "cached_input", "cache_write_input", "output", "reasoning_ou
 
 
 def record(out: HookRecorder, hook: Json) -> None:
+    """Record the events of one hook call."""
     hook_events.enter(out, hook, hook.get("turn_id"), hook.get("agent_id") or hook.get("thread_id"))
     match hook.get("hook_event_name"):
         case "UserPromptSubmit":
             message = text_of(hook.get("prompt"))
-            if said := words_in(message):
+            if request := request_in(message):
                 key = hook_events.key_in_turn(out, message)
-                out.submitted(key, said.text, out.context.turn_id or UNSHARED, said.kind)
+                out.submitted(key, request.text, out.context.turn_id or UNSHARED, request.kind)
         case "PostToolUse":
             response = hook.get("tool_response")
             call, detail = hook_events.identified(out, _call_in(hook)), as_object(response)

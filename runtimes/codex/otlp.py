@@ -1,4 +1,4 @@
-"""Codex's logs, and the one span that has a session's tokens."""
+"""Turns Codex's OTLP logs, and the one span that has a session's tokens, into events."""
 
 from collections.abc import Iterable
 
@@ -9,7 +9,7 @@ from ..base.otlp_mapper import Mapper, is_false
 from ..base.otlp_record import OtlpRecord
 from ..base.tools import ToolCall
 from .outputs import output_of
-from .prompts import TITLE_REQUEST, words_in
+from .prompts import TITLE_REQUEST, request_in
 from .tools import codex_call, full_name, record_result, record_usage
 
 _NOISE = (
@@ -20,7 +20,10 @@ _TURN_TOKENS = "codex.turn.token_usage."
 
 
 class Codex(Mapper):
+    """The OTLP mapper for Codex."""
+
     def preview(self, records: Iterable[OtlpRecord]) -> None:
+        """Find the threads that the batch spawns, whose prompts come from another agent."""
         self._subagents = {
             record.text("receiver_thread_id")
             for record in records
@@ -34,16 +37,16 @@ class Codex(Mapper):
         name = record.name.removeprefix("codex.")
         if "input_token_count" in record.attributes:
             names = ("input", "cached", "cache_write", "output", "reasoning")
-            self._usage(record, [record.count(f"{each}_token_count") for each in names])
+            self._record_usage(record, [record.count(f"{each}_token_count") for each in names])
         elif name == "tool_result":
-            self._result(record)
+            self._record_result(record)
         elif name == "tool_decision":
             self.enter(record)
             decision = record.text("decision") or ""
             allowed = decision.startswith("approved")
             self.decided(_call_in(record), record.text("source"), allowed=allowed)
         elif name == "user_prompt":
-            self._prompt(record)
+            self._record_prompt(record)
         elif name == "conversation_starts":
             self.enter(record).add(ev.STARTED, record.digest(), "start")
         elif error := record.text("error.message"):
@@ -57,15 +60,15 @@ class Codex(Mapper):
         if f"{_TURN_TOKENS}input_tokens" in record.attributes and self.session_of(record):
             names = ("input", "cached_input", "cache_write_input", "output", "reasoning_output")
             counts = [record.count(f"{_TURN_TOKENS}{each}_tokens") for each in names]
-            self._usage(record, counts, is_total=True)
+            self._record_usage(record, counts, is_total=True)
         else:
             self.drop()
 
     def point(self, record: OtlpRecord) -> None:
-        """No metric names its session, and the logs have all that they count."""
+        """Drop the metric. None names its session, and the logs have all that they count."""
         self.drop()
 
-    def _prompt(self, record: OtlpRecord) -> None:
+    def _record_prompt(self, record: OtlpRecord) -> None:
         out, text = self.enter(record), record.text("prompt")
         if text and text.startswith(TITLE_REQUEST):
             out.add(INTERNAL, record.digest(), UNSHARED)
@@ -73,16 +76,20 @@ class Codex(Mapper):
         delegated = out.context.session_id in self._subagents
         if text is None:
             self.prompt(record.digest(), None, UNSHARED, delegated=delegated)
-        elif said := words_in(text):
-            self.prompt(record.digest(), said.text, UNSHARED, delegated=delegated, kind=said.kind)
+        elif request := request_in(text):
+            self.prompt(
+                record.digest(), request.text, UNSHARED, delegated=delegated, kind=request.kind
+            )
         else:
             self.drop()
 
-    def _usage(self, record: OtlpRecord, counts: list[int], *, is_total: bool = False) -> None:
+    def _record_usage(
+        self, record: OtlpRecord, counts: list[int], *, is_total: bool = False
+    ) -> None:
         out, tier = self.enter(record, record.start), record.text("service_tier")
         record_usage(out, record.digest(), UNSHARED, counts, tier, is_total=is_total)
 
-    def _result(self, record: OtlpRecord) -> None:
+    def _record_result(self, record: OtlpRecord) -> None:
         out, call, output = self.enter(record), _call_in(record), output_of(record.text("output"))
         failed = is_false(record.attributes.get("success"))
         output = output._replace(

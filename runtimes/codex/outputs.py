@@ -25,17 +25,20 @@ _SANDBOXED_EXIT_CODE = re.compile(r"ExecToolCallOutput \{ exit_code: (-?\d{1,9})
 
 
 class Output(NamedTuple):
+    """The result of a tool call, without Codex's header."""
+
     text: str
     exit_code: int | None = None
     duration_ms: int | None = None
     process: str | None = None
-    """Set when the command or the script is still running, under this id."""
+    """The id of the command or the script, if it is still running."""
     failed: bool = False
     refused: bool = False
     """Whether the text, if it is the result of a command or a patch, says that it never ran."""
 
 
 def output_of(given: object) -> Output:
+    """Parse a result, which is JSON with metadata, text under a header, or plain text."""
     wrapped = as_object(given)
     if "exit_code" in (metadata := as_object(wrapped.get("metadata"))):
         duration = milliseconds(metadata.get("duration_seconds")) or 0

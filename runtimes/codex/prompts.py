@@ -64,12 +64,14 @@ _SECTION = re.compile(r"^(?=##? )", re.MULTILINE)
 _SKILL = re.compile(r"\[\$([\w:.-]+)\]\([^()\n]*SKILL\.md\)|\$([\w:-]+)")
 
 
-class Said(NamedTuple):
+class Request(NamedTuple):
+    """The text of a prompt, and how the person gave it."""
+
     text: str
     kind: PromptKind = "typed"
 
 
-def words_in(message: str, skills: Container[str] = ()) -> Said | None:
+def request_in(message: str, skills: Container[str] = ()) -> Request | None:
     """Return what the person said, or None if a program wrote the whole message.
 
     `skills` names the skills that Codex loaded for the message. Without it, `$name` is only text.
@@ -82,17 +84,17 @@ def words_in(message: str, skills: Container[str] = ()) -> Said | None:
         replies = _objects_in(start, "send_user_message_question_reply")
         pairs = ((text_of(each.get("question")), text_of(each.get("answer"))) for each in replies)
         if answers := answer_text(pairs):
-            return Said(answers, "answer")
+            return Request(answers, "answer")
     if start.startswith("<realtime_delegation>") and "</realtime_delegation>" in start:
-        text = _inside(start, "input").strip()
+        text = _text_in_tag(start, "input").strip()
     if (skill := _SKILL.match(start)) and (skill[1] or skill[2] in skills):
-        return Said(f"/{skill[1] or skill[2]}{start[skill.end() :]}".rstrip(), "command")
-    return Said(text) if text.strip() else None
+        return Request(f"/{skill[1] or skill[2]}{start[skill.end() :]}".rstrip(), "command")
+    return Request(text) if text.strip() else None
 
 
 def skill_loaded_by(block: str) -> str | None:
     """Return the name of the skill whose instructions this block of a user message holds."""
-    return as_text(_inside(block, "name")) if block.startswith("<skill>") else None
+    return as_text(_text_in_tag(block, "name")) if block.startswith("<skill>") else None
 
 
 def answers_to(arguments: Json, output: str) -> str:
@@ -152,13 +154,14 @@ def _comments_in(context: str) -> list[str]:
     return comments + [text_of(note.get("annotation")) for note in notes]
 
 
-def _inside(text: str, tag: str) -> str:
+def _text_in_tag(text: str, tag: str) -> str:
     return text.partition(f"<{tag}>")[2].partition(f"</{tag}>")[0]
 
 
 def _objects_in(text: str, tag: str) -> list[Json]:
+    """Return the JSON object, or the list of them, that is inside a tag."""
     try:
-        value = decode(_inside(text, tag))
+        value = decode(_text_in_tag(text, tag))
     except (ValueError, *BAD_DATA):
         return []
     return [as_object(each) for each in as_list(value) or [value]]

@@ -1,4 +1,4 @@
-"""What Beacon installs in Codex's settings."""
+"""Lists what Beacon installs in Codex's settings."""
 
 from ..base.settings import COMMON_HOOK_EVENTS, Hooks, McpEntry, Settings, Values
 

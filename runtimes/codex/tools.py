@@ -1,4 +1,4 @@
-"""What Codex's tool calls and token counts mean, in its rollouts, hooks and OTLP alike."""
+"""Records Codex's tool calls and token counts, for rollouts, hooks and OTLP alike."""
 
 import ntpath
 import posixpath
@@ -20,7 +20,7 @@ _FILE_URI = re.compile(r"file://(?:localhost)?(?:/(?=[A-Za-z]:))?")
 
 
 def full_name(namespace: str, name: str) -> str:
-    """An MCP tool's name has its server in front, as Claude Code writes it."""
+    """Return a tool's name, with an MCP tool's server in front as Claude Code writes it."""
     return f"{namespace.removesuffix('__')}__{name}" if namespace.startswith("mcp__") else name
 
 
@@ -34,7 +34,7 @@ def codex_call(call_id: str, name: str, arguments: object) -> ToolCall:
     return call
 
 
-def resolved(path: str, directory: object) -> str:
+def resolve_path(path: str, directory: object) -> str:
     """Join a relative path to a directory. Either may be a `file://` URI."""
     path, base = _from_uri(path), _from_uri(as_text(directory) or "")
     if not base or path.startswith(("/", "~")) or _WINDOWS_PATH.match(path):
@@ -48,7 +48,7 @@ def record_result(out: Recorder, call: ToolCall, output: Output, cwd: str | None
     if call.kind in ("command", "patch") and output.refused:
         out.failed(call, output.text)
         return
-    directory = resolved(as_text(call.arguments.get("workdir")) or "", cwd)
+    directory = resolve_path(as_text(call.arguments.get("workdir")) or "", cwd)
     out.finished(
         call,
         output.text,
@@ -56,7 +56,7 @@ def record_result(out: Recorder, call: ToolCall, output: Output, cwd: str | None
         # The exit code after `write_stdin` is that of the command that started the process.
         exit_code=None if call.name == STDIN_TOOL else output.exit_code,
         duration_ms=output.duration_ms,
-        changes=[each._replace(path=resolved(each.path, directory)) for each in call.changes()],
+        changes=[each._replace(path=resolve_path(each.path, directory)) for each in call.changes()],
     )
     if call.name == "request_user_input":
         answers = answers_to(call.arguments, output.text)
@@ -72,6 +72,7 @@ def record_usage(
     *,
     is_total: bool = False,
 ) -> None:
+    """Record a model call's tokens. Codex's input count includes the cached tokens."""
     whole_input, cache_read, cache_write, output, reasoning = counts
     out.usage(
         key,

@@ -1,4 +1,9 @@
-"""Claude Code: `<project>/<id>.jsonl`, with its subagents under `<project>/<id>/subagents/`."""
+"""Reads Claude Code's transcripts.
+
+A session is in `<project>/<id>.jsonl`, and its subagents are under `<project>/<id>/subagents/`.
+`transcript.py` dispatches each record to the other modules, `records.py` has the records' shapes,
+and `state.py` has what the cursor keeps.
+"""
 
 import os
 from collections.abc import Iterator
@@ -11,14 +16,17 @@ from ...base.reader import Progress, Source
 
 VERSION = 2
 
-_SIDE_CALLS = "calls.jsonl.record"
+_SIDE_REQUEST_LOG = "calls.jsonl.record"
 
 
 def discover(harness: str, root: Path, problems: list[str]) -> Iterator[Source]:
+    """Yield each transcript, and each log of requests that were made outside a conversation."""
     start = len(os.path.join(root, ""))
-    for path, status in walk(root, lambda name: name.endswith((".jsonl", _SIDE_CALLS)), problems):
+    for path, status in walk(
+        root, lambda name: name.endswith((".jsonl", _SIDE_REQUEST_LOG)), problems
+    ):
         *folders, name = path[start:].split(os.sep)
-        if name == _SIDE_CALLS and len(folders) >= 3:
+        if name == _SIDE_REQUEST_LOG and len(folders) >= 3:
             source = file_source(harness, folders[-3], path, status)
             source.is_transcript = False
             yield source
@@ -43,6 +51,7 @@ last_activity = last_logged
 
 
 def glance(source: Source) -> Iterator[Item]:
+    """Read only enough of a transcript's start and end to list it."""
     from .transcript import Transcript
 
     return Transcript(source, Progress()).glance()

@@ -2,19 +2,19 @@
 
 import os
 import re
-from contextlib import suppress
 from functools import cached_property
 from zlib import crc32
 
+from ....core import log
 from ....core.model.decoding import as_object, as_text
 from ...base.lines import MAX_LINE_LENGTH, open_lines
 from .records import Message, Record
 
 _ID = re.compile(rb'"(?:uuid|id)": ?"([^"\\]{1,200})"')
-_CONVERSATION = ("user", "assistant", "attachment", "system")
+_CONVERSATION_TYPES = ("user", "assistant", "attachment", "system")
 _SIDE_REQUEST_FILES = ("agent-aside_question-", "agent-acompact-", "agent-aprompt_suggestion-")
 _SIDE_QUESTION = "<system-reminder>This is a side question"
-_OWN_REQUESTS = (
+_INTERNAL_REQUESTS = (
     "Your task is to create a detailed summary",
     "CRITICAL: Respond with TEXT ONLY",
     "[SUGGESTION MODE",
@@ -22,8 +22,8 @@ _OWN_REQUESTS = (
 _MAX_FILES_SEARCHED = 8
 
 
-class Copies:
-    """Answers for one reading of one transcript."""
+class CopyDetector:
+    """The detector of copied records, for one reading of one transcript."""
 
     def __init__(self, path: str) -> None:
         self._path = path
@@ -31,12 +31,12 @@ class Copies:
         self._stem = name.removesuffix(".jsonl")
         self.is_subagent = name.startswith("agent-") or self._folder.endswith("/subagents")
         self.is_side_request = name.startswith(_SIDE_REQUEST_FILES)
-        """A side question or a compaction, whose file may begin by replaying its parent's."""
+        """Whether this is a side question or a compaction, which may first replay its parent."""
         self._ids_by_session: dict[str, dict[str, int]] = {}
 
     def source_of(self, record: Record) -> str | None:
         """Return the id of the session that the record was copied from, if that can be known."""
-        if record.type not in _CONVERSATION:
+        if record.type not in _CONVERSATION_TYPES:
             return None
         named = record.session_id
         if self.is_subagent:
@@ -57,6 +57,7 @@ class Copies:
         return _ids_in(self._path)
 
     def _is_in_named_file(self, record: Record) -> bool:
+        """Return whether the transcript of the session that the record names has the record too."""
         session_id, known = record.session_id or "", self._ids_by_session
         if session_id not in known:
             if len(known) >= _MAX_FILES_SEARCHED or not re.fullmatch(r"[\w-]+", session_id):
@@ -74,7 +75,7 @@ def is_side_question(text: str) -> bool:
 
 def is_side_request(text: str) -> bool:
     """Return whether the text asks a side question, or asks for a summary or a suggestion."""
-    return text.startswith((_SIDE_QUESTION, *_OWN_REQUESTS))
+    return text.startswith((_SIDE_QUESTION, *_INTERNAL_REQUESTS))
 
 
 def record_hash(record: Record) -> int | None:
@@ -94,9 +95,12 @@ def _ids_in(path: str) -> dict[str, int]:
     """Return the offset of the first line that has each record id or message id."""
     offsets: dict[str, int] = {}
     offset = 0
-    with suppress(OSError), open_lines(path) as file:
-        while line := file.readline(MAX_LINE_LENGTH):
-            for found in _ID.findall(line):
-                offsets.setdefault(found.decode(errors="replace"), offset)
-            offset += len(line)
+    try:
+        with log.timed(f"searching {path} for copied records"), open_lines(path) as file:
+            while line := file.readline(MAX_LINE_LENGTH):
+                for found in _ID.findall(line):
+                    offsets.setdefault(found.decode(errors="replace"), offset)
+                offset += len(line)
+    except OSError as error:
+        log.debug("skipped the rest of %s: %s", path, type(error).__name__)
     return offsets

@@ -15,7 +15,7 @@ from ....core.model.times import parse_timestamp
 from ...base.jsonl import Log
 from ..prompts import request_in
 from .records import Record
-from .state import Place, QueueEntry, State
+from .state import QueueEntry, RowLocation, State
 
 _MAX_ENTRIES = 50
 _JOINED_THE_TURN = (None, "absorbed_mid_turn")
@@ -30,24 +30,24 @@ def follow_operation(log: Log[Record, State], record: Record) -> None:
         entry = QueueEntry(_fingerprint(text), request and request.kind, log.out.position, time)
         queue.append(entry)
         if request:
-            log.hold(_held_as(entry), record)
-        _forget(log, queue[:-_MAX_ENTRIES])
+            log.hold(_held_key(entry), record)
+        _drop_entries(log, queue[:-_MAX_ENTRIES])
         return
     waiting = [entry for entry in queue if entry.stage == "waiting"]
     if record.operation == "popAll":
-        _forget(log, [entry for entry in waiting if entry.kind])
-    elif entry := _leaving(waiting, record.operation, text):
+        _drop_entries(log, [entry for entry in waiting if entry.kind])
+    elif entry := _entry_taken_by(waiting, record.operation, text):
         is_unrecorded = entry.kind == "typed" and not entry.has_attachment
         if record.operation == "dequeue" and entry.kind:
             entry.stage = "dequeued"
         elif record.operation == "remove" and is_unrecorded and record.reason in _JOINED_THE_TURN:
             entry.stage, entry.removed = "removed", time
         else:
-            _forget(log, [entry])
+            _drop_entries(log, [entry])
 
 
 def note_attachment(log: Log[Record, State], text: str, *, is_prompt: bool) -> bool:
-    """Match a `queued_command` attachment to its entry. Returns False if it is recorded already."""
+    """Match a `queued_command` attachment to its entry. Return False if it is recorded already."""
     queue, wanted = log.state.queue, _fingerprint(text)
     matches = [entry for entry in queue if entry.fingerprint == wanted and not entry.has_attachment]
     if is_prompt and not matches:
@@ -59,23 +59,23 @@ def note_attachment(log: Log[Record, State], text: str, *, is_prompt: bool) -> b
     if entry.stage == "waiting":
         entry.has_attachment = True
     else:
-        _forget(log, [entry])
+        _drop_entries(log, [entry])
     return entry.stage != "recorded"
 
 
 def note_prompt(log: Log[Record, State], text: str) -> bool:
-    """Match a prompt that starts a turn to its entry. Returns whether it waited for the agent."""
+    """Match a prompt that starts a turn to its entry. Return whether it waited for the agent."""
     queue, now = log.state.queue, log.state.context.time
     if not queue:
         return False
     record_removed(log)
-    _forget(log, [entry for entry in queue if entry.stage == "recorded"])
+    _drop_entries(log, [entry for entry in queue if entry.stage == "recorded"])
     wanted = _fingerprint(text)
     dequeued = [entry for entry in queue if entry.stage == "dequeued"]
     # Prompts that leave the queue together can be joined, so the text need not match.
     sources = [entry for entry in queue if entry.fingerprint == wanted][:1] or dequeued
     # A prompt goes straight in only if the queue is empty, so older entries ended with the process.
-    _forget(log, sources or [entry for entry in queue if entry.enqueued < now])
+    _drop_entries(log, sources or [entry for entry in queue if entry.enqueued < now])
     return any(entry.waited_for_a_reply for entry in sources)
 
 
@@ -96,40 +96,41 @@ def record_removed(log: Log[Record, State]) -> None:
         if entry.stage != "removed" or not entry.removed or context.time < entry.removed:
             continue
         entry.stage = "recorded"
-        enqueued = log.release(_held_as(entry))
+        enqueued = log.release(_held_key(entry))
         if enqueued and (request := request_in(text_of(enqueued.content))):
             # The record has no uuid, so a copy of it is known by its text and its time.
-            place = Place(copy(context), entry.position, crc32(entry.fingerprint.encode()))
-            place.context.time = entry.enqueued
+            location = RowLocation(copy(context), entry.position, crc32(entry.fingerprint.encode()))
+            location.context.time = entry.enqueued
             key = f"queued {enqueued.timestamp or entry.position} {entry.fingerprint}"
-            with place.revisited(log.out):
+            with location.revisited(log.out):
                 log.out.prompt(key, request.text, kind="queued")
 
 
 def forget_queue(log: Log[Record, State]) -> None:
-    _forget(log, log.state.queue[:])
+    _drop_entries(log, log.state.queue[:])
 
 
-def _leaving(waiting: list[QueueEntry], operation: object, text: str) -> QueueEntry | None:
+def _entry_taken_by(waiting: list[QueueEntry], operation: object, text: str) -> QueueEntry | None:
     """Return the entry that an operation takes. Only newer releases give its text."""
     if text:
         wanted = _fingerprint(text)
         return next((entry for entry in waiting if entry.fingerprint == wanted), None)
     # A command cannot join a running turn, and a person's message goes before a program's.
-    able = [entry for entry in waiting if operation == "dequeue" or entry.kind != "command"]
-    return min(able, key=lambda entry: entry.kind is None, default=None)
+    candidates = [entry for entry in waiting if operation == "dequeue" or entry.kind != "command"]
+    return min(candidates, key=lambda entry: entry.kind is None, default=None)
 
 
-def _forget(log: Log[Record, State], entries: list[QueueEntry]) -> None:
+def _drop_entries(log: Log[Record, State], entries: list[QueueEntry]) -> None:
     for entry in entries:
         log.state.queue.remove(entry)
-        log.release(_held_as(entry))
+        log.release(_held_key(entry))
 
 
-def _held_as(entry: QueueEntry) -> str:
+def _held_key(entry: QueueEntry) -> str:
     return f"queue {entry.position}"
 
 
 def _fingerprint(text: str) -> str:
+    """Return a fingerprint of the person's words, without the context around them."""
     request = request_in(text)
     return fingerprint((request.text if request else text).strip())

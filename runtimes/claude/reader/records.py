@@ -1,4 +1,4 @@
-"""The parts of Claude Code's records that Beacon reads. The decoder skips all the rest."""
+"""Defines the parts of Claude Code's records that Beacon reads. The decoder skips the rest."""
 
 from typing import Any
 
@@ -9,7 +9,7 @@ from ....core.model.ids import fingerprint
 from ...base.tools import ToolCall
 from ..tools import claude_call
 
-BOOKKEEPING = frozenset(
+IGNORED_RECORD_TYPES = frozenset(
     """agent-color agent-name agent-setting api-request api-request-blob api-request-resumed
     api-request-route api-request-shape artifact-autoreact-ledger artifact-comment-monitor
     atis-latch attribution-snapshot bridge-session call-started content-replacement continued-in
@@ -25,6 +25,8 @@ BOOKKEEPING = frozenset(
 
 
 class Block(msgspec.Struct, gc=False):
+    """One part of a message: text, thinking, a tool call or a tool's result."""
+
     type: str = ""
     text: str | None = None
     thinking: str | None = None
@@ -44,10 +46,14 @@ class Message(msgspec.Struct, gc=False):
 
 
 class Origin(msgspec.Struct, gc=False):
+    """The sender of a `user` record."""
+
     kind: str = "human"
 
 
 class Attachment(msgspec.Struct, rename="camel", gc=False):
+    """The content of an `attachment` record, such as a queued message."""
+
     type: str = ""
     command_mode: Any = None
     prompt: Any = None
@@ -58,6 +64,8 @@ class Attachment(msgspec.Struct, rename="camel", gc=False):
 
 
 class Record(msgspec.Struct, rename="camel", gc=False):
+    """One line of a transcript, with the fields of every record type."""
+
     type: str = ""
     uuid: str | None = None
     parent_uuid: str | None = None
@@ -96,6 +104,7 @@ class Record(msgspec.Struct, rename="camel", gc=False):
     has_unknown_model_cost: Any = None
 
     def body(self) -> Message:
+        """Return the message, or raise `Malformed` if the record has none."""
         if not isinstance(self.message, Message):
             raise Malformed("a message record without a message")
         return self.message
@@ -128,8 +137,8 @@ class Record(msgspec.Struct, rename="camel", gc=False):
         return next((text_of(block.content) for block in results), "")
 
 
-class Detail(msgspec.Struct, rename="camel", gc=False):
-    """`toolUseResult`, where it is an object."""
+class ResultDetail(msgspec.Struct, rename="camel", gc=False):
+    """A record's `toolUseResult`, when that is an object."""
 
     type: Any = None
     exit_meaning: Any = None

@@ -14,7 +14,7 @@ from ...base.tools import ToolCall
 from ..answers import QUESTION_TOOL, answers_in, answers_in_output, words_in_rejection
 from ..tools import MONITOR, exit_in, is_refusal
 from .background import OUTPUT_TOOLS, follow_output, remember_command
-from .records import Block, Detail, Record
+from .records import Block, Record, ResultDetail
 from .state import State
 
 _NEW_TASK = re.compile(r"Task #(\S+) created")
@@ -25,22 +25,22 @@ _STOPPED_WHILE_RUNNING = re.compile(
 )
 _VERSION = re.compile(r"(\d{1,9})\.(\d{1,9})")
 _FIRST_TO_STATE_EVERY_EXIT_CODE = (2, 1)
-_DETAIL = msgspec.json.Decoder(Detail | str | list[Any] | None)
+_DETAIL = msgspec.json.Decoder(ResultDetail | str | list[Any] | None)
 
 
 def record_result(log: Log[Record, State], call: ToolCall, block: Block, record: Record) -> None:
     out, output = log.out, text_of(block.content)
     if block.is_error:
-        _error(out, call, output, record)
+        _record_error(out, call, output, record)
         if words := words_in_rejection(output):
             out.prompt(call.id, words.text, kind=words.kind)
     elif call.kind == "command":
-        _command_result(log, call, output, record)
+        _record_command_result(log, call, output, record)
     elif call.kind == "write" and _detail(record).type == "update":
         overwritten = [change._replace(operation="modify") for change in call.changes()]
         out.finished(call, output, changes=overwritten)
     elif call.name in ("TaskCreate", "TaskUpdate"):
-        _task_result(out, call, output, _detail(record))
+        _record_task_result(out, call, output, _detail(record))
     else:
         out.finished(call, output)
         if call.name == QUESTION_TOOL:
@@ -50,7 +50,8 @@ def record_result(log: Log[Record, State], call: ToolCall, block: Block, record:
             follow_output(log, call, output)
 
 
-def _error(out: Recorder, call: ToolCall, output: str, record: Record) -> None:
+def _record_error(out: Recorder, call: ToolCall, output: str, record: Record) -> None:
+    """Record a result that is marked as an error, whether the call ran or was refused."""
     is_command = call.kind == "command"
     if is_command and (ended := exit_in(output)):
         code, printed = ended
@@ -66,7 +67,7 @@ def _error(out: Recorder, call: ToolCall, output: str, record: Record) -> None:
 
 
 def _never_ran(error: str, record: Record) -> bool:
-    """Judge a command's error that has no exit code.
+    """Return whether a command whose error has no exit code was refused.
 
     A hook or a host program can refuse in any words, so no list of refusals is complete. Older
     releases gave no code for a command that failed either, and for them the list has to do.
@@ -76,7 +77,9 @@ def _never_ran(error: str, record: Record) -> bool:
     return bool(has_codes) and not _STOPPED_WHILE_RUNNING.match(error)
 
 
-def _command_result(log: Log[Record, State], call: ToolCall, output: str, record: Record) -> None:
+def _record_command_result(
+    log: Log[Record, State], call: ToolCall, output: str, record: Record
+) -> None:
     detail, announced = _detail(record), _IN_THE_BACKGROUND.match(output)
     task_id = as_text(detail.background_task_id or detail.task_id or (announced and announced[1]))
     if task_id:
@@ -87,22 +90,23 @@ def _command_result(log: Log[Record, State], call: ToolCall, output: str, record
     log.out.finished(call, output, exit_code=None if is_unknown else 0)
 
 
-def _task_result(out: Recorder, call: ToolCall, output: str, detail: Detail) -> None:
+def _record_task_result(out: Recorder, call: ToolCall, output: str, detail: ResultDetail) -> None:
+    """Record a call of TaskCreate or TaskUpdate, and its change to the to-do list."""
     out.finished(call, output, failed=detail.success is False)
-    given = call.arguments
+    arguments = call.arguments
     if call.name == "TaskCreate":
         announced = _NEW_TASK.match(output)
         task_id = as_object(detail.task).get("id") or (announced[1] if announced else call.id)
-        todo = Todo(str(given.get("subject", "")), "pending", str(task_id))
+        todo = Todo(str(arguments.get("subject", "")), "pending", str(task_id))
     else:
-        todo = Todo(*(str(given.get(key, "")) for key in ("subject", "status", "taskId")))
+        todo = Todo(*(str(arguments.get(key, "")) for key in ("subject", "status", "taskId")))
     if detail.success is not False and (todo.text or todo.status):
         out.todos(call.id, [todo], TODO_ITEM)
 
 
-def _detail(record: Record) -> Detail:
+def _detail(record: Record) -> ResultDetail:
     try:
         detail = decode(record.tool_use_result, _DETAIL)
     except (ValueError, RecursionError):
-        return Detail()
-    return detail if isinstance(detail, Detail) else Detail()
+        return ResultDetail()
+    return detail if isinstance(detail, ResultDetail) else ResultDetail()

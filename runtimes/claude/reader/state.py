@@ -1,4 +1,4 @@
-"""What the reader remembers of a transcript from one sync to the next."""
+"""Defines what the reader remembers of a transcript from one sync to the next."""
 
 from collections.abc import Generator
 from contextlib import contextmanager
@@ -12,20 +12,20 @@ from ...base.jsonl import LogState
 from ...base.recorder import Context, Recorder
 
 
-class Place(msgspec.Struct):
-    """Where a row belongs, for one that can only be written after a later record is read."""
+class RowLocation(msgspec.Struct):
+    """The position and context of a row that is written only after a later record is read."""
 
     context: Context
     position: int
     record_hash: int | None
 
     @classmethod
-    def of_next_row(cls, out: Recorder) -> "Place":
+    def of_next_row(cls, out: Recorder) -> "RowLocation":
         return cls(copy(out.context), out.position, out.record_hash)
 
     @contextmanager
     def revisited(self, out: Recorder) -> Generator[None]:
-        """Set the recorder to this place, and put it back afterwards."""
+        """Move the recorder to this location for the block, and move it back afterwards."""
         current = out.context, out.position, out.record_hash
         out.context, out.position, out.record_hash = self.context, self.position, self.record_hash
         try:
@@ -49,16 +49,18 @@ class QueueEntry(msgspec.Struct, omit_defaults=True):
 
 
 class State(LogState, kw_only=True, omit_defaults=True):
+    """The reader's state, which is saved in the transcript's cursor."""
+
     started: bool = False
     has_replied: bool = False
-    """A reply of its own has come, so any history that a fork copied is over."""
+    """Whether the session has a reply of its own, which ends any history that a fork copied."""
     forked_from: str | None = None
     has_side_request: bool = False
-    """In the file of a side question or a compaction, the replayed history is over."""
+    """Whether a side question or a compaction has made its request, which ends its replay."""
     reply_id: str = ""
     reply_output: int = 0
     branch_points: dict[str, tuple[str, int]] = {}
-    """By the record that each recent prompt followed: that prompt, and its position."""
+    """Maps the record that each recent prompt followed to that prompt and its position."""
     queue: list[QueueEntry] = []
-    background: dict[str, tuple[str, Place]] = {}
-    """By task id, the call id and the row of each command that still runs in the background."""
+    background: dict[str, tuple[str, RowLocation]] = {}
+    """Maps the task id of each running background command to its call id and its row."""

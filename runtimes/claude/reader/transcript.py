@@ -1,7 +1,8 @@
-"""One Claude Code transcript, record by record."""
+"""Turns one Claude Code transcript into events, record by record."""
 
 from pathlib import Path
 
+from ....core import log
 from ....core.model import event as ev
 from ....core.model.decoding import as_int, as_object, as_text, decode, text_of
 from ....core.model.ids import fingerprint
@@ -10,12 +11,19 @@ from ...base.jsonl import Log
 from ...base.reader import Progress, Source
 from ...base.recorder import Recorder
 from ...base.tools import user_shell
-from ..prompts import SUMMARY_OPENING, Request, request_in, tagged
+from ..prompts import SUMMARY_OPENING, Request, request_in, text_in_tag
 from ..tools import claude_call
 from . import copies, queue
 from .background import follow_notifications
-from .prompts import error_in, queued_request, raw_text, request_of, user_text, words_beside_results
-from .records import BOOKKEEPING, Attachment, Block, Record
+from .message_text import (
+    error_in,
+    queued_request,
+    raw_text,
+    request_of,
+    user_text,
+    words_beside_results,
+)
+from .records import IGNORED_RECORD_TYPES, Attachment, Block, Record
 from .results import record_result
 from .state import State
 from .usage import has_extras, record_cost_state, record_usage
@@ -25,12 +33,14 @@ _USER_SHELL = "!"
 
 
 class Transcript(Log[Record, State]):
+    """One reading of one transcript file."""
+
     record_type = Record
     state_type = State
 
     def __init__(self, source: Source, progress: Progress) -> None:
         super().__init__(source, progress)
-        self._copies = copies.Copies(source.path)
+        self._copies = copies.CopyDetector(source.path)
         self._is_subagent = self._copies.is_subagent
 
     def is_withholding(self) -> bool:
@@ -56,11 +66,11 @@ class Transcript(Log[Record, State]):
     def _dispatch(self, record: Record) -> None:
         match record.type:
             case "assistant" if self.source.is_transcript:
-                self._assistant(record)
+                self._on_assistant(record)
             case "user" if self.source.is_transcript:
-                self._user(record)
+                self._on_user(record)
             case "attachment" if record.attachment:
-                self._attachment(record, record.attachment)
+                self._on_attachment(record, record.attachment)
             case "queue-operation":
                 follow_notifications(self, text_of(record.content))
                 queue.follow_operation(self, record)
@@ -69,17 +79,17 @@ class Transcript(Log[Record, State]):
             case "ai-title":
                 self.out.describe(title=record.ai_title)
             case "summary":
-                self._summary(record)
+                self._on_summary(record)
             case "cost-state" if self.source.is_transcript:
                 record_cost_state(self.out, record)
             case "system":
-                self._system(record)
+                self._on_system(record)
             case other:
-                if other not in BOOKKEEPING and self.source.is_transcript:
+                if other not in IGNORED_RECORD_TYPES and self.source.is_transcript:
                     self.progress.unknown("record type", other)
 
-    def _own(self, record: Record) -> Recorder:
-        """Return the recorder, set to a record that is this session's own."""
+    def _enter_session(self, record: Record) -> Recorder:
+        """Start or update the session that the record belongs to, and return the recorder."""
         out, state, context = self.out, self.state, self.state.context
         context.version = record.version or context.version
         named = record.agent_id if self._is_subagent else record.session_id
@@ -105,11 +115,12 @@ class Transcript(Log[Record, State]):
     def _subagent_title(self) -> str | None:
         try:
             meta = decode(read_whole(Path(self.source.path).with_suffix(".meta.json")))
-        except (OSError, ValueError, RecursionError):
+        except (OSError, ValueError, RecursionError) as error:
+            log.debug("skipped the title of %s: %s", self.source.path, type(error).__name__)
             return None
         return as_text(as_object(meta).get("description"))
 
-    def _summary(self, record: Record) -> None:
+    def _on_summary(self, record: Record) -> None:
         """Use a summary as the title only if this file has the last record that it covers."""
         leaf, state = as_text(record.leaf_uuid), self.state
         if leaf and not (state.started and self._copies.has_before(leaf, state.offset)):
@@ -117,23 +128,23 @@ class Transcript(Log[Record, State]):
         else:
             self.out.describe(title=as_text(record.summary))
 
-    def _system(self, record: Record) -> None:
+    def _on_system(self, record: Record) -> None:
         self.out.at(record.timestamp)
         if record.subtype == "turn_duration":
             queue.record_removed(self)
         elif record.subtype == "local_command":
             request = request_in(text_of(record.content), is_command=True)
             if request and request.kind == "command":
-                self._own(record).prompt(record.key(), request.text, kind="command")
+                self._enter_session(record).prompt(record.key(), request.text, kind="command")
 
-    def _assistant(self, record: Record) -> None:
+    def _on_assistant(self, record: Record) -> None:
         state, message = self.state, record.body()
         if message.model == "<synthetic>" or record.is_api_error_message:
             queue.record_removed(self)
             if error := error_in(record):
-                self._own(record).say(ev.ERROR, record.key(), error)
+                self._enter_session(record).say(ev.ERROR, record.key(), error)
             return
-        out = self._own(record)
+        out = self._enter_session(record)
         out.use_model(message.model)
         state.has_replied = True
         queue.note_reply(self)
@@ -167,9 +178,10 @@ class Transcript(Log[Record, State]):
         self.release(_USER_SHELL)
         queue.forget_queue(self)
 
-    def _user(self, record: Record) -> None:
+    def _on_user(self, record: Record) -> None:
+        """Record a `user` record: results, a prompt, a summary, a `!` command or injected text."""
         if results := [block for block in record.blocks() if block.type == "tool_result"]:
-            self._results(record, results)
+            self._record_results(record, results)
             return
         raw, text = raw_text(record), user_text(record)
         self.expects_messages |= not raw and not text
@@ -181,23 +193,25 @@ class Transcript(Log[Record, State]):
                 return
         request = request_of(record, text)
         if record.is_compact_summary or (not request and text.startswith(SUMMARY_OPENING)):
-            self._own(record).say(ev.SUMMARY, record.key(), text)
+            self._enter_session(record).say(ev.SUMMARY, record.key(), text)
         elif request:
-            self._prompt(record, request)
+            self._record_prompt(record, request)
         elif self._is_subagent and not self.state.started and text.startswith("<teammate-message"):
-            self._prompt(record, Request(text))  # A teammate's first message is its task.
+            self._record_prompt(record, Request(text))  # A teammate's first message is its task.
         elif text.startswith("<bash-input>"):
             self._open_turn(record)
             self.hold(_USER_SHELL, record)
-            self._user_shell(record, None)
+            self._record_user_shell(record, None)
         elif text.startswith("<bash-std") and (typed := self.release(_USER_SHELL)):
-            self._own(record)
-            self._user_shell(typed, tagged(text, "bash-stdout") + tagged(text, "bash-stderr"))
+            self._enter_session(record)
+            self._record_user_shell(
+                typed, text_in_tag(text, "bash-stdout") + text_in_tag(text, "bash-stderr")
+            )
         else:
             queue.record_removed(self)
             follow_notifications(self, raw)
 
-    def _prompt(self, record: Record, request: Request) -> None:
+    def _record_prompt(self, record: Record, request: Request) -> None:
         has_waited = queue.note_prompt(self, request.text) or record.prompt_source == "queued"
         self.state.context.turn_id = record.prompt_id
         self._open_turn(record).prompt(
@@ -212,8 +226,11 @@ class Transcript(Log[Record, State]):
         return bool(record.is_sidechain) or self._is_subagent
 
     def _open_turn(self, record: Record) -> Recorder:
-        """A second prompt after the same record means that the user rewound to it."""
-        out, points = self._own(record), self.state.branch_points
+        """Begin a turn, and return the recorder.
+
+        A second prompt after the same record means that the user rewound to it, which is recorded.
+        """
+        out, points = self._enter_session(record), self.state.branch_points
         if record.parent_uuid and record.uuid and not record.is_sidechain:
             parent, own = fingerprint(record.parent_uuid), fingerprint(record.uuid)[:6]
             earlier, position = points.setdefault(parent, (own, out.position))
@@ -223,25 +240,29 @@ class Transcript(Log[Record, State]):
                 del points[next(iter(points))]
         return out
 
-    def _user_shell(self, typed: Record, output: str | None) -> None:
-        command = tagged(user_text(typed), "bash-input")
+    def _record_user_shell(self, typed: Record, output: str | None) -> None:
+        """Record a command that the person ran with `!`."""
+        command = text_in_tag(user_text(typed), "bash-input")
         self.out.finished(user_shell(typed.key(), command), output)
 
-    def _results(self, record: Record, results: list[Block]) -> None:
+    def _record_results(self, record: Record, results: list[Block]) -> None:
+        """Record each tool result, and the words that the person typed when approving the call."""
         state = self.state
         for result in results:
             call_id = result.tool_use_id
-            asked = self.held.get(call_id)
-            if not asked and state.forked_from and not state.has_replied:
+            call_record = self.held.get(call_id)
+            if not call_record and state.forked_from and not state.has_replied:
                 return
-            self._own(record)
-            call = asked.call(call_id) if asked else claude_call(call_id, "unknown", None)
+            self._enter_session(record)
+            call = (
+                call_record.call(call_id) if call_record else claude_call(call_id, "unknown", None)
+            )
             record_result(self, call, result, record)
             if all(call_id != running for running, _ in state.background.values()):
                 self.release(call_id)
         self.out.prompt(record.key(), words_beside_results(record), kind="feedback")
 
-    def _attachment(self, record: Record, attachment: Attachment) -> None:
+    def _on_attachment(self, record: Record, attachment: Attachment) -> None:
         if record.is_queued_message():
             text, request = text_of(attachment.prompt), queued_request(attachment)
             is_new = queue.note_attachment(self, text, is_prompt=bool(request))
@@ -250,13 +271,15 @@ class Transcript(Log[Record, State]):
             elif is_new:
                 kind = "queued" if request.kind == "typed" else request.kind
                 delegated = self._is_delegated(record)
-                self._own(record).prompt(record.key(), request.text, delegated=delegated, kind=kind)
+                self._enter_session(record).prompt(
+                    record.key(), request.text, delegated=delegated, kind=kind
+                )
         elif attachment.type == "model_call" and not self.source.is_transcript:
-            # A request on the side, such as a compaction's. It has no place in the conversation.
+            # This request, such as a compaction's, has no position in the conversation.
             self.out.at(record.timestamp)
             self.out.use_model(as_object(attachment.sent).get("model"))
             self.out.position = 0
             self.state.context.directory = record.cwd
-            came = as_object(attachment.came)
-            request_id, usage = as_text(came.get("requestId")), as_object(came.get("usage"))
+            response = as_object(attachment.came)
+            request_id, usage = as_text(response.get("requestId")), as_object(response.get("usage"))
             record_usage(self.out, record.key(), request_id, usage)

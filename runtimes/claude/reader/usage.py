@@ -1,4 +1,4 @@
-"""Claude Code's token counts, and the costs that it recorded itself."""
+"""Records Claude Code's token counts, and the costs that it computed itself."""
 
 from collections import Counter, defaultdict
 
@@ -49,7 +49,7 @@ def has_extras(usage: Json) -> bool:
     """
     return bool(
         len(as_list(usage.get("iterations"))) > 1
-        or _searches(usage)
+        or _web_searches(usage)
         or _tier(usage)
         or usage.get("inference_geo") == "us"
     )
@@ -69,12 +69,13 @@ def _record_call(
         reasoning=as_object(usage.get("output_tokens_details")).get("thinking_tokens"),
         service_tier=_tier(usage),
         inference_geo=region,
-        web_searches=_searches(usage),
+        web_searches=_web_searches(usage),
         is_total=is_total,
     )
 
 
 def _tier(usage: Json) -> str | None:
+    """Return the speed or the service tier, if it changes the price."""
     speed, tier = as_text(usage.get("speed")), as_text(usage.get("service_tier"))
     if speed and speed != "standard":
         return speed
@@ -82,7 +83,7 @@ def _tier(usage: Json) -> str | None:
     return None if tier in ("standard", "priority") else tier
 
 
-def _searches(usage: Json) -> object:
+def _web_searches(usage: Json) -> object:
     return as_object(usage.get("server_tool_use")).get("web_search_requests")
 
 
@@ -116,8 +117,8 @@ def _totals_by_model(record: Record) -> dict[str, tuple[float, Counter[str]]]:
         model, total = plain_name(name), as_object(given)
         if cost := as_dollars(total.get("costUSD")):
             dollars[model] += cost
-            for ours, theirs in _COUNTS_IN_A_TOTAL.items():
-                counts[model][ours] += max(as_int(total.get(theirs)) or 0, 0)
+            for column, field in _COUNTS_IN_A_TOTAL.items():
+                counts[model][column] += max(as_int(total.get(field)) or 0, 0)
     return {model: (dollars[model], counts[model]) for model in dollars}
 
 

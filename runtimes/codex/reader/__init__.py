@@ -1,10 +1,20 @@
-"""Codex: `rollout-<time>-<id>.jsonl` under `sessions/` and `archived_sessions/`, maybe as zstd."""
+"""Reads Codex's rollouts.
+
+A rollout is `rollout-<time>-<id>.jsonl` under `sessions/` or `archived_sessions/`, and may be
+compressed with zstd. It has one of three layouts: in the oldest, each line is a bare model item;
+the legacy one adds events; and the paginated one reports all finished work as items.
+
+`rollout.py` dispatches each line, `conversation.py` records messages, and `calls.py` and `items.py`
+record tool calls. In code mode the model calls its tools from JavaScript, which `scripts.py` reads
+with the help of `javascript.py`, `literals.py` and the `script_*.py` modules.
+"""
 
 import re
 from collections.abc import Iterator
 from pathlib import Path
 from zlib import crc32
 
+from ....core import log
 from ....core.model.decoding import as_object, as_text
 from ....core.model.event import Item
 from ...base.documents import read_whole
@@ -38,20 +48,25 @@ last_activity = last_logged
 
 
 def glance(source: Source) -> Iterator[Item]:
+    """Read only enough of a rollout's start and end to list it."""
     from .rollout import Rollout
 
     return Rollout(source, Progress()).glance()
 
 
 def named_ids(path: str) -> tuple[str, str | None]:
-    """The session in a rollout's name, and the second id that the file after a rewind has."""
+    """Return the session id in a rollout's name, and the second id that it has after a rewind."""
     found = _NAME.fullmatch(path.rpartition("/")[2])
     return (found[1], found[2]) if found else ("", None)
 
 
 def _titles(root: Path) -> dict[str, str | None]:
+    """Return the sessions' titles by id, from Codex's index."""
     try:
         lines = read_whole(root / "session_index.jsonl").decode(errors="replace").split("\n")
-    except OSError:
+    except FileNotFoundError:
+        return {}
+    except OSError as error:
+        log.debug("skipped the session index in %s: %s", root, type(error).__name__)
         return {}
     return {str(row.get("id")): as_text(row.get("thread_name")) for row in map(as_object, lines)}

@@ -17,6 +17,8 @@ _MAX_ITEM_OUTPUTS = 32
 
 
 class OpenScript(msgspec.Struct, omit_defaults=True):
+    """A script that has been called and has not finished."""
+
     unreported: dict[str, str] = {}
     """The fingerprint of each literal command that no event has reported yet, by its step's id."""
     recorded: bool = False
@@ -31,11 +33,13 @@ class OpenScript(msgspec.Struct, omit_defaults=True):
 
     def only_repeats_items(self, printed: list[str]) -> bool:
         """Return whether the rows of the script's items hold every one of these texts."""
-        marks = (fingerprint(text.strip()) for text in printed if text.strip())
-        return bool(self.item_outputs) and all(mark in self.item_outputs for mark in marks)
+        digests = (fingerprint(text.strip()) for text in printed if text.strip())
+        return bool(self.item_outputs) and all(digest in self.item_outputs for digest in digests)
 
 
 class CodeMode(msgspec.Struct, omit_defaults=True):
+    """The open scripts, and the commands that may still get an event."""
+
     scripts: dict[str, OpenScript] = {}
     unreported: dict[str, str] = {}
     """The commands of finished scripts that have a row but no exit code, as in `OpenScript`."""
@@ -56,24 +60,26 @@ class CodeMode(msgspec.Struct, omit_defaults=True):
         return next((key for key in reversed(self.scripts) if self.scripts[key].cell == cell), None)
 
     def expect_event(self, step: ToolCall) -> None:
+        """Remember a step that has a row, so that a later event completes that row."""
         self.unreported[step.id] = fingerprint(step.command or "")
         if len(self.unreported) > _MAX_UNREPORTED:
             del self.unreported[next(iter(self.unreported))]
 
     def on_command_event(self, command: str) -> str | None:
         """Return the id of the row that this command has already, if it has one."""
-        mark = fingerprint(command)
+        digest = fingerprint(command)
         for script in reversed(self.scripts.values()):
-            if key := _take(script.unreported, mark):
+            if key := _pop_step(script.unreported, digest):
                 script.has_command_events = True
                 return key if script.recorded else None
-        if key := _take(self.unreported, mark):
+        if key := _pop_step(self.unreported, digest):
             return key
         for script in self.scripts.values():
             script.has_command_events = True
         return None
 
     def on_item_output(self, output: str) -> None:
+        """Note an output that an item's row holds, which a script may print again."""
         for script in self.scripts.values():
             earlier = script.item_outputs[-_MAX_ITEM_OUTPUTS:]
             script.item_outputs = [*earlier, fingerprint(output.strip())]
@@ -83,7 +89,8 @@ class CodeMode(msgspec.Struct, omit_defaults=True):
             script.has_other_events = True
 
 
-def _take(commands: dict[str, str], mark: str) -> str | None:
-    key = next((step for step, value in commands.items() if value == mark), None)
+def _pop_step(commands: dict[str, str], digest: str) -> str | None:
+    """Remove a command with this fingerprint, and return the id of its step."""
+    key = next((step for step, value in commands.items() if value == digest), None)
     commands.pop(key or "", None)
     return key

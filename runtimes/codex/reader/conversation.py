@@ -9,14 +9,14 @@ from ....core.model.decoding import Json, as_list, as_object, as_text, decode, t
 from ....core.model.ids import fingerprint
 from ...base.jsonl import Log, LogState
 from ...base.tools import tool_call
-from ..prompts import skill_loaded_by, words_in
+from ..prompts import request_in, skill_loaded_by
 from .calls import Calls
-from .echoes import Echoes
-from .items import TOLD_ELSEWHERE, command_in, record_command, record_tool_item
-from .prompts import Prompts
+from .items import REPORTED_ELSEWHERE, command_in, record_command, record_tool_item
+from .message_keys import MessageKeys
 from .records import Line, Payload
 from .turns import Turns
-from .usage import Meter
+from .usage import UsageCounter
+from .user_messages import Prompts
 
 POSITIONS_PER_ORDINAL = 1000
 
@@ -36,13 +36,15 @@ _OTHER_ITEMS = (
 
 
 class State(LogState, kw_only=True, omit_defaults=True):
+    """The reader's state, which is saved in the rollout's cursor."""
+
     has_header: bool = False
     is_paginated: bool = False
     is_subagent: bool = False
     parent: str | None = None
     first_own_ordinal: int = 0
     copied: int | None = None
-    """While an unmarked copy of the parent lasts: how far into the parent's history it is."""
+    """How far an unmarked copy has got in the parent's history, or None outside such a copy."""
     in_copied_turn: bool = False
     is_importing: bool = False
     """Whether the current turn was imported from another agent's session."""
@@ -54,8 +56,8 @@ class State(LogState, kw_only=True, omit_defaults=True):
     prompts: Prompts = msgspec.field(default_factory=Prompts)
     turns: Turns = msgspec.field(default_factory=Turns)
     calls: Calls = msgspec.field(default_factory=Calls)
-    meter: Meter = msgspec.field(default_factory=Meter)
-    echoes: Echoes = msgspec.field(default_factory=Echoes)
+    usage: UsageCounter = msgspec.field(default_factory=UsageCounter, name="meter")
+    message_keys: MessageKeys = msgspec.field(default_factory=MessageKeys, name="echoes")
 
 
 class Conversation(Log[Line, State]):
@@ -64,31 +66,36 @@ class Conversation(Log[Line, State]):
     record_type = Line
     state_type = State
 
-    def _describe(self) -> None:
+    def _describe_session(self) -> None:
         relation = "subagent" if self.state.is_subagent else "fork"
         self.out.describe(parent=self.state.parent, relation=relation)
 
-    def _place_in(self, directory: str | None) -> None:
+    def _set_directory(self, directory: str | None) -> None:
+        """Set the session's directory, if it has none yet."""
         if directory and not self.state.context.directory:
             self.state.context.directory = directory
-            self._describe()
+            self._describe_session()
 
-    def _announced(self, action: str, text: str, channel: str = "event") -> None:
+    def _on_message_event(self, action: str, text: str, carrier: str = "event") -> None:
+        """Record a message that came as an event."""
         if text:
-            self._message(action, self.state.echoes.key_for_event(action, text, channel), text)
+            self._record_message(
+                action, self.state.message_keys.key_for_event(action, text, carrier), text
+            )
 
-    def _unannounced(self, action: str, text: str) -> None:
-        if text and (key := self.state.echoes.key_for_item(action, text)):
-            self._message(action, key, text)
+    def _on_message_item(self, action: str, text: str) -> None:
+        """Record a message that came as a model item, unless events carry such messages."""
+        if text and (key := self.state.message_keys.key_for_item(action, text)):
+            self._record_message(action, key, text)
 
-    def _message(self, action: str, key: str, text: str) -> None:
+    def _record_message(self, action: str, key: str, text: str) -> None:
         state, turn_id = self.state, self.state.context.turn_id
         if action != ev.PROMPT:
             self._model_answered()
             if text != _IMPORT_NOTICE:
                 self.out.say(action, key, text)
             return
-        # The other roads know a prompt by its turn, which a second prompt can join.
+        # Hooks and OTLP know a prompt by its turn, which a second prompt can join.
         opens_turn = state.turns.note_prompt(key, turn_id, self.out.position)
         joins_turn = state.turns.is_running and not opens_turn
         shared = turn_id if opens_turn else None
@@ -98,7 +105,7 @@ class Conversation(Log[Line, State]):
     def _model_answered(self) -> None:
         self.state.has_answered = True
         self.state.prompts.was_refused = False
-        self.state.echoes.model_answered()
+        self.state.message_keys.model_answered()
 
     def _note_skills(self, record: Line, text: str, skills: list[str]) -> None:
         """Hold a prompt that may call a skill, since only a later line can show that it does."""
@@ -109,6 +116,7 @@ class Conversation(Log[Line, State]):
             self.hold(_SKILL_PROMPT, record)
 
     def _load_skills(self, message: Payload) -> None:
+        """Record the held prompt again as a command, if this message loads its skill."""
         skills = list(filter(None, map(skill_loaded_by, message.texts())))
         if skills and any(f"${skill}" in self._held_prompt() for skill in skills):
             self.state.prompts.record_last(self.out, self._held_prompt(), skills)
@@ -120,16 +128,17 @@ class Conversation(Log[Line, State]):
         )
         return text_of(prompt.message or as_object(prompt.item).get("content"))
 
-    def _completed(self, record: Line, item: Json) -> None:
+    def _on_completed_item(self, record: Line, item: Json) -> None:
+        """Record a finished item: a message, a review or a tool call."""
         kind, key, state = item.get("type"), str(item.get("id") or self.out.position), self.state
         if kind in ("UserMessage", "AgentMessage", "Reasoning", "Plan"):
             action = {"UserMessage": ev.PROMPT, "Reasoning": ev.REASONING}.get(kind, ev.MESSAGE)
             text = text_of(item.get("content") or item.get("summary_text") or item.get("text"))
             text = text or ("[image]" if action == ev.PROMPT and item.get("content") else "")
             if state.is_paginated or kind == "Plan":
-                self._message(action, key, text)
+                self._record_message(action, key, text)
             else:
-                self._announced(action, text, "item")
+                self._on_message_event(action, text, "item")
             if action == ev.PROMPT:
                 parts = map(as_object, as_list(item.get("content")))
                 skills = [str(part.get("name")) for part in parts if part.get("type") == "skill"]
@@ -140,15 +149,15 @@ class Conversation(Log[Line, State]):
         elif state.is_paginated and state.prompts.is_reviewing:
             # These items are the reviewer's, and its own rollout has them.
             return
-        # An interaction repeats the command that started the process; `write_stdin` tells of it.
-        elif kind not in TOLD_ELSEWHERE and item.get("source") != "unified_exec_interaction":
+        # An interaction repeats the command that started the process; `write_stdin` reports it.
+        elif kind not in REPORTED_ELSEWHERE and item.get("source") != "unified_exec_interaction":
             current = state.context.turn_id
             self._return_to_turn(as_text(record.unwrapped()[1].turn_id))
-            self._tool_item(record, key, item)
+            self._on_tool_item(record, key, item)
             state.context.turn_id = current
 
     def _return_to_turn(self, turn_id: str | None) -> None:
-        """An interrupted command can end during a later turn. It goes at the end of its own."""
+        """Move to the end of an earlier turn, for its command that ended in a later one."""
         state = self.state
         if turn_id and turn_id != state.context.turn_id:
             state.context.turn_id = turn_id
@@ -156,7 +165,7 @@ class Conversation(Log[Line, State]):
                 gap = POSITIONS_PER_ORDINAL if state.end else _SHORTEST_LINE
                 self.out.position = next_start - gap // 2
 
-    def _tool_item(self, record: Line, key: str, item: Json) -> None:
+    def _on_tool_item(self, record: Line, key: str, item: Json) -> None:
         calls, first = self.state.calls, len(self.out.items)
         self.state.prompts.was_refused |= item.get("status") == "declined"
         if item.get("type") == "CommandExecution":
@@ -171,7 +180,7 @@ class Conversation(Log[Line, State]):
             if isinstance(row, ev.Event):
                 calls.code_mode.on_item_output(row.output or "")
 
-    def _searched(self, record: Line, payload: Payload) -> None:
+    def _record_search(self, record: Line, payload: Payload) -> None:
         """Record a web search once, although it can come as an event and again as a model item."""
         state, action = self.state, fingerprint(str(as_object(payload.action).get("type")))
         key = fingerprint(f"{record.timestamp} {payload.action}")
@@ -182,7 +191,8 @@ class Conversation(Log[Line, State]):
         arguments = payload.action or {"query": payload.query}
         self.out.finished(tool_call(key, "web_search", arguments), None)
 
-    def _response_item(self, record: Line, payload: Payload) -> None:
+    def _on_response_item(self, record: Line, payload: Payload) -> None:
+        """Record an item that was sent to the model or received from it."""
         kind, state = payload.type, self.state
         if payload.role == "user" and _SKILL_PROMPT in self.held:
             self._load_skills(payload)
@@ -194,42 +204,42 @@ class Conversation(Log[Line, State]):
             if len(payload.output) < _MAX_REFUSAL_LENGTH:
                 state.prompts.was_refused |= bool(_REFUSED_BY_USER.search(bytes(payload.output)))
         elif kind == "agent_message":
-            self._task(payload)
+            self._record_task(payload)
         elif kind == "web_search_call" and not state.is_paginated:
-            self._searched(record, payload)
+            self._record_search(record, payload)
         elif kind not in _OTHER_ITEMS:
             self.progress.unknown("response item", kind)
         elif state.is_paginated:
             self.expects_messages |= payload.role == "assistant"
         elif kind == "reasoning":
-            self._unannounced(ev.REASONING, text_of(decode(payload.summary)))
+            self._on_message_item(ev.REASONING, text_of(decode(payload.summary)))
         elif payload.role == "assistant":
-            self._unannounced(ev.MESSAGE, "\n".join(payload.texts()))
+            self._on_message_item(ev.MESSAGE, "\n".join(payload.texts()))
         elif payload.role == "user":
             if not state.context.directory:
-                place = _BARE_DIRECTORY.search("\n".join(payload.texts()))
-                self._place_in(place and (place[1] or place[2]))
-            self._unannounced(ev.PROMPT, text := payload.typed_text())
+                found = _BARE_DIRECTORY.search("\n".join(payload.texts()))
+                self._set_directory(found and (found[1] or found[2]))
+            self._on_message_item(ev.PROMPT, text := payload.typed_text())
             if not text and not record.payload:
-                self._prompt_that_resembles_context("\n".join(payload.texts()))
+                self._record_prompt_resembling_context("\n".join(payload.texts()))
 
-    def _prompt_that_resembles_context(self, text: str) -> None:
+    def _record_prompt_resembling_context(self, text: str) -> None:
         """Record a prompt that `typed_text` left out, in the layout where no event repeats it.
 
         It takes no number, so that the keys of the later prompts stay as they were released.
         """
-        if words_in(text):
-            self._message(ev.PROMPT, f"at {self.out.position}", text)
+        if request_in(text):
+            self._record_message(ev.PROMPT, f"at {self.out.position}", text)
 
-    def _task(self, payload: Payload, *, has_heading: bool = True) -> None:
-        """A message from another agent. A real provider encrypts the words of a task."""
+    def _record_task(self, payload: Payload, *, has_heading: bool = True) -> None:
+        """Record a subagent's task. A real provider encrypts its words."""
         heading, _, text = "\n".join(payload.texts()).partition("Payload:\n")
         if self.state.is_subagent and ("NEW_TASK" in heading or not has_heading):
-            sealed = (
+            encrypted = (
                 as_object(b).get("encrypted_content") for b in as_list(decode(payload.content))
             )
-            legible = [words for words in sealed if isinstance(words, str) and " " in words]
-            task = "\n".join([text, *legible]).strip() or heading
+            readable = [words for words in encrypted if isinstance(words, str) and " " in words]
+            task = "\n".join([text, *readable]).strip() or heading
             key, turn_id = str(payload.id or fingerprint(task)), self.state.context.turn_id
             opens_turn = self.state.turns.note_prompt(key, turn_id, self.out.position)
             self.out.prompt(key, task, turn_id if opens_turn else None, delegated=True)

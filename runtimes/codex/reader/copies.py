@@ -1,4 +1,7 @@
-"""Forks and subagents can open with a copy of their parent's history. Older ones mark no end."""
+"""Recognises the history that a fork or a subagent has copied from its parent.
+
+Older releases do not mark where the copy ends, so it is compared with the parent's rollout.
+"""
 
 from collections.abc import Iterator
 from contextlib import suppress
@@ -7,6 +10,7 @@ from pathlib import Path
 
 import msgspec
 
+from ....core import log
 from ....core.model.decoding import BAD_DATA, as_object, decode
 from ....core.model.ids import fingerprint
 from ...base.files import walk
@@ -18,14 +22,16 @@ _MAX_CANDIDATES = 64
 _LINE = msgspec.json.Decoder(Line)
 
 
-class Parent:
+class ParentHistory:
+    """The history of the session that a rollout may have copied."""
+
     def __init__(self, session_id: str, child_id: str, child_path: str) -> None:
         self._session_id = session_id
         self._child_id = child_id
         self._child_path = Path(child_path)
 
     def follow(self, copied: int, payload: Payload, *, in_copied_turn: bool) -> int | None:
-        """How far into the parent's history a copy is after this record. None if it is over."""
+        """Return the copy's index in this history after the record, or None if the copy is over."""
         if not (signature := _signature_of(payload)):
             return copied
         with suppress(ValueError):
@@ -40,27 +46,30 @@ class Parent:
 
     @cached_property
     def _history(self) -> list[str]:
-        """The signatures of the parent's records, in order. Empty if its file is gone."""
+        """Return the signatures of the parent's records in order, or none if its file is gone."""
         return [
             signature
-            for path in _rollouts_beside(self._child_path)
+            for path in _other_rollouts(self._child_path)
             if named_ids(path)[0] == self._session_id
             for signature in _signatures(path)
         ]
 
 
-def maker_of(turn: Payload, session_id: str, path: str) -> str | None:
+def session_that_made(turn: Payload, session_id: str, path: str) -> str | None:
     """Find the session that made a turn which is older than the session whose file it opens."""
     turn_id, signature = str(turn.turn_id), _signature_of(turn)
     if not is_older(turn_id, session_id):
         return None
-    others = ((named_ids(other)[0], other) for other in _rollouts_beside(Path(path)))
+    others = ((named_ids(other)[0], other) for other in _other_rollouts(Path(path)))
     earlier = sorted((each for each in others if is_older(each[0], turn_id)), reverse=True)
-    makers = (maker for maker, file in earlier[:_MAX_CANDIDATES] if signature in _signatures(file))
-    return next(makers, None)
+    origins = (
+        origin for origin, file in earlier[:_MAX_CANDIDATES] if signature in _signatures(file)
+    )
+    return next(origins, None)
 
 
-def _rollouts_beside(path: Path) -> Iterator[str]:
+def _other_rollouts(path: Path) -> Iterator[str]:
+    """Yield the other rollouts, live and archived, in the Codex folder that holds this one."""
     root = next((folder.parent for folder in path.parents if folder.name in FOLDERS), path.parent)
     for folder in FOLDERS:
         for other, _ in walk(root / folder, lambda name: bool(named_ids(name)[0]), []):
@@ -69,12 +78,15 @@ def _rollouts_beside(path: Path) -> Iterator[str]:
 
 
 def is_older(one: str, other: str) -> bool:
-    """Only version 7 UUIDs sort by age. With any other id, nothing is given up as a copy."""
+    """Return whether the first id was made before the second.
+
+    Only version 7 UUIDs sort by age. Any other id gives False, so nothing is dropped as a copy.
+    """
     return one[13:15] == other[13:15] == "-7" and one < other
 
 
 def _signature_of(payload: Payload) -> str | None:
-    """What a record has in common with its copy. None for one that proves nothing either way."""
+    """Return what a record shares with its copy, or None if it proves nothing either way."""
     match payload.type:
         case "task_started":
             content = payload.turn_id
@@ -94,10 +106,11 @@ def _signatures(path: str) -> list[str]:
     from zstandard import ZstdError
 
     signatures: list[str | None] = []
-    with suppress(OSError, ZstdError), open_lines(path) as file:
-        for line in pieces_of(file):
-            try:
-                signatures.append(_signature_of(decode(line, _LINE).unwrapped()[1]))
-            except (ValueError, *BAD_DATA):
-                continue
+    try:
+        with log.timed(f"searching {path} for copied records"), open_lines(path) as file:
+            for line in pieces_of(file):
+                with suppress(ValueError, *BAD_DATA):
+                    signatures.append(_signature_of(decode(line, _LINE).unwrapped()[1]))
+    except (OSError, ZstdError) as error:
+        log.debug("skipped the rest of %s: %s", path, type(error).__name__)
     return list(filter(None, signatures))

@@ -1,13 +1,13 @@
-"""The items and events in which a rollout tells what each tool really did."""
+"""Records the items and events in which a rollout reports what each tool really did."""
 
 from ....core.model import event as ev
 from ....core.model.decoding import Json, as_int, as_list, as_object, as_text, decode, text_of
 from ...base.recorder import Recorder
 from ...base.tools import OPERATIONS, FileChange, ToolCall, command_text, diff_of, tool_call
-from ..tools import resolved
+from ..tools import resolve_path
 from .records import Payload
 
-TOLD_ELSEWHERE = ("ContextCompaction", "SubAgentActivity", "CollabAgentToolCall", "HookPrompt")
+REPORTED_ELSEWHERE = ("ContextCompaction", "SubAgentActivity", "CollabAgentToolCall", "HookPrompt")
 _OTHER_TOOLS = ("WebSearch", "ImageView", "ImageGeneration", "DynamicToolCall", "Extension")
 _EXTENSIONS = {"web.search": "WebSearch", "image_gen.generation": "ImageGeneration"}
 _ARGUMENTS = ("query", "path", "arguments")
@@ -46,13 +46,14 @@ def command_in(item_id: str, item: Json) -> ToolCall:
 
 
 def record_command(out: Recorder, call: ToolCall, item: Json, earlier_output: str) -> None:
+    """Record a command's item, and the files that Codex says it read."""
     output = as_text(item.get("aggregated_output")) or earlier_output or None
     if item.get("status") == "declined":
         out.failed(call, output)
         return
     code, cwd = as_int(item.get("exit_code")), item.get("cwd")
     failed = item.get("status") == "failed" or bool(code)
-    changes = [change._replace(path=resolved(change.path, cwd)) for change in call.changes()]
+    changes = [change._replace(path=resolve_path(change.path, cwd)) for change in call.changes()]
     out.finished(
         call,
         output,
@@ -64,7 +65,7 @@ def record_command(out: Recorder, call: ToolCall, item: Json, earlier_output: st
     # Codex has no tool for reading, but it says which commands it takes for reads.
     for parsed in map(as_object, as_list(item.get("parsed_cmd"))):
         if parsed.get("type") == "read" and not failed and (path := as_text(parsed.get("path"))):
-            whole = resolved(path, cwd)
+            whole = resolve_path(path, cwd)
             out.touched(call, ev.READ, whole, file_operation="read", fidelity="inferred")
 
 
@@ -74,7 +75,7 @@ def record_tool_item(out: Recorder, item_id: str, item: Json, cwd: str | None) -
     match item.get("type"):
         case "FileChange":
             changes = [
-                change._replace(path=resolved(change.path, cwd))
+                change._replace(path=resolve_path(change.path, cwd))
                 for path, described in as_object(item.get("changes")).items()
                 for change in _changes(path, as_object(described))
             ]

@@ -19,6 +19,8 @@ _ESCAPED = {"n": "\n", "r": "\r", "t": "\t", "b": "\b", "f": "\f", "v": "\v", "0
 
 
 class Token(NamedTuple):
+    """A word, a punctuation mark or a string."""
+
     code: str
     """The token as it is written. It is empty for a string."""
     string: str | None = None
@@ -64,7 +66,7 @@ def tokens_of(source: str) -> list[Token]:
 
 
 def closing_brackets(tokens: list[Token]) -> dict[int, int] | None:
-    """Map the index of each opening bracket to its closing one's. None if they do not pair."""
+    """Map each opening bracket's index to its closing one's. Return None if they do not pair."""
     pairs: dict[int, int] = {}
     opened: list[int] = []
     for index, (code, _) in enumerate(tokens):
@@ -78,7 +80,7 @@ def closing_brackets(tokens: list[Token]) -> dict[int, int] | None:
 
 
 def _expects_value(tokens: list[Token]) -> bool:
-    """Tell a slash that opens a regular expression from one that divides."""
+    """Return whether a slash here opens a regular expression, rather than dividing."""
     return not tokens or tokens[-1].code in (*"(,=:[!&|?{;", "=>", "return")
 
 

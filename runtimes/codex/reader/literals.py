@@ -22,7 +22,9 @@ class TooComplexError(Exception):
     """Following the script would take more work than its length justifies."""
 
 
-class Literals:
+class Evaluator:
+    """The evaluator for one script's tokens, with a limit on the work that it may do."""
+
     def __init__(self, tokens: list[Token], closing: dict[int, int], length: int) -> None:
         self.tokens = tokens
         self.closing = closing
@@ -31,9 +33,11 @@ class Literals:
         self._budget = _WORK_PER_CHARACTER * length + 10_000
 
     def code(self, at: int) -> str:
+        """Return the token as it is written, or ";" outside the script."""
         return self.tokens[at].code if 0 <= at < len(self.tokens) else ";"
 
     def spend(self, work: int) -> None:
+        """Count work against the limit, and raise `TooComplexError` once that is used up."""
         self._budget -= work
         if self._budget < 0:
             raise TooComplexError
@@ -107,6 +111,7 @@ class Literals:
                 self.bind(part, _member(value, index), names)
 
     def _operand(self, at: int, names: Names) -> tuple[object, int]:
+        """Return a value with its members and methods applied, and the index after it."""
         value, at = self.primary(at, names), self.closing.get(at, at) + 1
         while value is not None and self.code(at) in (".", "["):
             if self.code(at) == "[":
@@ -159,6 +164,7 @@ class Literals:
         return fields
 
     def _method(self, value: object, at: int, names: Names) -> str | None:
+        """Return the result of `trim` or `join`, or None for any other method."""
         if self.code(at) == "trim" and isinstance(value, str):
             return value.strip()
         separator, items = self.value(at + 2, names), as_list(value)

@@ -1,4 +1,4 @@
-"""Finding a to-do list in a code-mode script, which leaves no other trace of it."""
+"""Finds a to-do list in a code-mode script, which leaves no other trace of it."""
 
 import re
 
@@ -13,7 +13,7 @@ _TOKEN = re.compile(
 
 
 def plan_in(script: str) -> list[Todo]:
-    """The last list of `{step, status}` literals. One that the script computes is not found."""
+    """Return the last list of `{step, status}` literals. A computed list is not found."""
     if "update_plan" not in script:
         return []
     lists: list[list[Todo]] = [[]]

@@ -1,4 +1,4 @@
-"""The parts of Codex's records that Beacon reads, in all three of its layouts."""
+"""Defines the parts of Codex's records that Beacon reads, in all three of its layouts."""
 
 import re
 from typing import Any
@@ -15,14 +15,14 @@ _CONTEXT_BLOCK = re.compile(
     re.DOTALL,
 )
 
-BOOKKEEPING = (
+IGNORED_RECORD_TYPES = (
     *("world_state", "inter_agent_communication_metadata", "state", "retained_context"),
     *("security_risk_score", "dynamic_tools_updated", "realtime_item"),
 )
 
 
 class Payload(msgspec.Struct, gc=False):
-    """Every kind of payload in one. The bulky fields are decoded only where they are needed."""
+    """A payload of any type. The bulky fields are decoded only where they are needed."""
 
     type: str = ""
     id: Any = None
@@ -62,7 +62,7 @@ class Payload(msgspec.Struct, gc=False):
     trigger_turn: Any = None
     goal: Any = None
     goal_turn_id: Any = msgspec.field(default=None, name="turnId")
-    # The rest are of the events that end a tool call or a review in the legacy layout.
+    # The other fields belong to the events that end a tool call or a review in the legacy layout.
     item_id: Any = None
     status: Any = None
     success: Any = None
@@ -81,7 +81,7 @@ class Payload(msgspec.Struct, gc=False):
     review_output: Any = None
 
     def texts(self) -> list[str]:
-        """The text blocks of a message."""
+        """Return the text blocks of a message."""
         content = decode(self.content)
         blocks = (as_object(block).get("text") for block in as_list(content))
         return [content] if isinstance(content, str) else list(filter(None, map(as_text, blocks)))
@@ -92,13 +92,14 @@ class Payload(msgspec.Struct, gc=False):
 
 
 class Line(Payload, gc=False):
-    """Before September 2025 a line was its own payload."""
+    """One line of a rollout. Before September 2025 a line was its own payload."""
 
     ordinal: int | None = None
     record_type: str | None = None
     payload: Payload | None = None
 
     def unwrapped(self) -> tuple[str, Payload]:
+        """Return the line's record type and its payload, in any layout."""
         if self.payload:
             return self.type, self.payload
         if self.type:

@@ -7,14 +7,16 @@ from ....core.model.decoding import as_int, as_object, as_text, text_of
 from ....core.model.ids import fingerprint
 from . import named_ids
 from .conversation import POSITIONS_PER_ORDINAL, Conversation
-from .copies import Parent, is_older, maker_of
+from .copies import ParentHistory, is_older, session_that_made
 from .items import as_item
-from .records import BOOKKEEPING, Line, Payload
+from .records import IGNORED_RECORD_TYPES, Line, Payload
 
 _IMPORTED_TURN = "external-import-turn-"
 
 
 class Rollout(Conversation):
+    """One reading of one rollout file."""
+
     def end_position(self) -> int | None:
         return self.state.end or self.state.offset
 
@@ -35,36 +37,36 @@ class Rollout(Conversation):
         if kind == "turn_context" or payload.type == "thread_settings_applied":
             self._use_settings(payload)
         if kind == "session_meta":
-            self._header(payload)
+            self._on_header(payload)
         elif self._is_copied(record, payload):
             self.out.use_model(payload.model)
-            state.meter.on_count(self.out, payload, is_own=False)
+            state.usage.on_count(self.out, payload, is_own=False)
         elif state.is_importing:
             # Messages are numbered from the start of the file, so the imported ones are read too.
             first = len(self.out.items)
-            self._own_record(kind, record, payload)
+            self._dispatch(kind, record, payload)
             del self.out.items[first:]
             state.understood = True
         else:
-            self._own_record(kind, record, payload)
+            self._dispatch(kind, record, payload)
 
-    def _own_record(self, kind: str, record: Line, payload: Payload) -> None:
+    def _dispatch(self, kind: str, record: Line, payload: Payload) -> None:
         if kind == "event_msg":
-            self._event(record, payload)
+            self._on_event(record, payload)
         elif kind == "response_item":
-            self._response_item(record, payload)
+            self._on_response_item(record, payload)
         elif kind == "token_usage_record":
-            self.state.meter.on_record(self.out, payload)
+            self.state.usage.on_record(self.out, payload)
         elif kind == "turn_context":
             self._enter_turn(payload.turn_id)
-            self._place_in(as_text(payload.cwd))
+            self._set_directory(as_text(payload.cwd))
         elif kind == "compacted":
             summary = as_text(payload.message) or ""
             self.out.say(ev.SUMMARY, fingerprint(f"{record.timestamp} {summary}"), summary)
         elif kind == "inter_agent_communication":
             if payload.trigger_turn:
-                self._task(payload, has_heading=False)
-        elif kind not in BOOKKEEPING:
+                self._record_task(payload, has_heading=False)
+        elif kind not in IGNORED_RECORD_TYPES:
             self.progress.unknown("record type", kind)
 
     def _use_settings(self, payload: Payload) -> None:
@@ -75,16 +77,16 @@ class Rollout(Conversation):
         # Settings are given whole, so settings without a tier end the one before.
         if settings or payload.service_tier:
             tier = settings.get("service_tier") or payload.service_tier
-            self.state.meter.service_tier = as_text(tier)
+            self.state.usage.service_tier = as_text(tier)
 
-    def _header(self, header: Payload) -> None:
+    def _on_header(self, header: Payload) -> None:
         state, context = self.state, self.state.context
         named = as_text(header.id) or context.session_id
         # A later header is a copy of the parent's, even where the file's own was damaged.
         if state.has_header or (state.lines and named != context.session_id):
             if named != context.session_id and not state.parent and not state.has_answered:
                 state.parent, state.copied = named, 0
-                self._describe()
+                self._describe_session()
             return
         state.has_header = True
         context.session_id = named
@@ -103,7 +105,7 @@ class Rollout(Conversation):
         is_reviewer = as_object(header.source).get("subagent") == "review"
         if state.parent and not (base or state.first_own_ordinal or is_reviewer):
             state.copied = 0
-        self._describe()
+        self._describe_session()
         if is_reviewer:
             self.out.describe(title="Code review")
         if base.get("thread_id") == named or (base and named_ids(self.source.path)[1]):
@@ -113,20 +115,23 @@ class Rollout(Conversation):
             self.out.start()
 
     @cached_property
-    def _parent(self) -> Parent:
-        return Parent(self.state.parent or "", self.state.context.session_id, self.source.path)
+    def _parent(self) -> ParentHistory:
+        return ParentHistory(
+            self.state.parent or "", self.state.context.session_id, self.source.path
+        )
 
     def _is_copied(self, record: Line, payload: Payload) -> bool:
+        """Return whether the record belongs to history that was copied from another session."""
         state = self.state
         if state.first_own_ordinal:
             ordinal = state.lines if record.ordinal is None else record.ordinal
             return ordinal < state.first_own_ordinal
         starts_turn = payload.type == "task_started" and bool(payload.turn_id)
         if starts_turn and not (state.parent or state.context.turn_id):
-            state.parent = maker_of(payload, state.context.session_id, self.source.path)
+            state.parent = session_that_made(payload, state.context.session_id, self.source.path)
             if state.parent:
                 state.copied = 0
-                self._describe()
+                self._describe_session()
         if state.copied is not None:
             state.copied = self._parent.follow(
                 state.copied, payload, in_copied_turn=state.in_copied_turn
@@ -136,7 +141,7 @@ class Rollout(Conversation):
         return state.copied is not None
 
     def _restates_history(self, count: Payload) -> bool:
-        """Before any answer, a file may give the total that it began at."""
+        """Return whether a count before the first answer only gives the inherited total."""
         state = self.state
         return not state.has_answered and (
             state.is_paginated or bool(state.parent and self._parent.has(count))
@@ -147,13 +152,13 @@ class Rollout(Conversation):
             self.state.context.turn_id = turn_id
             self.state.turns.begin(turn_id, self.out.position)
 
-    def _event(self, record: Line, payload: Payload) -> None:
+    def _on_event(self, record: Line, payload: Payload) -> None:
         out, state = self.out, self.state
         match payload.type:
             case "item_completed":
-                self._completed(record, as_object(payload.item))
+                self._on_completed_item(record, as_object(payload.item))
             case "token_count":
-                state.meter.on_count(out, payload, is_own=not self._restates_history(payload))
+                state.usage.on_count(out, payload, is_own=not self._restates_history(payload))
             case "task_started":
                 self._enter_turn(payload.turn_id)
                 state.turns.is_running, state.turns.last_error = True, None
@@ -167,22 +172,22 @@ class Rollout(Conversation):
                     not (call_id := str(payload.call_id)).startswith("ws_")
                     and call_id not in self.held
                 ):
-                    self._searched(record, payload)
+                    self._record_search(record, payload)
             case "user_message" if not state.is_paginated:
-                self._announced(ev.PROMPT, text := text_of(payload.message))
+                self._on_message_event(ev.PROMPT, text := text_of(payload.message))
                 self._note_skills(record, text, [])
             case "agent_message" if not state.is_paginated:
-                self._announced(ev.MESSAGE, text_of(payload.message))
+                self._on_message_event(ev.MESSAGE, text_of(payload.message))
             case "agent_reasoning" if not state.is_paginated:
-                self._announced(ev.REASONING, text_of(payload.text))
+                self._on_message_event(ev.REASONING, text_of(payload.text))
             case "error":
-                self._failed(text_of(payload.message))
+                self._record_error(text_of(payload.message))
             case "thread_rolled_back" if turns := as_int(payload.num_turns):
-                if (start := state.turns.take_back(turns)) is not None:
+                if (start := state.turns.roll_back(turns)) is not None:
                     out.add(ev.REWOUND, f"{state.context.time} {turns}", rewound_to=start)
             case _:
                 if not state.is_paginated and (item := as_item(payload)):
-                    self._completed(record, item)
+                    self._on_completed_item(record, item)
 
     def _end_turn(self, end: Payload) -> None:
         turns, prompts = self.state.turns, self.state.prompts
@@ -193,8 +198,8 @@ class Rollout(Conversation):
             text = "The turn was stopped because it reached its token budget."
         # An `error` event may have reported the same failure.
         if text and fingerprint(text) != turns.last_error:
-            self._failed(text)
+            self._record_error(text)
 
-    def _failed(self, text: str) -> None:
+    def _record_error(self, text: str) -> None:
         self.state.turns.last_error = fingerprint(text)
         self.out.say(ev.ERROR, fingerprint(f"{self.state.context.time} {text}"), text)

@@ -1,6 +1,6 @@
 """Finds the places where a script changes a variable, so that its first value is not trusted."""
 
-from .literals import Literals
+from .literals import Evaluator
 
 DECLARATIONS = ("const", "let", "var")
 
@@ -11,7 +11,7 @@ _CHANGING_METHODS = (
 _COMPOUND_OPERATORS = ("-", "*", "/", "%", "|", "&", "?", "^")
 
 
-def changed_names(js: Literals) -> set[str]:
+def changed_names(js: Evaluator) -> set[str]:
     """Return the names that are changed anywhere, since a loop or a function can run that first."""
     names: set[str] = set()
     for at in range(len(js.tokens)):
@@ -20,7 +20,7 @@ def changed_names(js: Literals) -> set[str]:
     return names
 
 
-def is_changed(js: Literals, at: int) -> bool:
+def is_changed(js: Evaluator, at: int) -> bool:
     """Return whether the name or pattern at this token, or a member of it, is changed there."""
     code, before = js.code(at), js.code(at - 1)
     is_pattern = code == "{" or (code == "[" and before in ("(", ";", "{", "}", ","))

@@ -5,11 +5,12 @@ from collections.abc import Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
+from ....core import log
 from ....core.model.decoding import as_list, as_object
 from ...base.tools import ToolCall
 from ..tools import STDIN_TOOL, codex_call
 from .javascript import closing_brackets, tokens_of
-from .literals import CONTROL_WORDS, Literals, Names, TooComplexError
+from .literals import CONTROL_WORDS, Evaluator, Names, TooComplexError
 from .script_changes import DECLARATIONS, changed_names
 
 _MAX_STEPS = 200
@@ -21,6 +22,8 @@ _READING_FUNCTIONS = (*CONTROL_WORDS, "text", "notify", "store", "stringify", "l
 
 
 class Script(NamedTuple):
+    """What a script runs, as far as its source shows."""
+
     steps: list[ToolCall]
     """The calls whose arguments are literal, in order. Each id is the script's and a number."""
     is_computed: bool = False
@@ -35,25 +38,30 @@ def step_id(call_id: str, index: int) -> str:
 
 @lru_cache(maxsize=4)
 def script_in(call_id: str, source: str) -> Script:
+    """Return the steps of a script, without running it."""
     if not _MAY_RUN_COMMANDS.search(source):
         return Script([])
     tokens = tokens_of(source)
     if (closing := closing_brackets(tokens)) is None:
         return Script([], is_computed=True)
-    literals = Literals(tokens, closing, len(source))
-    finder = _Finder(call_id, literals)
+    literals = Evaluator(tokens, closing, len(source))
+    finder = _StepFinder(call_id, literals)
     try:
         literals.unreliable = changed_names(literals)
         finder.walk(0, len(tokens), {})
     except (TooComplexError, RecursionError):
+        log.debug("kept the script of call %s as source text: it is too complex", call_id)
         return Script([], is_computed=True)
     return Script(finder.steps, finder.is_computed, finder.sends_computed_text)
 
 
-class _Finder:
-    """Walks through a script once, and through a loop over a literal list once for each item."""
+class _StepFinder:
+    """The walker that collects a script's steps.
 
-    def __init__(self, call_id: str, literals: Literals) -> None:
+    It goes through a script once, and through a loop over a literal list once for each item.
+    """
+
+    def __init__(self, call_id: str, literals: Evaluator) -> None:
         self.steps: list[ToolCall] = []
         self.is_computed = False
         self.sends_computed_text = False
@@ -67,11 +75,11 @@ class _Finder:
         js = self._js
         while at < end:
             js.spend(1)
-            if loop_end := self._for_loop(at, names) or self._loop_method(at, names):
+            if loop_end := self._follow_for_loop(at, names) or self._follow_loop_method(at, names):
                 at = loop_end
                 continue
             if js.code(at) == "tools" and js.code(at + 1) != ":" and js.code(at - 2) != "keys":
-                self._tool(at, names)
+                self._read_tool_call(at, names)
             else:
                 self._track_names(at, names)
                 self._track_branches(at)
@@ -123,7 +131,7 @@ class _Finder:
             end = len(js.tokens)
         self._branch_end = max(self._branch_end, end)
 
-    def _for_loop(self, at: int, names: Names) -> int | None:
+    def _follow_for_loop(self, at: int, names: Names) -> int | None:
         """Follow `for (const item of list) body`, and return the index after it."""
         js = self._js
         if (js.code(at), js.code(at + 1)) != ("for", "("):
@@ -136,7 +144,7 @@ class _Finder:
         self._repeat(pattern, items, body, end, names)
         return end
 
-    def _loop_method(self, at: int, names: Names) -> int | None:
+    def _follow_loop_method(self, at: int, names: Names) -> int | None:
         """Follow `list.map(item => body)` and the like, and return the index after it."""
         js = self._js
         dot = js.closing.get(at, at) + 1
@@ -155,6 +163,7 @@ class _Finder:
     def _repeat(
         self, pattern: int, items: Sequence[object], at: int, end: int, names: Names
     ) -> None:
+        """Walk through a loop's body once for each item."""
         branch_end = self._branch_end
         for item in list(items):
             self._js.spend(1)
@@ -163,25 +172,27 @@ class _Finder:
             self.walk(at, end, names)
         self._js.bind(pattern, None, names)
 
-    def _tool(self, at: int, names: Names) -> None:
+    def _read_tool_call(self, at: int, names: Names) -> None:
+        """Read the use of `tools` at this token."""
         js = self._js
         name, opening = None, at + 3
         if js.code(at + 1) == ".":
             name = js.code(at + 2)
         elif js.code(at + 1) == "[":
             name, opening = js.value(at + 2, names), js.closing[at + 1] + 1
-        given = js.value(opening + 1, names) if js.code(opening) == "(" else None
+        arguments = js.value(opening + 1, names) if js.code(opening) == "(" else None
         if at < self._branch_end and name in _SHELL_TOOLS and name != STDIN_TOOL:
-            given = None  # The call may not have been reached.
+            arguments = None  # The call may not have been reached.
         if name == "apply_patch" or name in _SHELL_TOOLS:
-            self._step(str(name), given)
+            self._add_step(str(name), arguments)
         elif not isinstance(name, str):
             self.is_computed = True
 
-    def _step(self, name: str, given: object) -> None:
+    def _add_step(self, name: str, arguments: object) -> None:
+        """Add a call as a step, with those of its arguments that are known."""
         if len(self.steps) == _MAX_STEPS:
             raise TooComplexError
-        fields = {"input": given} if name == "apply_patch" else as_object(given)
+        fields = {"input": arguments} if name == "apply_patch" else as_object(arguments)
         known = {key: value for key, value in fields.items() if _is_plain(value)}
         self._js.spend(len(fields) + sum(len(str(value)) for value in known.values()) // 8)
         call = codex_call(step_id(self._call_id, len(self.steps)), name, known)

@@ -1,4 +1,4 @@
-"""Where recent turns and prompts began, for what arrives late and for what is taken back."""
+"""Tracks where recent turns and prompts began, for results that come late and for rewinds."""
 
 import msgspec
 
@@ -6,6 +6,8 @@ _MAX_REMEMBERED = 32
 
 
 class Turns(msgspec.Struct, omit_defaults=True):
+    """The positions of recent turns and prompts, and the state of the current turn."""
+
     starts: dict[str, int] = {}
     prompt_starts: list[int] = []
     last_prompt: str | None = None
@@ -21,12 +23,12 @@ class Turns(msgspec.Struct, omit_defaults=True):
             del self.starts[next(iter(self.starts))]
 
     def start_after(self, turn_id: str) -> int | None:
-        """The position at which the next turn began, if one has."""
+        """Return the position at which the next turn began, if one has."""
         turns = list(self.starts)
         return self.starts[turns[turns.index(turn_id) + 1]] if turn_id in turns[:-1] else None
 
     def note_prompt(self, key: str, turn_id: str | None, position: int) -> bool:
-        """True for the prompt that opened the turn, and not for one that joined it."""
+        """Note a prompt. Return True if it opened the turn, and False if it joined it."""
         if key != self.last_prompt:
             self.prompt_starts = [*self.prompt_starts[-_MAX_REMEMBERED:], position]
         if turn_id != self.prompted_turn:
@@ -34,8 +36,8 @@ class Turns(msgspec.Struct, omit_defaults=True):
         self.last_prompt = key
         return key == self.opener
 
-    def take_back(self, count: int) -> int | None:
-        """The position of the first of the last `count` prompts."""
+    def roll_back(self, count: int) -> int | None:
+        """Forget the last `count` prompts, and return the position of the first of them."""
         if count < 1 or not (taken := self.prompt_starts[-count:]):
             return None
         del self.prompt_starts[-count:]

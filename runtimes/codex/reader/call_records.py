@@ -1,4 +1,4 @@
-"""Reads calls and outputs from the lines that the log holds.
+"""Parses the tool calls and outputs in the lines that the reader holds for later.
 
 A call is held under its id, and its outputs under that id and a number.
 """
@@ -12,19 +12,19 @@ from ...base.jsonl import Log
 from ...base.tools import ToolCall, command_text, tool_call
 from ..outputs import Output, output_of
 from ..tools import codex_call, full_name
-from .printouts import blocks_in, results_of
 from .records import Line
+from .script_output import blocks_in, results_of
 from .scripts import Script, script_in, step_id
 
 AnyLog = Log[Line, Any]
 
 
-class Piece(msgspec.Struct, array_like=True):
-    """Says where some output is, since a cursor keeps no text."""
+class OutputPart(msgspec.Struct, array_like=True):
+    """The location of some output. A cursor keeps this, because it may keep no text."""
 
     call_id: str
     step: int | None = None
-    """Which of its steps, if the call is a script."""
+    """The index of the step, if the call is a script."""
 
 
 def call_in(line: Line) -> ToolCall:
@@ -41,6 +41,7 @@ def call_in(line: Line) -> ToolCall:
 
 
 def is_script(call: ToolCall) -> bool:
+    """Return whether the call runs JavaScript in code mode."""
     return (call.name, call.kind) == ("exec", "other")
 
 
@@ -57,6 +58,7 @@ def output_in(line: Line) -> Output:
 
 
 def printed_by(log: AnyLog, script_id: str) -> list[str]:
+    """Return each thing that the script has printed so far."""
     blocks: list[str] = []
     number = 0
     while line := log.held.get(f"{script_id} {number}"):
@@ -69,18 +71,19 @@ def step_results(log: AnyLog, script: ToolCall) -> list[Output | None]:
     return results_of(script_of(script).steps, source_of(script), printed_by(log, script.id))
 
 
-def step_and_output(log: AnyLog, piece: Piece) -> tuple[ToolCall, Output] | None:
-    """Read a piece of output again. Return None if the log no longer holds it."""
-    asked, answered = log.held.get(piece.call_id), log.held.get(f"{piece.call_id} 0")
-    if not asked or not answered:
+def step_and_output(log: AnyLog, part: OutputPart) -> tuple[ToolCall, Output] | None:
+    """Read a part of the output again. Return None if the log no longer holds it."""
+    call_line, output_line = log.held.get(part.call_id), log.held.get(f"{part.call_id} 0")
+    if not call_line or not output_line:
         return None
-    call = call_in(asked)
-    if piece.step is None:
-        return call, output_in(answered)
+    call = call_in(call_line)
+    if part.step is None:
+        return call, output_in(output_line)
     steps = list(zip(script_of(call).steps, step_results(log, call), strict=True))
-    step, output = steps[piece.step] if piece.step < len(steps) else (call, None)
+    step, output = steps[part.step] if part.step < len(steps) else (call, None)
     return (step, output) if output else None
 
 
-def row_id_of(piece: Piece) -> str:
-    return piece.call_id if piece.step is None else step_id(piece.call_id, piece.step)
+def row_id_of(part: OutputPart) -> str:
+    """Return the id of the call or the step that the output belongs to."""
+    return part.call_id if part.step is None else step_id(part.call_id, part.step)

@@ -1,4 +1,4 @@
-"""Shares out what a code-mode script printed among the calls that it made."""
+"""Divides what a code-mode script printed among the calls that it made."""
 
 import re
 
@@ -39,20 +39,20 @@ def results_of(steps: list[ToolCall], source: str, blocks: list[str]) -> list[Ou
     if not steps:
         return []
     if not blocks or not blocks[-1].startswith(_ERROR):
-        return [*_share(len(steps), source, blocks)]
+        return [*_divide(len(steps), source, blocks)]
     *printed, error = blocks
     error = error.removeprefix(_ERROR).removeprefix("Error: ")
     if did_not_compile(blocks):
         return [None] * len(steps)
     failure = output_of(error)
     if not failure.refused and failure.exit_code is None:
-        return [*_share(len(steps), source, printed)]
-    culprit = _culprit(steps, error, len(printed))
+        return [*_divide(len(steps), source, printed)]
+    failed_at = _failed_step(steps, error, len(printed))
     later = Output("") if "Promise.all" in source else None
-    return [*_share(culprit, source, printed), failure, *[later] * (len(steps) - culprit - 1)]
+    return [*_divide(failed_at, source, printed), failure, *[later] * (len(steps) - failed_at - 1)]
 
 
-def _culprit(steps: list[ToolCall], error: str, printed: int) -> int:
+def _failed_step(steps: list[ToolCall], error: str, printed: int) -> int:
     """Return the index of the step that raised the error. In doubt, the earlier steps ran."""
     named = [
         (len(step.command or ""), index)
@@ -66,12 +66,13 @@ def _culprit(steps: list[ToolCall], error: str, printed: int) -> int:
     return next((index for index in escalated if index >= printed), len(steps) - 1)
 
 
-def _share(count: int, source: str, blocks: list[str]) -> list[Output]:
+def _divide(count: int, source: str, blocks: list[str]) -> list[Output]:
+    """Divide the printed blocks among this many calls."""
     if not count:
         return []
-    whole = [result for block in blocks for result in _whole_results(block)]
-    if len(whole) == count:
-        return whole
+    results = [result for block in blocks for result in _json_results(block)]
+    if len(results) == count:
+        return results
     each, left_over = divmod(len(blocks), count)
     if each and not left_over and (each == 1 or count == 1 or _LOOP.search(source)):
         return [_result(blocks[at : at + each], source) for at in range(0, len(blocks), each)]
@@ -80,8 +81,9 @@ def _share(count: int, source: str, blocks: list[str]) -> list[Output]:
 
 
 def _result(blocks: list[str], source: str) -> Output:
-    if len(whole := [result for block in blocks for result in _whole_results(block)]) == 1:
-        return whole[0]
+    """Return one call's result, from the blocks that were printed for it."""
+    if len(results := [result for block in blocks for result in _json_results(block)]) == 1:
+        return results[0]
     text = "\n".join(blocks)
     # A script that mentions these fields prints them before or after the command's output.
     lines = text.strip().splitlines() or [""]
@@ -91,7 +93,7 @@ def _result(blocks: list[str], source: str) -> Output:
     return Output(text, int(code[1]) if code else None, None, process[1] if process else None)
 
 
-def _whole_results(block: str) -> list[Output]:
+def _json_results(block: str) -> list[Output]:
     """Return the results that the block holds as JSON, the way that the tool returned them."""
     if '"wall_time_seconds"' not in block:
         return []

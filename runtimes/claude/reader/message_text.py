@@ -1,4 +1,4 @@
-"""Reads the text of the records that Claude Code files under `user`, and of its own replies."""
+"""Extracts prompts from a transcript's `user` records, and errors from its replies."""
 
 import re
 
