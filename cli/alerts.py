@@ -1,4 +1,4 @@
-"""`beacon alerts` and `beacon scan`."""
+"""The `beacon alerts` commands, and the printing of alerts, which `scan` and `demo` share."""
 
 import sys
 from collections.abc import Sequence
@@ -22,7 +22,10 @@ from .output import say, say_json, say_table, when
 
 SEVERITY = click.Choice(SEVERITIES, case_sensitive=False)
 min_severity_option = click.option(
-    "--min-severity", type=SEVERITY, default="info", help="Leave out what is less grave."
+    "--min-severity",
+    type=SEVERITY,
+    default="info",
+    help="Show only alerts of this severity or higher.",
 )
 
 
@@ -45,36 +48,42 @@ def alerts(
 @click.argument("alert_id", metavar="ID")
 @json_option
 def show(alert_id: str, as_json: bool) -> None:
-    """Show one alert: the events that matched, and the chain that joins them."""
+    """Show one alert in full.
+
+    This prints the events that matched the rule, and the chain of handoffs around their session.
+    """
     with reading() as database:
         alert = stored_alert(database, alert_id)
-        around = chains(database, alert.session_id, alert.harness)
+        chain_list = chains(database, alert.session_id, alert.harness)
     if as_json:
         say_json(
-            {name: getattr(alert, name) for name in alert.__struct_fields__} | {"chain": around[0]}
+            {name: getattr(alert, name) for name in alert.__struct_fields__}
+            | {"chain": chain_list[0]}
         )
         return
     show_alert(alert)
-    say(f"\n{as_tree(around)}")
+    say(f"\n{as_tree(chain_list)}")
 
 
 @alerts.command("test")
 def test_sinks() -> None:
-    """Send one sample alert to each sink."""
+    """Send a sample alert to each sink in config.toml."""
     from ..forward.sinks.delivery import send_samples
 
     outcomes = send_samples(load_config().alerts.sinks)
     if not outcomes:
         raise BeaconError(f"no sink is set up. Add [[alerts.sinks]] to {config_path()}.")
-    for sink, fault in outcomes:
-        say(f"FAIL  {sink}: {fault}" if fault else f"ok    {sink}")
-    sys.exit(1 if any(fault for _, fault in outcomes) else 0)
+    for sink, error in outcomes:
+        say(f"FAIL  {sink}: {error}" if error else f"ok    {sink}")
+    sys.exit(1 if any(error for _, error in outcomes) else 0)
 
 
 def show_alert(alert: Finding) -> None:
     say(f"{alert.severity.upper()}  {one_line(alert.title)}  ({alert.rule_id})")
     say(f"{one_line(alert.reason)}\n")
-    say_table(("TIME (UTC)", "RUNTIME", "SESSION", "ACTION", "WHAT"), map(_step, alert.events), 300)
+    say_table(
+        ("TIME (UTC)", "RUNTIME", "SESSION", "ACTION", "WHAT"), map(_event_row, alert.events), 300
+    )
 
 
 def show_findings(findings: Sequence[Finding], as_json: bool = False) -> None:
@@ -96,7 +105,7 @@ def show_findings(findings: Sequence[Finding], as_json: bool = False) -> None:
         say("No findings.")
 
 
-def _step(event: Json) -> tuple[str, ...]:
+def _event_row(event: Json) -> tuple[str, ...]:
     time = event["timestamp"][:19].replace("T", " ")
     names = (event["harness"]["name"], event.get("session", {}).get("id", ""))
     return time, *names, event["event"]["action"], summary_value(event)

@@ -1,4 +1,4 @@
-"""`beacon backup` and `restore`."""
+"""The `beacon backup` and `beacon restore` commands."""
 
 from pathlib import Path
 
@@ -15,7 +15,10 @@ _file_argument = click.argument("file", type=click.Path(dir_okay=False, path_typ
 @_file_argument
 @json_option
 def backup(file: Path, as_json: bool) -> None:
-    """Copy the store to FILE, and check the copy. Capture may go on meanwhile."""
+    """Copy the store to FILE, and check the copy.
+
+    Capture can keep running during the backup.
+    """
     events = back_up(file)
     size = file.stat().st_size
     if as_json:
@@ -28,7 +31,10 @@ def backup(file: Path, as_json: bool) -> None:
 @_file_argument
 @json_option
 def restore_command(file: Path, as_json: bool) -> None:
-    """Put the backup FILE in the store's place. The present store is kept aside."""
+    """Replace the store with the backup in FILE.
+
+    The current store is kept in the backups folder.
+    """
     from ..service.retention.restore import restore
 
     done = restore(file)

@@ -1,4 +1,4 @@
-"""`beacon dashboard`."""
+"""The `beacon dashboard` command."""
 
 import sys
 import threading
@@ -6,26 +6,35 @@ import webbrowser
 
 import click
 
-from ..service.dashboard import run_dashboard, signed_in
+from ..service.dashboard import run_dashboard, sign_in_link
 from .output import say
 
 
 @click.command()
 @click.option(
-    "--port", type=click.IntRange(0, 65_535), default=8765, show_default=True, help="0 picks one."
+    "--port",
+    type=click.IntRange(0, 65_535),
+    default=8765,
+    show_default=True,
+    help="Listen on this port. With 0, a free port is chosen.",
 )
-@click.option("--no-open", is_flag=True, help="Print the link, and open no browser.")
+@click.option("--no-open", is_flag=True, help="Print the link without opening a browser.")
 def dashboard(port: int, no_open: bool) -> None:
-    """Open a local page of sessions, lineage, alerts and usage, until stopped."""
-    show_dashboard(port, opens=not no_open)
+    """Open the dashboard in your browser.
+
+    It shows sessions, lineage, alerts and usage, and runs on this machine until you stop it.
+    """
+    show_dashboard(port, open_browser=not no_open)
 
 
-def show_dashboard(port: int, *, opens: bool) -> None:
+def show_dashboard(port: int, *, open_browser: bool) -> None:
+    """Serve the dashboard and print its link. With `open_browser`, open it too."""
+
     def announce(url: str) -> None:
-        say(f"Dashboard: {signed_in(url)}")
+        say(f"Dashboard: {sign_in_link(url)}")
         sys.stdout.flush()
-        if opens:
+        if open_browser:
             # Some browsers return only when they are closed.
-            threading.Thread(target=webbrowser.open, args=[signed_in(url, once=True)]).start()
+            threading.Thread(target=webbrowser.open, args=[sign_in_link(url, once=True)]).start()
 
     run_dashboard(port, announce)

@@ -1,4 +1,4 @@
-"""`beacon doctor` and `beacon endpoint status`."""
+"""The `beacon doctor` and `beacon doctor handoff` commands."""
 
 import sys
 
@@ -10,11 +10,17 @@ from .output import say, say_json, say_table, warn
 
 
 @click.group(invoke_without_command=True)
-@click.option("--fix", is_flag=True, help="Repair what is Beacon's own, and sync, before checking.")
+@click.option(
+    "--fix", is_flag=True, help="Before checking, repair what Beacon installed, and run a sync."
+)
 @json_option
 @click.pass_context
 def doctor(context: click.Context, fix: bool, as_json: bool) -> None:
-    """Check the store, schedule, service, ports, hooks and readers. Exits 1 if any fails."""
+    """Check that capture works, and say how to fix what does not.
+
+    This checks the store, schedule, service, ports, hooks and readers. It exits with 1 if any check
+    fails.
+    """
     if context.invoked_subcommand:
         return
     found = diagnose(fix=fix)
@@ -35,7 +41,11 @@ def doctor(context: click.Context, fix: bool, as_json: bool) -> None:
 @doctor.command()
 @json_option
 def handoff(as_json: bool) -> None:
-    """Show each runtime's program, its lanes, and whether its latest session can be read."""
+    """Check that work can be handed to and from each runtime.
+
+    This shows each runtime's program, the ways in which it can receive a brief, and whether its
+    latest session can be read.
+    """
     from ..service.handoff_doctor import readiness
 
     runtimes = readiness()

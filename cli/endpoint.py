@@ -1,4 +1,4 @@
-"""`beacon endpoint`: a `sync` and a `status` for each row of the runtime table."""
+"""The `beacon endpoint` group, with a `sync` and a `status` command for each runtime."""
 
 from pathlib import Path
 from typing import Any
@@ -17,6 +17,8 @@ from .sync import run_sync, summary_of, sync_options
 
 
 class _Endpoint(LazyGroup):
+    """A group that has a subgroup for each runtime, under any spelling of its name."""
+
     def list_commands(self, ctx: click.Context) -> list[str]:
         return [*(runtime.name for runtime in RUNTIMES), *super().list_commands(ctx)]
 
@@ -39,19 +41,22 @@ _COMMANDS = {
 
 @click.group(cls=_Endpoint, lazy=_COMMANDS)
 def endpoint() -> None:
-    """Capture from one runtime, and set up capture on this machine."""
+    """Set up capture on this machine, or sync one runtime."""
 
 
 def _commands_of(runtime: Runtime) -> click.Group:
-    group = click.Group(runtime.name, help=f"Capture from {runtime.title}.")
+    """Build the `sync` and `status` commands for one runtime."""
+    group = click.Group(runtime.name, help=f"Sync or list {runtime.title}'s sessions.")
     root_option = click.option(
         runtime.root_flag,
         "root",
         type=click.Path(path_type=Path),
-        help=f"Where its sessions are. The default is ~/{runtime.default_root}.",
+        help=f"Read the sessions in this folder. The default is ~/{runtime.default_root}.",
     )
     state_option = click.option(
-        "--state", type=click.Path(dir_okay=False, path_type=Path), help="Keep the cursors here."
+        "--state",
+        type=click.Path(dir_okay=False, path_type=Path),
+        help="Keep the record of how far each session has been read in this file.",
     )
 
     def summarise(done: Round) -> dict[str, object]:
@@ -66,7 +71,7 @@ def _commands_of(runtime: Runtime) -> click.Group:
             raise click.BadParameter(f"{root} does not exist.", param_hint=runtime.root_flag)
         run_sync(lambda: [Target.of(runtime, root, state)], summarise, **options)
 
-    @group.command("status", help=f"List {runtime.title}'s sessions, and how far each is read.")
+    @group.command("status", help=f"List {runtime.title}'s sessions, and whether each is synced.")
     @root_option
     @state_option
     @json_option

@@ -1,4 +1,4 @@
-"""`beacon endpoint import`."""
+"""The `beacon endpoint import` command."""
 
 from pathlib import Path
 
@@ -12,7 +12,11 @@ from .output import say, say_json, warn
 @click.argument("path", type=click.Path(path_type=Path))
 @json_option
 def import_log(path: Path, as_json: bool) -> None:
-    """Take in agent-beacon's runtime.jsonl and its rotations. PATH is that file or its folder."""
+    """Import the history that agent-beacon recorded.
+
+    PATH is agent-beacon's runtime.jsonl, or the folder that holds it. Its rotated files are
+    imported too.
+    """
     from ..service.import_history import import_history
 
     done = import_history(path)

@@ -1,4 +1,4 @@
-"""`beacon endpoint install`, `uninstall` and `hooks`."""
+"""The `beacon endpoint install`, `uninstall` and `hooks` commands."""
 
 import click
 
@@ -10,15 +10,17 @@ from .options import completing, json_option
 from .output import say, say_json, say_table, warn
 
 _PORT = click.IntRange(1, 65_535)
-_PAST = {"create": "Created", "change": "Changed", "remove": "Removed", "start": "Started"}
+_PAST_TENSE = {"create": "Created", "change": "Changed", "remove": "Removed", "start": "Started"}
 
-_dry_run_option = click.option("--dry-run", is_flag=True, help="Show what would change, and stop.")
+_dry_run_option = click.option(
+    "--dry-run", is_flag=True, help="Show what would change, without changing it."
+)
 _level_option = click.option(
     "--level",
     type=click.Choice(["user", "project"]),
     default="user",
     show_default=True,
-    help="Your own settings, or those of the project in this folder.",
+    help="Use your own settings, or those of the project in the current folder.",
 )
 
 
@@ -29,7 +31,8 @@ def _agents_option(default: str):
         shell_complete=completing(["auto", "all", *(agent.runtime.name for agent in AGENTS)]),
         default=default,
         show_default=True,
-        help="The agents found here, all of them, or names with commas between.",
+        help="Choose the agents: auto for those found on this machine, all, or a list of names "
+        "separated by commas.",
     )
 
 
@@ -40,13 +43,27 @@ def _agents_option(default: str):
     type=click.Choice(["auto", "systemd", "launchd", "none"]),
     default="auto",
     show_default=True,
-    help="What keeps `beacon endpoint serve` running.",
+    help="Choose the service manager that keeps `beacon endpoint serve` running.",
 )
 @click.option("--no-start", is_flag=True, help="Write the service's file, but do not start it.")
-@click.option("--otlp-grpc-port", type=_PORT, help="The default is the last install's, or 4317.")
-@click.option("--otlp-http-port", type=_PORT, help="The default is the last install's, or 4318.")
+@click.option(
+    "--otlp-grpc-port",
+    type=_PORT,
+    help="Receive OTLP over gRPC on this port. The default is the last install's port, or else "
+    "4317.",
+)
+@click.option(
+    "--otlp-http-port",
+    type=_PORT,
+    help="Receive OTLP over HTTP on this port. The default is the last install's port, or else "
+    "4318.",
+)
 @click.option("--mcp", is_flag=True, help="Also register `beacon mcp` with the agents.")
-@click.option("--auto-handoff", is_flag=True, help="Also save a handoff before a context runs out.")
+@click.option(
+    "--auto-handoff",
+    is_flag=True,
+    help="Also save a handoff automatically before a session's context is full.",
+)
 @_dry_run_option
 def install(
     harness: str,
@@ -58,10 +75,14 @@ def install(
     auto_handoff: bool,
     dry_run: bool,
 ) -> None:
-    """Set up live capture: the agents' hooks, plugins and OTLP settings, and the service."""
+    """Set up live capture.
+
+    This adds Beacon's hooks, plugins and OTLP settings to the agents, and installs the service that
+    receives their events.
+    """
     ports = (otlp_grpc_port, otlp_http_port)
-    asked: dict[Kind, bool] = {"mcp": mcp, "auto_handoff": auto_handoff}
-    extras: list[Kind] = [kind for kind in asked if asked[kind]]
+    is_wanted: dict[Kind, bool] = {"mcp": mcp, "auto_handoff": auto_handoff}
+    extras: list[Kind] = [kind for kind in is_wanted if is_wanted[kind]]
     done = manage.install(
         chosen(harness), service, ports, start=not no_start, extras=extras, dry_run=dry_run
     )
@@ -71,13 +92,19 @@ def install(
 @click.command()
 @_dry_run_option
 def uninstall(dry_run: bool) -> None:
-    """Take Beacon out of the agents' settings, and remove the service. The store stays."""
+    """Remove live capture, but keep the store.
+
+    This takes Beacon out of the agents' settings, and removes the service.
+    """
     _report(manage.uninstall(list(AGENTS), dry_run=dry_run), dry_run)
 
 
 @click.group()
 def hooks() -> None:
-    """Manage hooks and plugins alone, with no OTLP and no service."""
+    """Manage only the hooks and plugins.
+
+    These commands do not touch the OTLP settings or the service.
+    """
 
 
 @hooks.command("install")
@@ -86,7 +113,7 @@ def hooks() -> None:
 @_dry_run_option
 @json_option
 def install_hooks(harness: str, level: str, dry_run: bool, as_json: bool) -> None:
-    """Add Beacon's hooks and plugins."""
+    """Add Beacon's hooks and plugins to the agents."""
     _report(manage.install_hooks(chosen(harness), level, dry_run=dry_run), dry_run, as_json)
 
 
@@ -96,7 +123,7 @@ def install_hooks(harness: str, level: str, dry_run: bool, as_json: bool) -> Non
 @_dry_run_option
 @json_option
 def uninstall_hooks(harness: str, level: str, dry_run: bool, as_json: bool) -> None:
-    """Remove Beacon's hooks and plugins."""
+    """Remove Beacon's hooks and plugins from the agents."""
     _report(manage.uninstall_hooks(chosen(harness), level, dry_run=dry_run), dry_run, as_json)
 
 
@@ -119,7 +146,7 @@ def _report(done: manage.Outcome, dry_run: bool, as_json: bool = False) -> None:
         say_json(done)
         return
     for change in done.changes:
-        verb = f"Would {change.action}" if dry_run else _PAST[change.action]
+        verb = f"Would {change.action}" if dry_run else _PAST_TENSE[change.action]
         say(f"{verb} {change.path}: {', '.join(change.what)}")
     if not done.changes:
         say("Nothing to change.")

@@ -1,4 +1,4 @@
-"""`beacon endpoint schedule`."""
+"""The `beacon endpoint schedule` commands."""
 
 import shlex
 from collections.abc import Mapping
@@ -19,7 +19,7 @@ _scheduler_option = click.option(
     type=click.Choice(["auto", "cron", "systemd", "launchd"]),
     default="auto",
     show_default=True,
-    help="The scheduler to use.",
+    help="Use this scheduler.",
 )
 
 
@@ -29,16 +29,23 @@ def _scope_option(help: str):
 
 @click.group()
 def schedule() -> None:
-    """Sync at intervals, with cron, a systemd user timer or a launchd agent."""
+    """Run a sync at regular intervals.
+
+    The schedule uses cron, a systemd user timer or a launchd agent.
+    """
 
 
 @schedule.command()
-@_scope_option("Sync this runtime only.")
-@click.option("--every", default="5m", show_default=True, metavar="DURATION", help="How often.")
+@_scope_option("Sync only this runtime.")
+@click.option(
+    "--every", default="5m", show_default=True, metavar="DURATION", help="Sync this often."
+)
 @_scheduler_option
-@click.option("--print", "only_print", is_flag=True, help="Show what would be written, and stop.")
+@click.option(
+    "--print", "only_print", is_flag=True, help="Show what would be written, without writing it."
+)
 def install(harness: str | None, every: str, scheduler: str, only_print: bool) -> None:
-    """Schedule a sync, or change the schedule that it has."""
+    """Schedule a sync, or change its schedule."""
     scope, interval = _scope(harness), parse_duration(every)
     if only_print:
         print(manage.preview(scope, interval, scheduler), end="")
@@ -55,7 +62,7 @@ def install(harness: str | None, every: str, scheduler: str, only_print: bool) -
 
 
 @schedule.command()
-@_scope_option("Show this runtime's own schedule only.")
+@_scope_option("Show only this runtime's own schedule.")
 @_scheduler_option
 @json_option
 def status(harness: str | None, scheduler: str, as_json: bool) -> None:
@@ -72,11 +79,13 @@ def status(harness: str | None, scheduler: str, as_json: bool) -> None:
 
 
 @schedule.command()
-@_scope_option("Remove this runtime's own schedule only.")
+@_scope_option("Remove only this runtime's own schedule.")
 @_scheduler_option
-@click.option("--print", "only_print", is_flag=True, help="Show what would be removed, and stop.")
+@click.option(
+    "--print", "only_print", is_flag=True, help="Show what would be removed, without removing it."
+)
 def uninstall(harness: str | None, scheduler: str, only_print: bool) -> None:
-    """Remove Beacon's schedules. The store stays."""
+    """Remove Beacon's schedules, but keep the store."""
     found = (manage.status if only_print else manage.uninstall)(_scope(harness), scheduler)
     for job in found.jobs:
         say(f"{'Would remove' if only_print else 'Removed'}: {_summary(job)}.")
@@ -132,6 +141,7 @@ def _as_json(job: Installed, synced: Mapping[Runtime, datetime | None]) -> dict[
 
 
 def _fail_on(problems: list[str]) -> None:
+    """Print the problems, and exit with 1 if there are any."""
     for problem in problems:
         warn(problem, "error")
     if problems:

@@ -1,4 +1,4 @@
-"""`beacon endpoint serve`."""
+"""The `beacon endpoint serve` command."""
 
 import sys
 from pathlib import Path
@@ -6,22 +6,45 @@ from pathlib import Path
 import click
 
 from .output import say
-from .sync import Complaints
+from .sync import ProblemPrinter
 
 _PORT = click.IntRange(0, 65_535)
 
 
 @click.command("serve")
-@click.option("--otlp-grpc-port", type=_PORT, default=4317, show_default=True, help="0 picks one.")
-@click.option("--otlp-http-port", type=_PORT, default=4318, show_default=True, help="0 picks one.")
-@click.option("--host", default="127.0.0.1", help="The address. Any but loopback needs a token.")
+@click.option(
+    "--otlp-grpc-port",
+    type=_PORT,
+    default=4317,
+    show_default=True,
+    help="Receive OTLP over gRPC on this port. With 0, a free port is chosen.",
+)
+@click.option(
+    "--otlp-http-port",
+    type=_PORT,
+    default=4318,
+    show_default=True,
+    help="Receive OTLP over HTTP on this port. With 0, a free port is chosen.",
+)
+@click.option(
+    "--host",
+    default="127.0.0.1",
+    help="Receive OTLP on this address. Any address but loopback needs a token.",
+)
 @click.option(
     "--token-file",
     type=click.Path(dir_okay=False, path_type=Path),
-    help="Holds the bearer token that senders must give. Or set BEACON_OTLP_TOKEN.",
+    help="Read the bearer token that senders must give from this file. You can set "
+    "BEACON_OTLP_TOKEN instead.",
 )
-@click.option("--no-sync", is_flag=True, help="Do not poll the runtimes' own stores.")
-@click.option("--dashboard-port", type=_PORT, default=8765, show_default=True, help="0 picks one.")
+@click.option("--no-sync", is_flag=True, help="Do not sync from the agents' own files.")
+@click.option(
+    "--dashboard-port",
+    type=_PORT,
+    default=8765,
+    show_default=True,
+    help="Host the dashboard on this port. With 0, a free port is chosen.",
+)
 @click.option("--no-dashboard", is_flag=True, help="Do not host the dashboard.")
 def serve_command(
     otlp_grpc_port: int,
@@ -32,7 +55,11 @@ def serve_command(
     dashboard_port: int,
     no_dashboard: bool,
 ) -> None:
-    """Receive OTLP and hooks, watch the runtimes' stores, and deliver alerts, until stopped."""
+    """Run Beacon's server until you stop it.
+
+    The server receives OTLP and hook events, watches the agents' own files, delivers alerts, and
+    hosts the dashboard.
+    """
     from ..ingest.otlp.server import Listening
     from ..service.serve import receiver_token, serve
 
@@ -49,7 +76,7 @@ def serve_command(
     serve(
         listening,
         announce,
-        Complaints().tell,
+        ProblemPrinter().print_new,
         syncs=not no_sync,
         dashboard_port=None if no_dashboard else dashboard_port,
     )

@@ -13,7 +13,10 @@ from .output import say, say_json, say_table, when
 @click.command()
 @json_option
 def status(as_json: bool) -> None:
-    """Show what is installed in each agent, and whether the server answers."""
+    """Show the state of live capture.
+
+    This prints what is installed in each agent, and whether Beacon's server answers.
+    """
     parts, is_server_set_up, health, stored, last_event = endpoint_status()
     if as_json:
         say_json(

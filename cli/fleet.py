@@ -1,4 +1,4 @@
-"""`beacon fleet`."""
+"""The `beacon fleet` commands."""
 
 import click
 
@@ -8,21 +8,42 @@ from .output import say
 
 @click.group()
 def fleet() -> None:
-    """Look after the Parquet files that many machines upload."""
+    """Manage the Parquet files that many machines upload."""
 
 
 @fleet.command()
-@click.option("--trino", "url", required=True, metavar="URL", help="The coordinator.")
-@click.option("--location", required=True, metavar="S3_URL", help="Where the machines upload.")
+@click.option(
+    "--trino",
+    "url",
+    required=True,
+    metavar="URL",
+    help="Connect to the Trino coordinator at this URL.",
+)
+@click.option(
+    "--location",
+    required=True,
+    metavar="S3_URL",
+    help="Read the files that the machines upload to this S3 URL.",
+)
 def init(url: str, location: str) -> None:
-    """Create facts, sessions, handoffs, lineage and alerts on Trino. Safe to run again."""
+    """Create the fleet's views on Trino.
+
+    The views are facts, sessions, handoffs, lineage and alerts. It is safe to run this again.
+    """
     say(f"Created facts, sessions, handoffs, lineage and alerts in {create_views(url, location)}.")
 
 
 @fleet.command()
-@click.option("--location", required=True, help="The folder or S3 URL where the machines upload.")
+@click.option(
+    "--location",
+    required=True,
+    help="Merge the files in this folder or S3 URL, where the machines upload.",
+)
 def compact(location: str) -> None:
-    """Merge the small files of past days. Machines may keep writing meanwhile."""
+    """Merge the small files of past days.
+
+    Machines can keep uploading while this runs.
+    """
     from ..forward.fleet import compaction
 
     done = compaction.compact(location)

@@ -1,4 +1,4 @@
-"""`beacon forward`."""
+"""The `beacon forward` commands."""
 
 import sys
 
@@ -17,17 +17,20 @@ def forward() -> None:
 
 @forward.command()
 def run() -> None:
-    """Bring every destination up to date, however long that takes."""
-    faults = forwarding.forward_all(forwarding.require_destinations(), wait=None)
-    for fault in faults:
-        warn(fault, "error")
-    sys.exit(1 if faults else 0)
+    """Bring every destination up to date.
+
+    This waits until everything is sent, however long that takes.
+    """
+    errors = forwarding.forward_all(forwarding.require_destinations(), wait=None)
+    for error in errors:
+        warn(error, "error")
+    sys.exit(1 if errors else 0)
 
 
 @forward.command()
 @json_option
 def status(as_json: bool) -> None:
-    """Show each destination's lag and last error."""
+    """Show how far behind each destination is, and its last error."""
     found = forwarding.destination_statuses(load_config().forward)
     if as_json:
         say_json(found)
@@ -43,8 +46,11 @@ def status(as_json: bool) -> None:
 
 @forward.command("test")
 def test_destinations() -> None:
-    """Check that each destination can be reached. Nothing from the store is sent."""
-    faults = [(each.label, forwarding.probe(each)) for each in forwarding.require_destinations()]
-    for label, fault in faults:
-        say(f"FAIL  {label}: {fault}" if fault else f"ok    {label}")
-    sys.exit(1 if any(fault for _, fault in faults) else 0)
+    """Check that each destination can be reached.
+
+    Nothing from the store is sent.
+    """
+    errors = [(each.label, forwarding.probe(each)) for each in forwarding.require_destinations()]
+    for label, error in errors:
+        say(f"FAIL  {label}: {error}" if error else f"ok    {label}")
+    sys.exit(1 if any(error for _, error in errors) else 0)

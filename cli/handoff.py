@@ -1,4 +1,4 @@
-"""`beacon handoff`."""
+"""The `beacon handoff` group. Its commands are in the modules that `_COMMANDS` names."""
 
 import click
 
@@ -23,4 +23,4 @@ _COMMANDS = {
 
 @click.group(cls=LazyGroup, lazy=_COMMANDS)
 def handoff() -> None:
-    """Carry work from one session to the next, and see where it has been."""
+    """Hand work from one session to the next, and trace it."""

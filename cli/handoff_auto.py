@@ -1,4 +1,4 @@
-"""`beacon handoff auto`."""
+"""The `beacon handoff auto` commands."""
 
 import click
 
@@ -10,25 +10,29 @@ from .output import say, say_json
 _session_option = click.option(
     "--session",
     metavar="ID",
-    help="The default is the session whose shell this is, or else this project's newest.",
+    help="Act on this session. The default is the session that runs this command, or else the "
+    "newest one in this project.",
 )
 
 
 @click.group()
 def auto() -> None:
-    """See and steer the automatic handoff of a Codex session."""
+    """Check or control a Codex session's automatic handoff."""
 
 
 @auto.command()
 @_session_option
 @json_option
 def status(session: str | None, as_json: bool) -> None:
-    """Show how full the context is, what has been saved, and whether tools are blocked."""
+    """Show the state of a session's automatic handoff.
+
+    This prints how full the context is, what has been saved, and whether tools are blocked.
+    """
     found = auto_handoff_status(session)
     if as_json:
         say_json(found)
         return
-    for label, text in _described(found).items():
+    for label, text in _status_lines(found).items():
         if text:
             say(f"{label:<11}{text}")
 
@@ -36,7 +40,7 @@ def status(session: str | None, as_json: bool) -> None:
 @auto.command()
 @_session_option
 def now(session: str | None) -> None:
-    """Save a handoff now. Nothing is blocked."""
+    """Save a handoff now, without blocking any tools."""
     saved = save_handoff_now(session)
     say(f"Saved a handoff of {saved.session_id} in {saved.note_path}")
     say(f"To pick it up in a new session: {saved.pickup_command}")
@@ -45,22 +49,32 @@ def now(session: str | None) -> None:
 @auto.command()
 @_session_option
 def unblock(session: str | None) -> None:
-    """Give a session its tools back, until its context has been emptied and fills again."""
+    """Let a session use its tools again.
+
+    They stay unblocked until its context has been emptied and fills up again.
+    """
     session_id = unblock_tools(session)
     say(f"The tools of {session_id} are not blocked, and stay so for this context window.")
 
 
-def _described(found: AutoStatus) -> dict[str, str | None]:
+def _status_lines(found: AutoStatus) -> dict[str, str | None]:
+    """Return the text to print for each label. A label with no text is left out."""
     size = f" of {found.window:,}" if found.window else ""
-    unset = f"none for this window; set one with `{found.window} = TOKENS` under "
-    unset += "[auto_handoff.thresholds] in Beacon's config.toml"
-    free = "unblocked for this window" if found.unblocked else "not blocked"
+    no_threshold = f"none for this window; set one with `{found.window} = TOKENS` under "
+    no_threshold += "[auto_handoff.thresholds] in Beacon's config.toml"
+    not_blocked = "unblocked for this window" if found.unblocked else "not blocked"
     return {
         "Session": found.session_id,
         "Context": f"{found.tokens:,}{size} tokens" if found.tokens else "not counted yet",
-        "Threshold": f"{found.threshold:,}" if found.threshold else unset if found.window else None,
+        "Threshold": f"{found.threshold:,}"
+        if found.threshold
+        else no_threshold
+        if found.window
+        else None,
         "State": f"{found.state}: {found.failure}" if found.failure else found.state,
-        "Tools": "blocked; `beacon handoff auto unblock` lifts that" if found.blocked else free,
+        "Tools": "blocked; `beacon handoff auto unblock` lifts that"
+        if found.blocked
+        else not_blocked,
         "Handoff": found.path,
         "Pick up": found.pickup,
     }

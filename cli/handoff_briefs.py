@@ -1,4 +1,4 @@
-"""`beacon handoff list`, `export`, `messages` and `estimate`."""
+"""The `beacon handoff list`, `export`, `messages` and `estimate` commands."""
 
 import sys
 from pathlib import Path
@@ -26,30 +26,38 @@ _session_argument = click.argument("wanted", metavar="ID")
 
 
 @click.command("list")
-@click.option("--here", is_flag=True, help="Only sessions in this folder or below it.")
-@click.option("--dir", "folder", metavar="DIR", help="Only sessions in that folder or below it.")
+@click.option("--here", is_flag=True, help="List only sessions in the current folder or below it.")
+@click.option("--dir", "folder", metavar="DIR", help="List only sessions in DIR or below it.")
 @click.option("--subagents", is_flag=True, help="List subagents too.")
-@click.option("--archived", is_flag=True, help="Add the sessions that only Beacon's store has.")
 @click.option(
-    "--limit", type=click.IntRange(min=0), default=25, help="At most this many; 0 is all."
+    "--archived", is_flag=True, help="Also list the sessions that only Beacon's store still has."
+)
+@click.option(
+    "--limit",
+    type=click.IntRange(min=0),
+    default=25,
+    help="List at most this many sessions, or all of them with 0. The default is 25.",
 )
 @json_option
 @with_catalog
 def list_sessions(
-    catalog: Catalog, here: bool, folder: str | None, as_json: bool, **wanted: Any
+    catalog: Catalog, here: bool, folder: str | None, as_json: bool, **filters: Any
 ) -> None:
-    """List sessions from the runtimes' own stores, newest first. It needs no sync."""
+    """List the agents' sessions, newest first.
+
+    This reads the agents' own files, so you need not sync first.
+    """
     if here and folder:
         raise click.UsageError("Give --here or --dir, not both.")
-    if wanted["harness"] and not wanted["archived"]:
-        runtime_named(wanted["harness"])  # Only the archive can have a runtime with no reader.
+    if filters["harness"] and not filters["archived"]:
+        runtime_named(filters["harness"])  # Only the store can have a runtime with no reader.
     folders = spellings(folder or ".") if folder or here else ()
-    entries = catalog.entries(folders=folders, **wanted)
+    entries = catalog.entries(folders=folders, **filters)
     if as_json:
         warnings = {"warnings": catalog.warnings} if catalog.warnings else {}
         say_json({"sessions": to_builtins(entries)} | warnings)
     elif entries:
-        short = catalog.short_ids(archived=wanted["archived"])
+        short = catalog.short_ids(archived=filters["archived"])
         rows = (
             (
                 short.get(entry.id, entry.id),
@@ -72,13 +80,20 @@ def list_sessions(
 @from_message_option
 @from_time_option
 @click.option("--print", "to_stdout", is_flag=True, help="Print the brief, and write no file.")
-@click.option("--output-dir", type=click.Path(path_type=Path), help="Write it in this folder.")
-@click.option("--in-project", is_flag=True, help="Write it in the project's root, ignored by git.")
+@click.option(
+    "--output-dir", type=click.Path(path_type=Path), help="Write the brief in this folder."
+)
+@click.option(
+    "--in-project",
+    is_flag=True,
+    help="Write the brief in the project's root, and make git ignore it.",
+)
 @click.option(
     "--deliver",
     type=click.Choice(("file", "hook")),
     default="file",
-    help="With hook, the target's next new session in this project starts with the brief.",
+    help="Choose how the brief is delivered. With hook, the target's next new session in this "
+    "project starts with it. The default is file.",
 )
 @json_option
 @with_catalog
@@ -89,11 +104,12 @@ def export(
     in_project: bool,
     deliver: Literal["file", "hook"],
     as_json: bool,
-    **which: Any,
+    **selection: Any,
 ) -> None:
-    """Write the brief that lets another agent carry on, and print its path.
+    """Write a brief of a session, and print its path.
 
-    ID is a session's id, a unique prefix of six or more characters, or "latest".
+    A brief tells another agent what it needs to continue the work. ID is a session's id, a unique
+    prefix of six or more characters, or "latest".
     """
     from ..handoff.export.briefing import Briefing
     from ..handoff.export.exporter import export_brief
@@ -102,7 +118,7 @@ def export(
         raise click.UsageError("Give --in-project or --output-dir, not both.")
     if deliver == "hook" and (to_stdout or in_project or output_dir):
         raise click.UsageError("--deliver hook takes no --print, --in-project or --output-dir.")
-    briefing = Briefing(**which)
+    briefing = Briefing(**selection)
     if to_stdout:
         brief, path, warnings = briefing.brief(carry), None, ()
     else:
@@ -141,11 +157,15 @@ def _hook_warnings(harness: str | None) -> list[str]:
 @_session_argument
 @json_option
 @with_catalog
-def messages(as_json: bool, **which: Any) -> None:
-    """List a session's messages, and which of them it can be forked after."""
+def messages(as_json: bool, **selection: Any) -> None:
+    """List a session's messages.
+
+    The FORK column says whether a brief can end after that message. ID is a session's id, a unique
+    prefix of six or more characters, or "latest".
+    """
     from ..handoff.export.briefing import Briefing
 
-    briefing = Briefing(**which)
+    briefing = Briefing(**selection)
     points = briefing.points()
     if as_json:
         session = to_builtins(briefing.entry)
@@ -168,17 +188,24 @@ def messages(as_json: bool, **which: Any) -> None:
 @_session_argument
 @target_option(required=True)
 @click.option(
-    "--target-model", metavar="MODEL", help="The default is the target's of the same tier."
+    "--target-model",
+    metavar="MODEL",
+    help="Use this model's prices. The default is the target's model of the same tier as the "
+    "session's.",
 )
 @from_message_option
 @from_time_option
 @json_option
 @with_catalog
-def estimate(target_model: str | None, as_json: bool, **which: Any) -> None:
-    """Price each carry mode on the target, and what it would cost to stay."""
+def estimate(target_model: str | None, as_json: bool, **selection: Any) -> None:
+    """Estimate what it costs to hand a session over.
+
+    This prices each --carry mode on the target, and the cost of staying in the session. ID is a
+    session's id, a unique prefix of six or more characters, or "latest".
+    """
     from ..handoff.export.briefing import Briefing
 
-    priced = Briefing(**which).estimate(target_model)
+    priced = Briefing(**selection).estimate(target_model)
     if as_json:
         say_json(to_builtins(priced))
         return

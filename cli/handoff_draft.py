@@ -1,4 +1,7 @@
-"""`beacon handoff draft`: the halves of a save, for the Claude Code plugin. Not a public door."""
+"""The hidden `beacon handoff draft` commands, with which the Claude Code plugin saves a note.
+
+They are not a public interface.
+"""
 
 import os
 
@@ -14,6 +17,8 @@ from .output import say_json
 
 
 class _Outcome(msgspec.Struct):
+    """What the plugin sends to `finish`: the attempt, and its draft or why there is none."""
+
     attempt: drafting.Attempt
     draft: str | None = None
     failure: str | None = None
@@ -21,13 +26,16 @@ class _Outcome(msgspec.Struct):
 
 @click.group(hidden=True)
 def draft() -> None:
-    """The steps of an automatic handoff, as the plugin takes them."""
+    """Run the steps of an automatic handoff for the plugin."""
 
 
 @draft.command()
 @click.argument("window", type=int)
 def threshold(window: int) -> None:
-    """Print the threshold for a context window of this size, or null."""
+    """Print the threshold for a context window of this size.
+
+    The threshold is null if none is set.
+    """
     say_json({"threshold": load_config().auto_handoff.threshold(window)})
 
 
@@ -35,7 +43,10 @@ def threshold(window: int) -> None:
 @click.argument("session")
 @harness_option
 def begin(session: str, harness: str | None) -> None:
-    """Print an attempt: what to ask a fork of the session, and the cutoff."""
+    """Begin an attempt to save a note, and print it.
+
+    The attempt holds the prompt for a fork of the session, and the cutoff.
+    """
     if not harness:
         raise click.UsageError("Name the session's runtime with --harness.")
     say_json(drafting.begin((harness, session), os.getcwd()))
@@ -43,7 +54,10 @@ def begin(session: str, harness: str | None) -> None:
 
 @draft.command()
 def finish() -> None:
-    """Read {attempt, draft, failure} from stdin, save, and print where."""
+    """Save the note, and print where it is.
+
+    This reads a JSON object with attempt, draft and failure from standard input.
+    """
     try:
         outcome = msgspec.json.decode(read_stdin(), type=_Outcome)
     except (ValueError, RecursionError) as error:

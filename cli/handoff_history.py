@@ -1,4 +1,4 @@
-"""`beacon handoff history`."""
+"""The `beacon handoff history` command."""
 
 import click
 
@@ -12,7 +12,7 @@ _HEADER = ("BRIEF", "TIME", "SOURCE", "TARGET", "LANE", "CARRY", "FORK", "BYTES"
 @click.command()
 @json_option
 def history(as_json: bool) -> None:
-    """List the briefs that were handed out, and the session that took each up."""
+    """List the briefs that were issued, and who used each."""
     warnings: list[str] = []
     entries = issued_briefs.history(warnings)
     for warning in warnings:

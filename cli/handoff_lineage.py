@@ -1,4 +1,4 @@
-"""`beacon handoff lineage`."""
+"""The `beacon handoff lineage` command."""
 
 import click
 
@@ -17,10 +17,13 @@ from .output import say, say_json
     "format_name",
     type=click.Choice(["tree", "json", "mermaid"], case_sensitive=False),
     default="tree",
-    help="How to show it.",
+    help="Print the chains in this format. The default is tree.",
 )
 def lineage(session_id: str | None, harness: str | None, format_name: str) -> None:
-    """Show the chain of handoffs around one session, or every chain."""
+    """Show which sessions continued which.
+
+    This prints the chain of handoffs around the session ID, or every chain if you give no ID.
+    """
     with reading() as database:
         found = chains(database, session_id, harness)
     if format_name == "json":

@@ -1,4 +1,4 @@
-"""`beacon handoff save`, `latest`, `projects` and `prime`."""
+"""The `beacon handoff save`, `latest`, `projects` and `prime` commands, which work on notes."""
 
 import os
 import sys
@@ -13,16 +13,22 @@ from ..service.notes import projects_with_notes, save_draft_file
 from .options import json_option, session_harness_option
 from .output import say, say_json, say_table, warn
 
-_project_option = click.option("--project", help="The default is the name of the git root.")
+_project_option = click.option(
+    "--project",
+    help="Use the project of this name. The default is the name of the git repository's root "
+    "folder.",
+)
 
 
 @click.command()
-@click.option("--file", type=click.Path(path_type=Path), required=True, help="The draft.")
-@click.option("--slug", required=True, help="A few words for the note's file name.")
+@click.option(
+    "--file", type=click.Path(path_type=Path), required=True, help="Read the draft from this file."
+)
+@click.option("--slug", required=True, help="Put these few words in the note's file name.")
 @_project_option
-@click.option("--key", help="The same key twice saves once.")
-@click.option("--cutoff", help="The id of the last transcript record that the draft saw.")
-@click.option("--session", metavar="ID", help="The session that it comes from.")
+@click.option("--key", help="Save only once for this key, even if the command is repeated.")
+@click.option("--cutoff", help="Give the id of the last transcript record that the draft covers.")
+@click.option("--session", metavar="ID", help="Link the note to this session, which it comes from.")
 @session_harness_option
 def save(
     file: Path,
@@ -33,7 +39,10 @@ def save(
     session: str | None,
     harness: str | None,
 ) -> None:
-    """Check, redact and keep a handoff that an agent drafted, and print its path."""
+    """Save a handoff note that an agent drafted.
+
+    The draft is checked and redacted, and the path of the note is printed.
+    """
     path = save_draft_file(
         file,
         slug,
@@ -50,14 +59,14 @@ def save(
 @click.command()
 @_project_option
 def latest(project: str | None) -> None:
-    """Print the path of a project's newest handoff."""
+    """Print the path of a project's newest handoff note."""
     say(str(find_project(project).newest()))
 
 
 @click.command()
 @json_option
 def projects(as_json: bool) -> None:
-    """List the projects that have handoffs."""
+    """List the projects that have handoff notes."""
     rows = projects_with_notes()
     if as_json:
         say_json(rows)
@@ -71,10 +80,18 @@ def projects(as_json: bool) -> None:
 
 @click.command("prime")
 @click.argument("project", required=False)
-@click.option("--session", metavar="ID", help="The session that takes it up, with --harness.")
+@click.option(
+    "--session",
+    metavar="ID",
+    help="Name the session that continues the work. This needs --harness.",
+)
 @session_harness_option
 def prime_command(project: str | None, session: str | None, harness: str | None) -> None:
-    """Print a project's newest handoff, its decisions, and whatever was said after it."""
+    """Print what a new session needs to resume a project.
+
+    This is the project's newest handoff note, its decisions, and whatever was said after the note
+    was written.
+    """
     if session and not harness:
         raise click.UsageError("--session needs --harness.")
     sys.stdout.write(printable(prime(find_project(project), os.getcwd(), harness, session)))

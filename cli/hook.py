@@ -1,10 +1,10 @@
-"""`beacon-hook NAME`: put the payload on stdin into the spool, and succeed whatever happens.
+"""The `beacon-hook NAME` program, which puts the payload on stdin into the spool.
 
-The agent waits for this program, takes exit code 2 for a refusal and may show its output to the
-model. So it imports next to nothing, parses nothing and writes nothing to stdout, unless a session
-starts while a brief is armed.
+It always exits with 0. The agent waits for this program, treats exit code 2 as a refusal, and may
+show its output to the model. So it imports almost nothing, parses nothing, and writes nothing to
+stdout, unless a session starts while a brief is armed for it.
 
-`beacon-hook NAME auto` is the automatic handoff's own hook. It spools nothing.
+`beacon-hook NAME auto` is the hook of the automatic handoff. It spools nothing.
 """
 
 import os
@@ -35,7 +35,8 @@ def main() -> None:
     except Exception as error:
         os.write(2, f"beacon-hook: nothing was recorded: {error}\n".encode(errors="replace"))
     finally:
-        # Also after Ctrl-C or with stderr closed, and without the interpreter's slow shutdown.
+        # This exits with 0 even after Ctrl-C or with stderr closed, and skips Python's slow
+        # shutdown.
         os._exit(0)
 
 
@@ -43,7 +44,9 @@ def _spool_input(name: str) -> None:
     if not _has_hooks(name):
         from ..runtimes.registry import FOLDERS
 
-        raise ValueError(f"usage: beacon-hook {'|'.join(filter(_has_hooks, FOLDERS))} < PAYLOAD")
+        # The released usage line names Cline last.
+        names = sorted(filter(_has_hooks, FOLDERS), key=lambda folder: folder == "cline")
+        raise ValueError(f"usage: beacon-hook {'|'.join(names)} < PAYLOAD")
     payload = _read_input()
     if not payload or payload.isspace():
         return
@@ -73,7 +76,7 @@ def _on_session_start(name: str, payload: bytes) -> None:
 
 
 def _read_input() -> bytes:
-    """What has come by the deadline, since a caller may never close its end."""
+    """Return what arrives on stdin before the deadline, since a caller may never close it."""
     deadline = time.monotonic() + MAX_SECONDS
     chunks: list[bytes] = []
     size = 0
@@ -81,7 +84,7 @@ def _read_input() -> bytes:
         if not (chunk := os.read(0, 1 << 16)):
             break
         size += len(chunk)
-        # The excess is still read, so that the agent does not meet a broken pipe.
+        # The excess is still read, so that the agent does not get a broken pipe.
         if size <= MAX_BYTES:
             chunks.append(chunk)
     if size > MAX_BYTES:

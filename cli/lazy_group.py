@@ -1,4 +1,4 @@
-"""A command group that imports a command when it is asked for."""
+"""Defines a command group that imports each command's module only when it is needed."""
 
 from importlib import import_module
 from typing import Any
@@ -8,7 +8,7 @@ import click
 
 class LazyGroup(click.Group):
     def __init__(self, *args: Any, lazy: dict[str, str], **kwargs: Any) -> None:
-        """`lazy` maps a command's name to `module:attribute` in this package."""
+        """Make a group. `lazy` maps a command's name to `module:attribute` in this package."""
         super().__init__(*args, **kwargs)
         self._lazy = lazy
 

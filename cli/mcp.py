@@ -1,4 +1,4 @@
-"""`beacon mcp`."""
+"""The `beacon mcp` command."""
 
 import click
 
@@ -10,10 +10,14 @@ from .options import complete_runtime
     "--harness",
     metavar="NAME",
     shell_complete=complete_runtime,
-    help="The agent that calls. The default is the name it gives.",
+    help="Name the agent that calls this server. The default is the name that the agent gives.",
 )
 def mcp(harness: str | None) -> None:
-    """Serve briefs, messages, search and lineage to an agent, as an MCP server on stdio."""
+    """Run an MCP server for an agent.
+
+    The server talks over standard input and output, and offers briefs, messages, search and
+    lineage.
+    """
     from ..handoff.mcp.server import serve
 
     serve(harness)

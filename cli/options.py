@@ -1,4 +1,4 @@
-"""Options that mean the same in every command."""
+"""Defines the options that mean the same in every command."""
 
 from collections.abc import Callable, Iterable
 from functools import partial
@@ -18,11 +18,15 @@ T = TypeVar("T")
 def converted(
     convert: Callable[[str], T],
 ) -> Callable[[click.Context, object, str | None], T | None]:
+    """Return a click callback that applies `convert` to an option's value, if one was given."""
     return lambda _context, _parameter, text: None if text is None else convert(text)
 
 
 def as_utf8(text: str) -> str:
-    """Python passes on bytes that are not text, and DuckDB takes none."""
+    """Return the text, or raise an error if it is not UTF-8.
+
+    Python lets an argument hold bytes that are not text, and DuckDB does not accept them.
+    """
     try:
         text.encode()
     except UnicodeError:
@@ -31,7 +35,7 @@ def as_utf8(text: str) -> str:
 
 
 def completing(names: Iterable[str]) -> Callable[[click.Context, object, str], list[str]]:
-    """Offers these names to the shell, for a parameter that takes other spellings too."""
+    """Return a shell completer for these names. The parameter may take other spellings too."""
     offered = sorted(names)
     return lambda _context, _parameter, typed: [n for n in offered if n.startswith(typed.lower())]
 
@@ -39,7 +43,9 @@ def completing(names: Iterable[str]) -> Callable[[click.Context, object, str], l
 complete_runtime = completing(runtime.name for runtime in RUNTIMES)
 
 
-def _roots(_context: click.Context, _parameter: object, pairs: tuple[str, ...]) -> dict[str, Path]:
+def _parse_roots(
+    _context: click.Context, _parameter: object, pairs: tuple[str, ...]
+) -> dict[str, Path]:
     roots: dict[str, Path] = {}
     for pair in pairs:
         name, _, path = pair.partition("=")
@@ -54,15 +60,16 @@ store_dir_option = click.option(
     "roots",
     metavar="RUNTIME=PATH",
     multiple=True,
-    callback=_roots,
-    help="Where a runtime's sessions are. May be repeated.",
+    callback=_parse_roots,
+    help="Read that runtime's sessions from PATH. You can repeat this option.",
 )
-json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
+json_option = click.option("--json", "as_json", is_flag=True, help="Print the result as JSON.")
 since_option = click.option(
     "--since",
     metavar="WHEN",
     callback=converted(parse_moment),
-    help="Only from this date or time (UTC), or of this age, such as 7d.",
+    help="Include only what happened since this date or time (UTC), or within this age, such "
+    "as 7d.",
 )
 _harness_option = partial(
     click.option,
@@ -71,5 +78,7 @@ _harness_option = partial(
     callback=converted(lambda text: harness_name(as_utf8(text))),
     shell_complete=complete_runtime,
 )
-harness_option = _harness_option(help="Only this runtime.")
-session_harness_option = _harness_option(help="The runtime of that session.")
+harness_option = _harness_option(help="Consider only this runtime's sessions.")
+session_harness_option = _harness_option(
+    help="Name the runtime of the session that --session gives."
+)

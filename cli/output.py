@@ -1,4 +1,8 @@
-"""Printing. Whatever came from a transcript passes through here, and stays text."""
+"""Prints text, tables and JSON.
+
+Everything from a transcript passes through here, so that its control characters never reach the
+terminal.
+"""
 
 import os
 import sys
@@ -36,7 +40,7 @@ def say_table(
 def table_lines(
     header: Sequence[str], rows: Iterable[Sequence[object]], widest: int | None
 ) -> Iterator[str]:
-    """Aligned columns, numbers to the right. Cells longer than `widest` are cut."""
+    """Yield the lines of a table, with numbers aligned right and cells cut at `widest`."""
     from rich.cells import cell_len
 
     values = list(rows)
@@ -52,7 +56,7 @@ def table_lines(
 
 
 class Figure(str):
-    """A number that is formatted already, and still lines up on the right."""
+    """A number that is already formatted as text, but is still aligned right in a table."""
 
 
 def count(number: int | None) -> Figure:
@@ -64,6 +68,7 @@ def dollars(amount: float | None) -> Figure:
 
 
 def when(moment: datetime | None) -> str:
+    """Format a time to the minute, or return "never" if there is none."""
     return f"{moment:%Y-%m-%d %H:%M}" if moment else "never"
 
 
@@ -72,6 +77,7 @@ def _is_number(value: object) -> bool:
 
 
 def cell_text(value: object) -> str:
+    """Return the text for a value in a table or a CSV file."""
     if value is None:
         return ""
     if isinstance(value, bytes):

@@ -1,4 +1,4 @@
-"""A query's rows as text."""
+"""Formats a query's rows as a table, JSON, JSON lines or CSV."""
 
 import csv
 import io
@@ -14,21 +14,25 @@ from .output import cell_text, table_lines
 FORMATS = ("table", "json", "jsonl", "csv")
 
 _FORMULA_STARTS = ("=", "+", "-", "@")
-_WIDEST_CELL = 200
+_MAX_CELL_WIDTH = 200
 
 
-def formatted(result: QueryResult, name: str) -> Iterator[str]:
+def format_result(result: QueryResult, name: str) -> Iterator[str]:
+    """Yield the text of the result, piece by piece, in the format of that name."""
     if name == "table":
-        yield from (f"{line}\n" for line in table_lines(result.columns, result.rows, _WIDEST_CELL))
+        yield from (
+            f"{line}\n" for line in table_lines(result.columns, result.rows, _MAX_CELL_WIDTH)
+        )
     elif name == "csv":
         yield from map(_csv_line, [result.columns, *result.rows])
     elif name == "jsonl":
-        yield from (f"{line}\n" for line in _objects(result))
+        yield from (f"{line}\n" for line in _json_objects(result))
     else:
-        yield "[" + ",\n ".join(_objects(result)) + "]\n"
+        yield "[" + ",\n ".join(_json_objects(result)) + "]\n"
 
 
-def _objects(result: QueryResult) -> Iterator[str]:
+def _json_objects(result: QueryResult) -> Iterator[str]:
+    """Return each row as a JSON object. A repeated column name gets the suffix `_1`."""
     keys: list[str] = []
     for column in result.columns:
         while column in keys:

@@ -1,4 +1,4 @@
-"""Starting over, where the process needs a setting that is only read as it starts."""
+"""Restarts the process when it needs a setting that is read only at startup."""
 
 import os
 import resource
@@ -7,7 +7,7 @@ import sys
 
 def restart_if_needed() -> None:
     needed: dict[str, str] = {}
-    # Agents write paths as UTF-8 whatever the locale, and DuckDB takes no others.
+    # Agents write paths as UTF-8 whatever the locale, and DuckDB accepts only UTF-8 paths.
     if sys.getfilesystemencoding() != "utf-8":
         needed["PYTHONUTF8"] = "1"
     # glibc reserves 64 MiB of addresses for each thread, and `ulimit -v` counts them as used.

@@ -1,4 +1,4 @@
-"""`beacon forget`, `prune` and `redact`."""
+"""The `beacon forget`, `prune` and `redact` commands."""
 
 import sys
 from collections.abc import Sequence
@@ -9,14 +9,14 @@ import click
 from ..core.errors import BeaconError
 from ..core.model.times import parse_long_ago
 from ..service.retention.external_copies import Copy
-from ..service.retention.forget import Chosen, choose_to_forget, forget
+from ..service.retention.forget import ChosenSession, choose_to_forget, forget
 from ..service.retention.prune import prune
 from ..service.retention.redact import redact
 from .options import converted, harness_option, json_option
 from .output import say, say_json, table_lines, warn, when
 
 _MAX_LISTED = 20
-_HOLDERS = {
+_COPY_LABELS = {
     "backup": "backup",
     "forwarded": "forwarded to",
     "alerts": "alerts sent to",
@@ -27,14 +27,19 @@ _HOLDERS = {
 
 @click.command("forget")
 @click.argument("ids", nargs=-1, metavar="[ID]...")
-@click.option("--project", metavar="DIR", help="Every session that began in this folder or below.")
-@click.option("--yes", "-y", is_flag=True, help="Do not ask.")
+@click.option(
+    "--project", metavar="DIR", help="Forget every session that began in this folder or below it."
+)
+@click.option("--yes", "-y", is_flag=True, help="Do not ask for confirmation.")
 @harness_option
 @json_option
 def forget_command(
     ids: tuple[str, ...], project: str | None, yes: bool, harness: str | None, as_json: bool
 ) -> None:
-    """Remove sessions for good, with their subagents, alerts, briefs and notes."""
+    """Remove sessions permanently.
+
+    Their subagents, alerts, briefs and notes are removed too.
+    """
     if bool(ids) == (project is not None) or project == "":
         raise click.UsageError("Give session ids, or --project DIR.")
     chosen, projects = choose_to_forget(ids, project, harness, on_warning=warn)
@@ -48,7 +53,7 @@ def forget_command(
         f"Forgot {len(done.sessions):,} session(s): {done.events:,} event(s), {done.alerts:,} "
         f"alert(s), {done.briefs:,} brief(s) and {done.notes:,} note(s)."
     )
-    _name(done.out_of_reach)
+    _list_external_copies(done.out_of_reach)
     if project is not None:
         say("To keep its new sessions out too, add the folder to [capture] exclude.")
 
@@ -60,12 +65,15 @@ def forget_command(
     metavar="AGE",
     required=True,
     callback=converted(parse_long_ago),
-    help="Such as 90d or 6mo, or a date.",
+    help="Give an age, such as 90d or 6mo, or a date.",
 )
-@click.option("--dry-run", is_flag=True, help="Count, and change nothing.")
+@click.option("--dry-run", is_flag=True, help="Count what would be removed, without removing it.")
 @json_option
 def prune_command(before: datetime, dry_run: bool, as_json: bool) -> None:
-    """Remove the sessions that have been idle for longer than AGE. They are not synced back."""
+    """Remove the sessions that have been idle for longer than AGE.
+
+    A later sync does not bring them back.
+    """
     done = prune(before, dry_run=dry_run)
     if as_json:
         say_json(done)
@@ -81,7 +89,10 @@ def prune_command(before: datetime, dry_run: bool, as_json: bool) -> None:
 @click.command("redact")
 @json_option
 def redact_command(as_json: bool) -> None:
-    """Apply today's patterns, and [capture] redact_patterns, to what is already stored."""
+    """Redact secrets in what is already stored.
+
+    This applies the current built-in patterns, and those in [capture] redact_patterns.
+    """
     done = redact()
     if as_json:
         say_json(done)
@@ -90,10 +101,11 @@ def redact_command(as_json: bool) -> None:
         f"Redacted {done.events:,} event(s), {done.briefs:,} brief(s), {done.notes:,} note(s) and "
         f"{done.queued_alerts:,} queued alert(s)."
     )
-    _name(done.out_of_reach)
+    _list_external_copies(done.out_of_reach)
 
 
-def _confirm(chosen: Sequence[Chosen], projects: Sequence[str]) -> None:
+def _confirm(chosen: Sequence[ChosenSession], projects: Sequence[str]) -> None:
+    """List what would be forgotten, and raise an error unless the user agrees."""
     rows = [(c.session_id, c.harness, when(c.updated_at), c.title) for c in chosen[:_MAX_LISTED]]
     lines = [*table_lines(("SESSION", "RUNTIME", "UPDATED (UTC)", "TITLE"), rows, 60)]
     lines += [f"and {len(chosen) - len(rows):,} more"] * (len(chosen) > len(rows))
@@ -111,8 +123,8 @@ def _confirm(chosen: Sequence[Chosen], projects: Sequence[str]) -> None:
         raise BeaconError("nothing was forgotten.")
 
 
-def _name(copies: Sequence[Copy]) -> None:
+def _list_external_copies(copies: Sequence[Copy]) -> None:
     if copies:
         say("Beacon cannot reach these, which may still hold the text:")
     for copy in copies:
-        say(f"  {_HOLDERS[copy.kind]}: {copy.place}")
+        say(f"  {_COPY_LABELS[copy.kind]}: {copy.place}")

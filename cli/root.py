@@ -1,4 +1,4 @@
-"""The top of the command tree, and the one place where errors become messages."""
+"""Defines the `beacon` command group, and turns every error into a message and an exit code."""
 
 import gc
 import os
@@ -48,7 +48,7 @@ _COMMANDS = {
     "--verbose", is_flag=True, help="Log what Beacon does to stderr, as BEACON_LOG=debug does."
 )
 def beacon(verbose: bool) -> None:
-    """Keep what your coding agents did, and follow work from one agent to the next."""
+    """Record what your coding agents do, and follow work from one agent to the next."""
     if verbose:
         from ..handoff.launch.private_variables import keep_private
 
@@ -71,11 +71,12 @@ def main() -> None:
         code = 1
     if not flush_streams():
         code = code or 1
-    gc.freeze()  # Or Python would search the whole heap for cycles on its way out.
+    gc.freeze()  # Otherwise Python would search the whole heap for cycles as it exits.
     sys.exit(code)
 
 
 def _run() -> int:
+    """Run the command, print any error, and return the exit code."""
     try:
         try:
             code = beacon.main(prog_name="beacon", standalone_mode=False)
@@ -98,12 +99,11 @@ def _run() -> int:
     except BrokenPipeError:
         pass
     except ExceptionGroup as errors:
-        # The MCP server writes from a task.
+        # The MCP server writes from a task, so its broken pipe arrives inside a group.
         if errors.split(BrokenPipeError)[1]:
             raise
     except MemoryError:
         warn("there is not enough memory. Ask for less at once, or raise `ulimit -v`.", "error")
-        code = 1
     except OSError as error:
         log.failure("the command failed", error)
         warn(f"{error.filename or 'input or output'}: {reason(error)}.", "error")

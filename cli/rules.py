@@ -1,4 +1,4 @@
-"""`beacon rules`."""
+"""The `beacon rules` commands."""
 
 import sys
 from collections.abc import Iterable
@@ -37,11 +37,14 @@ def list_rules(as_json: bool) -> None:
 @click.argument("path", type=click.Path(path_type=Path))
 @click.option("--force", is_flag=True, help="Replace an installed rule that has the same id.")
 def add(path: Path, force: bool) -> None:
-    """Lint a rule file, folder or tarball, and install its rules."""
+    """Check rules, and install them.
+
+    PATH is a rule file, a folder or a tarball. If any rule fails its checks, none is added.
+    """
     added = rule_management.add(path, force=force)
-    _show(added.verdicts)
+    _show_verdicts(added.verdicts)
     if not added.rule_ids:
-        warn("nothing was added. Mend the rules above, and try again.", "error")
+        warn("nothing was added. Fix the rules above, and try again.", "error")
         sys.exit(1)
     say(f"Added {len(added.rule_ids)} rule(s). They apply to new events; `beacon scan` looks back.")
 
@@ -49,7 +52,10 @@ def add(path: Path, force: bool) -> None:
 @rules.command()
 @click.argument("rule_id", metavar="ID")
 def remove(rule_id: str) -> None:
-    """Remove an added rule. Its alerts stay."""
+    """Remove a rule that you added.
+
+    The alerts that it raised are kept.
+    """
     rule_management.remove(rule_id)
     say(f"Removed {rule_id}.")
 
@@ -65,7 +71,7 @@ def enable(rule_ids: tuple[str, ...]) -> None:
 @rules.command()
 @click.argument("rule_ids", metavar="ID...", nargs=-1, required=True)
 def disable(rule_ids: tuple[str, ...]) -> None:
-    """Turn rules off, built-in ones too."""
+    """Turn rules off, whether built in or added."""
     rule_management.set_enabled(rule_ids, on=False)
     say(f"Disabled {', '.join(rule_ids)}.")
 
@@ -73,15 +79,22 @@ def disable(rule_ids: tuple[str, ...]) -> None:
 @rules.command()
 @click.argument("path", type=click.Path(path_type=Path), required=False)
 def lint(path: Path | None) -> None:
-    """Check rules and run their tests. PATH defaults to ./rules, or else the installed ones."""
-    sys.exit(0 if _show(rule_management.lint(path or rule_management.default_lint_path())) else 1)
+    """Check rules, and run their tests.
+
+    The default PATH is ./rules, or else the installed rules.
+    """
+    sys.exit(
+        0
+        if _show_verdicts(rule_management.lint(path or rule_management.default_lint_path()))
+        else 1
+    )
 
 
 @rules.command("fields")
 @click.option("--markdown", is_flag=True, help="Print a Markdown table.")
 @json_option
 def list_fields(markdown: bool, as_json: bool) -> None:
-    """List the fields that a rule can name."""
+    """List the event fields that a rule can use."""
     types = {f"e.{name}": field.type for name, field in sorted(fields().items())}
     if as_json:
         say_json([{"name": name, "type": kind} for name, kind in types.items()])
@@ -92,8 +105,8 @@ def list_fields(markdown: bool, as_json: bool) -> None:
         say_table(("FIELD", "TYPE"), types.items())
 
 
-def _show(verdicts: Iterable[Verdict]) -> bool:
-    """True if all are ok."""
+def _show_verdicts(verdicts: Iterable[Verdict]) -> bool:
+    """Print the verdicts, and return whether all of them are ok."""
     outcomes: set[str] = set()
     for verdict in verdicts:
         outcomes.add(verdict.outcome)

@@ -1,4 +1,4 @@
-"""`beacon handoff resume` and `beacon run`."""
+"""The `beacon run` and `beacon handoff resume` commands."""
 
 import shlex
 import sys
@@ -25,15 +25,21 @@ from .session_options import (
     from_time_option,
     with_catalog,
 )
-from .start_agent import attach_option, start
+from .start_agent import attach_option, start_agent
 
 _print_option = click.option(
-    "--print", "only_show", is_flag=True, help="Show the plan. Write, record and start nothing."
+    "--print",
+    "only_show",
+    is_flag=True,
+    help="Show the plan, without writing, recording or starting anything.",
 )
 
 
-class _Forwarding(click.Command):
-    """Keeps what follows `--` apart, so that it is never taken for an optional argument."""
+class _AgentCommand(click.Command):
+    """A command that passes the arguments after `--` on to the agent.
+
+    It keeps them apart, so that click never takes one for an optional argument.
+    """
 
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
         end = args.index("--") if "--" in args else len(args)
@@ -47,7 +53,7 @@ class _Forwarding(click.Command):
         return [*super().collect_usage_pieces(ctx), "[-- ARGS]"]
 
 
-@click.command(cls=_Forwarding)
+@click.command(cls=_AgentCommand)
 @click.argument("wanted", metavar="[ID]", required=False)
 @click.option(
     "--agent",
@@ -55,12 +61,12 @@ class _Forwarding(click.Command):
     metavar="RUNTIME",
     callback=converted(target_named),
     shell_complete=complete_target,
-    help="The default is the session's own.",
+    help="Continue in this runtime. The default is the session's own.",
 )
 @click.option(
     "--new", is_flag=True, help="Start from a brief even if the session could be reopened."
 )
-@click.option("--cwd", metavar="DIR", help="Work here, not in the session's directory.")
+@click.option("--cwd", metavar="DIR", help="Work in DIR instead of the session's directory.")
 @carry_option
 @from_message_option
 @from_time_option
@@ -70,7 +76,7 @@ class _Forwarding(click.Command):
 @attach_option
 @_print_option
 @json_option
-@click.option("--yes", "-y", is_flag=True, help="Do not ask first.")
+@click.option("--yes", "-y", is_flag=True, help="Do not ask for confirmation.")
 @with_catalog
 def resume(
     wanted: str | None,
@@ -83,26 +89,35 @@ def resume(
     as_json: bool,
     yes: bool,
     extra: list[str],
-    **which: Any,
+    **selection: Any,
 ) -> None:
-    """Continue a session: reopen it, or start an agent on its brief. ARGS go to the agent."""
+    """Continue a session, in its own agent or in another.
+
+    Beacon reopens the session if it can, and otherwise starts the agent on a brief of it. Without
+    ID, you choose from this project's recent sessions. ARGS are passed to the agent.
+    """
     if not wanted:
-        picked = _pick(which["catalog"], which["harness"])
-        wanted, which["harness"] = picked.id, picked.harness
-    briefing = Briefing(wanted=wanted, **which)
+        picked = _pick_session(selection["catalog"], selection["harness"])
+        wanted, selection["harness"] = picked.id, picked.harness
+    briefing = Briefing(wanted=wanted, **selection)
     launch = Launch(briefing, new=new, cwd=cwd, carry=carry, extra=extra, output_dir=output_dir)
-    _show(launch.plan, only_show, as_json)
-    if not only_show and (yes or _consents()):
+    _show_plan(launch.plan, only_show, as_json)
+    if not only_show and (yes or _confirm()):
         launch.prepare()
-        start(launch.plan, launch.brief_id, attach)
+        start_agent(launch.plan, launch.brief_id, attach)
 
 
-@click.command(cls=_Forwarding)
+@click.command(cls=_AgentCommand)
 @click.argument(
     "target", metavar="RUNTIME", callback=converted(target_named), shell_complete=complete_target
 )
-@click.option("--continue-from", metavar="ID", help="Start on the brief of this session.")
-@click.option("--resume", "reopen", metavar="ID", help="Reopen this session of the runtime's own.")
+@click.option("--continue-from", metavar="ID", help="Start the agent on a brief of this session.")
+@click.option(
+    "--resume",
+    "reopen",
+    metavar="ID",
+    help="Reopen this session, which must be one of RUNTIME's own.",
+)
 @carry_option
 @from_message_option
 @from_time_option
@@ -118,27 +133,30 @@ def run(
     only_show: bool,
     as_json: bool,
     extra: list[str],
-    **which: Any,
+    **selection: Any,
 ) -> None:
-    """Start an agent, on its own or to continue a session. ARGS go to the agent."""
+    """Start an agent, on its own or to continue a session.
+
+    ARGS are passed to the agent.
+    """
     if "" in (continue_from, reopen):
         raise click.UsageError("the session id is empty. `beacon handoff list` shows the ids.")
     if continue_from and reopen:
         raise click.UsageError("--resume reopens a session and --continue-from starts a new one.")
-    shapes_a_brief = carry or which["from_message"] is not None or which["from_time"]
-    if shapes_a_brief and not continue_from:
+    has_brief_options = carry or selection["from_message"] is not None or selection["from_time"]
+    if has_brief_options and not continue_from:
         raise click.UsageError("--carry, --from-message and --from-time need --continue-from.")
     plan, launch = plan_run(
-        continue_from=continue_from, reopen=reopen, carry=carry, extra=extra, **which
+        continue_from=continue_from, reopen=reopen, carry=carry, extra=extra, **selection
     )
-    _show(plan, only_show, as_json)
+    _show_plan(plan, only_show, as_json)
     if not only_show:
         if launch:
             launch.prepare()
-        start(plan, launch and launch.brief_id, attach)
+        start_agent(plan, launch and launch.brief_id, attach)
 
 
-def _show(plan: LaunchPlan, only_show: bool, as_json: bool) -> None:
+def _show_plan(plan: LaunchPlan, only_show: bool, as_json: bool) -> None:
     if as_json:
         say_json(to_builtins(plan))
         return
@@ -156,13 +174,14 @@ def _show(plan: LaunchPlan, only_show: bool, as_json: bool) -> None:
         warn(warning)
 
 
-def _consents() -> bool:
+def _confirm() -> bool:
     if not sys.stdin.isatty():
         raise BeaconError("there is no terminal to ask on. Add --yes to go ahead, or --print.")
     return click.confirm("Continue?", default=True, err=True)
 
 
-def _pick(catalog: Catalog, harness: str | None) -> Entry:
+def _pick_session(catalog: Catalog, harness: str | None) -> Entry:
+    """Ask the user to choose one of this project's recent sessions."""
     if not sys.stdin.isatty():
         raise BeaconError('name a session, or "latest". `beacon handoff list` shows them.')
     entries = recent_sessions(catalog, harness)

@@ -12,10 +12,20 @@ from .output import warn
 
 
 @click.command()
-@click.option("--rules", type=click.Path(path_type=Path), help="Run these, not the installed ones.")
-@click.option("--session", metavar="ID", help="Only findings in sessions whose id holds this.")
+@click.option(
+    "--rules",
+    type=click.Path(path_type=Path),
+    help="Run the rules in this file, folder or tarball instead of the installed ones.",
+)
+@click.option(
+    "--session", metavar="ID", help="Show only findings in sessions whose id contains this text."
+)
 @min_severity_option
-@click.option("--fail-on", type=SEVERITY, help="Exit 1 if any finding is this grave, shown or not.")
+@click.option(
+    "--fail-on",
+    type=SEVERITY,
+    help="Exit with 1 if any finding has this severity or higher, even if it is not shown.",
+)
 @json_option
 def scan(
     rules: Path | None,
@@ -24,7 +34,10 @@ def scan(
     fail_on: Severity | None,
     as_json: bool,
 ) -> None:
-    """Run rules over the whole store. Nothing is stored or sent."""
+    """Run rules over everything in the store.
+
+    The findings are printed. They are not stored as alerts, and are not sent to any sink.
+    """
     from ..service.scan import scan_store
 
     findings, warnings = scan_store(rules, session)

@@ -1,4 +1,4 @@
-"""`beacon search`."""
+"""The `beacon search` command."""
 
 import os
 from datetime import datetime
@@ -17,16 +17,24 @@ from .output import say, say_json, when
 @click.command("search")
 @click.argument("text", callback=converted(as_utf8))
 @harness_option
-@click.option("--here", is_flag=True, help="Only sessions in this folder or below it.")
+@click.option(
+    "--here", is_flag=True, help="Search only sessions in the current folder or below it."
+)
 @since_option
 @click.option(
-    "--limit", type=click.IntRange(0, 10**9), default=20, help="At most this many; 0 is all."
+    "--limit",
+    type=click.IntRange(0, 10**9),
+    default=20,
+    help="Show at most this many matches, or all of them with 0. The default is 20.",
 )
 @json_option
 def search_command(
     text: str, harness: str | None, here: bool, since: datetime | None, limit: int, as_json: bool
 ) -> None:
-    """Find TEXT in prompts, messages, commands and paths, newest first."""
+    """Find TEXT in prompts, messages, commands and paths.
+
+    The newest matches come first.
+    """
     folder = os.getcwd() if here else None
     with reading() as database:
         matches = search(

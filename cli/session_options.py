@@ -1,4 +1,4 @@
-"""The options by which `handoff` commands find a session, and say how much of it to carry."""
+"""Defines the options that find a session, and say how much of it a brief carries."""
 
 from collections.abc import Callable
 from functools import wraps
@@ -23,13 +23,19 @@ complete_target = completing(
 carry_option = click.option(
     "--carry",
     type=click.Choice(CARRIES, case_sensitive=False),
-    help="How much the brief holds. The default is distilled_tail.",
+    help="Choose how much of the session the brief holds. The default is distilled_tail.",
 )
 from_message_option = click.option(
-    "--from-message", type=int, metavar="N", help="Fork after this message, counted from 1."
+    "--from-message",
+    type=int,
+    metavar="N",
+    help="Leave out what follows message N, counting from 1.",
 )
 from_time_option = click.option(
-    "--from-time", metavar="WHEN", callback=converted(parse_moment), help="Fork as of this time."
+    "--from-time",
+    metavar="WHEN",
+    callback=converted(parse_moment),
+    help="Leave out what happened after this time.",
 )
 
 
@@ -41,12 +47,15 @@ def target_option(*, required: bool) -> Callable[[Any], Any]:
         required=required,
         callback=converted(target_named),
         shell_complete=complete_target,
-        help="The runtime that will take the work up.",
+        help="Name the runtime that will continue the work.",
     )
 
 
 def with_catalog(command: Callable[..., None]) -> Callable[..., None]:
-    """Adds the options that move the runtimes' stores, and passes a `catalog` in their place."""
+    """Add the options that say where sessions are, and pass the command a `catalog` instead.
+
+    The catalog's warnings are printed when the command ends.
+    """
     movable = [runtime for runtime in RUNTIMES if runtime.handoff_flag]
 
     @wraps(command)
@@ -69,6 +78,6 @@ def with_catalog(command: Callable[..., None]) -> Callable[..., None]:
             str(runtime.handoff_flag),
             f"root_of_{runtime.name}",
             type=click.Path(path_type=Path),
-            help=f"Where {runtime.title}'s sessions are.",
+            help=f"Read {runtime.title}'s sessions from this folder.",
         )(run)
     return harness_option(store_dir_option(run))

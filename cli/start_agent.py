@@ -1,4 +1,4 @@
-"""Starting an agent from a command: under the server if there is one, or else directly."""
+"""Starts the agent for `run` and `resume`, and talks to the user before and after it runs."""
 
 import os
 import select
@@ -21,12 +21,13 @@ _OFFER_SECONDS = 5
 attach_option = click.option(
     "--attach/--no-attach",
     default=None,
-    help="Run under Beacon's server, if it is up, so that the dashboard can join.",
+    help="Run the agent under Beacon's server, if one is running, so that you can join it from "
+    "the dashboard.",
 )
 
 
-def start(plan: LaunchPlan, brief_id: str | None, attach: bool | None) -> None:
-    """Exits with the agent's code, or with 1 if a signal ended it."""
+def start_agent(plan: LaunchPlan, brief_id: str | None, attach: bool | None) -> None:
+    """Run the agent, and exit with its code, or with 1 if a signal ended it."""
     if plan.paste:
         say(f"This program takes no first prompt. Paste this into it:\n\n{printable(plan.paste)}\n")
     sys.stdout.flush()
@@ -56,8 +57,11 @@ def _offer_to_reopen(session: Entry) -> None:
 
 
 def _declines() -> bool:
-    """Keys that were meant for the agent are thrown away, and any other key is passed over."""
-    usual, deadline = termios.tcgetattr(0), time.monotonic() + _OFFER_SECONDS
+    """Wait a few seconds for an answer, and return whether the user said no.
+
+    Keys that were typed for the agent are discarded, and keys that are no answer are ignored.
+    """
+    saved_mode, deadline = termios.tcgetattr(0), time.monotonic() + _OFFER_SECONDS
     tty.setcbreak(0, termios.TCSAFLUSH)
     try:
         while select.select([0], [], [], max(deadline - time.monotonic(), 0))[0]:
@@ -65,4 +69,4 @@ def _declines() -> bool:
                 return key not in (b"\r", b"\n", b"y")
         return False
     finally:
-        termios.tcsetattr(0, termios.TCSAFLUSH, usual)
+        termios.tcsetattr(0, termios.TCSAFLUSH, saved_mode)

@@ -1,4 +1,4 @@
-"""`beacon status`."""
+"""The `beacon status` command."""
 
 import click
 
@@ -10,7 +10,10 @@ from .output import count, say, say_json, say_table, warn, when
 @click.command("status")
 @json_option
 def status_command(as_json: bool) -> None:
-    """Show what is captured, when each runtime last synced, and what is waiting."""
+    """Show what Beacon has captured.
+
+    This also shows when each runtime was last synced, and what is still waiting.
+    """
     now = status()
     if as_json:
         say_json(now)

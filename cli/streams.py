@@ -1,10 +1,11 @@
-"""The standard streams, which may be closed from the start, or lose their reader at any time."""
+"""Guards the standard streams, which may be closed at the start or lose their reader later."""
 
 import os
 import sys
 
 
 def prepare_streams() -> None:
+    """Point any closed standard stream at the null device, and let stdout replace bad text."""
     # In this order each closed stream gets its own number back, which a file would otherwise take.
     for name, mode in (("stdin", "r"), ("stdout", "w"), ("stderr", "w")):
         if getattr(sys, name) is None:
@@ -15,7 +16,10 @@ def prepare_streams() -> None:
 
 
 def flush_streams() -> bool:
-    """Whether all was written. The rest is dropped, or Python would complain of it as it exits."""
+    """Flush stdout and stderr, and return whether everything was written.
+
+    What cannot be written is dropped, or Python would complain about it as it exits.
+    """
     is_written = True
     for stream in (sys.stdout, sys.stderr):
         try:

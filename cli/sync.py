@@ -1,4 +1,4 @@
-"""`beacon sync`, and what it shares with `beacon endpoint RUNTIME sync`."""
+"""The `beacon sync` command, and the parts that `beacon endpoint RUNTIME sync` shares."""
 
 import sys
 from collections.abc import Callable, Generator, Iterable, Sequence
@@ -19,7 +19,7 @@ from .output import say, warn
 
 F = TypeVar("F", bound=Callable[..., Any])
 
-_SHORTEST_INTERVAL_SECONDS = 5
+_MIN_INTERVAL_SECONDS = 5
 
 
 def sync_options(command: F) -> F:
@@ -27,7 +27,7 @@ def sync_options(command: F) -> F:
         click.option(
             "--interval",
             metavar="DURATION",
-            help="With --watch, also sync this often. Default: 1m.",
+            help="With --watch, also sync this often. The default is 1m.",
         ),
         click.option(
             "--watch", "keep_watching", is_flag=True, help="Keep running, and sync each change."
@@ -36,7 +36,7 @@ def sync_options(command: F) -> F:
             "--print",
             "to_stdout",
             is_flag=True,
-            help="Write every event as a line of JSON, redacted, and store nothing.",
+            help="Print every event as a redacted line of JSON, and store nothing.",
         ),
         click.option("--json", "as_json", is_flag=True, help="Print the summary as JSON."),
     ):
@@ -48,7 +48,7 @@ def sync_options(command: F) -> F:
 @store_dir_option
 @sync_options
 def sync(roots: dict[str, Path], **options: Any) -> None:
-    """Read what is new from every runtime that is found."""
+    """Read what is new in every agent's files into the store."""
     for root in roots.values():
         if not root.exists():
             raise click.BadParameter(f"{root} does not exist.", param_hint="--store-dir")
@@ -64,9 +64,10 @@ def run_sync(
     keep_watching: bool,
     interval: str | None,
 ) -> None:
-    # Not a default to parse: compiling those patterns takes 2 ms of every sync.
+    """Sync once, keep watching, or print the events, as the options ask. Then exit."""
+    # The default is not parsed, since compiling the parser's patterns would add 2 ms to every sync.
     every = timedelta(minutes=1) if interval is None else parse_duration(interval)
-    if every.total_seconds() < _SHORTEST_INTERVAL_SECONDS:
+    if every.total_seconds() < _MIN_INTERVAL_SECONDS:
         raise BeaconError(f"--interval {interval} is too short. The shortest is 5s.")
     if to_stdout and keep_watching:
         raise BeaconError("--print reads everything once, so it cannot --watch. Drop one of them.")
@@ -78,13 +79,17 @@ def run_sync(
         _report_rounds(watch(find_targets, every), summarise if as_json else None)
     with _progress_bar() as on_progress:
         done = run_round(find_targets(), on_progress)
-    _complain(done.warnings, done.problems)
+    _print_problems(done.warnings, done.problems)
     _report(done, summarise if as_json else None)
     sys.exit(1 if done.problems else 0)
 
 
 def summary_of(done: Round, unit: str = "sessions") -> dict[str, object]:
-    """Its errors are all that decide the exit code, with those in sessions that links lead to."""
+    """Return the round's JSON summary.
+
+    Its `errors` counts every problem that decides the exit code, including those in sessions that
+    were read because a link leads to them.
+    """
     return _counts_of(done.reports, unit) | {"errors": len(done.problems)}
 
 
@@ -105,6 +110,7 @@ def _summary_of_all(done: Round) -> dict[str, object]:
 
 
 def _print_events(targets: Sequence[Target]) -> int:
+    """Print every event as a line of JSON, and return the exit code."""
     from ..core.model.text import to_json
     from ..core.model.to_agent_beacon import to_agent_beacon
     from ..sync.printing import every_event
@@ -113,32 +119,35 @@ def _print_events(targets: Sequence[Target]) -> int:
     problems: list[str] = []
     for sequence, event in enumerate(every_event(targets, warnings, problems), 1):
         print(to_json(to_agent_beacon(event) | {"sequence": sequence}))
-    _complain(warnings, problems)
+    _print_problems(warnings, problems)
     return 1 if problems else 0
 
 
 def _report_rounds(
     rounds: Iterable[Round | BeaconError], summarise: Callable[[Round], dict[str, object]] | None
 ) -> None:
-    complaints = Complaints()
+    printer = ProblemPrinter()
     for number, outcome in enumerate(rounds):
-        complaints.tell(outcome)
+        printer.print_new(outcome)
         if isinstance(outcome, Round) and (number == 0 or outcome.events_emitted):
             _report(outcome, summarise)
             sys.stdout.flush()
 
 
-class Complaints:
-    """For a process that repeats rounds: each warning once, and a problem once while it lasts."""
+class ProblemPrinter:
+    """Prints the warnings and errors of a process that runs many rounds.
+
+    Each warning is printed once. An error is printed again only if it went away in between.
+    """
 
     def __init__(self) -> None:
         self._warned: set[str] = set()
         self._problems: list[str] = []
 
-    def tell(self, outcome: Round | BeaconError) -> None:
+    def print_new(self, outcome: Round | BeaconError) -> None:
         warnings = outcome.warnings if isinstance(outcome, Round) else []
         problems = outcome.problems if isinstance(outcome, Round) else [str(outcome)]
-        _complain(
+        _print_problems(
             [warning for warning in warnings if warning not in self._warned],
             [problem for problem in problems if problem not in self._problems],
         )
@@ -146,7 +155,7 @@ class Complaints:
         self._problems = problems
 
 
-def _complain(warnings: list[str], problems: list[str]) -> None:
+def _print_problems(warnings: list[str], problems: list[str]) -> None:
     for warning in warnings:
         warn(warning)
     for problem in problems:
@@ -154,7 +163,10 @@ def _complain(warnings: list[str], problems: list[str]) -> None:
 
 
 def _report(done: Round, summarise: Callable[[Round], dict[str, object]] | None) -> None:
-    """Without a terminal or --json there is no news but bad news, so that cron sends no mail."""
+    """Print the round's summary as JSON, or as text on a terminal.
+
+    Otherwise print nothing, so that cron sends mail only when something went wrong.
+    """
     if summarise:
         from ..core.model.text import to_json
 

@@ -1,4 +1,4 @@
-"""`beacon terminal`."""
+"""The `beacon terminal` commands."""
 
 import click
 
@@ -8,11 +8,14 @@ from .output import say
 
 @click.group()
 def terminal() -> None:
-    """Run agents in the dashboard."""
+    """Set up the dashboard's terminals, in which agents can run."""
 
 
 @terminal.command()
 def setup() -> None:
-    """Install xterm.js, which draws the terminals, with npm, and check its hashes."""
+    """Install xterm.js, which the dashboard's terminals need.
+
+    Beacon installs it with npm, and checks the hashes of its files.
+    """
     verb = "Installed" if xterm.set_up() else "Already installed"
     say(f"{verb}: xterm.js {xterm.VERSION}, verified, in {xterm.folder()}.")

@@ -1,4 +1,4 @@
-"""`beacon usage`."""
+"""The `beacon usage` command."""
 
 from datetime import datetime
 
@@ -21,23 +21,26 @@ _COUNTS = ("sessions", *TOKEN_COLUMNS)
     type=click.Choice(GROUPINGS, case_sensitive=False),
     default="day",
     show_default=True,
-    help="What each row is.",
+    help="Choose what each row of totals covers.",
 )
 @since_option
 @json_option
 def usage_command(by: Grouping, since: datetime | None, as_json: bool) -> None:
-    """Show tokens, their cost, and where that cost comes from."""
+    """Show how many tokens were used, and what they cost.
+
+    The SOURCE column says where each cost comes from.
+    """
     with reading() as database:
         rows = usage(database, by, since)
     if as_json:
         say_json(rows)
     elif rows:
-        _show(rows)
+        _show_table(rows)
     else:
         say("No usage is stored for that time. `beacon sync` reads it in.")
 
 
-def _show(rows: list[Row]) -> None:
+def _show_table(rows: list[Row]) -> None:
     columns = list(rows[0])
     keys = columns[: columns.index("sessions")]
     costs = [row["cost_usd"] for row in rows if row["cost_usd"] is not None]

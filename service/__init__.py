@@ -1,7 +1,11 @@
-"""What composes the rest: a round of work, the watch that repeats it, status and the demo.
+"""Combines the other packages into the operations that the commands run.
 
-A round that is cut short leaves a mark, and the next one finishes its work. A round with nothing
-to do never imports DuckDB.
+`round.py` runs one round of capture, `watch.py` repeats it, and `serve.py` adds the receivers and
+the dashboard. `retention/` removes and redacts what is stored. Most other modules do the work of
+the command of the same name.
+
+A round that is interrupted leaves a marker file, and the next round finishes its work. A round with
+nothing to do never imports DuckDB.
 """
 
 from .round import Round, run_round

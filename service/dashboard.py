@@ -1,4 +1,4 @@
-"""Serving the dashboard, on its own or beside the receivers."""
+"""Serves the dashboard, on its own or beside the OTLP receivers."""
 
 import asyncio
 from collections.abc import AsyncGenerator, Callable
@@ -20,8 +20,11 @@ _ADDRESS = "127.0.0.1"
 
 
 @asynccontextmanager
-async def hosting(port: int, flag: str) -> AsyncGenerator[str]:
-    """Gives the page's address."""
+async def serving_dashboard(port: int, flag: str) -> AsyncGenerator[str]:
+    """Serve the dashboard during the block, and yield its URL.
+
+    `flag` is the option that an error names if the port is taken.
+    """
     terminals = Terminals()
     app = create_app(dashboard_token(), diagnose, hook_warnings, terminals)
     async with AsyncExitStack() as stack:
@@ -30,7 +33,7 @@ async def hosting(port: int, flag: str) -> AsyncGenerator[str]:
         await stack.enter_async_context(serving_http(bound, app, MAX_FRAME_SIZE))
         await stack.enter_async_context(accepting(terminals))
         port = bound.getsockname()[1]
-        stack.enter_context(locked(_mark(port), 1))
+        stack.enter_context(locked(_port_lock_path(port), 1))
         yield _url(port)
 
 
@@ -38,24 +41,28 @@ def _url(port: int) -> str:
     return f"http://{_ADDRESS}:{port}/"
 
 
-def _mark(port: int) -> Path:
-    """Locked while we serve there. To ask the port would give the token to whoever has it."""
+def _port_lock_path(port: int) -> Path:
+    """Return the path of the lock that Beacon holds while it serves on that port.
+
+    Asking the port itself would give the token to whichever program listens there.
+    """
     return lock_path(f"dashboard-{port}")
 
 
-def signed_in(url: str, *, once: bool = False) -> str:
+def sign_in_link(url: str, *, once: bool = False) -> str:
+    """Return a link that signs a browser in. With `once`, it holds a ticket, not the token."""
     return f"{url}?token={new_ticket() if once else dashboard_token()}"
 
 
 def run_dashboard(port: int, on_ready: Callable[[str], None]) -> None:
-    """Returns after SIGINT or SIGTERM; or at once, if Beacon serves on that port already."""
-    if port and is_locked(_mark(port)):
+    """Serve until SIGINT or SIGTERM, or return at once if Beacon already serves on that port."""
+    if port and is_locked(_port_lock_path(port)):
         on_ready(_url(port))
         return
 
     async def run() -> None:
         stop = until_signalled()
-        async with hosting(port, "--port") as url:
+        async with serving_dashboard(port, "--port") as url:
             on_ready(url)
             await stop.wait()
 

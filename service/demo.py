@@ -1,4 +1,4 @@
-"""A scratch home with a few real-format transcripts in it, for trying Beacon out."""
+"""Sets up a temporary home with a few sample transcripts in real formats, for `beacon demo`."""
 
 import shutil
 import tempfile
@@ -26,7 +26,7 @@ _SAMPLE = Path(__file__).with_name("sample")
 
 @contextmanager
 def sample_home() -> Generator[Path]:
-    """Within the block this process sees no home but the scratch one, which is then deleted."""
+    """Make a temporary folder this process's only home during the block, and then delete it."""
     with tempfile.TemporaryDirectory(prefix="beacon-demo-") as home, folders_of({"HOME": home}):
         for folder in _SAMPLE.iterdir():
             root = runtime_named(folder.name).root()

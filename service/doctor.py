@@ -1,4 +1,4 @@
-"""Checking everything that capture depends on, and naming the fix for each fault."""
+"""Checks everything that capture depends on, and says how to fix each problem."""
 
 import http.client
 import json
@@ -10,6 +10,7 @@ from typing import Literal
 
 import msgspec
 
+from ..core import log
 from ..core.config.settings import Capture, load_config
 from ..core.errors import BeaconError, reason
 from ..core.fs import spool
@@ -34,11 +35,13 @@ from .round import found_targets, run_round
 Outcome = Literal["ok", "warn", "fail"]
 
 _SEVERITIES = {"ok": "info", "warn": "medium", "fail": "high"}
-_STALE = timedelta(days=1)
+_STALE_AFTER = timedelta(days=1)
 _SLOW_SPOOL_SECONDS = 600
 
 
 class Check(msgspec.Struct):
+    """The result of one check. If it found a problem, `action` says how to fix it."""
+
     name: str
     target: str
     status: Outcome
@@ -56,25 +59,27 @@ class Diagnosis(msgspec.Struct):
     checks: list[Check]
     fixes: list[str]
     skipped: list[str]
-    """Repairs that were tried and could not be made."""
+    """The errors of the repairs that were tried and failed."""
     generated_at: datetime
 
 
 def diagnose(*, fix: bool = False) -> Diagnosis:
+    """Run every check. With `fix`, first make the repairs that Beacon can make by itself."""
     fixes: list[str] = []
     skipped: list[str] = []
-    for repair in (_make_private, inspection.repair, _catch_up) if fix else ():
+    for repair in (_make_private, inspection.repair, _sync) if fix else ():
         try:
             fixes += repair()
         except (BeaconError, OSError) as error:
+            log.failure("a repair failed", error)
             skipped.append(str(error))
-    checks = [check for examine in _EXAMINATIONS for check in _guarded(examine)]
+    checks = [check for run in _CHECKS for check in _run_check(run)]
     worst: Outcome = max((check.status for check in checks), key=list(_SEVERITIES).index)
     return Diagnosis(worst, checks, fixes, skipped, now())
 
 
 def server_health(port: int) -> Json | None:
-    """What Beacon's server says on that port of this machine, if it is there."""
+    """Return the health report of Beacon's server on that local port, or None if none answers."""
     connection = http.client.HTTPConnection("127.0.0.1", port, timeout=2)
     try:
         connection.request("GET", "/healthz")
@@ -86,15 +91,18 @@ def server_health(port: int) -> Json | None:
     return health if "queue_depth" in health else None
 
 
-def _guarded(examine: Callable[[], Iterator[Check]]) -> Iterator[Check]:
-    name = examine.__name__.strip("_")
+def _run_check(run: Callable[[], Iterator[Check]]) -> Iterator[Check]:
+    """Yield a function's checks, and turn an error into a check with that function's name."""
+    name = run.__name__.strip("_")
     try:
-        yield from examine()
+        yield from run()
     except BeaconError as error:
-        # Its message holds the way out.
+        log.failure(f"the {name} check failed", error)
+        # The message of a BeaconError already says what to do.
         outcome = "warn" if isinstance(error, Busy) else "fail"
         yield Check(name, str(beacon_home()), outcome, str(error), "Do as the message says.")
     except OSError as error:
+        log.failure(f"the {name} check failed", error)
         yield Check(name, str(error.filename), "fail", reason(error), "Check its permissions.")
 
 
@@ -111,7 +119,7 @@ def _forwarding() -> Iterator[Check]:
     try:
         destinations = load_config().forward
     except BeaconError:
-        return  # The check of the config has said so.
+        return  # The config check has already reported this.
     for each in destination_statuses(destinations):
         message = f"{each.lag:,} revisions behind, {each.set_aside} batch(es) set aside"
         if each.last_error or each.set_aside:
@@ -126,7 +134,7 @@ def _store() -> Iterator[Check]:
     if not os.path.lexists(path):
         yield Check("store", path, "warn", "not created yet", "beacon sync")
         return
-    for exposed in _exposed():
+    for exposed in _readable_by_others():
         yield Check("store", str(exposed), "fail", "others can read it", "beacon doctor --fix")
     with reading() as database:
         yield Check(
@@ -168,6 +176,7 @@ def _schedule() -> Iterator[Check]:
 
 
 def _capture() -> Iterator[Check]:
+    """Check the hooks, plugins, settings and service that Beacon installed."""
     for part in inspection.inspect():
         target = part.harness or part.path
         if part.state == "broken":
@@ -178,6 +187,7 @@ def _capture() -> Iterator[Check]:
 
 
 def _ports() -> Iterator[Check]:
+    """Check that the server answers on the port to which the agents send OTLP."""
     if not (ports := inspection.installed_ports()):
         return
     target = f"127.0.0.1:{ports[1]}"
@@ -185,39 +195,42 @@ def _ports() -> Iterator[Check]:
         message = "the agents send OTLP there, and Beacon does not answer"
         action = "Run `beacon endpoint serve`, or `beacon endpoint install` for a service."
         yield Check("ports", target, "warn", message, action)
-    elif fault := health.get("last_error"):
-        yield Check("ports", target, "warn", f"receiving, but {fault}", "Do as the message says.")
+    elif error := health.get("last_error"):
+        yield Check("ports", target, "warn", f"receiving, but {error}", "Do as the message says.")
     else:
         yield Check("ports", target, "ok", "Beacon answers")
 
 
 def _readers() -> Iterator[Check]:
-    """Each is tried on its newest source."""
+    """Try each runtime's reader on its newest file."""
     for target in found_targets():
         name, problems = target.runtime.name, list[str]()
         found = sources_and_cursors(target, problems)
-        drift: set[str] = set()
+        unknown_formats: set[str] = set()
         if found:
             job = ReadJob(
                 max((source for source, _ in found), key=lambda s: s.modified), Progress()
             )
             for _ in clean_items(job, Pipeline(Capture())):
                 pass
-            problems, drift = problems + ([job.problem] if job.problem else []), job.progress.drift
+            problems += [job.problem] if job.problem else []
+            unknown_formats = job.progress.drift
         unread = len(session_ids(each for each in found if not is_collected(*each)))
         synced = last_synced(target.runtime)
         if problems:
-            yield Check("reader", name, "fail", problems[0], "Mend or remove that file.")
-        elif drift:
-            yield Check("reader", name, "warn", f"format drift: {min(drift)}", "Upgrade Beacon.")
-        elif unread and (not synced or now() - synced > _STALE):
+            yield Check("reader", name, "fail", problems[0], "Fix or remove that file.")
+        elif unknown_formats:
+            yield Check(
+                "reader", name, "warn", f"format drift: {min(unknown_formats)}", "Upgrade Beacon."
+            )
+        elif unread and (not synced or now() - synced > _STALE_AFTER):
             action = f"beacon endpoint {name} sync"
             yield Check("reader", name, "warn", f"{unread} session(s) are not synced", action)
         else:
             yield Check("reader", name, "ok", f"{len(session_ids(found))} session(s)")
 
 
-_EXAMINATIONS = (
+_CHECKS = (
     _config,
     _store,
     _spool,
@@ -230,18 +243,18 @@ _EXAMINATIONS = (
 )
 
 
-def _exposed() -> list[Path]:
+def _readable_by_others() -> list[Path]:
     paths = (store_path(), Path(spool_folder()))
     return [path for path in paths if path.exists() and path.stat().st_mode & 0o077]
 
 
 def _make_private() -> list[str]:
-    exposed = _exposed()
+    exposed = _readable_by_others()
     for path in exposed:
         path.chmod(path.stat().st_mode & 0o700)
     return [f"made {path} owner-only" for path in exposed]
 
 
-def _catch_up() -> list[str]:
+def _sync() -> list[str]:
     count = run_round().events_emitted
     return [f"synced {count:,} events"] if count else []

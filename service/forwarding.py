@@ -1,4 +1,4 @@
-"""Forwarding, as a round's last step and on demand."""
+"""Forwards the store's rows to the destinations, at the end of a round or on demand."""
 
 import threading
 import time
@@ -24,12 +24,12 @@ class DestinationStatus(msgspec.Struct):
     retention: str
     revision: int
     lag: int
-    """How many revisions it has still to acknowledge."""
+    """The number of revisions that the destination has not yet acknowledged."""
     last_sent_at: datetime | None
     last_error: str | None
     failing_since: datetime | None
     set_aside: int
-    """Batches that it refused for good."""
+    """The number of batches that the destination rejected permanently."""
 
 
 def require_destinations() -> tuple[Forward, ...]:
@@ -53,11 +53,12 @@ def destination_statuses(forwards: Sequence[Forward]) -> list[DestinationStatus]
 
 
 def forward_all(forwards: Sequence[Forward], *, wait: float | None) -> list[str]:
-    """All at once. Returns warnings after `wait` seconds at most, and leaves the rest running."""
+    """Forward to every destination that is behind, in parallel, and return warnings.
+
+    This returns after at most `wait` seconds, and leaves unfinished work running in the background.
+    """
     behind = [
-        f
-        for f, standing in zip(forwards, destination_statuses(forwards), strict=True)
-        if standing.lag
+        f for f, status in zip(forwards, destination_statuses(forwards), strict=True) if status.lag
     ]
     if not behind:
         return []
@@ -81,7 +82,7 @@ def forward_all(forwards: Sequence[Forward], *, wait: float | None) -> list[str]
 
 
 def probe(forward: Forward) -> str | None:
-    """What is wrong with it, if anything."""
+    """Check the destination and its filter. Return the error, or None if there is none."""
     from ..forward.protocol import Rejected, Unavailable
     from ..forward.runner import open_destination
 
@@ -98,6 +99,7 @@ def probe(forward: Forward) -> str | None:
 
 @cache
 def _filter_sql(source: str) -> str:
+    """Compile a destination's filter to an SQL condition."""
     from ..rules.expression import condition_sql
     from ..rules.syntax import ExpressionError
 

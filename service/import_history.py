@@ -1,10 +1,11 @@
-"""Taking in the history of someone who comes from agent-beacon."""
+"""Imports the log that agent-beacon wrote, for someone who switches from it."""
 
 from collections.abc import Iterator
 from pathlib import Path
 
 import msgspec
 
+from ..core import log
 from ..core.config.settings import Capture, load_config
 from ..core.errors import BeaconError
 from ..core.model.decoding import SHAPE_ERRORS, decode
@@ -16,7 +17,7 @@ from ..store.batch import Batch
 from .locks import exclusive_writer
 from .round import run_round
 
-_LOG = "runtime.jsonl"
+_LOG_NAME = "runtime.jsonl"
 
 
 class Imported(msgspec.Struct):
@@ -28,7 +29,7 @@ class Imported(msgspec.Struct):
 
 
 def import_history(path: Path) -> Imported:
-    """Importing the same lines again adds nothing."""
+    """Import the log at `path` and its rotations. Importing the same lines again adds nothing."""
     config, files = load_config(), _log_files(path)
     done = Imported(files=len(files))
     with exclusive_writer(config) as writer:
@@ -39,7 +40,9 @@ def import_history(path: Path) -> Imported:
                 done.events_emitted += sum(writer.commit(batch.stage()).values())
                 batch = Batch()
         if done.lines and done.malformed_lines == done.lines:
-            raise BeaconError(f"no line of {path} is an event of agent-beacon's. Name its {_LOG}.")
+            raise BeaconError(
+                f"no line of {path} is an event of agent-beacon's. Name its {_LOG_NAME}."
+            )
         done.events_emitted += sum(writer.commit(batch.stage()).values())
     if done.malformed_lines:
         done.warnings.append(f"skipped {done.malformed_lines} malformed line(s).")
@@ -48,22 +51,24 @@ def import_history(path: Path) -> Imported:
 
 
 def _log_files(path: Path) -> list[Path]:
-    """Oldest first: the highest rotation, down to the live file."""
+    """Return the log files, oldest first: from the highest rotation down to the live file."""
     if path.is_dir():
-        path = next((folder for folder in (path / "logs",) if folder.is_dir()), path) / _LOG
+        path = next((folder for folder in (path / "logs",) if folder.is_dir()), path) / _LOG_NAME
     beside = path.parent.iterdir() if path.parent.is_dir() else ()
     rotations = [file for file in beside if file.stem == path.name and file.suffix[1:].isdigit()]
     files = sorted(rotations, key=lambda file: -int(file.suffix[1:])) + [path] * path.exists()
     if not files:
         raise BeaconError(
-            f"{path} does not exist. agent-beacon's log is ~/.beacon/endpoint/logs/{_LOG}."
+            f"{path} does not exist. agent-beacon's log is ~/.beacon/endpoint/logs/{_LOG_NAME}."
         )
     return files
 
 
 def _clean_items(files: list[Path], capture: Capture, done: Imported) -> Iterator[Item]:
+    """Yield the redacted items in the files, and count their lines in `done`."""
     pipeline = Pipeline(capture)
     for path in files:
+        log.debug("importing %s", path)
         with open_lines(str(path)) as file:
             for line in pieces_of(file):
                 if not line.strip(b"\0 \t\r\n"):
@@ -72,5 +77,6 @@ def _clean_items(files: list[Path], capture: Capture, done: Imported) -> Iterato
                 try:
                     items = items_of(decode(line.strip(b"\0")))
                     yield from [clean for item in items for clean in pipeline.process(item)]
-                except SHAPE_ERRORS:
+                except SHAPE_ERRORS as error:
+                    log.debug("skipped a line of %s: %s", path, type(error).__name__)
                     done.malformed_lines += 1

@@ -1,4 +1,4 @@
-"""One round, or one change that is made outside a round, at a time."""
+"""Locks that let only one round, or one change outside a round, run at a time."""
 
 from collections.abc import Generator
 from contextlib import AbstractContextManager, contextmanager
@@ -17,6 +17,9 @@ def round_lock() -> AbstractContextManager[None]:
 
 @contextmanager
 def exclusive_writer(config: Config) -> Generator[Writer]:
-    """For a change that is made outside a round. The next round takes it from there."""
+    """Hold the round's lock, and yield a writer for a change that is made outside a round.
+
+    The next round does whatever work follows from the change.
+    """
     with round_lock(), Writer(config) as writer:
         yield writer

@@ -1,4 +1,8 @@
-"""One round of work: drain the spool, poll, fetch links' sources, run rules, alert, forward."""
+"""Runs one round of capture.
+
+A round drains the spool, polls the runtimes, reads the sessions that links come from, runs the
+rules, sends alerts and forwards rows.
+"""
 
 from collections.abc import Mapping, Sequence
 from pathlib import Path
@@ -31,14 +35,16 @@ from .locks import round_lock
 
 
 class Round(msgspec.Struct):
+    """The result of one round."""
+
     reports: list[Report]
-    """One for each runtime that was asked for."""
+    """One report for each runtime that was asked for."""
     followed: list[Report] = []
-    """Of sessions in other runtimes that were read because a link leads to them."""
+    """Reports on the sessions in other runtimes that were read because a link leads to them."""
     spooled_events: int = 0
     alerts: int = 0
     notices: list[str] = []
-    """Of payloads and rules that were skipped, and sinks that did not answer."""
+    """Warnings about payloads and rules that were skipped, and sinks that did not answer."""
 
     @property
     def events_emitted(self) -> int:
@@ -54,8 +60,8 @@ class Round(msgspec.Struct):
         return [text for report in reports for text in report.warnings] + self.notices
 
 
-class _Notes(CacheFile, kw_only=True):
-    """What a round needs from the store, kept beside it so that an idle one need not open it."""
+class _RoundCache(CacheFile, kw_only=True):
+    """What a round needs from the store, kept in a file so that an idle round need not open it."""
 
     version: int = 1
     epoch: str = ""
@@ -64,7 +70,7 @@ class _Notes(CacheFile, kw_only=True):
 
 
 def found_targets(roots: Mapping[str, Path] | None = None) -> list[Target]:
-    """Every runtime that has a store on this machine, or had one when it was last synced."""
+    """Return every runtime that has sessions on this machine, or had some at its last sync."""
     targets = (Target.of(runtime, (roots or {}).get(runtime.harness)) for runtime in RUNTIMES)
     return [target for target in targets if target.existing_places() or target.cursors.exists()]
 
@@ -80,7 +86,7 @@ def run_round(
     targets = found_targets() if targets is None else targets
     with round_lock():
         with Writer(config) as writer:
-            done = _work(writer, config, targets, on_progress)
+            done = _ingest_and_run_rules(writer, config, targets, on_progress)
         if config.alerts.sinks or outbox_folder().exists():
             from ..forward.sinks.delivery import deliver
 
@@ -94,18 +100,19 @@ def run_round(
     return done
 
 
-def _work(
+def _ingest_and_run_rules(
     writer: Writer, config: Config, targets: Sequence[Target], on_progress: OnProgress | None
 ) -> Round:
-    notes_path = round_notes_path()
+    """Do the steps of a round that write to the store. The caller must hold the round's lock."""
+    cache_path = round_notes_path()
     discard_staged()
     remove_abandoned(state_folder())
     remove_abandoned(store_path().parent, f".{store_path().name}.")
-    notes = load_state(notes_path, _Notes)
-    is_another_store = notes.epoch != writer.epoch()
+    cache = load_state(cache_path, _RoundCache)
+    is_another_store = cache.epoch != writer.epoch()
     if is_another_store:
-        notes = _Notes(epoch=writer.epoch())
-    notices = _keep_forgotten(writer, is_another_store)
+        cache = _RoundCache(epoch=writer.epoch())
+    notices = _finish_interrupted_forget(writer, is_another_store)
     with log.timed("draining the spool"):
         drained = drain(writer, config.capture)
     with log.timed("polling the runtimes"):
@@ -113,7 +120,7 @@ def _work(
     done.notices = notices + drained.warnings
     done.spooled_events = drained.events_emitted
     with log.timed("updating prices"):
-        _update_prices(writer, notes, config)
+        _update_prices(writer, cache, config)
     with log.timed("marking copied history"):
         _settle_copies(writer)
     if pending_path().exists() and issued_briefs_folder().exists():
@@ -123,17 +130,20 @@ def _work(
             verify_briefs(writer)
         remove_old_briefs(config.handoff.retention_days)
     with log.timed("following links"):
-        done.followed = _follow_links(writer, notes, config, targets)
+        done.followed = _follow_links(writer, cache, config, targets)
     if pending_path().exists():
         with log.timed("running the rules"):
             _run_rules(writer, config, targets, done)
-        save_state(notes_path, notes)
+        save_state(cache_path, cache)
         pending_path().unlink()
     return done
 
 
-def _keep_forgotten(writer: Writer, is_another_store: bool) -> list[str]:
-    """After a `forget` that was cut short, or an older copy that was put in place by hand."""
+def _finish_interrupted_forget(writer: Writer, is_another_store: bool) -> list[str]:
+    """Delete what the store still has of forgotten sessions, and return any warning.
+
+    This is needed after a `forget` was interrupted, or an older store was put in place by hand.
+    """
     forgotten = Forgotten.load()
     if forgotten.unfinished or (is_another_store and forgotten.sessions):
         from .retention.forget import finish_forgetting
@@ -147,6 +157,7 @@ def _keep_forgotten(writer: Writer, is_another_store: bool) -> list[str]:
 
 
 def _run_rules(writer: Writer, config: Config, polled: Sequence[Target], done: Round) -> None:
+    """Raise alerts for the new events, and queue them for the sinks."""
     from ..forward.sinks.outbox import enqueue
     from ..rules.alerting import raise_alerts
     from ..rules.engine import findings_of
@@ -159,15 +170,19 @@ def _run_rules(writer: Writer, config: Config, polled: Sequence[Target], done: R
     with writer.transaction() as database:
         raised, to_send = raise_alerts(database, library, imported)
         done.alerts = len(raised)
-        # Before the commit: after a crash the same alerts are raised again, under the same names.
+        # Alerts are queued before the commit. After a crash, the same alerts are raised again with
+        # the same ids, so none is lost.
         if to_send and config.alerts.sinks:
-            told = already_sent()
-            news = [match for match in to_send if match.alert_id not in told]
-            enqueue(findings_of(database, news), config.alerts.sinks)
+            sent = already_sent()
+            unsent = [match for match in to_send if match.alert_id not in sent]
+            enqueue(findings_of(database, unsent), config.alerts.sinks)
 
 
 def _settle_copies(writer: Writer) -> None:
-    """This waits for the end of a poll, since half a fork looks like the parent of the whole."""
+    """Mark the history that sessions copied from one another.
+
+    This runs only after a poll has ended, since half a fork looks like the parent of the whole.
+    """
     if pending_path().exists():
         from ..store.copied_history import settle_copies
 
@@ -175,18 +190,19 @@ def _settle_copies(writer: Writer) -> None:
             settle_copies(database)
 
 
-def _update_prices(writer: Writer, notes: _Notes, config: Config) -> None:
+def _update_prices(writer: Writer, cache: _RoundCache, config: Config) -> None:
+    """Price the stored usage again if the price list has changed."""
     edition = price_list_edition(config.prices)
-    if edition != notes.price_list:
+    if edition != cache.price_list:
         from ..store.pricing import price_again
 
         with writer.transaction() as database:
             price_again(database, config.prices)
-        notes.price_list = edition
+        cache.price_list = edition
 
 
 def _follow_links(
-    writer: Writer, notes: _Notes, config: Config, polled: Sequence[Target]
+    writer: Writer, cache: _RoundCache, config: Config, polled: Sequence[Target]
 ) -> list[Report]:
     """Read the sessions that links come from, and so on up each chain, and keep them current."""
     reports: list[Report] = []
@@ -197,14 +213,14 @@ def _follow_links(
             from ..store.lineage import describe_links
 
             with writer.transaction() as database:
-                notes.link_sources = describe_links(database)
+                cache.link_sources = describe_links(database)
         wanted: dict[str, set[str]] = {}
-        for harness, session_id in set(notes.link_sources) - asked:
+        for harness, session_id in set(cache.link_sources) - asked:
             if harness in BY_HARNESS and harness not in covered:
                 wanted.setdefault(harness, set()).add(session_id)
         if not wanted or not config.capture.follow_links:
             return reports
-        asked.update(notes.link_sources)
+        asked.update(cache.link_sources)
         targets = [Target.of(BY_HARNESS[name])._replace(only=ids) for name, ids in wanted.items()]
         reports += poll(targets, writer, config.capture)
         _settle_copies(writer)

@@ -1,4 +1,4 @@
-"""Linting, adding and removing rules."""
+"""Lists, checks, adds, removes, enables and disables rules."""
 
 from collections.abc import Iterator, Sequence
 from pathlib import Path
@@ -20,7 +20,7 @@ from ..rules.lint import Linter, Verdict
 class Added(NamedTuple):
     verdicts: list[Verdict]
     rule_ids: list[str]
-    """Empty if any rule failed: a pack goes in whole or not at all."""
+    """This is empty if any rule failed, since a pack is added whole or not at all."""
 
 
 def installed_rules() -> tuple[list[dict[str, object]], list[str]]:
@@ -48,6 +48,7 @@ def default_lint_path() -> Path:
 
 
 def lint(path: Path) -> Iterator[Verdict]:
+    """Check each rule at `path`, run its tests, and yield a verdict on it."""
     pipeline = Pipeline(Capture())
 
     def clean(event: Event) -> Event:
@@ -57,49 +58,57 @@ def lint(path: Path) -> Iterator[Verdict]:
 
 
 def add(path: Path, *, force: bool = False) -> Added:
+    """Install the rules at `path` if all pass. Only `force` replaces a rule with the same id."""
     verdicts = list(lint(path))
     if any(verdict.outcome == "FAIL" for verdict in verdicts):
         return Added(verdicts, [])
     texts = {v.rule_id: v.file.text().encode() for v in verdicts if v.outcome == "ok" and v.rule_id}
     installed = load_installed().rules
-    places = {rule_id: _place(rule_id, installed.get(rule_id)) for rule_id in texts}
-    for rule_id, place in places.items():
-        is_taken = place.read_bytes() != texts[rule_id] if place.exists() else rule_id in installed
+    paths = {rule_id: _path_of(rule_id, installed.get(rule_id)) for rule_id in texts}
+    for rule_id, rule_path in paths.items():
+        is_taken = (
+            rule_path.read_bytes() != texts[rule_id] if rule_path.exists() else rule_id in installed
+        )
         if is_taken and not force:
             raise BeaconError(
                 f'another rule with the id "{rule_id}" is installed, so nothing was added. '
                 "Add --force to replace it."
             )
-    for rule_id, place in places.items():
-        replace_file(place, texts[rule_id])
-    load_installed()  # Fills the cache, so that the next sync need not.
+    for rule_id, rule_path in paths.items():
+        replace_file(rule_path, texts[rule_id])
+    load_installed()  # This fills the cache, so that the next sync need not.
     return Added(verdicts, list(texts))
 
 
 def remove(rule_id: str) -> None:
     library = load_installed()
-    place = _place(rule_id, library.rules.get(rule_id))
+    rule_path = _path_of(rule_id, library.rules.get(rule_id))
     # A rule that is broken is not in the library, and can still be removed.
-    is_removable = place.exists() and (place.parent == rules_folder() or rule_id in library.rules)
-    if not is_removable and _installed(library, rule_id):
+    is_removable = rule_path.exists() and (
+        rule_path.parent == rules_folder() or rule_id in library.rules
+    )
+    if not is_removable and _require_installed(library, rule_id):
         raise BeaconError(f'"{rule_id}" is built in. Turn it off: beacon rules disable {rule_id}')
-    place.unlink()
+    rule_path.unlink()
     switch([rule_id], on=True)
 
 
 def set_enabled(rule_ids: Sequence[str], *, on: bool) -> None:
     library = load_installed()
-    switch([_installed(library, rule_id).rule.id for rule_id in rule_ids], on=on)
+    switch([_require_installed(library, rule_id).rule.id for rule_id in rule_ids], on=on)
 
 
-def _place(rule_id: str, installed: Installed | None) -> Path:
-    is_own = installed and not installed.is_built_in
+def _path_of(rule_id: str, installed: Installed | None) -> Path:
+    """Return the file that holds an added rule, or the file that a new rule would get."""
+    is_added = installed and not installed.is_built_in
     return (
-        Path(installed.origin) if installed and is_own else rules_folder() / f"{rule_id}.rule.yaml"
+        Path(installed.origin)
+        if installed and is_added
+        else rules_folder() / f"{rule_id}.rule.yaml"
     )
 
 
-def _installed(library: Library, rule_id: str) -> Installed:
+def _require_installed(library: Library, rule_id: str) -> Installed:
     if rule_id not in library.rules:
         hint = (
             suggestion(rule_id, library.rules, most_listed=0) or "`beacon rules list` shows them."

@@ -1,7 +1,8 @@
-"""Running rules over everything that is stored."""
+"""Runs rules over everything in the store, for `beacon scan`."""
 
 from pathlib import Path
 
+from ..core import log
 from ..core.errors import BeaconError
 from ..core.model.finding import SEVERITIES, Finding
 from ..rules.cache import RuleCache
@@ -14,9 +15,9 @@ from ..store import reading
 def scan_store(
     rules: Path | None = None, session: str | None = None
 ) -> tuple[list[Finding], list[str]]:
-    """The findings over the whole store, the gravest first, and warnings. Nothing is stored."""
-    library = _load(rules) if rules else load_installed()
-    with reading() as database:
+    """Return the findings, most severe first, and any warnings. Nothing is stored."""
+    library = _load_rules(rules) if rules else load_installed()
+    with log.timed("the scan"), reading() as database:
         matches = evaluate(database, library.enabled())
         chosen = [match for match in matches if (session or "") in match.last.session[1]]
         findings = findings_of(database, chosen)
@@ -24,7 +25,7 @@ def scan_store(
     return findings, library.warnings
 
 
-def _load(path: Path) -> Library:
+def _load_rules(path: Path) -> Library:
     cache = RuleCache("scanned-rules")
     library = load_files(rule_files(path), cache)
     cache.save()

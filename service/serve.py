@@ -1,4 +1,4 @@
-"""One process that receives OTLP, drains the spool, watches the runtimes and delivers alerts."""
+"""Runs the server, which receives OTLP, drains the spool, watches the runtimes and alerts."""
 
 import asyncio
 import os
@@ -18,23 +18,26 @@ from ..core.model.times import iso, now
 from ..ingest.otlp.listening import until_signalled
 from ..ingest.otlp.server import Listening, receiving
 from ..sync.drain import totals
-from .dashboard import hosting
+from .dashboard import serving_dashboard
 from .round import Round, found_targets
 from .watch import watch
 
 _INTERVAL = timedelta(minutes=1)
-_PARTING_SECONDS = 10
+_SHUTDOWN_SECONDS = 10
 
 
-class _Rounds(threading.Thread):
-    """Apart from the receivers, which only spool and so answer whatever becomes of the store."""
+class _RoundThread(threading.Thread):
+    """A thread that runs the rounds, apart from the receivers.
+
+    The receivers only write to the spool, so they keep answering whatever happens to the store.
+    """
 
     def __init__(self, on_round: Callable[[Round | BeaconError], None], *, syncs: bool) -> None:
         super().__init__(daemon=True)
         self._on_round, self._syncs = on_round, syncs
         self.stopping = threading.Event()
         self._last_commit: datetime | None = None
-        self._fault: str | None = None
+        self._last_error: str | None = None
 
     def run(self) -> None:
         while not self.stopping.is_set():
@@ -42,31 +45,34 @@ class _Rounds(threading.Thread):
                 for outcome in watch(
                     found_targets if self._syncs else list, _INTERVAL, self.stopping
                 ):
-                    self._note(outcome)
+                    self._record_outcome(outcome)
             except Exception as error:  # Receiving must go on, and the next round may do better.
                 log.failure("a round failed", error)
-                known = isinstance(error, BeaconError)
-                self._note(error if known else BeaconError(f"a round failed: {reason(error)}."))
+                is_expected = isinstance(error, BeaconError)
+                self._record_outcome(
+                    error if is_expected else BeaconError(f"a round failed: {reason(error)}.")
+                )
                 self.stopping.wait(2)
 
-    def _note(self, outcome: Round | BeaconError) -> None:
-        self._fault = None if isinstance(outcome, Round) else str(outcome)
+    def _record_outcome(self, outcome: Round | BeaconError) -> None:
+        self._last_error = None if isinstance(outcome, Round) else str(outcome)
         if isinstance(outcome, Round) and outcome.events_emitted:
             self._last_commit = now()
-        # The log is often on the very disk that is full, and rounds must outlast that.
+        # The server's output often goes to the disk that is full, and rounds must survive that.
         try:
             self._on_round(outcome)
         except OSError as error:
             log.failure("a round could not be reported", error)
 
     def health(self) -> Json:
+        """Return the report that `/healthz` serves."""
         waiting, counted = spool.entries(), totals()
         return {
-            "status": "degraded" if self._fault else "ok",
+            "status": "degraded" if self._last_error else "ok",
             "queue_depth": len(waiting),
             "queue_bytes": sum(map(spool.size_of, waiting)),
             "last_commit": self._last_commit and iso(self._last_commit),
-            "last_error": self._fault,
+            "last_error": self._last_error,
             "dropped_records": counted.dropped_records,
             "malformed_records": counted.malformed_records,
             "set_aside": counted.set_aside,
@@ -89,9 +95,9 @@ def serve(
     syncs: bool = True,
     dashboard_port: int | None = None,
 ) -> None:
-    """Returns after SIGINT or SIGTERM. `on_ready` learns the ports, and the page's address."""
+    """Serve until SIGINT or SIGTERM. `on_ready` is given the ports and the dashboard's URL."""
     load_config()
-    rounds = _Rounds(on_round, syncs=syncs)
+    rounds = _RoundThread(on_round, syncs=syncs)
 
     async def run() -> None:
         stop = until_signalled()
@@ -100,7 +106,7 @@ def serve(
             try:
                 if dashboard_port is not None:
                     url = await stack.enter_async_context(
-                        hosting(dashboard_port, "--dashboard-port")
+                        serving_dashboard(dashboard_port, "--dashboard-port")
                     )
             except BeaconError as error:
                 # Capture goes on even if the dashboard cannot start.
@@ -115,7 +121,7 @@ def serve(
     finally:
         rounds.stopping.set()
         with suppress(RuntimeError):
-            rounds.join(_PARTING_SECONDS)
+            rounds.join(_SHUTDOWN_SECONDS)
     if rounds.is_alive():
-        # A round may be cut anywhere, but Python's own way out aborts if it is inside DuckDB.
+        # A round can safely stop at any point, but a normal exit aborts if it is inside DuckDB.
         os._exit(0)

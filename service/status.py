@@ -1,4 +1,4 @@
-"""What is captured, when each runtime last synced, and what is waiting."""
+"""Reports what is captured, when each runtime was last synced, and what is waiting."""
 
 from datetime import UTC, datetime
 from pathlib import Path
@@ -34,28 +34,28 @@ class RuntimeStatus(msgspec.Struct, kw_only=True):
     present: bool = False
     last_synced_at: datetime | None = None
     waiting_sessions: int = 0
-    """New or changed since the last sync."""
+    """The number of sessions that are new or have changed since the last sync."""
     sessions: int | None = 0
-    """In the store. This and the counts below are None while someone else holds it."""
+    """The number in the store. This and the counts below are None while the store is busy."""
     events: int | None = 0
     handoffs: int | None = 0
     archived_sessions: int | None = 0
-    """Those that only the store still has."""
+    """The number of sessions that only the store still has."""
     last_event_at: datetime | None = None
 
 
 class Status(msgspec.Struct):
     store_path: str
     store_id: str | None
-    """What a fleet's files call this machine. None with no store, or while it is held."""
+    """This machine's id in a fleet's files. It is None if the store is missing or busy."""
     store_bytes: int
     retention: str
     waiting_since: datetime | None
-    """When a round began that has not been able to finish."""
+    """The start of a round that has not been able to finish."""
     waiting_payloads: int
-    """From hooks and OTLP, in the spool."""
+    """The number of payloads from hooks and OTLP that are in the spool."""
     waiting_alerts: int
-    """Raised, and not yet accepted by a sink."""
+    """The number of alerts that a sink has not yet accepted."""
     runtimes: list[RuntimeStatus]
     warnings: list[str]
 
@@ -104,7 +104,7 @@ def _runtime_status(runtime: Runtime, totals: Row, warnings: list[str]) -> Runti
         why = "by default" if days == runtime.keeps_days else "by its settings"
         warnings.append(
             f"{runtime.title} deletes transcripts after {days:g} days {why}. The oldest that is "
-            f"not synced may go on {_modified(oldest + days * 86_400):%Y-%m-%d}: run `beacon sync`."
+            f"not synced may go on {_utc_time(oldest + days * 86_400):%Y-%m-%d}: run `beacon sync`."
         )
     return RuntimeStatus(
         harness=runtime.harness,
@@ -117,6 +117,7 @@ def _runtime_status(runtime: Runtime, totals: Row, warnings: list[str]) -> Runti
 
 
 def _keeps_days(target: Target) -> float | None:
+    """Return how many days the runtime keeps its transcripts, or None if it keeps them all."""
     reader, default = reader_of(target.runtime), target.runtime.keeps_days
     if default and isinstance(reader, _KnowsRetention):
         return reader.keeps_days(target.root, default)
@@ -125,10 +126,10 @@ def _keeps_days(target: Target) -> float | None:
 
 def _waiting_since() -> datetime | None:
     try:
-        return _modified(pending_path().stat().st_mtime)
+        return _utc_time(pending_path().stat().st_mtime)
     except FileNotFoundError:
         return None
 
 
-def _modified(seconds: float) -> datetime:
+def _utc_time(seconds: float) -> datetime:
     return datetime.fromtimestamp(int(seconds), UTC)

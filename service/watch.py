@@ -1,4 +1,4 @@
-"""Repeating rounds as the runtimes write and the spool fills."""
+"""Repeats rounds as the runtimes write their files and the spool fills."""
 
 import time
 from collections.abc import Callable, Iterator, Sequence
@@ -14,16 +14,17 @@ from ..core.fs.layout import spool_folder
 from ..sync.poll import Target
 from .round import Round, run_round
 
-_LOOK_AROUND_MS = 500
+_TICK_MS = 500
 _RETRY_SECONDS = 2
 
 
 def watch(
     find_targets: Callable[[], Sequence[Target]], interval: timedelta, stop: Event | None = None
 ) -> Iterator[Round | BeaconError]:
-    """A round now, one after each change, and one every `interval` in case a change was missed.
+    """Run a round now, after each change, and every `interval` in case a change was missed.
 
-    Only a failure of the first round is raised. Later ones are yielded, and tried again.
+    Each round is yielded. Only an error in the first round is raised: later errors are yielded, and
+    the round is tried again.
     """
     yield run_round(find_targets(), forward_wait=0)
     due = 0.0
@@ -32,7 +33,7 @@ def watch(
             return
         if has_changed or time.monotonic() >= due:
             try:
-                # This process lives on, so forwarding can go on behind the next round.
+                # This process lives on, so forwarding can continue during the next round.
                 outcome = run_round(find_targets(), forward_wait=0)
                 pause = interval.total_seconds()
             except BeaconError as error:
@@ -40,14 +41,17 @@ def watch(
                 outcome, pause = error, _RETRY_SECONDS
             except OSError as error:
                 log.failure("a round failed", error)
-                fault = f"{error.filename or 'a round failed'}: {reason(error)}."
-                outcome, pause = BeaconError(fault), _RETRY_SECONDS
+                message = f"{error.filename or 'a round failed'}: {reason(error)}."
+                outcome, pause = BeaconError(message), _RETRY_SECONDS
             due = time.monotonic() + pause
             yield outcome
 
 
 def _ticks(find_targets: Callable[[], Sequence[Target]]) -> Iterator[bool]:
-    """True for a change, false for a quiet moment. Folders that appear later are watched too."""
+    """Yield True after a change, and False after a moment without one.
+
+    Folders that appear later are watched too.
+    """
 
     def roots() -> list[str]:
         make_private(spool_folder())
@@ -66,7 +70,7 @@ def _ticks(find_targets: Callable[[], Sequence[Target]]) -> Iterator[bool]:
                 watch_filter=None,
                 debounce=300,
                 step=30,
-                rust_timeout=_LOOK_AROUND_MS,
+                rust_timeout=_TICK_MS,
                 yield_on_timeout=True,
                 ignore_permission_denied=True,
             )
@@ -80,5 +84,5 @@ def _ticks(find_targets: Callable[[], Sequence[Target]]) -> Iterator[bool]:
             # A folder was removed, or the system has no watches left. Rounds still run at the
             # interval.
             log.failure("the folders cannot be watched", error)
-        time.sleep(_LOOK_AROUND_MS / 1000)
+        time.sleep(_TICK_MS / 1000)
         yield False

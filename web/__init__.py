@@ -1,5 +1,8 @@
-"""The dashboard: pages and JSON routes over the same functions that the commands call.
+"""The dashboard: pages and JSON routes that call the same functions as the commands.
 
-Every request needs the token. A route reads what it needs, lets go of the store, and then renders.
-Whatever came from a transcript is only ever text, and nothing is loaded from the network.
+`app.py` lists the routes, `auth.py` checks each request, and `pages.py` and `api.py` answer most of
+them. The `terminal_*.py` modules, `websocket.py` and `workspace.py` run agents in the page.
+
+Every request needs the token. A route reads what it needs, closes the store, and then renders.
+Whatever came from a transcript is shown only as text, and nothing is loaded from the network.
 """

@@ -1,4 +1,4 @@
-"""The JSON routes."""
+"""Answers the JSON routes for sessions, lineage, alerts and handoffs."""
 
 import shlex
 
@@ -28,7 +28,9 @@ _MAX_ROWS = 1000
 _PREVIEW_CHARACTERS = 200_000
 
 
-class Choice(Table, frozen=True):
+class HandoffOptions(Table, frozen=True):
+    """What a request asks of a brief. `fork` and `fork_message` mean the same."""
+
     to: str | None = None
     carry: Carry | None = None
     fork: int | None = None
@@ -36,11 +38,11 @@ class Choice(Table, frozen=True):
     deliver: Delivery = "file"
 
 
-class _Floor(Table, frozen=True):
+class _AlertFilter(Table, frozen=True):
     min_severity: Severity = "info"
 
 
-def _span(request: Request) -> tuple[int, int]:
+def _offset_and_limit(request: Request) -> tuple[int, int]:
     limit = min(params.number(request, "limit") or 100, _MAX_ROWS)
     return params.number(request, "offset") or 0, limit
 
@@ -48,13 +50,13 @@ def _span(request: Request) -> tuple[int, int]:
 def sessions(request: Request) -> Response:
     with reading() as database:
         found, total = browsing.sessions_page(
-            database, params.wanted_sessions(request), *_span(request)
+            database, params.session_filter(request), *_offset_and_limit(request)
         )
     return as_json({"sessions": found, "total": total})
 
 
 def session(request: Request) -> Response:
-    span = _span(request)
+    span = _offset_and_limit(request)
     with reading() as database:
         key, row = params.stored_session(request, database)
         events, total = browsing.timeline_page(database, key, *span)
@@ -72,15 +74,20 @@ def lineage(request: Request) -> Response:
 
 
 def alerts(request: Request) -> Response:
-    given, (offset, limit) = request.query_params, _span(request)
-    floor = params.checked({"min_severity": given.get("min_severity", "info")}, _Floor).min_severity
+    given, (offset, limit) = request.query_params, _offset_and_limit(request)
+    min_severity = params.checked(
+        {"min_severity": given.get("min_severity", "info")}, _AlertFilter
+    ).min_severity
     since = parse_moment(given["since"]) if given.get("since") else None
     with reading() as database:
-        found = stored_alerts(database, since=since, min_severity=floor, limit=limit, offset=offset)
+        found = stored_alerts(
+            database, since=since, min_severity=min_severity, limit=limit, offset=offset
+        )
     return as_json({"alerts": found})
 
 
 def targets(_: Request) -> Response:
+    """List the runtimes that can continue a session, and whether each is installed."""
     finder = Finder()
     found = [
         {
@@ -98,14 +105,15 @@ def targets(_: Request) -> Response:
 
 
 def messages(request: Request) -> Response:
-    return as_json({"messages": _briefing(request, Choice()).points()})
+    return as_json({"messages": _briefing(request, HandoffOptions()).points()})
 
 
 def estimate(request: Request) -> Response:
+    """Price a handoff, and add a preview of the brief and the command that would run it."""
     given = {name: request.query_params.get(name) or None for name in ("to", "carry")}
-    choice = params.checked(given | {"fork": params.number(request, "fork")}, Choice)
-    briefing = _briefing(request, choice)
-    brief = briefing.brief(choice.carry)
+    options = params.checked(given | {"fork": params.number(request, "fork")}, HandoffOptions)
+    briefing = _briefing(request, options)
+    brief = briefing.brief(options.carry)
     command = ["beacon", "handoff", "resume", briefing.entry.id]
     command += ["--harness", briefing.entry.harness]
     command += ["--agent", briefing.target or briefing.entry.harness, "--carry", brief.carry]
@@ -118,13 +126,14 @@ def estimate(request: Request) -> Response:
 
 
 async def hand_off(request: Request) -> Response:
-    return await run_in_threadpool(_hand_off, request, await params.body(request, Choice))
+    """Write a brief or arm it for a hook, as `beacon handoff export` does."""
+    return await run_in_threadpool(_hand_off, request, await params.body(request, HandoffOptions))
 
 
-def _hand_off(request: Request, choice: Choice) -> Response:
-    briefing = _briefing(request, choice)
+def _hand_off(request: Request, options: HandoffOptions) -> Response:
+    briefing = _briefing(request, options)
     check_hooks: HookCheck = request.app.state.check_hooks
-    brief, path, warnings = export_brief(briefing, choice.carry, choice.deliver, check_hooks)
+    brief, path, warnings = export_brief(briefing, options.carry, options.deliver, check_hooks)
     return as_json(
         {
             "path": path,
@@ -132,13 +141,13 @@ def _hand_off(request: Request, choice: Choice) -> Response:
             "from": briefing.history.origin,
             "notes": brief.notes,
             "carry": brief.carry,
-            "lane": choice.deliver,
+            "lane": options.deliver,
             "warnings": warnings,
         }
     )
 
 
-def _briefing(request: Request, choice: Choice) -> Briefing:
+def _briefing(request: Request, options: HandoffOptions) -> Briefing:
     return params.briefing(
-        request, choice.to, choice.fork_message if choice.fork is None else choice.fork
+        request, options.to, options.fork_message if options.fork is None else options.fork
     )

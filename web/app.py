@@ -1,4 +1,4 @@
-"""The routes, and what becomes of an error in one."""
+"""Lists the dashboard's routes, and turns an error in a route into a response."""
 
 from collections.abc import Callable
 from pathlib import Path
@@ -17,16 +17,20 @@ from ..core.fs.locks import Busy
 from ..handoff.export.exporter import HookCheck
 from ..terminal.terminals import Terminals, TooMany
 from . import api, pages, terminal_frame, terminal_routes, websocket, workspace
-from .auth import Guard
+from .auth import AuthMiddleware
 from .rendering import as_json, page
 
-_STATUSES: dict[type, int] = {Busy: 503, TooMany: 429}
+_STATUS_OF_ERROR: dict[type, int] = {Busy: 503, TooMany: 429}
 
 
 def create_app(
     token: str, diagnose: Callable[[], object], check_hooks: HookCheck, terminals: Terminals
 ) -> ASGIApp:
-    """`diagnose` is `doctor`, which lies on a floor above this one."""
+    """Build the dashboard.
+
+    `diagnose` and `check_hooks` are passed in because they come from `service`, which this package
+    may not import.
+    """
 
     def health(_: Request) -> Response:
         return as_json(diagnose())
@@ -64,22 +68,22 @@ def create_app(
             Route("/api/projects", workspace.projects),
             Route("/api/terminal/setup", terminal_frame.setup, methods=["GET", "POST"]),
             Route("/api/terminal/layout", workspace.layout),
-            Route("/api/terminal/layout", workspace.keep_layout, methods=["PUT"]),
+            Route("/api/terminal/layout", workspace.save_layout, methods=["PUT"]),
             WebSocketRoute("/ws/launch/{handle}", websocket.view),
             Mount("/static", StaticFiles(directory=Path(__file__).with_name("static"))),
         ],
-        exception_handlers={BeaconError: _explain, HTTPException: _explain},
+        exception_handlers={BeaconError: _error_response, HTTPException: _error_response},
     )
     app.state.terminals = terminals
     app.state.check_hooks = check_hooks
-    return Guard(app, token)
+    return AuthMiddleware(app, token)
 
 
-def _explain(request: Request, error: Exception) -> Response:
+def _error_response(request: Request, error: Exception) -> Response:
     if isinstance(error, HTTPException):
         status, message = error.status_code, error.detail
     else:
-        status, message = _STATUSES.get(type(error), 400), str(error)
+        status, message = _STATUS_OF_ERROR.get(type(error), 400), str(error)
         log.failure(f"a request failed with status {status}", error)
     if request.url.path.startswith(("/api/", "/ws/")):
         response = as_json({"error": message}, status)

@@ -1,4 +1,7 @@
-"""Who may ask. Other users of the machine can reach the port, and any web page can aim at it."""
+"""Checks the token, host and origin of every request.
+
+Other users of the machine can reach the port, and any web page can send requests to it.
+"""
 
 import hmac
 import re
@@ -21,8 +24,8 @@ from ..core.fs.layout import (
 )
 from ..core.fs.locks import locked
 
-# Any port, since an SSH tunnel may give the page another than the one that is bound.
-_OUR_HOST = re.compile(r"(?:127\.0\.0\.1|localhost|\[::1\])(?::(\d{1,5}))?", re.IGNORECASE)
+# Any port is allowed, since an SSH tunnel may serve the page on another port than the bound one.
+_LOCAL_HOST = re.compile(r"(?:127\.0\.0\.1|localhost|\[::1\])(?::(\d{1,5}))?", re.IGNORECASE)
 _TICKET = re.compile("[0-9a-f]{64}")
 _TICKET_LIFETIME = timedelta(minutes=2)
 _HEADERS = {
@@ -36,9 +39,10 @@ _HEADERS = {
 
 
 def dashboard_token() -> str:
+    """Return the token, and first make a new one if the file is missing, short or not private."""
     path = dashboard_token_path()
     with locked(lock_path("token"), 5):
-        # One that others could read is no secret any more.
+        # A token that other users could read is no longer a secret.
         is_private = path.exists() and not path.stat().st_mode & 0o077
         if not (is_private and len(path.read_bytes().strip()) >= 32):
             replace_file(path, f"{secrets.token_urlsafe(32)}\n".encode())
@@ -46,14 +50,18 @@ def dashboard_token() -> str:
 
 
 def new_ticket() -> str:
-    """Signs a browser in once: other users can read its command line, so no token goes there."""
+    """Return a ticket that signs a browser in once.
+
+    Other users can read a browser's command line, so the token itself must not go there.
+    """
     remove_expired(tickets_folder(), _TICKET_LIFETIME)
     ticket = secrets.token_hex(32)
     replace_file(tickets_folder() / ticket, b"")
     return ticket
 
 
-def _redeem(ticket: str | None) -> bool:
+def _redeem_ticket(ticket: str | None) -> bool:
+    """Use the ticket up, and return whether it was valid."""
     if not ticket or not _TICKET.fullmatch(ticket):
         return False
     path = tickets_folder() / ticket
@@ -65,7 +73,9 @@ def _redeem(ticket: str | None) -> bool:
     return age < _TICKET_LIFETIME.total_seconds()
 
 
-class Guard:
+class AuthMiddleware:
+    """Refuses requests that are not authorised, and adds security headers to every response."""
+
     def __init__(self, app: ASGIApp, token: str) -> None:
         self._app, self._token = app, token
 
@@ -77,21 +87,23 @@ class Guard:
                     headers.setdefault(name, value)
             await send(message)
 
-        answer = None if scope["type"] == "lifespan" else self._answer(HTTPConnection(scope))
-        await (answer or self._app)(scope, receive, send_with_headers)
+        response = None if scope["type"] == "lifespan" else self._intercept(HTTPConnection(scope))
+        await (response or self._app)(scope, receive, send_with_headers)
 
-    def _answer(self, request: HTTPConnection) -> Response | None:
-        """None lets the request through."""
+    def _intercept(self, request: HTTPConnection) -> Response | None:
+        """Return a refusal or a sign-in redirect, or None to let the request through."""
         host = request.headers.get("host", "")
-        ours = _OUR_HOST.fullmatch(host)
+        local_host = _LOCAL_HOST.fullmatch(host)
         # A browser sends no Origin with a plain GET, and always one with a websocket.
         assumed = f"http://{host}" if request.scope["type"] == "http" else None
-        if not ours or request.headers.get("origin", assumed) != f"http://{host}":
-            return PlainTextResponse("Only this machine's own page may ask.", 403)
+        if not local_host or request.headers.get("origin", assumed) != f"http://{host}":
+            return PlainTextResponse(
+                "Only the dashboard's own pages on this machine may send requests.", 403
+            )
         # A browser shares cookies between the ports of a host.
-        cookie = f"beacon_{ours[1]}"
+        cookie = f"beacon_{local_host[1]}"
         given = request.query_params.get("token")
-        if self._is_token(given) or _redeem(given):
+        if self._is_token(given) or _redeem_ticket(given):
             rest = urlencode(
                 [pair for pair in request.query_params.multi_items() if pair[0] != "token"]
             )

@@ -1,4 +1,4 @@
-"""Where a chain's sessions and links go in its picture: time runs down, and branches go across."""
+"""Lays out the picture of a chain of handoffs. Time runs down, and branches go across."""
 
 from datetime import datetime
 from typing import NamedTuple
@@ -6,8 +6,8 @@ from typing import NamedTuple
 from ..core.model.event import SessionKey
 from ..handoff.lineage.chains import Chain, Hop
 
-ROW = 56
-_LANE = 22
+_ROW_HEIGHT = 56
+_COLUMN_WIDTH = 22
 _MARGIN = 30
 
 
@@ -31,29 +31,42 @@ class Picture(NamedTuple):
 
 
 def picture_of(chain: Chain) -> Picture:
-    """An unknown source has no time, and goes first."""
+    """Place a dot for each session and a line for each link.
+
+    An unknown source has no time, so it comes first.
+    """
     hops = sorted(chain.sessions, key=lambda hop: (hop.started_at or datetime.min, hop.depth))
     row_of = {hop.key: row for row, hop in enumerate(hops)}
-    # A lane is busy from a session down to the last one that continues it.
+    # A column is busy from a session down to the last one that continues it.
     busy_until = dict(row_of)
     for link in chain.links:
         busy_until[link.source] = max(busy_until[link.source], row_of[link.target])
-    lanes: list[SessionKey] = []
+    columns: list[SessionKey] = []
     dots: dict[SessionKey, Dot] = {}
     for row, hop in enumerate(hops):
-        lane = next((at for at, key in enumerate(lanes) if busy_until[key] <= row), len(lanes))
-        lanes[lane : lane + 1] = [hop.key]
-        dots[hop.key] = Dot(hop, _MARGIN + lane * _LANE, row * ROW + ROW // 2)
+        column = next(
+            (at for at, key in enumerate(columns) if busy_until[key] <= row), len(columns)
+        )
+        columns[column : column + 1] = [hop.key]
+        dots[hop.key] = Dot(
+            hop, _MARGIN + column * _COLUMN_WIDTH, row * _ROW_HEIGHT + _ROW_HEIGHT // 2
+        )
     lines = [
-        Line(_path(dots[link.source], dots[link.target]), link.verified) for link in chain.links
+        Line(_svg_path(dots[link.source], dots[link.target]), link.verified) for link in chain.links
     ]
-    return Picture(chain, list(dots.values()), lines, _MARGIN + len(lanes) * _LANE, len(hops) * ROW)
+    return Picture(
+        chain,
+        list(dots.values()),
+        lines,
+        _MARGIN + len(columns) * _COLUMN_WIDTH,
+        len(hops) * _ROW_HEIGHT,
+    )
 
 
-def _path(source: Dot, target: Dot) -> str:
+def _svg_path(source: Dot, target: Dot) -> str:
     if target.y < source.y:
-        # Back in time, as in a cycle: round the outside, so that it hides no other link.
+        # A link back in time, as in a cycle, goes round the outside so that it hides no other.
         return f"M{source.x - 7} {source.y} C2 {source.y} 2 {target.y} {target.x - 10} {target.y}"
-    bend, end = target.y - ROW + 8, target.y - 10
+    bend, end = target.y - _ROW_HEIGHT + 8, target.y - 10
     curve = f"C{source.x} {end - 14} {target.x} {bend + 8} {target.x} {end}"
     return f"M{source.x} {source.y} V{bend} {curve}"

@@ -1,4 +1,4 @@
-"""The pages."""
+"""Renders the dashboard's HTML pages."""
 
 from datetime import date, timedelta
 
@@ -17,11 +17,11 @@ from . import params
 from .lineage_layout import picture_of
 from .rendering import page
 
-_SESSIONS = 50
-_EVENTS = 150
-_CHAINS = 20
-_ALERTS = 50
-_PERIODS = (7, 30, 90, 0)
+_SESSIONS_PER_PAGE = 50
+_EVENTS_PER_PAGE = 150
+_CHAINS_PER_PAGE = 20
+_ALERTS_PER_PAGE = 50
+_PERIOD_DAYS = (7, 30, 90, 0)
 
 
 def _page_number(request: Request) -> int:
@@ -33,32 +33,36 @@ def _pager(request: Request, total: int, size: int) -> dict[str, int]:
 
 
 def sessions(request: Request) -> Response:
-    wanted, offset = params.wanted_sessions(request), (_page_number(request) - 1) * _SESSIONS
+    wanted, offset = (
+        params.session_filter(request),
+        (_page_number(request) - 1) * _SESSIONS_PER_PAGE,
+    )
     with reading() as database:
-        found, total = browsing.sessions_page(database, wanted, offset, _SESSIONS)
+        found, total = browsing.sessions_page(database, wanted, offset, _SESSIONS_PER_PAGE)
         harnesses, projects = browsing.filter_choices(database)
-    pager = _pager(request, total, _SESSIONS)
+    pager = _pager(request, total, _SESSIONS_PER_PAGE)
     choices = {"harnesses": harnesses, "projects": projects}
     return page(request, "sessions", 200, sessions=found, wanted=wanted, pager=pager, **choices)
 
 
 def session(request: Request) -> Response:
-    offset = (_page_number(request) - 1) * _EVENTS
+    offset = (_page_number(request) - 1) * _EVENTS_PER_PAGE
     with reading() as database:
         key, row = params.stored_session(request, database)
-        events, total = browsing.timeline_page(database, key, offset, _EVENTS)
+        events, total = browsing.timeline_page(database, key, offset, _EVENTS_PER_PAGE)
         is_linked = row["links_in"] or row["links_out"]
         values: dict[str, object] = {
             "files": browsing.files_of(database, key),
             "children": browsing.children_of(database, key),
-            "alerts": stored_alerts(database, session=key, limit=_ALERTS, evidence=False),
+            "alerts": stored_alerts(database, session=key, limit=_ALERTS_PER_PAGE, evidence=False),
             "picture": picture_of(chains(database, key[1], key[0])[0]) if is_linked else None,
         }
-    pager = _pager(request, total, _EVENTS)
+    pager = _pager(request, total, _EVENTS_PER_PAGE)
     return page(request, "session", 200, session=row, events=events, pager=pager, **values)
 
 
 def continue_in(request: Request) -> Response:
+    """Render the page on which the user hands a session to another agent."""
     with reading() as database:
         _, row = params.stored_session(request, database)
     default = load_config().handoff.default_carry
@@ -68,32 +72,38 @@ def continue_in(request: Request) -> Response:
 def lineage(request: Request) -> Response:
     with reading() as database:
         found = chains(database)[::-1]
-    start = (_page_number(request) - 1) * _CHAINS
-    pictures = list(map(picture_of, found[start : start + _CHAINS]))
-    return page(request, "lineage", pictures=pictures, pager=_pager(request, len(found), _CHAINS))
+    start = (_page_number(request) - 1) * _CHAINS_PER_PAGE
+    pictures = list(map(picture_of, found[start : start + _CHAINS_PER_PAGE]))
+    return page(
+        request, "lineage", pictures=pictures, pager=_pager(request, len(found), _CHAINS_PER_PAGE)
+    )
 
 
 def alerts(request: Request) -> Response:
     asked = request.query_params.get("severity")
-    floor: Severity = asked if asked in SEVERITIES else "info"
-    offset = (_page_number(request) - 1) * _ALERTS
+    min_severity: Severity = asked if asked in SEVERITIES else "info"
+    offset = (_page_number(request) - 1) * _ALERTS_PER_PAGE
     with reading() as database:
         found = stored_alerts(
-            database, min_severity=floor, limit=_ALERTS, offset=offset, evidence=False
+            database,
+            min_severity=min_severity,
+            limit=_ALERTS_PER_PAGE,
+            offset=offset,
+            evidence=False,
         )
         gists = browsing.gists(database, [each.alert_id for each in found])
         total = database.value(
             "SELECT count(*) FROM alerts WHERE list_contains($shown, severity)",
-            shown=list(SEVERITIES[SEVERITIES.index(floor) :]),
+            shown=list(SEVERITIES[SEVERITIES.index(min_severity) :]),
         )
     values = {
         "alerts": found,
         "gists": gists,
         "library": load_installed(),
         "severities": SEVERITIES,
-        "floor": floor,
+        "min_severity": min_severity,
     }
-    return page(request, "alerts", 200, pager=_pager(request, total, _ALERTS), **values)
+    return page(request, "alerts", 200, pager=_pager(request, total, _ALERTS_PER_PAGE), **values)
 
 
 def alert(request: Request) -> Response:
@@ -109,7 +119,7 @@ def usage(request: Request) -> Response:
     since = now().date() - timedelta(days=days) if days else date.min
     with reading() as database:
         groups = browsing.usage_overview(database, since)
-    return page(request, "usage", groups=groups, days=days, periods=_PERIODS)
+    return page(request, "usage", groups=groups, days=days, periods=_PERIOD_DAYS)
 
 
 def health(request: Request) -> Response:

@@ -1,4 +1,4 @@
-"""A request's parameters, checked."""
+"""Reads and validates a request's parameters and body."""
 
 from collections.abc import Generator
 from contextlib import contextmanager
@@ -28,6 +28,7 @@ _MAX_BODY_SIZE = 16_384
 
 
 def number(request: HTTPConnection, name: str, default: int | None = None) -> int | None:
+    """Return a query parameter as a whole number, or `default` if it is missing or empty."""
     given = request.query_params.get(name)
     if given and not (given.isascii() and given.isdigit() and len(given) < len(str(_LARGEST))):
         raise BeaconError(f'{name} must be a whole number, not "{given}".')
@@ -38,7 +39,7 @@ def harness(request: Request) -> str | None:
     return harness_name(request.query_params.get("harness", "")) or None
 
 
-def wanted_sessions(request: Request) -> SessionFilter:
+def session_filter(request: Request) -> SessionFilter:
     given = request.query_params
     text, project = given.get("q", "").strip(), given.get("project", "")
     return SessionFilter(
@@ -47,6 +48,7 @@ def wanted_sessions(request: Request) -> SessionFilter:
 
 
 async def body(request: Request, shape: type[T]) -> T:
+    """Read the JSON body, within a size limit, and convert it to `shape`."""
     content = b""
     async for chunk in request.stream():
         if len(content := content + chunk) > _MAX_BODY_SIZE:
@@ -62,6 +64,7 @@ async def body(request: Request, shape: type[T]) -> T:
 
 
 def checked(given: object, shape: type[T]) -> T:
+    """Convert `given` to `shape`, or raise an error that says which value is wrong."""
     try:
         return msgspec.convert(given, shape)
     except msgspec.ValidationError as error:
@@ -69,24 +72,29 @@ def checked(given: object, shape: type[T]) -> T:
 
 
 def stored_session(request: Request, database: Database) -> tuple[SessionKey, Row]:
-    """The one that the path names."""
+    """Return the key and the row of the stored session that the path names."""
     with or_not_found():
         key = browsing.stored_session(database, request.path_params["id"], harness(request))
         return key, browsing.one_session(database, key)
 
 
 def briefing(request: Request, to: str | None, fork: int | None) -> Briefing:
-    """Of the session that the path names."""
+    """Load the session that the path names, for a handoff to the runtime `to`."""
     catalog = Catalog()
     with or_not_found():
-        own, session_id = catalog.resolve(request.path_params["id"], harness(request))
+        found_harness, session_id = catalog.resolve(request.path_params["id"], harness(request))
     return Briefing(
-        catalog, session_id, harness=own, target=to and target_named(to), from_message=fork
+        catalog,
+        session_id,
+        harness=found_harness,
+        target=to and target_named(to),
+        from_message=fork,
     )
 
 
 @contextmanager
 def or_not_found() -> Generator[None]:
+    """Turn a `BeaconError` in the block into a 404, unless it says that the store is busy."""
     try:
         yield
     except Busy:

@@ -1,4 +1,7 @@
-"""Responses. Templates escape everything, and control characters never reach a page."""
+"""Builds HTML and JSON responses.
+
+Templates escape everything, and control characters never reach a page.
+"""
 
 from datetime import datetime
 from pathlib import Path
@@ -26,18 +29,22 @@ def as_json(value: object, status: int = 200) -> Response:
 
 
 def page(request: Request, name: str, status: int = 200, **values: object) -> Response:
+    """Render the template of that name with these values."""
+
     def with_query(**changes: object) -> str:
         return f"?{urlencode(dict(request.query_params) | changes)}"
 
     template = _TEMPLATES.get_template(f"{name}.html")
-    return HTMLResponse(template.render(values, with_query=with_query, may=_allowed()), status)
+    return HTMLResponse(template.render(values, with_query=with_query, may=_permissions()), status)
 
 
-def _allowed() -> dict[str, bool]:
+def _permissions() -> dict[str, bool]:
+    """Return whether the config lets the dashboard launch agents, and install them."""
     try:
         config = load_config()
     except BeaconError:
-        return {"launch": False, "install": False}  # The page that explains it must still show.
+        # The page that explains the error in the config must still render.
+        return {"launch": False, "install": False}
     launch = config.handoff.allow_dashboard_launch
     return {"launch": launch, "install": launch and config.terminal.allow_install}
 
@@ -46,21 +53,22 @@ def session_url(harness: str, session_id: str, below: str = "") -> str:
     return f"/session/{quote(session_id, safe='')}{below}?{urlencode({'harness': harness})}"
 
 
-def _compact(count: float | None) -> str:
+def _compact_number(count: float | None) -> str:
     for size, letter in ((1e9, "B"), (1e6, "M"), (1e3, "k")):
         if count and count >= size:
             return f"{count / size:.1f}{letter}"
     return str(count or 0)
 
 
-def _shown(value: object) -> object:
+def _display_value(value: object) -> object:
+    """Prepare a value that a template prints: format a time, and drop control characters."""
     if isinstance(value, datetime):
         return f"{value:%Y-%m-%d %H:%M}"
     is_plain_text = isinstance(value, str) and not isinstance(value, Markup)
     return printable(str(value)) if is_plain_text else "" if value is None else value
 
 
-def _colour(harness: str) -> str:
+def _colour_class(harness: str) -> str:
     return f"c{_COLOURS.get(harness, 'x')}"
 
 
@@ -68,19 +76,20 @@ _TEMPLATES = Environment(
     loader=FileSystemLoader(Path(__file__).with_name("templates")),
     autoescape=True,
     undefined=StrictUndefined,
-    finalize=_shown,
+    finalize=_display_value,
     trim_blocks=True,
     lstrip_blocks=True,
 )
 _TEMPLATES.filters |= {
     "money": money,
     "cost_source": describe_source,
-    "compact": _compact,
+    "compact": _compact_number,
     "runtime": title_of,
-    "colour": _colour,
+    "colour": _colour_class,
     "gist": summary_value,
 }
 cast(dict[str, object], _TEMPLATES.globals)["session_url"] = session_url
 cast(dict[str, object], _TEMPLATES.globals)["runtimes"] = {
-    harness: {"title": title_of(harness), "colour": _colour(harness)} for harness in BY_HARNESS
+    harness: {"title": title_of(harness), "colour": _colour_class(harness)}
+    for harness in BY_HARNESS
 }

@@ -1,4 +1,8 @@
-"""The routes that start, list and stop terminals. A request only ever chooses from the tables."""
+"""Answers the routes that start, list and stop terminals.
+
+A request never supplies a command. It only chooses among the runtimes and projects that Beacon
+knows.
+"""
 
 import os
 from collections.abc import Callable
@@ -42,27 +46,28 @@ _NOT_INHERITED = (
 Prepared = tuple[Program, TerminalInfo, list[str]]
 
 
-class _Sized(Table, frozen=True, kw_only=True):
+class _TerminalSize(Table, frozen=True, kw_only=True):
     rows: Extent = 24
     cols: Extent = 80
 
 
-class _Continuation(_Sized, frozen=True):
+class _ContinueRequest(_TerminalSize, frozen=True):
     to: str | None = None
     carry: Carry | None = None
     fork_message: int | None = None
 
 
-class _Fresh(_Sized, frozen=True):
+class _NewSessionRequest(_TerminalSize, frozen=True):
     to: str
     project: str
 
 
-class _Installation(_Sized, frozen=True):
+class _InstallRequest(_TerminalSize, frozen=True):
     to: str
 
 
-def terminals_of(request: HTTPConnection) -> Terminals:
+def require_terminals(request: HTTPConnection) -> Terminals:
+    """Return the server's terminals, or answer 503 if the config turns launching off."""
     if not load_config().handoff.allow_dashboard_launch:
         raise HTTPException(
             503,
@@ -71,14 +76,16 @@ def terminals_of(request: HTTPConnection) -> Terminals:
     return request.app.state.terminals
 
 
-def terminal_of(request: HTTPConnection) -> Terminal:
-    if not (terminal := terminals_of(request).find(request.path_params["handle"])):
+def require_terminal(request: HTTPConnection) -> Terminal:
+    """Return the terminal that the path names, or answer 404."""
+    if not (terminal := require_terminals(request).find(request.path_params["handle"])):
         raise HTTPException(404, "that terminal has ended, or the server has restarted since.")
     return terminal
 
 
 async def continue_session(request: Request) -> Response:
-    terminals, choice = terminals_of(request), await params.body(request, _Continuation)
+    """Continue a session in a new terminal, as `beacon handoff resume` does."""
+    terminals, choice = require_terminals(request), await params.body(request, _ContinueRequest)
 
     def prepare() -> Prepared:
         briefing = params.briefing(request, choice.to, choice.fork_message)
@@ -86,11 +93,12 @@ async def continue_session(request: Request) -> Response:
         launch.prepare()
         return *agent_program(launch.plan, _environment(), launch.brief_id), launch.plan.warnings
 
-    return await _started(terminals, prepare, choice)
+    return await _start_terminal(terminals, prepare, choice)
 
 
 async def new_terminal(request: Request) -> Response:
-    terminals, choice = terminals_of(request), await params.body(request, _Fresh)
+    """Start an agent in a known project, as `beacon run` does."""
+    terminals, choice = require_terminals(request), await params.body(request, _NewSessionRequest)
 
     def prepare() -> Prepared:
         with reading() as database:
@@ -103,18 +111,20 @@ async def new_terminal(request: Request) -> Response:
         plan = plain_plan(target_named(choice.to), (), choice.project)
         return *agent_program(plan, _environment(), None), plan.warnings
 
-    return await _started(terminals, prepare, choice)
+    return await _start_terminal(terminals, prepare, choice)
 
 
 async def install(request: Request) -> Response:
-    terminals, choice = terminals_of(request), await params.body(request, _Installation)
-    return await _started(
+    """Run an agent's installer in a new terminal."""
+    terminals, choice = require_terminals(request), await params.body(request, _InstallRequest)
+    return await _start_terminal(
         terminals, lambda: (*installer(target_named(choice.to), _environment()), []), choice
     )
 
 
 async def listing(request: Request) -> Response:
-    running = terminals_of(request).running()
+    """List the running terminals, each with the session that it holds."""
+    running = require_terminals(request).running()
     held = await run_in_threadpool(sessions_held, [terminal.about for terminal in running])
     rows = [
         msgspec.structs.asdict(terminal.about)
@@ -130,13 +140,15 @@ async def listing(request: Request) -> Response:
 
 
 async def stop(request: Request) -> Response:
-    terminal = terminal_of(request)
+    terminal = require_terminal(request)
     await terminal.stop()
     return as_json({"exit_code": terminal.exit_code})
 
 
-async def _started(terminals: Terminals, prepare: Callable[[], Prepared], size: _Sized) -> Response:
-    terminals.insist_on_room()  # Before a brief is written for nothing.
+async def _start_terminal(
+    terminals: Terminals, prepare: Callable[[], Prepared], size: _TerminalSize
+) -> Response:
+    terminals.insist_on_room()  # Check this first, so that no brief is written in vain.
     program, about, warnings = await run_in_threadpool(prepare)
     terminal = await terminals.start(program, about, Size(size.rows, size.cols))
     return as_json(
@@ -145,6 +157,7 @@ async def _started(terminals: Terminals, prepare: Callable[[], Prepared], size: 
 
 
 def _environment() -> dict[str, str]:
+    """Return the environment for a program in one of the terminals."""
     left_out = {*_NOT_INHERITED, *private_variables()}
     inherited = {name: value for name, value in os.environ.items() if name not in left_out}
     return {"LANG": "C.UTF-8"} | inherited | {"TERM": "xterm-256color", "COLORTERM": "truecolor"}

@@ -1,4 +1,7 @@
-"""The websocket of a terminal. Binary frames are its output and input, and text frames are JSON."""
+"""Connects a page to a terminal over a websocket.
+
+Binary frames carry the terminal's output and input. Text frames carry JSON control messages.
+"""
 
 import asyncio
 from contextlib import suppress
@@ -10,10 +13,10 @@ from ..terminal.program import Size
 from ..terminal.terminal import Terminal
 from ..terminal.viewer import Viewer, until_either
 from . import params
-from .terminal_routes import terminal_of
+from .terminal_routes import require_terminal
 
 _POLICY_VIOLATION = 1008
-_BULK_BYTES = 2048  # As in static/line.js.
+_BULK_BYTES = 2048  # static/connection.js has the same value.
 # An ack can be stuck behind a paste that the program does not read.
 _ACK_SECONDS = 2
 
@@ -23,21 +26,22 @@ class _Resize(Size, frozen=True, tag="resize"):
 
 
 class _Take(msgspec.Struct, tag="take"):
-    pass
+    """A request to take control of the terminal."""
 
 
 class _Ack(msgspec.Struct, tag="ack"):
-    pass
+    """The page's confirmation that it has received a large frame."""
 
 
 async def view(socket: WebSocket) -> None:
-    terminal, given = terminal_of(socket), socket.query_params
+    """Relay a terminal to one viewer until either side ends."""
+    terminal, given = require_terminal(socket), socket.query_params
     size = {name: params.number(socket, name) for name in ("rows", "cols") if given.get(name)}
     viewer = Viewer(params.checked(size, Size))
     await socket.accept()
     shared = (socket, terminal, viewer, asyncio.Event())
     with suppress(WebSocketDisconnect), terminal.watched_by(viewer, takes_control="take" in given):
-        await until_either(_send(*shared), _obey(*shared))
+        await until_either(_send(*shared), _receive(*shared))
 
 
 async def _send(
@@ -47,7 +51,7 @@ async def _send(
         await (
             socket.send_bytes(message) if isinstance(message, bytes) else socket.send_json(message)
         )
-        # A browser reads on however far behind its page is, so only an ack can set the pace.
+        # A browser keeps reading however far behind its page is, so only an ack can set the pace.
         if "ack" in socket.query_params and len(message) >= _BULK_BYTES:
             with suppress(TimeoutError):
                 await asyncio.wait_for(acked.wait(), _ACK_SECONDS)
@@ -55,7 +59,7 @@ async def _send(
     await socket.close()
 
 
-async def _obey(
+async def _receive(
     socket: WebSocket, terminal: Terminal, viewer: Viewer, acked: asyncio.Event
 ) -> None:
     while (message := await socket.receive())["type"] == "websocket.receive":
@@ -63,15 +67,15 @@ async def _obey(
             await terminal.type(viewer, data)
             continue
         try:
-            order = msgspec.json.decode(message["text"], type=_Resize | _Take | _Ack)
+            request = msgspec.json.decode(message["text"], type=_Resize | _Take | _Ack)
         except (ValueError, RecursionError):
             await socket.close(
-                _POLICY_VIOLATION, "not a resize to 1..1000 rows and cols, nor a take"
+                _POLICY_VIOLATION, "expected a take, an ack, or a resize to 1..1000 rows and cols"
             )
             return
-        if isinstance(order, _Resize):
-            terminal.resize(viewer, order)
-        elif isinstance(order, _Ack):
+        if isinstance(request, _Resize):
+            terminal.resize(viewer, request)
+        elif isinstance(request, _Ack):
             acked.set()
         else:
             terminal.give_control(viewer)

@@ -1,4 +1,4 @@
-"""The page of docked terminals, and its layout."""
+"""Serves the page of docked terminals, and loads and saves its layout."""
 
 import asyncio
 import os
@@ -9,6 +9,7 @@ from starlette.concurrency import run_in_threadpool
 from starlette.requests import Request
 from starlette.responses import Response
 
+from ..core import log
 from ..core.config.table import Table
 from ..core.fs.files import replace_file
 from ..core.fs.layout import workspace_path
@@ -16,17 +17,19 @@ from ..store import reading
 from ..store.queries import browsing
 from . import params
 from .rendering import as_json, page
-from .terminal_routes import terminals_of
+from .terminal_routes import require_terminals
 
 # static/grid.js has the same bounds.
 _COLUMNS = 12
-# Two threads of one process would write aside to the same file.
+# Two threads of one process would use the same scratch file.
 _saving = asyncio.Lock()
 
 
 class _Tile(Table, frozen=True):
+    """The position and size of one docked terminal in the grid."""
+
     id: Annotated[str, msgspec.Meta(pattern=r"\A[0-9a-f]{16}\Z")]
-    """A terminal's id. Its handle gives access, so that is never stored."""
+    """The terminal's id. Its handle grants access, so the handle is never stored."""
     x: Annotated[int, msgspec.Meta(ge=0)]
     y: Annotated[int, msgspec.Meta(ge=0, le=10_000)]
     w: Annotated[int, msgspec.Meta(ge=3)]
@@ -47,28 +50,32 @@ class _Layout(Table, frozen=True):
 
 
 def show(request: Request) -> Response:
-    terminals_of(request)
+    require_terminals(request)
     return page(request, "workspace")
 
 
 def projects(_: Request) -> Response:
-    """Apart from the page, which must load while the store is held."""
+    """List the folders in which a new terminal can start.
+
+    This has a route of its own, because the page must load even while the store is busy.
+    """
     with reading() as database:
         known = browsing.filter_choices(database)[1]
     return as_json({"projects": [each for each in known if os.path.isdir(each)]})
 
 
 def layout(request: Request) -> Response:
-    terminals_of(request)
+    require_terminals(request)
     try:
-        kept = msgspec.json.decode(workspace_path().read_bytes(), type=_Layout)
-    except (OSError, ValueError):
-        kept = _Layout(1, [])  # The terminals then show as undocked.
-    return as_json(msgspec.to_builtins(kept))
+        saved = msgspec.json.decode(workspace_path().read_bytes(), type=_Layout)
+    except (OSError, ValueError) as error:
+        log.debug("no layout was read from %s: %s", workspace_path(), type(error).__name__)
+        saved = _Layout(1, [])  # The terminals then show as undocked.
+    return as_json(msgspec.to_builtins(saved))
 
 
-async def keep_layout(request: Request) -> Response:
-    terminals_of(request)
+async def save_layout(request: Request) -> Response:
+    require_terminals(request)
     given = await params.body(request, _Layout)
     async with _saving:
         await run_in_threadpool(replace_file, workspace_path(), msgspec.json.encode(given))

@@ -1,4 +1,4 @@
-"""Writing a brief to a file: owner-only, and never over another."""
+"""Writes a brief to a file that only its owner can read. It never overwrites another file."""
 
 import os
 import re
@@ -15,6 +15,7 @@ from ..git import exclude_from_git, project_root
 
 
 def save(brief: Brief, session: Entry, folder: Path | None = None) -> Path:
+    """Write the brief in `folder`, or else in Beacon's folder, and return its path."""
     time = now()
     private_folder(path_for(session, folder, time).parent)
     while not _create(path := path_for(session, folder, time), brief):
@@ -23,17 +24,19 @@ def save(brief: Brief, session: Entry, folder: Path | None = None) -> Path:
 
 
 def save_in_project(brief: Brief, directory: str | None, name: str) -> Path:
+    """Write the brief in the project's root, make git ignore it, and return its path."""
     path = path_in_project(brief, directory, name)
     save_at(path, brief, hide_as=name)
     return path
 
 
 def path_for(session: Entry, folder: Path | None, time: datetime | None = None) -> Path:
+    """Return the path that a brief of this session would get, without writing anything."""
     return (folder or briefs_folder()).absolute() / _file_name(session, time or now())
 
 
 def path_in_project(brief: Brief, directory: str | None, name: str) -> Path:
-    """`name` holds `{id}` where the brief's id goes."""
+    """Return the brief's path in the project's root. Its id replaces `{id}` in `name`."""
     if not directory or not os.path.isdir(directory):
         raise BeaconError(
             f"the session's directory ({directory or 'unknown'}) does not exist, so there is no "
@@ -43,7 +46,10 @@ def path_in_project(brief: Brief, directory: str | None, name: str) -> Path:
 
 
 def save_at(path: Path, brief: Brief, hide_as: str | None = None) -> None:
-    """With `hide_as`, git is told to ignore every file of such a name in that folder."""
+    """Write the brief to `path`.
+
+    With `hide_as`, make git ignore every file in that folder whose name has that pattern.
+    """
     if hide_as:
         literal_parts = (re.sub(r"([*?\[\\ ])", r"\\\1", part) for part in hide_as.split("{id}"))
         exclude_from_git(path.parent, "/" + ("[0-9a-f]" * len(brief.id)).join(literal_parts))
@@ -61,7 +67,7 @@ def _file_name(session: Entry, time: datetime) -> str:
 
 
 def _create(path: Path, brief: Brief) -> bool:
-    """False if the name is taken."""
+    """Create the file and return True, or return False if the name is taken."""
     try:
         descriptor = os.open(path, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600)
     except FileExistsError:

@@ -1,4 +1,4 @@
-"""One session, made ready to hand over: its brief in any mode, its fork points, its prices."""
+"""Loads one session for a handoff, and gives its brief, its fork points and a cost estimate."""
 
 from datetime import datetime
 from functools import cached_property
@@ -20,10 +20,12 @@ from ..brief.estimate import Mode, Stay, cost_of_staying, priced_modes
 from ..brief.messages import as_of, fork_point, messages_of
 from ..brief.tiers import counterpart
 from .history_loader import load_earlier, load_history
-from .worktree_state import tree_now
+from .worktree_state import describe_worktree
 
 
-class Point(msgspec.Struct):
+class ForkPoint(msgspec.Struct):
+    """One message of a session, as a place after which the session might be forked."""
+
     index: int
     id: str
     role: str
@@ -31,12 +33,14 @@ class Point(msgspec.Struct):
     stable: bool
     reason: str | None
     cumulative_share: float
-    """Of the session's text, how much a fork here keeps."""
+    """The share of the session's text that a fork here keeps."""
     tool_calls: int
     preview: str
 
 
 class Estimate(msgspec.Struct, omit_defaults=True, kw_only=True):
+    """What each carry mode would cost on the target, and what staying would cost."""
+
     session: Entry
     target: str
     source_model: str | None = None
@@ -49,6 +53,8 @@ class Estimate(msgspec.Struct, omit_defaults=True, kw_only=True):
 
 
 class Briefing:
+    """A session that has been loaded for a handoff. Nothing here writes a file."""
+
     def __init__(
         self,
         catalog: Catalog,
@@ -73,14 +79,16 @@ class Briefing:
         self.entry = Entry.of(history.session, history.updated_at, archived=is_archived)
 
     def brief(self, carry: Carry | None = None) -> Brief:
+        """Make a brief with a new id. The default for `carry` comes from the config."""
         settings = self.config.handoff
         return write_brief(self._subject, new_brief_id(), carry or settings.default_carry, settings)
 
-    def points(self) -> list[Point]:
+    def points(self) -> list[ForkPoint]:
+        """Return the session's messages, each with whether a fork can follow it."""
         messages = messages_of(self.history.events)
         weights = list(accumulate(message.characters or 1 for message in messages))
         return [
-            Point(
+            ForkPoint(
                 message.index,
                 message.id,
                 message.role,
@@ -95,6 +103,7 @@ class Briefing:
         ]
 
     def estimate(self, target_model: str | None = None) -> Estimate:
+        """Price each carry mode on `target_model`, or on the target's model of the same tier."""
         prices, today, target = self.config.prices, now().date(), self.target or self.entry.harness
         source_model = next((e.model for e in reversed(self.history.events) if e.model), None)
         launcher = LAUNCHER_OF.get(target)
@@ -124,4 +133,4 @@ class Briefing:
     def _subject(self) -> Subject:
         history = as_of(self.history, self.fork)
         earlier = load_earlier(self.catalog, history)
-        return Subject(history, earlier, self.fork, self.target, tree_now(history), now())
+        return Subject(history, earlier, self.fork, self.target, describe_worktree(history), now())

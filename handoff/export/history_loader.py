@@ -1,7 +1,8 @@
-"""A session's events: from its runtime's own files if they are there, or else from the archive."""
+"""Loads a session's events from its runtime's own files, or else from Beacon's store."""
 
 from datetime import datetime
 
+from ...core import log
 from ...core.errors import BeaconError
 from ...core.fs.layout import store_path
 from ...core.model.event import Event, Session, SessionKey
@@ -23,7 +24,8 @@ _MAX_HOPS = 100
 
 
 def load_history(catalog: Catalog, key: SessionKey) -> History | None:
-    history = _from_runtime(catalog, key) or _from_archive(key)
+    """Return the history of a session, or None if neither its files nor the store has it."""
+    history = _from_runtime(catalog, key) or _from_store(key)
     if history and (runtime := BY_HARNESS.get(key[0])):
         history.has_times = runtime.has_times
     if history and history.origin == "session_store":
@@ -32,7 +34,7 @@ def load_history(catalog: Catalog, key: SessionKey) -> History | None:
 
 
 def _add_delivered_links(history: History) -> None:
-    """A brief that came by hook, file or MCP left no marker in the transcript."""
+    """Add links for briefs that came by hook, file or MCP, which leave no marker behind."""
     for issued in load_records(recorded_ids()):
         source = (issued.source_harness, issued.source_session_id)
         if issued.seen_in == history.key and source not in dict(history.sources()):
@@ -42,32 +44,38 @@ def _add_delivered_links(history: History) -> None:
 
 
 def load_earlier(catalog: Catalog, history: History) -> list[Earlier]:
-    """The sessions behind this one, each after those that it continues."""
+    """Return the sessions that led to this one, each after the sessions that it continues."""
     found: list[Earlier] = []
     seen = {history.key}
 
-    def climb(later: History) -> None:
+    def add_sources_of(later: History) -> None:
         for key, left_at in later.sources():
             if key not in seen and len(seen) <= _MAX_HOPS:
                 seen.add(key)
-                hop = _hop(catalog, key, left_at, is_fork=key[1] == later.session.parent_session_id)
-                if hop:
-                    climb(hop)
-                found.append(Earlier(key, hop))
+                source = _load_source(
+                    catalog, key, left_at, is_fork=key[1] == later.session.parent_session_id
+                )
+                if source:
+                    add_sources_of(source)
+                found.append(Earlier(key, source))
 
-    climb(history)
+    add_sources_of(history)
     return found
 
 
-def _hop(catalog: Catalog, key: SessionKey, left_at: datetime, *, is_fork: bool) -> History | None:
+def _load_source(
+    catalog: Catalog, key: SessionKey, left_at: datetime, *, is_fork: bool
+) -> History | None:
+    """Load an earlier session. The parent of a fork is cut off at the time of the fork."""
     try:
-        hop = load_history(catalog, key)
+        source = load_history(catalog, key)
     except BeaconError as error:
+        log.failure(f"left out the earlier session {key[1]}", error)
         catalog.warnings.append(f"left out the earlier session {key[1]}: {error}")
         return None
-    if hop and is_fork:
-        hop.events = [event for event in hop.events if event.timestamp <= left_at]
-    return hop
+    if source and is_fork:
+        source.events = [event for event in source.events if event.timestamp <= left_at]
+    return source
 
 
 def _from_runtime(catalog: Catalog, key: SessionKey) -> History | None:
@@ -78,6 +86,7 @@ def _from_runtime(catalog: Catalog, key: SessionKey) -> History | None:
     session = Session(harness=key[0], session_id=key[1], source_path=sources[-1].path)
     events: list[Event] = []
     for source in sources:
+        log.debug("reading %s for a brief", source.path)
         job = ReadJob(source, Progress())
         for item in clean_items(job, pipeline):
             if isinstance(item, Event):
@@ -93,11 +102,11 @@ def _from_runtime(catalog: Catalog, key: SessionKey) -> History | None:
     if catalog.forgotten.covers(session):
         return None
     history = History(session, in_order(events), "session_store")
-    # A file that was emptied has lost what the archive may still have.
-    return history if events else _from_archive(key) or history
+    # A file that was emptied has lost what the store may still have.
+    return history if events else _from_store(key) or history
 
 
-def _from_archive(key: SessionKey) -> History | None:
+def _from_store(key: SessionKey) -> History | None:
     if not store_path().exists():
         return None
     condition = "harness = $harness AND session_id = $id"

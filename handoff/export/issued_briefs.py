@@ -1,4 +1,4 @@
-"""Recording the briefs that are handed out."""
+"""Records each brief that is issued, and lists those records."""
 
 from datetime import datetime
 from pathlib import Path
@@ -23,8 +23,8 @@ from ..git import project_of
 from .briefing import Briefing
 
 
-class Handout(msgspec.Struct, kw_only=True):
-    """A brief that was issued, and the session that took it up."""
+class IssuedBrief(msgspec.Struct, kw_only=True):
+    """A brief that was issued, and the session that used it."""
 
     brief_id: str
     issued_at: datetime
@@ -44,7 +44,10 @@ class Handout(msgspec.Struct, kw_only=True):
 def record(
     briefing: Briefing, brief: Brief, lane: Lane, path: Path | None, directory: str | None = None
 ) -> Issued:
-    """`directory` is where the work goes on, if not where it was."""
+    """Record that the brief was issued, and remove the briefs that have expired.
+
+    `directory` is where the work continues, if that is not where the session ran.
+    """
     issued = Issued(
         brief_id=brief.id,
         source_harness=briefing.entry.harness,
@@ -63,14 +66,14 @@ def record(
     return issued
 
 
-def history(warnings: list[str]) -> list[Handout]:
-    """Newest first."""
-    taken: dict[str, dict[str, object]] = {}
+def history(warnings: list[str]) -> list[IssuedBrief]:
+    """Return the briefs that were issued, newest first, each with the session that used it."""
+    used_by: dict[str, dict[str, object]] = {}
     try:
         if store_path().exists():
             with reading() as database:
                 uses = brief_uses(database)
-            taken = {
+            used_by = {
                 use.brief_id: {
                     "taken_up_harness": use.harness,
                     "taken_up_session_id": use.session_id,
@@ -79,8 +82,8 @@ def history(warnings: list[str]) -> list[Handout]:
                 for use in uses
             }
     except BeaconError as error:
-        warnings.append(f"who took each brief up is not shown: {error}")
+        warnings.append(f"the session that used each brief is not shown: {error}")
     return [
-        msgspec.convert(msgspec.structs.asdict(each) | taken.get(each.brief_id, {}), Handout)
+        msgspec.convert(msgspec.structs.asdict(each) | used_by.get(each.brief_id, {}), IssuedBrief)
         for each in reversed(load_records(recorded_ids()))
     ]

@@ -1,4 +1,4 @@
-"""How the working tree differs now from when the session left it."""
+"""Describes how the working tree has changed since the session ended."""
 
 import os
 from collections.abc import Sequence
@@ -11,20 +11,21 @@ from ..brief.markdown import code
 from ..brief.work import changed_files
 from ..git import status_of
 
-_MAX_NAMED = 5
+_MAX_LISTED = 5
 _SLACK_SECONDS = 5
 
 
-def tree_now(history: History) -> list[str]:
+def describe_worktree(history: History) -> list[str]:
+    """Return sentences for the brief about the branch and the files as they are now."""
     directory = history.session.directory
     if not directory:
         return ["The session's directory is not on record. Ask the user where the work is."]
     if not os.path.isdir(directory):
         return ["The session's directory no longer exists. Ask the user where the work is now."]
-    return _repository(history, Path(directory)) + _own_files(history)
+    return _describe_repository(history, Path(directory)) + _describe_changed_files(history)
 
 
-def _repository(history: History, directory: Path) -> list[str]:
+def _describe_repository(history: History, directory: Path) -> list[str]:
     status = status_of(directory)
     if not status:
         return ["The directory is not in a git repository that could be read."]
@@ -35,28 +36,30 @@ def _repository(history: History, directory: Path) -> list[str]:
     if then:
         is_same = then == now or (then, now) == ("HEAD", "(detached)")
         branch += ", as it was." if is_same else f"; the session was on {code(then, 100)}."
-    changes = _named("Uncommitted now", uncommitted) or ["The working tree is clean."]
+    changes = _list_paths("Uncommitted now", uncommitted) or ["The working tree is clean."]
     return [branch if then else f"{branch}.", *changes]
 
 
-def _own_files(history: History) -> list[str]:
-    gone: list[str] = []
-    touched: list[str] = []
+def _describe_changed_files(history: History) -> list[str]:
+    """Say which of the files that the session changed are missing, or have changed again."""
+    missing: list[str] = []
+    changed_since: list[str] = []
     ended = history.updated_at.timestamp() + _SLACK_SECONDS if history.updated_at else 0
     for file in changed_files(history.events):
         try:
             if os.stat(os.path.expanduser(file.path)).st_mtime > ended:
-                touched.append(file.path)
+                changed_since.append(file.path)
         except (OSError, ValueError):
             if file.operations[-1] != "delete":
-                gone.append(file.path)
+                missing.append(file.path)
     return [
-        *_named("Changed by the session and missing now", gone),
-        *_named("Changed by the session and again since", touched),
+        *_list_paths("Changed by the session and missing now", missing),
+        *_list_paths("Changed by the session and again since", changed_since),
     ]
 
 
-def _named(label: str, paths: Sequence[str]) -> list[str]:
-    names = ", ".join(code(path, 100) for path in paths[-_MAX_NAMED:])
-    more = f" and {len(paths) - _MAX_NAMED} more" if len(paths) > _MAX_NAMED else ""
+def _list_paths(label: str, paths: Sequence[str]) -> list[str]:
+    """Return one sentence that lists the last few paths, or nothing if there are none."""
+    names = ", ".join(code(path, 100) for path in paths[-_MAX_LISTED:])
+    more = f" and {len(paths) - _MAX_LISTED} more" if len(paths) > _MAX_LISTED else ""
     return [f"{label}: {names}{more}."] if paths else []

@@ -1,5 +1,8 @@
-"""Control over one's data: forgetting, pruning, redacting again, and restoring a backup.
+"""Controls what Beacon keeps: `forget.py`, `prune.py`, `redact.py` and `restore.py`.
 
-Each takes the round's lock, so capture waits or spools meanwhile and loses nothing. One that is cut
-short leaves the store whole, and finishes when it is run again.
+Each operation takes the round's lock, so capture waits or spools meanwhile and loses nothing. An
+operation that is interrupted leaves the store intact, and finishes when it is run again.
+
+The other modules deal with what lies outside the store: briefs and other files, queued alerts, and
+copies that Beacon cannot change.
 """

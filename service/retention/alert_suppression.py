@@ -1,4 +1,4 @@
-"""Keeping a change to history from raising or sending alerts about it."""
+"""Remembers which alerts were sent before a restore, so that they are not sent twice."""
 
 from collections.abc import Collection
 
@@ -12,7 +12,7 @@ class _SentAlerts(CacheFile, kw_only=True):
 
 
 def already_sent() -> set[str]:
-    """The alerts that a restore took out of the store. They are raised again, but not sent."""
+    """Return the ids of alerts that a restore removed. They are raised again, but not sent."""
     return load_state(sent_alerts_path(), _SentAlerts).alert_ids
 
 

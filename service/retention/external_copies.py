@@ -1,4 +1,4 @@
-"""The copies that Beacon cannot change, and so has to name."""
+"""Lists the copies of stored text that Beacon cannot change, so that the user can be warned."""
 
 from collections.abc import Iterable
 from typing import Literal
@@ -12,11 +12,14 @@ from ...store.file_copies import known_copies
 
 
 class Copy(msgspec.Struct):
+    """A place outside the store that may still hold the text."""
+
     kind: Literal["backup", "forwarded", "alerts", "transcript", "unread"]
     place: str
 
 
 def out_of_reach(config: Config, transcripts: Iterable[str] = ()) -> list[Copy]:
+    """Return the known backups, the destinations, the alert sinks and the given transcripts."""
     sinks = enumerate(config.alerts.sinks, 1)
     return [
         *(Copy("backup", str(path)) for path in known_copies()),

@@ -1,4 +1,4 @@
-"""Forgetting sessions for good."""
+"""Removes sessions permanently, and keeps a later sync from bringing them back."""
 
 from collections.abc import Callable, Collection, Sequence
 from datetime import datetime
@@ -26,18 +26,20 @@ from ...sync.listing import describe_session
 from ..locks import exclusive_writer
 from . import side_files
 from .external_copies import Copy, out_of_reach
-from .outbox_scrub import renew_evidence
+from .outbox_scrub import scrub_outbox
 
 
-class Chosen(msgspec.Struct):
+class ChosenSession(msgspec.Struct):
     harness: str
     session_id: str
     title: str | None = None
     updated_at: datetime | None = None
 
 
-class Forgetting(msgspec.Struct):
-    sessions: list[Chosen] = []
+class ForgetResult(msgspec.Struct):
+    """Counts of what a forget removed, and the copies that it could not remove."""
+
+    sessions: list[ChosenSession] = []
     events: int = 0
     alerts: int = 0
     briefs: int = 0
@@ -48,7 +50,7 @@ class Forgetting(msgspec.Struct):
 
 def choose_to_forget(
     ids: Sequence[str], project: str | None, harness: str | None, on_warning: Callable[[str], None]
-) -> tuple[list[Chosen], list[str]]:
+) -> tuple[list[ChosenSession], list[str]]:
     """Return the sessions to forget, and the names of the projects whose notes go with them."""
     sessions = choose(ids, project, harness)
     projects = [] if harness else _projects_with_notes(project)
@@ -64,29 +66,33 @@ def choose_to_forget(
     return sessions, projects
 
 
-def choose(ids: Sequence[str], project: str | None, harness: str | None) -> list[Chosen]:
-    """With their subagents, whether they are stored, still in the spool, or not synced yet."""
+def choose(ids: Sequence[str], project: str | None, harness: str | None) -> list[ChosenSession]:
+    """Return the sessions with these ids or in this project, together with their subagents.
+
+    A session is found whether it is stored, still in the spool, or not synced yet.
+    """
     config = load_config()
     with exclusive_writer(config) as writer:
         drain(writer, config.capture)
     catalog = Catalog()
-    # A session may be in both, and each may lack its directory or its parent.
+    # A session may be both on disk and in the store, and either entry may lack its directory or
+    # its parent.
     entries = [
         ((entry.harness, entry.id), entry)
-        for entry in (*catalog.entries(subagents=True), *_stored())
+        for entry in (*catalog.entries(subagents=True), *_stored_sessions())
         if harness in (None, entry.harness)
     ]
     known = dict(entries)
     titles = {key: entry.title for key, entry in known.items()}
-    already = [key for key in Forgotten.load().sessions if harness in (None, key[0])]
+    forgotten = [key for key in Forgotten.load().sessions if harness in (None, key[0])]
     keys = {
-        require_one(wanted, dict.fromkeys(matching(wanted, already)) | titles) for wanted in ids
+        require_one(wanted, dict.fromkeys(matching(wanted, forgotten)) | titles) for wanted in ids
     }
     if project is not None:
         folders = spellings(project)
         keys |= {key for key, entry in entries if is_within(entry.directory, folders)}
         hidden = {key for key, entry in entries if REDACTED in (entry.directory or "")}
-        places = _directories_in_clear(catalog, hidden)
+        places = _unredacted_directories(catalog, hidden)
         keys |= {key for key, directory in places if is_within(directory, folders)}
     while children := {
         key
@@ -95,37 +101,43 @@ def choose(ids: Sequence[str], project: str | None, harness: str | None) -> list
     }:
         keys |= children
     return [
-        Chosen(*key, known[key].title, known[key].updated_at) if key in known else Chosen(*key)
+        ChosenSession(*key, known[key].title, known[key].updated_at)
+        if key in known
+        else ChosenSession(*key)
         for key in sorted(keys)
     ]
 
 
 def _sessions_possibly_in(project: str, harness: str | None) -> list[str]:
-    """The ids of sessions whose directory is redacted, could be in it, and has no other record."""
+    """Return the ids of the sessions that may or may not be in the project.
+
+    Their stored directory is redacted, and no transcript is left to say what it was.
+    """
     folders = {*map(Redactor.configured().redact, spellings(project))} - spellings(project)
     if not folders:
         return []
     sources = Catalog().sources(harness)
     return sorted(
         entry.id
-        for entry in _stored()
+        for entry in _stored_sessions()
         if harness in (None, entry.harness) and is_within(entry.directory, folders)
         if (entry.harness, entry.id) not in sources
     )
 
 
 def _projects_with_notes(project: str | None) -> list[str]:
-    """The names of the projects in that folder that have notes."""
+    """Return the names of the projects in that folder that have notes."""
     folders = spellings(project) if project is not None else ()
     return [each.name for each in all_projects() if is_within(each.root, folders)]
 
 
-def forget(sessions: Sequence[Chosen], projects: Collection[str] = ()) -> Forgetting:
-    """All the notes of `projects` go too."""
+def forget(sessions: Sequence[ChosenSession], projects: Collection[str] = ()) -> ForgetResult:
+    """Forget the sessions, and remove all the notes of `projects`."""
     config, keys = load_config(), {(each.harness, each.session_id) for each in sessions}
     sources = Catalog().sources()
     with exclusive_writer(config) as writer:
-        # First of all, so that they stay out and the next round finishes, whatever happens now.
+        # This is saved first. If anything below fails, the sessions still stay out, and the next
+        # round finishes the work.
         forgotten = Forgotten.load()
         forgotten.briefs |= side_files.briefs_of(keys - forgotten.sessions)
         forgotten.sessions |= keys
@@ -144,30 +156,30 @@ def forget(sessions: Sequence[Chosen], projects: Collection[str] = ()) -> Forget
     return done
 
 
-def finish_forgetting(writer: Writer, projects: Collection[str] = ()) -> Forgetting:
-    """Only the holder of the round's lock may."""
+def finish_forgetting(writer: Writer, projects: Collection[str] = ()) -> ForgetResult:
+    """Delete what is left of the forgotten sessions. The caller must hold the round's lock."""
     forgotten = Forgotten.load()
     keys: set[SessionKey] = forgotten.unfinished
-    done = Forgetting(
-        briefs=side_files.remove_traces(keys, forgotten.briefs),
-        notes=remove_notes(side_files.naming(keys), projects),
+    done = ForgetResult(
+        briefs=side_files.remove_session_files(keys, forgotten.briefs),
+        notes=remove_notes(side_files.mentions_any(keys), projects),
     )
     with writer.transaction() as database, unseen_by_rules(database):
-        erased = delete_forgotten(database, forgotten)
-        done.queued_alerts = renew_evidence(database, Redactor(), forgotten.sessions)
-    done.events, done.alerts = erased.events, erased.alerts
+        deleted = delete_forgotten(database, forgotten)
+        done.queued_alerts = scrub_outbox(database, Redactor(), forgotten.sessions)
+    done.events, done.alerts = deleted.events, deleted.alerts
     side_files.clear_leftovers()
-    if keys or erased.events:
+    if keys or deleted.events:
         writer.rewrite()
     forgotten.unfinished = set()
     forgotten.save()
     return done
 
 
-def _directories_in_clear(
+def _unredacted_directories(
     catalog: Catalog, keys: Collection[SessionKey]
 ) -> list[tuple[SessionKey, str | None]]:
-    """From the transcripts, since two folders can be redacted to the same name."""
+    """Read each session's directory from its transcript, since two can be redacted alike."""
     pipeline, sources = Pipeline(Capture()), catalog.sources()
     return [
         (key, describe_session(source, pipeline, catalog.warnings).directory)
@@ -176,6 +188,6 @@ def _directories_in_clear(
     ]
 
 
-def _stored() -> list[Entry]:
+def _stored_sessions() -> list[Entry]:
     with reading() as database:
         return msgspec.convert(session_entries(database), list[Entry])

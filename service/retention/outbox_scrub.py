@@ -1,4 +1,7 @@
-"""Alerts that still wait for a sink carry their evidence with them."""
+"""Removes forgotten or redacted text from the alerts that still wait for a sink.
+
+Each of those alerts carries its own copy of the events that matched.
+"""
 
 from collections.abc import Collection
 
@@ -14,12 +17,15 @@ from ...store import Database
 from ...store.events import events_by_id
 
 
-def renew_evidence(
+def scrub_outbox(
     database: Database, redactor: Redactor, forgotten: Collection[SessionKey] = ()
 ) -> int:
-    """Make it what the store now holds. Returns how many queued alerts changed or went."""
+    """Replace each queued alert's events with what the store now holds.
 
-    def renewed(alert: Finding) -> Finding | None:
+    Return the number of queued alerts that were changed or removed.
+    """
+
+    def scrubbed(alert: Finding) -> Finding | None:
         if (alert.harness, alert.session_id) in forgotten:
             return None
         kept = {_field(e, "event", "id"): e for e in alert.events if _session(e) not in forgotten}
@@ -30,7 +36,7 @@ def renew_evidence(
         ]
         return msgspec.structs.replace(alert, events=events)
 
-    return revise_entries(renewed)
+    return revise_entries(scrubbed)
 
 
 def _session(event: Json) -> SessionKey:

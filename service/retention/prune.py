@@ -1,4 +1,4 @@
-"""Removing the sessions that have been idle since before some moment."""
+"""Removes the sessions that have been idle since before a given time."""
 
 from collections.abc import Collection
 from datetime import datetime
@@ -20,10 +20,10 @@ from ...sync.drain import drain
 from ...sync.listing import updated_at
 from ..locks import exclusive_writer
 
-_UNDATED = {runtime.harness for runtime in RUNTIMES if not runtime.has_times}
+_RUNTIMES_WITHOUT_TIMES = {runtime.harness for runtime in RUNTIMES if not runtime.has_times}
 
 
-class Pruning(msgspec.Struct):
+class PruneResult(msgspec.Struct):
     before: datetime
     dry_run: bool
     sessions: int
@@ -32,7 +32,8 @@ class Pruning(msgspec.Struct):
     warnings: list[str] = []
 
 
-def prune(before: datetime, *, dry_run: bool = False) -> Pruning:
+def prune(before: datetime, *, dry_run: bool = False) -> PruneResult:
+    """Remove the sessions that were last active before `before`, and shrink the store."""
     if before > now():
         raise BeaconError(
             f"{iso(before)} is in the future. Give an age, such as 90d, or a past date."
@@ -46,9 +47,9 @@ def prune(before: datetime, *, dry_run: bool = False) -> Pruning:
     with exclusive_writer(config) as writer:
         drain(writer, config.capture)
         with writer.transaction() as database, unseen_by_rules(database):
-            bars, done = _plan(database, before, in_use, dry_run)
-            add_tombstones(database, bars)
-            delete_sessions(database, bars)
+            tombstones, done = _plan(database, before, in_use, dry_run)
+            add_tombstones(database, tombstones)
+            delete_sessions(database, tombstones)
         try:
             writer.rewrite()
         except BeaconError as error:
@@ -57,21 +58,29 @@ def prune(before: datetime, *, dry_run: bool = False) -> Pruning:
 
 
 def _in_use_since(moment: datetime) -> list[SessionKey]:
-    """By the agents' own files: the store lacks what came after the last sync, or has no time."""
+    """Return the sessions whose own files have changed since that time.
+
+    The store cannot say: it lacks whatever came after the last sync, and some runtimes record no
+    times.
+    """
     sources = Catalog().sources().items()
     return [key for key, files in sources if any(as_utc(updated_at(f)) >= moment for f in files)]
 
 
 def _plan(
     database: Database, before: datetime, in_use: Collection[SessionKey], dry_run: bool
-) -> tuple[list[Tombstone], Pruning]:
+) -> tuple[list[Tombstone], PruneResult]:
+    """Return a tombstone for each idle session, and counts of what would be removed."""
     moment = to_store_time(before)
     idle = idle_sessions(database, moment, in_use)
-    bars = [
+    tombstones = [
         Tombstone(
-            harness, session_id, moment, until_position=position if harness in _UNDATED else None
+            harness,
+            session_id,
+            moment,
+            until_position=position if harness in _RUNTIMES_WITHOUT_TIMES else None,
         )
         for (harness, session_id), position in idle.last_positions.items()
     ]
-    sessions = sum(bool(bar.session_id) for bar in bars)
-    return bars, Pruning(before, dry_run, sessions, idle.events, idle.alerts)
+    sessions = sum(bool(tombstone.session_id) for tombstone in tombstones)
+    return tombstones, PruneResult(before, dry_run, sessions, idle.events, idle.alerts)

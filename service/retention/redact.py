@@ -1,4 +1,4 @@
-"""Applying today's patterns to what is stored already."""
+"""Applies the current redaction patterns to what is already stored."""
 
 from collections.abc import Callable
 from contextlib import AbstractContextManager, suppress
@@ -24,14 +24,14 @@ from ...sync.drain import drain
 from ..locks import exclusive_writer
 from . import side_files
 from .external_copies import Copy, out_of_reach
-from .outbox_scrub import renew_evidence
+from .outbox_scrub import scrub_outbox
 
-_REVISIONS_AT_ONCE = 4096
+_REVISIONS_PER_TRANSACTION = 4096
 _SESSION_TEXTS = ("title", "directory", "branch")
 
 
-class Redaction(msgspec.Struct):
-    """Each count is of what changed."""
+class RedactResult(msgspec.Struct):
+    """Counts of what was changed, and the copies that could not be changed."""
 
     events: int = 0
     sessions: int = 0
@@ -41,8 +41,9 @@ class Redaction(msgspec.Struct):
     out_of_reach: list[Copy] = []
 
 
-def redact() -> Redaction:
-    config, done, redactor = load_config(), Redaction(), Redactor.configured()
+def redact() -> RedactResult:
+    """Redact the store, the briefs, the notes and the queued alerts."""
+    config, done, redactor = load_config(), RedactResult(), Redactor.configured()
     with exclusive_writer(config) as writer:
         done.briefs = sum(_redact_brief(path, redactor) for path, _ in side_files.brief_files())
         for path in side_files.armed_files():
@@ -50,13 +51,14 @@ def redact() -> Redaction:
         done.notes = revise_notes(redactor.redact)
         if store_path().exists():
             done.events, done.sessions = redact_rows(writer.transaction)
-        # Only now, since the rules have yet to see what this brings.
+        # The spool is drained only after the rows are redacted, since the rules have yet to see
+        # the events in it.
         drain(writer, config.capture)
         if store_path().exists():
             with writer.transaction() as database:
-                done.queued_alerts = renew_evidence(database, redactor)
+                done.queued_alerts = scrub_outbox(database, redactor)
             side_files.clear_leftovers()
-            # Also when nothing changed: an earlier run may have been cut short before this.
+            # Rewrite even if nothing changed, since an earlier run may have stopped before this.
             writer.rewrite()
     done.out_of_reach = out_of_reach(config)
     done.out_of_reach += [Copy("unread", str(path)) for path in set_aside_folder().glob("*")]
@@ -64,13 +66,13 @@ def redact() -> Redaction:
 
 
 def redact_rows(transaction: Callable[[], AbstractContextManager[Database]]) -> tuple[int, int]:
-    """Returns how many events changed, and how many sessions."""
+    """Redact the stored rows, and return how many events and how many sessions changed."""
     pipeline, events = Pipeline.for_reading(cuts=False), 0
     with transaction() as database:
         newest = database.revision
-    for after in range(0, newest, _REVISIONS_AT_ONCE):
+    for after in range(0, newest, _REVISIONS_PER_TRANSACTION):
         with transaction() as database, unseen_by_rules(database):
-            until = min(after + _REVISIONS_AT_ONCE, newest)
+            until = min(after + _REVISIONS_PER_TRANSACTION, newest)
             events += _redact_events(database, pipeline, after, until)
     with transaction() as database, unseen_by_rules(database):
         sessions = _redact_sessions(database, pipeline)
@@ -103,20 +105,21 @@ def _redact_sessions(database: Database, pipeline: Pipeline) -> int:
 
 
 def _redact_brief(path: Path, redactor: Redactor) -> bool:
-    text = side_files.text_of(path)
-    if (clean := _below_first_line(text, redactor)) != text:
+    """Redact a brief's file, and return whether it changed."""
+    text = side_files.read_text_or_empty(path)
+    if (clean := _redact_below_first_line(text, redactor)) != text:
         replace_file(path, clean.encode())
     return clean != text
 
 
 def _redact_armed(path: Path, redactor: Redactor) -> None:
     with suppress(ValueError, TypeError):
-        armed = Armed(**msgspec.json.decode(side_files.text_of(path)))
-        if (clean := _below_first_line(armed.text, redactor)) != armed.text:
+        armed = Armed(**msgspec.json.decode(side_files.read_text_or_empty(path)))
+        if (clean := _redact_below_first_line(armed.text, redactor)) != armed.text:
             replace_file(path, msgspec.json.encode(armed._replace(text=clean)._asdict()))
 
 
-def _below_first_line(brief: str, redactor: Redactor) -> str:
-    """That line holds the id by which the brief is known."""
+def _redact_below_first_line(brief: str, redactor: Redactor) -> str:
+    """Redact all but the first line, which holds the id that identifies the brief."""
     first, newline, rest = brief.partition("\n")
     return first + newline + redactor.redact(rest)

@@ -1,4 +1,4 @@
-"""Putting a backup in the store's place."""
+"""Replaces the store with a backup."""
 
 import os
 from contextlib import suppress
@@ -6,6 +6,7 @@ from pathlib import Path
 
 import msgspec
 
+from ...core import log
 from ...core.config.settings import load_config
 from ...core.errors import BeaconError
 from ...core.fs.files import replace_file
@@ -31,15 +32,16 @@ class Restored(msgspec.Struct):
     events: int
     sessions: int
     previous_store: str | None
-    """Where the store that was replaced is kept."""
+    """The path at which the replaced store is kept."""
 
 
 def restore(backup: Path) -> Restored:
+    """Replace the store with the backup, leaving out the sessions that were forgotten."""
     has_patterns = bool(load_config().capture.redact_patterns)
     with round_lock(), working_copy(backup) as database:
-        barred, raised = _from_present_store()
+        forgotten_keys, raised = _read_current_store()
         forgotten = Forgotten.load()
-        if unlisted := {*barred, *forgotten_in(database)} - forgotten.sessions:
+        if unlisted := {*forgotten_keys, *forgotten_in(database)} - forgotten.sessions:
             forgotten.sessions |= unlisted
             forgotten.save()
         with database.transaction(), unseen_by_rules(database):
@@ -53,29 +55,33 @@ def restore(backup: Path) -> Restored:
             database.value(f"SELECT count(*) FROM {t}") for t in ("events", "sessions")
         )
         with store_lock(shared=False):
-            _refuse_if_held()
+            _require_store_not_in_use()
             with replacing(store_path()) as fresh:
                 copy_rows(database, fresh)
-                previous = _keep_present_store()
+                previous = _keep_current_store()
                 replace_file(pending_path(), b"")
             Stamp.load().opened(store_id, database.revision)
     register(backup)
     return Restored(events, sessions, previous and str(previous))
 
 
-def _from_present_store() -> tuple[list[SessionKey], set[str]]:
-    """The sessions that it has forgotten and the alerts that it has raised, if it can tell."""
+def _read_current_store() -> tuple[list[SessionKey], set[str]]:
+    """Return the store's forgotten sessions and its alerts' ids, or none if it is unreadable."""
     try:
         with reading() as database:
             return forgotten_in(database), alert_ids(database)
     except Busy:
         raise
-    except BeaconError:
+    except BeaconError as error:
+        log.failure("the store that is being replaced cannot be read", error)
         return [], set()
 
 
-def _refuse_if_held() -> None:
-    """A store that is damaged, or of another format, is no obstacle."""
+def _require_store_not_in_use() -> None:
+    """Raise `Busy` if another program holds the store.
+
+    A store that is damaged, or has another format, does not prevent a restore.
+    """
     try:
         with open_to_read():
             pass
@@ -84,15 +90,16 @@ def _refuse_if_held() -> None:
             raise
 
 
-def _keep_present_store() -> Path | None:
-    present = Path(os.path.realpath(store_path()))
-    if not present.exists():
+def _keep_current_store() -> Path | None:
+    """Keep the current store among the backups, and return its path there."""
+    current = Path(os.path.realpath(store_path()))
+    if not current.exists():
         return None
     kept = backup_path(f"before-restore-{now():%Y%m%dT%H%M%S.%f}")
-    if not log_of(present).exists():
-        # A second name takes no room, which matters when the disk is full.
+    if not log_of(current).exists():
+        # A hard link takes no space, which matters when the disk is full.
         with suppress(OSError):
-            os.link(present, kept)
+            os.link(current, kept)
     if not kept.exists():
-        copy_bytes(present, kept)
+        copy_bytes(current, kept)
     return kept

@@ -1,4 +1,4 @@
-"""The files beside the store that hold a session's words."""
+"""Finds and removes the files beside the store that hold a session's text, such as briefs."""
 
 import re
 import shutil
@@ -24,8 +24,8 @@ from ...store.batch import discard_staged
 from ...store.issued_briefs import load_records, recorded_ids
 
 
-def text_of(path: Path) -> str:
-    """Empty if it has just been claimed or removed."""
+def read_text_or_empty(path: Path) -> str:
+    """Return the file's text, or an empty string if it has just been claimed or removed."""
     try:
         return path.read_bytes().decode(errors="replace")
     except (FileNotFoundError, IsADirectoryError, NotADirectoryError):
@@ -33,34 +33,49 @@ def text_of(path: Path) -> str:
 
 
 def brief_files() -> Iterator[tuple[Path, str]]:
-    """Each with its id. Outside Beacon's folder, a file counts while it still starts as written."""
+    """Yield the path and id of each brief's file.
+
+    A file outside Beacon's folder counts only while it still begins with the id that Beacon wrote.
+    """
     elsewhere = {Path(r.path): r.brief_id for r in load_records(recorded_ids()) if r.path}
     for path in sorted({*briefs_folder().glob("*.md"), *elsewhere}):
-        found = BRIEF_ID.search(text_of(path)[:200])
+        found = BRIEF_ID.search(read_text_or_empty(path)[:200])
         if found and (path.parent == briefs_folder() or found[1] == elsewhere[path]):
             yield path, found[1]
 
 
 def armed_files() -> list[Path]:
+    """Return the files of the briefs that wait for a hook to deliver them."""
     return sorted(Path(armed_folder()).glob("*"))
 
 
 def briefs_of(keys: Collection[SessionKey]) -> set[str]:
-    """The ids of their own briefs, and of later sessions' briefs that tell of them."""
+    """Return the ids of these sessions' briefs, and of other briefs that mention them."""
     records = load_records(recorded_ids())
     own = {r.brief_id for r in records if (r.source_harness, r.source_session_id) in keys}
-    names = naming(keys)
-    return own | {brief_id for path, brief_id in brief_files() if names(text_of(path))}
+    is_mentioned_in = mentions_any(keys)
+    return own | {
+        brief_id for path, brief_id in brief_files() if is_mentioned_in(read_text_or_empty(path))
+    }
 
 
-def remove_traces(keys: Collection[SessionKey], briefs: Collection[str]) -> int:
-    """Returns how many briefs' files went."""
-    names = naming(keys)
+def remove_session_files(keys: Collection[SessionKey], briefs: Collection[str]) -> int:
+    """Remove these briefs, and the refused drafts, payloads and records of these sessions.
+
+    Return how many brief files were removed.
+    """
+    is_mentioned_in = mentions_any(keys)
     files = [path for path, brief_id in brief_files() if brief_id in briefs]
     armed = [path for path in armed_files() if path.name.partition(".")[0] in briefs]
-    drafts = [path for path in refused_notes_folder().glob("*") if names(text_of(path))]
+    drafts = [
+        path
+        for path in refused_notes_folder().glob("*")
+        if is_mentioned_in(read_text_or_empty(path))
+    ]
     # In a binary payload, anything may stand next to an id.
-    payloads = [p for p in set_aside_folder().glob("*") if any(k[1] in text_of(p) for k in keys)]
+    payloads = [
+        p for p in set_aside_folder().glob("*") if any(k[1] in read_text_or_empty(p) for k in keys)
+    ]
     records = [
         issued_briefs_folder() / f"{record.brief_id}.json"
         for record in load_records(briefs)
@@ -74,7 +89,7 @@ def remove_traces(keys: Collection[SessionKey], briefs: Collection[str]) -> int:
 
 
 def clear_leftovers() -> None:
-    """A fleet's downloaded files, and whatever a process that was killed left half written."""
+    """Remove a fleet's downloaded files, and whatever a killed process left half written."""
     discard_staged()
     shutil.rmtree(fleet_cache_folder(), ignore_errors=True)
     own = (state_folder(), briefs_folder(), *notes_folder().glob("*"))
@@ -82,8 +97,8 @@ def clear_leftovers() -> None:
         remove_abandoned(folder)
 
 
-def naming(keys: Collection[SessionKey]) -> Callable[[str], bool]:
-    """Tells whether a text holds one of the ids, and not just as a part of another."""
+def mentions_any(keys: Collection[SessionKey]) -> Callable[[str], bool]:
+    """Return a test for whether a text holds one of the ids, other than inside a longer id."""
     ids = {session_id for _, session_id in keys}
     return lambda text: any(
         re.search(rf"(?<![\w-]){re.escape(each)}(?![\w-])", text) for each in ids if each in text

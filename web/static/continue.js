@@ -1,9 +1,10 @@
+// Runs the "Continue in" page, which prices a handoff and then writes, arms or launches it.
 import { ask, element, send } from "./page.js";
 import { offerTargets } from "./targets.js";
 
 const form = document.querySelector("#handoff");
 const part = (id) => document.getElementById(id);
-const tell = (text) => (part("outcome").textContent = text);
+const showStatus = (text) => (part("outcome").textContent = text);
 const money = (dollars) => (dollars == null ? "price unknown" : `$${dollars.toFixed(dollars < 0.1 ? 4 : 2)}`);
 let targets = [];
 let latest;
@@ -54,15 +55,15 @@ async function price() {
   part("stay").textContent = stayText(priced.stay);
   part("command").textContent = priced.command;
   part("preview").textContent = priced.preview;
-  tell(priced.warnings.join("\n"));
+  showStatus(priced.warnings.join("\n"));
 }
 
-async function deliver(lane) {
+async function deliver(delivery) {
   const { to, carry, fork } = chosen();
-  const done = await send("POST", route("handoff"), { to, carry, fork: fork ? Number(fork) : null, deliver: lane });
-  if (lane !== "hook") tell(`Written to ${done.path}`);
-  else if (done.warnings.length) tell(["Armed.", ...done.warnings.map((text) => `Warning: ${text}`)].join("\n"));
-  else tell("Armed. The next session in this project starts with it.");
+  const done = await send("POST", route("handoff"), { to, carry, fork: fork ? Number(fork) : null, deliver: delivery });
+  if (delivery !== "hook") showStatus(`Written to ${done.path}`);
+  else if (done.warnings.length) showStatus(["Armed.", ...done.warnings.map((text) => `Warning: ${text}`)].join("\n"));
+  else showStatus("Armed. The next session in this project starts with it.");
 }
 
 async function launchHere(choice) {
@@ -77,21 +78,21 @@ function withBrief() {
 
 async function copy() {
   await navigator.clipboard.writeText(part("command").textContent);
-  tell("Copied.");
+  showStatus("Copied.");
 }
 
 async function load() {
-  targets = await offerTargets(form.elements.to, tell, form.dataset.harness);
+  targets = await offerTargets(form.elements.to, showStatus, form.dataset.harness);
   const listing = ask(route("messages")).then(({ messages }) => part("points").append(...messages.map(point).reverse()));
   await Promise.all([listing, price()]);
 }
 
-const told = (action) => () => action().catch((error) => tell(error.message));
-form.addEventListener("change", told(price));
-part("launch")?.addEventListener("click", told(() => launchHere(withBrief())));
-part("reopen")?.addEventListener("click", told(() => launchHere({ to: form.dataset.harness })));
-part("copy").addEventListener("click", told(copy));
+const showingErrors = (action) => () => action().catch((error) => showStatus(error.message));
+form.addEventListener("change", showingErrors(price));
+part("launch")?.addEventListener("click", showingErrors(() => launchHere(withBrief())));
+part("reopen")?.addEventListener("click", showingErrors(() => launchHere({ to: form.dataset.harness })));
+part("copy").addEventListener("click", showingErrors(copy));
 for (const button of form.querySelectorAll("[data-deliver]")) {
-  button.addEventListener("click", told(() => deliver(button.dataset.deliver)));
+  button.addEventListener("click", showingErrors(() => deliver(button.dataset.deliver)));
 }
-told(load)();
+showingErrors(load)();

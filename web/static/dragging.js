@@ -1,6 +1,7 @@
+// Lets the user drag a window with the pointer or the arrow keys.
 const ARROWS = { ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, -1], ArrowDown: [0, 1] };
 
-/** `begin()` gives `{ by(x, y), step(x, y), end() }`: pixels from the start, or one arrow key. */
+/** `begin()` returns `{ by(x, y), step(x, y), end() }`. `by` takes pixels from the start, and `step` one arrow key. */
 export function draggable(grip, begin) {
   grip.addEventListener("keydown", (event) => {
     if (!ARROWS[event.key] || event.altKey || event.ctrlKey || event.metaKey) return;

@@ -9,7 +9,7 @@ const CANCEL_SEQUENCE = "\x18";
 const singleBytes = new TextDecoder("latin1");
 
 export class Feed {
-  /** True while the emulator parses old queries, whose replies nobody waits for. */
+  /** This is true while the emulator parses old queries, whose replies nobody waits for. */
   isMuted = false;
   #terminal;
   #queue = [];
@@ -29,8 +29,8 @@ export class Feed {
     this.#drain();
   }
 
-  /** After the output so far. */
-  inTurn(action) {
+  /** Run `action` once the output so far has been written. */
+  afterOutput(action) {
     this.#queue.push({ action });
     this.#drain();
   }
@@ -39,13 +39,13 @@ export class Feed {
     this.#queue = this.#queue.filter((item) => item.action);
     this.#behind = 0;
     this.#skippedModes.clear();
-    this.inTurn(() => this.#terminal.write(`${CANCEL_SEQUENCE}\x1bc`));
+    this.afterOutput(() => this.#terminal.write(`${CANCEL_SEQUENCE}\x1bc`));
   }
 
   #skip({ bytes, action }) {
     if (action) return action();
     this.#behind -= bytes.length;
-    // The other screen or bracketed paste is switched once, and must not be missed.
+    // A program switches the alternate screen or bracketed paste only once, so that must not be skipped.
     for (const [sequence, modes] of singleBytes.decode(bytes).matchAll(MODE_SWITCH)) {
       this.#skippedModes.delete(modes);
       if (this.#skippedModes.size < 64) this.#skippedModes.set(modes, sequence);
@@ -86,7 +86,7 @@ export class Feed {
     const modes = [...this.#skippedModes.values()].join("");
     this.#skippedModes.clear();
     this.#behind -= bytes.length;
-    // Muted from inside the emulator's own queue, to keep that time short.
+    // Muting happens inside the emulator's own queue, so that it lasts as briefly as possible.
     this.#terminal.write(modes && CANCEL_SEQUENCE + modes, () => (this.isMuted = isOld));
     await new Promise((parsed) => this.#terminal.write(bytes, () => parsed((this.isMuted = false))));
     // All frames share one thread: the busier it is, the longer a flooded one rests.

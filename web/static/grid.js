@@ -1,9 +1,9 @@
-// Which terminals are docked, and where. The server keeps it, within the bounds of web/workspace.py.
+// Tracks which terminals are docked, and where. The server saves that, within the bounds of web/workspace.py.
 import { ask, clamp, send } from "./page.js";
 
 const ROUTE = "/api/terminal/layout";
 const COLUMNS = 12;
-// The height of a row and the gap, as in terminals.css.
+// The height of a row and the gap must match terminals.css.
 const ROW = 40;
 const GAP = 10;
 
@@ -16,7 +16,7 @@ const overlap = (a, b) => a.x < b.x + b.w && b.x < a.x + a.w && a.y < b.y + b.h 
 const inReadingOrder = (a, b) => a.y - b.y || a.x - b.x;
 export const tileOf = (id) => tiles.find((tile) => tile.id === id);
 
-/** The others make way for `held`, and then every tile rises as far as it can. */
+/** Move the other tiles out of the way of `held`, and then raise every tile as far as it can go. */
 function settled(others, held) {
   const pack = (loose, placed) => {
     for (const tile of loose.toSorted(inReadingOrder)) {

@@ -1,3 +1,4 @@
+// Fetches the doctor's checks, and shows them on the health page.
 import { ask, element } from "./page.js";
 
 const VERDICTS = { ok: "All is well.", warn: "Nothing has failed, but there are warnings.", fail: "Something needs mending." };

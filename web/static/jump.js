@@ -1,4 +1,4 @@
-// "Jump in", while a terminal holds the page's session.
+// Shows the "Jump in" button while a terminal holds the page's session.
 import { open, running } from "./terminals.js";
 
 const button = document.getElementById("jump");

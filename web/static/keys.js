@@ -1,4 +1,4 @@
-// "/" goes to the search box; j and k move through a table's rows.
+// Adds keyboard shortcuts: "/" goes to the search box, and j and k move through a table's rows.
 addEventListener("keydown", (event) => {
   if (event.ctrlKey || event.metaKey || event.altKey || event.target.matches("input, select")) return;
   const rows = [...document.querySelectorAll(".row-link")];

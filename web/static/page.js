@@ -1,4 +1,4 @@
-// What the other modules share. Text only ever enters the page as text nodes.
+// Holds the helpers that the other modules share. Text enters the page only as text nodes.
 
 export function element(tag, properties, ...children) {
   const made = Object.assign(document.createElement(tag), properties);

@@ -1,14 +1,14 @@
-// One terminal, inside its frame. It talks with window.js by events on the frame's element.
+// Draws one terminal inside its frame. It talks to window.js through events on the frame's element.
 import { FitAddon } from "/xterm/addon-fit.mjs";
 import { Terminal } from "/xterm/xterm.mjs";
 import { Feed } from "./feed.js";
-import { Line } from "./line.js";
+import { Connection } from "./connection.js";
 import { clamp } from "./page.js";
 
 const host = frameElement;
-const tell = (name, detail) => host.dispatchEvent(new CustomEvent(name, { detail }));
+const emit = (name, detail) => host.dispatchEvent(new CustomEvent(name, { detail }));
 const holder = document.getElementById("screen");
-// As it comes, xterm.js gives output no way to the clipboard, and opens only http and https links,
+// By default, xterm.js gives output no access to the clipboard, and opens only http and https links,
 // after asking. An add-on or a linkHandler would change that.
 const terminal = new Terminal({
   fontFamily: "ui-monospace, Menlo, Consolas, 'DejaVu Sans Mono', monospace",
@@ -38,13 +38,13 @@ function measure() {
 function control({ yours, rows, cols }) {
   hasControl = yours;
   if (yours) wantsControl = false;
-  else if (wantsControl) line.order("take");
+  else if (wantsControl) connection.sendControl("take");
   // The window may have changed while the socket was opening.
-  if (yours && (rows !== room.rows || cols !== room.cols)) line.order("resize", room);
+  if (yours && (rows !== room.rows || cols !== room.cols)) connection.sendControl("resize", room);
   holder.classList.toggle("watching", !yours);
-  feed.inTurn(() => terminal.resize(cols, rows));
+  feed.afterOutput(() => terminal.resize(cols, rows));
   const text = yours ? "You have control. F6 leaves the terminal." : "Watching. Another viewer has control.";
-  tell("report", { text, size: `${cols}×${rows}`, isWatching: !yours });
+  emit("report", { text, size: `${cols}×${rows}`, isWatching: !yours });
 }
 
 function replay({ answer }) {
@@ -53,10 +53,10 @@ function replay({ answer }) {
 }
 
 function exit({ code }) {
-  tell("report", { text: code < 0 ? `Ended by signal ${-code}.` : `Exited with code ${code}.`, hasEnded: true });
+  emit("report", { text: code < 0 ? `Ended by signal ${-code}.` : `Exited with code ${code}.`, hasEnded: true });
 }
 
-/** False leaves a key to the browser, whose own paste reads the clipboard at once. */
+/** Return false to leave a key to the browser, whose own paste reads the clipboard at once. */
 function isForTheProgram(event) {
   const letter = (event.ctrlKey || event.metaKey) && !event.altKey && String.fromCharCode(event.keyCode);
   if (letter === "V") return false;
@@ -67,7 +67,7 @@ function isForTheProgram(event) {
   }
   if (event.key !== "F6") return true;
   event.preventDefault();
-  tell("leave");
+  emit("leave");
   return false;
 }
 
@@ -76,8 +76,8 @@ const isOldReply = (text) => feed.isMuted && text.startsWith("\x1b") && text.len
 function grantWish() {
   if (host.dataset.wish === "take" && !hasControl) {
     wantsControl = true;
-    line.order("resize", measure());
-    line.order("take");
+    connection.sendControl("resize", measure());
+    connection.sendControl("take");
   }
   if (host.dataset.wish) terminal.focus();
   delete host.dataset.wish;
@@ -88,22 +88,22 @@ terminal.loadAddon(fit);
 terminal.open(holder);
 terminal.attachCustomKeyEventHandler(isForTheProgram);
 
-const line = new Line(host.dataset.handle, {
+const connection = new Connection(host.dataset.handle, {
   query: () => ({ ...measure(), ...((wantsControl || hasControl) && { take: 1 }) }),
   notice: (notice) => ({ control, replay, exit })[notice.type]?.(notice),
-  lost: (text, hasEnded) => tell("report", { text, hasEnded }),
+  lost: (text, hasEnded) => emit("report", { text, hasEnded }),
   output(bytes) {
     feed.output(bytes, isNextOld);
     isNextOld = false;
   },
 });
 
-terminal.onData((text) => isOldReply(text) || line.type(new TextEncoder().encode(text)));
-terminal.onBinary((text) => line.type(Uint8Array.from(text, (each) => each.charCodeAt(0))));
-new ResizeObserver(() => line.order("resize", measure())).observe(document.body);
+terminal.onData((text) => isOldReply(text) || connection.type(new TextEncoder().encode(text)));
+terminal.onBinary((text) => connection.type(Uint8Array.from(text, (each) => each.charCodeAt(0))));
+new ResizeObserver(() => connection.sendControl("resize", measure())).observe(document.body);
 matchMedia("(prefers-color-scheme: dark)").addEventListener("change", paint);
-addEventListener("focus", () => tell("entered"));
-addEventListener("blur", () => tell("left"));
+addEventListener("focus", () => emit("entered"));
+addEventListener("blur", () => emit("left"));
 host.addEventListener("wish", grantWish);
 host.addEventListener("insert", ({ detail }) => {
   terminal.focus();

@@ -1,4 +1,4 @@
-// The offer to install xterm.js, on first use.
+// Offers to install xterm.js when a terminal is first used.
 import { ask, send } from "./page.js";
 
 const ROUTE = "/api/terminal/setup";
@@ -18,7 +18,7 @@ button.addEventListener("click", async () => {
   button.disabled = false;
 });
 
-/** False when the user declines. */
+/** Make sure that xterm.js is installed. Return false if the user declines. */
 export async function hasEmulator() {
   isReady ||= (await ask(ROUTE)).ready;
   if (isReady) return true;

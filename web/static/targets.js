@@ -1,8 +1,8 @@
-// The choice of a runtime, and the way to install one that is missing.
+// Lets the user choose a runtime, and install one that is missing.
 import { ask } from "./page.js";
 
-/** Gives the targets, in a list that is kept up to date. `tell` shows an error. */
-export async function offerTargets(select, tell, notFirst) {
+/** Fill `select` with the targets, and return them in a list that is kept up to date. */
+export async function offerTargets(select, showError, notFirst) {
   const missing = document.getElementById("missing");
   const install = missing.querySelector("button");
   const targets = [];
@@ -28,10 +28,10 @@ export async function offerTargets(select, tell, notFirst) {
     await launch("/api/launch/install", { to: select.value });
   }
 
-  const told = (action) => () => action().catch((error) => tell(error.message));
+  const showingErrors = (action) => () => action().catch((error) => showError(error.message));
   select.addEventListener("change", explain);
-  install?.addEventListener("click", told(runInstaller));
-  addEventListener("installer-ended", told(() => load().then(() => select.dispatchEvent(new Event("change", { bubbles: true })))));
+  install?.addEventListener("click", showingErrors(runInstaller));
+  addEventListener("installer-ended", showingErrors(() => load().then(() => select.dispatchEvent(new Event("change", { bubbles: true })))));
   await load();
   return targets;
 }

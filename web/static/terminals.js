@@ -1,4 +1,4 @@
-// The running terminals, on every page: each is a pill, a floating window, or a tile of the grid.
+// Shows the running terminals on every page. Each is a pill, a floating window, or a tile of the grid.
 import { draggable } from "./dragging.js";
 import { dock, grid, loadLayout, tileGesture, tileOf, undock } from "./grid.js";
 import { ask, send } from "./page.js";
@@ -115,7 +115,7 @@ export async function open(terminal, { takes = false, docks = false } = {}) {
 }
 
 export async function launch(route, choice, options) {
-  if (isLaunching) return; // A double click starts one agent.
+  if (isLaunching) return; // A double click starts only one agent.
   isLaunching = true;
   try {
     if (await hasEmulator()) await open(await send("POST", route, choice), options);
@@ -131,7 +131,7 @@ async function refresh() {
   running = running.filter((terminal) => !closed.has(terminal.id));
   running.forEach(adopt);
   for (const [id, view] of windows) {
-    // One that was on show keeps its last words until it is closed.
+    // A terminal that was visible keeps its last output until the user closes it.
     if (!view.parts.frame.src && !running.some((terminal) => terminal.id === id)) forget(view);
   }
   if (windows.size) await loadLayout((id) => windows.has(id));
@@ -144,7 +144,7 @@ async function refresh() {
 }
 
 async function poll() {
-  // Each window says so itself when the server is gone.
+  // If the server is gone, each window reports that itself.
   await refresh().catch(() => {});
   const again = () => setTimeout(document.hidden ? again : poll, POLL_MILLISECONDS);
   again();

@@ -1,2 +1,2 @@
-// The server itself waits a few seconds for the store before it gives this page again.
+// Reloads the page. The server itself waits a few seconds for the store before it answers again.
 setTimeout(() => location.reload(), 2000);

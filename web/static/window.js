@@ -1,4 +1,5 @@
-// One terminal's window and pill. The terminal itself is in a frame: see screen.js.
+// Draws one terminal's window, and the pill that stands for it when it is minimised.
+// The terminal itself is in a frame: see screen.js.
 import { clamp, element } from "./page.js";
 
 const RUNTIMES = JSON.parse(document.getElementById("floating").dataset.runtimes);
@@ -35,7 +36,7 @@ export class TerminalWindow {
     if (!this.parts.frame.src) this.parts.frame.src = "/terminals/screen";
   }
 
-  /** A frame that is still loading finds the wishes when it is ready. */
+  /** Focus the terminal, or take control of it. A frame that is still loading does so when it is ready. */
   enter({ takes = false } = {}) {
     this.parts.frame.dataset.wish = takes ? "take" : "focus";
     this.parts.frame.dispatchEvent(new Event("wish"));

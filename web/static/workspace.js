@@ -1,20 +1,20 @@
-// "New terminal".
+// Runs the "New terminal" form.
 import { ask } from "./page.js";
 import { offerTargets } from "./targets.js";
 import { launch } from "./terminals.js";
 
 const form = document.getElementById("new");
 const { to, project } = form.elements;
-const tell = (text) => (document.getElementById("outcome").textContent = text);
+const showStatus = (text) => (document.getElementById("outcome").textContent = text);
 
 form.addEventListener("submit", (event) => {
   event.preventDefault();
-  tell("");
-  launch("/api/launch", { to: to.value, project: project.value }, { docks: true }).catch((error) => tell(error.message));
+  showStatus("");
+  launch("/api/launch", { to: to.value, project: project.value }, { docks: true }).catch((error) => showStatus(error.message));
 });
 
 try {
-  const [targets, { projects }] = await Promise.all([offerTargets(to, tell), ask("/api/projects")]);
+  const [targets, { projects }] = await Promise.all([offerTargets(to, showStatus), ask("/api/projects")]);
   project.append(...projects.map((path) => new Option(`${path.split("/").at(-1)} · ${path}`, path)));
   if (!projects.length) project.append(new Option("No project yet: run beacon sync", ""));
   const allow = () => {
@@ -23,5 +23,5 @@ try {
   form.addEventListener("change", allow);
   allow();
 } catch (error) {
-  tell(error.message);
+  showStatus(error.message);
 }

@@ -1,9 +1,9 @@
-// A terminal's websocket, which connects again when it drops.
-const LARGEST_FRAME = 1 << 20;
-// After a frame of this size the server waits for an ack, and gathers what follows into one.
+// Keeps a terminal's websocket open, and reconnects when it drops.
+const MAX_FRAME_BYTES = 1 << 20;
+// After a frame of this size the server waits for an ack, and gathers what follows into one frame.
 const BULK_BYTES = 2048;
 
-export class Line {
+export class Connection {
   #handle;
   #listener;
   #socket;
@@ -18,10 +18,10 @@ export class Line {
   }
 
   type(bytes) {
-    for (let at = 0; at < bytes.length; at += LARGEST_FRAME) this.#send(bytes.subarray(at, at + LARGEST_FRAME));
+    for (let at = 0; at < bytes.length; at += MAX_FRAME_BYTES) this.#send(bytes.subarray(at, at + MAX_FRAME_BYTES));
   }
 
-  order(type, details) {
+  sendControl(type, details) {
     this.#send(JSON.stringify({ type, ...details }));
   }
 
@@ -34,7 +34,7 @@ export class Line {
     this.#socket = new WebSocket(`ws://${location.host}/ws/launch/${this.#handle}?${query}`);
     this.#socket.binaryType = "arraybuffer";
     this.#socket.onmessage = ({ data }) => {
-      if (data.byteLength >= BULK_BYTES) setTimeout(() => this.order("ack"), 10);
+      if (data.byteLength >= BULK_BYTES) setTimeout(() => this.sendControl("ack"), 10);
       if (typeof data !== "string") return this.#listener.output(new Uint8Array(data));
       const notice = JSON.parse(data);
       this.#failures = 0;
@@ -46,11 +46,11 @@ export class Line {
 
   #retry(why) {
     this.#listener.lost(why, false);
-    setTimeout(() => this.#look(), Math.min(250 * 2 ** this.#failures++, 4000));
+    setTimeout(() => this.#checkTerminal(), Math.min(250 * 2 ** this.#failures++, 4000));
   }
 
-  // A refused websocket tells a page nothing of the cause, and the list does.
-  async #look() {
+  // A refused websocket does not say why, but the list of terminals does.
+  async #checkTerminal() {
     const response = await fetch("/api/launch/sessions").catch(() => null);
     if (!response) return this.#retry("The server is not answering. Trying again…");
     const { sessions, error } = await response.json().catch(() => ({}));
