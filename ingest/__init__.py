@@ -1,5 +1,8 @@
-"""The one door into the store: whatever road an event came by, it is linked, redacted and cut here.
+"""The pipeline that every event passes through before it is stored, whichever channel it came by.
 
-Markers are found before any text is changed, and text is redacted before it is cut, so a cut
-neither loses a link nor leaves half a secret. This package reads no runtime's files.
+`pipeline` finds handoff links (`links`), replaces secrets (`redaction`) and shortens long text
+(`truncation`), in that order. So truncation neither loses a link nor leaves half a secret.
+
+`payloads` turns a spooled hook or OTLP payload into events, and `otlp/` holds the receivers. This
+package reads no runtime's files.
 """

@@ -1,4 +1,4 @@
-"""From one spooled payload to events, by the mapper of the agent that sent it."""
+"""Turn one spooled hook payload into events, with the mapper of the agent that sent it."""
 
 from datetime import datetime
 
@@ -11,14 +11,18 @@ from ..runtimes.registry import BY_NAME, part_of
 
 
 def items_of(
-    details: list[str], payload: bytes, received: datetime, tally: SkipCounts
+    details: list[str], payload: bytes, received: datetime, skipped: SkipCounts
 ) -> list[Item]:
-    """A payload is a JSON object, or several on a line each, of which the first set the scene."""
+    """Return the payload's items. Raise `ValueError` if none of it is usable.
+
+    A payload is one JSON object, or several on a line each. The first ones then give the context,
+    such as the session, for those that follow.
+    """
     name = " ".join(details)
     if not (name in BY_NAME and (mapper := part_of(BY_NAME[name], "hooks"))):
         raise ValueError(f"no mapper takes the hooks of {name!r}")
     out = HookRecorder(BY_NAME[name].harness, mapper.CHANNEL, received)
-    calls, faults = _calls_in(payload), 0
+    calls, errors = _calls_in(payload), 0
     for call in calls:
         before = len(out.items)
         try:
@@ -28,11 +32,11 @@ def items_of(
         except BAD_DATA as error:
             log.debug("skipped a hook call from %s: wrong shape (%s)", name, type(error).__name__)
             del out.items[before:]
-            faults += 1
-            if faults == len(calls):
+            errors += 1
+            if errors == len(calls):
                 raise ValueError(f"not a payload of {name}'s hooks: {error}") from error
-    tally.malformed += faults
-    tally.dropped += not out.items and not faults
+    skipped.malformed += errors
+    skipped.dropped += not out.items and not errors
     return out.take()
 
 

@@ -1,4 +1,4 @@
-"""From a spooled payload to events, by the mapper that its kind names."""
+"""Turn a spooled payload into events, with the mapper that its kind names."""
 
 from collections.abc import Iterable
 from datetime import datetime
@@ -10,13 +10,13 @@ from ..runtimes.base.tally import SkipCounts
 _MODULE_OF = {"hooks": ".hooks", "otlp": ".otlp.mapping"}
 
 
-def items_of(kind: str, payload: bytes, received: datetime, tally: SkipCounts) -> Iterable[Item]:
-    """`kind` is a package and what it needs to know, such as `hooks claude` or `otlp logs json`.
+def items_of(kind: str, payload: bytes, received: datetime, skipped: SkipCounts) -> Iterable[Item]:
+    """Return the payload's items. Count a bad record, and raise if the whole payload is unusable.
 
-    A bad record is counted. A payload that is no use at all raises.
+    `kind` is the channel and its details, such as `hooks claude` or `otlp logs json`.
     """
     package, *details = kind.split()
     if package not in _MODULE_OF:
         raise ValueError(f"no mapper takes payloads of the kind {kind!r}")
     mapping = import_module(_MODULE_OF[package], __package__)
-    return mapping.items_of(details, payload, received, tally)
+    return mapping.items_of(details, payload, received, skipped)

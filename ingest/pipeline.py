@@ -1,4 +1,4 @@
-"""Link, redact, cut."""
+"""Prepare each item for the store: find its links, redact its secrets, and truncate its text."""
 
 from functools import cache, partial
 from operator import attrgetter
@@ -41,24 +41,32 @@ REDACTED_FIELDS = (*_FREE_TEXT, *_NAMES, "source_session_id", "attributes", "red
 _MAX_NAMES_REMEMBERED = 50_000
 _free_text_of = attrgetter(*_FREE_TEXT)
 _names_of = attrgetter(*_NAMES)
-_built_in = cache(Redactor)
+_built_in_redactor = cache(Redactor)
 
 
 class Pipeline:
+    """The steps that every item goes through, set up from the user's `[capture]` settings."""
+
     def __init__(self, capture: Capture, *, cuts: bool = True) -> None:
-        self._cuts = cuts
+        self._truncates = cuts
         self._keeps_text = capture.retention == "full"
         self._redactor = Redactor(capture.redact_patterns)
         self.excluded_by = cache(partial(matching_folder, patterns=capture.exclude))
-        self._harmless_names: set[str | None] = {None}
+        self._clean_names: set[str | None] = {None}
 
     @classmethod
     def for_reading(cls, *, cuts: bool = True) -> "Pipeline":
-        """For text that is shown and not stored: the user's patterns apply, but no retention."""
+        """Return a pipeline for text that is shown and not stored.
+
+        The user's redaction patterns apply, but the retention setting does not.
+        """
         return cls(Capture(redact_patterns=load_config().capture.redact_patterns), cuts=cuts)
 
     def process(self, item: Item) -> list[Item]:
-        """What may be stored of `item`; with a prompt, also its links and the title it suggests."""
+        """Return what may be stored of `item`.
+
+        A prompt also gives its links and a suggested title.
+        """
         if isinstance(item, Session):
             return [self._clean_session(item)]
         if item.action != PROMPT or item.withdrawn:
@@ -74,7 +82,7 @@ class Pipeline:
         return self._redactor.redact(text)
 
     def redacted_again(self, stored: Event) -> Event:
-        """A copy, which differs only if today's patterns find something."""
+        """Return a copy of a stored event, redacted with the current patterns."""
         event = replace(stored, attributes=None)
         arguments = as_object(stored.tool_input)
         if (clean := self._clean_json(event, arguments)) != arguments:
@@ -91,40 +99,43 @@ class Pipeline:
         return session
 
     def _clean_event(self, event: Event) -> Event:
-        if not self._harmless_names.issuperset(names := _names_of(event)):
+        if not self._clean_names.issuperset(names := _names_of(event)):
             for field, name in zip(_NAMES, names, strict=True):
                 cleaner = self._clean_directory if field == "directory" else self._clean_name
                 setattr(event, field, clean := cleaner(name))
                 event.redacted |= clean != name and REDACTED in (clean or "")
         if event.source_session_id:
             # A pattern of the user's that happens to fit an id must not break the link.
-            event.source_session_id = truncate(_built_in().redact(event.source_session_id), SHORT)
+            event.source_session_id = truncate(
+                _built_in_redactor().redact(event.source_session_id), SHORT
+            )
         if event.tool_input is not None and not isinstance(event.tool_input, str):
             arguments = self._clean_json(event, event.tool_input)
             event.tool_input = msgspec.json.encode(arguments).decode()
         if event.attributes:
             event.attributes = self._clean_attributes(event, event.attributes) or None
-        # Most events have one short text with no secret in it, and are done with here.
+        # Most events have one short text with no secret in it, and need no more work.
         text = "\n".join(filter(None, _free_text_of(event)))
         if "beacon-brief " in text and (brief := BRIEF_ID.search(text)):
             event.brief_id = brief[1]
         if text and not (
-            self._keeps_text and fits(text, SHORT) and not self._redactor.suspects(text)
+            self._keeps_text and fits(text, SHORT) and not self._redactor.may_hold_secret(text)
         ):
             self._clean_text(event)
         return event
 
     def _clean_directory(self, name: str | None) -> str | None:
-        """One that is excluded stays as it is, for the store to know it and turn it away."""
+        """Redact a directory, unless it is excluded: the store must recognise it to drop it."""
         clean = self._clean_name(name)
         return name if clean != name and self.excluded_by(name) else clean
 
     def _clean_name(self, name: str | None) -> str | None:
-        if name is None or name in self._harmless_names:
+        """Redact and truncate a short field, and remember the values that needed neither."""
+        if name is None or name in self._clean_names:
             return name
         clean = truncate_cleanly(self.redact(name), SHORT, self.redact)
-        if clean == name and len(self._harmless_names) < _MAX_NAMES_REMEMBERED:
-            self._harmless_names.add(name)
+        if clean == name and len(self._clean_names) < _MAX_NAMES_REMEMBERED:
+            self._clean_names.add(name)
         return clean
 
     def _clean_attributes(self, event: Event, given: Json) -> Json:
@@ -138,8 +149,9 @@ class Pipeline:
         return kept
 
     def _clean_json(self, event: Event, value: Any) -> Any:
+        """Return a JSON value without its secrets, and flag the event if that changed it."""
         try:
-            if not self._redactor.suspects_json(value):
+            if not self._redactor.json_may_hold_secret(value):
                 return value
             clean = self._redactor.redact_json(value)
         except RecursionError:
@@ -150,12 +162,12 @@ class Pipeline:
 
     def _clean_text(self, event: Event) -> None:
         texts: dict[str, str] = {name: t for name in _FREE_TEXT if (t := getattr(event, name))}
-        if any(map(self._redactor.suspects, texts.values())):
+        if any(map(self._redactor.may_hold_secret, texts.values())):
             clean = self._redactor.redact_together(list(texts.values()))
             event.redacted |= clean != list(texts.values())
             texts = dict(zip(texts, clean, strict=True))
         for field, text in texts.items():
             limit = SHORT if event.action in _SHORT_MESSAGES else _FREE_TEXT[field]
-            kept = truncate_cleanly(text, limit, self.redact) if self._cuts else text
+            kept = truncate_cleanly(text, limit, self.redact) if self._truncates else text
             event.truncated |= kept is not text
             setattr(event, field, kept if self._keeps_text else None)

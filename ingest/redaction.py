@@ -1,4 +1,4 @@
-"""Replacing secrets with `[REDACTED]`, in time that grows only with the length of the text."""
+"""Replace secrets with `[REDACTED]`, in time that grows only with the length of the text."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -24,9 +24,9 @@ _NOT_A_SECRET = re.compile(
     rb"\$[({]|\$[A-Z_]+\b|\$[a-z_]+$|\{\{|[-:]-|[\[{(|<>:&]+$|[\w.-]{0,12}\[REDACTED\]?$"
     rb"|(?i:true|false|null|none|nil|undefined|str|string|bytes|int|bool|any)\W*$"
 )
-_DONE = re.compile(re.escape(REDACTED).encode())
-_PREFIX_AND_DONE = re.compile(rb"(?s).{0,%d}%s\\*" % (_MAX_PREFIX_LENGTH, _DONE.pattern))
-"""What an earlier pass left, perhaps before an escape."""
+_REDACTION = re.compile(re.escape(REDACTED).encode())
+_PREFIX_AND_REDACTION = re.compile(rb"(?s).{0,%d}%s\\*" % (_MAX_PREFIX_LENGTH, _REDACTION.pattern))
+"""This matches what an earlier pass left of a secret, perhaps before an escape."""
 _CODE = re.compile(rb"[A-Za-z_][\w.]*[(\[]|await$|new$")
 _VALUE_END = re.compile(rb"[;|&,](?:$|[;|&]|[\w./-]+[=:])|\\[nr]|[)\]}\\,;]+$")
 _NEXT_COMMAND = re.compile(rb"[;|&][\w./-]+$")
@@ -35,10 +35,12 @@ Span = tuple[int, int]
 
 
 class Redactor:
-    def __init__(self, own_patterns: Sequence[str] = ()) -> None:
-        self._own = compiled(own_patterns)
+    """The built-in secret patterns and the user's own, compiled."""
+
+    def __init__(self, user_patterns: Sequence[str] = ()) -> None:
+        self._user_patterns = compiled(user_patterns)
         options = _RE2.Options()
-        # Bytes, not characters: every pattern is ASCII, and the automaton stays small.
+        # Every pattern is ASCII, so matching bytes is enough, and keeps the automaton small.
         options.encoding = _RE2.Options.Encoding.LATIN1
         self._sources = [
             *secret_patterns.LABELLED,
@@ -46,30 +48,36 @@ class Redactor:
             *secret_patterns.OTHERS,
         ]
         self._options = options
-        self._all = _RE2.Set.SearchSet(options)
+        self._pattern_set = _RE2.Set.SearchSet(options)
         for source in self._sources:
-            self._all.Add(source.encode())
-        self._all.Compile()
+            self._pattern_set.Add(source.encode())
+        self._pattern_set.Compile()
 
     @classmethod
     def configured(cls) -> "Redactor":
+        """Return a redactor with the patterns of the user's config."""
         return cls(load_config().capture.redact_patterns)
 
-    def suspects(self, text: str) -> bool:
-        """False when the text is surely clean, as nearly all is. One pass for all patterns."""
-        encoded = text.encode()
-        if self._all.Match(encoded) or self._hides_a_secret(text):
-            return True
-        return bool(self._own) and any(pattern.search(encoded) for pattern in self._own)
+    def may_hold_secret(self, text: str) -> bool:
+        """Return False if the text is surely clean, as nearly all is.
 
-    def suspects_json(self, value: object) -> bool:
-        """As `suspects`, for all the names and strings of a JSON value at once."""
-        if self._own:
-            return True  # Such a pattern may be anchored to the start or end of one string.
+        One pass over the text checks all the built-in patterns.
+        """
+        encoded = text.encode()
+        if self._pattern_set.Match(encoded) or self._hides_a_secret(text):
+            return True
+        return bool(self._user_patterns) and any(
+            pattern.search(encoded) for pattern in self._user_patterns
+        )
+
+    def json_may_hold_secret(self, value: object) -> bool:
+        """Check all the names and strings of a JSON value at once, like `may_hold_secret`."""
+        if self._user_patterns:
+            return True  # A user's pattern may be anchored to the start or end of one string.
         encoded = msgspec.json.encode(value)
         if b"\\u00" in encoded:
             return True  # A control code may split a secret.
-        # Encoded, it shows which name each value has. Unescaped, it shows the strings as they are.
+        # The JSON shows which name each value has, and the unescaped form shows the real strings.
         strings = encoded.replace(b'\\"', b"'").replace(b'"', b"\n")
         for escape, character in (
             (b"\\\\", b"\\"),
@@ -78,13 +86,15 @@ class Redactor:
             (b"\\t", b"\t"),
         ):
             strings = strings.replace(escape, character)
-        return b'ookie"' in encoded.lower() or bool(self._all.Match(b"%s\n%s" % (encoded, strings)))
+        return b'ookie"' in encoded.lower() or bool(
+            self._pattern_set.Match(b"%s\n%s" % (encoded, strings))
+        )
 
     def redact(self, text: str) -> str:
-        return self.redact_together([text])[0] if self.suspects(text) else text
+        return self.redact_together([text])[0] if self.may_hold_secret(text) else text
 
     def redact_together(self, texts: Sequence[str]) -> list[str]:
-        """A value that one of the texts shows to be a secret goes from all of them."""
+        """Redact several texts. A secret that is found in one is removed from all of them."""
         cleaned = list(texts)
         # `[REDACTED]` ends a word, which can uncover a secret that was joined to the last.
         for _ in range(_MAX_PASSES):
@@ -102,7 +112,11 @@ class Redactor:
             return [self.redact_json(member, name) for member in cast(list[Any], value)]
         if isinstance(value, str):
             return REDACTED if value and _CREDENTIAL_NAME.search(name) else self.redact(value)
-        is_pin = type(value) is int and _CREDENTIAL_NAME.search(name) and not _counts(name.encode())
+        is_pin = (
+            type(value) is int
+            and _CREDENTIAL_NAME.search(name)
+            and not _may_label_a_count(name.encode())
+        )
         return REDACTED if is_pin else value
 
     def _one_pass(self, texts: Sequence[str]) -> list[str]:
@@ -114,14 +128,15 @@ class Redactor:
         return [text.decode(errors="replace") for text in cleaned]
 
     def _hides_a_secret(self, text: str) -> bool:
-        """Colour codes, such as grep's, can split a secret that is whole without them."""
+        """Return whether colour codes, such as grep's, split a secret in the text."""
         if "\x1b" not in text and "\0" not in text:
             return False
         plain = printable(text).encode()
         return self._without_secrets(plain, {}) != plain
 
     def _without_secrets(self, text: bytes, values: dict[bytes, None]) -> bytes:
-        matching: list[int] = self._all.Match(text) or []
+        """Return the redacted text, and add the longer secrets that it held to `values`."""
+        matching: list[int] = self._pattern_set.Match(text) or []
         spans = {span for index in matching for span in self._spans(index, text)}
         # A label's value that is just a prefixed key keeps the prefix.
         prefixed = {
@@ -138,22 +153,26 @@ class Redactor:
         )
         pieces: list[bytes] = []
         done = 0
-        for start, end in sorted([*spans, *self._own_spans(text)]):
+        for start, end in sorted([*spans, *self._user_spans(text)]):
             if start >= done:
                 pieces += [text[done:start], REDACTED.encode()]
             done = max(done, end)
         return b"".join([*pieces, text[done:]])
 
-    def _own_spans(self, text: bytes) -> list[Span]:
-        spans = [found.span() for pattern in self._own for found in pattern.finditer(text)]
+    def _user_spans(self, text: bytes) -> list[Span]:
+        """Return the spans that the user's patterns match."""
+        spans = [
+            found.span() for pattern in self._user_patterns for found in pattern.finditer(text)
+        ]
         if not spans:
             return []
         # A match that runs into an earlier redaction joins it, so a second pass changes nothing.
         return [span for span in spans if span[1] > span[0]] + [
-            found.span() for found in _DONE.finditer(text)
+            found.span() for found in _REDACTION.finditer(text)
         ]
 
     def _spans(self, index: int, text: bytes) -> Iterator[Span]:
+        """Yield the span of each secret that the built-in pattern with this index finds."""
         pattern = _RE2.compile(self._sources[index].encode(), self._options)  # RE2 caches these.
         at = 0
         while found := pattern.search(text, at):
@@ -161,13 +180,13 @@ class Redactor:
             start, end = found.span(group)
             if index < len(secret_patterns.LABELLED):
                 end = _end_of_labelled(text, found.start(), start, end, group == pattern.groups)
-            if end > start and not _PREFIX_AND_DONE.fullmatch(text, start, end):
+            if end > start and not _PREFIX_AND_REDACTION.fullmatch(text, start, end):
                 yield start, end
             at = max(end, found.start() + 1)
 
 
 def _end_of_labelled(text: bytes, label: int, start: int, end: int, unquoted: bool) -> int:
-    """Where the secret after a label ends: at its start, if it is only code or a count."""
+    """Return where the secret after a label ends, or `start` if it is code or a count."""
     if end - start > _MAX_EXAMINED_LENGTH:
         return end  # To look for more labels inside it would take quadratic time.
     if unquoted:
@@ -177,9 +196,9 @@ def _end_of_labelled(text: bytes, label: int, start: int, end: int, unquoted: bo
         if text[label:start].endswith((b" = ", b":= ")) and _CODE.match(text, start, end):
             return start
     value = text[start:end]
-    is_count = value.isdigit() and len(value) < 10 and _counts(text[label:start])
+    is_count = value.isdigit() and len(value) < 10 and _may_label_a_count(text[label:start])
     return start if is_count or _NOT_A_SECRET.match(value) else end
 
 
-def _counts(label: bytes) -> bool:
+def _may_label_a_count(label: bytes) -> bool:
     return b"token" in label.lower()

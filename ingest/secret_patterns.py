@@ -1,4 +1,7 @@
-"""What secrets look like. In each RE2 pattern, the first group that matches is the secret."""
+"""Define what secrets look like.
+
+In each RE2 pattern, the first group that matches is the secret.
+"""
 
 _LABEL = (
     r"(?:(?:api|access|secret|private)[_. -]?key|token|secret|password|passwd|passphrase"
@@ -16,7 +19,7 @@ LABELLED = (
     rf"""(?i){_LABEL}(?:\\?["']\]?)?[ \t]*(?::=|=>|=|:)[ \t]*{_VALUE}""",
     rf"(?i)(?:(?:^|\s)--?[\w-]*{_LABEL}|aws_secret_access_key|aws_session_token)[ \t]+{_VALUE}",
 )
-"""Their values are told from code, and cut short at a separator, by `redaction`."""
+"""Secrets that follow a label. `redaction` tells them from code, and ends them at a separator."""
 
 _WORD = r"[A-Za-z0-9_-]"
 _ALNUM = r"[A-Za-z0-9]"
@@ -40,7 +43,7 @@ _AFTER_PREFIX = (
     (rf"{_EDGE}SG\.", rf"{_WORD}{{16,}}\.{_WORD}{{16,}}"),
 )
 PREFIXED = tuple(f"(?:{prefix})({rest})" for prefix, rest in _AFTER_PREFIX)
-"""The prefix is public, and stays."""
+"""Keys with a well-known prefix. The prefix is public, so it is kept."""
 
 _KEY_EDGE = r"[A-Z0-9 ]*PRIVATE KEY(?: BLOCK)?-----"
 _KEY_LINE = r"[A-Za-z0-9+/=]{16,}"
@@ -51,7 +54,7 @@ _AWS_SECRET = r"[^A-Za-z0-9/+]([A-Za-z0-9/+]{40})(?:$|[^A-Za-z0-9/+])"
 
 OTHERS = (
     rf"(?s)-----BEGIN {_KEY_EDGE}\s*(.*?)\s*-----END {_KEY_EDGE}",
-    # What `head` and `tail` show of a key.
+    # The next two match what `head` and `tail` show of a key.
     rf"-----BEGIN {_KEY_EDGE}\s*((?:{_BETWEEN_KEY_LINES}*{_KEY_LINE})+)",
     rf"({_KEY_LINE}(?:\s+{_KEY_LINE})*(?:\s+[A-Za-z0-9+/=]+)?)\s+-----END {_KEY_EDGE}",
     rf"(eyJ{_WORD}{{8,}}\.{_WORD}{{8,}}\.{_WORD}*)",

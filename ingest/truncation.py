@@ -1,4 +1,4 @@
-"""How much text is kept."""
+"""Shorten long text to the size that the store keeps."""
 
 from collections.abc import Callable
 from typing import cast
@@ -16,11 +16,15 @@ Redact = Callable[[str], str]
 
 
 def fits(text: str, limit: int) -> bool:
+    """Return whether the text takes at most `limit` bytes in UTF-8."""
     return len(text) <= limit // 4 or (len(text) <= limit and len(text.encode()) <= limit)
 
 
 def truncate(text: str, limit: int) -> str:
-    """At most `limit` bytes of the head and the tail: a test run's verdict is at its end."""
+    """Return at most `limit` bytes, from the text's start and its end.
+
+    The end is kept because that is where a test run's verdict is.
+    """
     if fits(text, limit):
         return text
     half = (limit - len(_GAP)) // 2
@@ -29,7 +33,10 @@ def truncate(text: str, limit: int) -> str:
 
 
 def truncate_cleanly(text: str, limit: int, redact: Redact) -> str:
-    """Cut a redacted text where that leaves no stump, such as `token=[RE`, to be redacted anew."""
+    """Truncate a redacted text so that redacting it again changes nothing.
+
+    A cut in the wrong place leaves a fragment, such as `token=[RE`, that looks like a new secret.
+    """
     if fits(text, limit):
         return text
     tries = (truncate(text, limit - step * _STEP) for step in range(_MAX_STEPS))
@@ -37,7 +44,7 @@ def truncate_cleanly(text: str, limit: int, redact: Redact) -> str:
 
 
 def truncate_json(members: Json, room: int, redact: Redact) -> Json:
-    """Each text cut short, and no more members than `room` bytes hold."""
+    """Truncate each value, and keep only as many members as fit in `room` bytes."""
     kept: Json = {}
     for name, value in members.items():
         if isinstance(value, dict) and room > SHORT:

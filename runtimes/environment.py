@@ -1,4 +1,4 @@
-"""The variables that move Beacon's and the runtimes' folders, and working under other values."""
+"""List the variables that move Beacon's and the agents' folders, and override them for a block."""
 
 import os
 from collections.abc import Generator, Mapping
@@ -11,7 +11,7 @@ PATH_VARIABLES = ("BEACON_HOME", *ROOT_VARIABLES)
 
 @contextmanager
 def folders_of(environment: Mapping[str, str]) -> Generator[None]:
-    """Within the block, this process's folders are moved by `environment` and by nothing else."""
+    """Within the block, let only `environment` move this process's folders."""
     before = dict(os.environ)
     try:
         for name in PATH_VARIABLES:

@@ -1,4 +1,4 @@
-"""The agents that Beacon can start, but whose sessions it does not read."""
+"""List the agents that Beacon can start, but whose sessions it does not read."""
 
 from .base.spec import Launcher
 

@@ -1,4 +1,4 @@
-"""Every agent that Beacon can start, whether or not it reads that agent's sessions."""
+"""List every agent that Beacon can start, whether or not it reads that agent's sessions."""
 
 from .launch_only import LAUNCH_ONLY
 from .registry import RUNTIMES

@@ -1,4 +1,4 @@
-"""Turning any spelling of an agent's name into the one that Beacon stores."""
+"""Turn any spelling of an agent's name into the one that Beacon stores."""
 
 from ..core.errors import BeaconError
 from .base.spec import Runtime
@@ -54,7 +54,7 @@ def title_of(harness: str) -> str:
 
 
 def harness_name(spelling: str) -> str:
-    """The stored name for any spelling of a runtime. One that is not known passes through."""
+    """Return the stored name for any spelling. An unknown name is returned in lower case."""
     lowered = spelling.strip().lower()
     plain = lowered.replace("-", "_").replace(" ", "_")
     for name in (plain, plain.removesuffix("_cli")):
@@ -64,6 +64,7 @@ def harness_name(spelling: str) -> str:
 
 
 def runtime_named(spelling: str) -> Runtime:
+    """Return the runtime with this name, or raise an error that lists those with a reader."""
     if runtime := BY_HARNESS.get(harness_name(spelling)):
         return runtime
     known = ", ".join(runtime.name for runtime in RUNTIMES)
@@ -71,7 +72,7 @@ def runtime_named(spelling: str) -> Runtime:
 
 
 def target_named(spelling: str) -> str:
-    """The stored name of a runtime that work can go to. It need not have a reader."""
+    """Return the stored name of an agent that can take a handoff. It need not have a reader."""
     from .launchers import LAUNCHER_OF
 
     known = {*LAUNCHER_OF, *_BY_WHOLE_NAME.values(), *(harness for _, harness in _BY_FRAGMENT)}

@@ -1,4 +1,4 @@
-"""The list of runtimes, and the functions that import each one's parts when they are needed."""
+"""List the runtimes, and import each one's parts when they are needed."""
 
 from importlib import import_module
 from importlib.util import find_spec
@@ -43,6 +43,6 @@ def reader_of(runtime: Runtime) -> Reader:
 
 
 def part_of(runtime: Runtime, part: str) -> ModuleType | None:
-    """Import one of a runtime's optional modules, such as `hooks`. None if it has no such file."""
+    """Import a runtime's optional module, such as `hooks`. Return None if it has none."""
     name = f"{__package__}.{runtime.name}.{part}"
     return import_module(name) if find_spec(name) else None

@@ -1,4 +1,4 @@
-"""Who may send: no web page, and with a token set, only those who have it."""
+"""Decide who may send: never a web page, and if a token is set, only those who have it."""
 
 import hmac
 import re
@@ -12,15 +12,18 @@ _AUTHORITY = re.compile(r"(?:\[([^\]]+)\]|([^:]+))(?::[0-9]*)?")
 
 
 class Access(NamedTuple):
+    """The rules that a request's headers must meet."""
+
     token: str | None
     local_name: str | None
-    """The name of a loopback listener. Any other cannot know what senders call it."""
+    """The host name of a loopback listener. Other listeners cannot know what senders call them."""
 
-    def insist(self, headers: Mapping[str, str]) -> None:
+    def require(self, headers: Mapping[str, str]) -> None:
+        """Raise `Refusal` unless a request with these headers is allowed."""
         if "origin" in headers:
-            raise Refusal(Cause.FOREIGN, "the request has an Origin, and web pages may not send.")
-        if self.local_name and "host" in headers and not self._is_ours(headers["host"]):
-            raise Refusal(Cause.FOREIGN, "the request's Host is foreign. Send to localhost.")
+            raise Refusal(Cause.FORBIDDEN, "the request has an Origin, and web pages may not send.")
+        if self.local_name and "host" in headers and not self._names_this_machine(headers["host"]):
+            raise Refusal(Cause.FORBIDDEN, "the request's Host is foreign. Send to localhost.")
         if self.token:
             scheme, _, given = headers.get("authorization", "").partition(" ")
             matches = hmac.compare_digest(given.strip().encode(), self.token.encode())
@@ -30,7 +33,7 @@ class Access(NamedTuple):
                     "the token is missing or wrong. Send the header `Authorization: Bearer TOKEN`.",
                 )
 
-    def _is_ours(self, authority: str) -> bool:
+    def _names_this_machine(self, authority: str) -> bool:
         if not (parts := _AUTHORITY.fullmatch(authority.lower())):
             return False
         name = parts[1] or parts[2]

@@ -1,4 +1,4 @@
-"""An OTLP request body, in protobuf or JSON, as flat records that are the same for both."""
+"""Decode an OTLP request body, in protobuf or JSON, to flat records that are the same for both."""
 
 from collections.abc import Iterator
 
@@ -9,7 +9,7 @@ SIGNALS = ("logs", "traces", "metrics")
 
 
 def records(signal: str, encoding: str, body: bytes) -> Iterator[OtlpRecord | None]:
-    """Each log record, span or data point; None in place of one that cannot be read."""
+    """Yield each log record, span or data point, and None for each that cannot be read."""
     if encoding == "json":
         from .from_json import records_in
     else:
@@ -18,7 +18,10 @@ def records(signal: str, encoding: str, body: bytes) -> Iterator[OtlpRecord | No
 
 
 def check(signal: str, encoding: str, body: bytes) -> int:
-    """How many records will be rejected. Raises ValueError if the body is no use at all."""
+    """Return how many records will be rejected.
+
+    Raise `ValueError` if the whole body is unusable.
+    """
     if signal not in SIGNALS:
         raise ValueError(f"{signal!r} is not an OTLP signal")
     if encoding == "json":

@@ -1,4 +1,4 @@
-"""What another Beacon forwards. Its events are taken as they are, and not mapped again."""
+"""Accept what another Beacon forwards. Its events are taken as they are, and not mapped again."""
 
 from collections.abc import Iterator
 from uuid import UUID
@@ -13,29 +13,29 @@ from ...core.model.times import as_utc
 from ...runtimes.base.otlp_record import OtlpRecord
 from ...runtimes.base.tally import SkipCounts
 
-_MAX_ROAD = 1000
+_MAX_CHANNEL_RANK = 1000
 _MAX_COUNT = 2**60
-"""The store adds several counts in 64 bits."""
+"""The store adds several counts in 64 bits, so each must stay well below that."""
 
 
 _EVENT_NAMES = {attribute_name(field): field for field in Event.__struct_fields__}
 _SESSION_NAMES = {attribute_name(field): field for field in SESSION_FIELDS}
 
 
-def forwarded_items(records: list[OtlpRecord], tally: SkipCounts) -> Iterator[Item]:
-    myself = this_sender()
-    # Links first, so that a prompt's marker finds its link already there, under the same id.
+def forwarded_items(records: list[OtlpRecord], skipped: SkipCounts) -> Iterator[Item]:
+    this_beacon = this_sender()
+    # Links go first, so that a prompt's marker finds its link already there, under the same id.
     for record in sorted(records, key=lambda record: record.name != HANDOFF):
         kind = record.attributes.get(KIND)
         # Spans repeat the events. Our own records would replace their originals, without the text.
-        if kind not in ("event", "session") or record.resource[SENDER] == myself:
-            tally.dropped += 1
+        if kind not in ("event", "session") or record.resource[SENDER] == this_beacon:
+            skipped.dropped += 1
             continue
         try:
             yield _event(record) if kind == "event" else _session(record)
         except (*SHAPE_ERRORS, msgspec.MsgspecError) as error:
             log.debug("skipped a forwarded %s: wrong shape (%s)", kind, type(error).__name__)
-            tally.malformed += 1
+            skipped.malformed += 1
 
 
 def _fields(record: OtlpRecord, names: dict[str, str]) -> Json:
@@ -49,7 +49,7 @@ def _session(record: OtlpRecord) -> Session:
 
 
 def _event(record: OtlpRecord) -> Event:
-    """Raises for whatever the store would refuse, since that would cost the whole batch."""
+    """Return the record's event. Raise if the store would refuse it, which would lose the batch."""
     fields = _fields(record, _EVENT_NAMES)
     if "attributes" in fields:
         fields["attributes"] = msgspec.json.decode(fields["attributes"])
@@ -57,7 +57,9 @@ def _event(record: OtlpRecord) -> Event:
     event.event_id, event.fact_id = str(UUID(event.event_id)), str(UUID(event.fact_id))
     event.timestamp = as_utc(event.timestamp)
     numbers = (value for value in fields.values() if isinstance(value, int))
-    if not 0 <= event.road < _MAX_ROAD or any(abs(number) > _MAX_COUNT for number in numbers):
+    if not 0 <= event.road < _MAX_CHANNEL_RANK or any(
+        abs(number) > _MAX_COUNT for number in numbers
+    ):
         raise ValueError("a number is out of range")
     if event.action == HANDOFF and not (event.source_harness and event.source_session_id):
         raise ValueError("a link has no source")

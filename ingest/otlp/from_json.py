@@ -1,4 +1,4 @@
-"""OTLP in JSON: ids are hex, numbers may be strings, and unknown fields are ignored.
+"""Decode OTLP in JSON, where ids are hex, numbers may be strings, and unknown fields are ignored.
 
 Each record is decoded by itself, so that a bad one does not cost its batch.
 """
@@ -15,7 +15,7 @@ from ...runtimes.base.otlp_record import (
     MAX_RECORDS,
     STATUS_ERROR,
     OtlpRecord,
-    TooMany,
+    TooManyParts,
 )
 
 _SEVERITIES = {"TRACE": 1, "DEBUG": 5, "INFO": 9, "WARN": 13, "ERROR": 17, "FATAL": 21}
@@ -133,13 +133,14 @@ _FIELDS = {
 
 
 def count_rejected(signal: str, body: bytes) -> int:
+    """Return how many records cannot be read. Raise `TooManyParts` if there are too many."""
     # Each value takes memory as it is decoded, and commas can be counted before that.
     if body.count(b",") > _MAX_COMMAS:
-        raise TooMany(f"{_MAX_COMMAS:,} commas")
+        raise TooManyParts(f"{_MAX_COMMAS:,} commas")
     rejected = 0
     for number, record in enumerate(records_in(signal, body), 1):
         if number > MAX_RECORDS:
-            raise TooMany(f"{MAX_RECORDS:,} records")
+            raise TooManyParts(f"{MAX_RECORDS:,} records")
         rejected += record is None
     return rejected
 

@@ -1,4 +1,4 @@
-"""OTLP in protobuf. A request has the same fields as the `*Data` message of its signal."""
+"""Decode OTLP in protobuf. A request has the same fields as the `*Data` message of its signal."""
 
 from base64 import b64encode
 from collections.abc import Iterable, Iterator
@@ -17,7 +17,7 @@ from ...runtimes.base.otlp_record import (
     MAX_RECORDS,
     STATUS_ERROR,
     OtlpRecord,
-    TooMany,
+    TooManyParts,
 )
 
 _MESSAGES = {"logs": LogsData, "traces": TracesData, "metrics": MetricsData}
@@ -29,15 +29,18 @@ _LEVELS = {
 
 
 def count_rejected(signal: str, body: bytes) -> int:
-    """Always 0: whatever parses has the right types."""
+    """Check the body's size in records, and return 0: whatever parses has the right types."""
     counts = _counts(signal, _parse(signal, body))
     if any(total > MAX_RECORDS for total in accumulate(counts)):
-        raise TooMany(f"{MAX_RECORDS:,} records")
+        raise TooManyParts(f"{MAX_RECORDS:,} records")
     return 0
 
 
 def _counts(signal: str, request: Any) -> Iterator[int]:
-    """An empty group counts for one record, since it takes as long to pass."""
+    """Yield the number of records in each group.
+
+    An empty one counts as one, as it takes as long.
+    """
     kind, members = _LEVELS[signal]
     for group in getattr(request, f"resource_{kind}"):
         yield not (scopes := getattr(group, f"scope_{kind}"))

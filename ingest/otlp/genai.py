@@ -1,4 +1,4 @@
-"""Any agent that follows OpenTelemetry's conventions for generative AI."""
+"""Map the telemetry of any agent that follows OpenTelemetry's conventions for generative AI."""
 
 from collections.abc import Iterable
 from contextlib import suppress
@@ -33,20 +33,23 @@ class GenAI(Mapper):
                 self._session_of_trace[record.trace_id] = session_id
 
     def session_of(self, record: OtlpRecord) -> str:
-        """An agent that names no conversation has a session for each trace."""
+        """Return the record's session.
+
+        An agent that names no conversation has one for each trace.
+        """
         named = super().session_of(record) or self._session_of_trace.get(record.trace_id)
         return named or (record.trace_id if _follows_conventions(record) else "")
 
     def log(self, record: OtlpRecord) -> None:
-        if not self._mapped(record):
+        if not self._try_to_map(record):
             super().log(record)
 
     def span(self, record: OtlpRecord) -> None:
-        if not self._mapped(record):
+        if not self._try_to_map(record):
             super().span(record)
         is_agent = record.text("gen_ai.operation.name") in _SUMS_ITS_CHILDREN
         if (is_agent or not record.parent_span_id) and record.trace_id in self._session_of_trace:
-            self._name_trace(record)
+            self._assign_trace_to_session(record)
 
     def point(self, record: OtlpRecord) -> None:
         if record.name.startswith(_TOKEN_COUNTERS):
@@ -70,7 +73,7 @@ class GenAI(Mapper):
             "reasoning": tokens.get("reasoning.output"),
         }
 
-    def _name_trace(self, root: OtlpRecord) -> None:
+    def _assign_trace_to_session(self, root: OtlpRecord) -> None:
         """Tell the store whose trace this is, since its other spans may come in other bodies."""
         if (conversation := self.session_of(root)) != root.trace_id:
             self.out.items.append(
@@ -82,22 +85,23 @@ class GenAI(Mapper):
                 )
             )
 
-    def _mapped(self, record: OtlpRecord) -> bool:
+    def _try_to_map(self, record: OtlpRecord) -> bool:
+        """Record the events of a record that follows the conventions. Return whether it had any."""
         if not _follows_conventions(record):
             return False
         key, operation = record.digest(), record.text("gen_ai.operation.name")
         if operation == "execute_tool":
-            self._tool(record, key)
+            self._record_tool(record, key)
         else:
-            self._exchange(record, key)
+            self._record_exchange(record, key)
             if operation not in _SUMS_ITS_CHILDREN:
-                self._usage(record, key)
+                self._record_usage(record, key)
         for item in self.out.items:
             if isinstance(item, Event):
                 item.attributes = trace_of(record) or None
         return bool(self.out.items)
 
-    def _tool(self, record: OtlpRecord, key: str) -> None:
+    def _record_tool(self, record: OtlpRecord, key: str) -> None:
         call = tool_call(
             record.text("gen_ai.tool.call.id") or key,
             record.text("gen_ai.tool.name") or "unknown",
@@ -111,7 +115,8 @@ class GenAI(Mapper):
             duration_ms=record.duration_ms(),
         )
 
-    def _exchange(self, record: OtlpRecord, key: str) -> None:
+    def _record_exchange(self, record: OtlpRecord, key: str) -> None:
+        """Record a model call's prompt, reply and error."""
         # Every call of a turn repeats its prompt, and a turn is a trace. So these events take
         # their ids from the trace, and not from a conversation that only some spans name.
         out, session_id = self.enter(record, record.start), self.session_of(record)
@@ -126,7 +131,7 @@ class GenAI(Mapper):
             item.session_id = session_id
         self.enter(record).say(ev.ERROR, key, _error_of(record))
 
-    def _usage(self, record: OtlpRecord, key: str) -> None:
+    def _record_usage(self, record: OtlpRecord, key: str) -> None:
         def count(*names: str) -> int:
             return record.count(*(_USAGE + name for name in names))
 
@@ -160,7 +165,7 @@ def _error_of(record: OtlpRecord) -> str | None:
 
 
 def _prompt_in(record: OtlpRecord) -> str | None:
-    """Only a last message is new: the others are history."""
+    """Return the prompt of a model call. Only its last message is new, and the rest is history."""
     if record.name == "gen_ai.user.message":
         return text_of(as_object(record.body).get("content") or record.body)
     if messages := _messages(record, "gen_ai.input.messages"):

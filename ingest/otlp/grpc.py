@@ -1,4 +1,4 @@
-"""OTLP over gRPC. Messages stay bytes, since the spool keeps them as they came."""
+"""Receive OTLP over gRPC. Messages stay bytes, since the spool keeps them as they came."""
 
 from collections.abc import AsyncIterator
 from functools import partial
@@ -19,6 +19,7 @@ _CODES = {code.value[0]: code for code in grpc.StatusCode}
 
 
 def unbound_server(intake: Intake, access: Access) -> grpc.aio.Server:
+    """Return a server for the three OTLP services, which does not listen on a port yet."""
     server = grpc.aio.server(
         options=[
             # By default a second server would share the port, and take half of the requests.
@@ -27,7 +28,8 @@ def unbound_server(intake: Intake, access: Access) -> grpc.aio.Server:
         ]
     )
     for signal, service in _SERVICES.items():
-        # A stream of one message is the same on the wire, and is not read before the token is.
+        # A stream of one message is the same on the wire as a unary call, but lets the token be
+        # checked before the message is read.
         export: grpc.RpcMethodHandler[bytes, bytes] = grpc.stream_unary_rpc_method_handler(
             partial(_export, intake, access, signal)
         )
@@ -45,12 +47,12 @@ async def _export(
     context: "grpc.aio.ServicerContext[bytes, bytes]",
 ) -> bytes:
     try:
-        access.insist({key: str(value) for key, value in context.invocation_metadata() or ()})
+        access.require({key: str(value) for key, value in context.invocation_metadata() or ()})
         body = await anext(messages, None)
         if body is None:
-            raise Refusal(Cause.BAD, "the call has no message.")
-        with intake.holding() as hold:
-            hold(len(body))
+            raise Refusal(Cause.BAD_REQUEST, "the call has no message.")
+        with intake.reserving_memory() as reserve:
+            reserve(len(body))
             return (await intake.accept(signal, "protobuf", body)).SerializeToString()
     except Refusal as refusal:
         log.debug("refused a gRPC call: %s", refusal.cause.name)

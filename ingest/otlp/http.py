@@ -1,4 +1,4 @@
-"""OTLP over HTTP, and `/healthz`."""
+"""Receive OTLP over HTTP, and serve `/healthz`."""
 
 import asyncio
 from collections.abc import Callable, Sequence
@@ -17,7 +17,7 @@ from ...core.model.decoding import Json
 from ...core.model.text import to_json
 from .access import Access
 from .decoding import SIGNALS
-from .intake import COMPRESSIONS, Intake, insist_on_size
+from .intake import COMPRESSIONS, Intake, require_allowed_size
 from .refusals import RETRY_SECONDS, Cause, Refusal
 
 _JSON, _PROTOBUF = "application/json", "application/x-protobuf"
@@ -25,13 +25,15 @@ _ENCODINGS = {_JSON: "json", _PROTOBUF: "protobuf"}
 _BODY_SECONDS = 60
 _HEADERS = {
     Cause.NO_TOKEN: {"WWW-Authenticate": "Bearer"},
-    Cause.NOT_NOW: {"Retry-After": str(RETRY_SECONDS)},
+    Cause.RETRY_LATER: {"Retry-After": str(RETRY_SECONDS)},
 }
 
 
 def application(
     intake: Intake, access: Access, health: Callable[[], Json], routes: Sequence[BaseRoute]
 ) -> ASGIApp:
+    """Return the ASGI application. Every route, including `routes`, is subject to `access`."""
+
     def report_health(_: Request) -> Response:
         return Response(to_json(health()), media_type=_JSON)
 
@@ -47,7 +49,7 @@ def application(
     async def guarded(scope: Scope, receive: Receive, send: Send) -> None:
         request = Request(scope)
         try:
-            access.insist(request.headers)
+            access.require(request.headers)
         except Refusal as refusal:
             await _refuse(request, refusal)(scope, receive, send)
         else:
@@ -64,24 +66,24 @@ async def _export(intake: Intake, signal: str, request: Request) -> Response:
             raise Refusal(Cause.UNSUPPORTED, f"Content-Type must be {_PROTOBUF} or {_JSON}.")
         if compression not in COMPRESSIONS:
             raise Refusal(Cause.UNSUPPORTED, "Content-Encoding must be gzip, deflate or absent.")
-        insist_on_size(int(request.headers.get("content-length", 0)))
-        with intake.holding() as hold:
-            body = await _read(request, hold)
-            return _answer(request, await intake.accept(signal, encoding, body, compression))
+        require_allowed_size(int(request.headers.get("content-length", 0)))
+        with intake.reserving_memory() as reserve:
+            body = await _read_body(request, reserve)
+            return _response(request, await intake.accept(signal, encoding, body, compression))
     except Refusal as refusal:
         return _refuse(request, refusal)
 
 
-async def _read(request: Request, hold: Callable[[int], None]) -> bytes:
+async def _read_body(request: Request, reserve: Callable[[int], None]) -> bytes:
     body = bytearray()
     try:
         async with asyncio.timeout(_BODY_SECONDS):
             async for chunk in request.stream():
-                hold(len(chunk))
+                reserve(len(chunk))
                 body += chunk
     except (TimeoutError, ClientDisconnect) as error:
         raise Refusal(
-            Cause.NOT_NOW, f"the whole body did not arrive in {_BODY_SECONDS} s. Send it again."
+            Cause.RETRY_LATER, f"the whole body did not arrive in {_BODY_SECONDS} s. Send it again."
         ) from error
     return bytes(body)
 
@@ -100,13 +102,13 @@ def _wrong_method(request: Request, error: Exception) -> Response:
 
 def _refuse(request: Request, refusal: Refusal) -> Response:
     log.debug("refused an HTTP request: %s", refusal.cause.name)
-    response = _answer(request, refusal.status(), refusal.cause.http_status)
+    response = _response(request, refusal.status(), refusal.cause.http_status)
     response.headers.update(_HEADERS.get(refusal.cause, {}))
     return response
 
 
-def _answer(request: Request, message: Message, status: int = 200) -> Response:
-    """In the request's own encoding, and in JSON if it has none of OTLP's."""
+def _response(request: Request, message: Message, status: int = 200) -> Response:
+    """Encode the response as the request was encoded, or in JSON if that is no OTLP encoding."""
     if _media_type(request) == _PROTOBUF:
         return Response(message.SerializeToString(), status, media_type=_PROTOBUF)
     return Response(MessageToJson(message, indent=None), status, media_type=_JSON)

@@ -1,4 +1,4 @@
-"""What both transports do with a request's body: check it, spool it, and word the answer."""
+"""Check a request's body, spool it and build the response, for both HTTP and gRPC."""
 
 import asyncio
 import gzip
@@ -18,7 +18,7 @@ from opentelemetry.proto.collector.trace.v1.trace_service_pb2 import ExportTrace
 
 from ...core.errors import reason
 from ...core.fs import spool
-from ...runtimes.base.otlp_record import TooMany
+from ...runtimes.base.otlp_record import TooManyParts
 from .decoding import check
 from .refusals import Cause, Refusal
 
@@ -26,7 +26,7 @@ MAX_BODY_BYTES = 32 << 20
 _MAX_HELD_BYTES = 4 * MAX_BODY_BYTES
 _THREADS = 2
 
-_ANSWERS = {
+_RESPONSES = {
     "logs": (ExportLogsServiceResponse, "rejected_log_records"),
     "traces": (ExportTraceServiceResponse, "rejected_spans"),
     "metrics": (ExportMetricsServiceResponse, "rejected_data_points"),
@@ -45,7 +45,8 @@ def _inflate(body: bytes) -> bytes:
     return plain
 
 
-# Each stops one byte past the limit, so that a bomb costs no more than a large body.
+# Each function stops one byte past the limit, so a decompression bomb costs no more than a large
+# body.
 COMPRESSIONS: dict[str, Callable[[bytes], bytes]] = {
     "identity": bytes,
     "gzip": _gunzip,
@@ -54,33 +55,37 @@ COMPRESSIONS: dict[str, Callable[[bytes], bytes]] = {
 
 
 class Intake:
+    """The threads that check and spool bodies, and the limit on the memory of waiting requests."""
+
     def __init__(self) -> None:
         self._threads = ThreadPoolExecutor(_THREADS)
         self._held_bytes = 0
 
     @contextmanager
-    def holding(self) -> Generator[Callable[[int], None]]:
-        """Gives a function that counts a request's bytes as they arrive, and refuses too many."""
+    def reserving_memory(self) -> Generator[Callable[[int], None]]:
+        """Yield a function that counts a request's bytes as they arrive, and refuses too many."""
         held = 0
 
-        def hold(size: int) -> None:
+        def reserve(size: int) -> None:
             nonlocal held
             held += size
             self._held_bytes += size
-            insist_on_size(held)
+            require_allowed_size(held)
             if self._held_bytes > _MAX_HELD_BYTES:
                 limit = f"{_MAX_HELD_BYTES >> 20} MiB"
-                raise Refusal(Cause.NOT_NOW, f"over {limit} of requests are waiting. Send again.")
+                raise Refusal(
+                    Cause.RETRY_LATER, f"over {limit} of requests are waiting. Send again."
+                )
 
         try:
-            yield hold
+            yield reserve
         finally:
             self._held_bytes -= held
 
     async def accept(
         self, signal: str, encoding: str, body: bytes, compression: str = "identity"
     ) -> Message:
-        """The signal's response, once the body is durable."""
+        """Check and spool the body, and return the signal's response once the body is on disk."""
         return await asyncio.get_running_loop().run_in_executor(
             self._threads, _accept, signal, encoding, body, compression
         )
@@ -89,7 +94,7 @@ class Intake:
         self._threads.shutdown(cancel_futures=True)
 
 
-def insist_on_size(size: int) -> None:
+def require_allowed_size(size: int) -> None:
     if size > MAX_BODY_BYTES:
         raise Refusal(
             Cause.TOO_LARGE,
@@ -102,23 +107,25 @@ def _accept(signal: str, encoding: str, body: bytes, compression: str) -> Messag
     try:
         body = COMPRESSIONS[compression](body)
     except (OSError, EOFError, zlib.error) as error:
-        raise Refusal(Cause.BAD, f"the body is not {compression}: {reason(error)}.") from error
-    insist_on_size(len(body))
+        raise Refusal(
+            Cause.BAD_REQUEST, f"the body is not {compression}: {reason(error)}."
+        ) from error
+    require_allowed_size(len(body))
     try:
         rejected = check(signal, encoding, body)
-    except (TooMany, MemoryError) as limit:
+    except (TooManyParts, MemoryError) as limit:
         why = f"the body is over the limit of {str(limit) or 'memory'}. Send smaller batches."
         raise Refusal(Cause.TOO_LARGE, why) from None
     except ValueError as error:
-        raise Refusal(Cause.BAD, reason(error)) from error
+        raise Refusal(Cause.BAD_REQUEST, reason(error)) from error
     try:
         if body:
             spool.put(f"otlp {signal} {encoding}", body)
     except OSError as error:
         raise Refusal(
-            Cause.NOT_NOW, f"cannot spool the request: {reason(error)}. Send it again later."
+            Cause.RETRY_LATER, f"cannot spool the request: {reason(error)}. Send it again later."
         ) from error
-    response, count = _ANSWERS[signal]
+    response, count = _RESPONSES[signal]
     if not rejected:
         return response()
     why = f"{rejected:,} malformed record(s) were left out. The others were taken."

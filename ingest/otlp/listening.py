@@ -1,4 +1,4 @@
-"""Binding a port, and serving HTTP on it inside a running event loop."""
+"""Bind a port, and serve HTTP on it inside a running event loop."""
 
 import asyncio
 import os
@@ -12,10 +12,11 @@ from starlette.types import ASGIApp
 
 from ...core.errors import BeaconError, reason
 
-PARTING_SECONDS = 3
+SHUTDOWN_SECONDS = 3
 
 
 def until_signalled() -> asyncio.Event:
+    """Return an event that is set when the process gets SIGINT or SIGTERM."""
     stop = asyncio.Event()
     for number in (signal.SIGINT, signal.SIGTERM):
         asyncio.get_running_loop().add_signal_handler(number, stop.set)
@@ -23,6 +24,7 @@ def until_signalled() -> asyncio.Event:
 
 
 def listener(address: str, port: int, flag: str) -> socket.socket:
+    """Return a listening socket. An error names `flag` as the way to choose another port."""
     family = socket.AF_INET6 if ":" in address else socket.AF_INET
     try:
         bound_socket = socket.create_server((address, port), family=family)
@@ -44,7 +46,7 @@ def cannot_listen(address: str, port: int, flag: str, cause: str) -> BeaconError
 class _HttpServer(uvicorn.Server):
     @contextmanager
     def capture_signals(self) -> Generator[None]:
-        """Signals are the caller's, who has more than this server to stop."""
+        """Leave the signals to the caller, which has more than this server to stop."""
         yield
 
 
@@ -52,7 +54,7 @@ class _HttpServer(uvicorn.Server):
 async def serving_http(
     bound_socket: socket.socket, app: ASGIApp, largest_frame: int | None = None
 ) -> AsyncGenerator[None]:
-    """Websockets are taken only if `largest_frame` is given."""
+    """Serve `app` during the block. Websockets are accepted only with a `largest_frame`."""
     config = uvicorn.Config(
         app,
         http="h11",
@@ -64,7 +66,7 @@ async def serving_http(
         access_log=False,
         proxy_headers=False,
         server_header=False,
-        timeout_graceful_shutdown=PARTING_SECONDS,
+        timeout_graceful_shutdown=SHUTDOWN_SECONDS,
     )
     server = _HttpServer(config)
     running = asyncio.create_task(server.serve([bound_socket]))

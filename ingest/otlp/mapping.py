@@ -1,4 +1,4 @@
-"""From a spooled OTLP body to events, by the mapper of the runtime that sent each record."""
+"""Turn a spooled OTLP body into events, with the mapper of the runtime that sent each record."""
 
 from collections.abc import Iterator
 from datetime import datetime
@@ -19,7 +19,7 @@ from .decoding import records
 from .forwarded import forwarded_items
 from .genai import GenAI
 
-_ROADS = {"logs": OTLP_LOGS, "traces": OTLP_SPANS, "metrics": OTLP_METRICS}
+_CHANNELS = {"logs": OTLP_LOGS, "traces": OTLP_SPANS, "metrics": OTLP_METRICS}
 _HARNESS_OF_PREFIX = {r.otlp_prefix: r.harness for r in RUNTIMES if r.otlp_prefix}
 _HARNESS_KEYS = ("beacon.harness.name", "harness.name", "service.name")
 _PROCESS_METRICS = ("process.", "nodejs.", "runtime.nodejs.", "v8js.")
@@ -28,43 +28,44 @@ _harness_name = lru_cache(256)(harness_name)
 
 
 def items_of(
-    details: list[str], payload: bytes, received: datetime, tally: SkipCounts
+    details: list[str], payload: bytes, received: datetime, skipped: SkipCounts
 ) -> Iterator[Item]:
+    """Yield the body's items. `details` holds its signal and its encoding."""
     signal, encoding = details
     by_harness: dict[str, list[OtlpRecord]] = {}
     forwarded: list[OtlpRecord] = []
     for record in records(signal, encoding, payload):
         if record is None:
             log.debug("skipped an OTLP %s record: it cannot be decoded", signal)
-            tally.malformed += 1
+            skipped.malformed += 1
         elif SENDER in record.resource:
             forwarded.append(record)
         elif signal == "metrics" and record.name.startswith(_PROCESS_METRICS):
-            tally.dropped += 1
+            skipped.dropped += 1
         else:
             record.name = record.text("event.name") or record.name
             by_harness.setdefault(_harness_of(record), []).append(record)
     if forwarded:
-        yield from forwarded_items(forwarded, tally)
+        yield from forwarded_items(forwarded, skipped)
     for harness, batch in by_harness.items():
-        mapper = _mapper_for(harness)(harness, _ROADS[signal], received, tally)
-        take = {"logs": mapper.log, "traces": mapper.span, "metrics": mapper.point}[signal]
+        mapper = _mapper_for(harness)(harness, _CHANNELS[signal], received, skipped)
+        map_record = {"logs": mapper.log, "traces": mapper.span, "metrics": mapper.point}[signal]
         mapper.preview(batch)
         for record in batch:
             try:
-                take(record)
+                map_record(record)
             except BAD_DATA as error:
                 log.debug("skipped an OTLP %s record: %s", signal, type(error).__name__)
-                tally.malformed += 1
+                skipped.malformed += 1
                 mapper.out.take()
             except Exception as error:  # The body's other records are still worth having.
                 log.failure(f"cannot map an OTLP {signal} record", error)
-                tally.bug = describe_bug(error)
+                skipped.bug = describe_bug(error)
                 mapper.out.take()
             if mapper.out.items:
-                yield from _on_host(mapper.out.take(), record.resource)
+                yield from _with_host(mapper.out.take(), record.resource)
         mapper.finish()
-        yield from _on_host(mapper.out.take(), batch[0].resource)
+        yield from _with_host(mapper.out.take(), batch[0].resource)
 
 
 def _mapper_for(harness: str) -> type[Mapper]:
@@ -74,7 +75,10 @@ def _mapper_for(harness: str) -> type[Mapper]:
 
 
 def _harness_of(record: OtlpRecord) -> str:
-    """A user can rename the service, but not its events."""
+    """Return the agent that sent the record.
+
+    The event's name is tried first, because a user can rename the service, but not its events.
+    """
     for name in (record.name, record.body):
         if isinstance(name, str):
             prefix, dot, _ = name[:20].partition(".")
@@ -86,7 +90,7 @@ def _harness_of(record: OtlpRecord) -> str:
     return "otel"
 
 
-def _on_host(items: list[Item], resource: Json) -> list[Item]:
+def _with_host(items: list[Item], resource: Json) -> list[Item]:
     if host := as_text(resource.get("host.name")):
         for item in items:
             if isinstance(item, Event):

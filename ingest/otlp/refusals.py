@@ -1,4 +1,4 @@
-"""Why a request is turned away, and the status that says so on each transport."""
+"""Define why a request is refused, and the status that says so in HTTP and in gRPC."""
 
 from enum import Enum
 
@@ -10,22 +10,24 @@ RETRY_SECONDS = 2
 
 
 class Cause(Enum):
-    """An HTTP status and a gRPC code. Exporters send again after NOT_NOW, and after no other."""
+    """An HTTP status and a gRPC code. Exporters send again only after `RETRY_LATER`."""
 
-    BAD = 400, code.INVALID_ARGUMENT
+    BAD_REQUEST = 400, code.INVALID_ARGUMENT
     NO_TOKEN = 401, code.UNAUTHENTICATED
-    FOREIGN = 403, code.PERMISSION_DENIED
+    FORBIDDEN = 403, code.PERMISSION_DENIED
     NO_SUCH_PATH = 404, code.NOT_FOUND
     WRONG_METHOD = 405, code.UNIMPLEMENTED
     TOO_LARGE = 413, code.RESOURCE_EXHAUSTED
     UNSUPPORTED = 415, code.INVALID_ARGUMENT
-    NOT_NOW = 503, code.UNAVAILABLE
+    RETRY_LATER = 503, code.UNAVAILABLE
 
     def __init__(self, http_status: int, grpc_code: int) -> None:
         self.http_status, self.grpc_code = http_status, grpc_code
 
 
 class Refusal(Exception):
+    """The error for a request that is not accepted. Its message is sent to the client."""
+
     def __init__(self, cause: Cause, message: str) -> None:
         # A decoder's complaint can quote half a surrogate pair, which protobuf would not take.
         super().__init__(message.encode(errors="replace").decode())
@@ -33,6 +35,6 @@ class Refusal(Exception):
 
     def status(self) -> Status:
         status = Status(code=self.cause.grpc_code, message=str(self))
-        if self.cause is Cause.NOT_NOW:
+        if self.cause is Cause.RETRY_LATER:
             status.details.add().Pack(RetryInfo(retry_delay={"seconds": RETRY_SECONDS}))
         return status

@@ -1,4 +1,4 @@
-"""Binding the two ports, and running both receivers on the caller's event loop."""
+"""Bind the two OTLP ports, and run both receivers on the caller's event loop."""
 
 import os
 import socket
@@ -13,10 +13,12 @@ from ...core.model.decoding import Json
 from .access import Access, is_loopback
 from .http import application
 from .intake import Intake
-from .listening import PARTING_SECONDS, cannot_listen, listener, serving_http
+from .listening import SHUTDOWN_SECONDS, cannot_listen, listener, serving_http
 
 
 class Listening(NamedTuple):
+    """The address, the ports and the token that the receivers use."""
+
     host: str
     grpc_port: int
     http_port: int
@@ -27,7 +29,10 @@ class Listening(NamedTuple):
 async def receiving(
     listening: Listening, health: Callable[[], Json], routes: Sequence[BaseRoute] = ()
 ) -> AsyncGenerator[Listening]:
-    """Gives the ports that were bound. `routes` share the HTTP port, and its rules of access."""
+    """Run the receivers during the block, and yield the ports that were bound.
+
+    `routes` share the HTTP port and its access rules.
+    """
     address = _address_of(listening.host)
     access = _access_to(listening, address)
     intake = Intake()
@@ -46,7 +51,10 @@ async def receiving(
 
 
 def _address_of(host: str) -> str:
-    """One address, so that the one that is judged is the one that is bound. IPv4 comes first."""
+    """Resolve the host to one address, IPv4 if there is one.
+
+    Using only one makes sure that the address that is checked is the one that is bound.
+    """
     try:
         found = socket.getaddrinfo(host, None, type=socket.SOCK_STREAM)
     except (OSError, UnicodeError) as error:
@@ -57,6 +65,7 @@ def _address_of(host: str) -> str:
 
 
 def _access_to(listening: Listening, address: str) -> Access:
+    """Return the access rules for this address. Any but a loopback address needs a token."""
     token = listening.token
     if token and not (token.isascii() and token.isprintable()):
         raise BeaconError("the token cannot be sent in a header. Use one line of printable ASCII.")
@@ -92,4 +101,4 @@ async def _serving_grpc(
     try:
         yield bound
     finally:
-        await server.stop(PARTING_SECONDS)
+        await server.stop(SHUTDOWN_SECONDS)

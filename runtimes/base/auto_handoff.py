@@ -1,11 +1,11 @@
-"""What the automatic handoff needs to know about an agent whose command hooks drive it."""
+"""Define what the automatic handoff needs to know about an agent whose hooks drive it."""
 
 from collections.abc import Callable
 from typing import NamedTuple, Protocol
 
 
 class ContextWindow(Protocol):
-    """Keeps track of how full a session's context window is."""
+    """A gauge of how full a session's context window is."""
 
     def empty(self) -> None: ...
 
@@ -13,13 +13,13 @@ class ContextWindow(Protocol):
 
 
 class AutoHandoff(NamedTuple):
-    """A runtime's `auto_handoff.py` has one of these, under the name `AUTO_HANDOFF`."""
+    """An agent's part in the automatic handoff. Its `auto_handoff.py` names it `AUTO_HANDOFF`."""
 
     name: str
     harness: str
     note_line: Callable[[ContextWindow, bytes], None]
-    """Tells the window what one line of the transcript says about it."""
+    """The function that updates the window from one line of the transcript."""
     session_variables: tuple[str, ...]
     """The variables that tell a command in the agent's own shell which session it is in."""
     new_session: str
-    """What the user types to start afresh."""
+    """The command that the user types to start a new session."""

@@ -1,4 +1,4 @@
-"""Completing the event of a command whose exit code arrives after its call has returned."""
+"""Complete the event of a command whose exit code arrives after its call has returned."""
 
 from collections.abc import Generator
 from contextlib import contextmanager
@@ -11,7 +11,7 @@ MAX_RUNNING_COMMANDS = 64
 
 
 class RunningCommand(msgspec.Struct):
-    """Where the command's event was recorded. It holds no text, so a cursor can keep it."""
+    """The place of a running command's event. It holds no text, so a cursor can keep it."""
 
     call_id: str
     position: int

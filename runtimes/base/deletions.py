@@ -1,4 +1,4 @@
-"""Where a session is read whole each time, and its runtime deletes the turns that are undone."""
+"""Detect undone turns, for runtimes that delete them and whose sessions are always read whole."""
 
 from datetime import UTC, datetime, timedelta
 
@@ -10,27 +10,33 @@ from ...core.model.times import parse_timestamp
 from .reader import Progress
 from .recorder import Recorder
 
-ROOM = 1 << 14
-"""The positions that each message has, so that one which grows moves no other."""
+POSITIONS_PER_MESSAGE = 1 << 14
+"""Each message has its own range of positions, so one that grows moves no other."""
 
-_MARK = 6
-_MOMENT = timedelta(milliseconds=1)
+_HASH_LENGTH = 6
+_MILLISECOND = timedelta(milliseconds=1)
 _END_OF_TIME = datetime.max.replace(tzinfo=UTC)
 
 
 class _Seen(msgspec.Struct, array_like=True):
+    """The messages that the last reading found. The cursor keeps this."""
+
     marks: str
-    """A few characters for each message."""
+    """A short hash of each message's id, all joined together."""
     latest: datetime
 
 
 def position_of(index: int) -> int:
-    return (index + 1) * ROOM
+    """Return the position of the first event of the message with this index."""
+    return (index + 1) * POSITIONS_PER_MESSAGE
 
 
 def note_deletions(out: Recorder, progress: Progress, messages: list[tuple[str, object]]) -> None:
-    """Ends a reading, given each message's id and time: what is gone since the last is rewound."""
-    marks = "".join(fingerprint(message_id)[:_MARK] for message_id, _ in messages)
+    """End a reading, and record a rewind if messages have been deleted since the last one.
+
+    `messages` holds each message's id and time.
+    """
+    marks = "".join(fingerprint(message_id)[:_HASH_LENGTH] for message_id, _ in messages)
     times = (item.timestamp for item in out.items if isinstance(item, ev.Event))
     latest = max(times, default=out.context.time)
     try:
@@ -38,10 +44,10 @@ def note_deletions(out: Recorder, progress: Progress, messages: list[tuple[str, 
     except msgspec.ValidationError:
         seen = _Seen("", latest)
     if not marks.startswith(seen.marks):
-        starts = range(0, len(seen.marks), _MARK)
-        kept = next(n for n, at in enumerate(starts) if not _agree(marks, seen.marks, at))
+        starts = range(0, len(seen.marks), _HASH_LENGTH)
+        kept = next(n for n, at in enumerate(starts) if not _same_hash_at(marks, seen.marks, at))
         # A rewind takes back what is older than itself, which must not include the successor.
-        after = min(seen.latest, _END_OF_TIME - _MOMENT) + _MOMENT
+        after = min(seen.latest, _END_OF_TIME - _MILLISECOND) + _MILLISECOND
         successor = parse_timestamp(messages[kept][1]) if kept < len(messages) else None
         out.context.time, out.position = min(after, successor or after), position_of(kept) - 2
         out.add(ev.REWOUND, fingerprint(seen.marks), rewound_to=position_of(kept))
@@ -49,12 +55,12 @@ def note_deletions(out: Recorder, progress: Progress, messages: list[tuple[str, 
     progress.records = len(messages)
 
 
-def take_back(out: Recorder, since: int) -> None:
-    """Flag the items from the index `since` on. A later reading can bring them back."""
+def mark_superseded(out: Recorder, since: int) -> None:
+    """Mark the items from the index `since` on as undone. A later reading can restore them."""
     for item in out.items[since:]:
         if isinstance(item, ev.Event):
             item.superseded = True
 
 
-def _agree(one: str, other: str, at: int) -> bool:
-    return one[at : at + _MARK] == other[at : at + _MARK]
+def _same_hash_at(one: str, other: str, at: int) -> bool:
+    return one[at : at + _HASH_LENGTH] == other[at : at + _HASH_LENGTH]

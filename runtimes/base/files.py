@@ -1,4 +1,4 @@
-"""Finding a runtime's files."""
+"""Find a runtime's files, and word the errors for those that cannot be read."""
 
 import os
 import stat
@@ -9,15 +9,16 @@ from pathlib import Path
 from ...core.errors import describe_bug, is_bug, reason
 from .reader import NotUtf8, Source
 
-_DEEPEST = 7
+_MAX_DEPTH = 7
 
 
 def unreadable(path: object, cause: str) -> str:
-    return f"cannot read {path}: {cause}. Mend or remove it; every sync tries it again."
+    """Return the message for a file or folder that cannot be read."""
+    return f"cannot read {path}: {cause}. Fix or remove it; every sync tries it again."
 
 
 def failure(path: object, error: Exception) -> str:
-    """Say why a source could not be read, and whose fault that is."""
+    """Return the message for a source whose reading raised, and say so if a bug was the cause."""
     if isinstance(error, NotUtf8):
         return f"cannot read {error.filename}: {reason(error)}. Every sync tries it again."
     if not is_bug(error):
@@ -29,9 +30,12 @@ def failure(path: object, error: Exception) -> str:
 
 
 def walk(
-    folder: Path | str, wanted: Callable[[str], object], problems: list[str], depth: int = _DEEPEST
+    folder: Path | str,
+    wanted: Callable[[str], object],
+    problems: list[str],
+    depth: int = _MAX_DEPTH,
 ) -> Iterator[tuple[str, os.stat_result]]:
-    """The files under `folder` whose names are `wanted`, in name order."""
+    """Yield the path and status of each file under `folder` whose name is `wanted`, by name."""
     for entry in _entries(folder, problems):
         if wanted(entry.name):
             if status := status_of(entry.path, problems):
@@ -45,7 +49,7 @@ def folders_in(folder: Path, problems: list[str]) -> list[str]:
 
 
 def status_of(path: str, problems: list[str]) -> os.stat_result | None:
-    """None for a file that has just been removed, and for one that cannot be read."""
+    """Return a regular file's status, or None. Add a problem unless the file was just removed."""
     try:
         path.encode()
         status = os.stat(path)
@@ -60,6 +64,7 @@ def status_of(path: str, problems: list[str]) -> os.stat_result | None:
 
 
 def file_source(harness: str, session_id: str, path: str, status: os.stat_result) -> Source:
+    """Return the source for one file. Its stamp changes whenever the file does."""
     stamp = f"{status.st_size} {status.st_mtime_ns} {status.st_ctime_ns}"
     return Source(harness, session_id, path, status.st_size, status.st_mtime, stamp)
 
@@ -83,7 +88,7 @@ def _is_folder(entry: os.DirEntry[str]) -> bool:
 
 
 def last_logged(source: Source) -> datetime | None:
-    """`last_activity` for a transcript whose lines have a `timestamp`."""
+    """Return the last time in a transcript whose lines have a `timestamp`."""
     from .lines import last_time
 
     return last_time(source.path, source.size)

@@ -1,4 +1,4 @@
-"""The hook events that Claude Code and Codex send in the same shape."""
+"""Record the hook events that Claude Code and Codex send in the same shape."""
 
 from collections.abc import Callable
 
@@ -14,26 +14,30 @@ _CONTINUATIONS = ("resume", "compact")
 
 
 def enter(out: HookRecorder, hook: Json, turn_id: object, agent_id: object) -> None:
-    """A subagent's payload names its parent as the session."""
+    """Point the recorder at the payload's session.
+
+    A subagent's payload names its parent as the session, so the agent's id is used instead.
+    """
     session_id = required_text(hook.get("session_id"))
-    own = as_text(agent_id) or session_id
-    out.enter(own, session_id if own != session_id else None)
+    own_id = as_text(agent_id) or session_id
+    out.enter(own_id, session_id if own_id != session_id else None)
     out.context.directory, out.context.turn_id = as_text(hook.get("cwd")), as_text(turn_id)
     out.use_model(hook.get("model"))
 
 
 def key_in_turn(out: HookRecorder, content: object) -> str:
-    """For a thing that has no id of its own."""
+    """Return a key for something that has no id, made from its turn and its content."""
     return f"{out.context.turn_id or out.position} {fingerprint(valid_json(content).decode())}"
 
 
 def call_in(hook: Json) -> ToolCall:
+    """Return the tool call that a hook's payload describes."""
     call_id = as_text(hook.get("tool_use_id")) or ""
     return tool_call(call_id, required_text(hook.get("tool_name")), hook.get("tool_input"))
 
 
 def identified(out: HookRecorder, call: ToolCall) -> ToolCall:
-    """Older releases give a call no id."""
+    """Give the call an id if it has none, as happens in older releases."""
     call.id = call.id or key_in_turn(out, [call.name, call.arguments])
     return call
 
@@ -48,6 +52,7 @@ def record_text(out: HookRecorder, action: str, given: object, severity: str = "
 
 
 def record_common(out: HookRecorder, hook: Json, call_of: Callable[[Json], ToolCall]) -> None:
+    """Record the payload if it is one of the events that both agents send alike."""
     match hook.get("hook_event_name"):
         case "SessionStart" | "SubagentStart" if hook.get("source") not in _CONTINUATIONS:
             out.start()

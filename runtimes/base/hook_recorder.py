@@ -1,4 +1,4 @@
-"""What recording from a hook adds to recording from a transcript."""
+"""Extend the recorder for events that come from hooks and plugins."""
 
 from datetime import datetime
 from typing import Any, Literal
@@ -12,23 +12,25 @@ from .tools import ToolCall
 
 
 class HookRecorder(Recorder):
-    """Describes a session along with its first event, so that noise makes no session."""
+    """A recorder that describes a session only with its first event, so noise makes none."""
 
-    def __init__(self, harness: str, road: Channel, received: datetime) -> None:
-        super().__init__(harness, Context(time=received), road)
+    def __init__(self, harness: str, channel: Channel, received: datetime) -> None:
+        super().__init__(harness, Context(time=received), channel)
         self.parent: str | None = None
         self.began = 0
-        """When the session was created, in milliseconds, if the payload says."""
+        """The time at which the session was created, in milliseconds, if the payload gives it."""
         self._is_described = False
         self.at(None)
 
     def at(self, time: object) -> None:
+        """Move the clock, and the position with it, because a hook has no offset in a file."""
         before = self.context.time
         super().at(time)
         if not self.position or self.context.time != before:
             self.position = round(self.context.time.timestamp() * 1_000_000)
 
     def enter(self, session_id: object, parent: object = None) -> None:
+        """Record the following events in this session."""
         self.context.session_id, self.parent = required_text(session_id), as_text(parent)
         self._is_described = False
 
@@ -44,11 +46,11 @@ class HookRecorder(Recorder):
         """Record a prompt. It and its links count as a hook's, even when a plugin sent it."""
         # In a subagent's session too, it is a person who refuses a call or answers a question.
         delegated = bool(self.parent) and kind not in ("feedback", "answer")
-        road, self.road = self.road, HOOK
+        channel, self.channel = self.channel, HOOK
         try:
             self.prompt(key, text, shared, delegated=delegated, kind=kind)
         finally:
-            self.road = road
+            self.channel = channel
 
     def approval(
         self,
@@ -57,12 +59,13 @@ class HookRecorder(Recorder):
         call: ToolCall | None = None,
         reason: object = None,
     ) -> None:
+        """Record a request for permission, or the answer to one."""
         attributes: dict[str, Any] = {"approval.required": True, "approval.decision": decision}
         if as_text(reason):
             attributes["approval.reason"] = reason
-        about: dict[str, Any] = {}
+        call_fields: dict[str, Any] = {}
         if call:
-            about = {
+            call_fields = {
                 "tool_name": call.name,
                 "call_id": call.id or None,
                 "tool_input": call.arguments if call.kind in ("mcp", "other") else None,
@@ -73,4 +76,4 @@ class HookRecorder(Recorder):
             }
         is_answer = call and call.id and decision != "requested"
         shared = call.id if call and is_answer else UNSHARED
-        self.add(f"approval.{decision}", key, shared, attributes=attributes, **about)
+        self.add(f"approval.{decision}", key, shared, attributes=attributes, **call_fields)

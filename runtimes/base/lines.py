@@ -1,4 +1,4 @@
-"""The bytes of a JSON Lines file: opening it, and rescuing what can be had from a damaged line."""
+"""Open a JSON Lines file, read its last lines, and recover the records in a damaged line."""
 
 import io
 import os
@@ -20,7 +20,7 @@ MAX_LINE_LENGTH = 128 * 1024 * 1024
 _BUFFER = 1 << 18
 _TAIL_LENGTHS = (1 << 12, 1 << 16, 1 << 22)
 _MAX_FAILURES = 20
-_MAX_RESCUED = 100_000
+_MAX_RECOVERED = 100_000
 _MAX_UNPACKED_PER_BYTE = 1000
 _ALWAYS_UNPACKED = 1 << 20
 _NOT_SPACE = re.compile(r"\S")
@@ -36,8 +36,8 @@ _DATED = msgspec.json.Decoder(_Dated)
 def open_lines(path: str, buffer: int = _BUFFER) -> BinaryIO:
     """Open a plain or zstd-compressed file. Raise `NotUtf8` if it is UTF-16 or UTF-32."""
     if path.endswith(".zst"):
-        _refuse_a_bomb(path)
-        file = _unpacked(path)
+        _require_safe_size(path)
+        file = _open_compressed(path)
     else:
         file = io.BufferedReader(io.FileIO(path), buffer)
     try:
@@ -48,7 +48,7 @@ def open_lines(path: str, buffer: int = _BUFFER) -> BinaryIO:
     return file
 
 
-def _unpacked(path: str) -> io.BufferedReader:
+def _open_compressed(path: str) -> io.BufferedReader:
     import zstandard
 
     unpacked = zstandard.ZstdDecompressor().stream_reader(
@@ -57,27 +57,33 @@ def _unpacked(path: str) -> io.BufferedReader:
     return io.BufferedReader(cast(io.RawIOBase, unpacked), _BUFFER)
 
 
-def _refuse_a_bomb(path: str) -> None:
-    """Beforehand, since to unpack is hundreds of times quicker than to read the lines."""
+def _require_safe_size(path: str) -> None:
+    """Raise `OSError` if the file is a decompression bomb.
+
+    This is checked first, because unpacking is hundreds of times faster than reading the lines.
+    """
     import zstandard
 
     left = max(os.path.getsize(path) * _MAX_UNPACKED_PER_BYTE, _ALWAYS_UNPACKED)
-    with suppress(zstandard.ZstdError), _unpacked(path) as file:
+    with suppress(zstandard.ZstdError), _open_compressed(path) as file:
         while block := file.read(_BUFFER):
             if (left := left - len(block)) < 0:
                 raise OSError(
                     f"it unpacks to over {_MAX_UNPACKED_PER_BYTE:,} times its size, which is "
-                    "the limit. If it is sound, unpack it with `zstd -d --rm`"
+                    "the limit. If you trust it, unpack it with `zstd -d --rm`"
                 )
 
 
 def pieces_of(file: BinaryIO) -> Iterator[bytes]:
-    """Its lines, with one that is too long to hold in several pieces."""
+    """Yield the file's lines. A line that is too long to hold comes in several pieces."""
     return iter(partial(file.readline, MAX_LINE_LENGTH), b"")
 
 
 def last_lines(file: BinaryIO, start: int, size: int, length: int) -> list[bytes]:
-    """The whole lines among the last `length` bytes, but none before `start`, where `file` is."""
+    """Return the whole lines in the last `length` bytes.
+
+    `start` is the file's current offset, and no line before it is returned.
+    """
     if file.seekable():
         file.seek(at := max(size - length, start))
         return file.read(length).splitlines(keepends=True)[at > start :]
@@ -88,7 +94,7 @@ def last_lines(file: BinaryIO, start: int, size: int, length: int) -> list[bytes
 
 
 def last_time(path: str, size: int) -> datetime | None:
-    """The `timestamp` of the last record that has one."""
+    """Return the `timestamp` of the last record that has one."""
     for length in _TAIL_LENGTHS:
         with open_lines(path, _TAIL_LENGTHS[0]) as file:
             for line in reversed(last_lines(file, 0, size, length)):
@@ -98,10 +104,10 @@ def last_time(path: str, size: int) -> datetime | None:
     return None
 
 
-def rescue(line: bytes) -> Iterator[bytes | None]:
-    """Each whole record in a line that did not decode, and None for each stretch that is lost."""
+def recover_records(line: bytes) -> Iterator[bytes | None]:
+    """Yield each whole record in a line that did not decode, and None for each lost part."""
     records = _records_in(line)
-    yield from islice(records, _MAX_RESCUED)
+    yield from islice(records, _MAX_RECOVERED)
     for _ in islice(records, 1):
         yield None
 
@@ -122,7 +128,10 @@ def _records_in(line: bytes) -> Iterator[bytes | None]:
 
 
 def _whole_record_at_end(text: str) -> str:
-    """A writer that died in mid-line leaves the next record glued to the torn one."""
+    """Return the complete record that ends the text, or an empty string.
+
+    A writer that died in the middle of a line leaves the next record joined to the broken one.
+    """
     first_key = text[: text.find(":") + 1]
     start, failures = text.find('{"', 1), 0
     while start > 0 and failures < _MAX_FAILURES:
@@ -131,7 +140,7 @@ def _whole_record_at_end(text: str) -> str:
         except (ValueError, RecursionError):
             end, failures = start + 1, failures + 1
         if end == len(text):
-            # What follows a colon or a bracket is most likely a value inside the torn record.
+            # What follows a colon or a bracket is most likely a value inside the broken record.
             is_value = text[:start].rstrip().endswith((":", "["))
             begins_alike = first_key not in ("", '{"type":') and text.startswith(first_key, start)
             return text[start:] if begins_alike or not is_value else ""

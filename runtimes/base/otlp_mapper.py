@@ -1,4 +1,4 @@
-"""What the mappers have in common. One mapper serves one runtime's records in one body."""
+"""Define the base class of the mappers that turn OTLP records into events."""
 
 from collections.abc import Iterable
 from datetime import datetime, timedelta
@@ -23,18 +23,25 @@ _SEVERITIES = ((21, "critical"), (17, "high"), (13, "medium"))
 
 
 class Mapper:
-    """`log`, `span` and `point` take one record each. Here they keep it as it came."""
+    """A mapper for one runtime's records in one request body.
+
+    `log`, `span` and `point` take one record each. Unless a subclass overrides them, they keep the
+    record as it came.
+    """
 
     token_type: ClassVar[str] = "type"
+    """The attribute that says which kind of token a metric point counts."""
 
-    def __init__(self, harness: str, road: Channel, received: datetime, tally: SkipCounts) -> None:
-        self.out = Recorder(harness, Context(), road)
+    def __init__(
+        self, harness: str, channel: Channel, received: datetime, skipped: SkipCounts
+    ) -> None:
+        self.out = Recorder(harness, Context(), channel)
         self._received = received
-        self._tally = tally
+        self._skipped = skipped
         self._token_points: dict[str, list[OtlpRecord]] = {}
 
     def preview(self, records: Iterable[OtlpRecord]) -> None:
-        """A look at the whole body, for what one record says about another."""
+        """Look at all the records before any is mapped, since one may explain another."""
 
     def log(self, record: OtlpRecord) -> None:
         self.keep(record, "session.activity", record.digest())
@@ -56,7 +63,7 @@ class Mapper:
         return as_text(record.resource.get("service.version"))
 
     def enter(self, record: OtlpRecord, time: int = 0) -> Recorder:
-        """The recorder, set to this record's session and moment."""
+        """Set the recorder to this record's session and time, and return it."""
         out, context, time = self.out, self.out.context, time or record.time
         stated = parse_timestamp(record.attributes.get("event.timestamp"))
         if stated or not 0 < time < 2**64:
@@ -72,9 +79,11 @@ class Mapper:
         return out
 
     def drop(self) -> None:
-        self._tally.dropped += 1
+        """Count a record that is left out on purpose."""
+        self._skipped.dropped += 1
 
     def keep(self, record: OtlpRecord, action: str, key: str) -> None:
+        """Record an event that holds the raw record, for one that has no mapping of its own."""
         # A command line can hold the prompt, whatever the user chose to export.
         resource = {k: v for k, v in record.resource.items() if not k.startswith("process.command")}
         raw = {"name": record.name, "body": record.body, "attributes": resource | record.attributes}
@@ -99,7 +108,7 @@ class Mapper:
         delegated: bool = False,
         kind: PromptKind = "typed",
     ) -> None:
-        """A prompt counts even when the runtime is set to withhold its text."""
+        """Record a prompt, even when the runtime is set to withhold its text."""
         if text is None or text in _WITHHELD:
             how = None if delegated else kind
             self.out.add(ev.PROMPT, key, shared, delegated=delegated, prompt_kind=how)
@@ -107,10 +116,12 @@ class Mapper:
             self.out.prompt(key, text, shared, delegated=delegated, kind=kind)
 
     def say(self, key: str, text: str | None) -> None:
+        """Record the agent's message, unless the runtime withheld its text."""
         if text not in _WITHHELD:
             self.out.say(ev.MESSAGE, key, text)
 
     def decided(self, call: ToolCall, source: str | None, *, allowed: bool) -> None:
+        """Record that a call was allowed or denied."""
         decision = "allowed" if allowed else "denied"
         attributes = {"approval.decision": decision, "approval.reason": source}
         self.out.add(
@@ -124,18 +135,19 @@ class Mapper:
         )
 
     def gather_tokens(self, record: OtlpRecord) -> None:
-        """Each kind of token is a point of its own, and together they are one usage."""
-        own = (self.token_type, _MODALITY)
-        others = {k: v for k, v in record.attributes.items() if k not in own}
+        """Collect a token metric's point. Each kind has its own, and `finish` joins them."""
+        token_keys = (self.token_type, _MODALITY)
+        others = {k: v for k, v in record.attributes.items() if k not in token_keys}
         interval = 0 if record.cumulative else record.time
         group = digest_of([record.resource, others, interval])
         self._token_points.setdefault(group, []).append(record)
 
     def counts_of(self, tokens: dict[str, int]) -> dict[str, Any]:
-        """The arguments of `Recorder.usage`, from the token metric's values by type."""
+        """Return the arguments of `Recorder.usage`, given the token metric's values by type."""
         return {"fresh": tokens.get("input"), "output": tokens.get("output")}
 
     def finish(self) -> None:
+        """Record one usage event for each group of points that `gather_tokens` collected."""
         for group, points in self._token_points.items():
             latest = {(p.text(self.token_type) or "", p.text(_MODALITY)): p.body for p in points}
             tokens: dict[str, int] = {}
@@ -144,13 +156,14 @@ class Mapper:
             # The end is only when the exporter woke up, which can be long after the last call.
             start = min(point.start for point in points)
             series = f"{group} {start}"
-            # Each running total is an arrival of the same fact, and the store counts the greatest.
+            # Each running total is a copy of the same fact, and the store counts the greatest.
             key = f"{series} {digest_of(tokens)}"
             counts = self.counts_of(tokens)
             self.enter(points[0], start).usage(key, series, is_total=True, **counts)
 
 
 def trace_of(record: OtlpRecord) -> Json:
+    """Return the record's trace and span ids as event attributes."""
     ids = {
         "trace.id": record.trace_id,
         "trace.span_id": record.span_id,

@@ -1,4 +1,4 @@
-"""The one shape that log records, spans and metric points are decoded to."""
+"""Define the one shape that OTLP log records, spans and metric points are decoded to."""
 
 from hashlib import blake2b
 from typing import Any
@@ -8,7 +8,7 @@ import msgspec
 from ...core.model.decoding import Json, as_int, as_text
 
 MAX_NESTING = 100
-"""Of messages in a body. It is the limit of protobuf's own parser, and JSON is held to it too."""
+"""The deepest nesting in a body. This is the protobuf parser's limit, and JSON has it too."""
 MAX_RECORDS = 200_000
 CUMULATIVE = 2
 STATUS_ERROR = 2
@@ -16,18 +16,20 @@ STATUS_ERROR = 2
 _canonical = msgspec.json.Encoder(order="sorted").encode
 
 
-class TooMany(Exception):
-    """A body of a fair size, with more parts than memory or patience would last for."""
+class TooManyParts(Exception):
+    """A body is within the size limit, but has too many parts to decode in memory or in time."""
 
 
 class OtlpRecord(msgspec.Struct, gc=False):
+    """A log record, a span or a metric point."""
+
     resource: Json
     attributes: Json
     name: str
     time: int
-    """Nanoseconds since 1970, or 0. For a span or a point, the end."""
+    """Nanoseconds since 1970, or 0. For a span or a point, this is the end time."""
     body: Any = None
-    """For a point, its value or its histogram's sum."""
+    """A log record's body, or a point's value or the sum of its histogram."""
     trace_id: str = ""
     span_id: str = ""
     severity: int = 0
@@ -38,14 +40,14 @@ class OtlpRecord(msgspec.Struct, gc=False):
     cumulative: bool = False
 
     def text(self, *names: str) -> str | None:
-        """The first of these attributes that has text."""
+        """Return the first of these attributes that has text."""
         for name in names:
             if text := as_text(self.attributes.get(name)):
                 return text
         return None
 
     def count(self, *names: str) -> int:
-        """The first of these attributes that is a number, or 0."""
+        """Return the first of these attributes that is a number, or 0."""
         for name in names:
             if (number := as_int(self.attributes.get(name))) is not None:
                 return number
@@ -57,11 +59,14 @@ class OtlpRecord(msgspec.Struct, gc=False):
         return as_int(self.attributes.get("duration_ms"))
 
     def digest(self) -> str:
-        """A key for a record that has no id."""
+        """Return a key for a record that has no id."""
         return digest_of(self)
 
     def series(self) -> str:
-        """A key for a point. A running total keeps one key, so that it replaces the one before."""
+        """Return a key for a point.
+
+        A running total keeps its key, and so replaces the one before.
+        """
         end = 0 if self.cumulative else self.time
         return digest_of([self.resource, self.name, self.attributes, self.start, end])
 

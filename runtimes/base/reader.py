@@ -1,4 +1,4 @@
-"""What a reader is given, and what it promises."""
+"""Define what a reader is given, and what it must provide."""
 
 from collections.abc import Iterator
 from datetime import datetime
@@ -15,7 +15,7 @@ class NotUtf8(OSError):
 
 
 class Source(msgspec.Struct, gc=False):
-    """The unit that has a cursor: most often one transcript file."""
+    """Something that is read with its own cursor, most often one transcript file."""
 
     harness: str
     session_id: str
@@ -23,15 +23,15 @@ class Source(msgspec.Struct, gc=False):
     size: int
     modified: float
     stamp: str
-    """Differs whenever reading again might give something new."""
+    """A value that changes whenever reading again might give something new."""
     title: str | None = None
-    """Where the runtime keeps titles apart from transcripts."""
+    """The session's title, if the runtime keeps titles apart from transcripts."""
     is_transcript: bool = True
     """False for a side file, which adds to a session but is not one."""
     part: str = ""
-    """Which of the sessions in `path` this is, where it holds several."""
+    """The id of this session within `path`, if that file holds several."""
     store: str | None = None
-    """Which of the runtime's layouts it is in, where it has several."""
+    """The name of the storage layout that the source is in, if the runtime has several."""
 
     @property
     def key(self) -> str:
@@ -39,27 +39,31 @@ class Source(msgspec.Struct, gc=False):
 
 
 class Progress(msgspec.Struct):
-    """Goes into a reading with the last state, and comes out with the next, and with a tally."""
+    """The state that a reading starts from. The reader updates it, and adds its counts."""
 
     state: msgspec.Raw = msgspec.Raw(b"null")
     records: int = 0
     malformed: int = 0
     partial: bool = False
-    """The source ends in something that is still being written."""
+    """True if the source ends in something that is still being written."""
     drift: set[str] = set()
-    """What suggests that the format has changed."""
+    """The signs that the runtime's format has changed."""
     times: set[datetime] | None = None
     """If it is a set, the reader's `Recorder` adds the time of every record to it."""
     end: int | None = None
-    """No record of the source lies at or beyond this position, where a reader can tell."""
+    """The position that all of the source's records come before, if the reader can tell."""
     from_start: bool = False
-    """The state is an older reader's, or another store's. It only shows what the source held."""
+    """True if the state is from an older reader or another store.
+
+    The reading then starts again, and the state only shows what the source used to hold.
+    """
     was_rewritten: bool = False
-    """The source no longer begins with the bytes that were read before."""
+    """True if the source no longer begins with the bytes that were read before."""
     unknowns: int = 0
     """How many records, or parts of records, were skipped because their type is unknown."""
 
     def keep(self, state: object) -> None:
+        """Save the reader's state for the next reading."""
         self.state = msgspec.Raw(msgspec.json.encode(state))
 
     def unknown(self, what: str, name: object) -> None:
@@ -68,32 +72,41 @@ class Progress(msgspec.Struct):
         self.drift.add(f"unknown {what} {str(name)[:60]!r}")
 
     def no_messages_in(self, source: Source) -> None:
+        """Note that a transcript gave no messages, which suggests that its format has changed."""
         self.drift.add(f"no messages in {source.path}")
 
 
 class Reader(Protocol):
+    """The interface of a runtime's `reader` module."""
+
     VERSION: int
-    """Raising it makes every source be read again."""
+    """The reader's version. Raising it makes every source be read again."""
 
     def discover(self, harness: str, root: Path, problems: list[str]) -> Iterator[Source]:
-        """Every source under `root`, without reading any. What cannot be listed is a problem."""
+        """Yield every source under `root`, without reading any.
+
+        Add a message to `problems` for whatever cannot be listed.
+        """
         ...
 
     def read(self, source: Source, progress: Progress) -> Iterator[Item]: ...
 
     def last_activity(self, source: Source) -> datetime | None:
-        """When the session last did something, which a file's time does not tell. Very cheap."""
+        """Return when the session was last active, which a file's time does not tell.
+
+        This must be very cheap.
+        """
         ...
 
     def glance(self, source: Source) -> Iterator[Item]:
-        """Enough of a source's start and end to list it, at a cost that its size does not raise."""
+        """Yield enough of a source's start and end to list it. A large source must cost no more."""
         ...
 
 
 @runtime_checkable
 class ChangeDetector(Protocol):
-    """A reader whose `discover` is costly, and that can spare an idle poll from it."""
+    """A reader whose `discover` is slow, and that has a quicker way to see a change."""
 
     def overview(self, harness: str, root: Path) -> str | None:
-        """Differs whenever `discover` might find anything else. None if it cannot tell."""
+        """Return a value that changes whenever `discover`'s result might, or None if unsure."""
         ...

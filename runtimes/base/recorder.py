@@ -1,4 +1,4 @@
-"""Turns what a session did into events, so that the same deed looks the same from every runtime."""
+"""Turn what a session did into events, so that an action looks the same from every runtime."""
 
 import posixpath
 from collections.abc import Iterable
@@ -21,7 +21,7 @@ _USUAL_SETTINGS = ("standard", "default", "auto", "global", "not_available")
 
 
 class Context(msgspec.Struct, omit_defaults=True):
-    """What the next event inherits. It holds no transcript text, so a cursor can keep it."""
+    """The fields that the next event inherits. It holds no text, so a cursor can keep it."""
 
     session_id: str = ""
     time: datetime = EPOCH
@@ -33,40 +33,42 @@ class Context(msgspec.Struct, omit_defaults=True):
 
 
 class Recorder:
-    """Collects items until they are taken.
+    """A builder of events and session descriptions, which it collects until they are taken.
 
-    A `key` is the runtime's own id for a thing, and decides the event's id. `shared` is the id
-    that the other roads know it by, where that differs; or `UNSHARED`.
+    A `key` is the runtime's own id for a thing, and decides the event's id. `shared` is the id that
+    the other channels know the thing by, if that differs, or `UNSHARED` if they have none.
     """
 
     def __init__(
         self,
         harness: str,
         context: Context,
-        road: Channel = POLL,
+        channel: Channel = POLL,
         times: set[datetime] | None = None,
     ) -> None:
         self.harness = harness
         self.context = context
-        self.road = road
+        self.channel = channel
         self.position = 0
         self.items: list[Item] = []
         self.record_hash: int | None = None
-        """Set by a reader whose runtime copies records into other sessions without a mark."""
+        """A reader sets this if its runtime copies records into other sessions without a mark."""
         self._times = times
         """If given, it collects the time of every record, also of one that yields no event."""
 
     def take(self) -> list[Item]:
+        """Return the items that have been collected, and forget them."""
         taken, self.items = self.items, []
         return taken
 
     def at(self, time: object) -> None:
-        """Move the clock. A record with no usable time has that of the one before."""
+        """Move the clock. A record with no usable time keeps that of the record before it."""
         self.context.time = parse_timestamp(time) or self.context.time
         if self._times is not None:
             self._times.add(self.context.time)
 
     def use_model(self, name: object) -> None:
+        """Set the model of the following events, without its provider's prefix."""
         if name and name != self.context.model and isinstance(name, str):
             self.context.model = name.rpartition("/")[2].lower()
 
@@ -78,6 +80,7 @@ class Recorder:
         parent: str | None = None,
         relation: Literal["subagent", "fork"] = "subagent",
     ) -> None:
+        """Record the session's title, directory, branch and parent."""
         context = self.context
         self.items.append(
             Session(
@@ -93,8 +96,9 @@ class Recorder:
         )
 
     def add(self, action: str, key: str, shared: str | None = None, **fields: Any) -> Event:
+        """Record an event in the current context, and return it."""
         context = self.context
-        ids = event_ids(self.road, self.harness, context.session_id, action, key, shared)
+        ids = event_ids(self.channel, self.harness, context.session_id, action, key, shared)
         event = Event(
             event_id=ids[0],
             fact_id=ids[1],
@@ -102,8 +106,8 @@ class Recorder:
             action=action,
             category=category_of(action),
             harness=self.harness,
-            collection_method=self.road.method,
-            road=self.road.rank,
+            collection_method=self.channel.method,
+            road=self.channel.rank,
             session_id=context.session_id,
             position=self.position,
             harness_version=context.version,
@@ -120,6 +124,7 @@ class Recorder:
         return event
 
     def start(self) -> None:
+        """Record the start of the session."""
         self.add(ev.STARTED, "start")
 
     def prompt(
@@ -133,11 +138,18 @@ class Recorder:
     ) -> None:
         """Record what a person said, or with `delegated`, an agent's task for a subagent."""
         if text.strip():
-            how = None if delegated else kind
-            self.add(ev.PROMPT, key, shared, prompt_text=text, delegated=delegated, prompt_kind=how)
+            prompt_kind = None if delegated else kind
+            self.add(
+                ev.PROMPT,
+                key,
+                shared,
+                prompt_text=text,
+                delegated=delegated,
+                prompt_kind=prompt_kind,
+            )
 
     def say(self, action: str, key: str, text: str | None) -> None:
-        """A message, a thought, a summary or an error."""
+        """Record a message, a thought, a summary or an error, unless its text is blank."""
         if text and not text.isspace():
             severity = "medium" if action == ev.ERROR else "info"
             self.add(action, key, message_text=text, severity=severity)
@@ -186,7 +198,8 @@ class Recorder:
             )
 
     def called(self, call: ToolCall) -> None:
-        self._about(call, ev.INVOKED)
+        """Record that the agent asked for a tool call."""
+        self._add_for_call(call, ev.INVOKED)
         if call.kind == "todos":
             self.todos(call.id, todos_in(call.arguments))
 
@@ -200,40 +213,41 @@ class Recorder:
         duration_ms: int | None = None,
         changes: list[FileChange] | None = None,
     ) -> None:
-        """The result of a call that ran. `changes` corrects what its arguments imply."""
+        """Record the result of a call that ran. `changes` overrides what its arguments imply."""
         failed = failed or bool(exit_code)
         result: dict[str, Any] = {"output": output, "duration_ms": duration_ms, "failed": failed}
         changes = [] if failed else call.changes() if changes is None else changes
         if call.kind == "command":
-            self._about(call, ev.COMMAND, exit_code=exit_code, **result)
+            self._add_for_call(call, ev.COMMAND, exit_code=exit_code, **result)
         elif call.kind == "mcp":
-            self._about(call, ev.MCP, **result)
+            self._add_for_call(call, ev.MCP, **result)
         elif call.kind == "read" and call.path and not failed:
-            self._about(call, ev.READ, file_operation="read", **result)
+            self._add_for_call(call, ev.READ, file_operation="read", **result)
         elif not failed and not changes:
-            self._about(call, ev.COMPLETED, **result)
+            self._add_for_call(call, ev.COMPLETED, **result)
         if failed and call.kind != "command":
             self.failed(call, output)
         for path, operation, diff in changes:
             self.touched(call, ev.MODIFIED, path, file_operation=operation, diff=diff)
 
     def failed(self, call: ToolCall, output: str | None) -> None:
-        """A call that failed, or that was never allowed to run."""
-        self._about(call, ev.FAILED, output=output, failed=True)
+        """Record a call that failed, or that was never allowed to run."""
+        self._add_for_call(call, ev.FAILED, output=output, failed=True)
 
     def touched(self, call: ToolCall, action: str, path: str, **fields: Any) -> None:
-        """One of the files of a call."""
-        whole = self.absolute(path)
-        key = f"{call.id}\0{whole}"
-        self.add(action, key, tool_name=call.name, call_id=call.id, file_path=whole, **fields)
+        """Record what a call did to one of its files."""
+        full_path = self.absolute(path)
+        key = f"{call.id}\0{full_path}"
+        self.add(action, key, tool_name=call.name, call_id=call.id, file_path=full_path, **fields)
 
     def absolute(self, path: str) -> str:
+        """Resolve a relative path against the session's directory."""
         directory = self.context.directory or ""
         if directory.startswith("/") and not path.startswith(("/", "~")):
             return posixpath.normpath(posixpath.join(directory, path))
         return path
 
-    def _about(self, call: ToolCall, action: str, **fields: Any) -> None:
+    def _add_for_call(self, call: ToolCall, action: str, **fields: Any) -> None:
         self.add(
             action,
             call.id,

@@ -1,4 +1,4 @@
-"""What Beacon puts into an agent's settings, as plain data. `deploy/capture` installs it."""
+"""Describe what Beacon puts into an agent's settings, as data that `deploy/capture` installs."""
 
 from dataclasses import dataclass
 from pathlib import Path
@@ -31,7 +31,7 @@ class Hooks:
     """The file in which the agent notes the hooks that the user has agreed to run."""
     kind: Kind = "hooks"
     words: tuple[str, ...] = ()
-    """What follows `beacon-hook NAME`, and tells these hooks from Beacon's others in the file."""
+    """The arguments after `beacon-hook NAME`. They tell these hooks from Beacon's others."""
     slow_events: tuple[str, ...] = ()
 
 
@@ -43,11 +43,14 @@ class Values:
     file: str
     table: tuple[str, ...]
     essential: dict[str, Any]
-    """If the user has another value for one of these, nothing is set. `@OTLP@` is our address."""
+    """Keys that must have these values. If the user has set one otherwise, nothing is set.
+
+    `@OTLP@` stands for the address of Beacon's receiver.
+    """
     preferred: dict[str, Any]
-    """If the user has another value for one of these, it is kept and the rest are set."""
+    """Keys that are set unless the user has given them another value."""
     rivals: tuple[str, ...] = ()
-    """Further keys that show that the table serves someone else."""
+    """Other keys whose presence shows that the table is set up for another program."""
     are_variables: bool = False
     """Whether the keys would override the environment's variables of the same name."""
 
@@ -63,7 +66,7 @@ class McpEntry:
     has_args: bool = True
     """False if the arguments go in one list with the program."""
     in_home_unless: str | None = None
-    """Without this variable, the file is in the home folder and not in the agent's."""
+    """Unless this variable is set, the file is in the home folder and not in the agent's."""
 
 
 @dataclass(frozen=True)
@@ -87,7 +90,7 @@ Setting = Hooks | Values | McpEntry | Plugin | PluginFolder
 
 @dataclass(frozen=True)
 class Settings:
-    """A runtime's `settings.py` has one of these, under the name `SETTINGS`."""
+    """An agent's settings folder, and what goes in it. Its `settings.py` names this `SETTINGS`."""
 
     folder: str
     """Where the agent's settings are, relative to the home folder."""

@@ -1,4 +1,4 @@
-"""The description of an agent: its names, where it keeps its sessions, and how it is started."""
+"""Describe an agent: its names, where it keeps its sessions, and how it is started."""
 
 import os
 from pathlib import Path
@@ -8,47 +8,51 @@ from ...core.fs.files import expanded
 
 
 class Launcher(NamedTuple):
-    """How an agent is started. In a command line, `...` stands for the user's own arguments."""
+    """The way to start an agent. In a command line, `...` stands for the user's own arguments."""
 
     harness: str
     binary: str
     seed: str
-    """Starts a session. Without `{prompt}`, the program takes no first prompt."""
+    """The arguments that start a session. Without `{prompt}`, the program takes no first prompt."""
     resume: str | None
-    """Reopens the session `{id}`, or the one in `{file}`."""
+    """The arguments that reopen the session `{id}`, or the one in `{file}`."""
     safe: str = ""
-    """What makes it ask before it runs a tool, in every launch."""
+    """The arguments that make the agent ask before it runs a tool. Every launch has them."""
     prompt_flags: str = ""
-    """Arguments that would give it a second prompt."""
+    """The flags that would give the agent a second prompt."""
     takes_words: bool = True
-    """A bare word is a second prompt too."""
+    """True if a positional argument would be a second prompt too."""
     environment: tuple[tuple[str, str], ...] = ()
-    """An empty value removes the variable."""
+    """The variables to set for the agent. An empty value removes the variable."""
     runs_tools_unasked: bool = False
     reads_outside_project: bool = True
     reads_what_git_ignores: bool = True
     reopens_elsewhere: bool = True
     reopens_subagents: bool = False
     cannot_reopen: str | None = None
-    """A part of the path of a session that it will not load."""
+    """The agent cannot load a session whose path contains this text."""
     id_prefix: str = ""
     other_binary: str | None = None
     maker: str | None = None
+    """The vendor of the agent's usual models, for estimating what a brief will cost there."""
     has_hook_lane: bool = False
+    """True if a hook can deliver a brief when a session starts."""
     install: str | None = None
     run_against: str | None = None
 
 
 class Runtime(NamedTuple):
+    """An agent whose sessions Beacon reads. Its folder's `__init__.py` names this `RUNTIME`."""
+
     name: str
     """The name of its folder here, and what people type: `beacon endpoint NAME sync`."""
     harness: str
-    """What is stored."""
+    """The name that is stored in the `harness` column."""
     title: str
     default_root: str
-    """The store's folder, relative to the home folder."""
+    """The folder of the agent's sessions, relative to the home folder."""
     moved_by: tuple[tuple[str, str], ...]
-    """Variables that move the store, the strongest first, each with the path below its value."""
+    """The variables that move the root, by precedence, each with the path below its value."""
     root_flag: str
     status_paths: tuple[tuple[str, str], ...] = ()
     """The keys under which `status --json` names folders, each with its path below the root."""
@@ -58,16 +62,16 @@ class Runtime(NamedTuple):
     other_folders: tuple[str, ...] = ()
     """Further places below the home folder that hold its sessions, unless a root is given."""
     sibling_folders: tuple[str, ...] = ()
-    """The same, relative to the folder that holds the root, so that they move with it."""
+    """Further places relative to the root's parent, so that they move with the root."""
     other_variables: tuple[str, ...] = ()
-    """Variables that name a further file or folder of its, relative to the root or absolute."""
+    """Variables that name a further file or folder, absolute or relative to the root."""
     run_against: str | None = None
     """The versions whose real output the reader was tested on."""
     reads: str = ""
     keeps_days: int | None = None
-    """After how long the runtime deletes a transcript, unless it is told otherwise."""
+    """The age in days at which the runtime deletes a transcript, by default."""
     unit: str = "sessions"
-    """What agent-beacon's JSON calls this runtime's sessions."""
+    """The word for this runtime's sessions in agent-beacon's JSON."""
 
     aliases: tuple[str, ...] = ()
     """Other spellings of its name, in lower case and with underscores."""
@@ -76,17 +80,18 @@ class Runtime(NamedTuple):
     name_fragment_is_fallback: bool = False
     """True if other products' names contain the fragment too, so that it is tried last."""
     otlp_prefix: str | None = None
-    """What the names of its OTLP events start with, before the first dot."""
+    """The start of the names of its OTLP events, before the first dot."""
     launcher: Launcher | None = None
 
     def root(self) -> Path:
+        """Return the folder of the agent's sessions, as the environment has it now."""
         for variable, below in self.moved_by:
             if value := os.environ.get(variable):
                 return expanded(value).absolute() / below
         return Path.home() / self.default_root
 
     def places(self, root: Path) -> list[Path]:
-        """`root`; and if that is the usual one, the further places that may hold sessions."""
+        """Return `root` and, if that is the usual one, the other places that may hold sessions."""
         if root != Path(os.path.abspath(self.root())):
             return [root]
         named = filter(None, map(os.environ.get, self.other_variables))

@@ -1,4 +1,4 @@
-"""Looking into another program's SQLite database, and leaving every file of it as it was."""
+"""Read another program's SQLite database without changing or creating any of its files."""
 
 import os
 import sqlite3
@@ -19,11 +19,17 @@ T = TypeVar("T")
 Row = dict[str, Any]
 
 TIMEOUT_SECONDS = 3.0
-_PASSING = ("SQLITE_BUSY", "SQLITE_LOCKED", "SQLITE_READONLY", "SQLITE_PROTOCOL", "SQLITE_IOERR")
+_TRANSIENT_ERRORS = (
+    "SQLITE_BUSY",
+    "SQLITE_LOCKED",
+    "SQLITE_READONLY",
+    "SQLITE_PROTOCOL",
+    "SQLITE_IOERR",
+)
 
 
 class Tables:
-    """One state of a database. The names of tables and columns are the reader's, never data."""
+    """A snapshot of a database. Table and column names come from the reader, never from data."""
 
     def __init__(self, connection: sqlite3.Connection) -> None:
         self._connection = connection
@@ -34,16 +40,20 @@ class Tables:
         return self._connection.execute(sql, values).fetchall()
 
     def columns(self, table: str) -> list[str]:
-        """Empty if there is no such table."""
+        """Return a table's column names, or an empty list if there is no such table."""
         return [column[1] for column in self.run(f"PRAGMA table_info({table})")]
 
     def rows(self, table: str, rest: str = "", *values: object) -> list[Row]:
+        """Return a table's rows as dictionaries.
+
+        `rest` is the SQL that follows the table's name.
+        """
         cursor = self._connection.execute(f"SELECT rowid AS rowid, * FROM {table} {rest}", values)
         names = [column[0] for column in cursor.description]
         return [dict(zip(names, row, strict=True)) for row in cursor]
 
-    def lacks(self, table: str, expected: Iterable[str]) -> set[str]:
-        """Signs of drift."""
+    def missing_columns(self, table: str, expected: Iterable[str]) -> set[str]:
+        """Return a warning for each expected column that is missing, or for a missing table."""
         if present := self.columns(table):
             return {f"no column {table}.{name}" for name in expected if name not in present}
         return {f"no table {table}"}
@@ -51,34 +61,37 @@ class Tables:
     def digests(
         self, table: str, owner: str, content: Iterable[str], clock: str
     ) -> dict[str, tuple[int, int, float]]:
-        """For each `owner`: a checksum of its rows, their bytes, and their latest time."""
+        """Return a checksum, a size and the latest time of the rows with each value of `owner`."""
         present = self.columns(table)
         if owner not in present:
             return {}
-        held = " || ' ' || ".join(f"ifnull({name}, '')" for name in content if name in present)
-        blob = f"CAST({held or 'rowid'} AS BLOB)"
+        joined = " || ' ' || ".join(f"ifnull({name}, '')" for name in content if name in present)
+        blob = f"CAST({joined or 'rowid'} AS BLOB)"
         latest = f"max(CAST({clock} AS REAL))" if clock in present else "0"
         sums = f"sum(checksum({blob})), sum(length({blob})), ifnull({latest}, 0)"
         found = self.run(f"SELECT {owner}, {sums} FROM {table} GROUP BY {owner}")
         return {row[0]: row[1:] for row in found}
 
 
-def look_into(path: str, look: Callable[[Tables], T]) -> T:
-    """What `look` finds in one state of the database. It may be called more than once."""
+def read_snapshot(path: str, read: Callable[[Tables], T]) -> T:
+    """Call `read` on a consistent snapshot of the database, and return its result.
+
+    `read` is called again if the database was busy, or changed meanwhile.
+    """
     path, deadline = os.path.realpath(path), time.monotonic() + TIMEOUT_SECONDS
     while True:
         before = signature(path)
-        options = _options(path)
+        options = _uri_options(path)
         try:
             with _opened(path, options, before) as connection:
-                found = look(Tables(connection))
+                found = read(Tables(connection))
             # Where no lock was held, the owner may have started up and written meanwhile.
             if (options and "mode=ro" in options) or signature(path) == before:
                 return found
             failure = sqlite3.OperationalError("it kept changing")
         except sqlite3.Error as error:
-            passing = getattr(error, "sqlite_errorname", "").startswith(_PASSING)
-            if not passing and signature(path) == before:
+            is_transient = getattr(error, "sqlite_errorname", "").startswith(_TRANSIENT_ERRORS)
+            if not is_transient and signature(path) == before:
                 raise
             failure = error
         if time.monotonic() > deadline:
@@ -87,9 +100,10 @@ def look_into(path: str, look: Callable[[Tables], T]) -> T:
         time.sleep(0.05)
 
 
-def listed(path: str, look: Callable[[Tables], list[T]], problems: list[str]) -> list[T]:
+def list_or_report(path: str, read: Callable[[Tables], list[T]], problems: list[str]) -> list[T]:
+    """Return what `read` lists. If the database cannot be read, add a problem instead."""
     try:
-        return look_into(path, look)
+        return read_snapshot(path, read)
     except FileNotFoundError:
         pass
     except (sqlite3.Error, OSError) as error:
@@ -101,14 +115,14 @@ def listed(path: str, look: Callable[[Tables], list[T]], problems: list[str]) ->
     return []
 
 
-def _options(path: str) -> str | None:
-    """How to open it so that SQLite makes no side file. None if there is no such way."""
+def _uri_options(path: str) -> str | None:
+    """Return the options with which SQLite makes no side file, or None if there are none."""
     if os.path.exists(f"{path}-wal"):
         return "mode=ro&readonly_shm=1" if os.path.exists(f"{path}-shm") else None
     with open(path, "rb") as file:
-        keeps_a_log = file.read(20)[18:] == b"\2\2"
+        uses_wal = file.read(20)[18:] == b"\2\2"
     # With its log gone, nobody has it open and the file holds every row.
-    return "immutable=1" if keeps_a_log else "mode=ro"
+    return "immutable=1" if uses_wal else "mode=ro"
 
 
 @contextmanager
@@ -123,7 +137,10 @@ def _opened(path: str, options: str | None, state: str) -> Generator[sqlite3.Con
 
 @lru_cache(maxsize=1)
 def _private_copy(path: str, _state: str) -> sqlite3.Connection:
-    """For a log without its index. The copy has no name, so it goes with the connection."""
+    """Open a copy of a database whose write-ahead log has no index file.
+
+    The copy is deleted while it is open, so its space is freed with the connection.
+    """
     import shutil
     import tempfile
 

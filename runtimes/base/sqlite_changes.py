@@ -1,4 +1,4 @@
-"""Telling, without opening a SQLite database, that nothing in it has changed."""
+"""Tell whether a SQLite database has changed, without opening it."""
 
 import os
 import time
@@ -10,11 +10,15 @@ _SETTLING_SECONDS = 2
 
 
 def signature(database: str) -> str:
+    """Return the inode, size and time of the database and of its write-ahead log."""
     return " ".join(f"{s.st_ino} {s.st_size} {s.st_mtime_ns}" for s in _statuses(database))
 
 
 def settled_signature(databases: Iterable[str]) -> str | None:
-    """None if one was written so lately that a further write might not show."""
+    """Return one signature for all the databases.
+
+    Return None if one was written so recently that a further write might not change its signature.
+    """
     signatures: list[str] = []
     for database in databases:
         signatures.append(f"{database} {signature(database)}")

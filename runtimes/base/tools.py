@@ -1,4 +1,4 @@
-"""What a tool call does, whatever the runtime calls the tool and its arguments."""
+"""Work out what a tool call does, whatever the runtime calls the tool and its arguments."""
 
 import re
 import shlex
@@ -36,17 +36,22 @@ OPERATIONS = {"add": "create", "update": "modify", "delete": "delete"}
 
 
 class FileChange(NamedTuple):
+    """The creation, modification or deletion of one file."""
+
     path: str
     operation: str
     diff: str | None = None
 
     def moved_to(self, destination: str | None) -> list["FileChange"]:
+        """Return this change, or a deletion and a creation if the file was also moved."""
         if not destination:
             return [self]
         return [FileChange(self.path, "delete"), FileChange(destination, "create", self.diff)]
 
 
 class ToolCall(msgspec.Struct, gc=False):
+    """A call to a tool, with its command, path or MCP server taken out of the arguments."""
+
     id: str
     name: str
     kind: Kind
@@ -57,22 +62,23 @@ class ToolCall(msgspec.Struct, gc=False):
     mcp_tool: str | None = None
 
     def changes(self) -> list[FileChange]:
-        """What the call does to files, if it succeeds."""
+        """Return what the call does to files, if it succeeds."""
         if self.kind == "patch":
-            return patch_changes(_first(self.arguments, _PATCH_KEYS) or "")
+            return patch_changes(_first_text(self.arguments, _PATCH_KEYS) or "")
         if self.kind == "command" and (self.command or "").startswith("apply_patch"):
             return patch_changes(self.command or "")
         if self.kind not in ("write", "edit") or not self.path:
             return []
         edits = [as_object(edit) for edit in as_list(self.arguments.get("edits"))]
         diff = "\n".join(
-            diff_of(_first(edit, _OLD_KEYS), _first(edit, _NEW_KEYS))
+            diff_of(_first_text(edit, _OLD_KEYS), _first_text(edit, _NEW_KEYS))
             for edit in edits or [self.arguments]
         )
         return [FileChange(self.path, "create" if self.kind == "write" else "modify", diff)]
 
 
 def tool_call(call_id: str, name: str, given: Any) -> ToolCall:
+    """Build a `ToolCall`, and infer its kind from the tool's name."""
     arguments = as_object(given) or ({"input": given} if given and given != "{}" else {})
     if name.startswith("mcp__"):
         server, _, tool = name.removeprefix("mcp__").partition("__")
@@ -81,18 +87,18 @@ def tool_call(call_id: str, name: str, given: Any) -> ToolCall:
     if call.kind == "command":
         call.command = command_text(next(filter(None, map(arguments.get, _COMMAND_KEYS)), None))
     elif call.kind in ("read", "write", "edit"):
-        call.path = _first(arguments, _PATH_KEYS)
+        call.path = _first_text(arguments, _PATH_KEYS)
     return call
 
 
 def user_shell(call_id: str, command: object) -> ToolCall:
-    """A command that the person typed, and not the model."""
+    """Return the call for a command that the person typed, and not the model."""
     arguments = {"command": command}
     return ToolCall(call_id, "user_shell", "command", arguments, command=command_text(command))
 
 
 def command_text(command: object) -> str | None:
-    """A command line from a string or an argv. Of `[shell, -lc, text]` it is the text."""
+    """Return a command line, given a string or an argv. `[shell, -lc, text]` gives `text`."""
     words = [str(word) for word in as_list(command)]
     if len(words) >= 3 and words[-2].lower() in ("-lc", "-c", "-command"):
         if words[0].lower().removesuffix(".exe").endswith(("sh", "powershell")):
@@ -103,12 +109,13 @@ def command_text(command: object) -> str | None:
 
 
 def diff_of(old: str | None, new: str | None) -> str:
+    """Return the old lines with `-` in front of each, and then the new lines with `+`."""
     sides = ((sign, text.removesuffix("\n")) for sign, text in (("-", old), ("+", new)) if text)
     return "\n".join(sign + text.replace("\n", f"\n{sign}") for sign, text in sides)
 
 
 def patch_changes(patch: str) -> list[FileChange]:
-    """The files of an `apply_patch` document."""
+    """Return the changes that an `apply_patch` document makes."""
     parts = _PATCH_HEADER.split(patch.rpartition("*** End Patch")[0] or patch)
     changes: list[FileChange] = []
     for verb, path, body in zip(parts[1::3], parts[2::3], parts[3::3], strict=True):
@@ -119,5 +126,5 @@ def patch_changes(patch: str) -> list[FileChange]:
     return changes
 
 
-def _first(arguments: Json, keys: tuple[str, ...]) -> str | None:
+def _first_text(arguments: Json, keys: tuple[str, ...]) -> str | None:
     return next((text for key in keys if (text := as_text(arguments.get(key)))), None)

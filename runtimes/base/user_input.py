@@ -1,4 +1,4 @@
-"""What a person said, once the text that a runtime wrapped around it has been removed."""
+"""Represent what a person said, without the text that a runtime wrapped around it."""
 
 from collections.abc import Iterable
 from typing import NamedTuple
@@ -19,8 +19,10 @@ class UserInput(NamedTuple):
 
 
 def command_input(name: str, arguments: str) -> UserInput:
+    """Return the input for a slash command."""
     return UserInput(f"/{name.removeprefix('/')} {arguments.strip()}".rstrip(), "command")
 
 
 def answer_input(questions_and_answers: Iterable[tuple[str, str]]) -> UserInput:
+    """Return the input for a person's answers to the agent's questions."""
     return UserInput(answer_text(questions_and_answers), "answer")

@@ -1,4 +1,7 @@
-"""Cline, as a command-line program and as an editor's extension."""
+"""Support for Cline, both the command-line program and the editor extension.
+
+`reader` reads its sessions. `plugin.js` sends live events, which `hooks` maps.
+"""
 
 from ..base.spec import Launcher, Runtime
 

@@ -1,7 +1,7 @@
-"""The calls that Cline makes to a plugin, as `{hook, arg}`, and the payloads of its file hooks.
+"""Map Cline's calls to its plugin, and the payloads of its file hooks, to events.
 
-Only `setup` names a plugin's session, so the plugin puts that call in front of every other. Both
-shapes take one road, so that a call which comes in both is one row.
+A plugin's call arrives as `{hook, arg}`. Only `setup` names the session, so the plugin puts that
+call in front of every other. Both shapes use one channel, so a call that comes in both is one row.
 """
 
 from ...core.model import event as ev
@@ -15,31 +15,35 @@ from .tools import calls_in, record_results
 
 CHANNEL = PLUGIN
 
-_SAID = {"text": ev.MESSAGE, "reasoning": ev.REASONING}
+_ACTION_OF_BLOCK = {"text": ev.MESSAGE, "reasoning": ev.REASONING}
 _COUNTS = ("inputTokens", "outputTokens", "cacheReadTokens", "cacheWriteTokens")
 
 
 def record(out: HookRecorder, call: Json) -> None:
+    """Record one call to the plugin, or one payload of a file hook."""
     if "hookName" in call:
-        _file_hook(out, call)
+        _record_file_hook(out, call)
         return
     hook, given = required_text(call.get("hook")), as_object(call.get("arg"))
     snapshot = as_object(given.get("snapshot"))
     if hook == "setup":
-        _setup(out, as_object(given.get("ctx")))
+        _record_setup(out, as_object(given.get("ctx")))
     elif snapshot and (lead := out.parent or out.context.session_id):
         _enter(out, lead, snapshot.get("agentId"), snapshot.get("parentAgentId"))
-        _plugin_hook(out, hook, given, list(map(as_object, as_list(snapshot.get("messages")))))
+        _record_plugin_call(
+            out, hook, given, list(map(as_object, as_list(snapshot.get("messages"))))
+        )
 
 
 def _enter(out: HookRecorder, lead: str, agent_id: object, parent_agent_id: object) -> None:
+    """Point the recorder at the lead session, or at one of its subagents."""
     if parent_agent_id:
         out.enter(f"{lead}__{required_text(agent_id)}", lead)
     else:
         out.enter(lead)
 
 
-def _setup(out: HookRecorder, context: Json) -> None:
+def _record_setup(out: HookRecorder, context: Json) -> None:
     if session_id := as_object(context.get("session")).get("sessionId"):
         out.enter(session_id)
         workspace = as_object(context.get("workspaceInfo"))
@@ -48,36 +52,36 @@ def _setup(out: HookRecorder, context: Json) -> None:
         out.context.version = as_text(as_object(context.get("client")).get("version"))
 
 
-def _plugin_hook(out: HookRecorder, hook: str, given: Json, messages: list[Json]) -> None:
+def _record_plugin_call(out: HookRecorder, hook: str, given: Json, messages: list[Json]) -> None:
     match hook:
         case "beforeRun" if messages and (message := messages[-1]).get("role") == "user":
-            _prompt(out, message)
+            _record_prompt(out, message)
         case "beforeTool":
-            for call in _calls(given):
+            for call in _plugin_calls(given):
                 out.called(call)
         case "afterTool":
             out.at(given.get("endedAt"))
             result, took = as_object(given.get("result")), as_int(given.get("durationMs"))
             failed = bool(result.get("isError"))
-            _results(out, _calls(given), result.get("output"), failed, took)
+            _record_results(out, _plugin_calls(given), result.get("output"), failed, took)
         case "afterRun":
             for message in messages:
                 if message.get("role") == "assistant":
-                    _reply(out, message)
+                    _record_reply(out, message)
                 elif message.get("role") == "user":
-                    _prompt(out, message)
-            _failure(out, given)
+                    _record_prompt(out, message)
+            _record_failure(out, given)
         case _:
             pass
 
 
-def _prompt(out: HookRecorder, message: Json) -> None:
+def _record_prompt(out: HookRecorder, message: Json) -> None:
     said = input_in(message)
     out.at(message.get("createdAt"))
     out.submitted(required_text(message.get("id")), said.text, kind=said.kind)
 
 
-def _results(
+def _record_results(
     out: HookRecorder, calls: list[ToolCall], output: object, failed: bool, took: int | None
 ) -> None:
     record_results(out, calls, output, is_error=failed, duration_ms=took)
@@ -85,7 +89,7 @@ def _results(
     out.submitted(f"{calls[0].id}:{said.kind}", said.text, kind=said.kind)
 
 
-def _failure(out: HookRecorder, given: Json) -> None:
+def _record_failure(out: HookRecorder, given: Json) -> None:
     result = as_object(given.get("result"))
     if result.get("status") == "failed":
         out.at(given.get("endedAt"))
@@ -93,7 +97,7 @@ def _failure(out: HookRecorder, given: Json) -> None:
         out.say(ev.ERROR, required_text(result.get("runId")), error)
 
 
-def _calls(given: Json) -> list[ToolCall]:
+def _plugin_calls(given: Json) -> list[ToolCall]:
     call = as_object(given.get("toolCall"))
     arguments = call.get("input") or given.get("input")
     return calls_in(
@@ -101,21 +105,21 @@ def _calls(given: Json) -> list[ToolCall]:
     )
 
 
-def _reply(out: HookRecorder, message: Json) -> None:
+def _record_reply(out: HookRecorder, message: Json) -> None:
     key, metrics = required_text(message.get("id")), as_object(message.get("metrics"))
     out.at(message.get("createdAt"))
     out.use_model(as_object(message.get("modelInfo")).get("id"))
     for index, block in enumerate(map(as_object, as_list(message.get("content")))):
-        if action := _SAID.get(str(block.get("type"))):
+        if action := _ACTION_OF_BLOCK.get(str(block.get("type"))):
             out.say(action, f"{key}:{index}", as_text(block.get("text")))
-    whole, output, read, written = (as_int(metrics.get(name)) or 0 for name in _COUNTS)
+    total_input, output, read, written = (as_int(metrics.get(name)) or 0 for name in _COUNTS)
     # An input that is smaller than the cache counts cannot contain them.
-    fresh = whole - read - written if whole >= read + written else whole
+    fresh = total_input - read - written if total_input >= read + written else total_input
     cost = metrics.get("cost")
     out.usage(key, fresh=fresh, output=output, cache_read=read, cache_write=written, cost=cost)
 
 
-def _file_hook(out: HookRecorder, hook: Json) -> None:
+def _record_file_hook(out: HookRecorder, hook: Json) -> None:
     lead = required_text(as_object(hook.get("sessionContext")).get("rootSessionId"))
     _enter(out, lead, hook.get("agent_id"), hook.get("parent_agent_id"))
     out.at(hook.get("timestamp"))
@@ -138,7 +142,7 @@ def _file_hook(out: HookRecorder, hook: Json) -> None:
             result = as_object(hook.get("tool_result"))
             output, took = result.get("output"), as_int(result.get("durationMs"))
             failed = bool(result.get("error"))
-            _results(out, _file_calls(result), output, failed, took)
+            _record_results(out, _file_calls(result), output, failed, took)
         case _:
             pass
 

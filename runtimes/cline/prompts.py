@@ -25,7 +25,7 @@ _WRAPPED_NOTICES = (
     "System-delivered teammate async run updates:",
     "The user approved switching to act mode. Continue with the approved plan now.",
 )
-"""Cline wraps these as it wraps a person's words."""
+"""Cline puts these notices in the same tags as a person's words."""
 
 _REFUSALS = ("This tool call was rejected by the user", "The user denied")
 
@@ -66,7 +66,7 @@ def input_in_text(text: str) -> UserInput:
     if text.startswith(_WRAPPED_NOTICES):
         return UserInput()
     if text.startswith("[TASK RESUMPTION]"):
-        return UserInput(_inside("user_message", text))
+        return UserInput(_text_in_tag("user_message", text))
     if text.startswith(_TEAM_COMMAND):
         return command_input("team", text.removeprefix(_TEAM_COMMAND))
     return command_input(command[1], text) if command else UserInput(text)
@@ -76,12 +76,12 @@ def input_in_result(call: ToolCall, content: object, *, is_error: bool) -> UserI
     """Return a person's answer to a question, or the words with which they refused a call."""
     if is_error:
         error = as_text(as_object(content).get("error")) or text_of(content)
-        feedback = _inside("feedback", error) if error.startswith(_REFUSALS) else ""
+        feedback = _text_in_tag("feedback", error) if error.startswith(_REFUSALS) else ""
         return UserInput(feedback, "feedback")
     if call.name in QUESTION_TOOLS:
         return answer_input([(text_of(call.arguments.get("question")), text_of(content))])
     return UserInput()
 
 
-def _inside(tag: str, text: str) -> str:
+def _text_in_tag(tag: str, text: str) -> str:
     return text.partition(f"<{tag}>")[2].rpartition(f"</{tag}>")[0].strip()

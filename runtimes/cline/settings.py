@@ -1,4 +1,4 @@
-"""What Beacon installs in Cline's settings."""
+"""Describe what Beacon installs in Cline's settings."""
 
 from pathlib import Path
 

@@ -1,7 +1,7 @@
-"""What Cline's tool calls mean. Its files and its plugin hold them in one shape.
+"""Interpret Cline's tool calls, which have the same shape in its files and in its plugin.
 
 A call's key is its id. Where one call runs several commands or reads several files, each after
-the first has `#1`, `#2` and so on behind that.
+the first has `#1`, `#2` and so on added to the id.
 """
 
 import re
@@ -16,15 +16,15 @@ _EXIT_CODE = re.compile(r"\[?Command exited with code (-?\d{1,9})\]?\n*")
 
 
 def calls_in(call_id: str, name: str, given: object) -> list[ToolCall]:
-    """One call for each command or file of a tool call; never none."""
+    """Split a tool call into one call for each command or file. Return at least one."""
     call = tool_call(call_id, name, given)
     arguments = call.arguments
     calls: list[ToolCall] = []
     if name == "run_commands":
-        commands = map(_command, _several(arguments, "commands", "command", "input"))
+        commands = map(_command_line, _first_as_list(arguments, "commands", "command", "input"))
         calls = [ToolCall(call_id, name, "command", arguments, command=text) for text in commands]
     elif name == "read_files":
-        files = _several(arguments, "files", "file_paths", "paths", "path", "input")
+        files = _first_as_list(arguments, "files", "file_paths", "paths", "path", "input")
         paths = (as_text(file) or as_text(as_object(file).get("path")) for file in files)
         calls = [ToolCall(call_id, name, "read", arguments, path=path) for path in paths]
     elif name == "editor":
@@ -45,7 +45,7 @@ def record_results(
     is_error: bool = False,
     duration_ms: int | None = None,
 ) -> None:
-    """`calls` is what `calls_in` gave, and `content` the result of them all."""
+    """Record the results of the calls that `calls_in` returned. `content` holds them all."""
     outcomes = [as_object(each) for each in as_list(content) or [content]]
     outcomes = [outcome for outcome in outcomes if "success" in outcome and "query" in outcome]
     duration_ms = duration_ms if len(calls) == 1 else None
@@ -53,7 +53,7 @@ def record_results(
         for call, outcome in zip(calls, outcomes, strict=True):
             _record_outcome(out, call, outcome, duration_ms)
         return
-    output = _text(content)
+    output = _result_text(content)
     for call in calls:
         if is_error:
             out.failed(call, as_text(as_object(content).get("error")) or output)
@@ -65,7 +65,7 @@ def record_results(
 
 
 def _record_outcome(out: Recorder, call: ToolCall, outcome: Json, duration_ms: int | None) -> None:
-    output, error = _text(outcome.get("result")), _text(outcome.get("error"))
+    output, error = _result_text(outcome.get("result")), _result_text(outcome.get("error"))
     failed = outcome["success"] is False
     exit_code = None if failed or output.startswith("[Command is still running.") else 0
     if failed and (code := _EXIT_CODE.match(output)):
@@ -77,20 +77,20 @@ def _record_outcome(out: Recorder, call: ToolCall, outcome: Json, duration_ms: i
     out.finished(call, output, failed=failed, exit_code=exit_code, duration_ms=duration_ms)
 
 
-def _several(arguments: Json, *keys: str) -> list[object]:
+def _first_as_list(arguments: Json, *keys: str) -> list[object]:
     value = next(filter(None, map(arguments.get, keys)), None)
     return as_list(value) or ([value] if value else [])
 
 
-def _command(given: object) -> str | None:
+def _command_line(given: object) -> str | None:
     if isinstance(given, str):
         return given
     program, words = as_text(as_object(given).get("command")), as_object(given).get("args")
     return program and " ".join([program, *(shlex.quote(str(word)) for word in as_list(words))])
 
 
-def _text(content: object) -> str:
-    """Blocks with a `type` and no text are images, which are left out."""
+def _result_text(content: object) -> str:
+    """Return a result as text. Blocks with a `type` and no text are images, and are left out."""
     if not content or any("type" in as_object(block) for block in as_list(content)):
         return text_of(content)
     return text_of(content) or valid_json(content).decode()

@@ -1,4 +1,4 @@
-"""GitHub's Copilot CLI."""
+"""Support for GitHub's Copilot CLI. `reader` reads its sessions."""
 
 from ..base.spec import Launcher, Runtime
 

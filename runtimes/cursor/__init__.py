@@ -1,4 +1,4 @@
-"""Cursor's agent."""
+"""Support for Cursor's agent. `reader` reads its transcripts."""
 
 from ..base.spec import Launcher, Runtime
 

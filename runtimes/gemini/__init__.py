@@ -1,4 +1,8 @@
-"""Gemini CLI, Google's coding agent."""
+"""Support for Gemini CLI, Google's coding agent.
+
+`reader` reads its sessions, and `otlp` maps its telemetry. Qwen Code's reader shares `prompts` and
+`reader/parts`.
+"""
 
 from ..base.spec import Launcher, Runtime
 

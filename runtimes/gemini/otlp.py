@@ -1,4 +1,7 @@
-"""Gemini CLI's logs and token counter. Nothing in them has an id that its transcript has too."""
+"""Map Gemini CLI's OTLP logs and token counter to events.
+
+Nothing in them has an id that the transcript has too.
+"""
 
 from typing import Any
 
@@ -26,7 +29,7 @@ _TOKEN_ATTRIBUTES = {
 
 class Gemini(Mapper):
     def version_of(self, record: OtlpRecord) -> None:
-        """`service.version` is Node's."""
+        """Return no version, because `service.version` is that of Node."""
 
     def log(self, record: OtlpRecord) -> None:
         name = record.name.removeprefix(_PREFIX)
@@ -34,9 +37,9 @@ class Gemini(Mapper):
             tokens = {kind: record.count(key) for kind, key in _TOKEN_ATTRIBUTES.items()}
             self.enter(record).usage(record.digest(), UNSHARED, **self.counts_of(tokens))
         elif name == "tool_call":
-            self._call(record)
+            self._record_call(record)
         elif name == "user_prompt":
-            self._user_prompt(record)
+            self._record_prompt(record)
         elif name == "api_error":
             error = record.text("error", "error.message") or name
             self.enter(record).say(ev.ERROR, record.digest(), error)
@@ -46,7 +49,7 @@ class Gemini(Mapper):
             super().log(record)
 
     def span(self, record: OtlpRecord) -> None:
-        """The spans only time what the logs tell."""
+        """Drop the span, which only times what the logs already report."""
         self.drop()
 
     def point(self, record: OtlpRecord) -> None:
@@ -64,7 +67,7 @@ class Gemini(Mapper):
             "reasoning": thought,
         }
 
-    def _user_prompt(self, record: OtlpRecord) -> None:
+    def _record_prompt(self, record: OtlpRecord) -> None:
         self.enter(record)
         if not (text := record.text("prompt")):
             self.prompt(record.digest(), None, UNSHARED)
@@ -73,7 +76,7 @@ class Gemini(Mapper):
         else:
             self.drop()
 
-    def _call(self, record: OtlpRecord) -> None:
+    def _record_call(self, record: OtlpRecord) -> None:
         out, given = self.enter(record), record.attributes
         name = record.text("function_name") or "unknown"
         call = tool_call(record.digest(), name, given.get("function_args"))

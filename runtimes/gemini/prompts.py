@@ -1,4 +1,4 @@
-"""Tells what a person said from what Gemini CLI, or its fork Qwen Code, sent in their name.
+"""Tell what a person said from what Gemini CLI, or its fork Qwen Code, sent in their name.
 
 The readers and the OTLP mapper all decide here, so that they agree.
 """
@@ -54,7 +54,11 @@ def prompt_in(parts: list[str], shown: str = "") -> Prompt | None:
 
     `shown` is the input as it was typed, which the runtime keeps when it sends something else.
     """
-    texts = [text for text in own_parts(parts) if not (is_summary(text) or shell_command_in(text))]
+    texts = [
+        text
+        for text in without_injections(parts)
+        if not (is_summary(text) or shell_command_in(text))
+    ]
     if hints := [hint for text in texts if (hint := steering_in(text))]:
         return Prompt("queued", "\n".join(hints))
     sent = "\n".join(texts)
@@ -71,7 +75,7 @@ def prompt_in(parts: list[str], shown: str = "") -> Prompt | None:
     return Prompt("typed", sent) if text[command.end() :].strip() == sent.strip() else None
 
 
-def own_parts(parts: list[str]) -> list[str]:
+def without_injections(parts: list[str]) -> list[str]:
     """Return the parts without the context, notices and files that the runtime added."""
     texts: list[str] = []
     for part in parts:
@@ -87,7 +91,10 @@ def own_parts(parts: list[str]) -> list[str]:
 
 
 def is_summary(text: str) -> bool:
-    """The model that compresses a chat may think aloud or open a code block first."""
+    """Return whether the text is the summary of a compressed chat.
+
+    The model that writes the summary may think aloud or open a code block first.
+    """
     opening = text.lstrip()
     if opening.startswith(("<scratchpad>", "```xml")):
         return "<state_snapshot>" in opening

@@ -1,4 +1,4 @@
-"""What Beacon installs in Gemini CLI's settings."""
+"""Describe what Beacon installs in Gemini CLI's settings."""
 
 from ..base.settings import McpEntry, Settings, Values
 

@@ -1,4 +1,4 @@
-"""Hermes Agent, by Nous Research."""
+"""Support for Hermes Agent, by Nous Research. `reader` reads its database."""
 
 from ..base.spec import Launcher, Runtime
 

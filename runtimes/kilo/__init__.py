@@ -1,4 +1,4 @@
-"""Kilo, a fork of OpenCode that keeps its sessions in the same format."""
+"""Support for Kilo, a fork of OpenCode that keeps its sessions in the same format."""
 
 from ..base.spec import Launcher, Runtime
 

@@ -1,4 +1,4 @@
-"""Kilo's sessions are read by OpenCode's reader."""
+"""Read Kilo's sessions with OpenCode's reader."""
 
 from ..opencode import reader as opencode
 

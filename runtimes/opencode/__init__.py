@@ -1,4 +1,7 @@
-"""OpenCode."""
+"""Support for OpenCode.
+
+`reader` reads its sessions. `plugin.js` sends live events, which `hooks` maps.
+"""
 
 from ..base.spec import Launcher, Runtime
 

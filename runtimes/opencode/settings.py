@@ -1,4 +1,4 @@
-"""What Beacon installs in OpenCode's settings."""
+"""Describe what Beacon installs in OpenCode's settings."""
 
 from pathlib import Path
 

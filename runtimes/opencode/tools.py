@@ -1,4 +1,4 @@
-"""What OpenCode's tool calls, errors and token counts mean, in its store and its plugin alike."""
+"""Interpret OpenCode's tool calls, errors and token counts, for the reader and the plugin alike."""
 
 import re
 

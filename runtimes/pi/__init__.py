@@ -1,4 +1,4 @@
-"""pi, the coding agent of the pi-mono project."""
+"""Support for pi, the coding agent of the pi-mono project. `reader` reads its sessions."""
 
 from ..base.spec import Launcher, Runtime
 

@@ -1,4 +1,4 @@
-"""Qwen Code, which began as a fork of Gemini CLI."""
+"""Support for Qwen Code, which began as a fork of Gemini CLI. `reader` reads its sessions."""
 
 from ..base.spec import Launcher, Runtime
 

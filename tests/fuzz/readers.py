@@ -15,7 +15,7 @@ from zlib import crc32
 import zstandard
 
 from beacon.core.model.event import Event
-from beacon.runtimes.base.reader import Progress
+from beacon.runtimes.base.reader import NotUtf8, Progress
 from beacon.runtimes.names import runtime_named
 from beacon.runtimes.registry import reader_of
 from beacon.sync.listing import updated_at
@@ -26,6 +26,12 @@ _PACKED = (".db", ".zst")
 
 
 def check(name, files, *, lands):
+    # A file that was saved as UTF-16 is meant to fail as a whole.
+    with suppress(NotUtf8):
+        _check(name, files, lands=lands)
+
+
+def _check(name, files, *, lands):
     runtime, root = runtime_named(name), Path.home() / "fuzzed"
     if any(file.endswith(_PACKED) for file in files):
         # A damaged container may fail as a whole, and only in its library's own words.

@@ -96,7 +96,7 @@ def test_a_write_during_an_unlocked_reading_has_it_done_again(home):
                 connection.executescript(f"{RENAME}; CREATE TABLE more AS SELECT * FROM part")
         return seen[-1]
 
-    assert sqlite.look_into(str(database), look) == [(1,)]
+    assert sqlite.read_snapshot(str(database), look) == [(1,)]
 
 
 def test_a_file_that_is_no_database_is_named_and_costs_no_other(home):

@@ -1,4 +1,7 @@
-"""Cline: `sessions/<id>/<id>.messages.json` with its subagents beside it, and older `tasks/<id>/`.
+"""Read Cline's sessions.
+
+A session is `sessions/<id>/<id>.messages.json`, with its subagents beside it. Older releases write
+a task in `tasks/<id>/` instead.
 
 Cline rewrites these files whole, so a session that changed is read again whole. Its database is
 left alone: it adds nothing to the files, and names them by paths that a copied home has lost.
@@ -24,15 +27,15 @@ def discover(harness: str, root: Path, problems: list[str]) -> Iterator[Source]:
     # A place is Cline's own folder, or the data folder inside it.
     folders = dict.fromkeys(folder for place in places for folder in (f"{place}/data", f"{place}"))
     seen: set[str] = set()
-    for store, below, find in ((MESSAGES, "sessions", _sessions), (HISTORY, "tasks", _task)):
+    for store, below, find in ((MESSAGES, "sessions", _sessions_in), (HISTORY, "tasks", _task_in)):
         for folder in folders:
-            for name in _names(f"{folder}/{below}", problems):
+            for name in _names_in(f"{folder}/{below}", problems):
                 for session_id, path in find(f"{folder}/{below}/{name}", name, problems):
                     if session_id not in seen and (status := status_of(path, problems)):
                         seen.add(session_id)
                         source = file_source(harness, session_id, path, status)
                         source.store = store
-                        source.stamp += _stamp(companion_of(source))
+                        source.stamp += _stamp_of(companion_of(source))
                         yield source
 
 
@@ -54,19 +57,19 @@ def glance(source: Source) -> Iterator[Item]:
     return glance_at(source)
 
 
-def _sessions(folder: str, lead: str, problems: list[str]) -> Iterator[tuple[str, str]]:
-    for name in _names(folder, problems):
+def _sessions_in(folder: str, lead: str, problems: list[str]) -> Iterator[tuple[str, str]]:
+    for name in _names_in(folder, problems):
         if name.endswith(MESSAGES_SUFFIX):
             agent = name.removesuffix(MESSAGES_SUFFIX)
             yield lead if agent == lead else f"{lead}__{agent}", f"{folder}/{name}"
 
 
-def _task(folder: str, task_id: str, problems: list[str]) -> Iterator[tuple[str, str]]:
-    if CONVERSATION in _names(folder, problems):
+def _task_in(folder: str, task_id: str, problems: list[str]) -> Iterator[tuple[str, str]]:
+    if CONVERSATION in _names_in(folder, problems):
         yield task_id, f"{folder}/{CONVERSATION}"
 
 
-def _names(folder: str, problems: list[str]) -> list[str]:
+def _names_in(folder: str, problems: list[str]) -> list[str]:
     try:
         return sorted(os.listdir(folder))
     except (FileNotFoundError, NotADirectoryError):
@@ -76,7 +79,7 @@ def _names(folder: str, problems: list[str]) -> list[str]:
         return []
 
 
-def _stamp(path: str) -> str:
+def _stamp_of(path: str) -> str:
     try:
         status = os.stat(path)
     except OSError:

@@ -1,6 +1,6 @@
-"""Sessions that open with another one's messages: forks, restored checkpoints and imports.
+"""Recognise the copied messages that a fork, a restored checkpoint or an import begins with.
 
-The session that made those messages owns them, also where it is another runtime's.
+The session that made those messages owns them, even if it belongs to another runtime.
 """
 
 from datetime import datetime, timedelta
@@ -23,6 +23,7 @@ def copied_until(manifest: Json) -> datetime | None:
 
 
 def fork_parent(manifest: Json) -> str | None:
+    """Return the id of the session that this one was forked or restored from."""
     metadata = as_object(manifest.get("metadata"))
     fork, restored_from = as_object(metadata.get("fork")), metadata.get("restoredFromSessionId")
     # A copy inherits its parent's metadata, so a fork's mark may be the parent's.
@@ -33,6 +34,6 @@ def fork_parent(manifest: Json) -> str | None:
 
 
 def _created(manifest: Json) -> datetime | None:
-    """A session's id begins with the time of its creation, which resuming cannot change."""
+    """Return the session's creation time. It is taken from the id, which resuming cannot change."""
     milliseconds = as_int(str(manifest.get("session_id")).partition("_")[0])
     return parse_timestamp(milliseconds) or parse_timestamp(manifest.get("started_at"))

@@ -1,4 +1,4 @@
-"""JSON files that are rewritten in place, and so may end anywhere."""
+"""Load JSON files that Cline rewrites in place, and that may therefore be cut off anywhere."""
 
 import os
 import re
@@ -17,12 +17,14 @@ _TAIL = 1 << 16
 
 
 class Document(NamedTuple):
+    """A file's value, and whether all of the file was valid."""
+
     value: Any
     is_whole: bool
 
 
 def load(path: str, limit: int = -1) -> Document:
-    """The file's value, or as much of it as is readable from its start."""
+    """Return the file's value, or as much of its start as is valid."""
     data = read_whole(path) if limit < 0 else read_start(path, limit)
     try:
         return Document(decode(data.strip(b"\0")), True)
@@ -35,7 +37,7 @@ def load(path: str, limit: int = -1) -> Document:
 
 
 def load_companion(path: str, limit: int = -1) -> Document:
-    """The same, for a file that a session can do without."""
+    """Load a file that a session can do without. Its value is None if it cannot be read."""
     try:
         return load(path, limit) if os.path.isfile(path) else Document(None, True)
     except NotUtf8:
@@ -46,6 +48,7 @@ def load_companion(path: str, limit: int = -1) -> Document:
 
 
 def last_time(path: str, size: int) -> datetime | None:
+    """Return the last `ts` value near the end of the file."""
     with open(path, "rb") as file:
         file.seek(max(size - _TAIL, 0))
         times = _TIME.findall(file.read(_TAIL))
@@ -53,7 +56,10 @@ def last_time(path: str, size: int) -> datetime | None:
 
 
 def _readable_start(text: str, at: int) -> Json | list[Any] | None:
-    """An array's whole items, or an object's whole members and the start of an array in it."""
+    """Decode the start of a document that is cut off.
+
+    Return an array's whole items, or an object's whole members and the start of an array in it.
+    """
     at = _after_gap(text, at)
     if not text.startswith(("[", "{"), at):
         return None
@@ -66,6 +72,7 @@ def _readable_start(text: str, at: int) -> Json | list[Any] | None:
 
 
 def _whole_values(text: str, at: int) -> tuple[list[Any], int]:
+    """Decode values from `at` on until one fails. Return them, and the offset reached."""
     values: list[Any] = []
     while True:
         at = _after_gap(text, at)

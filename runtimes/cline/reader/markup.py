@@ -1,4 +1,4 @@
-"""The older tasks' way of writing tool calls and results inside plain text."""
+"""Parse the tool calls and results that older tasks write as markup inside plain text."""
 
 import re
 from collections.abc import Iterator
@@ -11,7 +11,7 @@ from ...base.recorder import Recorder
 from ...base.tools import FileChange, ToolCall, diff_of
 from ..tools import calls_in
 
-SPOKEN = {
+MESSAGE_TOOLS = {
     "attempt_completion": "result",
     "ask_followup_question": "question",
     "plan_mode_respond": "response",
@@ -24,7 +24,9 @@ _TOOLS = """execute_command read_file write_to_file replace_in_file apply_patch 
     list_files list_code_definition_names browser_action use_mcp_tool access_mcp_resource
     load_mcp_documentation web_fetch web_search new_task new_rule condense summarize_task
     report_bug use_skill use_subagents"""
-_CALL = re.compile(rf"<({'|'.join([*_TOOLS.split(), *SPOKEN])})>(?=\s*<)(.*?)(</\1>|\Z)", re.S)
+_CALL = re.compile(
+    rf"<({'|'.join([*_TOOLS.split(), *MESSAGE_TOOLS])})>(?=\s*<)(.*?)(</\1>|\Z)", re.S
+)
 _OPENING, _CLOSING = re.compile(r"<(\w+)>"), re.compile(r"</(\w+)>")
 _RESULT = re.compile(r"\[(\w+)(?: .*?)?\] Result:(?:\n|\Z)", re.S)
 # With `re`, this would search the rest of the text again for each opening that has no end.
@@ -36,8 +38,8 @@ NEVER_RAN = ("The user denied", "Skipping tool", "Tool was interrupted", "Task w
 _FAILED = ("The tool execution failed", "Command execution blocked")
 
 
-def pieces_of(text: str) -> Iterator[str | tuple[str, Json]]:
-    """An assistant's text as words and calls, in order. A call that was cut off is neither."""
+def split_reply(text: str) -> Iterator[str | tuple[str, Json]]:
+    """Yield a reply's text and calls in order. A call that was cut off is left out."""
     at = 0
     for found in _CALL.finditer(text):
         yield text[at : found.start()].strip()
@@ -64,6 +66,7 @@ def _arguments_in(text: str) -> Iterator[tuple[str, str]]:
 
 
 def older_calls(call_id: str, name: str, given: object) -> list[ToolCall]:
+    """Return the calls that one of an older task's tool calls stands for."""
     arguments = as_object(given)
     if name == "use_mcp_tool":
         server, tool = (as_text(arguments.get(key)) for key in ("server_name", "tool_name"))
@@ -75,7 +78,7 @@ def older_calls(call_id: str, name: str, given: object) -> list[ToolCall]:
 
 
 def result_in(text: str) -> tuple[str, str] | None:
-    """The tool's name and its output, if the text is a result."""
+    """Return the tool's name and its output, if the text is a result."""
     return (found[1], text[found.end() :]) if (found := _RESULT.match(text)) else None
 
 

@@ -8,7 +8,7 @@ import re2  # pyright: ignore[reportMissingTypeStubs]
 from ....core.model.decoding import text_of
 from ...base.tools import ToolCall
 from ...base.user_input import UserInput, answer_input, command_input
-from .markup import NEVER_RAN, SPOKEN
+from .markup import MESSAGE_TOOLS, NEVER_RAN
 
 _TAGS = ("task", "feedback", "user_message", "answer")
 # With `re`, this would search the rest of the text again for each opening that has no end.
@@ -33,7 +33,7 @@ def older_input_in(text: str, result_of: ToolCall | None) -> tuple[str, UserInpu
 
     Tags in a file, in a command's output or in a workflow's instructions are not a person's.
     """
-    is_output = result_of and result_of.name not in SPOKEN
+    is_output = result_of and result_of.name not in MESSAGE_TOOLS
     if text.startswith(_INJECTED) or (is_output and not text.startswith(_MAY_HOLD_FEEDBACK)):
         return "", UserInput()
     instructions = _INSTRUCTIONS.match(text)

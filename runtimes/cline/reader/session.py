@@ -1,4 +1,4 @@
-"""One reading of one session or task, from its messages and its companion file."""
+"""Read one session or task, from its messages and its companion file."""
 
 from collections.abc import Iterator
 
@@ -26,10 +26,11 @@ from .layout import HISTORY, companion_of, owner_of
 from .markup import directory_in
 from .tasks import listing_of, requests_in
 
-_GLANCE = 1 << 19
+_GLANCE_BYTES = 1 << 19
 
 
 def read_session(source: Source, progress: Progress, limit: int = -1) -> Iterator[Item]:
+    """Yield a session's items. With a `limit`, read only that many bytes of each file."""
     document, companion = load(source.path, limit), load_companion(companion_of(source), limit)
     header = as_object(document.value)
     messages = as_list(header.get("messages", document.value))
@@ -90,7 +91,8 @@ def read_session(source: Source, progress: Progress, limit: int = -1) -> Iterato
 
 
 def glance_at(source: Source) -> Iterator[Item]:
-    for item in read_session(source, Progress(), _GLANCE):
+    """Yield a session's items up to its first prompt."""
+    for item in read_session(source, Progress(), _GLANCE_BYTES):
         yield item
         if isinstance(item, Event) and item.action == ev.PROMPT:
             return

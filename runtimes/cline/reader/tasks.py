@@ -1,4 +1,4 @@
-"""What an older task keeps outside its conversation."""
+"""Read what an older task keeps outside its conversation file."""
 
 import os
 from functools import lru_cache
@@ -27,12 +27,12 @@ def requests_in(shown: object) -> dict[int, Json]:
 
 
 def _message_of(error: object) -> object:
-    """Later releases write an error as JSON, and earlier ones as plain text."""
+    """Return an error's message. Later releases write JSON, and earlier ones plain text."""
     return as_object(error).get("message") or error
 
 
 def listing_of(source: Source) -> Json:
-    """The task's entry in the list of all tasks."""
+    """Return the task's entry in the list of all tasks."""
     path = Path(source.path).parents[2] / "state/taskHistory.json"
     try:
         status = os.stat(path)
@@ -43,5 +43,6 @@ def listing_of(source: Source) -> Json:
 
 @lru_cache(maxsize=4)
 def _listings(path: str, *_stamp: int) -> dict[str, Json]:
+    """Return the list's entries by task id. `_stamp` only serves as part of the cache's key."""
     entries = map(as_object, as_list(load_companion(path).value))
     return {str(entry.get("id")): entry for entry in entries}

@@ -1,10 +1,10 @@
-"""One model call's tokens, from whichever of three shapes Cline kept them in."""
+"""Record one model call's tokens, from whichever of three shapes Cline kept them in."""
 
 from ....core.model.decoding import Json, as_int, as_object
 from ...base.recorder import Recorder
 
 _COUNTS_CACHE_APART = ("cline", "anthropic")
-"""Providers whose input, in an older task, leaves the cache out."""
+"""In an older task, these providers' input counts leave the cached tokens out."""
 
 
 def record_usage(out: Recorder, key: str, message: Json, request: Json) -> None:

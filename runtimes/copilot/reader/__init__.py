@@ -1,4 +1,7 @@
-"""Copilot CLI: `<id>/events.jsonl`, with the session's name in `<id>/workspace.yaml`."""
+"""Read Copilot CLI's sessions.
+
+Each is `<id>/events.jsonl`, with its name in `<id>/workspace.yaml`.
+"""
 
 import os
 from collections.abc import Iterator

@@ -1,4 +1,4 @@
-"""Recognising the history that a forked or an imported Copilot session begins with.
+"""Recognise the history that a forked or an imported Copilot session begins with.
 
 Neither kind of copy has a mark. A fork gets a start of its own, whose two times are equal, and its
 parent's records follow with their older times. An import gets the original's `startTime`, and its
@@ -14,13 +14,15 @@ from .records import Record
 
 
 class Copies(msgspec.Struct, omit_defaults=True):
+    """The state that tells copied records from new ones. The cursor keeps it."""
+
     forked_at: datetime | None = None
     """The start's time, for as long as every record since has been older."""
     imported_at: datetime | None = None
     """The latest record's time, for as long as every record has looked imported."""
 
     def is_copy(self, record: Record) -> bool:
-        """Judge the next record of the file."""
+        """Return whether the record is a copy. Records must be given in the order of the file."""
         time = parse_timestamp(record.timestamp)
         forked_at, imported_at = self.forked_at, self.imported_at
         self.forked_at = self.imported_at = None

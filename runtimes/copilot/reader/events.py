@@ -1,4 +1,4 @@
-"""One Copilot CLI session, event by event."""
+"""Turn the records of one Copilot CLI session into events."""
 
 import re
 from functools import cached_property
@@ -19,8 +19,8 @@ from .tools import (
     call_of,
     output_of,
     shell_result,
+    user_words_in,
     was_refused,
-    words_in,
 )
 from .usage import Usage, count_compaction
 from .workspace import read_workspace
@@ -41,6 +41,8 @@ class State(LogState, kw_only=True, omit_defaults=True):
 
 
 class Events(Log[Record, State]):
+    """One reading of one session's `events.jsonl`."""
+
     record_type = Record
     state_type = State
 
@@ -64,40 +66,40 @@ class Events(Log[Record, State]):
                 self.hold(call.id, record)
                 out.called(call)
             case "tool.execution_complete":
-                self._result(record)
+                self._record_result(record)
             case "system.notification":
-                self._notification(as_object(data.get("kind")))
+                self._record_notification(as_object(data.get("kind")))
             case "human_response.recorded":
-                self._plan_review(key, data)
+                self._record_plan_review(key, data)
             case "session.usage_record":
                 usage.count_record(out, key, as_object(data.get("usage")))
             case "session.compaction_complete":
-                if not record.is_a_subagents():
+                if not record.is_from_subagent():
                     out.say(ev.SUMMARY, key, as_text(data.get("summaryContent")))
                 count_compaction(out, key, data)
-            case "assistant.message" if record.is_a_subagents():
+            case "assistant.message" if record.is_from_subagent():
                 model = out.context.model
                 out.use_model(data.get("model"))
                 usage.count_reply(out, key, data)
                 out.context.model = model
-            case _ if record.is_a_subagents():
-                # Its task and its answer are in the call that started it.
+            case _ if record.is_from_subagent():
+                # A subagent's task and answer are in the call that started it.
                 pass
             case "session.start":
-                self._start(data)
+                self._record_start(data)
             case "session.resume":
                 usage.begin_run()
-                self._enter(as_object(data.get("context")), data)
+                self._update_context(as_object(data.get("context")), data)
             case "session.context_changed":
-                self._enter(data, data)
+                self._update_context(data, data)
             case "session.model_change":
                 out.use_model(data.get("newModel"))
             case "session.info" if data.get("infoType") == "fork":
-                self._fork(as_text(data.get("message")) or "")
+                self._record_fork(as_text(data.get("message")) or "")
             case "session.shutdown":
                 usage.count_totals(out, data, is_copy=is_copy)
             case _:
-                self._conversation(key, record)
+                self._record_conversation(key, record)
 
     def finish(self) -> None:
         name = MARKER.sub("", as_text(self._workspace.get("name")) or "").strip()
@@ -109,7 +111,7 @@ class Events(Log[Record, State]):
     def _workspace(self) -> Json:
         return read_workspace(workspace_path(self.source))
 
-    def _start(self, data: Json) -> None:
+    def _record_start(self, data: Json) -> None:
         state, context = self.state, self.state.context
         session_id = as_text(data.get("sessionId")) or context.session_id
         if session_id != context.session_id:
@@ -117,27 +119,30 @@ class Events(Log[Record, State]):
         state.usage.begin_run()
         context.session_id = session_id
         context.version = as_text(data.get("copilotVersion"))
-        self._enter(as_object(data.get("context")) or self._workspace, data)
+        self._update_context(as_object(data.get("context")) or self._workspace, data)
         self.out.start()
 
-    def _fork(self, notice: str) -> None:
-        """The notice names the parent and then the fork. A fork's fork holds a copy of it."""
+    def _record_fork(self, notice: str) -> None:
+        """Record the parent of a fork. Its notice names the parent first, and then the fork.
+
+        A fork of that fork holds a copy of the notice, so the second id must be this session's.
+        """
         ids = _SESSION_ID.findall(notice)
         if notice.startswith("Forked from ") and ids[1:][-1:] == [self.out.context.session_id]:
             self.out.describe(parent=ids[0], relation="fork")
 
-    def _enter(self, place: Json, data: Json) -> None:
+    def _update_context(self, place: Json, data: Json) -> None:
         context = self.state.context
         context.directory = context.directory or as_text(place.get("cwd"))
         context.branch = as_text(place.get("branch")) or context.branch
         self.out.use_model(data.get("selectedModel"))
         self.out.describe()
 
-    def _conversation(self, key: str, record: Record) -> None:
+    def _record_conversation(self, key: str, record: Record) -> None:
         out, data = self.out, record.data
         match record.type:
             case "user.message":
-                self._prompt(key, data)
+                self._record_prompt(key, data)
             case "skill.invoked" | "skill.invoked_ref":
                 self.state.skill_was_invoked |= data.get("trigger") in (None, "user-invoked")
             case "assistant.message":
@@ -155,7 +160,7 @@ class Events(Log[Record, State]):
                 if not record.is_bookkeeping():
                     self.progress.unknown("event type", other)
 
-    def _prompt(self, key: str, message: Json) -> None:
+    def _record_prompt(self, key: str, message: Json) -> None:
         state, text = self.state, as_text(message.get("content")) or ""
         self.expects_messages = True
         state.usage.begin_turn()
@@ -173,15 +178,15 @@ class Events(Log[Record, State]):
             self.out.prompt(key, text)
         state.skill_was_invoked = False
 
-    def _plan_review(self, key: str, data: Json) -> None:
-        """Record the words on a plan, which are here also when it was approved."""
+    def _record_plan_review(self, key: str, data: Json) -> None:
+        """Record a person's feedback on a plan, which is here even if they approved it."""
         feedback = as_text(as_object(data.get("response")).get("feedback"))
         if feedback:
             self.state.reviewed_plan = as_text(data.get("toolCallId"))
             if data.get("actor") != "host_automation":
                 self.out.prompt(key, feedback, kind="feedback")
 
-    def _result(self, record: Record) -> None:
+    def _record_result(self, record: Record) -> None:
         out, data = self.out, record.data
         call_id = required_text(data.get("toolCallId"))
         started = self.held.get(call_id)
@@ -194,12 +199,12 @@ class Events(Log[Record, State]):
             output, code, shell_id = shell_result(call, data)
             out.finished(call, output_of(data), failed=failed)
             if shell_id and code is not None:
-                self._complete(shell_id, code, output)
-                self._forget(shell_id)
+                self._complete_command(shell_id, code, output)
+                self._forget_shell(shell_id)
         elif call.kind == "command":
             output, code, shell_id = shell_result(call, data)
             if shell_id:
-                self._forget(shell_id)
+                self._forget_shell(shell_id)
                 if is_running := code is None and not failed:
                     note_running(self.state.running, shell_id, call_id, out)
                     self.hold(f"shell {shell_id}", record)
@@ -208,15 +213,15 @@ class Events(Log[Record, State]):
             out.finished(call, output_of(data), failed=failed)
         if not is_running:
             self.release(call_id)
-        if call_id != self.state.reviewed_plan and (words := words_in(call, data)):
+        if call_id != self.state.reviewed_plan and (words := user_words_in(call, data)):
             out.prompt(call_id, words[1], kind=words[0])
 
-    def _notification(self, kind: Json) -> None:
+    def _record_notification(self, kind: Json) -> None:
         shell_id, code = as_text(kind.get("shellId")), as_int(kind.get("exitCode"))
         if shell_id and code is not None:
-            self._complete(shell_id, code, None)
+            self._complete_command(shell_id, code, None)
 
-    def _complete(self, shell_id: str, code: int, output: str | None) -> None:
+    def _complete_command(self, shell_id: str, code: int, output: str | None) -> None:
         """Give a command that outlived its call its exit code, and its output if that is known."""
         running = self.state.running.get(shell_id)
         started = running and self.held.get(running.call_id)
@@ -227,7 +232,7 @@ class Events(Log[Record, State]):
                 output = output if output and output.strip() else output_of(returned.data)
                 self.out.finished(call, output, exit_code=code)
 
-    def _forget(self, shell_id: str) -> None:
+    def _forget_shell(self, shell_id: str) -> None:
         if running := self.state.running.pop(shell_id, None):
             self.release(running.call_id)
             self.release(f"shell {shell_id}")

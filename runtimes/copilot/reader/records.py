@@ -1,4 +1,4 @@
-"""The shape of Copilot's events, and the types that are known to hold nothing new."""
+"""Define the shape of Copilot's records, and list the types that hold nothing new."""
 
 from typing import Any
 from zlib import crc32
@@ -46,10 +46,11 @@ class Record(msgspec.Struct, rename="camel", gc=False):
         text = f"{self.id} {self.type} {content[:64]}"
         return crc32(text.encode(errors="replace")) if self.id else None
 
-    def is_a_subagents(self) -> bool:
+    def is_from_subagent(self) -> bool:
         return bool(self.agent_id or self.data.get("parentToolCallId"))
 
     def is_bookkeeping(self) -> bool:
+        """Return whether the record's type is known to give no event."""
         family, _, name = self.type.partition(".")
         if family == "session":
             return name in _SILENT_SESSION_TYPES

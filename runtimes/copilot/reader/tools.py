@@ -1,4 +1,4 @@
-"""What the arguments and the results of Copilot's tools say."""
+"""Interpret the arguments and the results of Copilot's tools."""
 
 import re
 from typing import NamedTuple
@@ -22,7 +22,7 @@ _FEEDBACK = "User feedback:"
 class ShellResult(NamedTuple):
     output: str | None
     exit_code: int | None
-    """None while the command is still running."""
+    """The exit code, or None while the command is still running."""
     shell_id: str | None
 
 
@@ -44,7 +44,10 @@ def output_of(result: Json) -> str | None:
 
 
 def shell_result(call: ToolCall, result: Json) -> ShellResult:
-    """Read the status in angle brackets that ends a shell's output. `success` says nothing."""
+    """Parse the status in angle brackets that ends a shell's output.
+
+    The result's `success` field says nothing about the exit code.
+    """
     output = output_of(result)
     code = as_int(as_object(result.get("shellExecution")).get("exitCode"))
     shell_id = as_text(call.arguments.get("shellId") or call.arguments.get("sessionId"))
@@ -60,7 +63,7 @@ def was_refused(result: Json) -> bool:
     return as_object(result.get("error")).get("code") in ("denied", "rejected")
 
 
-def words_in(call: ToolCall, result: Json) -> tuple[PromptKind, str] | None:
+def user_words_in(call: ToolCall, result: Json) -> tuple[PromptKind, str] | None:
     """Return what the person said when they answered a question, or refused a call or a plan."""
     output = output_of(result) or ""
     if call.name == "ask_user" and (answer := _ANSWER.match(output)):

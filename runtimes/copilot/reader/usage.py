@@ -1,4 +1,4 @@
-"""Counting each of Copilot's tokens once.
+"""Count each of Copilot's tokens exactly once.
 
 Releases differ in what they write: a usage record for each call, or else each reply's output count
 and, at a clean exit, totals for each model. Those totals go on after a resume in some releases and
@@ -18,7 +18,7 @@ _NANO_CREDITS_IN_A_DOLLAR = 1e11
 
 class Counts(NamedTuple):
     input: int = 0
-    """With the cached tokens."""
+    """The input tokens, including the cached ones."""
     output: int = 0
     cache_read: int = 0
     cache_write: int = 0
@@ -34,7 +34,7 @@ class Counts(NamedTuple):
 
 
 class Usage(msgspec.Struct, omit_defaults=True):
-    """The tally of one session, kept in its cursor. Each dictionary is keyed by model."""
+    """The token counts of one session, kept in its cursor. Each dictionary is keyed by model."""
 
     has_records: bool = False
     last_reply: tuple[str | None, int] | None = None
@@ -46,9 +46,10 @@ class Usage(msgspec.Struct, omit_defaults=True):
     totals: dict[str, Counts] = {}
     """The totals as the last exit gave them."""
     remainders: dict[str, Counts] = {}
-    """What all the totals so far hold beyond the replies. Each is one growing row."""
+    """The part of all the totals so far that no reply has counted. Each is one growing row."""
 
     def count_reply(self, out: Recorder, key: str, reply: Json) -> None:
+        """Record a reply's output tokens, unless this session has usage records."""
         if self.has_records:
             return
         output, model = _count(reply.get("outputTokens")), out.context.model or ""
@@ -59,6 +60,7 @@ class Usage(msgspec.Struct, omit_defaults=True):
         out.usage(key, fresh=0, output=output)
 
     def count_record(self, out: Recorder, key: str, usage: Json) -> None:
+        """Record a usage record, less the output that its reply has counted already."""
         counts = _counts_in(usage)
         if self.last_reply and self.last_reply[0] in (None, usage.get("apiCallId")):
             counts = counts.minus(Counts(output=self.last_reply[1]))
@@ -70,16 +72,18 @@ class Usage(msgspec.Struct, omit_defaults=True):
         self.last_reply = None
 
     def begin_run(self) -> None:
+        """Note that the session was started or resumed."""
         for model, replies in self.replies.items():
             self.unsettled[model] = self.unsettled.get(model, 0) + replies.output
         self.replies, self.last_reply = {}, None
 
     def count_totals(self, out: Recorder, shutdown: Json, *, is_copy: bool) -> None:
+        """Record the part of the totals at an exit that has not been counted yet."""
         metrics = as_object(shutdown.get("modelMetrics"))
         if self.has_records or not metrics:
             return
         totals = {name: _totals_in(as_object(given)) for name, given in metrics.items()}
-        before = self.totals if self._go_on_in(totals) else {}
+        before = self.totals if self._totals_continue(totals) else {}
         for name, total in totals.items():
             out.use_model(name)
             rest = self._without_replies(out.context.model, total.minus(before.get(name, Counts())))
@@ -89,8 +93,8 @@ class Usage(msgspec.Struct, omit_defaults=True):
                 _record(out, f"total {name}", rest, usage, is_total=True)
         self.totals, self.replies, self.unsettled, self.last_reply = totals, {}, {}, None
 
-    def _go_on_in(self, totals: dict[str, Counts]) -> bool:
-        """Tell whether the new totals include the last ones, or began again at zero."""
+    def _totals_continue(self, totals: dict[str, Counts]) -> bool:
+        """Return whether the new totals include the last ones, and did not restart at zero."""
         if any(any(old.minus(totals.get(name, Counts()))[:4]) for name, old in self.totals.items()):
             return False
         # Both are possible, so take the one that comes nearer to what this run's replies show.
@@ -100,6 +104,7 @@ class Usage(msgspec.Struct, omit_defaults=True):
         return abs(new.requests - old.requests - run.requests) <= abs(new.requests - run.requests)
 
     def _without_replies(self, model: str | None, added: Counts) -> Counts:
+        """Subtract the output that replies have counted already."""
         rest = added.minus(Counts(output=self.replies.get(model or "", Counts()).output))
         unsettled = self.unsettled.get(model or "", 0)
         return rest.minus(Counts(output=unsettled)) if rest.output >= unsettled else rest

@@ -1,4 +1,4 @@
-"""`workspace.yaml`, which holds a Copilot session's name and directory."""
+"""Read `workspace.yaml`, which holds a Copilot session's name and directory."""
 
 from typing import Any, cast
 
@@ -9,7 +9,7 @@ from ....core.model.decoding import Json, as_object
 from ...base.documents import read_whole
 from ...base.reader import NotUtf8
 
-# It leaves every value as text, so a session may be named 2027 or "no".
+# This loader leaves every value as text, so a session may be named 2027 or "no".
 _LOADER = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
 MAX_DEPTH = 32
 
@@ -26,7 +26,10 @@ def read_workspace(path: str) -> Json:
 
 
 def _is_shallow(content: bytes) -> bool:
-    """On deep nesting the loader in C crashes the process, and the one in Python takes seconds."""
+    """Return whether the YAML is nested at most `MAX_DEPTH` deep.
+
+    On deep nesting the loader in C crashes the process, and the one in Python takes seconds.
+    """
     depth = 0
     for event in cast(Any, yaml).parse(content, _LOADER):
         depth += isinstance(event, yaml.CollectionStartEvent)

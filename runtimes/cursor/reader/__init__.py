@@ -1,4 +1,6 @@
-"""Cursor: `<slug>/agent-transcripts/<id>/<id>.jsonl`, with its subagents in `<id>/subagents/`.
+"""Read Cursor's transcripts.
+
+Each is `<slug>/agent-transcripts/<id>/<id>.jsonl`, with its subagents in `<id>/subagents/`.
 
 Its transcripts hold no call ids or results, and none is made up. Newer releases give each user turn
 a time, which dates the whole turn. Other turns have the time that the file had at its first sync.

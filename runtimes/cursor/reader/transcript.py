@@ -1,4 +1,4 @@
-"""One Cursor transcript. It shows what the agent asked for, and never what came of it."""
+"""Turn one Cursor transcript into events. It holds the agent's calls, but never their results."""
 
 from collections.abc import Iterator
 from contextlib import suppress
@@ -57,7 +57,10 @@ class State(LogState, kw_only=True, omit_defaults=True):
 
 
 class Transcript(Log[Record, State]):
-    """Read whole each time: without results it is small, and its directory may be learnt late."""
+    """One reading of one transcript, which is always read from its start.
+
+    It is small, as it has no results, and its directory may become known only later.
+    """
 
     record_type = Record
     state_type = State
@@ -75,41 +78,41 @@ class Transcript(Log[Record, State]):
         self.out.at(self._first_seen and self._first_seen.isoformat())
         self.state.first_seen = self.out.context.time
         self._awaits_time = True
-        self._messages = 0
+        self._message_count = 0
         self._todos: dict[str, Json] = {}
         path = Path(self.source.path)
         self._parent = path.parents[1].name if path.parent.name == "subagents" else None
-        self.state.context.directory = _directory(path)
+        self.state.context.directory = _directory_of(path)
 
     def glance(self) -> Iterator[ev.Item]:
         self._awaits_time = False
         return super().glance()
 
     def is_withholding(self) -> bool:
-        """The turns before the first one with a time cannot be dated until that is known."""
+        """Hold the items back until a turn has a time, since the earlier turns are dated by it."""
         return self._awaits_time
 
     def handle(self, record: Record) -> None:
         out = self.out
         first = len(out.items)
         if record.role in ("user", "assistant"):
-            self._message(record.role, record.blocks())
+            self._record_message(record.role, record.blocks())
         elif record.type == "turn_ended":
-            out.say(ev.ERROR, str(self._messages), as_text(record.error))
+            out.say(ev.ERROR, str(self._message_count), as_text(record.error))
         else:
             self.progress.unknown("record type", record.type or record.role)
         for item in out.items[first:]:
             if isinstance(item, ev.Event):
                 item.fidelity, item.call_id = "inferred", None
 
-    def _message(self, role: str, blocks: list[Block]) -> None:
+    def _record_message(self, role: str, blocks: list[Block]) -> None:
         out, self.expects_messages = self.out, True
         if role == "user" and (time := time_in(_text_of(blocks))):
             self._begin_turn_at(time)
-        if not self._messages:
+        if not self._message_count:
             out.describe(parent=self._parent)
             out.start()
-        self._messages += 1
+        self._message_count += 1
         if role == "user":
             if prompt := prompt_in(_text_of(blocks)):
                 kind, text = prompt
@@ -123,11 +126,12 @@ class Transcript(Log[Record, State]):
             elif block.type == "thinking":
                 out.say(ev.REASONING, key, block.thinking)
             elif block.type == "tool_use":
-                self._deed(key, block)
+                self._record_call(key, block)
             else:
                 self.progress.unknown("content type", block.type)
 
     def _begin_turn_at(self, time: datetime) -> None:
+        """Move the clock. At the first turn with a time, date the earlier events too."""
         self.out.at(time.isoformat())
         if self._awaits_time:
             self._awaits_time = False
@@ -136,10 +140,13 @@ class Transcript(Log[Record, State]):
                     item.timestamp = min(item.timestamp, time)
 
     def _key(self, index: int, content: object) -> str:
-        """By content too, so that a transcript which is rewritten replaces no stored row."""
-        return f"{self._messages}:{index}:{fingerprint(msgspec.json.encode(content).decode())}"
+        """Return a block's key.
 
-    def _deed(self, key: str, block: Block) -> None:
+        It includes the content, so a rewritten file replaces no stored row.
+        """
+        return f"{self._message_count}:{index}:{fingerprint(msgspec.json.encode(content).decode())}"
+
+    def _record_call(self, key: str, block: Block) -> None:
         out, call = self.out, tool_call(key, block.name, block.input)
         given, changes = call.arguments, call.changes()
         if block.name == "CallMcpTool":
@@ -183,8 +190,11 @@ def _text_of(blocks: list[Block]) -> str:
     return "\n".join(block.text for block in blocks if block.text)
 
 
-def _directory(transcript: Path) -> str | None:
-    """The slug cannot tell a dash from a slash, so only the trust file is believed."""
+def _directory_of(transcript: Path) -> str | None:
+    """Return the project's directory, from its trust file.
+
+    The folder's slug is not used, because it cannot tell a dash from a slash.
+    """
     project = next(folder.parent for folder in transcript.parents if folder.name == TRANSCRIPTS)
     try:
         return as_text(as_object(decode(read_whole(project / TRUST_FILE))).get("workspacePath"))

@@ -1,4 +1,4 @@
-"""What the text of a user turn holds: the person's words, and in newer releases their time."""
+"""Extract the person's words, and in newer releases the time, from the text of a user turn."""
 
 import re
 from datetime import datetime
@@ -23,6 +23,7 @@ _INJECTED_OPENINGS = (
 
 
 def prompt_in(turn: str) -> tuple[PromptKind, str] | None:
+    """Return the kind and the text of the turn's prompt, or None if Cursor sent it itself."""
     query, is_closed, _ = turn.partition("<user_query>")[2].rpartition("</user_query>")
     text = (query if is_closed else _LEADING_CONTEXT.sub("", turn, count=1)).strip()
     if text.startswith(_INJECTED_OPENINGS):

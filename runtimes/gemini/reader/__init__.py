@@ -1,4 +1,6 @@
-"""Gemini CLI: `tmp/<project>/chats/session-*.jsonl`, or `.json` from older releases.
+"""Read Gemini CLI's sessions.
+
+Each is `tmp/<project>/chats/session-*.jsonl`, or a `.json` document in older releases.
 
 A subagent's file is in a folder of `chats/` that is named after its parent. Under the macOS
 sandbox, the same folders are in `~/.cache/.gemini`. A session that is in both places has the same
@@ -54,12 +56,14 @@ def glance(source: Source) -> Iterator[Item]:
 
 
 def keeps_days(root: Path, default: float) -> float | None:
+    """Return the age in days at which Gemini CLI deletes a session, or None if it never does."""
     from .retention import retention_days
 
     return retention_days(root, default)
 
 
 def _in_header(path: str, field: str) -> str | None:
+    """Return a text field from the start of the file, without parsing all of it."""
     try:
         header = read_start(path, _HEADER_LENGTH).decode(errors="replace")
     except OSError:

@@ -1,4 +1,7 @@
-"""One Gemini session. Any line may change an earlier message, so each reading replays them all."""
+"""Turn one Gemini session into events.
+
+Any line may change an earlier message, so each reading replays them all.
+"""
 
 import time
 from collections.abc import Iterator
@@ -24,10 +27,10 @@ from ...base.deletions import position_of
 from ...base.documents import read_whole
 from ...base.jsonl import Log, LogState
 from ...base.reader import Progress, Source
-from ..prompts import own_parts
+from ..prompts import without_injections
 from .copies import Copies
 from .messages import TYPES, record_message, shown_text
-from .parts import hash_of, said, user_texts
+from .parts import hash_of, text_in, user_texts
 from .projects import directory_of, parent_of
 
 MAX_REWRITE_SECONDS = 60
@@ -41,11 +44,15 @@ class State(LogState, kw_only=True, omit_defaults=True):
 
 
 class Rewind(msgspec.Struct):
+    """A rewind, which undid the messages from the slot `to_slot` on."""
+
     key: str
     to_slot: int
 
 
 class Chat(Log[Json, State]):
+    """One reading of one session. `handle` collects the messages, and `finish` records them."""
+
     record_type = dict
     state_type = State
 
@@ -55,7 +62,7 @@ class Chat(Log[Json, State]):
         self._begin(State())
         self._header: Json = {}
         self._slots: list[Json | Rewind] = []
-        """In the order of first appearance, which fixes the positions of their events."""
+        """The messages and rewinds in order of first appearance, which fixes their positions."""
         self._current: dict[str, tuple[int, Json]] = {}
         self._parent = parent_of(source.path)
         self._latest = self.out.context.time
@@ -79,15 +86,15 @@ class Chat(Log[Json, State]):
 
     def handle(self, record: Json) -> None:
         if "$rewindTo" in record:
-            self._rewind(required_text(record["$rewindTo"]))
+            self._apply_rewind(required_text(record["$rewindTo"]))
         elif "$patch" in record:
-            self._patch(_required_object(record["$patch"]))
+            self._apply_patch(_required_object(record["$patch"]))
         elif "$set" in record:
-            self._set(_required_object(record["$set"]))
+            self._apply_set(_required_object(record["$set"]))
         elif "id" in record:
-            self._put(record)
+            self._add_or_update(record)
         elif "sessionId" in record:
-            self._set(record)
+            self._apply_set(record)
         else:
             self.progress.unknown("record type", record.get("type") or next(iter(record), ""))
 
@@ -104,12 +111,13 @@ class Chat(Log[Json, State]):
                     out.at(entry.get("timestamp"))
                     self._latest = max(self._latest, out.context.time)
                 else:
-                    self._record(entry)
+                    self._record_message(entry)
             state.latest = self._latest
         state.malformed = self.progress.malformed
         self.progress.malformed = max(state.malformed - self._before.malformed, 0)
 
     def _read_document(self) -> Iterator[Item]:
+        """Read a session in the older format, which is one JSON document."""
         content = read_whole(self.source.path)
         try:
             document = as_object(decode(content))
@@ -124,7 +132,7 @@ class Chat(Log[Json, State]):
         self._header = document
         for message in document["messages"]:
             try:
-                self._put(_required_object(message))
+                self._add_or_update(_required_object(message))
             except BAD_DATA:
                 log.debug("skipped a message of %s: wrong shape", self.source.path)
                 self.progress.malformed += 1
@@ -139,30 +147,33 @@ class Chat(Log[Json, State]):
         self.progress.end = self.end_position()
 
     def _notice_removals(self) -> None:
-        """A document shows a rewind only by no longer holding what it held."""
+        """Record a rewind if the document has lost its last messages, which is its only sign."""
         before, latest = self._before.document_ids, self._before.latest
         kept = sum(key in self._current for key in before)
         if latest and kept < len(before) and self._current.keys().isdisjoint(before[kept:]):
             self.out.position = position_of(len(before))
             self._record_rewind(Rewind(before[kept], kept), latest)
 
-    def _put(self, message: Json) -> None:
+    def _add_or_update(self, message: Json) -> None:
         key = required_text(message.get("id"))
         if message.get("type") not in TYPES:
             self.progress.unknown("message type", message.get("type"))
         elif known := self._current.get(key):
-            _update(known[1], message)
+            _update_message(known[1], message)
         else:
             if self._copies.is_copy(message) or self._is_continuation(message):
                 self._copy_slots.add(len(self._slots))
             elif self._is_glancing and message["type"] == "user":
-                self._record(message)
+                self._record_message(message)
             self._current[key] = (len(self._slots), message)
             self._slots.append(message)
 
     def _is_continuation(self, message: Json) -> bool:
-        """A hook that makes the agent go on sends its own text, but shows the last prompt."""
-        if message["type"] != "user" or not (sent := _words(message)):
+        """Return whether a hook sent this message to make the agent go on.
+
+        Such a message has the hook's text, but shows the last prompt as what was typed.
+        """
+        if message["type"] != "user" or not (sent := _user_words(message)):
             return False
         shown = shown_text(message)
         last_shown, last_sent = self._last_input
@@ -172,7 +183,7 @@ class Chat(Log[Json, State]):
         self._last_input = (shown or sent, sent)
         return False
 
-    def _patch(self, patch: Json) -> None:
+    def _apply_patch(self, patch: Json) -> None:
         self._copies.end_listing()
         # The ids that are removed or put in order are those of the model's view of the history.
         for name in patch.keys() - {"updates", "removeIds", "orderIds"}:
@@ -180,23 +191,23 @@ class Chat(Log[Json, State]):
         for update in map(as_object, as_list(patch.get("updates"))):
             if known := self._current.get(required_text(update.get("id"))):
                 # Its `toolCalls` hold only ids and masked results, and must not replace the calls.
-                _update(known[1], {"content": update.get("content")})
+                _update_message(known[1], {"content": update.get("content")})
 
-    def _set(self, fields: Json) -> None:
+    def _apply_set(self, fields: Json) -> None:
         self._header.update(fields)
         if not (messages := as_list(fields.get("messages"))):
             return
         # This is the history as the model now sees it: outputs are masked, and old turns may be
         # gone or have new ids. None of that undoes or repeats what happened.
-        seen = {said(message.get("content")) for _, message in self._current.values()} - {""}
+        seen = {text_in(message.get("content")) for _, message in self._current.values()} - {""}
         for message in map(as_object, messages):
             if known := self._current.get(required_text(message.get("id"))):
-                _update(known[1], {"content": message.get("content")})
-            elif message.get("tokens") or said(message.get("content")) not in seen:
-                self._put(message)
+                _update_message(known[1], {"content": message.get("content")})
+            elif message.get("tokens") or text_in(message.get("content")) not in seen:
+                self._add_or_update(message)
         self._copies.end_listing()
 
-    def _rewind(self, message_id: str) -> None:
+    def _apply_rewind(self, message_id: str) -> None:
         first = self._current[message_id][0] if message_id in self._current else 0
         for key, (slot, message) in list(self._current.items()):
             if slot >= first:
@@ -215,7 +226,7 @@ class Chat(Log[Json, State]):
         out.position = 0
         out.start()
 
-    def _record(self, message: Json) -> None:
+    def _record_message(self, message: Json) -> None:
         start = len(self.out.items)
         is_subagent = bool(self._parent) or self._header.get("kind") == "subagent"
         self.out.record_hash = hash_of(message["id"], message.get("content"))
@@ -242,14 +253,15 @@ def _required_object(value: object) -> Json:
     return as_object(cast(object, value))
 
 
-def _words(message: Json) -> str:
-    return "\n".join(own_parts(user_texts(message.get("content"))))
+def _user_words(message: Json) -> str:
+    return "\n".join(without_injections(user_texts(message.get("content"))))
 
 
-def _update(message: Json, newer: Json) -> None:
-    """Words stay where the newer version has none, since an earlier sync may have stored them.
+def _update_message(message: Json, newer: Json) -> None:
+    """Apply a newer version of a message, without losing its text.
 
-    A person's words always stay, because a later version may join them with the next message.
+    The text stays if the newer version has none, since an earlier sync may have stored it. A
+    person's words always stay, because a later version may join them with the next message.
     """
-    keeps = _words(message) if message["type"] == "user" else not said(newer.get("content"))
+    keeps = _user_words(message) if message["type"] == "user" else not text_in(newer.get("content"))
     message.update(newer, content=(message if keeps else newer).get("content"))

@@ -1,4 +1,4 @@
-"""Recognising the messages that Gemini CLI writes again under new ids.
+"""Recognise the messages that Gemini CLI writes again under new ids.
 
 When it compresses a chat or loads a checkpoint, it writes the whole new history at once: a summary
 or the session's context first, then copies of earlier messages, and then a patch that removes the
@@ -10,12 +10,14 @@ from datetime import datetime, timedelta
 from ....core.model.decoding import Json
 from ....core.model.times import parse_timestamp
 from ..prompts import is_summary
-from .parts import said
+from .parts import text_in
 
 MAX_GAP_BETWEEN_COPIES = timedelta(milliseconds=500)
 
 
 class Copies:
+    """The state that tells copied messages from new ones."""
+
     def __init__(self) -> None:
         self._has_messages = False
         self._listing_time: datetime | None = None
@@ -23,8 +25,8 @@ class Copies:
         self._imported_at: datetime | None = None
 
     def is_copy(self, message: Json) -> bool:
-        """Judge a message whose id is new. Messages must be given in the order of the file."""
-        time, text = parse_timestamp(message.get("timestamp")), said(message.get("content"))
+        """Return whether a message with a new id is a copy. Give messages in the file's order."""
+        time, text = parse_timestamp(message.get("timestamp")), text_in(message.get("content"))
         is_first, self._has_messages = not self._has_messages, True
         if is_first and message["type"] == "info" and text.startswith("Imported session from "):
             self._imported_at = time
@@ -40,4 +42,5 @@ class Copies:
         return (is_soon or is_new_context) and not is_summary(text)
 
     def end_listing(self) -> None:
+        """Note that Gemini CLI has finished writing the history again."""
         self._listing_time = None

@@ -1,4 +1,4 @@
-"""Message parts and tool results, in the shapes that Gemini CLI and its fork Qwen Code share."""
+"""Read message parts and tool results, in the shapes that Gemini CLI and Qwen Code share."""
 
 import re
 from zlib import crc32
@@ -9,7 +9,8 @@ from ...base.tools import ToolCall, user_shell
 from ..prompts import shell_command_in, steering_in
 
 _USER_SHELL_FAILURE = re.compile(r"Command exited with code (-?[0-9]{1,9})\.\n?")
-# Read from the end, so that a command which prints such lines cannot choose its own exit code.
+# These lines are read from the end, so that a command which prints such lines cannot choose its
+# own exit code.
 _TRAILER = ("Process Group PGID", "Background PIDs", "Signal", "Exit Code")
 _UNFINISHED = (
     "Command was cancelled",
@@ -21,11 +22,13 @@ _UNFINISHED = (
 
 
 def parts_of(content: object) -> list[Json]:
+    """Return a message's content as a list of parts, whichever shape it has."""
     parts = as_list(content) or [content]
     return [{"text": part} if isinstance(part, str) else as_object(part) for part in parts]
 
 
-def said(content: object, *, thought: bool = False) -> str:
+def text_in(content: object, *, thought: bool = False) -> str:
+    """Return the text of a message's parts, or with `thought`, that of its thoughts."""
     return text_of([part for part in parts_of(content) if bool(part.get("thought")) == thought])
 
 
@@ -39,7 +42,7 @@ def user_texts(content: object) -> list[str]:
 
 def hash_of(key: str, content: object) -> int:
     """Return the `record_hash` by which the store knows this message in another session."""
-    return crc32(f"{key} {said(content)[:64]}".encode(errors="replace"))
+    return crc32(f"{key} {text_in(content)[:64]}".encode(errors="replace"))
 
 
 def record_user_shell(out: Recorder, key: str, texts: list[str]) -> None:
@@ -57,10 +60,11 @@ def record_user_shell(out: Recorder, key: str, texts: list[str]) -> None:
 def record_result(
     out: Recorder, call: ToolCall, status: object, response: object, display: object
 ) -> None:
+    """Record the result of a tool call."""
     given, shown = as_object(response), as_object(display)
     output = text_of(given.get("output") or given.get("error")) or as_text(display) or ""
     if call.kind == "command":
-        _command_result(out, call, status, output)
+        _record_command_result(out, call, status, output)
     elif status == "cancelled":
         out.failed(call, output)
     elif status == "error" or given.get("error"):
@@ -75,7 +79,8 @@ def record_result(
         out.finished(call, output)
 
 
-def _command_result(out: Recorder, call: ToolCall, status: object, report: str) -> None:
+def _record_command_result(out: Recorder, call: ToolCall, status: object, report: str) -> None:
+    """Record a command's result, with the exit code from the end of its report."""
     report = report.removeprefix("<untrusted_context>\n").removesuffix("\n</untrusted_context>")
     trailer: dict[str, str] = {}
     for label in _TRAILER:

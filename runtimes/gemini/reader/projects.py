@@ -1,4 +1,4 @@
-"""Where a session ran. Its own file holds only a hash of the directory."""
+"""Find the directory that a session ran in. The session's own file holds only a hash of it."""
 
 from contextlib import suppress
 from hashlib import sha256
@@ -11,6 +11,7 @@ from ...base.reader import NotUtf8
 
 
 def parent_of(path: str) -> str | None:
+    """Return the id of a subagent's parent, which is the name of the folder that it is in."""
     folder = Path(path).parent.name
     return None if folder == "chats" else folder
 

@@ -1,4 +1,4 @@
-"""How long Gemini CLI keeps a session, by the user's settings."""
+"""Read from the user's settings how long Gemini CLI keeps a session."""
 
 import re
 from pathlib import Path

@@ -1,4 +1,4 @@
-"""Hermes: `state.db`, with a row for each session and for each message."""
+"""Read Hermes's sessions from `state.db`, which has a row for each session and each message."""
 
 import os
 from collections.abc import Iterator
@@ -26,11 +26,12 @@ def overview(harness: str, root: Path) -> str | None:
     return settled_signature(_databases(root)) or None
 
 
-def read(source: Source, progress: Progress, most: int | None = None) -> Iterator[Item]:
+def read(source: Source, progress: Progress, limit: int | None = None) -> Iterator[Item]:
+    """Yield a session's items. With a `limit`, read only that many messages."""
     from .conversation import Conversation
     from .database import load
 
-    yield from Conversation(source, load(source, progress, most), progress).items()
+    yield from Conversation(source, load(source, progress, limit), progress).items()
 
 
 def last_activity(source: Source) -> datetime | None:

@@ -1,4 +1,4 @@
-"""Hermes's tool calls and their results, including the commands that run in the background."""
+"""Record Hermes's tool calls and their results, including commands that run in the background."""
 
 import re
 
@@ -22,33 +22,33 @@ class Calls:
 
     def __init__(self, out: Recorder) -> None:
         self._out = out
-        self._open: dict[str, ToolCall] = {}
+        self._open_calls: dict[str, ToolCall] = {}
         self._background: dict[str, ev.Event] = {}
 
-    def asked(self, asked: Json, fallback_id: str) -> None:
-        call = _call(asked, fallback_id)
-        self._open[call.id] = call
+    def record_call(self, asked: Json, fallback_id: str) -> None:
+        call = _call_of(asked, fallback_id)
+        self._open_calls[call.id] = call
         self._out.called(call)
 
-    def answered(self, key: str, row: Row, content: str) -> None:
+    def record_result(self, key: str, row: Row, content: str) -> None:
         """Record a result, and whatever a person said in it."""
         call_id, name = str(row.get("tool_call_id") or key), as_text(row.get("tool_name"))
-        call = self._open.pop(call_id, None) or tool_call(call_id, name or "unknown", None)
+        call = self._open_calls.pop(call_id, None) or tool_call(call_id, name or "unknown", None)
         text, steering = split_steering(content)
         # A hint for the model may follow the JSON.
         result = as_object(text) or as_object(text.partition("\n\n")[0])
-        self._result(call, text, result)
+        self._record_outcome(call, text, result)
         for said in (input_in_result(call.name, result), steering):
             self._out.prompt(f"{key}:{said.kind}", said.text, kind=said.kind)
 
-    def noticed(self, text: str) -> None:
+    def record_exit_notice(self, text: str) -> None:
         """Take a background command's exit code from a user message that announces it."""
         if notice := _EXIT_NOTICE.match(text):
             heading = _NOTICE_OUTPUT.search(text)
             output = text[heading.end() :].removesuffix("]") if heading else None
-            self._exited(notice[1], int(notice[2]), output)
+            self._set_exit_code(notice[1], int(notice[2]), output)
 
-    def _result(self, call: ToolCall, text: str, result: Json) -> None:
+    def _record_outcome(self, call: ToolCall, text: str, result: Json) -> None:
         out, error = self._out, as_text(result.get("error"))
         failed = bool(error) or result.get("success") is False
         output, code = as_text(result.get("output")), as_int(result.get("exit_code"))
@@ -59,7 +59,7 @@ class Calls:
             out.finished(call, error or text, failed=failed)
             if call.name == "process" and code is not None:
                 preview = as_text(result.get("output_preview"))
-                self._exited(str(call.arguments.get("session_id")), code, output or preview)
+                self._set_exit_code(str(call.arguments.get("session_id")), code, output or preview)
         elif call.arguments.get("background") and (process := as_text(result.get("session_id"))):
             # The exit code of 0 only says that it started.
             out.finished(call, output)
@@ -68,13 +68,14 @@ class Calls:
         else:
             out.finished(call, output or error, failed=failed, exit_code=code)
 
-    def _exited(self, process: str, code: int, output: str | None) -> None:
+    def _set_exit_code(self, process: str, code: int, output: str | None) -> None:
         if command := self._background.pop(process, None):
             command.exit_code, command.output, command.failed = code, output, code != 0
             command.severity = "medium" if code else "info"
 
 
 def _never_ran(call: ToolCall, result: Json) -> bool:
+    """Return whether a command was refused or blocked before it could start."""
     status = result.get("status")
     if status in _REFUSED or (status == "error" and call.name == "terminal"):
         return True
@@ -82,13 +83,15 @@ def _never_ran(call: ToolCall, result: Json) -> bool:
     return bool(result.get("error")) and "exit_code" not in result and not result.get("output")
 
 
-def _call(asked: Json, fallback_id: str) -> ToolCall:
+def _call_of(asked: Json, fallback_id: str) -> ToolCall:
     function = as_object(asked.get("function")) or asked
     name, arguments = str(function.get("name")), as_object(function.get("arguments"))
-    usual = {"patch": "apply_patch" if arguments.get("patch") else "edit"}
+    common_names = {"patch": "apply_patch" if arguments.get("patch") else "edit"}
     if arguments.get("todos") and not arguments.get("merge"):
-        usual["todo"] = "todowrite"
-    call = tool_call(as_text(asked.get("id")) or fallback_id, usual.get(name, name), arguments)
+        common_names["todo"] = "todowrite"
+    call = tool_call(
+        as_text(asked.get("id")) or fallback_id, common_names.get(name, name), arguments
+    )
     call.name = name
     if command := _unusual_command(name, arguments):
         call.kind, call.command = "command", command

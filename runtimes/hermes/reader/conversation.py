@@ -1,14 +1,14 @@
-"""One Hermes session, message by message."""
+"""Turn the messages of one Hermes session into events."""
 
 from ....core import log
 from ....core.model import event as ev
 from ....core.model.decoding import as_text
-from ...base.deletions import note_deletions, position_of, take_back
+from ...base.deletions import mark_superseded, note_deletions, position_of
 from ...base.reader import Progress, Source
 from ...base.recorder import Context, Recorder
 from .calls import Calls
 from .copies import copied_indexes
-from .database import Stored
+from .database import StoredSession
 from .prompts import input_in
 from .rows import Message, message_of
 from .usage import record_usage
@@ -20,7 +20,9 @@ _FAILED_TURN = (
 
 
 class Conversation:
-    def __init__(self, source: Source, stored: Stored, progress: Progress) -> None:
+    """One pass over a session's messages."""
+
+    def __init__(self, source: Source, stored: StoredSession, progress: Progress) -> None:
         self.stored, self.progress = stored, progress
         self._source_key = source.key
         directory, branch = (as_text(stored.header.get(name)) for name in ("cwd", "git_branch"))
@@ -50,20 +52,20 @@ class Conversation:
             if index not in copies or message.text:
                 out.say(ev.SUMMARY, message.key, message.summary)
             if index not in copies:
-                self._message(message)
-            # A compaction makes rows inactive too, but what they tell of was not undone.
+                self._record_message(message)
+            # A compaction makes rows inactive too, but what they record was not undone.
             if message.row.get("active") == 0 and not message.row.get("compacted"):
-                take_back(out, first)
+                mark_superseded(out, first)
         out.context.turn_id = None
         record_usage(out, header, self.stored.model_usage)
         note_deletions(out, self.progress, [(m.key, m.row.get("timestamp")) for m in messages])
         return out.take()
 
-    def _message(self, message: Message) -> None:
+    def _record_message(self, message: Message) -> None:
         out, key, row, text = self.out, message.key, message.row, message.text
         match row.get("role"):
             case "user":
-                self._calls.noticed(text)
+                self._calls.record_exit_notice(text)
                 if (said := input_in(text)).text:
                     out.context.turn_id = key
                     delegated = bool(self._parent) and not self.stored.is_fork
@@ -72,11 +74,11 @@ class Conversation:
                 out.say(ev.REASONING, key, as_text(row.get("reasoning")))
                 out.say(ev.ERROR if text.startswith(_FAILED_TURN) else ev.MESSAGE, key, text)
             case "tool":
-                self._calls.answered(key, row, text)
+                self._calls.record_result(key, row, text)
             case "system" | "session_meta":
                 pass
             case other:
                 log.debug("skipped row %s of %s: unknown role", row["rowid"], self._source_key)
                 self.progress.unknown("role", other)
         for index, asked in enumerate(message.calls):
-            self._calls.asked(asked, f"{key}:{index}")
+            self._calls.record_call(asked, f"{key}:{index}")

@@ -39,7 +39,10 @@ def copied_indexes(header: Row, inherited: list[Message], messages: list[Message
 
 
 def _made_before(header: Row, inherited: list[Message], messages: list[Message]) -> list[Message]:
-    """Leave out what the parent said after the branching, which the branch may say too."""
+    """Return the parent's messages from before the branching.
+
+    What the parent said later is left out, because the branch may say the same by itself.
+    """
     began = _seconds(header.get("started_at"))
     kept_times = {message.row.get("timestamp") for message in messages}
     return [
@@ -50,7 +53,10 @@ def _made_before(header: Row, inherited: list[Message], messages: list[Message])
 
 
 def _written_on_branching(header: Row, messages: list[Message]) -> set[int]:
-    """Go by time where the parent has been deleted, since Beacon may have stored it."""
+    """Recognise a branch's copies by their times, when the parent has been deleted.
+
+    They still count as copies, since Beacon may have stored the parent.
+    """
     if not as_object(header.get("model_config")).get("_branched_from"):
         return set()
     limit = _seconds(header.get("started_at")) + _COPYING_SECONDS

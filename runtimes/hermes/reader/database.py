@@ -1,11 +1,11 @@
-"""The rows of Hermes's sessions."""
+"""List Hermes's sessions, and load their rows from its database."""
 
 from typing import NamedTuple
 from zlib import crc32
 
 from ....core.model.decoding import as_int, as_object
 from ...base.reader import Progress, Source
-from ...base.sqlite import Row, Tables, listed, look_into
+from ...base.sqlite import Row, Tables, list_or_report, read_snapshot
 
 _SESSION = ("cwd", "title", "parent_session_id", "started_at", "input_tokens", "output_tokens")
 _MESSAGE = ("session_id", "role", "content", "tool_calls", "tool_call_id", "timestamp", "active")
@@ -13,7 +13,9 @@ _USAGE_TABLE = "session_model_usage"
 _USAGE = ("model", "input_tokens", "output_tokens", "estimated_cost_usd", "actual_cost_usd")
 
 
-class Stored(NamedTuple):
+class StoredSession(NamedTuple):
+    """The rows of one session."""
+
     header: Row
     is_fork: bool
     messages: list[Row]
@@ -23,7 +25,9 @@ class Stored(NamedTuple):
 
 
 def sources_in(harness: str, path: str, problems: list[str]) -> list[Source]:
-    def look(tables: Tables) -> list[Source]:
+    """Return a source for each session in the database."""
+
+    def read(tables: Tables) -> list[Source]:
         if not tables.run("SELECT 1 FROM sqlite_master LIMIT 1"):
             return []
         digests = tables.digests("messages", "session_id", (*_MESSAGE, "reasoning"), "timestamp")
@@ -39,39 +43,46 @@ def sources_in(harness: str, path: str, problems: list[str]) -> list[Source]:
             )
         return sources
 
-    return listed(path, look, problems)
+    return list_or_report(path, read, problems)
 
 
-def load(source: Source, progress: Progress, most: int | None) -> Stored:
-    def look(tables: Tables) -> Stored:
-        progress.drift |= tables.lacks("sessions", _SESSION) | tables.lacks("messages", _MESSAGE)
+def load(source: Source, progress: Progress, limit: int | None) -> StoredSession:
+    def read(tables: Tables) -> StoredSession:
+        progress.drift |= tables.missing_columns("sessions", _SESSION) | tables.missing_columns(
+            "messages", _MESSAGE
+        )
         if not (found := tables.rows("sessions", "WHERE id = ?", source.part)):
             raise FileNotFoundError(source.key)
         header = found[0]
         parents = tables.rows("sessions", "WHERE id = ?", header.get("parent_session_id"))
         parent = parents[0] if parents else {}
-        is_fork = _carries_on(header, parent)
+        is_fork = _is_fork(header, parent)
         # A session that follows a reset starts empty.
         has_copies = is_fork and not _settings(header).get("_reset_from")
-        return Stored(
+        return StoredSession(
             header,
             is_fork,
-            _rows_of(tables, "messages", source.part, most),
-            _rows_of(tables, "messages", parent.get("id"), most) if has_copies else [],
+            _rows_of(tables, "messages", source.part, limit),
+            _rows_of(tables, "messages", parent.get("id"), limit) if has_copies else [],
             _rows_of(tables, _USAGE_TABLE, source.part),
         )
 
-    return look_into(source.path, look)
+    return read_snapshot(source.path, read)
 
 
-def _rows_of(tables: Tables, table: str, session_id: object, most: int | None = None) -> list[Row]:
+def _rows_of(tables: Tables, table: str, session_id: object, limit: int | None = None) -> list[Row]:
     if "session_id" not in tables.columns(table):
         return []
-    return tables.rows(table, "WHERE session_id = ? ORDER BY rowid LIMIT ?", session_id, most or -1)
+    return tables.rows(
+        table, "WHERE session_id = ? ORDER BY rowid LIMIT ?", session_id, limit or -1
+    )
 
 
-def _carries_on(header: Row, parent: Row) -> bool:
-    """A child is a subagent, unless it is a branch or takes over from a compressed parent."""
+def _is_fork(header: Row, parent: Row) -> bool:
+    """Return whether the session continues its parent, and so is not a subagent.
+
+    It does if it is a branch, follows a reset, or takes over from a compressed parent.
+    """
     settings = _settings(header)
     if settings.get("_delegate_from") == parent.get("id", ""):
         return False

@@ -99,7 +99,7 @@ def _without_leading_notes(text: str) -> str:
 
 
 def _skill_arguments(text: str) -> str:
-    """The arguments follow the skill's own text, which may quote their heading."""
+    """Return a skill's arguments. They follow its own text, which may quote their heading."""
     _, heading, arguments = text.rpartition(_SKILL_ARGUMENTS)
     return arguments.partition("\n\n[Runtime note:")[0] if heading else ""
 

@@ -1,4 +1,4 @@
-"""The parts of a row of Hermes's `messages` that are stored as JSON."""
+"""Decode the parts of a row of Hermes's `messages` table that are stored as JSON."""
 
 from typing import NamedTuple
 
@@ -10,6 +10,8 @@ _STRUCTURED = "\0json:"
 
 
 class Message(NamedTuple):
+    """A row of `messages`, with its text and its calls decoded."""
+
     key: str
     row: Row
     summary: str

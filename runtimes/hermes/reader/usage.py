@@ -1,4 +1,4 @@
-"""A Hermes session's tokens and cost. Hermes keeps only totals, so each is one row that grows."""
+"""Record a Hermes session's tokens and cost. Hermes keeps only totals, so each is a growing row."""
 
 from collections import defaultdict
 

@@ -1,4 +1,4 @@
-"""OpenCode and Kilo: a SQLite database, and the JSON folders that came before it.
+"""Read OpenCode's and Kilo's sessions, from a SQLite database or from the older JSON folders.
 
 Rows change in place, so a session that changed is read again whole, and equal ids merge.
 """
@@ -52,12 +52,13 @@ def overview(harness: str, root: Path) -> str | None:
     return fingerprint(signature) if signature and not problems else None
 
 
-def read(source: Source, progress: Progress, most: int | None = None) -> Iterator[Item]:
+def read(source: Source, progress: Progress, limit: int | None = None) -> Iterator[Item]:
+    """Yield a session's items. With a `limit`, read only that many messages."""
     from . import database, storage
     from .conversation import Conversation
 
     load = storage.load if source.store == "legacy" else database.load
-    yield from Conversation(source, load(source, progress, most), progress).items()
+    yield from Conversation(source, load(source, progress, limit), progress).items()
 
 
 def last_activity(source: Source) -> datetime | None:
@@ -70,7 +71,7 @@ def glance(source: Source) -> Iterator[Item]:
 
 def _databases(harness: str, root: Path, problems: list[str]) -> list[str]:
     def is_database(name: str) -> bool:
-        """Each release channel has its own."""
+        """Match `NAME.db` and `NAME-*.db`, since each release channel has its own database."""
         return name.startswith((f"{harness}.", f"{harness}-")) and name.endswith(".db")
 
     paths: list[str] = []
@@ -83,5 +84,6 @@ def _databases(harness: str, root: Path, problems: list[str]) -> list[str]:
 
 
 def _storages(root: Path) -> list[Path]:
+    """Return the folders that hold sessions in the older JSON layout."""
     folders = (root / "storage", *sorted(root.glob("project/*/storage")))
     return [folder for folder in folders if os.path.isdir(folder / "session")]

@@ -1,4 +1,4 @@
-"""What a tool part says."""
+"""Record the call and the result that a tool part holds."""
 
 import posixpath
 
@@ -37,7 +37,7 @@ def record_call(out: Recorder, call_id: str, part: Json, directory: str | None) 
     changes = [change._replace(path=_resolved(change.path, directory)) for change in call.changes()]
     if detail.get("exists") or detail.get("existed"):
         changes = [change._replace(operation="modify") for change in changes]
-    # A command that was killed has a null here, which is no success.
+    # A command that was killed has a null here, which does not mean success.
     code = as_int(detail.get("exit", detail.get("exitCode", 0))) if call.command else None
     output = text_of(state.get("output") or state.get("content"))
     out.finished(call, output, exit_code=code, duration_ms=took, changes=changes)

@@ -18,7 +18,9 @@ _MAX_HASHED_TEXT = 256
 def find_parent(tables: Tables, header: Row) -> str | None:
     """Return the session that made the last of the messages which predate this one, if any did."""
     needed = ("session_id", "time_created")
-    if tables.lacks("message", needed) or tables.lacks("session", ("id", "time_created")):
+    if tables.missing_columns("message", needed) or tables.missing_columns(
+        "session", ("id", "time_created")
+    ):
         return None
     older = """SELECT min(time_created), max(time_created) FROM message
         WHERE session_id = ? AND time_created < ?"""

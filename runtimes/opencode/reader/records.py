@@ -1,4 +1,4 @@
-"""A session as every one of the layouts gives it."""
+"""Define the shape that a session is loaded into, whichever layout it is stored in."""
 
 from typing import NamedTuple
 
@@ -15,14 +15,19 @@ class Message(NamedTuple):
     parts: list[Json]
 
 
-class Stored(NamedTuple):
+class StoredSession(NamedTuple):
+    """A session's own fields and its messages."""
+
     header: Json
-    """With the names of the database's columns."""
+    """The session's fields, under the names of the database's columns."""
     messages: list[Message]
 
 
-def parsed(text: object, progress: Progress, place: str) -> Json:
-    """Empty for what is damaged, which keeps its place so that the rest keep theirs."""
+def parse_record(text: object, progress: Progress, place: str) -> Json:
+    """Decode a JSON object. `place` says where it is from, for the log.
+
+    A damaged one gives an empty object, so that the records after it keep their positions.
+    """
     try:
         record = as_object(decode(text)) if isinstance(text, str | bytes) else {}
     except (ValueError, RecursionError):

@@ -1,4 +1,4 @@
-"""The older layout: a JSON file for each session, message and part."""
+"""Read the older layout, which has a JSON file for each session, message and part."""
 
 import os
 from collections.abc import Container, Iterator
@@ -9,7 +9,7 @@ from ....core.model.ids import fingerprint
 from ...base.documents import read_whole
 from ...base.files import walk
 from ...base.reader import Progress, Source
-from .records import Message, Stored, parsed
+from .records import Message, StoredSession, parse_record
 
 _Files = list[tuple[str, os.stat_result]]
 
@@ -17,7 +17,7 @@ _Files = list[tuple[str, os.stat_result]]
 def sources_under(
     harness: str, storage: Path, moved: Container[str], problems: list[str]
 ) -> Iterator[Source]:
-    """The sessions that have not been `moved` into a database."""
+    """Yield the sessions that have not been `moved` into a database."""
     for path, status in walk(storage / "session", _is_json, problems, depth=2):
         if (session_id := _id_of(path)) in moved:
             continue
@@ -28,28 +28,34 @@ def sources_under(
         statuses = [status, *(status for _, status in (*messages, *parts))]
         stamp = fingerprint(repr([(s.st_size, s.st_mtime_ns, s.st_ctime_ns) for s in statuses]))
         size = sum(status.st_size for status in statuses)
-        modified = _updated(path) or status.st_mtime
+        modified = _updated_at(path) or status.st_mtime
         yield Source(harness, session_id, path, size, modified, stamp, store="legacy")
 
 
-def load(source: Source, progress: Progress, most: int | None) -> Stored:
+def load(source: Source, progress: Progress, limit: int | None) -> StoredSession:
     problems: list[str] = []
-    info = _record(source.path, progress)
+    info = _read_record(source.path, progress)
     messages: list[Message] = []
-    for path, _ in _files(source.path, "message", source.session_id, problems)[:most]:
-        data, files = _record(path, progress), _files(source.path, "part", _id_of(path), problems)
+    for path, _ in _files(source.path, "message", source.session_id, problems)[:limit]:
+        data, files = (
+            _read_record(path, progress),
+            _files(source.path, "part", _id_of(path), problems),
+        )
         created = as_int(as_object(data.get("time")).get("created")) or 0
-        parts = [_record(file, progress) for file, _ in files]
+        parts = [_read_record(file, progress) for file, _ in files]
         messages.append(Message(_id_of(path), str(data.get("role", "")), created, data, parts))
     progress.malformed += len(problems)
     if all(message.created for message in messages):
         # The clock inside an id wraps round every two years.
         messages.sort(key=lambda message: message.created)
     created = as_object(info.get("time")).get("created")
-    return Stored({**info, "parent_id": info.get("parentID"), "time_created": created}, messages)
+    return StoredSession(
+        {**info, "parent_id": info.get("parentID"), "time_created": created}, messages
+    )
 
 
 def _files(session_file: str, kind: str, owner: str, problems: list[str]) -> _Files:
+    """Return the files of a session's messages, or of a message's parts."""
     project = os.path.dirname(session_file)
     sessions = os.path.dirname(project)
     # The earliest releases kept messages and parts beside `session/info`.
@@ -62,16 +68,16 @@ def _files(session_file: str, kind: str, owner: str, problems: list[str]) -> _Fi
     return list(walk(folder, _is_json, problems, depth=1))
 
 
-def _updated(path: str) -> float:
+def _updated_at(path: str) -> float:
     try:
-        info = _record(path, Progress())
+        info = _read_record(path, Progress())
     except OSError:
         return 0
     return (as_int(as_object(info.get("time")).get("updated")) or 0) / 1000
 
 
-def _record(path: str, progress: Progress) -> Json:
-    return parsed(read_whole(path), progress, path)
+def _read_record(path: str, progress: Progress) -> Json:
+    return parse_record(read_whole(path), progress, path)
 
 
 def _is_json(name: str) -> bool:

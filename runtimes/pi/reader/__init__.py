@@ -1,4 +1,4 @@
-"""pi: `--<directory>--/<time>_<id>.jsonl`, or the same files in one flat folder."""
+"""Read pi's sessions. Each is `<time>_<id>.jsonl`, in `--<directory>--/` or in one flat folder."""
 
 from collections.abc import Iterator
 from pathlib import Path

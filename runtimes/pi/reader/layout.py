@@ -1,4 +1,4 @@
-"""How pi names its session files."""
+"""Get a session's id from the name that pi gives its file."""
 
 import os
 

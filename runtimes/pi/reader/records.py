@@ -1,4 +1,4 @@
-"""The parts of pi's entries that Beacon reads."""
+"""Define the parts of pi's entries that Beacon reads."""
 
 from typing import Any
 

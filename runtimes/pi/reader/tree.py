@@ -1,4 +1,7 @@
-"""One pi session: a tree of entries, whose current branch runs from the last one to the root."""
+"""Turn one pi session into events.
+
+A session is a tree of entries, and its current branch runs from the last entry to the root.
+"""
 
 import os
 import re
@@ -22,12 +25,14 @@ _CUT_SHORT = re.compile(r"^Command (?:aborted|timed out|terminated|failed)", re.
 class State(LogState, kw_only=True, omit_defaults=True):
     leaf: str | None = None
     forked_at: datetime | None = None
-    """Set for as long as the entries are those that a fork copied."""
+    """The time of the fork, for as long as the entries are those that it copied."""
     busy_until: datetime | None = None
     """When the agent last did something. A prompt that is older than this had to wait."""
 
 
 class Tree(Log[Entry, State]):
+    """One reading of one session."""
+
     record_type = Entry
     state_type = State
 
@@ -52,6 +57,7 @@ class Tree(Log[Entry, State]):
         yield from items
 
     def _mark_other_branches(self) -> None:
+        """Mark the events that are not on the current branch as superseded."""
         others, key = dict(self._parents), self.state.leaf
         while key in others:
             key = others.pop(key)
@@ -62,7 +68,7 @@ class Tree(Log[Entry, State]):
 
     def handle(self, record: Entry) -> None:
         if record.type == "session":
-            self._header(record)
+            self._record_header(record)
             return
         # The first version of the format is a plain list, without ids.
         key = record.id or f"line {self.state.lines}"
@@ -71,65 +77,72 @@ class Tree(Log[Entry, State]):
         self.out.at(record.timestamp)
         try:
             if not self._is_copied(record):
-                self._entry(key, record)
+                self._record_entry(key, record)
         finally:
             self._items_of.setdefault(key, []).extend(self.out.items[first:])
 
     def _attach(self, key: str, parent: str | None) -> None:
+        """Add an entry to the tree, as its new leaf."""
         leaf, self.state.leaf = self.state.leaf, key
         self._has_branched |= parent != leaf
         # A parent that was lost to damage must not cut off all that came before it.
         is_lost = parent is not None and parent not in self._parents
         self._parents.setdefault(key, leaf if is_lost else parent)
 
-    def _header(self, header: Entry) -> None:
+    def _record_header(self, header: Entry) -> None:
         out, context = self.out, self.state.context
         out.at(header.timestamp)
         context.session_id, context.directory = header.id or context.session_id, header.cwd
         parent_path = header.parent_session or header.branched_from
         parent = named_id(parent_path) if parent_path else None
-        is_owned_elsewhere = header.parent_session or self._is_beside(header.branched_from)
+        is_owned_elsewhere = header.parent_session or self._is_in_same_folder(header.branched_from)
         self.state.forked_at = parse_timestamp(header.timestamp) if is_owned_elsewhere else None
         out.describe(parent=parent, relation="fork")
         out.start()
 
-    def _is_beside(self, path: str | None) -> bool:
-        """Look for a first-version fork's parent. Without it, the copies are the only record."""
+    def _is_in_same_folder(self, path: str | None) -> bool:
+        """Return whether a first-version fork's parent is beside it.
+
+        Without the parent, the fork's copies are the only record.
+        """
         folder = os.path.dirname(self.source.path)
         return bool(path) and os.path.isfile(os.path.join(folder, os.path.basename(path or "")))
 
     def _is_copied(self, entry: Entry) -> bool:
-        """A fork writes a new header, then its parent's entries unchanged; the parent owns them."""
+        """Return whether a fork copied this entry from its parent, which owns it.
+
+        A fork writes a new header, and then its parent's entries unchanged.
+        """
         forked_at, time = self.state.forked_at, parse_timestamp(entry.timestamp)
         if forked_at and time and time < forked_at:
             return True
         self.state.forked_at = None
         return False
 
-    def _entry(self, key: str, entry: Entry) -> None:
+    def _record_entry(self, key: str, entry: Entry) -> None:
         out = self.out
         match entry.type:
             case "message":
-                self._message(key, entry)
+                self._record_message(key, entry)
             case "model_change":
                 out.use_model(entry.model_id)
             case "compaction":
                 out.say(ev.SUMMARY, key, entry.summary)
-                self._usage(key, entry.usage)
+                self._record_usage(key, entry.usage)
                 self.state.busy_until = out.context.time
             case "branch_summary":
-                # It tells of work that was left, so it cannot stand for the session so far.
+                # This summarises an abandoned branch, so it cannot stand for the session so far.
                 out.say(ev.MESSAGE, key, entry.summary)
-                self._usage(key, entry.usage)
+                self._record_usage(key, entry.usage)
             case "usage":
-                self._side_usage(key, entry.usage, entry.model)
+                self._record_side_usage(key, entry.usage, entry.model)
             case "session_info":
                 out.describe(title=entry.name, rank=ev.CHOSEN_TITLE)
             case other:
                 if other not in BOOKKEEPING:
                     self.progress.unknown("entry type", other)
 
-    def _message(self, key: str, entry: Entry) -> None:
+    def _record_message(self, key: str, entry: Entry) -> None:
         if not (message := entry.message):
             raise Malformed("a message entry has no message")
         match message.role:
@@ -140,13 +153,13 @@ class Tree(Log[Entry, State]):
                     said = said.queued()
                 self.out.prompt(key, said.text, kind=said.kind)
             case "assistant":
-                self._assistant(key, entry, message)
+                self._record_assistant(key, entry, message)
                 self.state.busy_until = self.out.context.time
             case "toolResult":
-                self._result(message)
+                self._record_result(message)
                 self.out.prompt(key, answers_in(message).text, kind="answer")
                 # A tool may have called models of its own, and does not say which.
-                self._side_usage(key, message.usage, None, is_total=True)
+                self._record_side_usage(key, message.usage, None, is_total=True)
                 self.state.busy_until = self.out.context.time
             case "bashExecution":
                 call = user_shell(key, message.command)
@@ -155,7 +168,7 @@ class Tree(Log[Entry, State]):
                 if other not in SILENT_ROLES:
                     self.progress.unknown("role", other)
 
-    def _assistant(self, key: str, entry: Entry, message: Message) -> None:
+    def _record_assistant(self, key: str, entry: Entry, message: Message) -> None:
         out = self.out
         out.use_model(message.model)
         for index, block in enumerate(message.blocks()):
@@ -170,9 +183,9 @@ class Tree(Log[Entry, State]):
                 self.progress.unknown("content type", block.type)
         if message.stop_reason == "error":
             out.say(ev.ERROR, key, message.error_message or "The model call failed.")
-        self._usage(key, message.usage)
+        self._record_usage(key, message.usage)
 
-    def _usage(self, key: str, recorded: object, *, is_total: bool = False) -> None:
+    def _record_usage(self, key: str, recorded: object, *, is_total: bool = False) -> None:
         if usage := as_object(recorded):
             self.out.usage(
                 key,
@@ -186,17 +199,17 @@ class Tree(Log[Entry, State]):
                 cost=as_object(usage.get("cost")).get("total"),
             )
 
-    def _side_usage(
+    def _record_side_usage(
         self, key: str, usage: object, model: object, *, is_total: bool = False
     ) -> None:
         """Record usage by a model that need not be the conversation's."""
         context = self.out.context
         usual, context.model = context.model, None
         self.out.use_model(model)
-        self._usage(key, usage, is_total=is_total)
+        self._record_usage(key, usage, is_total=is_total)
         context.model = usual
 
-    def _result(self, result: Message) -> None:
+    def _record_result(self, result: Message) -> None:
         asked = self.release(result.tool_call_id)
         blocks = asked.message.blocks() if asked and asked.message else []
         arguments = next((b.arguments for b in blocks if b.id == result.tool_call_id), None)
@@ -206,7 +219,7 @@ class Tree(Log[Entry, State]):
         elif call.kind == "command" and (code := _EXIT_CODE.search(output)):
             self.out.finished(call, output[: code.start()].rstrip("\n"), exit_code=int(code[1]))
         elif call.kind == "command" and not _CUT_SHORT.search(output):
-            # It was blocked by an extension, skipped for a queued prompt, or could not be started.
+            # An extension blocked the command, a queued prompt skipped it, or it could not start.
             self.out.failed(call, output)
         else:
             self.out.finished(call, output, failed=True)

@@ -1,4 +1,7 @@
-"""Qwen Code: `projects/<project>/chats/<id>.jsonl`, with subagents under `<project>/subagents/`."""
+"""Read Qwen Code's sessions.
+
+Each is `projects/<project>/chats/<id>.jsonl`, with subagents under `<project>/subagents/`.
+"""
 
 import os
 from collections.abc import Iterator

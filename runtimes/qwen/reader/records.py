@@ -1,4 +1,4 @@
-"""The shape of a line of a Qwen Code transcript."""
+"""Define the shape of a line of a Qwen Code transcript."""
 
 from typing import Any
 
@@ -48,9 +48,9 @@ class Record(msgspec.Struct, rename="camel", gc=False):
 
     def responses(self) -> list[tuple[str, Json]]:
         """Return the results that the record holds, each with the id of its call."""
-        spare_id = as_text((self.tool_call_result or {}).get("callId")) or self.key()
+        fallback_id = as_text((self.tool_call_result or {}).get("callId")) or self.key()
         return [
-            (as_text(answer.get("id")) or spare_id, as_object(answer.get("response")))
+            (as_text(answer.get("id")) or fallback_id, as_object(answer.get("response")))
             for part in self.parts()
             if (answer := as_object(part.get("functionResponse")))
         ]

@@ -1,4 +1,4 @@
-"""The two things that only Qwen Code's telemetry records hold: failed calls, and side calls."""
+"""Record what only Qwen Code's telemetry holds: failed model calls, and side calls' tokens."""
 
 from ....core.model import event as ev
 from ....core.model.decoding import Json, as_int, as_text

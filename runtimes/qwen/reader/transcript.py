@@ -1,4 +1,4 @@
-"""One Qwen Code transcript, record by record."""
+"""Turn the records of one Qwen Code transcript into events."""
 
 import re
 
@@ -9,8 +9,8 @@ from ....core.model.ids import fingerprint
 from ...base.background import RunningCommand, note_running, recording_again
 from ...base.jsonl import Log, LogState
 from ...base.tools import ToolCall, tool_call
-from ...gemini.prompts import own_parts, prompt_in
-from ...gemini.reader.parts import hash_of, record_result, record_user_shell, said, user_texts
+from ...gemini.prompts import prompt_in, without_injections
+from ...gemini.reader.parts import hash_of, record_result, record_user_shell, text_in, user_texts
 from .records import Record
 from .telemetry import record_telemetry
 
@@ -31,6 +31,8 @@ class State(LogState, kw_only=True, omit_defaults=True):
 
 
 class Transcript(Log[Record, State]):
+    """One reading of one transcript."""
+
     record_type = Record
     state_type = State
 
@@ -39,20 +41,20 @@ class Transcript(Log[Record, State]):
             self.progress.unknown("record type", record.type)
             return
         self.out.record_hash = None
-        self._enter(record)
+        self._update_context(record)
         if record.forked_from:
             return  # A fork begins with a copy of its parent's records; the parent owns them.
         self.out.record_hash = hash_of(record.key(), record.parts())
         if record.type == "user":
-            self._user(record)
+            self._record_user(record)
         elif record.type == "assistant":
-            self._assistant(record)
+            self._record_assistant(record)
         elif record.type == "tool_result":
-            self._results(record)
+            self._record_results(record)
         else:
-            self._system(record, as_object(record.system_payload))
+            self._record_system(record, as_object(record.system_payload))
 
-    def _enter(self, record: Record) -> None:
+    def _update_context(self, record: Record) -> None:
         out, state, context = self.out, self.state, self.state.context
         out.at(record.timestamp)
         context.version = record.version or context.version
@@ -68,7 +70,7 @@ class Transcript(Log[Record, State]):
             state.started = True
             out.start()
 
-    def _user(self, record: Record) -> None:
+    def _record_user(self, record: Record) -> None:
         starts = self.state.turn_starts
         starts[fingerprint(record.parent_uuid or "")] = self.out.position
         if len(starts) > MAX_TURN_STARTS:
@@ -78,11 +80,11 @@ class Transcript(Log[Record, State]):
         by_person = record.provenance == "real_user" if record.provenance else is_plain
         if by_person or record.is_sidechain:
             self.expects_messages = True
-            self._prompt(record)
+            self._record_prompt(record)
         else:
-            self._notification(said(record.parts()))
+            self._record_notification(text_in(record.parts()))
 
-    def _prompt(self, record: Record) -> None:
+    def _record_prompt(self, record: Record) -> None:
         texts, key = user_texts(record.parts()), record.key()
         shown = as_object(record.system_payload).get("displayText")
         # A skill or a custom command is recorded first, and then the text that it expands to.
@@ -93,7 +95,7 @@ class Transcript(Log[Record, State]):
             kind = "queued" if record.subtype == _QUEUED else prompt.kind
             self.out.prompt(key, prompt.text, delegated=bool(record.is_sidechain), kind=kind)
 
-    def _notification(self, text: str) -> None:
+    def _record_notification(self, text: str) -> None:
         """Give each background command that has ended its exit code."""
         for notice in text.split("</task-notification>"):
             shell = _SHELL_ENDED.search(notice)
@@ -110,13 +112,13 @@ class Transcript(Log[Record, State]):
                         failed="<status>failed</status>" in notice,
                     )
 
-    def _assistant(self, record: Record) -> None:
+    def _record_assistant(self, record: Record) -> None:
         out, key = self.out, record.key()
         self.expects_messages = True
         self.release(_HELD_COMMAND)
         out.use_model(record.model)
-        out.say(ev.REASONING, key, said(record.parts(), thought=True))
-        out.say(ev.MESSAGE, key, said(record.parts()))
+        out.say(ev.REASONING, key, text_in(record.parts(), thought=True))
+        out.say(ev.MESSAGE, key, text_in(record.parts()))
         for call in record.calls():
             self.hold(call.id, record)
             out.called(call)
@@ -130,7 +132,7 @@ class Transcript(Log[Record, State]):
         reasoning = usage.get("thoughtsTokenCount")
         out.usage(key, fresh=given - cached, output=output, cache_read=cached, reasoning=reasoning)
 
-    def _results(self, record: Record) -> None:
+    def _record_results(self, record: Record) -> None:
         for call_id, response in record.responses():
             shell = _SHELL_STARTED.match(as_text(response.get("output")) or "")
             call = _call_in(self.held.get(call_id), call_id)
@@ -139,9 +141,9 @@ class Transcript(Log[Record, State]):
                 self.hold(f"shell {shell[1]}", record)
             else:
                 self.release(call_id)
-            self._result(call, response, record.tool_call_result or {})
+            self._record_result(call, response, record.tool_call_result or {})
 
-    def _result(self, call: ToolCall, response: Json, result: Json) -> None:
+    def _record_result(self, call: ToolCall, response: Json, result: Json) -> None:
         display = result.get("resultDisplay")
         shown = as_object(display) if not isinstance(display, str) else {}
         status = result.get("status") or ("error" if response.get("error") else "success")
@@ -155,21 +157,21 @@ class Transcript(Log[Record, State]):
             text = answer_text(_answers(call, as_text(response.get("output")) or "", shown))
             self.out.prompt(call.id, text, kind="answer")
 
-    def _system(self, record: Record, payload: Json) -> None:
+    def _record_system(self, record: Record, payload: Json) -> None:
         out = self.out
         if record.subtype == "custom_title":
             rank = ev.GENERATED_TITLE if payload.get("titleSource") == "auto" else ev.CHOSEN_TITLE
             out.describe(title=as_text(payload.get("customTitle")), rank=rank)
         elif record.subtype == "chat_compression":
             for turn in as_list(payload.get("compressedHistory"))[:1]:
-                texts = own_parts(user_texts(as_object(turn).get("parts")))
+                texts = without_injections(user_texts(as_object(turn).get("parts")))
                 out.say(ev.SUMMARY, record.key(), "\n".join(texts))
         elif record.subtype == "slash_command" and payload.get("sentToModel") is True:
             self.hold(_HELD_COMMAND, record)
         elif record.subtype == "ui_telemetry":
             record_telemetry(out, record.key(), as_object(payload.get("uiEvent")))
         elif record.subtype == "rewind":
-            # It follows the same record as the first prompt that it takes back did.
+            # A rewind has the same parent record as the first prompt that it undoes.
             start = self.state.turn_starts.get(fingerprint(record.parent_uuid or ""))
             if start is not None:
                 out.add(ev.REWOUND, record.key(), rewound_to=start)
