@@ -129,7 +129,7 @@ def open_copy(path: Path, named: Path | None = None) -> Generator[Database]:
         database.run(f"ATTACH {literal} AS beacon ({WRITABLE}); USE beacon")
         _read_format(database, named or path)
         if database.format < FORMAT:
-            upgrade(database)
+            _upgrade(database)
         yield database
         database.run("CHECKPOINT")
 
@@ -156,6 +156,11 @@ def _upgrade_after_a_backup(database: Database) -> None:
         copy_bytes(store_path(), backup)
     _attach(database, WRITABLE)
     with private_log():
+        _upgrade(database)
+
+
+def _upgrade(database: Database) -> None:
+    with log.timed(f"upgrading the store from format {database.format} to {FORMAT}"):
         upgrade(database)
 
 

@@ -77,7 +77,8 @@ def poll(
         part.prepare_corrections(writer)
     jobs = [job for part in parts.values() for job in part.jobs]
     done, total = 0, sum(job.source.size for job in jobs)
-    log.debug("reading %d source(s), which hold %d bytes", len(jobs), total)
+    if jobs:
+        log.debug("reading %d source(s), which hold %d bytes", len(jobs), total)
     for result in _extract_all(jobs, capture, writer):
         for harness, count in writer.commit(result.batch).items():
             parts[harness].report.events_emitted += count

@@ -2,7 +2,6 @@
 
 from pathlib import Path
 
-from ...core import log
 from ..database import Database
 from ..sql import sql_file
 
@@ -11,8 +10,7 @@ FORMAT = 3
 
 def upgrade(database: Database) -> None:
     """Run every missing upgrade in one transaction, so a crash leaves the older format intact."""
-    description = f"upgrading the store from format {database.format} to {FORMAT}"
-    with log.timed(description), database.transaction():
+    with database.transaction():
         for step in range(database.format + 1, FORMAT + 1):
             database.run(Path(__file__).with_name(f"upgrade-{step}.sql").read_text("utf-8"))
         database.run(sql_file("views.sql"))
