@@ -4,6 +4,8 @@
 events. They share `prompts.py`, `tools.py` and `outputs.py`, so they report the same facts.
 """
 
+import re
+
 from ..base.spec import Launcher, Runtime
 
 RUNTIME = Runtime(
@@ -31,3 +33,14 @@ RUNTIME = Runtime(
         run_against="0.177.3",
     ),
 )
+
+FOLDERS = ("sessions", "archived_sessions")
+ROLLOUT_NAME = re.compile(
+    r"(?:rollout-)?(?:[\d-]{10}(?:T[\d-]{8})?-)?([^_]*?)(_.*)?\.jsonl(?:\.zst)?"
+)
+
+
+def named_ids(path: str) -> tuple[str, str | None]:
+    """Return the session id in a rollout's name, and the second id that it has after a rewind."""
+    found = ROLLOUT_NAME.fullmatch(path.rpartition("/")[2])
+    return (found[1], found[2]) if found else ("", None)

@@ -39,8 +39,8 @@ def request_of(record: Record, text: str, *, is_command: bool | None = None) -> 
     if not is_from_a_person and not record.is_sidechain:
         return None
     was_typed = record.prompt_source == "typed"
-    # The releases that say what was typed also put tags around every command but /compact.
-    if was_typed and not text.startswith("/compact"):
+    # The releases that say what was typed also put tags around every command but a bare /compact.
+    if was_typed and text.strip() != "/compact":
         is_command = False
     return request_in(text, was_typed=was_typed, is_command=is_command)
 

@@ -9,7 +9,6 @@ record tool calls. In code mode the model calls its tools from JavaScript, which
 with the help of `javascript.py`, `literals.py` and the `script_*.py` modules.
 """
 
-import re
 from collections.abc import Iterator
 from pathlib import Path
 from zlib import crc32
@@ -20,17 +19,15 @@ from ....core.model.event import Item
 from ...base.documents import read_whole
 from ...base.files import file_source, last_logged, walk
 from ...base.reader import Progress, Source
+from .. import FOLDERS, ROLLOUT_NAME, named_ids
 
 VERSION = 2
-
-FOLDERS = ("sessions", "archived_sessions")
-_NAME = re.compile(r"(?:rollout-)?(?:[\d-]{10}(?:T[\d-]{8})?-)?([^_]*?)(_.*)?\.jsonl(?:\.zst)?")
 
 
 def discover(harness: str, root: Path, problems: list[str]) -> Iterator[Source]:
     titles = _titles(root)
     for folder in FOLDERS:
-        for path, status in walk(root / folder, _NAME.fullmatch, problems):
+        for path, status in walk(root / folder, ROLLOUT_NAME.fullmatch, problems):
             source = file_source(harness, named_ids(path)[0], path, status)
             if title := titles.get(source.session_id):
                 source.title = title
@@ -52,12 +49,6 @@ def glance(source: Source) -> Iterator[Item]:
     from .rollout import Rollout
 
     return Rollout(source, Progress()).glance()
-
-
-def named_ids(path: str) -> tuple[str, str | None]:
-    """Return the session id in a rollout's name, and the second id that it has after a rewind."""
-    found = _NAME.fullmatch(path.rpartition("/")[2])
-    return (found[1], found[2]) if found else ("", None)
 
 
 def _titles(root: Path) -> dict[str, str | None]:

@@ -15,7 +15,7 @@ from ....core.model.decoding import BAD_DATA, as_object, decode
 from ....core.model.ids import fingerprint
 from ...base.files import walk
 from ...base.lines import open_lines, pieces_of
-from . import FOLDERS, named_ids
+from .. import FOLDERS, named_ids
 from .records import Line, Payload
 
 _MAX_CANDIDATES = 64
