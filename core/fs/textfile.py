@@ -1,6 +1,5 @@
 """Reads a text file that a person saved, from any editor and within a size limit."""
 
-import json
 import sys
 from pathlib import Path
 
@@ -25,6 +24,8 @@ def read_stdin(limit: int = MAX_TEXT_SIZE) -> str:
 
 def decode_text(name: object, content: bytes, limit: int) -> str:
     """Return the text with `\\n` line ends and no byte-order mark."""
+    import json  # An idle sync without a config file never needs it.
+
     if len(content) > limit:
         size = f"{limit >> 20} MiB" if limit >> 20 else f"{limit >> 10} KiB"
         raise BeaconError(f"{name} is larger than the limit of {size}. Shorten it.")

@@ -7,21 +7,22 @@ if TYPE_CHECKING:
     from genai_prices.types import ModelInfo
 
 _MAX_NAME_LENGTH = 200
-_BEDROCK_PREFIX = re.compile(
+# The patterns are compiled at their first use, since an idle sync imports this module.
+_BEDROCK_PREFIX = (
     r"^(?:[a-z-]+\.)?(?:anthropic|openai|amazon|meta|mistral|deepseek|qwen|moonshot(?:ai)?)\."
 )
 # This matches Claude Code's "[1m]", Vertex's "@20251101" and Bedrock's "-v1:0".
-_SUFFIX = re.compile(r"(?:\[\w+\]|@\w+|-v\d:\d)+$")
-_VERSION = re.compile(r"(?<!\d)\d{1,2}(?!\d)(?:[.-][1-9]\d?(?![\da-z]))?")
+_SUFFIX = r"(?:\[\w+\]|@\w+|-v\d:\d)+$"
+_VERSION = r"(?<!\d)\d{1,2}(?!\d)(?:[.-][1-9]\d?(?![\da-z]))?"
 _EDITIONS = frozenset(("fast", "flash", "free", "lite", "mini", "nano", "pro", "turbo"))
 
 
 def plain_name(model: str) -> str:
     """Return the name that the model's maker uses."""
     name = model.rpartition("/")[2].lower()[:_MAX_NAME_LENGTH]
-    if _BEDROCK_PREFIX.match(name):
-        return _SUFFIX.sub("", _BEDROCK_PREFIX.sub("", name)).removesuffix("-v1")
-    return _SUFFIX.sub("", name)
+    if re.match(_BEDROCK_PREFIX, name):
+        return re.sub(_SUFFIX, "", re.sub(_BEDROCK_PREFIX, "", name)).removesuffix("-v1")
+    return re.sub(_SUFFIX, "", name)
 
 
 def listed_model(model: str) -> "ModelInfo | None":
@@ -32,7 +33,7 @@ def listed_model(model: str) -> "ModelInfo | None":
     dashed = plain.replace(".", "-") if plain.startswith("claude") else plain
     # The library picks the maker by the name, and does not know `codex-` for one of OpenAI's.
     attempts = [(plain, None), (dashed, None), (plain, "openai")]
-    if _BEDROCK_PREFIX.match(model):
+    if re.match(_BEDROCK_PREFIX, model):
         # Bedrock has prices of its own, which are higher in a region than globally.
         attempts.insert(0, (model.partition("[")[0], "aws"))
     if dashed.startswith("claude") and dashed.endswith("-fast"):
@@ -63,6 +64,6 @@ def _is_only_similar(name: str, found: "ModelInfo") -> bool:
 def _identity(model: str) -> tuple[str, frozenset[str]]:
     """Return the version in a model's name, and the words that mark a differently priced model."""
     name = plain_name(model)
-    version = _VERSION.search(name)
+    version = re.search(_VERSION, name)
     number = version[0].replace("-", ".") if version else ""
     return number, _EDITIONS.intersection(re.split(r"[-:]", name))
