@@ -55,7 +55,14 @@ FROM (
 )
 WHERE newness = 1 AND is_withdrawn IS NULL;
 
+-- A machine deletes an alert when one of its events is withdrawn, but its file stays.
 CREATE OR REPLACE VIEW alerts SECURITY INVOKER AS
+WITH withdrawn_events AS (
+    SELECT event_id FROM beacon_files_events
+    WHERE event_id IN (SELECT event_id FROM beacon_files_events WHERE withdrawn IS NOT NULL)
+    GROUP BY event_id
+    HAVING max_by(withdrawn IS NOT NULL, ROW(written_at, revision, store_id))
+)
 SELECT
     alert_id, timestamp, rule_id, title, severity, harness, session_id, reason, event_ids, host
 FROM (
@@ -65,7 +72,10 @@ FROM (
     ) AS newness
     FROM beacon_files_alerts
 )
-WHERE newness = 1;
+WHERE newness = 1 AND alert_id NOT IN (
+    SELECT alert_id FROM beacon_files_alerts CROSS JOIN UNNEST(event_ids) AS evidence (event_id)
+    WHERE event_id IN (SELECT event_id FROM withdrawn_events)
+);
 
 -- WITH RECURSIVE stops at ten steps by default, and would list every path. So the links are
 -- gathered into one map, and walked breadth first, for up to 100 handoffs from each root.

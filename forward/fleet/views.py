@@ -15,7 +15,7 @@ from ...core.model.event import HANDOFF
 from ...core.model.ids import fingerprint
 from ...store.database import Database
 from ...store.lineage import load_graph, rebuild_lineage, walk_over_public_sessions, walk_sql
-from .layout import KEYS, NEWEST_FIRST, NOT_FORWARDED, WITHDRAWABLE, newest, scan, workspace
+from .layout import KEYS, NEWEST_FIRST, NOT_FORWARDED, newest, scan, workspace
 from .locations import open_location
 
 Answer = TypeVar("Answer")
@@ -71,17 +71,19 @@ def _define_views(database: Database, files: dict[str, Path]) -> None:
     paths = {
         table: [path for key, path in files.items() if key.split("/")[1] == table] for table in KEYS
     }
-    for table, view in (("sessions", "sessions"), ("links", "handoffs"), ("alerts", "alerts")):
+    # Every question needs these two for lineage, and they are small, so they become tables.
+    for table, view in (("sessions", "sessions"), ("links", "handoffs")):
         rows = newest(table, f"({_all_rows_sql(table, paths[table])})")
-        if table in WITHDRAWABLE:
-            rows += " AND is_withdrawn IS NOT true"
-        # Every question needs the first two for lineage, and they are small.
-        kind = "VIEW" if table == "alerts" else "TABLE"
-        columns = _public_columns(database, view)
-        database.run(f"DROP VIEW {view}; CREATE {kind} {view} AS SELECT {columns}, host {rows}")
+        database.run(
+            f"""DROP VIEW {view};
+            CREATE TABLE {view} AS
+            SELECT {_public_columns(database, view)}, host {rows} AND is_withdrawn IS NOT true"""
+        )
+    alert_columns = _public_columns(database, "alerts")
     event_columns = _public_columns(database, "events")
     _define_lineage(database)
     _define_events(database, paths["events"], event_columns)
+    _define_alerts(database, paths["alerts"], alert_columns)
 
 
 def _all_rows_sql(table: str, paths: list[Path]) -> str:
@@ -163,5 +165,19 @@ def _define_events(database: Database, paths: list[Path], columns: str) -> None:
                 USING (source_harness, source_session_id, harness, session_id, action)
         );
         CREATE OR REPLACE VIEW facts AS FROM events WHERE is_fact
+        """
+    )
+
+
+def _define_alerts(database: Database, paths: list[Path], columns: str) -> None:
+    """Leave out the alerts that rest on a withdrawn event, which their machine has deleted."""
+    rows = newest("alerts", f"({_all_rows_sql('alerts', paths)})")
+    database.run(
+        f"""
+        CREATE VIEW fleet.raised AS SELECT {columns}, host {rows};
+        CREATE OR REPLACE VIEW alerts AS FROM fleet.raised WHERE alert_id NOT IN (
+            SELECT alert_id FROM (SELECT alert_id, unnest(event_ids) AS event_id FROM fleet.raised)
+            SEMI JOIN (FROM events WHERE withdrawn IS NOT NULL) USING (event_id)
+        )
         """
     )

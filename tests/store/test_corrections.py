@@ -190,17 +190,17 @@ def test_forwarded_copies_stop_counting_a_withdrawn_row(home):
             return database.run(
                 """SELECT (SELECT count(*) FROM facts WHERE action = 'prompt.submitted'),
                 (SELECT prompts FROM sessions), (SELECT count(*) FROM handoffs),
-                (SELECT count(*) FROM lineage)"""
+                (SELECT count(*) FROM lineage), (SELECT count(*) FROM alerts)"""
             )
 
     hidden = transcript.rename(home.path / "hidden")
     home.run("sync")
     home.run("forward", "run")
-    assert query_fleet(str(lake), in_the_lake) == [(3, 3, 1, 2)]
+    assert query_fleet(str(lake), in_the_lake) == [(3, 3, 1, 2, 2)]
     hidden.rename(transcript)
     home.run("sync")
     home.run("forward", "run")
-    assert query_fleet(str(lake), in_the_lake) == [(1, 1, 0, 0)]
+    assert query_fleet(str(lake), in_the_lake) == [(1, 1, 0, 0, 0)]
     lines = map(json.loads, log.read_text().splitlines())
     latest = {line["event"]["id"]: line["event"] for line in lines}.values()
     prompts = [event.get("withdrawn") for event in latest if event["action"] == "prompt.submitted"]
