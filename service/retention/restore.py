@@ -12,6 +12,7 @@ from ...core.errors import BeaconError
 from ...core.fs.files import replace_file
 from ...core.fs.layout import log_of, pending_path, store_path
 from ...core.fs.locks import Busy
+from ...core.fs.state import DamagedRecord
 from ...core.model.event import SessionKey
 from ...core.model.times import now
 from ...store.alerts import alert_ids
@@ -40,7 +41,14 @@ def restore(backup: Path) -> Restored:
     has_patterns = bool(load_config().capture.redact_patterns)
     with round_lock(), working_copy(backup) as database:
         forgotten_keys, raised = _read_current_store()
-        forgotten = Forgotten.load()
+        try:
+            forgotten = Forgotten.load()
+        except DamagedRecord:
+            # The list can be rebuilt only if the current store still names the forgotten sessions.
+            if not forgotten_keys:
+                raise
+            log.debug("rebuilding the list of forgotten sessions from the store")
+            forgotten = Forgotten()
         if unlisted := {*forgotten_keys, *forgotten_in(database)} - forgotten.sessions:
             forgotten.sessions |= unlisted
             forgotten.save()
