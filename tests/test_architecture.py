@@ -1,7 +1,9 @@
 import ast
 import os
+import re
 import subprocess
 import sys
+from graphlib import TopologicalSorter
 
 import pytest
 
@@ -9,7 +11,7 @@ from beacon.core.fs.layout import beacon_home
 from beacon.runtimes.registry import ROOT_VARIABLES, RUNTIMES
 from tests.package.project import PACKAGES, PROJECT
 
-FLOORS = [
+LAYERS = [
     "core",
     "runtimes",
     "store",
@@ -19,10 +21,15 @@ FLOORS = [
     "handoff",
     "web deploy",
 ]
-FLOOR_OF = {
-    package: floor
-    for floor, packages in enumerate([*FLOORS, "service", "cli"])
+LAYER_OF = {
+    package: layer
+    for layer, packages in enumerate([*LAYERS, "service", "cli"])
     for package in packages.split()
+}
+MODULES = {
+    file.relative_to(PROJECT).with_suffix("").parts: file
+    for package in PACKAGES
+    for file in (PROJECT / package).rglob("*.py")
 }
 IMPORT_EACH_FIRST = """
 import gc, importlib, os, sys
@@ -46,16 +53,55 @@ def imported_packages(file):
 
 
 @pytest.mark.parametrize("package", PACKAGES)
-def test_a_package_imports_only_from_the_floors_below_it(package):
+def test_a_package_imports_only_from_the_layers_below_it(package):
     files = list((PROJECT / package).rglob("*.py"))
     assert files
     upwards = {
         (str(file.relative_to(PROJECT)), other)
         for file in files
         for other in imported_packages(file)
-        if other != package and FLOOR_OF[other] >= FLOOR_OF[package]
+        if other != package and LAYER_OF[other] >= LAYER_OF[package]
     }
     assert not upwards
+
+
+def imported_modules(module):
+    """Yield what a module imports from the project, inside its functions too."""
+    for node in ast.walk(ast.parse(MODULES[module].read_text())):
+        if isinstance(node, ast.ImportFrom) and node.level:
+            base = (*module[: -node.level], *(node.module.split(".") if node.module else ()))
+            for name in node.names:
+                inside = (*base, name.name)
+                candidates = [inside, (*inside, "__init__"), base, (*base, "__init__")]
+                yield next(each for each in candidates if each in MODULES)
+
+
+def test_no_modules_import_each_other_in_a_cycle():
+    graph = {module: set(imported_modules(module)) for module in MODULES}
+    assert ("store", "merge") in graph["store", "writer"]  # That import is inside a function.
+    TopologicalSorter(graph).prepare()
+
+
+def test_the_receivers_do_not_import_the_exporters():
+    ingest = [module for module in MODULES if module[0] == "ingest"]
+    assert ingest
+    assert not [m for m in ingest if "forward" in (other[0] for other in imported_modules(m))]
+
+
+def packages_with(pattern):
+    return {module[0] for module, file in MODULES.items() if re.search(pattern, file.read_text())}
+
+
+def test_only_the_store_knows_its_internal_tables():
+    tables = re.findall(
+        r"(?:TABLE|VIEW) internal\.(\w+)", (PROJECT / "store/sql/schema.sql").read_text()
+    )
+    assert packages_with(rf"\binternal\.({'|'.join(tables)})\b") == {"store"}
+
+
+def test_nothing_changes_the_umask():
+    """It belongs to the whole process, so a change would reach the files of other threads."""
+    assert packages_with(r"\bos\.umask\(") == set()
 
 
 def test_each_command_imports_with_nothing_imported_before_it():

@@ -63,11 +63,11 @@ _BUILT_INS_WITH_A_REQUEST = ("btw", "goal", "plan")
 _SUBCOMMANDS = ("", "open", "clear", "stop", "off", "reset", "none", "cancel")
 _BUILT_IN_ARGUMENTS = {
     "add-dir": r"\S*[/\\.~]\S*",
-    "advisor model": r"(?:default|best|off|opus|sonnet|haiku|claude)\S*|\S*[a-z][-.]?\d\S*",
+    "advisor": r"(?:default|best|off|opus|sonnet|haiku|claude)\S*|\S*[a-z][-.]?\d\S*",
     "autocompact fast focus sandbox voice": r"on|off|auto|hold|tap|\d+[km]?",
     "branch fork rename resume tag teleport": r"\w+(?:[-_]\w+)+",
     "color": r"default|red|blue|green|yellow|purple|orange|pink|cyan",
-    "compact": r"(?s:.*)",
+    "compact model": r"(?s:.*)",
     "config settings": r"\S+=\S+",
     "context copy": r"all|\d",
     "effort": r"low|medium|high|xhigh|max|auto",

@@ -13,7 +13,7 @@ from tests.support.claude import ClaudeSession
 
 FROM_NOTHING = ("README.md", "getting-started.md", "python.md")
 NEED_A_STORE = ("privacy.md",)
-OTHER_PROGRAMS_FLAGS = {"-u", "-b", "--option"}
+OTHER_PROGRAMS_FLAGS = {"-u", "-b", "--model"}
 
 
 @pytest.fixture

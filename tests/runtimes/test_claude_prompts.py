@@ -24,7 +24,7 @@ RESEMBLING_A_COMMAND_OR_A_NOTICE = (
     "/settings page crashes when I click save",
     "/status should return 200 when the database is up",
     "/export fails",
-    "/model returns 500",
+    "/theme returns 500",
     "<tick> elements are missing from the axis",
     "<task-notification> tags leak into the page",
     "<command-name> is shown to users",

@@ -9,8 +9,10 @@ import subprocess
 import duckdb
 import pytest
 
+from beacon.core.config.settings import load_config
 from beacon.core.errors import BeaconError
 from beacon.store.migrations import FORMAT
+from beacon.store.writer import Writer
 from tests.support.claude import ClaudeSession
 from tests.support.home import Home
 from tests.support.store import column, held_open, make_foreign, prompts, rows, sync
@@ -34,6 +36,16 @@ def test_everything_written_is_private_whatever_the_umask(home):
     home.run("query", "from events", "--output", home.beacon_folder / "a.parquet", umask=0)
     assert modes_under(home.path / ".beacon") == {(True, 0o700), (False, 0o600)}
     assert {path.name for path in home.path.iterdir()} == {".beacon", ".claude"}
+
+
+def test_the_write_ahead_log_is_private_in_a_shared_folder(home):
+    home.write(".beacon/endpoint/notes.txt", "").parent.chmod(0o755)
+    with Writer(load_config()) as writer:
+        with writer.transaction() as database:
+            database.run("INSERT INTO internal.imported VALUES ('codex_cli')")
+        log = home.store.with_suffix(".duckdb.wal").stat()
+    assert log.st_size
+    assert stat.S_IMODE(log.st_mode) == 0o600
 
 
 @pytest.mark.parametrize(("file", "mode"), [("config.toml", 0o700), ("notes.txt", 0o755)])

@@ -192,3 +192,22 @@ def test_a_project_whose_name_is_redacted_is_told_from_its_neighbours(home):
     warning = home.run("forget", "--project", "/clients/acme", "--yes").stderr
     assert stored() == ["theirs", "unclear"]
     assert ("unclear" in warning, "theirs" in warning) == (True, False)
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "cause"), [('"version":1', '"version":2', "version 2"), ("]]", "", "is damaged")]
+)
+def test_a_list_that_cannot_be_read_stops_the_sync_and_brings_nothing_back(
+    home, private, old, new, cause
+):
+    sync()
+    home.run("forget", private.id, "--yes")
+    listed = home.beacon_folder / "forgotten.json"
+    unreadable = listed.read_text().replace(old, new)
+    listed.write_text(unreadable)
+    home.store.unlink()
+    error = home.run("sync", code=1).stderr
+    assert str(listed) in error
+    assert cause in error
+    assert listed.read_text() == unreadable
+    assert not files_holding(home.beacon_folder, WORDS)
