@@ -99,7 +99,7 @@ def show_findings(findings: Sequence[Finding], as_json: bool = False) -> None:
                 )
                 for each in findings
             ),
-            widest=70,
+            max_width=70,
         )
     else:
         say("No findings.")

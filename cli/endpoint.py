@@ -106,5 +106,5 @@ def _show_status(target: Target, as_json: bool) -> None:
                 )
                 for session in sessions
             ),
-            widest=60,
+            max_width=60,
         )

@@ -68,7 +68,7 @@ def list_sessions(
             )
             for entry in entries
         )
-        say_table(("ID", "RUNTIME", "UPDATED", "DIRECTORY", "TITLE"), rows, widest=72)
+        say_table(("ID", "RUNTIME", "UPDATED", "DIRECTORY", "TITLE"), rows, max_width=72)
     else:
         say("No sessions were found.")
 
@@ -179,7 +179,7 @@ def messages(as_json: bool, **selection: Any) -> None:
             )
             for point in points
         )
-        say_table(("N", "ROLE", "TIME (UTC)", "FORK", "SHARE", "CALLS", "TEXT"), rows, widest=72)
+        say_table(("N", "ROLE", "TIME (UTC)", "FORK", "SHARE", "CALLS", "TEXT"), rows, max_width=72)
     else:
         say("This session is empty: it has no requests and no replies.")
 

@@ -31,20 +31,20 @@ def say_json(value: object) -> None:
 
 
 def say_table(
-    header: Sequence[str], rows: Iterable[Sequence[object]], widest: int | None = None
+    header: Sequence[str], rows: Iterable[Sequence[object]], max_width: int | None = None
 ) -> None:
-    for line in table_lines(header, rows, widest):
+    for line in table_lines(header, rows, max_width):
         print(line)
 
 
 def table_lines(
-    header: Sequence[str], rows: Iterable[Sequence[object]], widest: int | None
+    header: Sequence[str], rows: Iterable[Sequence[object]], max_width: int | None
 ) -> Iterator[str]:
-    """Yield the lines of a table, with numbers aligned right and cells cut at `widest`."""
+    """Yield the lines of a table, with numbers aligned right and cells cut at `max_width`."""
     from rich.cells import cell_len
 
     values = list(rows)
-    lines = [[one_line(cell_text(value), widest) for value in row] for row in (header, *values)]
+    lines = [[one_line(cell_text(value), max_width) for value in row] for row in (header, *values)]
     widths = [max(map(cell_len, column)) for column in zip(*lines, strict=True)]
     numeric = [any(_is_number(row[at]) for row in values) for at in range(len(header))]
     for line in lines if any(header) else lines[1:]:

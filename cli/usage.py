@@ -59,7 +59,7 @@ def _show_table(rows: list[Row]) -> None:
     lines.append(["total", *[""] * len(keys), *totals, cost, source or ""])
     headings = (*keys, *_COUNTS, "cost", "source")
     names = (name.removesuffix("_tokens").replace("_", " ") for name in headings)
-    say_table([name.upper() for name in names], lines, widest=48)
+    say_table([name.upper() for name in names], lines, max_width=48)
     if tokens := sum(row["rehydration_tokens"] for row in rows):
         known = [row["rehydration_cost_usd"] for row in rows if row["rehydration_cost_usd"]]
         say(

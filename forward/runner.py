@@ -33,16 +33,16 @@ def open_destination(forward: Forward) -> Destination:
 
 
 def run_destination(
-    forward: Forward, to_sql: ToSql, deadline: float | None, *, queues: bool
+    forward: Forward, to_sql: ToSql, deadline: float | None, *, wait_for_lock: bool
 ) -> Checkpoint | None:
     """Send what the destination lacks, and return its checkpoint.
 
-    If another run has the destination's lock, return None, or with `queues` wait for the lock. No
+    If another run has the destination's lock, wait if `wait_for_lock`, and else return None. No
     batch is started after `deadline`.
     """
     path = checkpoint_path(forward)
     try:
-        with locked(path.with_suffix(".lock"), 600 if queues else 0):
+        with locked(path.with_suffix(".lock"), 600 if wait_for_lock else 0):
             checkpoint = load_checkpoint(forward, Stamp.load())
             try:
                 with delaying_exit():

@@ -6,7 +6,7 @@ from ..core import log
 from ..core.model.decoding import BAD_DATA, Json, Malformed, as_object, decode
 from ..core.model.event import Item
 from ..runtimes.base.hook_recorder import HookRecorder
-from ..runtimes.base.tally import SkipCounts
+from ..runtimes.base.skip_counts import SkipCounts
 from ..runtimes.registry import BY_NAME, part_of
 
 

@@ -5,7 +5,7 @@ from datetime import datetime
 from importlib import import_module
 
 from ..core.model.event import Item
-from ..runtimes.base.tally import SkipCounts
+from ..runtimes.base.skip_counts import SkipCounts
 
 _MODULE_OF = {"hooks": ".hooks", "otlp": ".otlp.mapping"}
 

@@ -47,20 +47,22 @@ _built_in_redactor = cache(Redactor)
 class Pipeline:
     """The steps that every item goes through, set up from the user's `[capture]` settings."""
 
-    def __init__(self, capture: Capture, *, cuts: bool = True) -> None:
-        self._truncates = cuts
+    def __init__(self, capture: Capture, *, truncates: bool = True) -> None:
+        self._truncates = truncates
         self._keeps_text = capture.retention == "full"
         self._redactor = Redactor(capture.redact_patterns)
         self.excluded_by = cache(partial(matching_folder, patterns=capture.exclude))
         self._clean_names: set[str | None] = {None}
 
     @classmethod
-    def for_reading(cls, *, cuts: bool = True) -> "Pipeline":
+    def for_reading(cls, *, truncates: bool = True) -> "Pipeline":
         """Return a pipeline for text that is shown and not stored.
 
         The user's redaction patterns apply, but the retention setting does not.
         """
-        return cls(Capture(redact_patterns=load_config().capture.redact_patterns), cuts=cuts)
+        return cls(
+            Capture(redact_patterns=load_config().capture.redact_patterns), truncates=truncates
+        )
 
     def process(self, item: Item) -> list[Item]:
         """Return what may be stored of `item`.

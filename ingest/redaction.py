@@ -7,7 +7,7 @@ from typing import Any, cast
 import msgspec
 import re2  # pyright: ignore[reportMissingTypeStubs]
 
-from ..core.config.patterns import compiled
+from ..core.config.patterns import compile_patterns
 from ..core.config.settings import load_config
 from ..core.model.event import REDACTED
 from ..core.model.text import printable
@@ -38,7 +38,7 @@ class Redactor:
     """The built-in secret patterns and the user's own, compiled."""
 
     def __init__(self, user_patterns: Sequence[str] = ()) -> None:
-        self._user_patterns = compiled(user_patterns)
+        self._user_patterns = compile_patterns(user_patterns)
         options = _RE2.Options()
         # Every pattern is ASCII, so matching bytes is enough, and keeps the automaton small.
         options.encoding = _RE2.Options.Encoding.LATIN1

@@ -15,7 +15,7 @@ from ..store.rule_progress import (
     save_rule_progress,
     uncovered_among,
 )
-from .correlation import Hit, is_echo
+from .correlation import Hit, is_duplicate
 from .engine import Match, evaluate
 from .library import Library
 
@@ -83,7 +83,9 @@ def _not_yet_raised(database: Database, matches: list[Match]) -> Iterator[Match]
         hit = match.last
         earlier = channels[match.rule.id, *hit.session, hit.echo]
         duplicates = (hit._replace(road=road, has_shared_id=shared) for road, shared in earlier)
-        if match.alert_id not in raised and not any(is_echo(hit, other) for other in duplicates):
+        if match.alert_id not in raised and not any(
+            is_duplicate(hit, other) for other in duplicates
+        ):
             yield match
 
 
@@ -100,7 +102,7 @@ def _row(database: Database, match: Match) -> dict[str, object]:
         "harness": hit.session[0],
         "session_id": hit.session[1],
         "reason": rule.reason,
-        "event_ids": [step.event_id for step in match.trail],
+        "event_ids": [step.event_id for step in match.hits],
         "echo": hit.echo,
         "road": hit.road,
         "has_shared_id": hit.has_shared_id,

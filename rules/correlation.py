@@ -27,12 +27,12 @@ class Hit(NamedTuple):
     """The steps that the event satisfies, as one bit for each."""
 
 
-Trail = tuple[Hit, ...]
+MatchedHits = tuple[Hit, ...]
 """The events that make up one match, in the order in which they happened."""
 Ancestors = Callable[[SessionKey], Collection[SessionKey]]
 
 
-def is_echo(one: Hit, other: Hit) -> bool:
+def is_duplicate(one: Hit, other: Hit) -> bool:
     """Return whether two channels report one fact: the text is equal, and one has no shared id."""
     is_unshared = not (one.has_shared_id and other.has_shared_id)
     return is_unshared and one.road != other.road and one.echo == other.echo
@@ -43,7 +43,7 @@ def distinct(hits: Iterable[Hit]) -> list[Hit]:
     kept: dict[tuple[SessionKey, str], list[Hit]] = {}
     by_text: dict[tuple[SessionKey, str], Hit] = {}
     for hit in sorted(hits, key=_preference, reverse=True):
-        if is_echo(by_text.setdefault((hit.session, hit.echo), hit), hit):
+        if is_duplicate(by_text.setdefault((hit.session, hit.echo), hit), hit):
             continue
         # A call's start and its result stay two events for a rule that asks for one of each.
         others = kept.setdefault((hit.session, hit.fact), [])
@@ -57,7 +57,7 @@ def _preference(hit: Hit) -> tuple[int, bool, int, str]:
     return -hit.road, hit.has_shared_id, hit.position, hit.event_id
 
 
-def trails(rule: Compiled, hits: Iterable[Hit], ancestors: Ancestors) -> list[Trail]:
+def find_matches(rule: Compiled, hits: Iterable[Hit], ancestors: Ancestors) -> list[MatchedHits]:
     """Return the events of each match.
 
     A simple rule has a match for each event. A correlation has the first completion in each
@@ -70,9 +70,9 @@ def trails(rule: Compiled, hits: Iterable[Hit], ancestors: Ancestors) -> list[Tr
         return [(hit,) for hit in ordered]
     complete = (1 << len(rule.steps)) - 1
     window = timedelta(seconds=rule.window_seconds)
-    # For each session and set of steps, only the trail that began last is worth extending.
-    partial: dict[SessionKey, dict[int, Trail]] = {}
-    found: dict[SessionKey, Trail] = {}
+    # For each session and set of steps, only the sequence that began last is worth extending.
+    partial: dict[SessionKey, dict[int, MatchedHits]] = {}
+    found: dict[SessionKey, MatchedHits] = {}
     for hit in ordered:
         if not hit.session[1]:
             continue
@@ -81,8 +81,8 @@ def trails(rule: Compiled, hits: Iterable[Hit], ancestors: Ancestors) -> list[Tr
             item for key in sorted(reachable & partial.keys()) for item in partial[key].items()
         ]
         in_session = partial.setdefault(hit.session, {})
-        for done, trail in [(0, ()), *before]:
-            longer = (*trail, hit)
+        for done, sequence in [(0, ()), *before]:
+            longer = (*sequence, hit)
             if hit.timestamp != UNDATED and hit.timestamp - _start(longer) > window:
                 continue
             for step in _next_steps(rule, done):
@@ -95,8 +95,10 @@ def trails(rule: Compiled, hits: Iterable[Hit], ancestors: Ancestors) -> list[Tr
     return list(found.values())
 
 
-def _start(trail: Trail) -> datetime:
-    return min((hit.timestamp for hit in trail if hit.timestamp != UNDATED), default=datetime.max)
+def _start(sequence: MatchedHits) -> datetime:
+    return min(
+        (hit.timestamp for hit in sequence if hit.timestamp != UNDATED), default=datetime.max
+    )
 
 
 def _next_steps(rule: Compiled, done: int) -> list[int]:

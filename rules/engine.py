@@ -14,7 +14,7 @@ from ..core.model.to_agent_beacon import to_agent_beacon
 from ..store import Database
 from ..store.events import events_by_id
 from ..store.lineage import load_graph
-from .correlation import Hit, Trail, trails
+from .correlation import Hit, MatchedHits, find_matches
 from .model import Compiled
 
 _HITS = """
@@ -38,16 +38,16 @@ class Match(NamedTuple):
     """A rule, and the events that together satisfy it."""
 
     rule: Compiled
-    trail: Trail
+    hits: MatchedHits
 
     @property
     def last(self) -> Hit:
-        return self.trail[-1]
+        return self.hits[-1]
 
     @property
     def alert_id(self) -> str:
         """Return the alert's id. A correlation has one in a session, whichever events matched."""
-        fact = self.last.fact if len(self.trail) == 1 else ""
+        fact = self.last.fact if len(self.hits) == 1 else ""
         return derive_id("alert", self.rule.id, *self.last.session, fact)
 
 
@@ -95,7 +95,9 @@ def evaluate(database: Database, rules: Sequence[Compiled], after: int = 0) -> l
         return set(Graph.paths_from(session, graph().parents))
 
     return [
-        Match(rule, trail) for rule in rules for trail in trails(rule, hits[rule.id], ancestors)
+        Match(rule, found)
+        for rule in rules
+        for found in find_matches(rule, hits[rule.id], ancestors)
     ]
 
 
@@ -112,7 +114,7 @@ def _newly_linked(database: Database, after: int) -> set[SessionKey]:
 
 def findings_of(database: Database, matches: Sequence[Match]) -> list[Finding]:
     """Load the events of each match, and return the matches as findings."""
-    events = events_by_id(database, [hit.event_id for match in matches for hit in match.trail])
+    events = events_by_id(database, [hit.event_id for match in matches for hit in match.hits])
     return [
         Finding(
             alert_id=match.alert_id,
@@ -124,7 +126,7 @@ def findings_of(database: Database, matches: Sequence[Match]) -> list[Finding]:
             harness=match.last.session[0],
             session_id=match.last.session[1],
             reason=match.rule.reason,
-            events=[to_agent_beacon(events[hit.event_id]) for hit in match.trail],
+            events=[to_agent_beacon(events[hit.event_id]) for hit in match.hits],
         )
         for match in matches
     ]

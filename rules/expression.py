@@ -143,7 +143,7 @@ def _field(path: str, node: Node) -> Value:
     elif whole := next((name for name in _ANY_JSON if f"{path}.".startswith(f"{name}.")), None):
         cause = f"e.{whole} can hold any JSON, so rules cannot read it. See `beacon rules fields`"
     else:
-        nearest = suggestion(f"e.{path}", (f"e.{name}" for name in fields()), most_listed=0)
+        nearest = suggestion(f"e.{path}", (f"e.{name}" for name in fields()), max_listed=0)
         cause = f'unknown field "e.{path}". {nearest or "`beacon rules fields` lists them"}'
     raise ExpressionError(cause, node.offset)
 

@@ -84,7 +84,7 @@ def duplicate_id_error(rule_id: str, origin: str, earlier: str) -> BeaconError:
     return BeaconError(f'{origin}: the id "{rule_id}" is that of {earlier} too. Change one.')
 
 
-def switch(rule_ids: Iterable[str], *, on: bool) -> None:
+def save_enabled(rule_ids: Iterable[str], *, on: bool) -> None:
     """Enable or disable the rules with these ids."""
     before, named = set(_disabled_rules() or ()), set(rule_ids)
     save_state(

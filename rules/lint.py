@@ -16,7 +16,7 @@ from ..runtimes.names import harness_name
 from ..store import Database
 from ..store.connection import empty_store
 from .compiler import compile_rule
-from .correlation import Ancestors, trails
+from .correlation import Ancestors, find_matches
 from .document import Document
 from .engine import hits_of
 from .expression import field_path
@@ -118,7 +118,7 @@ class Linter:
                 for hit in hits
                 if hit.event_id in event_ids
             ]
-            yield test, bool(trails(rule, test_hits, _ancestors_in(events)))
+            yield test, bool(find_matches(rule, test_hits, _ancestors_in(events)))
 
 
 def _ancestors_in(events: list[Event]) -> Ancestors:
@@ -157,5 +157,5 @@ def _field_warnings(rule: Rule) -> Iterator[str]:
     for test in rule.tests:
         for name in dict.fromkeys(name for event in test.events for name in flattened(event)):
             if name not in FIELD_TYPES or name in DERIVED:
-                hint = "" if name in DERIVED else suggestion(name, FIELD_TYPES, most_listed=0)
+                hint = "" if name in DERIVED else suggestion(name, FIELD_TYPES, max_listed=0)
                 yield f'the test "{test.name}" gives "{name}", which is ignored. {hint}'.strip()

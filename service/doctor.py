@@ -14,7 +14,13 @@ from ..core import log
 from ..core.config.settings import Capture, load_config
 from ..core.errors import BeaconError, reason
 from ..core.fs import spool
-from ..core.fs.layout import beacon_home, config_path, set_aside_folder, spool_folder, store_path
+from ..core.fs.layout import (
+    beacon_home,
+    config_path,
+    rejected_payloads_folder,
+    spool_folder,
+    store_path,
+)
 from ..core.fs.locks import Busy
 from ..core.model.decoding import Json, as_object
 from ..core.model.times import now
@@ -146,9 +152,11 @@ def _spool() -> Iterator[Check]:
     names, folder = spool.entries(), spool_folder()
     if names and now().timestamp() - spool.received_at(names[0]) > _SLOW_SPOOL_SECONDS:
         yield Check("spool", folder, "warn", f"{len(names)} payload(s) wait", "beacon sync")
-    if count := len(list(set_aside_folder().glob("*"))):
+    if count := len(list(rejected_payloads_folder().glob("*"))):
         message = f"{count} payload(s) could not be mapped, and are not redacted"
-        yield Check("spool", str(set_aside_folder()), "warn", message, "Delete that folder.")
+        yield Check(
+            "spool", str(rejected_payloads_folder()), "warn", message, "Delete that folder."
+        )
 
 
 def _rules() -> Iterator[Check]:

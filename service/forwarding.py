@@ -68,7 +68,7 @@ def forward_all(forwards: Sequence[Forward], *, wait: float | None) -> list[str]
     deadline = time.monotonic() + wait / 2 if wait else None
 
     def run(forward: Forward) -> None:
-        progress = run_destination(forward, _filter_sql, deadline, queues=wait is None)
+        progress = run_destination(forward, _filter_sql, deadline, wait_for_lock=wait is None)
         if progress and progress.last_error:
             warnings.append(f"forwarding to {forward.label}: {progress.last_error}")
 

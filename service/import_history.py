@@ -12,7 +12,7 @@ from ..core.model.decoding import SHAPE_ERRORS, decode
 from ..core.model.event import Item
 from ..ingest.agent_beacon_import import items_of
 from ..ingest.pipeline import Pipeline
-from ..runtimes.base.lines import open_lines, pieces_of
+from ..runtimes.base.lines import bounded_lines, open_lines
 from ..store.batch import Batch
 from .locks import exclusive_writer
 from .round import run_round
@@ -70,7 +70,7 @@ def _clean_items(files: list[Path], capture: Capture, done: Imported) -> Iterato
     for path in files:
         log.debug("importing %s", path)
         with open_lines(str(path)) as file:
-            for line in pieces_of(file):
+            for line in bounded_lines(file):
                 if not line.strip(b"\0 \t\r\n"):
                     continue
                 done.lines += 1

@@ -15,7 +15,7 @@ from ..handoff.launch.foreground import run_in_foreground
 from ..handoff.launch.plan import Launch, LaunchPlan, plain_plan, reopening_plan
 from ..handoff.launch.private_variables import private_variables
 from ..handoff.launch.terminal_programs import agent_program
-from ..handoff.launch.terminal_sessions import reopening
+from ..handoff.launch.terminal_sessions import plan_to_reopen
 from ..runtimes.registry import BY_HARNESS
 from ..sync.catalog import Catalog, Entry
 from ..terminal.attach.client import NotAttached, ServerGone, run_attached
@@ -102,7 +102,7 @@ def run_agent(
                 on_note(f"starting it directly: {str(why) or 'no server is running.'}")
             return run_in_foreground(plan)
         except ServerGone:
-            reopened = reopening(terminal)
+            reopened = plan_to_reopen(terminal)
         if not reopened or not reopened.source:
             raise BeaconError(
                 "Beacon's server stopped, and the agent with it. No session was found to reopen; "

@@ -13,7 +13,7 @@ from ..core.model.event import Event
 from ..ingest.pipeline import Pipeline
 from ..rules.cache import PACK
 from ..rules.files import rule_files
-from ..rules.library import Installed, Library, load_installed, switch
+from ..rules.library import Installed, Library, load_installed, save_enabled
 from ..rules.lint import Linter, Verdict
 
 
@@ -90,12 +90,12 @@ def remove(rule_id: str) -> None:
     if not is_removable and _require_installed(library, rule_id):
         raise BeaconError(f'"{rule_id}" is built in. Turn it off: beacon rules disable {rule_id}')
     rule_path.unlink()
-    switch([rule_id], on=True)
+    save_enabled([rule_id], on=True)
 
 
 def set_enabled(rule_ids: Sequence[str], *, on: bool) -> None:
     library = load_installed()
-    switch([_require_installed(library, rule_id).rule.id for rule_id in rule_ids], on=on)
+    save_enabled([_require_installed(library, rule_id).rule.id for rule_id in rule_ids], on=on)
 
 
 def _path_of(rule_id: str, installed: Installed | None) -> Path:
@@ -110,8 +110,6 @@ def _path_of(rule_id: str, installed: Installed | None) -> Path:
 
 def _require_installed(library: Library, rule_id: str) -> Installed:
     if rule_id not in library.rules:
-        hint = (
-            suggestion(rule_id, library.rules, most_listed=0) or "`beacon rules list` shows them."
-        )
+        hint = suggestion(rule_id, library.rules, max_listed=0) or "`beacon rules list` shows them."
         raise BeaconError(f'no rule has the id "{rule_id}". {hint}')
     return library.rules[rule_id]

@@ -15,11 +15,11 @@ from ..core.errors import BeaconError, reason
 from ..core.fs.atomic import Replacement
 from ..core.fs.layout import (
     config_path,
-    log_of,
     new_store_path,
     spill_folder,
     state_folder,
     store_path,
+    wal_path,
 )
 from ..core.fs.locks import Busy
 from ..core.model.times import now
@@ -169,10 +169,10 @@ def _create(database: Database, path: Path) -> None:
     log.debug("creating a new store at %s", path)
     scratch = new_store_path()
     remove(scratch)
-    if log_of(path).exists():
+    if wal_path(path).exists():
         # This write-ahead log has the last commits of a store that was moved away without it.
-        log.debug("moving %s, which has no store, to the backups", log_of(path))
-        log_of(path).replace(log_of(backup_path(f"left-behind-{now():%Y%m%dT%H%M%S}")))
+        log.debug("moving %s, which has no store, to the backups", wal_path(path))
+        wal_path(path).replace(wal_path(backup_path(f"left-behind-{now():%Y%m%dT%H%M%S}")))
     with Replacement(path, scratch=scratch):
         database.run(f"ATTACH {attachable(scratch)} AS beacon; USE beacon")
         create_schema(database)
@@ -199,7 +199,7 @@ def private_log() -> Generator[None]:
     empty file that is already there. This is needed only where other users can enter the store's
     folder.
     """
-    wal = log_of(Path(os.path.realpath(store_path())))
+    wal = wal_path(Path(os.path.realpath(store_path())))
     if not wal.parent.stat().st_mode & 0o077:
         yield
         return

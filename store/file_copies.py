@@ -10,7 +10,7 @@ from ..core import log
 from ..core.errors import BeaconError
 from ..core.fs.atomic import Replacement, flush, scratch_path
 from ..core.fs.files import cannot_write, private_folder, remove_abandoned
-from ..core.fs.layout import backups_folder, known_copies_path, log_of, store_path
+from ..core.fs.layout import backups_folder, known_copies_path, store_path, wal_path
 from ..core.fs.state import RecordFile, load_state, save_state
 from .batch import MAX_EVENTS
 from .database import Database, attachable
@@ -57,8 +57,8 @@ def copy_bytes(source: Path, target: Path) -> None:
 
     No process may be writing to the source.
     """
-    log_of(target).unlink(missing_ok=True)
-    for old, new in ((source, target), (log_of(source), log_of(target))):
+    wal_path(target).unlink(missing_ok=True)
+    for old, new in ((source, target), (wal_path(source), wal_path(target))):
         if old == source or old.exists():
             new.touch(0o600)
             with log.timed(f"copying {old} to {new}"):
@@ -86,7 +86,7 @@ def replacing(path: Path) -> Generator[Path]:
             yield Path(scratch)
             os.chmod(scratch, 0o600)
             # DuckDB would replay the old database's write-ahead log into the new one.
-            log_of(real).unlink(missing_ok=True)
+            wal_path(real).unlink(missing_ok=True)
         with suppress(OSError):
             flush(real.parent)
     except OSError as error:
@@ -113,5 +113,5 @@ def replacing_user_file(path: Path) -> Generator[Path]:
 
 def remove(path: Path) -> None:
     """Delete a database file and its write-ahead log."""
-    for file in (log_of(path), path):
+    for file in (wal_path(path), path):
         file.unlink(missing_ok=True)

@@ -3,7 +3,7 @@
 import os
 
 from ..core import log
-from ..core.fs.layout import log_of, stamp_path, store_path
+from ..core.fs.layout import stamp_path, store_path, wal_path
 from ..core.fs.state import CacheFile, load_state, save_state
 
 
@@ -68,5 +68,5 @@ def _file_identity() -> str:
     except OSError:
         return ""
     # A leftover write-ahead log has commits that the file lacks, and someone could delete it.
-    has_log = os.path.exists(log_of(store_path()))
+    has_log = os.path.exists(wal_path(store_path()))
     return "" if has_log else f"{status.st_ino} {status.st_size} {status.st_mtime_ns}"

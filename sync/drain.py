@@ -9,7 +9,7 @@ from ..core import log
 from ..core.config.settings import Capture
 from ..core.fs import spool
 from ..core.fs.files import cannot_write, private_folder, remove_abandoned
-from ..core.fs.layout import set_aside_folder, spool_folder, spool_totals_path
+from ..core.fs.layout import rejected_payloads_folder, spool_folder, spool_totals_path
 from ..core.fs.state import CacheFile, load_state, save_state
 from ..runtimes.base.files import unreadable
 from ..store.writer import Writer
@@ -77,7 +77,7 @@ def _remove_from_spool(payload: Payload, drained: Drained, counted: Totals) -> N
         payload.path.unlink(missing_ok=True)
         return
     counted.set_aside += 1
-    folder = private_folder(set_aside_folder())
+    folder = private_folder(rejected_payloads_folder())
     log.debug("moving %s to %s, since it cannot be decoded", payload.path, folder)
     with suppress(FileNotFoundError):
         payload.path.rename(folder / payload.name)

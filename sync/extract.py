@@ -11,7 +11,7 @@ from ..core.model.decoding import BAD_DATA
 from ..core.model.event import Item, Session
 from ..ingest.payloads import items_of
 from ..ingest.pipeline import Pipeline
-from ..runtimes.base.files import failure
+from ..runtimes.base.files import failure_message
 from ..runtimes.registry import BY_HARNESS, reader_of
 from ..store.batch import Batch, StagedBatch
 from .jobs import Assignment, Extracted, Payload, ReadJob, Task
@@ -99,7 +99,7 @@ def clean_items(job: ReadJob, pipeline: Pipeline) -> Iterator[Item]:
         job.source.stamp = ""
     except Exception as error:  # One bad source must not stop the others from being read.
         log.failure(f"cannot read {job.path}", error)
-        job.problem = failure(source.path, error)
+        job.problem = failure_message(source.path, error)
 
 
 def _payload_items(payload: Payload, pipeline: Pipeline) -> Iterator[Item]:

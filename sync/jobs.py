@@ -10,7 +10,7 @@ from ..core.config.settings import Capture
 from ..core.fs import spool
 from ..core.fs.layout import spool_folder
 from ..runtimes.base.reader import Progress, Source
-from ..runtimes.base.tally import SkipCounts
+from ..runtimes.base.skip_counts import SkipCounts
 from ..store.batch import StagedBatch
 
 

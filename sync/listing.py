@@ -6,7 +6,7 @@ from ..core import log
 from ..core.model.event import PROMPT, Session
 from ..core.model.times import EPOCH, parse_timestamp
 from ..ingest.pipeline import Pipeline
-from ..runtimes.base.files import failure
+from ..runtimes.base.files import failure_message
 from ..runtimes.base.reader import Source
 from ..runtimes.registry import BY_HARNESS, reader_of
 
@@ -39,6 +39,6 @@ def describe_session(source: Source, pipeline: Pipeline, problems: list[str]) ->
             session.session_id = item.session_id
     except Exception as error:  # One bad source must not stop the others from being listed.
         log.failure(f"cannot describe {source.key}", error)
-        problems.append(failure(source.path, error))
+        problems.append(failure_message(source.path, error))
     session.source_path = source.path
     return session

@@ -18,8 +18,8 @@ from .viewer import Viewer
 class Terminal:
     """One program, its replay and its viewers. The `controller` is the viewer that may type."""
 
-    def __init__(self, about: TerminalInfo, size: Size, throttle: OutputThrottle) -> None:
-        self.about, self.handle = about, secrets.token_hex(32)
+    def __init__(self, info: TerminalInfo, size: Size, throttle: OutputThrottle) -> None:
+        self.info, self.handle = info, secrets.token_hex(32)
         self.replay = Replay()
         self.viewers: list[Viewer] = []
         self.controller: Viewer | None = None
@@ -49,7 +49,7 @@ class Terminal:
             idling.cancel()
         await self._process.close()
         self.exit_code = -signal.SIGKILL if code is None else code
-        log.debug("terminal %s ended with code %d", self.about.id, self.exit_code)
+        log.debug("terminal %s ended with code %d", self.info.id, self.exit_code)
         self.ended.set()
         for viewer in self.viewers:
             viewer.notify("exit", code=self.exit_code)

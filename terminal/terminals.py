@@ -49,7 +49,7 @@ class Terminals:
         given = handle.encode(errors="replace")
         return next((t for t in self._all if hmac.compare_digest(t.handle.encode(), given)), None)
 
-    def insist_on_room(self) -> None:
+    def require_room(self) -> None:
         """Raise `TooMany` if no more terminals may be started."""
         if len(self.running()) >= (limit := load_config().terminal.max_concurrent):
             raise TooMany(
@@ -57,15 +57,15 @@ class Terminals:
                 f"{config_path()}."
             )
 
-    async def start(self, program: Program, about: TerminalInfo, size: Size) -> Terminal:
+    async def start(self, program: Program, info: TerminalInfo, size: Size) -> Terminal:
         async with self._starting:
-            self.insist_on_room()
-            terminal = Terminal(about, size, self._throttle)
-            program.environment[VARIABLE] = about.id
+            self.require_room()
+            terminal = Terminal(info, size, self._throttle)
+            program.environment[VARIABLE] = info.id
             idle_timeout = load_config().terminal.idle_after()
             await terminal.start(program)
             self._all.append(terminal)
-        log.debug("started terminal %s for %s", about.id, about.harness)
+        log.debug("started terminal %s for %s", info.id, info.harness)
         task = asyncio.create_task(terminal.run(idle_timeout))
         self._tasks.add(task)
         task.add_done_callback(lambda _: self._retire(terminal, task))
@@ -79,7 +79,7 @@ class Terminals:
         """Clean up after a terminal that has ended, but keep it viewable for a while."""
         self._tasks.discard(task)
         if not self.is_closing:
-            forget_session_starts(terminal.about.id)
+            forget_session_starts(terminal.info.id)
         for oldest in [each for each in self._all if each.ended.is_set()][:-_MAX_KEPT_AFTER_EXIT]:
             self._drop(oldest)
         asyncio.get_running_loop().call_later(_KEPT_AFTER_EXIT_SECONDS, self._drop, terminal)

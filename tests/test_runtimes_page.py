@@ -17,7 +17,7 @@ def launcher_table():
         values = {"safe": row.safe, "prompt": "PROMPT", "file": "FILE", "hash": "HASH"}
         commands = (
             f"`{row.binary} {form.format(id=row.id_prefix + 'ID', **values)}`" if form else "None"
-            for form in (row.seed, row.resume)
+            for form in (row.start, row.resume)
         )
         changes = (f"`{k}={v}`" if v else f"no `{k}`" for k, v in row.environment)
         cells = (f"`{row.harness}`", *commands, ", ".join(changes), row.run_against or "Not run")

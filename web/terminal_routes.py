@@ -125,12 +125,12 @@ async def install(request: Request) -> Response:
 async def listing(request: Request) -> Response:
     """List the running terminals, each with the session that it holds."""
     running = require_terminals(request).running()
-    held = await run_in_threadpool(sessions_held, [terminal.about for terminal in running])
+    held = await run_in_threadpool(sessions_held, [terminal.info for terminal in running])
     rows = [
-        msgspec.structs.asdict(terminal.about)
+        msgspec.structs.asdict(terminal.info)
         | {
             "handle": terminal.handle,
-            "session_id": held.get(terminal.about.id),
+            "session_id": held.get(terminal.info.id),
             "viewers": len(terminal.viewers),
             "attached": any(viewer.is_shell for viewer in terminal.viewers),
         }
@@ -148,12 +148,10 @@ async def stop(request: Request) -> Response:
 async def _start_terminal(
     terminals: Terminals, prepare: Callable[[], Prepared], size: _TerminalSize
 ) -> Response:
-    terminals.insist_on_room()  # Check this first, so that no brief is written in vain.
-    program, about, warnings = await run_in_threadpool(prepare)
-    terminal = await terminals.start(program, about, Size(size.rows, size.cols))
-    return as_json(
-        msgspec.structs.asdict(about) | {"handle": terminal.handle, "warnings": warnings}
-    )
+    terminals.require_room()  # Check this first, so that no brief is written in vain.
+    program, info, warnings = await run_in_threadpool(prepare)
+    terminal = await terminals.start(program, info, Size(size.rows, size.cols))
+    return as_json(msgspec.structs.asdict(info) | {"handle": terminal.handle, "warnings": warnings})
 
 
 def _environment() -> dict[str, str]:

@@ -8,7 +8,7 @@ import re2  # pyright: ignore[reportMissingTypeStubs]
 _RE2: Any = re2
 
 
-def compiled(patterns: Sequence[str]) -> list[Any]:
+def compile_patterns(patterns: Sequence[str]) -> list[Any]:
     """Compile the patterns for searching UTF-8 bytes, or raise ValueError.
 
     A pattern may spell out a secret, so no message quotes one.

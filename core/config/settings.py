@@ -31,9 +31,9 @@ class Capture(Table, frozen=True):
             if not folder.startswith(("/", "~")) or "\0" in folder:
                 raise ValueError(f'exclude: "{folder}" must be a full path, or start with ~')
         if self.redact_patterns:
-            from .patterns import compiled
+            from .patterns import compile_patterns
 
-            compiled(self.redact_patterns)
+            compile_patterns(self.redact_patterns)
 
 
 class Price(Table, frozen=True):

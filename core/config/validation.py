@@ -27,12 +27,12 @@ class Explanation(NamedTuple):
     """The keys and list indexes that lead to the value."""
 
 
-def suggestion(given: str, choices: Iterable[str], most_listed: int = 20) -> str:
+def suggestion(given: str, choices: Iterable[str], max_listed: int = 20) -> str:
     """Suggest the nearest choice, or else list them all. If they are too many, return nothing."""
     names = sorted(choices)
     if nearest := get_close_matches(given.lower(), names, n=1):
         return f'Did you mean "{nearest[0]}"?'
-    return f"Choose from: {', '.join(names)}." if len(names) <= most_listed else ""
+    return f"Choose from: {', '.join(names)}." if len(names) <= max_listed else ""
 
 
 def explain(error: msgspec.ValidationError, shape: type, document: object = None) -> Explanation:

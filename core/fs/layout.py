@@ -75,7 +75,7 @@ def store_path() -> Path:
     return beacon_home() / "beacon.duckdb"
 
 
-def log_of(database_file: Path) -> Path:
+def wal_path(database_file: Path) -> Path:
     """Return the path of DuckDB's write-ahead log for that file."""
     return database_file.with_name(f"{database_file.name}.wal")
 
@@ -120,7 +120,7 @@ def outbox_folder() -> Path:
     return beacon_home() / "outbox"
 
 
-def set_aside_folder() -> Path:
+def rejected_payloads_folder() -> Path:
     return beacon_home() / "spool" / "set-aside"
 
 

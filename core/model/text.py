@@ -19,10 +19,10 @@ def printable(text: str) -> str:
     return re.sub(f"{_SEQUENCES}|{_CONTROLS}", "", text)
 
 
-def one_line(text: str, widest: int | None = None) -> str:
-    """Return the text as one printable line, cut to at most `widest` characters."""
+def one_line(text: str, max_width: int | None = None) -> str:
+    """Return the text as one printable line, cut to at most `max_width` characters."""
     flat = " ".join(printable(text.replace("\r", " ")).split())
-    return flat if widest is None or len(flat) <= widest else f"{flat[: widest - 1]}…"
+    return flat if max_width is None or len(flat) <= max_width else f"{flat[: max_width - 1]}…"
 
 
 def money(dollars: float | None) -> str:

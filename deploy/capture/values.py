@@ -63,7 +63,7 @@ class ValuesInstaller(Values):
         if self.are_variables and not ours:
             sources["the environment"] = {name: text for name, text in os.environ.items() if text}
         for where, table in sources.items():
-            for key in (*essential, *self.rivals):
+            for key in (*essential, *self.conflicting_keys):
                 if key in table and key not in ours and table[key] != essential.get(key):
                     return (
                         f"{key} in {where} belongs to another exporter, which is left alone. "

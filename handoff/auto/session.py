@@ -17,7 +17,7 @@ from ...core.fs.expiry import remove_expired
 from ...core.fs.locks import Busy, locked
 from ...core.fs.state import load_state, save_state
 from ...runtimes.base.auto_handoff import AutoHandoff
-from ...runtimes.base.lines import MAX_LINE_LENGTH, pieces_of
+from ...runtimes.base.lines import MAX_LINE_LENGTH, bounded_lines
 from .state_path import state_path
 from .window import Window
 
@@ -179,7 +179,7 @@ class AutoSession(NamedTuple):
                 if name != window.transcript or file.seek(0, os.SEEK_END) < window.offset:
                     window.switch_transcript(name)
                 file.seek(window.offset)
-                for line in pieces_of(file):
+                for line in bounded_lines(file):
                     if not line.endswith(b"\n") and len(line) < MAX_LINE_LENGTH:
                         break
                     window.offset += len(line)

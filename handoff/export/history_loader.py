@@ -82,7 +82,7 @@ def _from_runtime(catalog: Catalog, key: SessionKey) -> History | None:
     sources = catalog.sources(key[0]).get(key)
     if not sources:
         return None
-    pipeline = Pipeline.for_reading(cuts=False)
+    pipeline = Pipeline.for_reading(truncates=False)
     session = Session(harness=key[0], session_id=key[1], source_path=sources[-1].path)
     events: list[Event] = []
     for source in sources:

@@ -12,7 +12,7 @@ from ...runtimes.base.spec import Launcher
 
 
 def takes_a_prompt(launcher: Launcher) -> bool:
-    return "{prompt}" in launcher.seed
+    return "{prompt}" in launcher.start
 
 
 def seed_arguments(launcher: Launcher, prompt: str, extra: Sequence[str]) -> list[str]:
@@ -20,7 +20,7 @@ def seed_arguments(launcher: Launcher, prompt: str, extra: Sequence[str]) -> lis
     if takes_a_prompt(launcher):
         _refuse_a_second_prompt(launcher, extra)
     values = {"prompt": prompt, "hash": sha256(prompt.encode(errors="replace")).hexdigest()[:16]}
-    return _fill_template(launcher, launcher.seed, values, extra)
+    return _fill_template(launcher, launcher.start, values, extra)
 
 
 def resume_arguments(
@@ -65,7 +65,7 @@ def _fill_template(
 
 def _refuse_a_second_prompt(launcher: Launcher, extra: Sequence[str]) -> None:
     for argument in extra:
-        is_word = launcher.takes_words and not argument.startswith("-")
+        is_word = launcher.takes_positional_prompt and not argument.startswith("-")
         # A short option may have its value attached, as in -phello.
         option = argument.partition("=")[0] if argument.startswith("--") else argument[:2]
         if is_word or option in launcher.prompt_flags.split():

@@ -31,7 +31,7 @@ def sessions_held(terminals: Sequence[TerminalInfo]) -> dict[str, str]:
     return held
 
 
-def reopening(info: TerminalInfo) -> LaunchPlan | None:
+def plan_to_reopen(info: TerminalInfo) -> LaunchPlan | None:
     """Return a plan that reopens the session of a terminal that is gone, if its runtime can."""
     catalog = Catalog()
     session_id = sessions_held([info]).get(info.id)

@@ -9,7 +9,7 @@ from ...core.model import event as ev
 from ...core.model.decoding import SHAPE_ERRORS, Json, as_object, as_text, decode
 from ...core.model.event import Event
 from ...core.model.times import EPOCH, parse_timestamp
-from ...runtimes.base.lines import open_lines, pieces_of
+from ...runtimes.base.lines import bounded_lines, open_lines
 from ..brief.history import History
 from .draft import Draft
 
@@ -81,7 +81,7 @@ def _records(
     """
     end = 0
     with suppress(OSError), open_lines(history.session.source_path or "") as file:
-        for line in pieces_of(file):
+        for line in bounded_lines(file):
             end += len(line)
             if end > (start or 0) and containing in line:
                 with suppress(*SHAPE_ERRORS):

@@ -11,7 +11,7 @@ from ...core.model.event import CHOSEN_TITLE, HANDOFF, Event, Item, Session
 from ...core.model.otlp_names import KIND, SENDER, SESSION_FIELDS, attribute_name, this_sender
 from ...core.model.times import as_utc
 from ...runtimes.base.otlp_record import OtlpRecord
-from ...runtimes.base.tally import SkipCounts
+from ...runtimes.base.skip_counts import SkipCounts
 
 _MAX_CHANNEL_RANK = 1000
 _MAX_COUNT = 2**60

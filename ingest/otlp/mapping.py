@@ -12,7 +12,7 @@ from ...core.model.event import Event, Item
 from ...core.model.otlp_names import SENDER
 from ...runtimes.base.otlp_mapper import Mapper
 from ...runtimes.base.otlp_record import OtlpRecord
-from ...runtimes.base.tally import SkipCounts
+from ...runtimes.base.skip_counts import SkipCounts
 from ...runtimes.names import harness_name
 from ...runtimes.registry import BY_HARNESS, RUNTIMES, part_of
 from .decoding import records

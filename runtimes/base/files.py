@@ -17,7 +17,7 @@ def unreadable(path: object, cause: str) -> str:
     return f"cannot read {path}: {cause}. Fix or remove it; every sync tries it again."
 
 
-def failure(path: object, error: Exception) -> str:
+def failure_message(path: object, error: Exception) -> str:
     """Return the message for a source whose reading raised, and say so if a bug was the cause."""
     if isinstance(error, NotUtf8):
         return f"cannot read {error.filename}: {reason(error)}. Every sync tries it again."

@@ -36,7 +36,7 @@ def call_in(hook: Json) -> ToolCall:
     return tool_call(call_id, required_text(hook.get("tool_name")), hook.get("tool_input"))
 
 
-def identified(out: HookRecorder, call: ToolCall) -> ToolCall:
+def with_id(out: HookRecorder, call: ToolCall) -> ToolCall:
     """Give the call an id if it has none, as happens in older releases."""
     call.id = call.id or key_in_turn(out, [call.name, call.arguments])
     return call
@@ -63,7 +63,7 @@ def record_common(out: HookRecorder, hook: Json, call_of: Callable[[Json], ToolC
         case "SessionEnd":
             out.add("session.ended", "end", UNSHARED)
         case "PreToolUse":
-            out.called(identified(out, call_of(hook)))
+            out.called(with_id(out, call_of(hook)))
         case "PermissionRequest":
             call = call_of(hook)
             key = call.id or key_in_turn(out, [call.name, call.arguments])

@@ -74,7 +74,7 @@ def _require_safe_size(path: str) -> None:
                 )
 
 
-def pieces_of(file: BinaryIO) -> Iterator[bytes]:
+def bounded_lines(file: BinaryIO) -> Iterator[bytes]:
     """Yield the file's lines. A line that is too long to hold comes in several pieces."""
     return iter(partial(file.readline, MAX_LINE_LENGTH), b"")
 

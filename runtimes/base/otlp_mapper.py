@@ -12,7 +12,7 @@ from ...core.model.ids import UNSHARED
 from ...core.model.times import EPOCH, parse_timestamp
 from .otlp_record import OtlpRecord, digest_of
 from .recorder import Context, Recorder
-from .tally import SkipCounts
+from .skip_counts import SkipCounts
 from .tools import ToolCall
 
 _MICROSECOND = timedelta(microseconds=1)

@@ -49,7 +49,7 @@ class Values:
     """
     preferred: dict[str, Any]
     """Keys that are set unless the user has given them another value."""
-    rivals: tuple[str, ...] = ()
+    conflicting_keys: tuple[str, ...] = ()
     """Other keys whose presence shows that the table is set up for another program."""
     are_variables: bool = False
     """Whether the keys would override the environment's variables of the same name."""

@@ -12,7 +12,7 @@ class Launcher(NamedTuple):
 
     harness: str
     binary: str
-    seed: str
+    start: str
     """The arguments that start a session. Without `{prompt}`, the program takes no first prompt."""
     resume: str | None
     """The arguments that reopen the session `{id}`, or the one in `{file}`."""
@@ -20,7 +20,7 @@ class Launcher(NamedTuple):
     """The arguments that make the agent ask before it runs a tool. Every launch has them."""
     prompt_flags: str = ""
     """The flags that would give the agent a second prompt."""
-    takes_words: bool = True
+    takes_positional_prompt: bool = True
     """True if a positional argument would be a second prompt too."""
     environment: tuple[tuple[str, str], ...] = ()
     """The variables to set for the agent. An empty value removes the variable."""

@@ -34,11 +34,11 @@ def record(out: HookRecorder, hook: Json) -> None:
             if request := request_in(text_of(hook.get("prompt"))):
                 hook_events.record_prompt(out, request.text, request.kind)
         case "PostToolUse":
-            _record_success(out, hook_events.identified(out, _call_in(hook)), hook)
+            _record_success(out, hook_events.with_id(out, _call_in(hook)), hook)
         case "PostToolUseFailure":
-            _record_failure(out, hook_events.identified(out, _call_in(hook)), hook)
+            _record_failure(out, hook_events.with_id(out, _call_in(hook)), hook)
         case "PermissionDenied":
-            call = hook_events.identified(out, _call_in(hook))
+            call = hook_events.with_id(out, _call_in(hook))
             out.approval("denied", call.id, call, hook.get("reason"))
             out.failed(call, as_text(hook.get("reason")))
         case "Interrupt" if hook.get("reason") == "permission_denied":

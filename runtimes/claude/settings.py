@@ -34,7 +34,7 @@ SETTINGS = Settings(
                 "OTEL_LOG_USER_PROMPTS": "1",
                 "OTEL_LOG_TOOL_DETAILS": "1",
             },
-            rivals=(
+            conflicting_keys=(
                 "OTEL_EXPORTER_OTLP_HEADERS",
                 "OTEL_EXPORTER_OTLP_LOGS_ENDPOINT",
                 "OTEL_EXPORTER_OTLP_METRICS_ENDPOINT",

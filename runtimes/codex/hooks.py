@@ -29,7 +29,7 @@ def record(out: HookRecorder, hook: Json) -> None:
                 out.submitted(key, request.text, out.context.turn_id or UNSHARED, request.kind)
         case "PostToolUse":
             response = hook.get("tool_response")
-            call, detail = hook_events.identified(out, _call_in(hook)), as_object(response)
+            call, detail = hook_events.with_id(out, _call_in(hook)), as_object(response)
             output = text_of(response) or text_of(detail.get("content"))
             if "answers" in detail:
                 output = output or valid_json(detail).decode()

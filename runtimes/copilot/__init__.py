@@ -17,10 +17,10 @@ RUNTIME = Runtime(
     launcher=Launcher(
         harness="copilot_cli",
         binary="copilot",
-        seed="... -i {prompt}",
+        start="... -i {prompt}",
         resume="--resume={id} ...",
         prompt_flags="-i --interactive -p --prompt",
-        takes_words=False,
+        takes_positional_prompt=False,
         environment=(("COPILOT_ALLOW_ALL", ""), ("COPILOT_PLAN_THEN_AUTOPILOT", "")),
         maker="openai",
         install="npm install -g @github/copilot",

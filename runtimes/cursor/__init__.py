@@ -16,7 +16,7 @@ RUNTIME = Runtime(
     launcher=Launcher(
         harness="cursor",
         binary="cursor-agent",
-        seed="... {prompt}",
+        start="... {prompt}",
         resume="--resume={id} ...",
         reopens_elsewhere=False,
         maker="anthropic",

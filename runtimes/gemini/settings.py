@@ -13,7 +13,7 @@ SETTINGS = Settings(
             table=("telemetry",),
             essential={"target": "local", "otlpProtocol": "http", "otlpEndpoint": "@OTLP@"},
             preferred={"enabled": True, "logPrompts": True},
-            rivals=("outfile",),
+            conflicting_keys=("outfile",),
         ),
         McpEntry("settings.json", "mcpServers"),
     ),

@@ -16,7 +16,7 @@ RUNTIME = Runtime(
     launcher=Launcher(
         harness="hermes",
         binary="hermes",
-        seed="--tui ...",
+        start="--tui ...",
         resume="--resume {id} ...",
         environment=(("HERMES_YOLO_MODE", ""),),
     ),

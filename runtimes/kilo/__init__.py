@@ -22,10 +22,10 @@ RUNTIME = Runtime(
     launcher=Launcher(
         harness="kilo",
         binary="kilo",
-        seed="... --prompt {prompt}",
+        start="... --prompt {prompt}",
         resume="--session {id} ...",
         prompt_flags="--prompt",
-        takes_words=False,
+        takes_positional_prompt=False,
         reopens_subagents=True,
         install="npm install -g @kilocode/cli",
     ),

@@ -15,7 +15,7 @@ RUNTIME = Runtime(
     launcher=Launcher(
         harness="pi_cli",
         binary="pi",
-        seed="... {prompt}",
+        start="... {prompt}",
         resume="--session {file} ...",
         runs_tools_unasked=True,
     ),

@@ -8,7 +8,7 @@ import msgspec
 
 from ...core.config.settings import load_config
 from ...core.fs.files import replace_file
-from ...core.fs.layout import set_aside_folder, store_path
+from ...core.fs.layout import rejected_payloads_folder, store_path
 from ...core.model.event import PROMPT, Session
 from ...handoff.delivery.armed import Armed
 from ...handoff.notes.storage import revise_notes
@@ -61,13 +61,15 @@ def redact() -> RedactResult:
             # Rewrite even if nothing changed, since an earlier run may have stopped before this.
             writer.rewrite()
     done.out_of_reach = out_of_reach(config)
-    done.out_of_reach += [Copy("unread", str(path)) for path in set_aside_folder().glob("*")]
+    done.out_of_reach += [
+        Copy("unread", str(path)) for path in rejected_payloads_folder().glob("*")
+    ]
     return done
 
 
 def redact_rows(transaction: Callable[[], AbstractContextManager[Database]]) -> tuple[int, int]:
     """Redact the stored rows, and return how many events and how many sessions changed."""
-    pipeline, events = Pipeline.for_reading(cuts=False), 0
+    pipeline, events = Pipeline.for_reading(truncates=False), 0
     with transaction() as database:
         newest = database.revision
     for after in range(0, newest, _REVISIONS_PER_TRANSACTION):

@@ -10,7 +10,7 @@ from ...core import log
 from ...core.config.settings import load_config
 from ...core.errors import BeaconError
 from ...core.fs.files import replace_file
-from ...core.fs.layout import log_of, pending_path, store_path
+from ...core.fs.layout import pending_path, store_path, wal_path
 from ...core.fs.locks import Busy
 from ...core.fs.state import DamagedRecord
 from ...core.model.event import SessionKey
@@ -104,7 +104,7 @@ def _keep_current_store() -> Path | None:
     if not current.exists():
         return None
     kept = backup_path(f"before-restore-{now():%Y%m%dT%H%M%S.%f}")
-    if not log_of(current).exists():
+    if not wal_path(current).exists():
         # A hard link takes no space, which matters when the disk is full.
         with suppress(OSError):
             os.link(current, kept)

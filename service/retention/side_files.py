@@ -15,7 +15,7 @@ from ...core.fs.layout import (
     notes_folder,
     outbox_folder,
     refused_notes_folder,
-    set_aside_folder,
+    rejected_payloads_folder,
     state_folder,
 )
 from ...core.model.event import SessionKey
@@ -74,7 +74,9 @@ def remove_session_files(keys: Collection[SessionKey], briefs: Collection[str]) 
     ]
     # In a binary payload, anything may stand next to an id.
     payloads = [
-        p for p in set_aside_folder().glob("*") if any(k[1] in read_text_or_empty(p) for k in keys)
+        p
+        for p in rejected_payloads_folder().glob("*")
+        if any(k[1] in read_text_or_empty(p) for k in keys)
     ]
     records = [
         issued_briefs_folder() / f"{record.brief_id}.json"

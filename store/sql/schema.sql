@@ -11,37 +11,37 @@ CREATE TABLE internal.store (
 );
 
 -- There is no primary key: its index would cost a third more space, and slow every import.
-CREATE TABLE events ( -- one row per arrival of something that an agent did
-    event_id UUID NOT NULL, -- derived from the runtime's own ids; the same on every machine
-    fact_id UUID NOT NULL, -- equal for arrivals of the same thing by different roads
-    revision BIGINT NOT NULL, -- rises with every insert or change in this store
+CREATE TABLE events ( -- one row for each report of an agent's action, including duplicates
+    event_id UUID NOT NULL, -- an id derived from the runtime's own, the same on every machine
+    fact_id UUID NOT NULL, -- an id shared by the reports of one action from different channels
+    revision BIGINT NOT NULL, -- a number that rises with every insert or change in this store
     timestamp TIMESTAMP NOT NULL, -- when it happened, in UTC
     host VARCHAR, -- the machine that captured it
     action VARCHAR NOT NULL, -- what happened, such as prompt.submitted or command.executed
     category VARCHAR NOT NULL, -- the action's family, such as prompt, command or file
-    fidelity VARCHAR NOT NULL DEFAULT 'observed', -- observed, or inferred by Beacon
+    fidelity VARCHAR NOT NULL DEFAULT 'observed', -- observed, or inferred if Beacon deduced it
     severity VARCHAR NOT NULL DEFAULT 'info', -- info, or higher for a failure
     harness VARCHAR NOT NULL, -- the runtime, such as claude_code or codex_cli
     harness_version VARCHAR, -- the runtime's version
-    collection_method VARCHAR NOT NULL, -- poll, hook, plugin or otlp
-    road INTEGER NOT NULL DEFAULT 0, -- the rank of the way that it came; the lowest counts
+    collection_method VARCHAR NOT NULL, -- the channel that reported it: poll, hook, plugin or otlp
+    road INTEGER NOT NULL DEFAULT 0, -- its channel's rank; among duplicates, the lowest is the fact
     session_id VARCHAR NOT NULL, -- the runtime's id for the session; a subagent has its own
     position BIGINT NOT NULL, -- its order within the session, for one collection method
     turn_id VARCHAR, -- the runtime's id for the turn
     directory VARCHAR, -- the session's working directory
     branch VARCHAR, -- the git branch
     model VARCHAR, -- the model in use, in lower case and without its provider
-    prompt_text VARCHAR, -- a prompt
-    delegated BOOLEAN NOT NULL DEFAULT false, -- the prompt is an agent's task for a subagent
+    prompt_text VARCHAR, -- the text of a prompt
+    delegated BOOLEAN NOT NULL DEFAULT false, -- true if the prompt is a task for a subagent
     message_text VARCHAR USING COMPRESSION zstd, -- a message, thought, summary or to-do list
     tool_name VARCHAR, -- the tool, as the runtime names it
-    call_id VARCHAR, -- joins a tool call to its result
-    tool_input VARCHAR USING COMPRESSION zstd, -- arguments that have no column, as JSON unless cut
+    call_id VARCHAR, -- the id that joins a tool call to its result
+    tool_input VARCHAR USING COMPRESSION zstd, -- the tool's other arguments, as JSON unless cut
     command VARCHAR, -- a shell command line
-    exit_code BIGINT, -- NULL when the runtime does not tell
+    exit_code BIGINT, -- the command's exit code, or NULL if the runtime does not report it
     duration_ms BIGINT, -- how long the tool ran
     output VARCHAR USING COMPRESSION zstd, -- the head and tail of what the tool returned
-    failed BOOLEAN NOT NULL DEFAULT false, -- the command or tool failed
+    failed BOOLEAN NOT NULL DEFAULT false, -- true if the command or tool failed
     file_path VARCHAR, -- the file that was read or changed
     file_operation VARCHAR, -- read, create, modify or delete
     diff VARCHAR USING COMPRESSION zstd, -- the head and tail of the change
@@ -49,33 +49,33 @@ CREATE TABLE events ( -- one row per arrival of something that an agent did
     mcp_tool VARCHAR, -- the tool on that server
     source_harness VARCHAR, -- on session.handoff, the runtime that the work came from
     source_session_id VARCHAR, -- on session.handoff, the session that the work came from
-    source_known BOOLEAN, -- on session.handoff, the store has that session
-    source_directory VARCHAR, -- on session.handoff, where that session began
-    handoff_depth INTEGER, -- on session.handoff, the most handoffs behind this session, from 1
-    verified BOOLEAN, -- on session.handoff, it matches a handoff that Beacon issued
+    source_known BOOLEAN, -- on session.handoff, true if the store has the source session
+    source_directory VARCHAR, -- on session.handoff, the directory where the source session began
+    handoff_depth INTEGER, -- on session.handoff, the length of the longest chain to here, from 1
+    verified BOOLEAN, -- on session.handoff, true if it matches a handoff that Beacon issued
     brief_id VARCHAR, -- the id of a brief that appears in its text
-    input_tokens BIGINT, -- on token.usage, input without either cache count
-    output_tokens BIGINT, -- on token.usage, output with reasoning
+    input_tokens BIGINT, -- on token.usage, input tokens, excluding both cache counts
+    output_tokens BIGINT, -- on token.usage, output tokens, including reasoning
     cache_read_tokens BIGINT, -- on token.usage, input read from the provider's cache
     cache_write_tokens BIGINT, -- on token.usage, input written to the provider's cache
     cache_write_1h_tokens BIGINT, -- the part of cache_write_tokens that is kept for an hour
     reasoning_tokens BIGINT, -- the part of output_tokens that was reasoning
-    rewound_to BIGINT, -- on session.rewound, the first position that was taken back
-    superseded BOOLEAN NOT NULL DEFAULT false, -- in a turn that the user took back; still counts
-    redacted BOOLEAN NOT NULL DEFAULT false, -- a secret was removed from its text
-    truncated BOOLEAN NOT NULL DEFAULT false, -- some of its text was cut
+    rewound_to BIGINT, -- on session.rewound, the first position that the user undid
+    superseded BOOLEAN NOT NULL DEFAULT false, -- true if a rewind undid it; it is still counted
+    redacted BOOLEAN NOT NULL DEFAULT false, -- true if a secret was removed from its text
+    truncated BOOLEAN NOT NULL DEFAULT false, -- true if some of its text was cut
     attributes JSON, -- fields that have no column
-    is_fact BOOLEAN NOT NULL DEFAULT true, -- this arrival is the one that counts
-    digest UBIGINT NOT NULL, -- a hash of the content, by which a change is noticed
+    is_fact BOOLEAN NOT NULL DEFAULT true, -- true if this row is also in facts
+    digest UBIGINT NOT NULL, -- a hash of the content, which Beacon uses to detect changes
     prompt_kind VARCHAR, -- how a person gave the prompt: typed, queued, feedback, answer or command
     service_tier VARCHAR, -- on token.usage, a tier with its own price, such as fast or priority
-    inference_geo VARCHAR, -- on token.usage, the region that the call was held to, such as us
+    inference_geo VARCHAR, -- on token.usage, the region that the call was limited to, such as us
     web_searches BIGINT, -- on token.usage, the searches that the provider ran and charges for
-    is_total BOOLEAN DEFAULT false, -- on token.usage, the row sums several model calls
+    is_total BOOLEAN DEFAULT false, -- on token.usage, true if the row sums several model calls
     reported_cost_usd DOUBLE, -- the cost that the runtime itself recorded
-    record_hash BIGINT, -- equal for a record and its copies in other sessions, where forks are unmarked
-    withdrawn VARCHAR, -- why the row never counts: misread by an older Beacon, or a copy
-    reader_version INTEGER -- of the reader that last found it; NULL if its source has changed since
+    record_hash BIGINT, -- a hash shared by a record and its copies in forks that are not marked
+    withdrawn VARCHAR, -- why the row is never a fact: misread by an older Beacon, or a fork's copy
+    reader_version INTEGER -- the last reader version to find it; NULL if its source changed since
 );
 
 CREATE TABLE internal.sessions (
@@ -173,9 +173,9 @@ CREATE TABLE internal.traces (
 -- to list every path, and a few dozen typed markers can make millions of paths.
 CREATE TABLE lineage ( -- one row per session of a chain, under each root that leads to it
     root_harness VARCHAR NOT NULL, -- the runtime where the chain began
-    root_session_id VARCHAR NOT NULL, -- the session that began it; in a cycle, the oldest
+    root_session_id VARCHAR NOT NULL, -- the chain's first session; in a cycle, the oldest
     harness VARCHAR NOT NULL, -- this session's runtime
-    session_id VARCHAR NOT NULL, -- this session
-    depth INTEGER NOT NULL, -- the fewest handoffs from the root, which has 0
+    session_id VARCHAR NOT NULL, -- this session's id
+    depth INTEGER NOT NULL, -- the fewest handoffs from the root to here; 0 for the root
     path VARCHAR[] NOT NULL -- the session ids from the root to this one
 );

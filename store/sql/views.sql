@@ -1,7 +1,7 @@
 -- This file creates the views and macros. They are saved in the store, so they use only SQL that
 -- DuckDB 1.4 reads. That rules out if(), which later versions save in a form unknown to 1.4.
 
-CREATE OR REPLACE VIEW facts AS -- one row per thing that happened, with the columns of events
+CREATE OR REPLACE VIEW facts AS -- events without duplicates: one row for each action
 SELECT * FROM events WHERE is_fact;
 
 -- This view has each model call with its cost. The cost comes from the rates in internal.prices,
@@ -281,21 +281,21 @@ SELECT
     harness, -- the runtime
     session_id, -- the runtime's id for the session
     title, -- its name in the runtime, or else the start of its first prompt
-    directory, -- where it began
+    directory, -- the directory where it began
     branch, -- its latest git branch
-    started_at, -- its first event, in UTC
-    updated_at, -- its last event, in UTC
+    started_at, -- the time of its first event, in UTC
+    updated_at, -- the time of its last event, in UTC
     parent_session_id, -- the session that spawned it, or that it was forked from
-    relation, -- subagent or fork
+    relation, -- how it relates to its parent: subagent or fork
     prompts, -- how many prompts it was given
     commands, -- how many shell commands it ran
-    failed_commands, -- how many of those failed
+    failed_commands, -- how many of its commands failed
     file_changes, -- how many times it created, changed or deleted a file
-    coalesce(input, 0) AS input_tokens, -- its own, without its subagents'
-    coalesce(output, 0) AS output_tokens, -- its own, with reasoning
-    coalesce(cache_read, 0) AS cache_read_tokens, -- its own
-    coalesce(cache_write, 0) AS cache_write_tokens, -- its own
-    cost AS cost_usd, -- its own; NULL when any of its calls has no known cost
+    coalesce(input, 0) AS input_tokens, -- its input tokens, excluding its subagents'
+    coalesce(output, 0) AS output_tokens, -- its own output tokens, including reasoning
+    coalesce(cache_read, 0) AS cache_read_tokens, -- its own tokens read from the cache
+    coalesce(cache_write, 0) AS cache_write_tokens, -- its own tokens written to the cache
+    cost AS cost_usd, -- its own cost in US dollars; NULL if any of its calls has no known cost
     source_present, -- the runtime still had the transcript at the last sync
     CASE WHEN cost IS NOT NULL THEN source END AS cost_source -- config, list, runtime or mixed
 FROM internal.sessions
@@ -306,26 +306,26 @@ WHERE session_id <> '';
 CREATE OR REPLACE VIEW handoffs AS -- one row per link from a session to one that continues it
 SELECT
     source_harness, -- the runtime that the work came from
-    source_session_id, -- the session that it came from, which the store need not have
-    harness AS target_harness, -- the runtime that took it up
-    session_id AS target_session_id, -- the session that took it up
-    min(timestamp) AS linked_at, -- when the link was first claimed, in UTC
-    list_sort(list(DISTINCT collection_method)) AS collection_methods, -- each road that it came by
-    coalesce(bool_or(verified), false) AS verified -- it matches a handoff that Beacon issued
+    source_session_id, -- the session that the work came from; it may be missing from the store
+    harness AS target_harness, -- the runtime that continued the work
+    session_id AS target_session_id, -- the session that continued the work
+    min(timestamp) AS linked_at, -- when the link was first seen, in UTC
+    list_sort(list(DISTINCT collection_method)) AS collection_methods, -- the channels that saw it
+    coalesce(bool_or(verified), false) AS verified -- true if Beacon issued a matching handoff
 FROM events
 WHERE action = 'session.handoff' AND withdrawn IS NULL
 GROUP BY source_harness, source_session_id, harness, session_id;
 
 CREATE OR REPLACE VIEW alerts AS -- one row per finding of a rule
 SELECT
-    alert_id, -- derived from the rule and the fact; the same on every machine
+    alert_id, -- an id derived from the rule and the fact, the same on every machine
     timestamp, -- when its last event happened, in UTC
     rule_id, -- the rule that raised it
     title, -- that rule's title
     severity, -- info, low, medium, high or critical
     harness, -- the runtime of its last event
     session_id, -- the session of its last event
-    reason, -- what the rule says of it
+    reason, -- the rule's explanation of the alert
     event_ids -- the events that matched, in order
 FROM internal.alerts;
 
@@ -372,7 +372,7 @@ FROM reached
 GROUP BY harness, session_id
 HAVING min(depth) > 0;
 
-CREATE OR REPLACE MACRO ancestors(id) AS TABLE -- the sessions behind one; id may be a prefix
+CREATE OR REPLACE MACRO ancestors(id) AS TABLE -- the sessions before one; id may be a prefix
 SELECT
     harness, -- the runtime
     session_id, -- the earlier session

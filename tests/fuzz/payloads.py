@@ -16,7 +16,7 @@ from opentelemetry.proto.trace.v1.trace_pb2 import TracesData
 from beacon.core.model.otlp_names import KIND, SENDER, attribute_name
 from beacon.ingest.otlp import decoding
 from beacon.ingest.payloads import items_of
-from beacon.runtimes.base.tally import SkipCounts
+from beacon.runtimes.base.skip_counts import SkipCounts
 from tests.fuzz.storable import insist_storable
 from tests.runtimes.reading import FIXTURES
 

@@ -7,7 +7,7 @@ import pytest
 
 from beacon.core.model.event import PROMPT, Event
 from beacon.ingest.payloads import items_of
-from beacon.runtimes.base.tally import SkipCounts
+from beacon.runtimes.base.skip_counts import SkipCounts
 from tests.runtimes.reading import read, sources
 from tests.runtimes.test_splits import assert_same_when_split
 from tests.support.claude import ClaudeSession

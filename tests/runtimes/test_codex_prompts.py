@@ -7,7 +7,7 @@ import pytest
 from beacon.core.model.event import PROMPT, Event
 from beacon.core.model.times import now
 from beacon.ingest.payloads import items_of
-from beacon.runtimes.base.tally import SkipCounts
+from beacon.runtimes.base.skip_counts import SkipCounts
 from tests.runtimes.reading import read
 from tests.support.codex import CodexSession
 

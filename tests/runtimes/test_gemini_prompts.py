@@ -7,7 +7,7 @@ import pytest
 from beacon.core.model.event import Event
 from beacon.core.model.times import now
 from beacon.ingest.payloads import items_of
-from beacon.runtimes.base.tally import SkipCounts
+from beacon.runtimes.base.skip_counts import SkipCounts
 from beacon.service.status import status
 from tests.ingest.otlp.test_mappers import pairs, request
 from tests.runtimes.logs import read_line_by_line

@@ -2,7 +2,7 @@
 
 import pytest
 
-from beacon.runtimes.base.files import failure
+from beacon.runtimes.base.files import failure_message
 from beacon.runtimes.base.reader import NotUtf8, Progress
 from beacon.runtimes.registry import RUNTIMES, reader_of
 from tests.runtimes.reading import Reading, new_session
@@ -83,7 +83,9 @@ def test_a_side_file_that_is_not_utf8_is_the_one_that_is_named(home):
     [source] = reader_of(cline).discover(cline.harness, cline.root(), [])
     with pytest.raises(NotUtf8) as caught:
         list(reader_of(cline).read(source, Progress()))
-    assert failure(source.path, caught.value).startswith(f"cannot read {manifest}: it is not UTF-8")
+    assert failure_message(source.path, caught.value).startswith(
+        f"cannot read {manifest}: it is not UTF-8"
+    )
 
 
 def test_a_transcript_that_is_not_utf8_fails_alone_and_keeps_its_cursor(home):

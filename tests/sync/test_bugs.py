@@ -2,7 +2,7 @@
 
 import pytest
 
-from beacon.core.fs.layout import set_aside_folder
+from beacon.core.fs.layout import rejected_payloads_folder
 from beacon.runtimes.base.recorder import Recorder
 from beacon.runtimes.registry import RUNTIMES
 from tests.support.claude import ClaudeSession
@@ -65,7 +65,7 @@ def test_a_payload_that_meets_a_bug_is_kept(home, monkeypatch, send):
     with monkeypatch.context() as patched:
         break_prompts(patched, KeyError)
         assert "set aside" in sync().warnings[0]
-    [kept] = set_aside_folder().iterdir()
+    [kept] = rejected_payloads_folder().iterdir()
     kept.rename(kept.parent.parent / kept.name)
     sync()
     assert prompts() == ["Not lost."]

@@ -14,7 +14,7 @@ from ....core import log
 from ....core.model.decoding import BAD_DATA, as_object, decode
 from ....core.model.ids import fingerprint
 from ...base.files import walk
-from ...base.lines import open_lines, pieces_of
+from ...base.lines import bounded_lines, open_lines
 from .. import FOLDERS, named_ids
 from .records import Line, Payload
 
@@ -108,7 +108,7 @@ def _signatures(path: str) -> list[str]:
     signatures: list[str | None] = []
     try:
         with log.timed(f"searching {path} for copied records"), open_lines(path) as file:
-            for line in pieces_of(file):
+            for line in bounded_lines(file):
                 with suppress(ValueError, *BAD_DATA):
                     signatures.append(_signature_of(decode(line, _LINE).unwrapped()[1]))
     except (OSError, ZstdError) as error:

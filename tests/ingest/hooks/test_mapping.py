@@ -12,7 +12,7 @@ from beacon.core.fs import spool
 from beacon.core.fs.layout import spool_folder
 from beacon.core.model.event import Event
 from beacon.ingest.payloads import items_of
-from beacon.runtimes.base.tally import SkipCounts
+from beacon.runtimes.base.skip_counts import SkipCounts
 from tests.support.recordings import lay_recordings
 
 FIXTURES = Path(__file__).parents[2] / "fixtures/hooks"

@@ -8,7 +8,7 @@ from beacon.core.fs import spool
 from beacon.core.model.times import now
 from beacon.ingest.otlp.decoding import check
 from beacon.ingest.payloads import items_of
-from beacon.runtimes.base.tally import SkipCounts
+from beacon.runtimes.base.skip_counts import SkipCounts
 from beacon.service import run_round
 from beacon.store import reading
 
