@@ -1,7 +1,7 @@
 -- This file creates the views and macros. They are saved in the store, so they use only SQL that
 -- DuckDB 1.4 reads. That rules out if(), which later versions save in a form unknown to 1.4.
 
-CREATE OR REPLACE VIEW facts AS -- events without duplicates: one row for each action
+CREATE OR REPLACE VIEW facts AS -- one row per action, which is events without duplicates
 SELECT * FROM events WHERE is_fact;
 
 -- This view has each model call with its cost. The cost comes from the rates in internal.prices,
