@@ -7,7 +7,7 @@ from datetime import timedelta
 from ..core.model.channels import IMPORTED, POLL
 from ..core.model.times import as_utc, now
 from ..store import Database
-from ..store.alerts import add_alerts, alerts_in_sessions, drop_unfounded_alerts
+from ..store.alerts import add_alerts, alerts_in_sessions, delete_alerts_on_withdrawn_events
 from ..store.rule_progress import (
     clear_uncovered,
     finish_first_imports,
@@ -30,7 +30,7 @@ def raise_alerts(
 
     `polled` names the runtimes that this round read in full, whose first import is thereby over.
     """
-    drop_unfounded_alerts(database)
+    delete_alerts_on_withdrawn_events(database)
     matches = list(_not_yet_raised(database, _new_matches(database, library)))
     add_alerts(database, [_row(database, match) for match in matches])
     imported = finish_first_imports(database, polled)

@@ -104,7 +104,7 @@ def _try_latest_session(harness: str) -> LatestSession:
     except (BeaconError, OSError) as error:
         log.failure(f"the newest {harness} session cannot be read", error)
         return LatestSession("unreadable", session_id, reason(error))
-    problem = job.problem or (job.skipped() if job.progress.malformed else None)
+    problem = job.problem or (job.malformed_warning() if job.progress.malformed else None)
     if has_events and not job.problem:
         return LatestSession("readable", session_id, problem)
     return LatestSession("unreadable" if problem else "empty", session_id, problem)

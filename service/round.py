@@ -194,10 +194,10 @@ def _update_prices(writer: Writer, cache: _RoundCache, config: Config) -> None:
     """Price the stored usage again if the price list has changed."""
     edition = price_list_edition(config.prices)
     if edition != cache.price_list:
-        from ..store.pricing import price_again
+        from ..store.pricing import reprice_models
 
         with writer.transaction() as database:
-            price_again(database, config.prices)
+            reprice_models(database, config.prices)
         cache.price_list = edition
 
 
@@ -210,10 +210,10 @@ def _follow_links(
     asked: set[SessionKey] = set()
     while True:
         if pending_path().exists():
-            from ..store.lineage import describe_links
+            from ..store.lineage import update_link_columns
 
             with writer.transaction() as database:
-                cache.link_sources = describe_links(database)
+                cache.link_sources = update_link_columns(database)
         wanted: dict[str, set[str]] = {}
         for harness, session_id in set(cache.link_sources) - asked:
             if harness in BY_HARNESS and harness not in covered:

@@ -80,7 +80,7 @@ def alerts_in_sessions(database: Database, session_ids: Collection[str]) -> list
     )
 
 
-def drop_unfounded_alerts(database: Database) -> None:
+def delete_alerts_on_withdrawn_events(database: Database) -> None:
     """Delete the alerts that matched an event which was withdrawn after the rules last ran."""
     database.run(
         """DELETE FROM internal.alerts WHERE alert_id IN (

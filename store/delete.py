@@ -9,7 +9,7 @@ from ..core.model.channels import POLL
 from ..core.model.event import SessionKey
 from .database import Database
 from .forgotten import Forgotten
-from .lineage import describe_links, rebuild_lineage
+from .lineage import rebuild_lineage, update_link_columns
 
 _IS_EARLY = "old.timestamp <= until"
 _IS_AN_EARLY_EVENT = f"""CASE WHEN until_position IS NOT NULL AND old.road = {POLL.rank}
@@ -57,7 +57,7 @@ def delete_sessions(database: Database, tombstones: Sequence[Tombstone]) -> Dele
     # began.
     database.run(f"UPDATE internal.sessions SET title = NULL WHERE {has_tombstone.format('')}")
     rebuild_lineage(database)
-    describe_links(database)
+    update_link_columns(database)
     return deleted
 
 

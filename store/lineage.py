@@ -64,7 +64,7 @@ def rebuild_lineage(database: Database) -> None:
     database.insert("lineage", rows)
 
 
-def describe_links(database: Database) -> list[SessionKey]:
+def update_link_columns(database: Database) -> list[SessionKey]:
     """Bring each link's own columns up to date, and return the sessions that links come from.
 
     A link that changes takes a new revision, so the rules look at it again.

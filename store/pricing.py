@@ -15,12 +15,12 @@ def price_models(
         return
     # The rates that an older Beacon stored have no tiers. A restored backup can bring them back.
     if database.run("SELECT 1 FROM internal.prices WHERE source IS NULL LIMIT 1"):
-        price_again(database, overrides)
+        reprice_models(database, overrides)
     new = sorted(set(models) - _priced(database))
     database.insert("internal.prices", [r for model in new for r in rates_of(model, overrides)])
 
 
-def price_again(database: Database, overrides: Mapping[str, Price]) -> None:
+def reprice_models(database: Database, overrides: Mapping[str, Price]) -> None:
     """Replace every model's stored rates with the current ones."""
     models = _priced(database)
     database.run("DELETE FROM internal.prices")

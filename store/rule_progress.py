@@ -18,7 +18,7 @@ def save_rule_progress(database: Database, progress: Mapping[str, int]) -> None:
 
 
 @contextmanager
-def unseen_by_rules(database: Database) -> Generator[None]:
+def hidden_from_rules(database: Database) -> Generator[None]:
     """Hide the block's changes from the rules.
 
     A changed row takes a new revision, so a rule would otherwise treat it as a new event.

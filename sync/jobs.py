@@ -42,7 +42,7 @@ class ReadJob(msgspec.Struct, tag=True):
     def count_malformed(self) -> None:
         self.progress.malformed += 1
 
-    def skipped(self) -> str:
+    def malformed_warning(self) -> str:
         """Return the warning about this source's malformed records."""
         return f"skipped {self.progress.malformed} malformed record(s) in {self.source.path}."
 

@@ -218,7 +218,7 @@ class _RuntimePoll:
             )
             if progress.malformed:
                 report.malformed_lines += progress.malformed
-                report.warnings.append(job.skipped())
+                report.warnings.append(job.malformed_warning())
             report.warnings += [
                 f"{self._target.runtime.title}'s format may have changed: {sign}. "
                 "The rest was read; a newer Beacon may read this too."

@@ -33,7 +33,7 @@ def every_event(
                     session = session.merged(item)
                 elif item.action != HANDOFF or item.event_id not in events:
                     events[item.event_id] = item
-            warnings += [job.skipped()] if job.progress.malformed else []
+            warnings += [job.malformed_warning()] if job.progress.malformed else []
             problems += [job.problem] if job.problem else []
             session.session_id = job.session_id or session.session_id
             if pipeline.excluded_by(session.directory) or forgotten.covers(session):

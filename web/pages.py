@@ -91,14 +91,14 @@ def alerts(request: Request) -> Response:
             offset=offset,
             evidence=False,
         )
-        gists = browsing.gists(database, [each.alert_id for each in found])
+        summaries = browsing.alert_summaries(database, [each.alert_id for each in found])
         total = database.value(
             "SELECT count(*) FROM alerts WHERE list_contains($shown, severity)",
             shown=list(SEVERITIES[SEVERITIES.index(min_severity) :]),
         )
     values = {
         "alerts": found,
-        "gists": gists,
+        "summaries": summaries,
         "library": load_installed(),
         "severities": SEVERITIES,
         "min_severity": min_severity,

@@ -86,7 +86,7 @@ _TEMPLATES.filters |= {
     "compact": _compact_number,
     "runtime": title_of,
     "colour": _colour_class,
-    "gist": summary_value,
+    "summary": summary_value,
 }
 cast(dict[str, object], _TEMPLATES.globals)["session_url"] = session_url
 cast(dict[str, object], _TEMPLATES.globals)["runtimes"] = {

@@ -63,7 +63,7 @@ class Subject(msgspec.Struct):
     earlier: Sequence[Earlier]
     fork: Fork | None
     target: str | None
-    tree_now: Sequence[str]
+    worktree_state: Sequence[str]
     """Sentences that describe the working tree as it is today."""
     written_at: datetime
 
@@ -93,7 +93,9 @@ def write_brief(subject: Subject, brief_id: str, carry: Carry, settings: Handoff
 
     def document(limits: Limits, conversation: Sequence[str] = ()) -> str:
         body = _body(sections, limits, carry) | {"Conversation": conversation}
-        tree = "\n".join(f"- {sentence}" for sentence in subject.tree_now[: limits.tree_lines])
+        tree = "\n".join(
+            f"- {sentence}" for sentence in subject.worktree_state[: limits.tree_lines]
+        )
         quoted = {label: code(name, limits.name_length) for label, name in names.items() if name}
         source = "\n".join(f"- {label}: {value}" for label, value in (quoted | facts).items())
         parts = {"Source session": [source, *notes]} | body

@@ -95,7 +95,7 @@ def _from_runtime(catalog: Catalog, key: SessionKey) -> History | None:
             else:
                 session = session.merged(item)
         session.session_id = job.session_id or session.session_id
-        catalog.warnings += [job.skipped()] if job.progress.malformed else []
+        catalog.warnings += [job.malformed_warning()] if job.progress.malformed else []
         if job.problem or not source.stamp:
             catalog.warnings += filter(None, [job.problem])
             return None

@@ -17,7 +17,7 @@ from ...ingest.redaction import Redactor
 from ...store import reading
 from ...store.delete import delete_forgotten
 from ...store.forgotten import Forgotten
-from ...store.rule_progress import unseen_by_rules
+from ...store.rule_progress import hidden_from_rules
 from ...store.sessions import session_entries
 from ...store.writer import Writer
 from ...sync.catalog import Catalog, Entry
@@ -164,7 +164,7 @@ def finish_forgetting(writer: Writer, projects: Collection[str] = ()) -> ForgetR
         briefs=side_files.remove_session_files(keys, forgotten.briefs),
         notes=remove_notes(side_files.mentions_any(keys), projects),
     )
-    with writer.transaction() as database, unseen_by_rules(database):
+    with writer.transaction() as database, hidden_from_rules(database):
         deleted = delete_forgotten(database, forgotten)
         done.queued_alerts = scrub_outbox(database, Redactor(), forgotten.sessions)
     done.events, done.alerts = deleted.events, deleted.alerts

@@ -14,7 +14,7 @@ from ...runtimes.registry import RUNTIMES
 from ...store import Database, reading
 from ...store.delete import Tombstone, add_tombstones, delete_sessions
 from ...store.idle_sessions import idle_sessions
-from ...store.rule_progress import unseen_by_rules
+from ...store.rule_progress import hidden_from_rules
 from ...sync.catalog import Catalog
 from ...sync.drain import drain
 from ...sync.listing import updated_at
@@ -46,7 +46,7 @@ def prune(before: datetime, *, dry_run: bool = False) -> PruneResult:
     config = load_config()
     with exclusive_writer(config) as writer:
         drain(writer, config.capture)
-        with writer.transaction() as database, unseen_by_rules(database):
+        with writer.transaction() as database, hidden_from_rules(database):
             tombstones, done = _plan(database, before, in_use, dry_run)
             add_tombstones(database, tombstones)
             delete_sessions(database, tombstones)

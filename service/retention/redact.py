@@ -16,8 +16,8 @@ from ...ingest.pipeline import REDACTED_FIELDS, Pipeline
 from ...ingest.redaction import Redactor
 from ...store import Database
 from ...store.events import events_where, update_events
-from ...store.lineage import describe_links
-from ...store.rule_progress import unseen_by_rules
+from ...store.lineage import update_link_columns
+from ...store.rule_progress import hidden_from_rules
 from ...store.sessions import every_session, merge_sessions, replace_sessions
 from ...store.titles import title_from
 from ...sync.drain import drain
@@ -73,12 +73,12 @@ def redact_rows(transaction: Callable[[], AbstractContextManager[Database]]) -> 
     with transaction() as database:
         newest = database.revision
     for after in range(0, newest, _REVISIONS_PER_TRANSACTION):
-        with transaction() as database, unseen_by_rules(database):
+        with transaction() as database, hidden_from_rules(database):
             until = min(after + _REVISIONS_PER_TRANSACTION, newest)
             events += _redact_events(database, pipeline, after, until)
-    with transaction() as database, unseen_by_rules(database):
+    with transaction() as database, hidden_from_rules(database):
         sessions = _redact_sessions(database, pipeline)
-        describe_links(database)
+        update_link_columns(database)
     return events, sessions
 
 

@@ -22,7 +22,7 @@ from ...store.delete import delete_forgotten, forgotten_in
 from ...store.file_copies import backup_path, copy_bytes, copy_rows, register, replacing
 from ...store.forgotten import Forgotten
 from ...store.locks import reading, store_lock
-from ...store.rule_progress import unseen_by_rules
+from ...store.rule_progress import hidden_from_rules
 from ...store.stamp import Stamp
 from ..locks import round_lock
 from .alert_suppression import note_as_sent
@@ -52,7 +52,7 @@ def restore(backup: Path) -> Restored:
         if unlisted := {*forgotten_keys, *forgotten_in(database)} - forgotten.sessions:
             forgotten.sessions |= unlisted
             forgotten.save()
-        with database.transaction(), unseen_by_rules(database):
+        with database.transaction(), hidden_from_rules(database):
             delete_forgotten(database, forgotten)
             renew_store_id(database)
         if has_patterns:

@@ -111,7 +111,7 @@ def timeline_page(
     return [events[row[0]] for row in chosen], chosen[0][1] if chosen else 0
 
 
-def gists(database: Database, alert_ids: list[str]) -> dict[str, str | None]:
+def alert_summaries(database: Database, alert_ids: list[str]) -> dict[str, str | None]:
     """Return a line about each alert's last event, from the columns that are quick to read."""
     last_events = database.run(
         """SELECT alert_id::VARCHAR, event_ids[-1]::VARCHAR FROM alerts
