@@ -77,7 +77,7 @@ def test_a_chain_across_three_machines_reads_the_same_everywhere_and_after_compa
     for view in ("facts", "sessions", "handoffs", "lineage", "alerts"):
         [public] = home.query(f"SELECT * FROM {view} LIMIT 1")
         [row] = lake.on_trino(f"SELECT * FROM {view} LIMIT 1")
-        assert set(row) == {*public, "host"} - {"digest"}
+        assert set(row) == {*public, "host"} - {"digest", "reader_version"}
         assert row["host"]
 
 

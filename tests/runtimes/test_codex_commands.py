@@ -307,3 +307,11 @@ def test_every_type_of_the_schema_is_known_and_searches_and_reviews_are_kept(hom
     assert got.of("tool.completed", "tool_name", "output") == [
         *[("WebSearch", None), ("notify", "Hello"), ("review", "Off by one")]
     ]
+
+
+def test_a_late_event_without_output_keeps_the_output_that_the_model_saw(home):
+    session = CodexSession(home, layout="legacy").prompt("Build it.")
+    session.tool("exec_command", {"cmd": "make"}, direct("exited with code 0", "a warning"))
+    call_id = session.records[-1]["payload"]["call_id"]
+    session.record("event_msg", **command_end("legacy", "make", call_id, aggregated_output=""))
+    assert commands(session, "output") == [("make", "a warning")]

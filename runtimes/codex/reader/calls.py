@@ -16,6 +16,7 @@ from .script_strings import with_strings_listed
 _MAX_PROCESSES = 16
 _MAX_OUTPUT_PARTS = 8
 _MAX_SCRIPT_OUTPUTS = 32
+_MAX_FINISHED = 4
 
 
 class Calls(msgspec.Struct, omit_defaults=True):
@@ -30,6 +31,8 @@ class Calls(msgspec.Struct, omit_defaults=True):
     code_mode: CodeMode = msgspec.field(default_factory=CodeMode)
     processes: dict[str, list[OutputPart]] = {}
     """The parts of each running command's output. The first is from the call that started it."""
+    finished: list[str] = []
+    """The last few commands whose output came before the event that ends them, if one comes."""
 
     def on_call(self, log: AnyLog, line: Line) -> None:
         call = call_records.call_in(line)
@@ -58,6 +61,8 @@ class Calls(msgspec.Struct, omit_defaults=True):
                 output = output._replace(failed=False)
             record_result(log.out, call, output, self.cwd)
             self._follow_process(log, call, output, OutputPart(call_id))
+            if call.kind == "command" and output.text and output.exit_code is not None:
+                self._hold_finished(log, call_id, line)
         self._release_unless_needed(log, call_id)
 
     def on_command_end(self, log: AnyLog, line: Line, call: ToolCall) -> str:
@@ -76,7 +81,15 @@ class Calls(msgspec.Struct, omit_defaults=True):
             log.release(call.id)
         elif call_record:
             log.hold(f"{call.id} end", line)
-        return ""
+        finished = log.release(f"{call.id} finished")
+        return call_records.output_in(finished).text if finished else ""
+
+    def _hold_finished(self, log: AnyLog, call_id: str, line: Line) -> None:
+        """Hold a command's output, since a late event replaces its row and may have no output."""
+        log.hold(f"{call_id} finished", line)
+        self.finished.append(call_id)
+        if len(self.finished) > _MAX_FINISHED:
+            log.release(f"{self.finished.pop(0)} finished")
 
     def on_other_end(self, log: AnyLog, call_id: str) -> None:
         """Note an event that ends a call of any other tool."""
