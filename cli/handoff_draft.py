@@ -11,7 +11,7 @@ import msgspec
 from ..core.config.settings import load_config
 from ..core.errors import BeaconError
 from ..core.fs.textfile import read_stdin
-from ..handoff.notes import drafting
+from ..handoff.notes import auto_save
 from .options import harness_option
 from .output import say_json
 
@@ -19,7 +19,7 @@ from .output import say_json
 class _Outcome(msgspec.Struct):
     """What the plugin sends to `finish`: the attempt, and its draft or why there is none."""
 
-    attempt: drafting.Attempt
+    attempt: auto_save.Attempt
     draft: str | None = None
     failure: str | None = None
 
@@ -49,7 +49,7 @@ def begin(session: str, harness: str | None) -> None:
     """
     if not harness:
         raise click.UsageError("Name the session's runtime with --harness.")
-    say_json(drafting.begin((harness, session), os.getcwd()))
+    say_json(auto_save.begin((harness, session), os.getcwd()))
 
 
 @draft.command()
@@ -62,4 +62,4 @@ def finish() -> None:
         outcome = msgspec.json.decode(read_stdin(), type=_Outcome)
     except (ValueError, RecursionError) as error:
         raise BeaconError(f"stdin is not an attempt with its draft: {error}.") from None
-    say_json(drafting.finish(outcome.attempt, outcome.draft, outcome.failure))
+    say_json(auto_save.finish(outcome.attempt, outcome.draft, outcome.failure))

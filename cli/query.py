@@ -9,7 +9,7 @@ import click
 from ..core.errors import BeaconError
 from ..core.fs.textfile import read_stdin
 from ..service.query import query_to_parquet, run_query
-from ..store.file_copies import replacing_user_file
+from ..store.database_copies import replacing_user_file
 from ..store.queries import user_sql
 from ..store.queries.schema_docs import public_schema
 from .options import as_utf8

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from ..core import log
 from ..core.model.event import SessionKey
 from ..core.model.finding import Finding
-from ..core.model.graph import Graph
+from ..core.model.handoff_graph import Graph
 from ..core.model.ids import derive_id
 from ..core.model.to_agent_beacon import to_agent_beacon
 from ..store import Database

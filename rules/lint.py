@@ -10,7 +10,7 @@ from ..core.errors import BeaconError
 from ..core.model.agent_beacon_schema import DERIVED, FIELD_TYPES
 from ..core.model.event import HANDOFF, Event
 from ..core.model.from_agent_beacon import flattened, from_agent_beacon
-from ..core.model.graph import Graph
+from ..core.model.handoff_graph import Graph
 from ..core.model.ids import derive_id
 from ..runtimes.names import harness_name
 from ..store import Database

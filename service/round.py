@@ -26,10 +26,10 @@ from ..core.model.event import SessionKey
 from ..core.model.prices import price_list_edition
 from ..runtimes.registry import BY_HARNESS, RUNTIMES
 from ..store.batch import discard_staged
-from ..store.forgotten import Forgotten
 from ..store.issued_briefs import remove_old_briefs
+from ..store.tombstone_backup import Forgotten
 from ..store.writer import Writer
-from ..sync.drain import drain
+from ..sync.drain_spool import drain
 from ..sync.poll import OnProgress, Report, Target, poll
 from .locks import round_lock
 

@@ -17,7 +17,7 @@ from ..core.model.decoding import Json
 from ..core.model.times import iso, now
 from ..ingest.otlp.listening import until_signalled
 from ..ingest.otlp.server import Listening, receiving
-from ..sync.drain import totals
+from ..sync.drain_spool import totals
 from .dashboard import serving_dashboard
 from .round import Round, found_targets
 from .watch import watch

@@ -13,7 +13,7 @@ from ..core.fs.files import cannot_write, private_folder
 from ..core.fs.layout import staging_folder, store_path
 from .connection import open_copy
 from .database import Database
-from .file_copies import copy_bytes, register, remove, replacing_user_file
+from .database_copies import copy_bytes, register, remove, replacing_user_file
 from .locks import reading
 
 _MAGIC_OFFSET, _MAGIC = 8, b"DUCK"

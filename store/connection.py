@@ -24,7 +24,7 @@ from ..core.fs.layout import (
 from ..core.fs.locks import Busy
 from ..core.model.times import now
 from .database import Database, attachable
-from .file_copies import WRITABLE, backup_path, copy_bytes, remove, replacing
+from .database_copies import WRITABLE, backup_path, copy_bytes, remove, replacing
 from .migrations import FORMAT, upgrade
 from .sql import sql_file
 

@@ -12,7 +12,7 @@ from msgspec.structs import replace
 
 from ..core.model.event import COPY, MISREAD, PROMPT, STARTED, Session, SessionKey
 from .database import Database
-from .facts import choose_facts
+from .deduplication import choose_facts
 from .lineage import rebuild_lineage
 from .sessions import IN_SESSIONS, replace_sessions, session_parameters, title_by_first_prompt
 

@@ -15,7 +15,7 @@ from ..core.model.event import GENERATED_TITLE, HANDOFF, MISREAD, REWOUND, Sessi
 from ..core.model.times import as_utc
 from .batch import PollNotes, Rereading
 from .database import Database
-from .facts import choose_facts
+from .deduplication import choose_facts
 from .lineage import rebuild_lineage
 from .sessions import IN_SESSIONS, session_parameters, title_by_first_prompt
 

@@ -8,8 +8,8 @@ import msgspec
 from ..core.model.channels import POLL
 from ..core.model.event import SessionKey
 from .database import Database
-from .forgotten import Forgotten
 from .lineage import rebuild_lineage, update_link_columns
+from .tombstone_backup import Forgotten
 
 _IS_EARLY = "old.timestamp <= until"
 _IS_AN_EARLY_EVENT = f"""CASE WHEN until_position IS NOT NULL AND old.road = {POLL.rank}

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import msgspec
 
 from ..core.model.event import Session, SessionKey
-from ..core.model.graph import Graph
+from ..core.model.handoff_graph import Graph
 from .database import Database, Row
 
 _MAX_STEPS_AT_ONCE = 50_000

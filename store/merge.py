@@ -4,7 +4,7 @@ from ..core.config.settings import Config
 from .batch import StagedBatch
 from .corrections import correct, note_rewritten
 from .database import Database
-from .facts import choose_facts
+from .deduplication import choose_facts
 from .incoming import load_incoming, merge_incoming
 from .lineage import rebuild_lineage, touches_a_cycle
 from .pricing import price_models

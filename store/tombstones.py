@@ -10,8 +10,8 @@ from ..core.fs.folders import matching_folder
 from ..core.model.event import Session, SessionKey
 from .database import Database
 from .delete import Tombstone, delete_covered, delete_sessions
-from .forgotten import Forgotten
 from .sessions import stored_sessions
+from .tombstone_backup import Forgotten
 
 
 class _Tombstones(NamedTuple):

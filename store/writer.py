@@ -82,7 +82,7 @@ class Writer:
     def rewrite(self) -> None:
         """Move every row to a new file, since deleted text survives VACUUM and CHECKPOINT."""
         from .connection import translate_errors
-        from .file_copies import copy_rows, replacing
+        from .database_copies import copy_rows, replacing
 
         with self.transaction() as database:
             pass

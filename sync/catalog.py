@@ -21,7 +21,7 @@ from ..runtimes.base.reader import Source
 from ..runtimes.base.spec import Runtime
 from ..runtimes.registry import RUNTIMES, reader_of
 from ..store import reading
-from ..store.forgotten import Forgotten
+from ..store.tombstone_backup import Forgotten
 from .listing import describe_session, updated_at
 from .poll import Target
 

@@ -15,7 +15,7 @@ from ..runtimes.base.files import failure_message
 from ..runtimes.registry import BY_HARNESS, reader_of
 from ..store.batch import Batch, StagedBatch
 from .jobs import Assignment, Extracted, Payload, ReadJob, Task
-from .poll_notes import PollNoteTaker
+from .rereading import PollNoteTaker
 
 
 def extract(assignment: Assignment) -> Iterator[Extracted]:

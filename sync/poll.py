@@ -96,7 +96,7 @@ def _extract_all(jobs: list[ReadJob], capture: Capture, writer: Writer) -> Itera
         return ()
     # The bytes before a cursor are only checked, which is a hundred times quicker than parsing.
     unread = sum(job.size for job in jobs if not job.progress.records)
-    from .workers import extract_all
+    from .worker_pool import extract_all
 
     return extract_all(jobs, capture, writer, in_parallel=unread > _MIN_PARALLEL_BYTES)
 

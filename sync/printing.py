@@ -8,7 +8,7 @@ from ..core.model.event import HANDOFF, Event, Session
 from ..ingest.pipeline import Pipeline
 from ..runtimes.base.reader import Progress
 from ..runtimes.registry import reader_of
-from ..store.forgotten import Forgotten
+from ..store.tombstone_backup import Forgotten
 from .extract import clean_items
 from .jobs import ReadJob
 from .listing import describe_session

@@ -17,7 +17,7 @@ from .mcp_entry import McpInstaller
 from .piece import Piece, Place
 from .plugin import PluginInstaller
 from .plugin_folder import PluginFolderInstaller
-from .values import ValuesInstaller
+from .setting_values import ValuesInstaller
 
 
 class Agent(NamedTuple):

@@ -11,10 +11,10 @@ from ...runtimes.registry import RUNTIMES
 from ...sync.cursors import last_synced
 from .. import systemd
 from ..command import beacon_command
-from .agent import LaunchdAgent
 from .cron import Cron, crontab
 from .job import SCOPES, Installed, ScheduledSync, Scheduler, Scope, sync_arguments
-from .timer import SystemdTimer
+from .launchd_agent import LaunchdAgent
+from .systemd_timer import SystemdTimer
 
 _SCHEDULERS: dict[str, Scheduler] = {
     scheduler.name: scheduler for scheduler in (Cron(), SystemdTimer(), LaunchdAgent())

@@ -4,8 +4,8 @@ from typing import Any
 
 from ...core.errors import BeaconError
 from .agents import AGENTS
+from .context_window import Window
 from .session import AutoSession
-from .window import Window
 
 _UNBLOCK = "beacon handoff auto unblock"
 

@@ -18,8 +18,8 @@ from ...core.fs.locks import Busy, locked
 from ...core.fs.state import load_state, save_state
 from ...runtimes.base.auto_handoff import AutoHandoff
 from ...runtimes.base.lines import MAX_LINE_LENGTH, bounded_lines
+from .context_window import Window
 from .state_path import state_path
-from .window import Window
 
 _INTERRUPTED = "the save was cut short"
 _STATE_LIFETIME = timedelta(days=30)
@@ -125,7 +125,7 @@ class AutoSession(NamedTuple):
                 # This failure stays on record if the agent kills the hook.
                 before.failure = _INTERRUPTED
             try:
-                from ..notes.drafting import save_own_brief
+                from ..notes.auto_save import save_own_brief
 
                 note = save_own_brief((self.agent.harness, self.id), directory, why)
             except Exception as error:

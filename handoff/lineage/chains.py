@@ -7,7 +7,7 @@ import msgspec
 
 from ...core.model.cost_sources import common_source
 from ...core.model.event import SessionKey
-from ...core.model.graph import Graph
+from ...core.model.handoff_graph import Graph
 from ...core.model.session_lookup import require_one, short_ids
 from ...store import Database
 from ...store.database import Row

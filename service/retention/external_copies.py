@@ -8,7 +8,7 @@ import msgspec
 from ...core.config.destinations import DesktopSink
 from ...core.config.settings import Config
 from ...forward.sinks.send import describe
-from ...store.file_copies import known_copies
+from ...store.database_copies import known_copies
 
 
 class Copy(msgspec.Struct):

@@ -16,12 +16,12 @@ from ...ingest.pipeline import Pipeline
 from ...ingest.redaction import Redactor
 from ...store import reading
 from ...store.delete import delete_forgotten
-from ...store.forgotten import Forgotten
 from ...store.rule_progress import hidden_from_rules
 from ...store.sessions import session_entries
+from ...store.tombstone_backup import Forgotten
 from ...store.writer import Writer
 from ...sync.catalog import Catalog, Entry
-from ...sync.drain import drain
+from ...sync.drain_spool import drain
 from ...sync.listing import describe_session
 from ..locks import exclusive_writer
 from . import side_files

@@ -16,7 +16,7 @@ from ...store.delete import Tombstone, add_tombstones, delete_sessions
 from ...store.idle_sessions import idle_sessions
 from ...store.rule_progress import hidden_from_rules
 from ...sync.catalog import Catalog
-from ...sync.drain import drain
+from ...sync.drain_spool import drain
 from ...sync.listing import updated_at
 from ..locks import exclusive_writer
 

@@ -20,7 +20,7 @@ from ...store.lineage import update_link_columns
 from ...store.rule_progress import hidden_from_rules
 from ...store.sessions import every_session, merge_sessions, replace_sessions
 from ...store.titles import title_from
-from ...sync.drain import drain
+from ...sync.drain_spool import drain
 from ..locks import exclusive_writer
 from . import side_files
 from .external_copies import Copy, out_of_reach

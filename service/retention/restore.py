@@ -18,12 +18,12 @@ from ...core.model.times import now
 from ...store.alerts import alert_ids
 from ...store.backups import renew_store_id, working_copy
 from ...store.connection import open_to_read
+from ...store.database_copies import backup_path, copy_bytes, copy_rows, register, replacing
 from ...store.delete import delete_forgotten, forgotten_in
-from ...store.file_copies import backup_path, copy_bytes, copy_rows, register, replacing
-from ...store.forgotten import Forgotten
 from ...store.locks import reading, store_lock
 from ...store.rule_progress import hidden_from_rules
 from ...store.stamp import Stamp
+from ...store.tombstone_backup import Forgotten
 from ..locks import round_lock
 from .alert_suppression import note_as_sent
 from .redact import redact_rows

@@ -12,7 +12,7 @@ import duckdb
 from ...core import log
 from ...core.errors import BeaconError, reason
 from ..database import Database
-from ..file_copies import copy_rows, register, replacing_user_file
+from ..database_copies import copy_rows, register, replacing_user_file
 from ..locks import reading
 
 _READS = (duckdb.StatementType.SELECT, duckdb.StatementType.EXPLAIN)

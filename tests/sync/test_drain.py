@@ -6,7 +6,7 @@ import pytest
 
 from beacon.core.fs import spool
 from beacon.core.fs.layout import spool_folder
-from beacon.sync import drain
+from beacon.sync import drain_spool as drain
 from tests.support.store import column, held_open, prompts, sync
 
 

@@ -13,7 +13,8 @@ from ...base.recorder import Recorder
 from ...base.tools import user_shell
 from ..prompts import SUMMARY_OPENING, Request, request_in, text_in_tag
 from ..tools import claude_call
-from . import copies, queue
+from . import copied_history
+from . import queue
 from .background import follow_notifications
 from .message_text import (
     error_in,
@@ -40,7 +41,7 @@ class Transcript(Log[Record, State]):
 
     def __init__(self, source: Source, progress: Progress) -> None:
         super().__init__(source, progress)
-        self._copies = copies.CopyDetector(source.path)
+        self._copies = copied_history.CopyDetector(source.path)
         self._is_subagent = self._copies.is_subagent
 
     def is_withholding(self) -> bool:
@@ -53,7 +54,7 @@ class Transcript(Log[Record, State]):
             self.out.describe(title=self._subagent_title())
 
     def handle(self, record: Record) -> None:
-        self.out.record_hash = copies.record_hash(record)
+        self.out.record_hash = copied_history.record_hash(record)
         if record.type in ("user", "assistant") or record.is_queued_message():
             self.out.at(record.timestamp)
         if self.source.is_transcript and (source := self._copies.source_of(record)):
@@ -185,11 +186,11 @@ class Transcript(Log[Record, State]):
             return
         raw, text = raw_text(record), user_text(record)
         self.expects_messages |= not raw and not text
-        if self._copies.is_side_request and copies.is_side_request(raw):
+        if self._copies.is_side_request and copied_history.is_side_request(raw):
             if not self.state.has_side_request:
                 self._drop_copy(record, record.session_id)
             self.state.has_side_request = True
-            if not copies.is_side_question(raw):
+            if not copied_history.is_side_question(raw):
                 return
         request = request_of(record, text)
         if record.is_compact_summary or (not request and text.startswith(SUMMARY_OPENING)):

@@ -20,7 +20,7 @@ from ...base.reader import Progress, Source
 from ...base.recorder import Context, Recorder
 from ..prompts import input_in_text
 from .conversation import Conversation
-from .copies import copied_until, fork_parent
+from .copied_history import copied_until, fork_parent
 from .documents import load, load_companion
 from .layout import HISTORY, companion_of, owner_of
 from .markup import directory_in

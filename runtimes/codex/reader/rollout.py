@@ -7,7 +7,7 @@ from ....core.model.decoding import as_int, as_object, as_text, text_of
 from ....core.model.ids import fingerprint
 from .. import named_ids
 from .conversation import POSITIONS_PER_ORDINAL, Conversation
-from .copies import ParentHistory, is_older, session_that_made
+from .copied_history import ParentHistory, is_older, session_that_made
 from .items import as_item
 from .records import IGNORED_RECORD_TYPES, Line, Payload
 

@@ -10,7 +10,7 @@ from ....core.model.decoding import Json, as_int, as_object, as_text, required_t
 from ....core.model.marker import MARKER
 from ...base.background import RunningCommand, note_running, recording_again
 from ...base.jsonl import Log, LogState
-from .copies import Copies
+from .copied_history import Copies
 from .layout import workspace_path
 from .records import Record
 from .tools import (

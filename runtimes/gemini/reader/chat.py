@@ -28,7 +28,7 @@ from ...base.documents import read_whole
 from ...base.jsonl import Log, LogState
 from ...base.reader import Progress, Source
 from ..prompts import without_injections
-from .copies import Copies
+from .copied_history import Copies
 from .messages import TYPES, record_message, shown_text
 from .parts import hash_of, text_in, user_texts
 from .projects import directory_of, parent_of

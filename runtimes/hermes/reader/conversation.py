@@ -7,7 +7,7 @@ from ...base.deletions import mark_superseded, note_deletions, position_of
 from ...base.reader import Progress, Source
 from ...base.recorder import Context, Recorder
 from .calls import Calls
-from .copies import copied_indexes
+from .copied_history import copied_indexes
 from .database import StoredSession
 from .prompts import input_in
 from .rows import Message, message_of

@@ -48,7 +48,7 @@ def _extract_in_parallel(
     workers: list[Worker] = []
     try:
         for share in _split_jobs(jobs, min(os.cpu_count() or 1, _MAX_WORKERS)):
-            command = [sys.executable, "-P", "-m", f"{__package__}.worker"]
+            command = [sys.executable, "-P", "-m", f"{__package__}.worker_main"]
             worker = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE)
             workers.append(worker)
             log.debug("started process %d to read %d file(s)", worker.pid, len(share))
