@@ -61,8 +61,6 @@ def beacon(verbose: bool) -> None:
 
 def main() -> None:
     restart_if_needed()
-    # Imports make many objects and no garbage; collecting at the usual pace slows them by a third.
-    gc.set_threshold(50_000)
     prepare_streams()
     log.start_if_asked()
     try:

@@ -9,7 +9,7 @@ from .. import log
 from ..errors import BeaconError, reason
 from .atomic import make_private, write_atomically
 
-_SCRATCH = re.compile(r".*\.(\d{1,9})\.(?:tmp|tmp\.wal|partial)|spill-(\d{1,9})")
+_SCRATCH = r".*\.(\d{1,9})\.(?:tmp|tmp\.wal|partial)|spill-(\d{1,9})"
 
 
 def expanded(path: str) -> Path:
@@ -43,7 +43,7 @@ def remove_abandoned(folder: Path, prefix: str = "") -> None:
     """
     with suppress(OSError):
         for name in os.listdir(folder):
-            found = name.startswith(prefix) and _SCRATCH.fullmatch(name)
+            found = name.startswith(prefix) and re.fullmatch(_SCRATCH, name)
             if found and _has_ended(int(found[1] or found[2])):
                 log.debug("removing %s, which a killed process left", folder / name)
                 _remove(folder / name)

@@ -2,24 +2,19 @@
 
 import codecs
 import errno
+import json
 import os
-import re
 from pathlib import Path
 
 from .reader import NotUtf8
 
 MAX_DOCUMENT_SIZE = 256 << 20
 
-# A byte-order mark, or two ASCII characters that are padded with zeros. A crash leaves one long run
-# of zeros instead, which does not match.
-_UTF16_OR_UTF32 = re.compile(
-    rb"\xff\xfe|(\0\0)?\xfe\xff|([\t-~]\0){2}|(\0[\t-~]){2}|([\t-~]\0{3}){2}|(\0{3}[\t-~]){2}"
-)
-
 
 def require_utf8(path: Path | str, start: bytes) -> None:
     """Raise `NotUtf8` if the file's first bytes show that it was saved as UTF-16 or UTF-32."""
-    if _UTF16_OR_UTF32.match(start):
+    # A crash can leave a run of zeros at the start of a file, which says nothing of its encoding.
+    if any(start[:4]) and not json.detect_encoding(start).startswith("utf-8"):
         raise NotUtf8(
             errno.EILSEQ,
             "it is not UTF-8, but UTF-16 or UTF-32. Save it as UTF-8 in an editor, or convert it "

@@ -13,8 +13,7 @@ from ...base.recorder import Recorder
 from ...base.tools import user_shell
 from ..prompts import SUMMARY_OPENING, Request, request_in, text_in_tag
 from ..tools import claude_call
-from . import copied_history
-from . import queue
+from . import copied_history, queue
 from .background import follow_notifications
 from .message_text import (
     error_in,
