@@ -6,9 +6,3 @@ handoff history` is in `handoff_history.py`. `hook.py` is the separate `beacon-h
 A command's module is imported only when it runs, so an idle sync and a hook start quickly. Every
 error exits with 1 and prints one message, without a traceback.
 """
-
-import gc
-
-# Imports make many objects and no garbage, and collecting at the usual pace slows them by a third.
-# This is set here so that it precedes the import of click.
-gc.set_threshold(50_000)

@@ -1,6 +1,12 @@
 """Defines the `beacon` command group, and turns every error into a message and an exit code."""
 
+# ruff: noqa: E402
+
 import gc
+
+# Imports make many objects and no garbage, and collecting at the usual pace slows them by a third.
+gc.set_threshold(50_000)
+
 import os
 import sys
 

@@ -12,7 +12,7 @@ from tests.support.home import Home
 
 KEPT_VARIABLES = ("PATH", "TMPDIR", "PYTEST_CURRENT_TEST")
 
-# As in `beacon.cli`: imports make many objects and no garbage.
+# As in `cli/root.py`: imports make many objects and no garbage.
 gc.set_threshold(50_000)
 
 

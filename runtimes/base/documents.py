@@ -14,7 +14,7 @@ MAX_DOCUMENT_SIZE = 256 << 20
 def require_utf8(path: Path | str, start: bytes) -> None:
     """Raise `NotUtf8` if the file's first bytes show that it was saved as UTF-16 or UTF-32."""
     # A crash can leave a run of zeros at the start of a file, which says nothing of its encoding.
-    if any(start[:4]) and not json.detect_encoding(start).startswith("utf-8"):
+    if not json.detect_encoding(start.lstrip(b"\0")).startswith("utf-8"):
         raise NotUtf8(
             errno.EILSEQ,
             "it is not UTF-8, but UTF-16 or UTF-32. Save it as UTF-8 in an editor, or convert it "
