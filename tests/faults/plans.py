@@ -67,7 +67,7 @@ class Run:
         return self
 
     def outlive(self):
-        """Wait for its end, and insist that its workers then end without being asked."""
+        """Wait for its end, and require that its workers then end without being asked."""
         self.process.wait(TIMEOUT_SECONDS)
         eventually(lambda: not self.workers())
         return self.finish()

@@ -23,8 +23,8 @@ _EXPORT = "/opentelemetry.proto.collector.logs.v1.LogsService/Export"
 _COUNTS = {"http": 60, "grpc": 60, "hook": 8}
 
 
-def request(road, number):
-    return log_request(*(f"{road} {number}.{line}" for line in range(5)), session=road)
+def request(channel, number):
+    return log_request(*(f"{channel} {number}.{line}" for line in range(5)), session=channel)
 
 
 def hook_call(number):
@@ -38,9 +38,9 @@ def hook_call(number):
 def with_traffic(home, receiver, lay=transcripts):
     """A scene whose spool holds all the traffic, and nothing else."""
     lay(home, receiver)
-    for road in ("http", "grpc"):
-        for number in range(_COUNTS[road]):
-            spool.put("otlp logs json", json.dumps(request(road, number)).encode())
+    for channel in ("http", "grpc"):
+        for number in range(_COUNTS[channel]):
+            spool.put("otlp logs json", json.dumps(request(channel, number)).encode())
     for time, payload in map(hook_call, range(_COUNTS["hook"])):
         with mock.patch("time.time_ns", return_value=time):
             spool.put("hooks claude", payload.encode())
@@ -55,17 +55,17 @@ class Traffic:
 
     def __init__(self, home):
         self._home = home
-        self.unsent = {road: list(range(count)) for road, count in _COUNTS.items()}
+        self.unsent = {channel: list(range(count)) for channel, count in _COUNTS.items()}
         shutil.rmtree(home.beacon_folder / "spool")
 
     def send(self, server, most=None, *, hooks=None):
-        """By all roads at once, each until its first failure. True if all was accepted."""
+        """By all channels at once, each until its first failure. True if all was accepted."""
 
-        def send_by(road):
-            for number in self.unsent[road][: hooks or most if road == "hook" else most]:
-                if not senders[road](number):
+        def send_by(channel):
+            for number in self.unsent[channel][: hooks or most if channel == "hook" else most]:
+                if not senders[channel](number):
                     return False
-                self.unsent[road].remove(number)
+                self.unsent[channel].remove(number)
             return True
 
         with grpc.insecure_channel(server.grpc_address) as channel, ThreadPoolExecutor() as pool:

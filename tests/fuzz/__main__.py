@@ -35,7 +35,7 @@ def main(names, seconds, jobs, folder):
 def _fuzz(name, folder, seconds):
     corpus, findings, log = folder / "corpus", folder / "findings", folder / "log"
     corpus.mkdir(parents=True, exist_ok=True)
-    # What was found before is tried again, and so is reported until it is mended.
+    # What was found before is tried again, and so is reported until it is fixed.
     for path in findings.glob("*"):
         if not path.suffix:
             path.replace(corpus / f"found-{path.name}-{path.stat().st_size}")

@@ -20,7 +20,7 @@ RULE = "beacon-handoff-unknown-source"
 
 
 @pytest.mark.parametrize(
-    ("name", "harness", "roads"),
+    ("name", "harness", "channels"),
     [
         ("claude", "claude_code", ["hook", "otlp"]),
         ("opencode", "opencode", ["hook"]),
@@ -28,26 +28,30 @@ RULE = "beacon-handoff-unknown-source"
     ],
     ids=["claude", "opencode", "cline"],
 )
-def test_a_marker_is_linked_and_alerted_as_it_is_sent(request, home, watch, name, harness, roads):
+def test_a_marker_is_linked_and_alerted_as_it_is_sent(
+    request, home, watch, name, harness, channels
+):
     agent = request.getfixturevalue(name)
 
     with capturing(home, agent, name), agent.open_with(PROMPT) as terminal:
-        watch(terminal, roads)
+        watch(terminal, channels)
 
-    assert_a_sync_finds_the_same_link(home, harness, roads)
+    assert_a_sync_finds_the_same_link(home, harness, channels)
 
 
 @pytest.mark.parametrize(
-    ("trust", "roads"),
+    ("trust", "channels"),
     [(True, ["hook", "otlp"]), (False, ["otlp"])],
     ids=["trusted hooks", "OTLP alone"],
 )
-def test_codex_is_captured_whether_or_not_its_hooks_are_trusted(home, watch, codex, trust, roads):
+def test_codex_is_captured_whether_or_not_its_hooks_are_trusted(
+    home, watch, codex, trust, channels
+):
     with capturing(home, codex, "codex"), codex.open_with(PROMPT) as terminal:
         codex.review_hooks(terminal, trust=trust)
-        watch(terminal, roads)
+        watch(terminal, channels)
 
-    assert_a_sync_finds_the_same_link(home, "codex_cli", roads)
+    assert_a_sync_finds_the_same_link(home, "codex_cli", channels)
 
 
 @contextlib.contextmanager
@@ -72,11 +76,11 @@ def capturing(home, agent, name):
 
 @pytest.fixture
 def watch(request, home, model, capsys):
-    """Waits, with the agent open, for the alert and then for each road; prints the delay."""
+    """Waits, with the agent open, for the alert and then for each channel; prints the delay."""
     model.script = {TASK: [[ANSWER]]}
     home.configure('[[alerts.sinks]]\ntype = "file"\npath = "~/alerts.jsonl"\n')
 
-    def wait(terminal, roads):
+    def wait(terminal, channels):
         terminal.wait_until(lambda: alerts(home), "the alert")
         arrived = time.time()
         [alert] = alerts(home)
@@ -85,20 +89,20 @@ def watch(request, home, model, capsys):
             print(f"\n{request.node.callspec.id}: {delay:.2f} s from the prompt to its alert")
         terminal.wait_for(ANSWER)
         terminal.wait_until(
-            lambda: [link["collection_methods"] for link in links(home)] == [roads],
-            f"one link, by {' and '.join(roads)}",
+            lambda: [link["collection_methods"] for link in links(home)] == [channels],
+            f"one link, by {' and '.join(channels)}",
         )
 
     return wait
 
 
-def assert_a_sync_finds_the_same_link(home, harness, roads):
+def assert_a_sync_finds_the_same_link(home, harness, channels):
     """The agent's own store is the witness that the pushed link names the right session."""
     home.run("sync")
 
     [link], [alert] = links(home), alerts(home)
     assert (link["source_session_id"], link["target_harness"]) == (SOURCE, harness)
-    assert link["collection_methods"] == [*roads, "poll"]
+    assert link["collection_methods"] == [*channels, "poll"]
     assert alert["session_id"] == link["target_session_id"]
     prompts = home.query("SELECT session_id FROM facts WHERE action = 'prompt.submitted'")
     assert prompts == [{"session_id": link["target_session_id"]}]

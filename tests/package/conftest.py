@@ -14,7 +14,7 @@ from tests.package.project import PROJECT, project_files
 
 # pip needs this machine's settings and cache, so they are taken before the tests empty them.
 MACHINE = {name: value for name, value in os.environ.items() if name != "PYTHONPATH"}
-ROADS = ("wheel", "git")
+INSTALL_METHODS = ("wheel", "git")
 
 
 def pip(*arguments):
@@ -38,7 +38,7 @@ def install(venv, requirement):
 
 @pytest.fixture(scope="session")
 def built(tmp_path_factory):
-    """The wheel, the files that it was made from, and a folder with a venv for each road."""
+    """The wheel, the files that it was made from, and a folder with a venv for each install."""
     folder = tmp_path_factory.mktemp("built")
     copy, files = folder / "copy", project_files()
     commit_a_copy(copy, files)
@@ -52,7 +52,7 @@ def built(tmp_path_factory):
     return SimpleNamespace(wheel=wheel, folder=folder, files=files)
 
 
-@pytest.fixture(params=ROADS)
+@pytest.fixture(params=INSTALL_METHODS)
 def venv(request, built, home, monkeypatch):
     """Its programs are all that is on PATH, and the working directory is empty."""
     monkeypatch.setenv("PATH", str(built.folder / request.param / "bin"))

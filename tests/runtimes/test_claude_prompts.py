@@ -104,14 +104,14 @@ def by_transcript(home, content):
     ],
 )
 def test_the_transcript_the_hook_and_otlp_agree_on_what_a_person_said(home, text, expected):
-    roads = [
+    channels = [
         by_transcript(home, text),
         by_hook("UserPromptSubmit", prompt=text),
         by_otlp("user_prompt", prompt=text),
     ]
-    for events in roads:
+    for events in channels:
         assert [(e.prompt_kind, e.prompt_text) for e in events] == ([expected] if expected else [])
-    assert len({event.fact_id for events in roads for event in events}) == bool(expected)
+    assert len({event.fact_id for events in channels for event in events}) == bool(expected)
 
 
 def expanded(name, arguments):

@@ -18,7 +18,7 @@ class Home:
         return {**os.environ, "HOME": str(self.path), **more}
 
     def run(self, *args, code=0, input=None, **options):
-        """Run `beacon`, and insist on its exit code and on no traceback."""
+        """Run `beacon`, and require its exit code and no traceback."""
         options = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True} | options
         if input is not None:
             options["stdin"] = subprocess.PIPE

@@ -1,4 +1,4 @@
-"""Input by the live roads, put where the hook and the receivers put it."""
+"""Input by the live channels, put where the hook and the receivers put it."""
 
 import json
 

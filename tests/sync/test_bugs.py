@@ -1,4 +1,4 @@
-"""A bug of Beacon's is not taken for bad data, so the rows come back once it is mended."""
+"""A bug of Beacon's is not taken for bad data, so the rows come back once it is fixed."""
 
 import pytest
 
