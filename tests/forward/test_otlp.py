@@ -42,7 +42,7 @@ def contents(home, monkeypatch, left_out):
             return [
                 database.rows(f"SELECT {columns} FROM {view} ORDER BY ALL")
                 for view, columns in [
-                    ("facts", f"* EXCLUDE (revision, digest, {left_out[0]})"),
+                    ("facts", f"* EXCLUDE (revision, digest, reader_version, {left_out[0]})"),
                     ("handoffs", "*"),
                     ("sessions", f"* EXCLUDE ({left_out[1]})"),
                 ]
