@@ -17,4 +17,4 @@ def test_a_seed_and_a_few_changes_of_it_pass_the_targets_checks(name):
     changed = [mutator.mutate(seed, Random(number)) for number in range(2)]
     assert any(files != seed for files in changed)
     for files in (seed, *changed):
-        target.check(files, lands=name == "hooks" and files is seed)
+        target.check(files, stores=name == "hooks" and files is seed)

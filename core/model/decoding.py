@@ -34,7 +34,12 @@ def decode(data: bytes | msgspec.Raw | str, decoder: msgspec.json.Decoder[T] = _
         return decoder.decode(valid_json(LENIENT.decode(text)))
 
 
-LENIENT = json.JSONDecoder(strict=False, parse_constant=lambda _: None)
+LENIENT = json.JSONDecoder(
+    strict=False,
+    parse_constant=lambda _: None,
+    # Python refuses to convert an integer that is too long. It can be set to as few as 640 digits.
+    parse_int=lambda digits: int(digits) if len(digits) <= 640 else None,
+)
 
 
 def valid_json(value: object) -> bytes:

@@ -124,15 +124,16 @@ def _as_withdrawn(keys: list[Row]) -> list[Row]:
 
 
 def _hosts(changes: Changes) -> dict[SessionKey, str | None]:
-    """Return each session's host, which only its events name. A hub forwards others' sessions."""
-    hosts = {(e.event.harness, e.event.session_id): e.event.host for e in changes.events}
-    wanted = {(row["harness"], row["session_id"]) for row in changes.sessions + changes.alerts}
-    if missing := wanted - hosts.keys():
-        with reading() as store:
-            found = store.run(
-                """SELECT harness, session_id, arg_max(host, revision) FROM events
-                WHERE session_id IN (SELECT unnest($ids::VARCHAR[])) GROUP BY ALL""",
-                ids=[session_id for _, session_id in missing],
-            )
-        hosts = {(harness, session_id): host for harness, session_id, host in found} | hosts
-    return hosts
+    """Return each session's host, which only its events name. A hub forwards others' sessions.
+
+    Channels can disagree about the host's name, so the best channel's latest event decides.
+    """
+    session_ids = {row["session_id"] for row in changes.sessions + changes.alerts}
+    session_ids |= {each.event.session_id for each in changes.events}
+    with reading() as store:
+        found = store.run(
+            """SELECT harness, session_id, arg_min(host, (road, -revision)) FROM events
+            WHERE session_id IN (SELECT unnest($ids::VARCHAR[])) GROUP BY ALL""",
+            ids=list(session_ids),
+        )
+    return {(harness, session_id): host for harness, session_id, host in found}

@@ -37,7 +37,14 @@ class Tables:
         connection.create_function("checksum", 1, crc32, deterministic=True)
 
     def run(self, sql: str, *values: object) -> list[Any]:
-        return self._connection.execute(sql, values).fetchall()
+        return self._execute(sql, values).fetchall()
+
+    def _execute(self, sql: str, values: tuple[object, ...]) -> sqlite3.Cursor:
+        try:
+            return self._connection.execute(sql, values)
+        except UnicodeDecodeError as error:
+            # SQLite's message quotes the damaged name, and Python then fails to decode it.
+            raise sqlite3.DatabaseError("its schema is damaged") from error
 
     def columns(self, table: str) -> list[str]:
         """Return a table's column names, or an empty list if there is no such table."""
@@ -48,7 +55,7 @@ class Tables:
 
         `rest` is the SQL that follows the table's name.
         """
-        cursor = self._connection.execute(f"SELECT rowid AS rowid, * FROM {table} {rest}", values)
+        cursor = self._execute(f"SELECT rowid AS rowid, * FROM {table} {rest}", values)
         names = [column[0] for column in cursor.description]
         return [dict(zip(names, row, strict=True)) for row in cursor]
 

@@ -17,7 +17,7 @@ ROUNDS = int(os.environ.get("FAULTS_ROUNDS") or 1)
 HAS_PRIVATE_MOUNTS = bool(os.environ.get("FAULTS_PRIVATE_MOUNTS"))
 
 
-class SkipCounts:
+class Tally:
     def __init__(self):
         self.faults, self.rows = Counter(), Counter()
 
@@ -37,7 +37,7 @@ def _brief(row):
     return re.sub(r"'\w+': (NULL|false),? ?", "", row)
 
 
-TALLY = SkipCounts()
+TALLY = Tally()
 
 
 def pytest_generate_tests(metafunc):

@@ -3,7 +3,7 @@
 import duckdb
 import pytest
 
-from tests.faults.conftest import SkipCounts
+from tests.faults.conftest import Tally
 from tests.faults.plans import Run
 from tests.faults.rows import VIEWS
 from tests.faults.scenes import backlog, large_import, later_round
@@ -34,4 +34,4 @@ def test_a_missing_a_changed_and_a_doubled_row_are_each_counted(scene_of, tmp_pa
     first, *others, _ = sent.read_text().splitlines(keepends=True)
     sent.write_text("".join([first, first, *others]))
     with pytest.raises(pytest.fail.Exception, match="3 lost, 3 doubled"):
-        scene.judge(home, SkipCounts())
+        scene.judge(home, Tally())

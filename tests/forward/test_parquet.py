@@ -12,6 +12,7 @@ import pytest
 
 from beacon.core.config.settings import Config
 from beacon.core.errors import BeaconError
+from beacon.core.fs import spool
 from beacon.forward.fleet import upload
 from beacon.forward.fleet.compaction import compact
 from beacon.forward.fleet.locations import Folder, open_location
@@ -21,6 +22,7 @@ from beacon.store.queries import user_sql
 from beacon.store.writer import Writer
 from tests.support.claude import ClaudeSession
 from tests.support.home import Home
+from tests.support.server import log_request
 from tests.support.transcript import marker
 
 
@@ -206,3 +208,18 @@ def test_files_follow_the_umask_though_a_sync_holds_the_store(home, tmp_path, mo
         os.umask(usual)
     modes = {(path.suffix, path.stat().st_mode & 0o777) for path in shared.rglob("*")}
     assert modes == {("", 0o750), (".parquet", 0o640)}
+
+
+def test_a_sessions_host_does_not_depend_on_which_channel_came_last(home, tmp_path):
+    work(forwarding(home, tmp_path / "lake"), "a").save()
+    send(home)
+    request = log_request("A late record.", session="a", service="claude-code")
+    attributes = request["resourceLogs"][0]["resource"]["attributes"]
+    attributes.append({"key": "host.name", "value": {"stringValue": "container"}})
+    spool.put("otlp logs json", json.dumps(request).encode())
+    send(home)
+    here = os.uname().nodename
+    questions = ("select distinct host from events", "select host from sessions")
+    of_events, of_sessions = answers(tmp_path / "lake", *questions)
+    assert set(of_events) == {(here,), ("container",)}
+    assert of_sessions == [(here,)]

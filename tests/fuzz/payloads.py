@@ -17,7 +17,7 @@ from beacon.core.model.otlp_names import KIND, SENDER, attribute_name
 from beacon.ingest.otlp import decoding
 from beacon.ingest.payloads import items_of
 from beacon.runtimes.base.skip_counts import SkipCounts
-from tests.fuzz.storable import insist_storable
+from tests.fuzz.storable import require_storable
 from tests.runtimes.reading import FIXTURES
 
 _RECEIVED = datetime(2026, 12, 25, tzinfo=UTC)
@@ -31,7 +31,7 @@ _KINDS = {bool: "boolValue", int: "intValue", float: "doubleValue", str: "string
 _WINDOW = 4
 
 
-def check_otlp(encoding, files, *, lands):
+def check_otlp(encoding, files, *, stores):
     """A body is refused with a reason, or else all of it is mapped."""
     ((name, body),) = files.items()
     signal, _, is_plain = name.partition("#")
@@ -44,11 +44,11 @@ def check_otlp(encoding, files, *, lands):
     except ValueError:
         return
     tally = SkipCounts()
-    insist_storable(items_of(f"otlp {signal} {encoding}", body, _RECEIVED, tally), lands=lands)
+    require_storable(items_of(f"otlp {signal} {encoding}", body, _RECEIVED, tally), stores=stores)
     assert tally.malformed >= rejected
 
 
-def check_hooks(files, *, lands):
+def check_hooks(files, *, stores):
     ((agent, payload),) = files.items()
     try:
         items = items_of(f"hooks {agent}", payload, _RECEIVED, SkipCounts())
@@ -56,7 +56,7 @@ def check_hooks(files, *, lands):
         if not str(error).startswith("not a payload of"):
             raise
     else:
-        insist_storable(items, lands=lands)
+        require_storable(items, stores=stores)
 
 
 def hook_seeds():

@@ -20,24 +20,24 @@ from beacon.runtimes.names import runtime_named
 from beacon.runtimes.registry import reader_of
 from beacon.sync.listing import updated_at
 from tests.fuzz.canaries import CANARY, canary_for
-from tests.fuzz.storable import insist_storable
+from tests.fuzz.storable import require_storable
 
 _PACKED = (".db", ".zst")
 
 
-def check(name, files, *, lands):
+def check(name, files, *, stores):
     # A file that was saved as UTF-16 is meant to fail as a whole.
     with suppress(NotUtf8):
-        _check(name, files, lands=lands)
+        _check(name, files, stores=stores)
 
 
-def _check(name, files, *, lands):
+def _check(name, files, *, stores):
     runtime, root = runtime_named(name), Path.home() / "fuzzed"
     if any(file.endswith(_PACKED) for file in files):
         # A damaged container may fail as a whole, and only in its library's own words.
         with suppress(sqlite3.DatabaseError, zstandard.ZstdError, FileNotFoundError):
             _lay(root, files)
-            insist_storable(_read(runtime, root, {}, []), lands=lands)
+            require_storable(_read(runtime, root, {}, []), stores=stores)
         return
     canaries = {file: canary_for(name, file, content) for file, content in files.items()}
     states, problems, items = {}, [], []
@@ -50,7 +50,7 @@ def _check(name, files, *, lands):
     if any(canaries.values()):
         prompts = (item.prompt_text for item in items if isinstance(item, Event))
         assert CANARY in prompts, "a record cost the good one after it"
-    insist_storable(items, lands=lands)
+    require_storable(items, stores=stores)
 
 
 def _read(runtime, root, states, problems):

@@ -17,8 +17,8 @@ def seeds():
     return ({"a.rule.yaml": path.read_bytes()} for path in sorted(PACK.glob("*.rule.yaml")))
 
 
-def check(files, *, lands):
-    """A file gives a rule, or an error that names it. `lands` runs the rule on its own tests."""
+def check(files, *, stores):
+    """A file gives a rule, or an error that names it. `stores` runs the rule on its own tests."""
     (file,) = map(RuleFile._make, files.items())
     try:
         compile_rule(Document(file.origin, file.text()))
@@ -26,7 +26,7 @@ def check(files, *, lands):
         assert file.origin in str(error), "an error does not name its file"  # noqa: PT017
         str(error).encode()
     else:
-        if lands:
+        if stores:
             (verdict,) = _linter().lint([file])
             assert verdict.outcome == "ok" or re.match(rf"{file.origin}:\d+: ", verdict.detail)
 

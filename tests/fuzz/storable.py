@@ -17,18 +17,18 @@ _PIPELINE = Pipeline(Capture())
 _store = cache(empty_store)
 
 
-def insist_storable(items, *, lands):
-    """Each passes the pipeline and has its columns' types. `lands` has DuckDB confirm that."""
+def require_storable(items, *, stores):
+    """Each passes the pipeline and has its columns' types. `stores` has DuckDB confirm that."""
     batch = Batch()
     for item in items:
         for clean in _PIPELINE.process(item):
-            _insist_on_types(clean)
+            _require_types(clean)
             assert batch.add(clean), "an event is too large to store"
-    if lands:
+    if stores:
         _land(batch.stage())
 
 
-def _insist_on_types(item):
+def _require_types(item):
     fields = msgspec.structs.asdict(item)
     msgspec.convert(fields, type(item))
     msgspec.json.encode(item)

@@ -48,8 +48,8 @@ def main(name, folder, *flags):
             return
         signal.setitimer(signal.ITIMER_PROF, MAX_CPU_SECONDS)
         try:
-            lands = crc32(data) % target.lands_one_in == 0 or "-runs=0" in flags
-            target.check(msgspec.msgpack.decode(data), lands=lands)
+            stores = crc32(data) % target.lands_one_in == 0 or "-runs=0" in flags
+            target.check(msgspec.msgpack.decode(data), stores=stores)
         except (Exception, TooSlow) as fault:
             _save(findings, fault, data)
         finally:

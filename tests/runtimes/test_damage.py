@@ -3,6 +3,8 @@
 import codecs
 import copy
 import json
+import sqlite3
+from contextlib import closing
 
 import pytest
 import zstandard
@@ -223,3 +225,21 @@ def test_a_session_in_which_nothing_was_said_is_no_sign_of_drift(home):
     home.write(".claude/projects/shop/empty.jsonl", "")
     got = Reading().again()
     assert (got.drift, got.malformed) == (set(), 0)
+
+
+def test_a_number_of_thousands_of_digits_is_no_bug(home):
+    path = two_turns(home, "claude").path
+    path.write_bytes(b'{"torn": ' + b"9" * 5000 + b"\n" + path.read_bytes())
+    got = read()
+    assert (got.prompts(), got.malformed) == (["One é", "Two"], 1)
+
+
+def test_a_database_with_a_damaged_schema_is_named_and_costs_no_other_runtime(home):
+    two_turns(home, "claude")
+    path = home.write(".hermes/state.db", "")
+    with closing(sqlite3.connect(path)) as database:
+        database.execute("CREATE TABLE sessions (id)")
+    path.write_bytes(path.read_bytes().replace(b"CREATE TABLE", b"CREATE \xc1ABLE"))
+    [problem] = run_round().problems
+    assert problem.startswith(f"cannot read {path}: its schema is damaged")
+    assert home.query("SELECT prompts FROM sessions") == [{"prompts": 2}]

@@ -241,7 +241,7 @@ def test_a_body_that_breaks_off_is_not_taken_and_holds_nobody_up(server):
     assert stored(server, "broken") == ["whole"]
 
 
-def insist_on_retry(server, request, cause):
+def require_retry(server, request, cause):
     answer = server.post("logs", request)
     assert (answer.status, answer.headers["Retry-After"]) == (503, "2")
     assert cause in answer.json()["message"]
@@ -255,7 +255,7 @@ def test_a_full_spool_asks_for_a_retry(home):
     request = log_request("later")
     with locked(state_folder() / "round.lock", 5), serving(home) as server:
         filler = home.write(f"{spool_folder()}/1-a-{spool.MAX_BYTES}{spool.ENDING}", "")
-        insist_on_retry(server, request, "2 GiB")
+        require_retry(server, request, "2 GiB")
         filler.unlink()
         assert server.post("logs", request).status == 200
         (entry,) = filler.parent.iterdir()
@@ -267,7 +267,7 @@ def test_a_full_spool_asks_for_a_retry(home):
 def test_a_disk_that_takes_no_more_asks_for_a_retry_and_keeps_no_half(home):
     with locked(state_folder() / "round.lock", 5), serving(home) as server:
         psutil.Process(server.process.pid).rlimit(psutil.RLIMIT_FSIZE, (4096, 4096))
-        insist_on_retry(server, log_request("x" * 9000), "cannot spool")
+        require_retry(server, log_request("x" * 9000), "cannot spool")
         assert os.listdir(spool_folder()) == []
         server.process.kill()
 
