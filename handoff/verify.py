@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 from ..core import log
 from ..core.model.event import HANDOFF, Event, SessionKey
+from ..core.model.links import link_from
 from ..core.model.times import CLOCK_SLACK, as_utc, to_store_time
-from ..ingest.links import link_from
 from ..store import Database
 from ..store.batch import Batch
 from ..store.brief_uses import BriefUse, add_brief_uses, brief_uses
@@ -39,7 +39,7 @@ def verify_briefs(writer: Writer) -> None:
     batch = Batch()
     mentions = [use for use in uses if use.event.action != HANDOFF]
     for issued, event, _ in mentions:
-        batch.add(link_from(event, _source(issued)))
+        batch.add(link_from(event, _source(issued), "brief"))
         issued.seen_in, issued.seen_at = (event.harness, event.session_id), as_utc(event.timestamp)
         save_record(issued)
     if mentions:
@@ -65,7 +65,7 @@ def _new_uses(database: Database, ids: set[str]) -> Iterator[_FoundUse]:
     claims: dict[SessionKey, list[Event]] = defaultdict(list)
     for event in sorted(_candidate_events(database, records), key=lambda event: event.timestamp):
         if event.action == HANDOFF:
-            claims[event.source_harness or "", event.source_session_id or ""].append(event)
+            claims[event.source].append(event)
         elif event.brief_id:
             mentions[event.brief_id].append(event)
 
@@ -92,11 +92,11 @@ def _new_uses(database: Database, ids: set[str]) -> Iterator[_FoundUse]:
 
 
 def _candidate_events(database: Database, records: list[Issued]) -> list[Event]:
-    """Return the links, and the events that name a brief, since the oldest brief was issued."""
+    """Return the markers' links and the events that name a brief, since the oldest brief."""
     return events_where(
         database,
         """timestamp >= $since AND withdrawn IS NULL
-            AND (brief_id IS NOT NULL OR action = 'session.handoff')""",
+            AND (brief_id IS NOT NULL OR evidence = 'marker')""",
         since=to_store_time(records[0].issued_at - CLOCK_SLACK),
     )
 

@@ -10,11 +10,12 @@ from msgspec.structs import replace
 from ..core.config.settings import Capture, load_config
 from ..core.fs.folders import matching_folder
 from ..core.model.decoding import Json, as_object
-from ..core.model.event import PROMPT, REDACTED, Event, Item, Session, without_text
+from ..core.model.event import HANDOFF, PROMPT, REDACTED, Event, Item, Session, without_text
+from ..core.model.links import CONTINUATION
 from ..core.model.marker import BRIEF_ID
 from ..core.model.text import one_line
 from ..store.titles import TITLE_LENGTH, title_from
-from .links import links_of
+from .links.stated import links_of
 from .redaction import Redactor
 from .truncation import LONG, SHORT, fits, truncate, truncate_cleanly, truncate_json
 
@@ -67,17 +68,21 @@ class Pipeline:
     def process(self, item: Item) -> list[Item]:
         """Return what may be stored of `item`.
 
-        A prompt also gives its links and a suggested title.
+        An event also gives the links that it states, and a prompt suggests a title.
         """
         if isinstance(item, Session):
             return [self._clean_session(item)]
+        if item.action == HANDOFF and not item.evidence:
+            # An older Beacon, or an imported log, knows only markers.
+            item.evidence, item.kind = "marker", CONTINUATION
         if item.action != PROMPT or item.withdrawn:
+            if item.output and (links := links_of(item)):
+                return [self._clean_event(event) for event in (item, *links)]
             return [self._clean_event(item)]
         if not item.delegated:
             # An older Beacon, or an imported log, names no kind.
             item.prompt_kind = item.prompt_kind or "typed"
-        links = [] if item.delegated else links_of(item)
-        events = [self._clean_event(event) for event in (item, *links)]
+        events = [self._clean_event(event) for event in (item, *links_of(item))]
         return [*events, title_from(item.session, item.prompt_text, item.position)]
 
     def redact(self, text: str) -> str:

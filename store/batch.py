@@ -7,7 +7,8 @@ import msgspec
 
 from ..core.fs.files import cannot_write, private_folder
 from ..core.fs.layout import staging_folder
-from ..core.model.event import HANDOFF, USAGE, Item, Session, SessionKey
+from ..core.model.event import HANDOFF, USAGE, Event, Item, Session, SessionKey
+from ..core.model.links import outranks
 
 MAX_EVENTS = 8192
 """The size of a row group. DuckDB writes a full one to the file, past its write-ahead log."""
@@ -61,7 +62,7 @@ class Batch:
         self._bytes = 0
         self._sessions: dict[SessionKey, Session] = {}
         self._models: set[str] = set()
-        self._has_links = False
+        self._links: dict[str, Event] = {}
         self.poll = PollNotes()
 
     @property
@@ -82,9 +83,10 @@ class Batch:
         if len(line) > MAX_EVENT_SIZE:
             return False
         if item.action == HANDOFF:
-            self._has_links = True
-            # A link dates from its first copy. For any other event, the last copy wins.
-            line = self._lines.get(item.event_id, line)
+            # A link keeps its best claim. For any other event, the last copy wins.
+            if (earlier := self._links.get(item.event_id)) and outranks(earlier, item):
+                return True
+            self._links[item.event_id] = item
         elif item.action == USAGE and item.model:
             self._models.add(item.model)
         self._lines[item.event_id] = line
@@ -106,7 +108,7 @@ class Batch:
             raise cannot_write(path, error) from error
         sessions = list(self._sessions.values())
         count = len(self._lines)
-        return StagedBatch(str(path), count, sessions, self._models, self._has_links, self.poll)
+        return StagedBatch(str(path), count, sessions, self._models, bool(self._links), self.poll)
 
 
 def discard_staged() -> None:

@@ -4,18 +4,19 @@ import glob
 import os
 from itertools import takewhile
 
-from ..core.model.event import HANDOFF, MISREAD, REDACTED, USAGE
+from ..core.model.event import HANDOFF, MISREAD, REDACTED, UNLINKED, USAGE
 from .batch import MAX_EVENT_SIZE, StagedBatch
 from .database import Column, Database, quoted
 from .events import rows_with_ids
 
 _SET_BY_THE_STORE = (
     *("revision", "digest", "is_fact", "reader_version"),
-    *("source_known", "source_directory", "handoff_depth"),
+    *("source_known", "source_directory", "source_project", "handoff_depth"),
 )
 _ADDED_IN_FORMAT_3 = (
     *("nullif(prompt_kind, 'typed')", "service_tier", "inference_geo", "web_searches"),
     *("nullif(is_total, false)", "reported_cost_usd", "withdrawn"),
+    *("nullif(evidence, 'marker')", "nullif(kind, 'continuation')"),
 )
 _TEXT_COLUMNS = ("prompt_text", "message_text", "tool_input", "command", "output", "diff")
 _MAX_ROWS_PICKED = 1000
@@ -112,10 +113,13 @@ def _compare(database: Database) -> tuple[int, int, int]:
                 AND (new.timestamp, new.position) <= (old.timestamp, old.position) AS is_repeat,
             CASE
                 WHEN old.withdrawn = '{MISREAD}' AND new.withdrawn IS NULL THEN false
+                WHEN old.withdrawn = '{UNLINKED}' THEN new.evidence IS DISTINCT FROM 'manual'
                 WHEN old.digest = new.digest THEN true
                 WHEN is_correction THEN false
-                -- A link dates from its first claim.
-                WHEN old.action = '{HANDOFF}' THEN old.position < new.position
+                -- A link has its strongest evidence, and dates from the first claim of that.
+                WHEN old.action = '{HANDOFF}'
+                THEN (internal.evidence_rank(old.evidence), old.position)
+                    < (internal.evidence_rank(new.evidence), new.position)
                 -- A later record completed the row, such as a command's exit. The earlier record,
                 -- read again, must not take that back.
                 ELSE is_repeat AND new.timestamp < old.timestamp AND new.position < old.position

@@ -64,6 +64,13 @@ def rebuild_lineage(database: Database) -> None:
     database.insert("lineage", rows)
 
 
+def decide_kinds(database: Database) -> None:
+    """Give a kind to each link that came without one."""
+    database.run(
+        "UPDATE events SET kind = 'continuation' WHERE action = 'session.handoff' AND kind IS NULL"
+    )
+
+
 def update_link_columns(database: Database) -> list[SessionKey]:
     """Bring each link's own columns up to date, and return the sessions that links come from.
 
@@ -82,22 +89,25 @@ def update_link_columns(database: Database) -> list[SessionKey]:
                     SELECT source_session_id FROM links WHERE source_known IS NOT true
                 )
             ), false) AS known,
-            s.directory,
+            s.directory, s.project,
             handoff_depth AS depth,
             -- A link that another Beacon forwarded comes verified already.
             l.verified IS true OR (source_harness, source_session_id, l.harness, l.session_id) IN (
                 SELECT (source_harness, source_session_id, harness, session_id)
                 FROM internal.brief_uses AS u WHERE u.verified
             ) AS is_verified,
-            source_known, source_directory, l.verified
+            source_known, source_directory, source_project, l.verified
         FROM links AS l
         LEFT JOIN internal.sessions AS s
             ON s.harness = source_harness AND s.session_id = source_session_id
         """
     )
     for link in links:
-        stored = (link["source_known"], link["source_directory"], link["verified"])
-        link["is_stale"] = stored != (link["known"], link["directory"], link["is_verified"])
+        stored = [
+            link[c] for c in ("source_known", "source_directory", "source_project", "verified")
+        ]
+        current = [link[c] for c in ("known", "directory", "project", "is_verified")]
+        link["is_stale"] = stored != current
     changed: list[Row] = []
     if any(link["is_stale"] for link in links):
         depths = load_graph(database).depths()
@@ -111,11 +121,11 @@ def update_link_columns(database: Database) -> list[SessionKey]:
             """
             UPDATE events SET
                 source_known = link.known, source_directory = link.directory,
-                handoff_depth = link.depth, verified = link.is_verified,
+                source_project = link.project, handoff_depth = link.depth, verified = link.is_verified,
                 revision = $revision + number
             FROM unnest(from_json($links, '[{
                 "id": "UUID", "known": "BOOL", "directory": "TEXT", "depth": "INT",
-                "is_verified": "BOOL"
+                "project": "TEXT", "is_verified": "BOOL"
             }]')) WITH ORDINALITY AS given(link, number)
             WHERE event_id = link.id
             """,

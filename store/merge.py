@@ -6,7 +6,7 @@ from .corrections import correct, note_rewritten
 from .database import Database
 from .deduplication import choose_facts
 from .incoming import load_incoming, merge_incoming
-from .lineage import rebuild_lineage, touches_a_cycle
+from .lineage import decide_kinds, rebuild_lineage, touches_a_cycle
 from .pricing import price_models
 from .sessions import merge_sessions, title_by_first_prompt
 from .tombstones import apply_tombstones
@@ -29,6 +29,8 @@ def merge_batch(database: Database, batch: StagedBatch, config: Config) -> dict[
         _mark_superseded(database)
         choose_facts(database)
         price_models(database, batch.models, config.prices)
+        if batch.has_links:
+            decide_kinds(database)
         if batch.has_links or touches_a_cycle(database, sessions):
             rebuild_lineage(database)
     database.run("DROP TABLE incoming")

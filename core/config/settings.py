@@ -23,6 +23,7 @@ class Capture(Table, frozen=True):
 
     retention: Literal["full", "metadata"] = "full"
     follow_links: bool = True
+    infer_links: bool = True
     exclude: tuple[str, ...] = ()
     redact_patterns: tuple[str, ...] = ()
 

@@ -37,7 +37,7 @@ _GROUPS = {
         cache_read.input_tokens:int reasoning.output_tokens:int cache_creation.input_tokens:int
         cache_creation.ephemeral_1h_input_tokens:int""",
     "handoff": """source_harness source_session_id source_known:bool source_directory depth:int
-        verified:bool""",
+        verified:bool source_project evidence kind""",
     "harness": "name version executable_path config_path profile collection_method",
     "health": "component status reason",
     "jsonrpc": "request.id protocol.version",
@@ -49,7 +49,7 @@ _GROUPS = {
     "run": """provider run_id run_attempt workflow job event_name commit repository branch pr
         pr_number actor ephemeral:bool""",
     "server": "address port:int",
-    "session": "id working_directory",
+    "session": "id working_directory project headless:bool",
     "share": "visibility",
     "system_context": "kind source skills:list<skill>",
     "tool": "name command path",

@@ -31,6 +31,10 @@ INTERNAL = "session.internal"
 # The values of `withdrawn`.
 MISREAD = "misread"
 COPY = "copy"
+UNLINKED = "unlinked"
+
+HEADLESS = "session.headless"
+"""An attribute of `session.started`, which is true if a program and not a person ran the agent."""
 
 REDACTED = "[REDACTED]"
 """The text that replaces a secret."""
@@ -116,10 +120,20 @@ class Event(msgspec.Struct, kw_only=True, omit_defaults=True, gc=False):
     reported_cost_usd: float | None = None
     record_hash: int | None = None
     withdrawn: str | None = None
+    evidence: str | None = None
+    kind: str | None = None
+    project: str | None = None
+    repository: str | None = None
+    source_project: str | None = None
 
     @property
     def session(self) -> SessionKey:
         return self.harness, self.session_id
+
+    @property
+    def source(self) -> SessionKey:
+        """Return the session that a link comes from."""
+        return self.source_harness or "", self.source_session_id or ""
 
 
 GENERATED_TITLE = 1
@@ -140,6 +154,8 @@ class Session(msgspec.Struct, kw_only=True, omit_defaults=True):
     relation: Literal["subagent", "fork", "trace"] | None = None
     """The kind of link to the parent. `trace` is never stored: it marks a trace's id."""
     source_path: str | None = None
+    project: str | None = None
+    repository: str | None = None
 
     @property
     def key(self) -> SessionKey:
@@ -169,6 +185,8 @@ class Session(msgspec.Struct, kw_only=True, omit_defaults=True):
             parent_session_id=first.parent_session_id or second.parent_session_id,
             relation=first.relation or second.relation,
             source_path=first.source_path,
+            project=later.project or self.project,
+            repository=later.repository or self.repository,
         )
 
 

@@ -6,8 +6,8 @@ from ...core import log
 from ...core.errors import BeaconError
 from ...core.fs.layout import store_path
 from ...core.model.event import Event, Session, SessionKey
+from ...core.model.links import link_from
 from ...core.model.times import as_utc
-from ...ingest.links import link_from
 from ...ingest.pipeline import Pipeline
 from ...runtimes.base.reader import Progress
 from ...runtimes.registry import BY_HARNESS
@@ -40,7 +40,7 @@ def _add_delivered_links(history: History) -> None:
         if issued.seen_in == history.key and source not in dict(history.sources()):
             before = [e for e in history.events if issued.seen_at and e.timestamp <= issued.seen_at]
             for event in before[-1:] or history.events[:1]:
-                history.events.insert(max(len(before), 1), link_from(event, source))
+                history.events.insert(max(len(before), 1), link_from(event, source, "brief"))
 
 
 def load_earlier(catalog: Catalog, history: History) -> list[Earlier]:

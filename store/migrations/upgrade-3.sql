@@ -7,6 +7,14 @@ ALTER TABLE events ADD COLUMN reported_cost_usd DOUBLE;
 ALTER TABLE events ADD COLUMN record_hash BIGINT;
 ALTER TABLE events ADD COLUMN withdrawn VARCHAR;
 ALTER TABLE events ADD COLUMN reader_version INTEGER;
+ALTER TABLE events ADD COLUMN evidence VARCHAR;
+ALTER TABLE events ADD COLUMN kind VARCHAR;
+ALTER TABLE events ADD COLUMN project VARCHAR;
+ALTER TABLE events ADD COLUMN repository VARCHAR;
+ALTER TABLE events ADD COLUMN source_project VARCHAR;
+
+ALTER TABLE internal.sessions ADD COLUMN project VARCHAR;
+ALTER TABLE internal.sessions ADD COLUMN repository VARCHAR;
 
 ALTER TABLE internal.prices ADD COLUMN web_search DOUBLE;
 ALTER TABLE internal.prices ADD COLUMN service_tier VARCHAR DEFAULT '';
@@ -16,6 +24,24 @@ ALTER TABLE internal.barred RENAME TO tombstones;
 ALTER TABLE internal.uptakes RENAME TO brief_uses;
 CREATE TABLE internal.uncovered (event_id UUID NOT NULL);
 CREATE TABLE internal.copy_progress (revision BIGINT NOT NULL);
+CREATE TABLE internal.link_progress (revision BIGINT NOT NULL, old_until BIGINT NOT NULL);
+CREATE TABLE internal.fingerprints (
+    hash UINTEGER NOT NULL,
+    event_id UUID NOT NULL,
+    timestamp TIMESTAMP NOT NULL,
+    is_prompt BOOLEAN NOT NULL
+);
+CREATE TABLE internal.link_claims (
+    event_id UUID NOT NULL,
+    harness VARCHAR NOT NULL,
+    session_id VARCHAR NOT NULL,
+    source_harness VARCHAR NOT NULL,
+    source_session_id VARCHAR NOT NULL,
+    evidence VARCHAR NOT NULL,
+    kind VARCHAR NOT NULL,
+    item VARCHAR
+);
+INSERT INTO internal.link_progress SELECT 0, revision FROM internal.store;
 CREATE TABLE internal.traces (
     harness VARCHAR NOT NULL,
     trace_id VARCHAR NOT NULL,
@@ -23,6 +49,17 @@ CREATE TABLE internal.traces (
 );
 
 UPDATE events SET prompt_kind = 'typed' WHERE action = 'prompt.submitted' AND NOT delegated;
+
+-- A link came from a marker, unless it follows an event that has a brief's id and no marker.
+UPDATE events SET kind = 'continuation', evidence = CASE
+    WHEN (harness, session_id, road, position - 1, source_session_id) IN (
+        SELECT (e.harness, e.session_id, e.road, e.position, u.source_session_id)
+        FROM events AS e JOIN internal.brief_uses AS u USING (brief_id, harness, session_id)
+        WHERE NOT contains(coalesce(prompt_text, ''), '[beacon-handoff ')
+            -- Without its text, a prompt is taken for the one with which Beacon starts an agent.
+            AND (prompt_text IS NOT NULL OR action <> 'prompt.submitted')
+    ) THEN 'brief' ELSE 'marker' END
+WHERE action = 'session.handoff';
 
 -- Two rows in one place at one time show that a transcript was rewritten. Nothing says which of
 -- that session's rows came from the bytes that are gone, so no later reader may withdraw any.

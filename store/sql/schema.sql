@@ -74,8 +74,13 @@ CREATE TABLE events ( -- one row for each report of an agent's action, including
     is_total BOOLEAN DEFAULT false, -- on token.usage, true if the row sums several model calls
     reported_cost_usd DOUBLE, -- the cost that the runtime itself recorded
     record_hash BIGINT, -- a hash shared by a record and its copies in forks that are not marked
-    withdrawn VARCHAR, -- why the row is never a fact: misread by an older Beacon, or a fork's copy
-    reader_version INTEGER -- the last reader version to find it; NULL if its source changed since
+    withdrawn VARCHAR, -- why the row is never a fact: misread, a fork's copy, or unlinked
+    reader_version INTEGER, -- the last reader version to find it; NULL if its source changed since
+    evidence VARCHAR, -- on session.handoff, what the link comes from, such as marker or plan
+    kind VARCHAR, -- on session.handoff, continuation, context or delegation
+    project VARCHAR, -- its session's project, which a repository's worktrees and clones share
+    repository VARCHAR, -- its session's git remote, without credentials
+    source_project VARCHAR -- on session.handoff, the source session's project
 );
 
 CREATE TABLE internal.sessions (
@@ -89,7 +94,9 @@ CREATE TABLE internal.sessions (
     relation VARCHAR,
     source_path VARCHAR,
     source_present BOOLEAN NOT NULL,
-    revision BIGINT NOT NULL
+    revision BIGINT NOT NULL,
+    project VARCHAR,
+    repository VARCHAR
 );
 
 CREATE TABLE internal.prices (
@@ -161,6 +168,31 @@ CREATE TABLE internal.uncovered (event_id UUID NOT NULL);
 
 -- The last revision that has been searched for history which one session copied from another.
 CREATE TABLE internal.copy_progress (revision BIGINT NOT NULL);
+
+-- The last revision that has been searched for links. Rows up to `old_until` were stored before
+-- the search began, so alerts on their links are not sent.
+CREATE TABLE internal.link_progress (revision BIGINT NOT NULL, old_until BIGINT NOT NULL);
+
+-- Hashes of a few short runs of words from each prompt, reply and plan, for finding pasted text.
+CREATE TABLE internal.fingerprints (
+    hash UINTEGER NOT NULL,
+    event_id UUID NOT NULL,
+    timestamp TIMESTAMP NOT NULL,
+    is_prompt BOOLEAN NOT NULL
+);
+
+-- What the search for links found at each event. The best claim on two sessions is their link.
+CREATE TABLE internal.link_claims (
+    event_id UUID NOT NULL,
+    harness VARCHAR NOT NULL,
+    session_id VARCHAR NOT NULL,
+    source_harness VARCHAR NOT NULL,
+    source_session_id VARCHAR NOT NULL,
+    evidence VARCHAR NOT NULL,
+    kind VARCHAR NOT NULL,
+    -- The passage or file that was handed over. If many sessions got it, it is boilerplate.
+    item VARCHAR
+);
 
 -- The session that each OpenTelemetry trace turned out to be a part of.
 CREATE TABLE internal.traces (

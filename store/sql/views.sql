@@ -297,13 +297,20 @@ SELECT
     coalesce(cache_write, 0) AS cache_write_tokens, -- its own tokens written to the cache
     cost AS cost_usd, -- its own cost in US dollars; NULL if any of its calls has no known cost
     source_present, -- the runtime still had the transcript at the last sync
-    CASE WHEN cost IS NOT NULL THEN source END AS cost_source -- config, list, runtime or mixed
+    CASE WHEN cost IS NOT NULL THEN source END AS cost_source, -- config, list, runtime or mixed
+    project, -- the project, which a repository's worktrees, subfolders and clones share
+    repository -- the git remote, without credentials
 FROM internal.sessions
 JOIN activity USING (harness, session_id)
 LEFT JOIN spent USING (harness, session_id)
 WHERE session_id <> '';
 
-CREATE OR REPLACE VIEW handoffs AS -- one row per link from a session to one that continues it
+-- This macro orders the evidence for a link, as `core/model/links.py` does. The strongest is 1.
+CREATE OR REPLACE MACRO internal.evidence_rank(evidence) AS coalesce(list_position(
+    ['manual', 'marker', 'brief', 'runtime', 'tool', 'command', 'plan', 'file', 'paste'], evidence
+), 99);
+
+CREATE OR REPLACE VIEW handoffs AS -- one row per link from a session to one that took work from it
 SELECT
     source_harness, -- the runtime that the work came from
     source_session_id, -- the session that the work came from; it may be missing from the store
@@ -311,8 +318,11 @@ SELECT
     session_id AS target_session_id, -- the session that continued the work
     min(timestamp) AS linked_at, -- when the link was first seen, in UTC
     list_sort(list(DISTINCT collection_method)) AS collection_methods, -- the channels that saw it
-    coalesce(bool_or(verified), false) AS verified -- true if Beacon issued a matching handoff
-FROM events
+    coalesce(bool_or(verified), false) AS verified, -- true if Beacon issued a matching handoff
+    arg_min(evidence, strength) AS evidence, -- what the link comes from, such as marker or plan
+    arg_min(kind, strength) AS kind, -- continuation, context or delegation
+    arg_min(fidelity, strength) AS fidelity -- observed, or inferred if Beacon deduced the link
+FROM (SELECT *, 1000 * internal.evidence_rank(evidence) + road AS strength FROM events)
 WHERE action = 'session.handoff' AND withdrawn IS NULL
 GROUP BY source_harness, source_session_id, harness, session_id;
 
@@ -329,15 +339,15 @@ SELECT
     event_ids -- the events that matched, in order
 FROM internal.alerts;
 
--- This view has every link in both directions, so that one walk serves ancestors and descendants.
+-- This view has each continuation both ways, so that one walk serves ancestors and descendants.
 CREATE OR REPLACE VIEW internal.steps AS
 SELECT
     'down' AS direction, source_harness AS from_harness, source_session_id AS from_id,
     target_harness AS harness, target_session_id AS session_id
-FROM handoffs
+FROM handoffs WHERE kind = 'continuation'
 UNION ALL
 SELECT 'up', target_harness, target_session_id, source_harness, source_session_id
-FROM handoffs;
+FROM handoffs WHERE kind = 'continuation';
 
 CREATE OR REPLACE MACRO internal.walk(wanted, way) AS TABLE
 WITH RECURSIVE all_steps AS MATERIALIZED (

@@ -1,0 +1,26 @@
+"""Finds the links that an event's own text states. This needs no other session."""
+
+from collections.abc import Iterator
+
+from ...core.model.answers import without_questions
+from ...core.model.event import PROMPT, Event
+from ...core.model.links import link_from
+from ...runtimes import markers
+from . import other_tools
+
+
+def links_of(event: Event) -> list[Event]:
+    """Return a link for each other session that the event names as its source, strongest first."""
+    if event.delegated or event.withdrawn:
+        return []
+    return [link for link in _claims(event) if link.source != event.session]
+
+
+def _claims(event: Event) -> Iterator[Event]:
+    if event.action == PROMPT:
+        text = event.prompt_text or ""
+        text = without_questions(text) if event.prompt_kind == "answer" else text
+        for source in markers.sources_in(text):
+            yield link_from(event, source, "marker")
+    for source in other_tools.sources_in(event):
+        yield link_from(event, source, "tool", None)
