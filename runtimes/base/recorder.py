@@ -79,8 +79,12 @@ class Recorder:
         rank: int = ev.GENERATED_TITLE,
         parent: str | None = None,
         relation: Literal["subagent", "fork"] = "subagent",
+        repository: str | None = None,
     ) -> None:
-        """Record the session's title, directory, branch and parent."""
+        """Record the session's title, directory, branch, parent and git remote.
+
+        A remote may hold a password, so it is not part of the context, which a cursor keeps.
+        """
         context = self.context
         self.items.append(
             Session(
@@ -92,6 +96,7 @@ class Recorder:
                 branch=context.branch,
                 parent_session_id=parent,
                 relation=relation if parent else None,
+                repository=repository,
             )
         )
 
@@ -123,9 +128,10 @@ class Recorder:
         self.items.append(event)
         return event
 
-    def start(self) -> None:
-        """Record the start of the session."""
-        self.add(ev.STARTED, "start")
+    def start(self, *, headless: bool | None = None) -> Event:
+        """Record the start of the session, and whether a program ran it, if that is known."""
+        attributes = None if headless is None else {ev.HEADLESS: headless}
+        return self.add(ev.STARTED, "start", attributes=attributes)
 
     def prompt(
         self,

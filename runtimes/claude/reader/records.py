@@ -23,6 +23,11 @@ IGNORED_RECORD_TYPES = frozenset(
 )
 """Record types that are known to hold nothing new."""
 
+_HEADLESS_BY_ENTRYPOINT = {
+    **dict.fromkeys(("sdk-cli", "sdk-ts", "sdk-py"), True),
+    **dict.fromkeys(("cli", "claude-vscode", "claude-desktop", "claude-desktop-3p"), False),
+}
+
 
 class Block(msgspec.Struct, gc=False):
     """One part of a message: text, thinking, a tool call or a tool's result."""
@@ -76,6 +81,7 @@ class Record(msgspec.Struct, rename="camel", gc=False):
     cwd: str | None = None
     git_branch: str | None = None
     version: str | None = None
+    entrypoint: Any = None
     message: Message | str | None = None
     attachment: Attachment | None = None
     prompt_id: str | None = None
@@ -121,6 +127,10 @@ class Record(msgspec.Struct, rename="camel", gc=False):
         content = [block.text or block.thinking or block.id for block in blocks]
         queued = text_of(self.attachment and self.attachment.prompt)
         return fingerprint("\n".join([str(self.timestamp), *content, queued]))
+
+    def is_headless(self) -> bool | None:
+        """Return whether `claude -p` or an SDK wrote the record, or None if it does not say."""
+        return _HEADLESS_BY_ENTRYPOINT.get(str(self.entrypoint))
 
     def is_queued_message(self) -> bool:
         return self.attachment is not None and self.attachment.type == "queued_command"

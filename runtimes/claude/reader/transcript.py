@@ -109,7 +109,7 @@ class Transcript(Log[Record, State]):
                 out.describe(parent=parent, relation="fork")
         if not state.started:
             state.started = True
-            out.start()
+            out.start(headless=None if self._is_subagent else record.is_headless())
         return out
 
     def _subagent_title(self) -> str | None:

@@ -66,7 +66,7 @@ def read_session(source: Source, progress: Progress, limit: int = -1) -> Iterato
         request = requests.get(index - (message.get("role") == "assistant"), {})
         out.at(message.get("ts") or request.get("ts"))
         if index == 0:
-            out.start()
+            out.start(headless=None if delegated else _is_headless(as_object(companion.value)))
         first = len(out.items)
         unknowns = progress.unknowns
         try:
@@ -102,7 +102,8 @@ def _describe_session(out: Recorder, source: Source, manifest: Json) -> None:
     context, metadata = out.context, as_object(manifest.get("metadata"))
     directory = as_text(manifest.get("cwd")) or as_text(manifest.get("workspace_root"))
     context.directory = directory or context.directory
-    context.branch = as_text(as_object(metadata.get("git")).get("branch")) or context.branch
+    git = as_object(metadata.get("git"))
+    context.branch = as_text(git.get("branch")) or context.branch
     out.at(manifest.get("started_at"))
     if owner_of(source) != source.session_id:
         out.describe(parent=owner_of(source))
@@ -112,8 +113,16 @@ def _describe_session(out: Recorder, source: Source, manifest: Json) -> None:
     prompt = " ".join(input_in_text(as_text(manifest.get("prompt")) or "").text.split())
     is_own_title = not prompt.startswith(title.rstrip(".…"))
     out.describe(
-        title=title if is_own_title else None, parent=fork_parent(manifest), relation="fork"
+        title=title if is_own_title else None,
+        parent=fork_parent(manifest),
+        relation="fork",
+        repository=as_text(git.get("url")),
     )
+
+
+def _is_headless(manifest: Json) -> bool | None:
+    interactive = manifest.get("interactive")
+    return not interactive if isinstance(interactive, bool) else None
 
 
 def _describe_task(out: Recorder, source: Source, messages: list[object]) -> None:

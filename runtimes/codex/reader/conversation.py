@@ -66,9 +66,9 @@ class Conversation(Log[Line, State]):
     record_type = Line
     state_type = State
 
-    def _describe_session(self) -> None:
+    def _describe_session(self, repository: str | None = None) -> None:
         relation = "subagent" if self.state.is_subagent else "fork"
-        self.out.describe(parent=self.state.parent, relation=relation)
+        self.out.describe(parent=self.state.parent, relation=relation, repository=repository)
 
     def _set_directory(self, directory: str | None) -> None:
         """Set the session's directory, if it has none yet."""

@@ -31,6 +31,7 @@ class Payload(msgspec.Struct, gc=False):
     git: Any = None
     cli_version: Any = None
     source: Any = None
+    originator: Any = None
     history_mode: Any = None
     history_base: Any = None
     forked_from_id: Any = None

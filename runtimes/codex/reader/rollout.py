@@ -6,6 +6,7 @@ from ....core.model import event as ev
 from ....core.model.decoding import as_int, as_object, as_text, text_of
 from ....core.model.ids import fingerprint
 from .. import named_ids
+from .clients import is_headless
 from .conversation import POSITIONS_PER_ORDINAL, Conversation
 from .copied_history import ParentHistory, is_older, session_that_made
 from .items import as_item
@@ -105,14 +106,14 @@ class Rollout(Conversation):
         is_reviewer = as_object(header.source).get("subagent") == "review"
         if state.parent and not (base or state.first_own_ordinal or is_reviewer):
             state.copied = 0
-        self._describe_session()
+        self._describe_session(as_text(as_object(header.git).get("repository_url")))
         if is_reviewer:
             self.out.describe(title="Code review")
         if base.get("thread_id") == named or (base and named_ids(self.source.path)[1]):
             end = (as_int(base.get("end_ordinal_exclusive")) or 0) * POSITIONS_PER_ORDINAL
             self.out.add(ev.REWOUND, f"{header.timestamp} {end}", rewound_to=end)
         else:
-            self.out.start()
+            self.out.start(headless=is_headless(header))
 
     @cached_property
     def _parent(self) -> ParentHistory:

@@ -23,7 +23,7 @@ from .tools import (
     was_refused,
 )
 from .usage import Usage, count_compaction
-from .workspace import read_workspace
+from .workspace import read_workspace, remote_in
 
 _INJECTED_SOURCES = ("skill", "agent", "system", "schedule", "autopilot", "hook")
 _INJECTED_OPENINGS = ("<system_notification>", "<system_reminder>", "<skill-context")
@@ -136,7 +136,7 @@ class Events(Log[Record, State]):
         context.directory = context.directory or as_text(place.get("cwd"))
         context.branch = as_text(place.get("branch")) or context.branch
         self.out.use_model(data.get("selectedModel"))
-        self.out.describe()
+        self.out.describe(repository=remote_in(place))
 
     def _record_conversation(self, key: str, record: Record) -> None:
         out, data = self.out, record.data

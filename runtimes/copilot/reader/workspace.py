@@ -1,11 +1,11 @@
-"""Read `workspace.yaml`, which holds a Copilot session's name and directory."""
+"""Read `workspace.yaml`, which holds a Copilot session's name, directory and repository."""
 
 from typing import Any, cast
 
 import yaml
 
 from ....core import log
-from ....core.model.decoding import Json, as_object
+from ....core.model.decoding import Json, as_object, as_text
 from ...base.documents import read_whole
 from ...base.reader import NotUtf8
 
@@ -23,6 +23,14 @@ def read_workspace(path: str) -> Json:
     except (OSError, ValueError, RecursionError, yaml.YAMLError) as error:
         log.debug("skipped %s: %s", path, type(error).__name__)
         return {}
+
+
+def remote_in(place: Json) -> str | None:
+    """Return the git remote of a workspace or of an event's context. Copilot splits it in two."""
+    name, host = as_text(place.get("repository")), as_text(place.get("repositoryHost"))
+    host_type = place.get("hostType") or place.get("host_type")
+    # Azure DevOps names a repository in a way that its remote cannot be rebuilt from.
+    return f"https://{host or 'github.com'}/{name}" if name and host_type == "github" else None
 
 
 def _is_shallow(content: bytes) -> bool:
