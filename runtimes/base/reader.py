@@ -7,7 +7,7 @@ from typing import Protocol, runtime_checkable
 
 import msgspec
 
-from ...core.model.event import Item
+from ...core.model.event import Item, SessionKey
 
 
 class NotUtf8(OSError):
@@ -32,6 +32,8 @@ class Source(msgspec.Struct, gc=False):
     """The id of this session within `path`, if that file holds several."""
     store: str | None = None
     """The name of the storage layout that the source is in, if the runtime has several."""
+    imported_from: SessionKey | None = None
+    """The session that this one began as a copy of, if the runtime lists its imports apart."""
 
     @property
     def key(self) -> str:

@@ -10,8 +10,9 @@ import msgspec
 from ...core.model import event as ev
 from ...core.model.channels import POLL, Channel
 from ...core.model.decoding import as_dollars, as_int, as_text
-from ...core.model.event import Event, Item, PromptKind, Session, category_of
+from ...core.model.event import Event, Item, PromptKind, Session, SessionKey, category_of
 from ...core.model.ids import event_ids
+from ...core.model.links import link_from
 from ...core.model.times import EPOCH, parse_timestamp
 from ...core.model.todos import Todo, todo_lines, todos_in
 from .tools import FileChange, ToolCall
@@ -128,10 +129,25 @@ class Recorder:
         self.items.append(event)
         return event
 
-    def start(self, *, headless: bool | None = None) -> Event:
+    def start(self, *, headless: bool | None = None) -> None:
         """Record the start of the session, and whether a program ran it, if that is known."""
         attributes = None if headless is None else {ev.HEADLESS: headless}
-        return self.add(ev.STARTED, "start", attributes=attributes)
+        self.add(ev.STARTED, "start", attributes=attributes)
+
+    def continues(self, source: SessionKey, context: Context, position: int) -> None:
+        """Record the runtime's own word that the session in `context` took over from `source`.
+
+        The link comes just after `position`, which is a position in that session.
+        """
+        if source != (self.harness, context.session_id):
+            there = Recorder(self.harness, context, self.channel)
+            there.position = position
+            self.items.append(link_from(there.add(ev.HANDOFF, ""), source, "runtime"))
+
+    def prompt_since(self, first: int) -> Event | None:
+        """Return the first prompt among the collected items, from the index `first` on."""
+        events = (item for item in self.items[first:] if isinstance(item, Event))
+        return next((event for event in events if event.action == ev.PROMPT), None)
 
     def prompt(
         self,

@@ -10,7 +10,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
-from ....core.model.event import Item
+from ....core.model.event import HANDOFF, Item, Session
 from ...base.files import file_source, last_logged, walk
 from ...base.reader import Progress, Source
 
@@ -54,4 +54,6 @@ def glance(source: Source) -> Iterator[Item]:
     """Read only enough of a transcript's start and end to list it."""
     from .transcript import Transcript
 
-    return Transcript(source, Progress()).glance()
+    # A link that this transcript gives belongs to another session.
+    items = Transcript(source, Progress()).glance()
+    return (item for item in items if isinstance(item, Session) or item.action != HANDOFF)

@@ -36,7 +36,8 @@ def request_of(record: Record, text: str, *, is_command: bool | None = None) -> 
     is_from_a_person = origin == "human" or (
         record.prompt_source in _SENT_BY_A_PERSON and origin not in _PROGRAMS
     )
-    if not is_from_a_person and not record.is_sidechain:
+    # Claude Code marks the plan that opens a cleared context as its own, but a person approved it.
+    if not is_from_a_person and not record.is_sidechain and not record.plan_content:
         return None
     was_typed = record.prompt_source == "typed"
     # The releases that say what was typed also put tags around every command but a bare /compact.

@@ -12,7 +12,7 @@ from ..tools import claude_call
 IGNORED_RECORD_TYPES = frozenset(
     """agent-color agent-name agent-setting api-request api-request-blob api-request-resumed
     api-request-route api-request-shape artifact-autoreact-ledger artifact-comment-monitor
-    atis-latch attribution-snapshot bridge-session call-started content-replacement continued-in
+    atis-latch attribution-snapshot bridge-session call-started content-replacement
     cost-state data-flow-incomplete data-flow-records declined-call derived-from dev-mods
     ended-by-model file-history-delta file-history-snapshot fork-context-ref frame-link
     history-suppression hybrid-organization isolation-latch last-prompt marble-origami-commit
@@ -87,6 +87,7 @@ class Record(msgspec.Struct, rename="camel", gc=False):
     prompt_id: str | None = None
     prompt_source: str | None = None
     origin: Origin | str | None = None
+    plan_content: Any = None
     is_meta: bool | None = None
     is_compact_summary: bool | None = None
     is_api_error_message: bool | None = None
@@ -100,6 +101,7 @@ class Record(msgspec.Struct, rename="camel", gc=False):
     summary: Any = None
     leaf_uuid: Any = None
     forked_from: Any = None
+    continued_in_session_id: Any = None
     subtype: Any = None
     operation: Any = None
     reason: Any = None

@@ -1,11 +1,15 @@
 """Turns one Claude Code transcript into events, record by record."""
 
+import re
 from pathlib import Path
+
+from msgspec.structs import replace
 
 from ....core import log
 from ....core.model import event as ev
 from ....core.model.decoding import as_int, as_object, as_text, decode, text_of
 from ....core.model.ids import fingerprint
+from ....core.model.times import parse_timestamp
 from ...base.documents import read_whole
 from ...base.jsonl import Log
 from ...base.reader import Progress, Source
@@ -30,6 +34,7 @@ from .usage import has_extras, record_cost_state, record_usage
 
 _MAX_BRANCH_POINTS = 100
 _USER_SHELL = "!"
+_SESSION_ID = re.compile(r"[\w-]{1,200}")
 
 
 class Transcript(Log[Record, State]):
@@ -82,6 +87,8 @@ class Transcript(Log[Record, State]):
                 self._on_summary(record)
             case "cost-state" if self.source.is_transcript:
                 record_cost_state(self.out, record)
+            case "continued-in":
+                self._on_continued(record)
             case "system":
                 self._on_system(record)
             case other:
@@ -127,6 +134,18 @@ class Transcript(Log[Record, State]):
             self.hold(f"leaf {leaf}", record)
         else:
             self.out.describe(title=as_text(record.summary))
+
+    def _on_continued(self, record: Record) -> None:
+        """Link the session that took this one over, as when it is sent to the background.
+
+        Only the old transcript says so, and the link is therefore an event of another session.
+        """
+        context, successor = self.state.context, as_text(record.continued_in_session_id) or ""
+        is_own = self.source.is_transcript and record.session_id in (None, context.session_id)
+        if is_own and not self._is_subagent and _SESSION_ID.fullmatch(successor):
+            time = parse_timestamp(record.timestamp) or context.time
+            there = replace(context, session_id=successor, time=time, turn_id=None)
+            self.out.continues((self.source.harness, context.session_id), there, 0)
 
     def _on_system(self, record: Record) -> None:
         self.out.at(record.timestamp)

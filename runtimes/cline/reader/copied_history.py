@@ -6,7 +6,9 @@ The session that made those messages owns them, even if it belongs to another ru
 from datetime import datetime, timedelta
 
 from ....core.model.decoding import Json, as_int, as_object, as_text
+from ....core.model.event import SessionKey
 from ....core.model.times import parse_timestamp
+from ...names import harness_name
 
 _MAX_FORKING_TIME = timedelta(seconds=5)
 
@@ -31,6 +33,18 @@ def fork_parent(manifest: Json) -> str | None:
     is_inherited = forked and created and created - forked > _MAX_FORKING_TIME
     forked_from = None if is_inherited and restored_from else fork.get("forkedFromSessionId")
     return as_text(forked_from or restored_from)
+
+
+def imported_from(manifest: Json) -> SessionKey | None:
+    """Return the other agent's session that this one was imported from.
+
+    A fork of an import inherits the mark, but it continues its parent.
+    """
+    mark = as_object(as_object(manifest.get("metadata")).get("importedFrom"))
+    tool, session_id = as_text(mark.get("tool")), as_text(mark.get("sourceSessionId"))
+    # Without the time of the import, the copies cannot be told from new work.
+    is_import = parse_timestamp(mark.get("importedAt")) and not fork_parent(manifest)
+    return (harness_name(tool), session_id) if is_import and tool and session_id else None
 
 
 def _created(manifest: Json) -> datetime | None:

@@ -20,7 +20,7 @@ from ...base.reader import Progress, Source
 from ...base.recorder import Context, Recorder
 from ..prompts import input_in_text
 from .conversation import Conversation
-from .copied_history import copied_until, fork_parent
+from .copied_history import copied_until, fork_parent, imported_from
 from .documents import load, load_companion
 from .layout import HISTORY, companion_of, owner_of
 from .markup import directory_in
@@ -62,6 +62,7 @@ def read_session(source: Source, progress: Progress, limit: int = -1) -> Iterato
     delegated = owner_of(source) != source.session_id
     conversation = Conversation(out, progress, is_older=is_task, delegated=delegated)
     copy_time = None if delegated else copied_until(as_object(companion.value))
+    origin = None if delegated else imported_from(as_object(companion.value))
     for index, message in enumerate(map(as_object, messages)):
         request = requests.get(index - (message.get("role") == "assistant"), {})
         out.at(message.get("ts") or request.get("ts"))
@@ -85,6 +86,9 @@ def read_session(source: Source, progress: Progress, limit: int = -1) -> Iterato
             del out.items[first:]
         else:
             copy_time = None
+        if origin and (prompt := out.prompt_since(first)):
+            out.continues(origin, out.context, prompt.position)
+            origin = None
         items = out.take()
         if index >= settled:
             yield from items

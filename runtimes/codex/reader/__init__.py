@@ -20,18 +20,22 @@ from ...base.documents import read_whole
 from ...base.files import file_source, last_logged, walk
 from ...base.reader import Progress, Source
 from .. import FOLDERS, ROLLOUT_NAME, named_ids
+from .imports import imported_sessions
 
 VERSION = 2
 
 
 def discover(harness: str, root: Path, problems: list[str]) -> Iterator[Source]:
-    titles = _titles(root)
+    titles, imports = _titles(root), imported_sessions(root)
     for folder in FOLDERS:
         for path, status in walk(root / folder, ROLLOUT_NAME.fullmatch, problems):
             source = file_source(harness, named_ids(path)[0], path, status)
             if title := titles.get(source.session_id):
                 source.title = title
                 source.stamp += f" {crc32(title.encode())}"
+            if origin := imports.get(source.session_id):
+                source.imported_from = origin
+                source.stamp += f" from {crc32(origin[1].encode())}"
             yield source
 
 

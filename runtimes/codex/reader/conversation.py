@@ -8,6 +8,7 @@ from ....core.model import event as ev
 from ....core.model.decoding import Json, as_list, as_object, as_text, decode, text_of
 from ....core.model.ids import fingerprint
 from ...base.jsonl import Log, LogState
+from ...base.recorder import Context
 from ...base.tools import tool_call
 from ..prompts import request_in, skill_loaded_by
 from .calls import Calls
@@ -48,6 +49,9 @@ class State(LogState, kw_only=True, omit_defaults=True):
     in_copied_turn: bool = False
     is_importing: bool = False
     """Whether the current turn was imported from another agent's session."""
+    has_imported: bool = False
+    taken_over_at: tuple[Context, int] | None = None
+    """The context and position of the first prompt that came after the imported turns."""
     has_answered: bool = False
     end: int = 0
     """The position after the highest ordinal, if the records have ordinals."""

@@ -1,5 +1,6 @@
 """Reads one Codex rollout line by line: its header, its turns, and what it copied from others."""
 
+from copy import copy
 from functools import cached_property
 
 from ....core.model import event as ev
@@ -24,6 +25,9 @@ class Rollout(Conversation):
     def finish(self) -> None:
         if self.state.offset:
             self.out.describe(title=self.source.title, rank=ev.CHOSEN_TITLE)
+        # Codex writes its list of imports apart from the rollout, so either may be read first.
+        if self.source.imported_from and self.state.taken_over_at:
+            self.out.continues(self.source.imported_from, *self.state.taken_over_at)
 
     def handle(self, record: Line) -> None:
         kind, payload = record.unwrapped()
@@ -47,9 +51,13 @@ class Rollout(Conversation):
             first = len(self.out.items)
             self._dispatch(kind, record, payload)
             del self.out.items[first:]
-            state.understood = True
+            state.understood = state.has_imported = True
         else:
+            first = len(self.out.items)
             self._dispatch(kind, record, payload)
+            is_waiting = state.has_imported and not state.taken_over_at
+            if is_waiting and (prompt := self.out.prompt_since(first)):
+                state.taken_over_at = copy(state.context), prompt.position
 
     def _dispatch(self, kind: str, record: Line, payload: Payload) -> None:
         if kind == "event_msg":

@@ -26,6 +26,8 @@ class State(LogState, kw_only=True, omit_defaults=True):
     leaf: str | None = None
     forked_at: datetime | None = None
     """The time of the fork, for as long as the entries are those that it copied."""
+    predecessor: str | None = None
+    """The header's parent, until a copied entry shows a fork or a prompt shows a handoff."""
     busy_until: datetime | None = None
     """When the agent last did something. A prompt that is older than this had to wait."""
 
@@ -80,6 +82,10 @@ class Tree(Log[Entry, State]):
                 self._record_entry(key, record)
         finally:
             self._items_of.setdefault(key, []).extend(self.out.items[first:])
+        if self.state.predecessor and (prompt := self.out.prompt_since(first)):
+            source = (self.source.harness, self.state.predecessor)
+            self.out.continues(source, self.state.context, prompt.position)
+            self.state.predecessor = None
 
     def _attach(self, key: str, parent: str | None) -> None:
         """Add an entry to the tree, as its new leaf."""
@@ -97,6 +103,9 @@ class Tree(Log[Entry, State]):
         parent = named_id(parent_path) if parent_path else None
         is_owned_elsewhere = header.parent_session or self._is_in_same_folder(header.branched_from)
         self.state.forked_at = parse_timestamp(header.timestamp) if is_owned_elsewhere else None
+        # A handoff names its parent as a fork does, but it copies nothing.
+        if header.parent_session and self.state.forked_at:
+            self.state.predecessor, parent = parent, None
         out.describe(parent=parent, relation="fork")
         out.start()
 
@@ -114,10 +123,13 @@ class Tree(Log[Entry, State]):
         A fork writes a new header, and then its parent's entries unchanged.
         """
         forked_at, time = self.state.forked_at, parse_timestamp(entry.timestamp)
-        if forked_at and time and time < forked_at:
-            return True
-        self.state.forked_at = None
-        return False
+        is_copy = bool(forked_at and time and time < forked_at)
+        if self.state.predecessor and forked_at and (is_copy or not time):
+            self.out.describe(parent=self.state.predecessor, relation="fork")
+            self.state.predecessor = None
+        if not is_copy:
+            self.state.forked_at = None
+        return is_copy
 
     def _record_entry(self, key: str, entry: Entry) -> None:
         out = self.out
