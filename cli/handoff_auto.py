@@ -4,14 +4,15 @@ import click
 
 from ..handoff.auto.session import AutoStatus
 from ..service.auto_handoff import auto_handoff_status, save_handoff_now, unblock_tools
+from ..sync.catalog import Catalog
 from .options import json_option
-from .output import say, say_json
+from .output import note, say, say_json
 
 _session_option = click.option(
     "--session",
     metavar="ID",
     help="Act on this session. The default is the session that runs this command, or else the "
-    "newest one in this project.",
+    "newest one in this worktree or its project.",
 )
 
 
@@ -28,7 +29,7 @@ def status(session: str | None, as_json: bool) -> None:
 
     This prints how full the context is, what has been saved, and whether tools are blocked.
     """
-    found = auto_handoff_status(session)
+    found = auto_handoff_status(Catalog(on_latest=note), session)
     if as_json:
         say_json(found)
         return
@@ -41,7 +42,7 @@ def status(session: str | None, as_json: bool) -> None:
 @_session_option
 def now(session: str | None) -> None:
     """Save a handoff now, without blocking any tools."""
-    saved = save_handoff_now(session)
+    saved = save_handoff_now(Catalog(on_latest=note), session)
     say(f"Saved a handoff of {saved.session_id} in {saved.note_path}")
     say(f"To pick it up in a new session: {saved.pickup_command}")
 
@@ -53,7 +54,7 @@ def unblock(session: str | None) -> None:
 
     They stay unblocked until its context has been emptied and fills up again.
     """
-    session_id = unblock_tools(session)
+    session_id = unblock_tools(Catalog(on_latest=note), session)
     say(f"The tools of {session_id} are not blocked, and stay so for this context window.")
 
 

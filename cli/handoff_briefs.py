@@ -26,7 +26,11 @@ _session_argument = click.argument("wanted", metavar="ID")
 
 
 @click.command("list")
-@click.option("--here", is_flag=True, help="List only sessions in the current folder or below it.")
+@click.option(
+    "--here",
+    is_flag=True,
+    help="List only sessions in the current project, or in the current folder or below it.",
+)
 @click.option("--dir", "folder", metavar="DIR", help="List only sessions in DIR or below it.")
 @click.option("--subagents", is_flag=True, help="List subagents too.")
 @click.option(
@@ -51,8 +55,10 @@ def list_sessions(
         raise click.UsageError("Give --here or --dir, not both.")
     if filters["harness"] and not filters["archived"]:
         runtime_named(filters["harness"])  # Only the store can have a runtime with no reader.
-    folders = spellings(folder or ".") if folder or here else ()
-    entries = catalog.entries(folders=folders, **filters)
+    folders = spellings(folder) if folder else ()
+    entries = catalog.entries(
+        folders=folders, where=catalog.here().holds if here else None, **filters
+    )
     if as_json:
         warnings = {"warnings": catalog.warnings} if catalog.warnings else {}
         say_json({"sessions": to_builtins(entries)} | warnings)

@@ -11,12 +11,11 @@ from ..handoff.notes.priming import prime
 from ..handoff.notes.projects import find_project
 from ..service.notes import projects_with_notes, save_draft_file
 from .options import json_option, session_harness_option
-from .output import say, say_json, say_table, warn
+from .output import note, say, say_json, say_table, warn
 
 _project_option = click.option(
     "--project",
-    help="Use the project of this name. The default is the name of the git repository's root "
-    "folder.",
+    help="Use the project of this name. The default is the current folder's project.",
 )
 
 
@@ -52,6 +51,7 @@ def save(
         session=session,
         harness=harness,
         on_warning=warn,
+        on_latest=note,
     )
     say(str(path))
 

@@ -26,6 +26,10 @@ def warn(text: str, label: str = "warning") -> None:
     print(f"{label}: {printable(text)}", file=sys.stderr)
 
 
+def note(text: str) -> None:
+    warn(text, "note")
+
+
 def say_json(value: object) -> None:
     print(to_json(value, indent=2))
 

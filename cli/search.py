@@ -1,6 +1,5 @@
 """The `beacon search` command."""
 
-import os
 from datetime import datetime
 
 import click
@@ -18,7 +17,9 @@ from .output import say, say_json, when
 @click.argument("text", callback=converted(as_utf8))
 @harness_option
 @click.option(
-    "--here", is_flag=True, help="Search only sessions in the current folder or below it."
+    "--here",
+    is_flag=True,
+    help="Search only sessions in the current project, or in the current folder or below it.",
 )
 @since_option
 @click.option(
@@ -35,11 +36,12 @@ def search_command(
 
     The newest matches come first.
     """
-    folder = os.getcwd() if here else None
+    if here:
+        from ..service.search import search_here as find
+    else:
+        find = search
     with reading() as database:
-        matches = search(
-            database, text, harness=harness, directory=folder, since=since, limit=limit
-        )
+        matches = find(database, text, harness=harness, since=since, limit=limit)
         short = short_ids(session_id for _, session_id in session_titles(database))
     if as_json:
         say_json(matches)

@@ -14,7 +14,7 @@ from ..runtimes.names import target_named
 from ..runtimes.registry import BY_HARNESS, RUNTIMES
 from ..sync.catalog import Catalog
 from .options import completing, converted, harness_option, store_dir_option
-from .output import warn
+from .output import note, warn
 
 complete_target = completing(
     {runtime.name for runtime in RUNTIMES}
@@ -63,7 +63,7 @@ def with_catalog(command: Callable[..., None]) -> Callable[..., None]:
         for runtime in movable:
             if root := options.pop(f"root_of_{runtime.name}"):
                 roots[runtime.harness] = root
-        catalog = Catalog(roots)
+        catalog = Catalog(roots, on_latest=note)
         catalog.warnings += [
             f"{root} does not exist." for root in roots.values() if not root.exists()
         ]

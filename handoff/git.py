@@ -17,15 +17,13 @@ class GitStatus(NamedTuple):
     uncommitted: list[str]
 
 
-def project_root(directory: Path) -> Path:
-    """Return the top of the git repository that holds `directory`, or else that folder itself."""
+def worktree_root(directory: Path) -> Path:
+    """Return the top of the git worktree that holds `directory`, or else that folder itself.
+
+    This is the worktree that git would use there, even if it is a home folder's dotfiles.
+    """
     folders = (directory, *directory.parents)
     return next((folder for folder in folders if os.path.exists(folder / ".git")), directory)
-
-
-def project_of(directory: str | None) -> str | None:
-    """Return the project's root, which is the same for every spelling of every folder in it."""
-    return directory and str(project_root(Path(os.path.realpath(directory))))
 
 
 def status_of(directory: Path) -> GitStatus | None:

@@ -14,7 +14,7 @@ from ..store.brief_uses import BriefUse, add_brief_uses, brief_uses
 from ..store.events import events_where
 from ..store.issued_briefs import Issued, load_records, recorded_ids, save_record
 from ..store.writer import Writer
-from .git import project_of
+from ..sync.project_finder import ProjectFinder
 
 
 class _FoundUse(NamedTuple):
@@ -69,13 +69,16 @@ def _new_uses(database: Database, ids: set[str]) -> Iterator[_FoundUse]:
         elif event.brief_id:
             mentions[event.brief_id].append(event)
 
+    finder = ProjectFinder(database=database)
+
     def verifies(issued: Issued, event: Event) -> bool:
         return _is_target(issued, event) and _link_key(issued, event) not in verified
 
     # A brief's id says which brief it was. A marker alone does not, so it takes the newest left.
     unmatched: list[Issued] = []
     for issued in records:
-        first = next((e for e in mentions[issued.brief_id] if _could_be_use(issued, e)), None)
+        uses = (e for e in mentions[issued.brief_id] if _could_be_use(issued, e, finder))
+        first = next(uses, None)
         if first and issued.brief_id not in seen:
             yield _FoundUse(issued, first, verifies(issued, first))
             if _is_target(issued, first):
@@ -101,13 +104,24 @@ def _candidate_events(database: Database, records: list[Issued]) -> list[Event]:
     )
 
 
-def _could_be_use(issued: Issued, mention: Event) -> bool:
+def _could_be_use(issued: Issued, mention: Event, finder: ProjectFinder) -> bool:
     """Return whether the event is from another session, in the brief's project, and later."""
     is_source = (mention.harness, mention.session_id) == _source(issued)
-    is_in_project = issued.project is not None and project_of(mention.directory) == issued.project
-    return (
-        bool(mention.session_id) and not is_source and is_in_project and _is_after(issued, mention)
-    )
+    is_another = bool(mention.session_id) and not is_source
+    return is_another and _is_after(issued, mention) and _is_in_project(issued, mention, finder)
+
+
+def _is_in_project(issued: Issued, mention: Event, finder: ProjectFinder) -> bool:
+    """Return whether the event's session, or the folder it moved to, is in the brief's project."""
+    if not (project := issued.project):
+        return False
+    # A record may name the project by the path of any of its worktrees.
+    wanted = {project, *(finder.stored_names(project) if project.startswith("/") else ())}
+    found = {
+        mention.project,
+        *(finder.stored_names(mention.directory) if mention.directory else ()),
+    }
+    return not wanted.isdisjoint(found)
 
 
 def _is_target(issued: Issued, event: Event) -> bool:

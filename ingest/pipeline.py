@@ -1,6 +1,6 @@
 """Prepare each item for the store: find its links, redact its secrets, and truncate its text."""
 
-from functools import cache, partial
+from functools import cache, lru_cache, partial
 from operator import attrgetter
 from typing import Any
 
@@ -14,6 +14,8 @@ from ..core.model.event import HANDOFF, PROMPT, REDACTED, Event, Item, Session, 
 from ..core.model.links import CONTINUATION
 from ..core.model.marker import BRIEF_ID
 from ..core.model.text import one_line
+from ..core.projects.checkouts import find_checkout, remote_of
+from ..core.projects.remotes import normalized_remote, project_of_remote
 from ..store.titles import TITLE_LENGTH, title_from
 from .links.stated import links_of
 from .redaction import Redactor
@@ -37,6 +39,9 @@ _NAMES = (
     "file_path",
     "mcp_server",
     "mcp_tool",
+    "project",
+    "repository",
+    "source_project",
 )
 REDACTED_FIELDS = (*_FREE_TEXT, *_NAMES, "source_session_id", "attributes", "redacted")
 _MAX_NAMES_REMEMBERED = 50_000
@@ -53,6 +58,7 @@ class Pipeline:
         self._keeps_text = capture.retention == "full"
         self._redactor = Redactor(capture.redact_patterns)
         self.excluded_by = cache(partial(matching_folder, patterns=capture.exclude))
+        self._checkout_of = lru_cache(_MAX_NAMES_REMEMBERED)(find_checkout)
         self._clean_names: set[str | None] = {None}
 
     @classmethod
@@ -88,6 +94,15 @@ class Pipeline:
     def redact(self, text: str) -> str:
         return self._redactor.redact(text)
 
+    def redact_project(
+        self, project: str | None, repository: str | None
+    ) -> tuple[str | None, str | None]:
+        """Redact both. A pattern may fit only the repository, as the project is in lower case."""
+        clean = self._clean_name(repository)
+        if repository and clean and project == project_of_remote(repository):
+            project = project_of_remote(clean)
+        return self._clean_name(project), clean
+
     def redacted_again(self, stored: Event) -> Event:
         """Return a copy of a stored event, redacted with the current patterns."""
         event = replace(stored, attributes=None)
@@ -101,11 +116,19 @@ class Pipeline:
     def _clean_session(self, session: Session) -> Session:
         title = session.title if self._keeps_text else None
         session.title = title and one_line(self._redactor.redact(title), TITLE_LENGTH)
+        remote = normalized_remote(session.repository)
+        if session.source_path:  # Only a transcript shows that the folder is on this machine.
+            remote = remote_of(session.directory, self._checkout_of(session.directory), remote)
+        session.project, session.repository = self.redact_project(session.project, remote)
         session.directory = self._clean_directory(session.directory)
         session.branch = self._clean_name(session.branch)
         return session
 
     def _clean_event(self, event: Event) -> Event:
+        if event.repository:  # It was forwarded or imported, or is being redacted again.
+            remote = normalized_remote(event.repository)
+            event.project, event.repository = self.redact_project(event.project, remote)
+            event.redacted |= event.repository != remote
         if not self._clean_names.issuperset(names := _names_of(event)):
             for field, name in zip(_NAMES, names, strict=True):
                 cleaner = self._clean_directory if field == "directory" else self._clean_name

@@ -13,20 +13,19 @@ class SavedHandoff(NamedTuple):
     pickup_command: str | None
 
 
-def auto_handoff_status(session_id: str | None) -> AutoStatus:
-    return sessions_meant(Catalog(), session_id)[0].status()
+def auto_handoff_status(catalog: Catalog, session_id: str | None) -> AutoStatus:
+    return sessions_meant(catalog, session_id)[0].status()
 
 
-def save_handoff_now(session_id: str | None) -> SavedHandoff:
-    catalog = Catalog()
+def save_handoff_now(catalog: Catalog, session_id: str | None) -> SavedHandoff:
     session = sessions_meant(catalog, session_id)[0]
     window = session.save_now(directory_of(catalog, session))
     return SavedHandoff(session.id, window.note, window.pickup)
 
 
-def unblock_tools(session_id: str | None) -> str:
+def unblock_tools(catalog: Catalog, session_id: str | None) -> str:
     """Unblock a session's tools, and return its id. Of several, prefer the newest that is stuck."""
-    sessions = sessions_meant(Catalog(), session_id)
+    sessions = sessions_meant(catalog, session_id)
     stuck = (each for each in sessions if (s := each.status()).blocked or s.state == "writing")
     session = next(stuck, sessions[0]) if len(sessions) > 1 else sessions[0]
     session.unblock()

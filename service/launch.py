@@ -3,14 +3,12 @@
 import os
 from collections.abc import Callable, Sequence
 from datetime import datetime
-from pathlib import Path
 
 from msgspec.structs import replace
 
 from ..core.config.settings import Carry, load_config
 from ..core.errors import BeaconError
 from ..handoff.export.briefing import Briefing
-from ..handoff.git import project_root
 from ..handoff.launch.foreground import run_in_foreground
 from ..handoff.launch.plan import Launch, LaunchPlan, plain_plan, reopening_plan
 from ..handoff.launch.private_variables import private_variables
@@ -27,12 +25,14 @@ _MAX_RECENT_SESSIONS = 15
 
 def recent_sessions(catalog: Catalog, harness: str | None) -> list[Entry]:
     """Return the newest sessions of the project in this folder. It is an error to find none."""
-    project = project_root(Path(os.getcwd()))
+    here = catalog.here()
     entries = catalog.entries(
-        harness=harness, folders=[str(project)], archived=True, limit=_MAX_RECENT_SESSIONS
+        harness=harness, where=here.holds, archived=True, limit=_MAX_RECENT_SESSIONS
     )
     if not entries:
-        raise BeaconError(f"no session began in {project}. `beacon handoff list` shows the others.")
+        raise BeaconError(
+            f"no session began in {here.project}. `beacon handoff list` shows the others."
+        )
     return entries
 
 

@@ -23,12 +23,13 @@ def save_draft_file(
     session: str | None,
     harness: str | None,
     on_warning: Callable[[str], None],
+    on_latest: Callable[[str], None],
 ) -> Path:
     """Check the draft in `file`, save it as a note, and return the note's path."""
     text = read_text(file, _MAX_DRAFT_BYTES)
     require_valid(text, file)
     try:
-        source = Catalog().resolve(session, harness) if session else None
+        source = Catalog(on_latest=on_latest).resolve(session, harness) if session else None
     except BeaconError as error:
         # It is better to save the note without its link than to lose it.
         on_warning(f"{error} The note is saved without a link to it.")

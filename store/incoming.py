@@ -8,6 +8,7 @@ from ..core.model.event import HANDOFF, MISREAD, REDACTED, UNLINKED, USAGE
 from .batch import MAX_EVENT_SIZE, StagedBatch
 from .database import Column, Database, quoted
 from .events import rows_with_ids
+from .projects import copy_to_incoming
 
 _SET_BY_THE_STORE = (
     *("revision", "digest", "is_fact", "reader_version"),
@@ -65,6 +66,7 @@ def merge_incoming(database: Database, *, stores_text: bool) -> dict[str, int]:
         database.run(
             "DELETE FROM events WHERE event_id IN (SELECT event_id FROM known WHERE NOT is_kept)"
         )
+    copy_to_incoming(database)
     database.revise(
         """
         INSERT INTO events BY NAME

@@ -8,6 +8,7 @@ from .deduplication import choose_facts
 from .incoming import load_incoming, merge_incoming
 from .lineage import decide_kinds, rebuild_lineage, touches_a_cycle
 from .pricing import price_models
+from .projects import copy_to_events
 from .sessions import merge_sessions, title_by_first_prompt
 from .tombstones import apply_tombstones
 from .traces import join_traces
@@ -20,9 +21,10 @@ def merge_batch(database: Database, batch: StagedBatch, config: Config) -> dict[
     sessions = apply_tombstones(database, sessions, config.capture.exclude)
     note_rewritten(database, batch.poll.rewritten)
     stores_text = config.capture.retention == "full"
-    changed = merge_incoming(database, stores_text=stores_text) if batch.events else {}
     merge_sessions(database, sessions)
+    changed = merge_incoming(database, stores_text=stores_text) if batch.events else {}
     if joined:
+        copy_to_events(database, [session_id for _, session_id in joined])
         title_by_first_prompt(database, joined)
     correct(database, batch.poll, stores_text=stores_text)
     if changed:

@@ -4,10 +4,11 @@ import os
 from collections.abc import Collection, Sequence
 
 import msgspec
-from msgspec.structs import replace
+from msgspec.structs import asdict, replace
 
 from ..core.model.event import PROMPT, Session, SessionKey
 from .database import Database, Row
+from .projects import copy_to_events, project_columns
 from .titles import MAX_PROMPT_START, title_from
 
 IN_SESSIONS = """session_id IN (SELECT unnest($session_ids::VARCHAR[]))
@@ -30,12 +31,17 @@ def stored_sessions(
 ) -> dict[SessionKey, tuple[Session, bool]]:
     """Return the stored state of these sessions, each with whether its transcript still exists."""
     return {
-        (row["harness"], row["session_id"]): (msgspec.convert(row, Session), row["source_present"])
-        for row in database.rows(
-            "SELECT * FROM internal.sessions WHERE session_id IN (SELECT unnest($ids::VARCHAR[]))",
-            ids=[session.session_id for session in among],
-        )
+        key: (msgspec.convert(row, Session), row["source_present"])
+        for key, row in _stored_rows(database, among).items()
     }
+
+
+def _stored_rows(database: Database, among: Sequence[Session]) -> dict[SessionKey, Row]:
+    rows = database.rows(
+        "FROM internal.sessions WHERE session_id IN (SELECT unnest($ids::VARCHAR[]))",
+        ids=[session.session_id for session in among],
+    )
+    return {(row["harness"], row["session_id"]): row for row in rows}
 
 
 def every_session(database: Database) -> list[tuple[Session, bool]]:
@@ -63,30 +69,42 @@ def session_entries(database: Database) -> list[Row]:
 
 def merge_sessions(database: Database, updates: Sequence[Session]) -> None:
     """Apply the updates to the stored sessions. Only a session that changes takes a revision."""
-    stored = stored_sessions(database, updates)
-    changed: list[tuple[Session, bool]] = []
+    stored = _stored_rows(database, updates)
+    changed: list[Row] = []
+    moved: list[str] = []
     for update in updates:
-        old, was_present = stored.get(update.key, (None, False))
-        new = (old.merged(update) if old else update, was_present or bool(update.source_path))
-        if new != (old, was_present):
+        old = stored.get(update.key)
+        session = msgspec.convert(old, Session).merged(update) if old else update
+        new = (old or {}) | asdict(session) | project_columns(old, update, session.directory)
+        new["source_present"] = new.get("source_present") or bool(update.source_path)
+        if new != old:
             changed.append(new)
-    replace_sessions(database, changed)
+            if old and (old["project"], old["repository"]) != (new["project"], new["repository"]):
+                moved.append(update.session_id)
+    _write_rows(database, changed)
+    if moved:
+        copy_to_events(database, moved)
 
 
 def replace_sessions(database: Database, changed: Sequence[tuple[Session, bool]]) -> None:
     """Write these sessions, each paired with whether its transcript still exists."""
-    if changed:
+    stored = _stored_rows(database, [session for session, _ in changed]) if changed else {}
+    rows = [
+        stored.get(session.key, {}) | asdict(session) | {"source_present": present}
+        for session, present in changed
+    ]
+    _write_rows(database, rows)
+
+
+def _write_rows(database: Database, rows: list[Row]) -> None:
+    if rows:
         database.run(
             """DELETE FROM internal.sessions
             WHERE harness || ' ' || session_id IN (SELECT unnest($keys::VARCHAR[]))""",
-            keys=[f"{session.harness} {session.session_id}" for session, _ in changed],
+            keys=[f"{row['harness']} {row['session_id']}" for row in rows],
         )
-    rows = [
-        msgspec.to_builtins(session) | {"source_present": present, "revision": revision}
-        for session, present in changed
-        for revision in [database.next_revision()]
-    ]
-    database.insert("internal.sessions", rows)
+    revised = [row | {"revision": database.next_revision()} for row in rows]
+    database.insert("internal.sessions", revised)
 
 
 def title_by_first_prompt(database: Database, keys: Collection[SessionKey]) -> None:

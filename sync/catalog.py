@@ -1,9 +1,9 @@
 """List the sessions in the runtimes' own files, and those that only Beacon's store still has."""
 
 import heapq
-from collections.abc import Collection, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping
 from datetime import datetime
-from functools import cached_property, reduce
+from functools import cached_property, partial, reduce
 from itertools import islice
 from pathlib import Path
 
@@ -22,11 +22,16 @@ from ..runtimes.base.spec import Runtime
 from ..runtimes.registry import RUNTIMES, reader_of
 from ..store import reading
 from ..store.tombstone_backup import Forgotten
+from .here import Here
+from .latest import Condition, Latest, choose_latest
 from .listing import describe_session, updated_at
 from .poll import Target
+from .project_finder import ProjectFinder
 
 LATEST = "latest"
 _MAX_TITLES = 200
+_MAX_OPENED_BLINDLY = 200
+"""After this many transcripts, it is quicker to ask the store where each session began."""
 
 
 class Entry(msgspec.Struct, omit_defaults=True, kw_only=True):
@@ -61,13 +66,23 @@ class Entry(msgspec.Struct, omit_defaults=True, kw_only=True):
 
 
 class Catalog:
-    """A read-only view of every session. It adds what it cannot read to `warnings`."""
+    """A read-only view of every session. It adds what it cannot read to `warnings`.
 
-    def __init__(self, roots: Mapping[str, Path] | None = None) -> None:
-        self._roots = roots or {}
+    `on_latest` is given a sentence that says which session `latest` was taken for.
+    """
+
+    def __init__(
+        self,
+        roots: Mapping[str, Path] | None = None,
+        on_latest: Callable[[str], None] | None = None,
+    ) -> None:
+        self._roots, self._on_latest = roots or {}, on_latest
+        self._described: dict[SessionKey, Session] = {}
+        self._updated_at: dict[SessionKey, datetime] = {}
         self._sources: dict[str, dict[SessionKey, list[Source]]] = {}
         self.forgotten = Forgotten.load()
         self.warnings: list[str] = []
+        self.projects = ProjectFinder(self.warnings.append)
 
     def sources(self, harness: str | None = None) -> dict[SessionKey, list[Source]]:
         """Return each session that a runtime still has, with its files."""
@@ -95,6 +110,7 @@ class Catalog:
         subagents: bool = False,
         archived: bool = False,
         limit: int = 0,
+        where: Condition | None = None,
     ) -> list[Entry]:
         """List sessions, newest first. `folders` keeps those that began in or below one of them."""
 
@@ -103,40 +119,49 @@ class Catalog:
             is_forgotten = (entry.harness, entry.parent_id) in self.forgotten.sessions
             return is_below and (not entry.subagent or (subagents and not is_forgotten))
 
-        present = self.sources(harness)
-        found = (
-            [e for e in self._archive(harness) if (e.harness, e.id) not in present]
-            if archived
-            else []
-        )
-        by_age = sorted((-_updated_at(files).timestamp(), key) for key, files in present.items())
-        # Only the sessions that may be shown are opened for their titles.
-        live = (self._entry(present[key]) for _, key in by_age)
-        newest_first = heapq.merge(live, sorted(found, key=_order), key=_order)
+        found = [entry for entry, _ in self._only_stored(harness, where)] if archived else []
+        live = (entry for entry, _ in self._live(harness, where))
+        newest_first = heapq.merge(live, found, key=_order)
         return list(islice(filter(is_wanted, newest_first), limit or None))
 
+    def here(self, folder: str | None = None) -> Here:
+        return Here(self.projects, folder)
+
+    def latest(
+        self, harness: str | None, folder: str | None = None, skip: Condition | None = None
+    ) -> Latest:
+        """Choose the session that `latest` means in `folder`, or else in the current folder."""
+
+        def search(
+            harness: str | None, skip: Condition | None, where: Condition
+        ) -> Iterator[Session]:
+            # The store is opened only if no transcript will do.
+            for lister in (self._live, self._only_stored):
+                for entry, session in lister(harness, where):
+                    if not entry.subagent and not (skip and skip(session)):
+                        yield session
+
+        candidates, everything = partial(search, harness, skip), partial(search, None, None)
+        chosen = choose_latest(self.here(folder), candidates, everything, is_named=bool(folder))
+        if self._on_latest:
+            self._on_latest(str(chosen))
+        return chosen
+
     def resolve(self, wanted: str, harness: str | None = None) -> SessionKey:
-        """Find the session with this id or unique prefix, or the newest one for `latest`.
+        """Find the session with this id or unique prefix, or the one that `latest` means.
 
         The runtimes' own files are searched first, and then Beacon's store.
         """
         if wanted.lower() == LATEST:
-            newest = self.entries(harness=harness, limit=1) or self.entries(
-                harness=harness, archived=True, limit=1
-            )
-            if not newest:
-                raise BeaconError(
-                    "there is no session yet. `beacon status` shows where Beacon looks."
-                )
-            return self._source_key(newest[0])
+            return self._source_key(Entry.of(self.latest(harness).session, None, archived=False))
         present = self.sources(harness)
         if len(found := matching(wanted, present)) == 1:
             return found[0]
         titles = {} if found else {(e.harness, e.id): e.title for e in self._archive(harness)}
         if len(archived := matching(wanted, titles)) == 1:
             return archived[0]
-        newest = sorted(found or present, key=lambda key: _updated_at(present[key]), reverse=True)
-        opened = {key: self._entry(present[key]) for key in newest[:_MAX_TITLES]}
+        newest = sorted(found or present, key=self._last_activity, reverse=True)
+        opened = {key: self._entry(key) for key in newest[:_MAX_TITLES]}
         listed = {(entry.harness, entry.id): entry for entry in opened.values()}
         titles |= {key: entry.title for key, entry in listed.items()}
         key = require_one(wanted, titles | dict.fromkeys(newest[_MAX_TITLES:]))
@@ -157,17 +182,51 @@ class Catalog:
     def _pipeline(self) -> Pipeline:
         return Pipeline.for_reading()
 
-    def _entry(self, sources: list[Source]) -> Entry:
-        sessions = (describe_session(source, self._pipeline, self.warnings) for source in sources)
-        entry = Entry.of(reduce(Session.merged, sessions), _updated_at(sources), archived=False)
-        entry.store = sources[-1].store
+    def _live(
+        self, harness: str | None, where: Condition | None
+    ) -> Iterator[tuple[Entry, Session]]:
+        """Yield the sessions that have transcripts, newest first. Each is opened only in turn."""
+        by_age = sorted((-self._last_activity(k).timestamp(), k) for k in self.sources(harness))
+        for number, (_, key) in enumerate(by_age):
+            if where and number >= _MAX_OPENED_BLINDLY:
+                stored = self.projects.stored_session(key)
+                if stored and stored.directory and not where(stored):
+                    continue
+            if not where or where(self._session(key)):
+                yield self._entry(key), self._session(key)
+
+    def _only_stored(
+        self, harness: str | None, where: Condition | None
+    ) -> Iterator[tuple[Entry, Session]]:
+        """Yield the sessions that only the store still has, newest first."""
+        present = self.sources(harness)
+        for entry, session in sorted(self._stored, key=lambda pair: _order(pair[0])):
+            is_gone = harness in (None, entry.harness) and session.key not in present
+            if is_gone and (not where or where(session)):
+                yield entry, session
+
+    def _last_activity(self, key: SessionKey) -> datetime:
+        if key not in self._updated_at:
+            self._updated_at[key] = max(map(updated_at, self._sources[key[0]][key]))
+        return self._updated_at[key]
+
+    def _session(self, key: SessionKey) -> Session:
+        if key not in self._described:
+            sources = self._sources[key[0]][key]
+            sessions = (describe_session(each, self._pipeline, self.warnings) for each in sources)
+            self._described[key] = reduce(Session.merged, sessions)
+        return self._described[key]
+
+    def _entry(self, key: SessionKey) -> Entry:
+        entry = Entry.of(self._session(key), self._last_activity(key), archived=False)
+        entry.store = self._sources[key[0]][key][-1].store
         return entry
 
     def _archive(self, harness: str | None) -> list[Entry]:
-        return [entry for entry in self._stored if harness in (None, entry.harness)]
+        return [entry for entry, _ in self._stored if harness in (None, entry.harness)]
 
     @cached_property
-    def _stored(self) -> list[Entry]:
+    def _stored(self) -> list[tuple[Entry, Session]]:
         """The sessions in Beacon's store. A store that cannot be read gives a warning and none."""
         try:
             if not store_path().exists():
@@ -175,18 +234,17 @@ class Catalog:
             with reading() as database:
                 rows = database.rows(
                     """SELECT harness, session_id, title, directory, branch, parent_session_id,
-                        relation, updated_at
+                        relation, updated_at, project, repository
                     FROM sessions"""
                 )
         except BeaconError as error:
             log.failure("cannot list the sessions in the store", error)
             self.warnings.append(str(error))
             return []
-        return [Entry.of(msgspec.convert(r, Session), r["updated_at"], archived=True) for r in rows]
-
-
-def _updated_at(sources: list[Source]) -> datetime:
-    return max(map(updated_at, sources))
+        return [
+            (Entry.of(session, row["updated_at"], archived=True), session)
+            for session, row in zip(msgspec.convert(rows, list[Session]), rows, strict=True)
+        ]
 
 
 def _order(entry: Entry) -> tuple[float, str, str]:

@@ -19,7 +19,7 @@ from ..store import Database
 from ..store.database import Row
 from ..store.queries import browsing
 from ..store.queries.browsing import SessionFilter
-from ..sync.catalog import Catalog
+from ..sync.catalog import LATEST, Catalog
 
 T = TypeVar("T")
 
@@ -80,9 +80,14 @@ def stored_session(request: Request, database: Database) -> tuple[SessionKey, Ro
 
 def briefing(request: Request, to: str | None, fork: int | None) -> Briefing:
     """Load the session that the path names, for a handoff to the runtime `to`."""
-    catalog = Catalog()
+    catalog, wanted = Catalog(), request.path_params["id"]
     with or_not_found():
-        found_harness, session_id = catalog.resolve(request.path_params["id"], harness(request))
+        # The folder in which the server started means nothing to its caller.
+        if wanted.lower() == LATEST and (
+            newest := catalog.entries(harness=harness(request), archived=True, limit=1)
+        ):
+            wanted = newest[0].id
+        found_harness, session_id = catalog.resolve(wanted, harness(request))
     return Briefing(
         catalog,
         session_id,

@@ -102,7 +102,7 @@ async def new_terminal(request: Request) -> Response:
 
     def prepare() -> Prepared:
         with reading() as database:
-            is_known = choice.project in browsing.filter_choices(database)[1]
+            is_known = choice.project in browsing.session_folders(database)
         if not (is_known and os.path.isabs(choice.project) and os.path.isdir(choice.project)):
             raise BeaconError(
                 f"{choice.project} is not an existing folder in which a stored session began. "

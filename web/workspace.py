@@ -55,13 +55,14 @@ def show(request: Request) -> Response:
 
 
 def projects(_: Request) -> Response:
-    """List the folders in which a new terminal can start.
+    """List the folders in which a new terminal can start, and the project of each.
 
     This has a route of its own, because the page must load even while the store is busy.
     """
     with reading() as database:
-        known = browsing.filter_choices(database)[1]
-    return as_json({"projects": [each for each in known if os.path.isdir(each)]})
+        known = browsing.session_folders(database)
+    project_of = {folder: project for folder, project in known.items() if os.path.isdir(folder)}
+    return as_json({"projects": list(project_of), "project_of": project_of})
 
 
 def layout(request: Request) -> Response:

@@ -16,6 +16,8 @@ SESSION_FIELDS = (
     "branch",
     "parent_session_id",
     "relation",
+    "project",
+    "repository",
 )
 
 _GENAI_NAMES = {

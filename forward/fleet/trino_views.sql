@@ -1,4 +1,20 @@
 -- The public views. Of the rows that share a key, the one written last counts.
+-- An older release's files have no projects, and only the links that markers made.
+
+CREATE OR REPLACE VIEW sessions SECURITY INVOKER AS
+SELECT
+    harness, session_id, title, directory, branch, started_at, updated_at, parent_session_id,
+    relation, prompts, commands, failed_commands, file_changes, input_tokens, output_tokens,
+    cache_read_tokens, cache_write_tokens, cost_usd, source_present, cost_source,
+    coalesce(project, directory) AS project, repository, host
+FROM (
+    SELECT *, row_number() OVER (
+        PARTITION BY harness, session_id
+        ORDER BY written_at DESC, revision DESC, store_id DESC
+    ) AS newness
+    FROM beacon_files_sessions
+)
+WHERE newness = 1 AND is_withdrawn IS NULL;
 
 -- Ranking every event would hold them all in memory, so only the few repeats are ranked.
 CREATE OR REPLACE VIEW facts SECURITY INVOKER AS
@@ -16,7 +32,13 @@ SELECT
     brief_id, input_tokens, output_tokens, cache_read_tokens, cache_write_tokens,
     cache_write_1h_tokens, reasoning_tokens, rewound_to, superseded, redacted, truncated,
     attributes, is_fact, prompt_kind, service_tier, inference_geo, web_searches, is_total,
-    reported_cost_usd, record_hash, withdrawn
+    reported_cost_usd, record_hash, withdrawn,
+    IF(action = 'session.handoff', coalesce(evidence, 'marker')) AS evidence,
+    IF(action = 'session.handoff', coalesce(kind, 'continuation')) AS kind,
+    -- An event is not sent again when its session's project changes.
+    coalesce(current_project, project) AS project,
+    coalesce(current_repository, repository) AS repository,
+    source_project
 FROM (
     SELECT *, 1 AS newness FROM hashed WHERE id_hash NOT IN (SELECT id_hash FROM repeated)
     UNION ALL
@@ -26,26 +48,17 @@ FROM (
     )
     FROM hashed WHERE id_hash IN (SELECT id_hash FROM repeated)
 )
+LEFT JOIN (
+    SELECT harness, session_id, project AS current_project, repository AS current_repository
+    FROM sessions
+) USING (harness, session_id)
 WHERE newness = 1 AND is_fact;
-
-CREATE OR REPLACE VIEW sessions SECURITY INVOKER AS
-SELECT
-    harness, session_id, title, directory, branch, started_at, updated_at, parent_session_id,
-    relation, prompts, commands, failed_commands, file_changes, input_tokens, output_tokens,
-    cache_read_tokens, cache_write_tokens, cost_usd, source_present, cost_source, host
-FROM (
-    SELECT *, row_number() OVER (
-        PARTITION BY harness, session_id
-        ORDER BY written_at DESC, revision DESC, store_id DESC
-    ) AS newness
-    FROM beacon_files_sessions
-)
-WHERE newness = 1 AND is_withdrawn IS NULL;
 
 CREATE OR REPLACE VIEW handoffs SECURITY INVOKER AS
 SELECT
     source_harness, source_session_id, target_harness, target_session_id, linked_at,
-    collection_methods, verified, host
+    collection_methods, verified, coalesce(evidence, 'marker') AS evidence,
+    coalesce(kind, 'continuation') AS kind, coalesce(fidelity, 'observed') AS fidelity, host
 FROM (
     SELECT *, row_number() OVER (
         PARTITION BY source_harness, source_session_id, target_harness, target_session_id
@@ -90,7 +103,7 @@ WITH ends AS (
         SELECT
             source_harness || ' ' || source_session_id AS source,
             target_harness || ' ' || target_session_id AS target
-        FROM handoffs
+        FROM handoffs WHERE kind = 'continuation'
     )
     CROSS JOIN UNNEST(
         ARRAY[source, target], ARRAY[target, NULL], ARRAY[NULL, source]

@@ -13,6 +13,7 @@ from ...core.errors import BeaconError, reason
 from ...core.fs.layout import fleet_cache_folder
 from ...core.model.event import HANDOFF
 from ...core.model.ids import fingerprint
+from ...core.model.links import CONTINUATION
 from ...store.database import Database
 from ...store.lineage import load_graph, rebuild_lineage, walk_over_public_sessions, walk_sql
 from .layout import KEYS, NEWEST_FIRST, NOT_FORWARDED, newest, scan, workspace
@@ -79,6 +80,12 @@ def _define_views(database: Database, files: dict[str, Path]) -> None:
             CREATE TABLE {view} AS
             SELECT {_public_columns(database, view)}, host {rows} AND is_withdrawn IS NOT true"""
         )
+    # An older release's files have no projects, and only the links that markers made.
+    database.run(
+        f"""UPDATE sessions SET project = directory WHERE project IS NULL;
+        UPDATE handoffs SET evidence = 'marker', kind = '{CONTINUATION}', fidelity = 'observed'
+        WHERE evidence IS NULL"""
+    )
     alert_columns = _public_columns(database, "alerts")
     event_columns = _public_columns(database, "events")
     _define_lineage(database)
@@ -147,22 +154,31 @@ def _define_events(database: Database, paths: list[Path], columns: str) -> None:
         SELECT
             source_harness, source_session_id, target_harness AS harness,
             target_session_id AS session_id, '{HANDOFF}' AS action,
-            s.session_id IS NOT NULL AS is_known, s.directory AS began_in, d.depth
+            s.session_id IS NOT NULL AS is_known, s.directory AS began_in, d.depth,
+            s.project AS came_from
         FROM handoffs
         LEFT JOIN sessions AS s ON s.harness = source_harness AND s.session_id = source_session_id
-        JOIN fleet.depths AS d
+        LEFT JOIN fleet.depths AS d
             ON d.harness = target_harness AND d.session_id = target_session_id;
 
         CREATE OR REPLACE VIEW events AS SELECT {columns} FROM (
             SELECT w.* REPLACE (
                 CASE WHEN is_known THEN true ELSE source_known END AS source_known,
                 coalesce(began_in, source_directory) AS source_directory,
-                coalesce(depth, handoff_depth) AS handoff_depth
+                coalesce(came_from, source_project) AS source_project,
+                coalesce(depth, handoff_depth) AS handoff_depth,
+                CASE WHEN action = '{HANDOFF}' THEN coalesce(evidence, 'marker') END AS evidence,
+                CASE WHEN action = '{HANDOFF}' THEN coalesce(kind, '{CONTINUATION}') END AS kind,
+                -- An event is not sent again when its session's project changes.
+                coalesce(s.project, w.project) AS project,
+                coalesce(s.repository, w.repository) AS repository
             )
             FROM fleet.written AS w
             ANTI JOIN fleet.outdated USING (file_index, file_row_number)
             LEFT JOIN fleet.sources
                 USING (source_harness, source_session_id, harness, session_id, action)
+            LEFT JOIN (SELECT harness, session_id, project, repository FROM sessions) AS s
+                USING (harness, session_id)
         );
         CREATE OR REPLACE VIEW facts AS FROM events WHERE is_fact
         """

@@ -7,7 +7,6 @@ from ...core.errors import BeaconError
 from ...runtimes.base.auto_handoff import AutoHandoff
 from ...sync.catalog import Catalog
 from ..export.history_loader import load_history
-from ..git import project_of
 from .agents import AGENTS
 from .session import AutoSession
 
@@ -17,7 +16,7 @@ _MAX_SESSIONS = 30
 def sessions_meant(catalog: Catalog, wanted: str | None) -> list[AutoSession]:
     """Return the named session, or the one whose shell this is.
 
-    If there is neither, return this project's sessions, newest first.
+    If there is neither, return this worktree's sessions, or else its project's, newest first.
     """
     if wanted is not None:
         harness, session_id = catalog.resolve(wanted)
@@ -32,19 +31,18 @@ def sessions_meant(catalog: Catalog, wanted: str | None) -> list[AutoSession]:
         for name in agent.session_variables:
             if re.fullmatch(r"[\w-]+", session_id := os.environ.get(name, "")):
                 return [_session(catalog, agent, session_id)]
-    project = project_of(os.getcwd()) or ""
-    found = [
-        _session(catalog, agent, entry.id)
-        for agent in AGENTS.values()
-        for entry in catalog.entries(harness=agent.harness, folders=[project], limit=_MAX_SESSIONS)
-        if project_of(entry.directory) == project
-    ]
-    if not found:
-        raise BeaconError(
-            f"there is no {' or '.join(AGENTS)} session in {project}. "
-            "Run this in the session's project, or name it with --session."
-        )
-    return found
+    here = catalog.here()
+    for is_near in (here.shares_worktree, here.shares_project):
+        if found := [
+            _session(catalog, agent, entry.id)
+            for agent in AGENTS.values()
+            for entry in catalog.entries(harness=agent.harness, where=is_near, limit=_MAX_SESSIONS)
+        ]:
+            return found
+    raise BeaconError(
+        f"there is no {' or '.join(AGENTS)} session in {here.project}. "
+        "Run this in the session's project, or name it with --session."
+    )
 
 
 def directory_of(catalog: Catalog, session: AutoSession) -> str:

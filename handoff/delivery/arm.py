@@ -15,7 +15,6 @@ from ..brief.markdown import code
 from ..export.brief_files import save
 from ..export.briefing import Briefing
 from ..export.issued_briefs import record
-from ..git import project_of
 from . import armed
 
 MAX_BYTES = 8 * 1024
@@ -28,8 +27,9 @@ _FENCED_OR_HEADING = re.compile(r"^(`{3,})text\n.*?\n\1$|^## ([^\n]+)", re.M | r
 def arm(briefing: Briefing, brief: Brief) -> Path:
     """Save and arm the brief, and return its path. Add to its notes what the user should know."""
     runtime, directory = _hooked_runtime(briefing.target), briefing.entry.directory
-    project = project_of(directory)
-    if not project or not Path(project).is_dir():
+    project = briefing.project
+    # A project that is named by its remote may have other worktrees, or clones.
+    if not project or (Path(project).is_absolute() and not Path(project).is_dir()):
         raise BeaconError(
             f"the session's directory ({directory or 'unknown'}) does not exist, so no session "
             "can start there. Use `beacon handoff resume --cwd DIR`, or --deliver file."

@@ -13,6 +13,7 @@ from typing import NamedTuple
 
 from ...core.fs.atomic import Replacement, make_private
 from ...core.fs.layout import armed_folder
+from ...core.projects.checkouts import is_same_project
 
 LIFETIME_MINUTES = 240
 
@@ -28,6 +29,7 @@ class Armed(NamedTuple):
     runtime: str
     """The runtime's name, as in `beacon-hook NAME`."""
     project: str
+    """The project's name, or the path of one of its worktrees."""
     source_session_id: str
     text: str
     version: int = _VERSION
@@ -103,6 +105,7 @@ def _waiting(runtime: str, project: str) -> list[tuple[str, Armed]]:
             elif entry.name.endswith(_ENDING):
                 with open(entry.path, "rb") as file:
                     armed = Armed(**json.load(file))
-                if (armed.version, armed.runtime, armed.project) == (_VERSION, runtime, project):
+                is_for_runtime = (armed.version, armed.runtime) == (_VERSION, runtime)
+                if is_for_runtime and is_same_project(str(armed.project), project):
                     found.append((entry.path, armed))
     return found

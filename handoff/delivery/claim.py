@@ -5,8 +5,8 @@ import sys
 from typing import Any
 
 from ...core.fs import spool
+from ...core.projects.checkouts import project_of
 from ..auto.hook import is_from_a_subagent
-from ..git import project_of
 from . import armed
 
 _NEW_SESSION = ("startup", "clear")

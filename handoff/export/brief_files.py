@@ -11,7 +11,7 @@ from ...core.fs.layout import briefs_folder
 from ...core.model.times import now
 from ...sync.catalog import Entry
 from ..brief.document import Brief
-from ..git import exclude_from_git, project_root
+from ..git import exclude_from_git, worktree_root
 
 
 def save(brief: Brief, session: Entry, folder: Path | None = None) -> Path:
@@ -42,7 +42,7 @@ def path_in_project(brief: Brief, directory: str | None, name: str) -> Path:
             f"the session's directory ({directory or 'unknown'}) does not exist, so there is no "
             "project to write into. Drop --in-project."
         )
-    return project_root(Path(directory)) / name.replace("{id}", brief.id)
+    return worktree_root(Path(directory)) / name.replace("{id}", brief.id)
 
 
 def save_at(path: Path, brief: Brief, hide_as: str | None = None) -> None:

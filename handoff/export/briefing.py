@@ -130,6 +130,10 @@ class Briefing:
         )
 
     @cached_property
+    def project(self) -> str | None:
+        return self.catalog.projects.project_of(self.history.session)
+
+    @cached_property
     def _subject(self) -> Subject:
         history = as_of(self.history, self.fork)
         earlier = load_earlier(self.catalog, history)

@@ -1,5 +1,6 @@
 """Records each brief that is issued, and lists those records."""
 
+import os
 from datetime import datetime
 from pathlib import Path
 
@@ -8,6 +9,7 @@ import msgspec
 from ...core.errors import BeaconError
 from ...core.fs.layout import store_path
 from ...core.model.times import now
+from ...core.projects.checkouts import project_of
 from ...store import reading
 from ...store.brief_uses import brief_uses
 from ...store.issued_briefs import (
@@ -19,7 +21,6 @@ from ...store.issued_briefs import (
     save_record,
 )
 from ..brief.document import Brief
-from ..git import project_of
 from .briefing import Briefing
 
 
@@ -58,7 +59,7 @@ def record(
         fork_message=briefing.fork and briefing.fork.message.index,
         bytes=len(brief.text.encode()),
         issued_at=now(),
-        project=project_of(directory or briefing.entry.directory),
+        project=project_of(os.path.abspath(directory)) if directory else briefing.project,
         path=path and str(path),
     )
     save_record(issued)

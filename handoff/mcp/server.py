@@ -16,13 +16,14 @@ from pydantic import Field
 from ...core import log
 from ...core.config.settings import Carry
 from ...core.errors import BeaconError
-from ...core.fs.folders import spellings
 from ...core.model import event as ev
+from ...core.model.event import Session, SessionKey
 from ...core.model.text import to_json
 from ...runtimes.names import harness_name
 from ...store import reading
 from ...store.queries import search as searching
-from ...sync.catalog import LATEST, Catalog, Entry
+from ...sync.catalog import LATEST, Catalog
+from ...sync.latest import NoLatest
 from ..brief.messages import Message, messages_of
 from ..brief.steps import outcome, steps_of
 from ..export.brief_files import save
@@ -79,9 +80,13 @@ class _Tools:
         self,
         context: Context[Any, Any],
         session_id: _Id | None = None,
-        latest: Annotated[bool, Field(description="Take the most recent other session.")] = False,
+        latest: Annotated[
+            bool, Field(description="Take the newest other session of this worktree or project.")
+        ] = False,
         tool: _Tool = None,
-        project_root: _Folder = None,
+        project_root: Annotated[
+            str | None, Field(description="Take the latest session of this folder's project.")
+        ] = None,
         fork_message: Annotated[
             int | None, Field(description="Leave out what follows this message, counted from 1.")
         ] = None,
@@ -98,21 +103,12 @@ class _Tools:
                 session_id, latest = None, True
             if bool(session_id) == latest:
                 raise BeaconError("give either session_id or latest: true.")
-            catalog, caller, harness = Catalog(), self._caller(context), _harness(tool)
+            chosen: list[str] = []
+            catalog = Catalog(on_latest=chosen.append)
+            caller, harness = self._caller(context), _harness(tool)
             if not session_id:
-                newest = _newest_two(catalog, harness, project_root)
-                if (
-                    newest
-                    and newest[0].harness == caller
-                    and _is_calling_session(catalog, newest[0], context)
-                ):
-                    del newest[0]
-                if not newest:
-                    raise BeaconError(
-                        "no other session matches. Leave out tool or project_root, "
-                        "or find one with search_sessions."
-                    )
-                session_id, harness = newest[0].id, newest[0].harness
+                folder = _absolute(project_root) if project_root else None
+                harness, session_id = _latest_other(catalog, harness, folder, caller, context).key
             briefing = Briefing(
                 catalog, session_id, harness=harness, target=caller, from_message=fork_message
             )
@@ -124,7 +120,7 @@ class _Tools:
                 "brief_id": brief.id,
                 "carry": brief.carry,
                 "path": path and str(path),
-                "notes": brief.notes + catalog.warnings,
+                "notes": chosen + brief.notes + catalog.warnings,
                 "estimate": to_builtins(estimate),
             }
             return [brief.text, to_json(details)]
@@ -141,9 +137,11 @@ class _Tools:
         Give message_id, or else index.
         """
         with self._handling_call():
-            history = Briefing(Catalog(), session_id, harness=_harness(tool)).history
+            chosen: list[str] = []
+            catalog = Catalog(on_latest=chosen.append)
+            history = Briefing(catalog, session_id, harness=_harness(tool)).history
             message = _find_message(messages_of(history.events), message_id, index)
-            parts = [f"{message.role} [msg {message.id}], index {message.index - 1}"]
+            parts = [f"{message.role} [msg {message.id}], index {message.index - 1}", *chosen]
             if history.origin == "runtime_log":
                 parts.append("From the archive, which keeps only the ends of long texts.")
             for step in steps_of(message.events):
@@ -199,18 +197,36 @@ def _absolute(folder: str) -> str:
     return os.path.abspath(os.path.expanduser(folder))
 
 
-def _newest_two(catalog: Catalog, harness: str | None, folder: str | None) -> list[Entry]:
-    """Return the two newest sessions, since the first may be the caller's own."""
-    folders = spellings(_absolute(folder)) if folder else ()
-    return catalog.entries(harness=harness, folders=folders, archived=True, limit=2)
+def _latest_other(
+    catalog: Catalog,
+    harness: str | None,
+    folder: str | None,
+    caller: str | None,
+    context: Context[Any, Any],
+) -> Session:
+    """Return the session that `latest` means, leaving out the caller's own."""
+    own: list[SessionKey] = []
+
+    def is_own(session: Session) -> bool:
+        if not own and session.harness == caller and _is_calling_session(catalog, session, context):
+            own.append(session.key)
+        return session.key in own
+
+    try:
+        return catalog.latest(harness, folder, skip=is_own).session
+    except NoLatest:
+        raise BeaconError(
+            "no other session matches in this project. Leave out tool, give another "
+            "project_root, or find one with search_sessions."
+        ) from None
 
 
-def _is_calling_session(catalog: Catalog, entry: Entry, context: Context[Any, Any]) -> bool:
+def _is_calling_session(catalog: Catalog, session: Session, context: Context[Any, Any]) -> bool:
     """Return whether the agent names this session as its own, or it is waiting for this tool."""
     meta = context.request_context.meta or {}
-    if entry.id in (os.environ.get(_SESSION_VARIABLE), meta.get(_SESSION_META_KEY)):
+    if session.session_id in (os.environ.get(_SESSION_VARIABLE), meta.get(_SESSION_META_KEY)):
         return True
-    history = load_history(catalog, catalog.resolve(entry.id, entry.harness))
+    history = load_history(catalog, catalog.resolve(session.session_id, session.harness))
     events = (
         [e for last in messages_of(history.events)[-1:] for e in last.events] if history else []
     )

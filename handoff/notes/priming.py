@@ -13,13 +13,13 @@ from ...core.model import event as ev
 from ...core.model.event import Event, SessionKey
 from ...core.model.marker import new_brief_id
 from ...core.model.times import now
+from ...core.projects.checkouts import project_of
 from ...runtimes.launchers import LAUNCHER_OF
 from ...runtimes.registry import BY_HARNESS
 from ...store.issued_briefs import Issued, save_record
 from ...sync.catalog import Catalog
 from ..brief.markdown import both_ends, fenced, without_markers
 from ..export.history_loader import load_history
-from ..git import project_of
 from .cutoff import said_after
 from .draft import Draft
 from .projects import Project

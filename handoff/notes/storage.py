@@ -66,7 +66,11 @@ def newest_with_decisions(project: Project) -> tuple[Path, str]:
     """Return the newest note, and the project's decisions as of that note."""
     with _lock():
         _undo_unfinished(project)
-        return project.newest(), _decisions_of(project) or ""
+        earlier = (_decisions_of(other) or "" for other in reversed(project.others))
+        decisions = [text for text in (*earlier, _decisions_of(project)) if text]
+        # Only the first keeps its title.
+        decisions[1:] = [re.sub(r"\A# .*", "", text) for text in decisions[1:]]
+        return project.newest(), "".join(decisions)
 
 
 def remove_notes(names_a_source: Callable[[str], bool], projects: Collection[str]) -> int:
@@ -178,7 +182,8 @@ def _commit(project: Project, path: Path, text: str, decisions: list[str]) -> No
     new = [
         line for item in dict.fromkeys(decisions) if (line := f"- {item}\n") not in (before or "")
     ]
-    save_state(project.folder / "project.json", ProjectFile(root=project.root))
+    owner = ProjectFile(root=project.root, project=project.project)
+    save_state(project.folder / "project.json", owner)
     save_state(project.folder / ".saving", _Journal(note=path.name, decisions_before=before))
     try:
         replace_file(path, text.encode())

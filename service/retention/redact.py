@@ -5,6 +5,7 @@ from contextlib import AbstractContextManager, suppress
 from pathlib import Path
 
 import msgspec
+from msgspec.structs import replace
 
 from ...core.config.settings import load_config
 from ...core.fs.files import replace_file
@@ -17,6 +18,7 @@ from ...ingest.redaction import Redactor
 from ...store import Database
 from ...store.events import events_where, update_events
 from ...store.lineage import update_link_columns
+from ...store.projects import redact_places
 from ...store.rule_progress import hidden_from_rules
 from ...store.sessions import every_session, merge_sessions, replace_sessions
 from ...store.titles import title_from
@@ -100,9 +102,12 @@ def _redact_sessions(database: Database, pipeline: Pipeline) -> int:
     changed: list[tuple[Session, bool]] = []
     for session, is_present in every_session(database):
         texts = {name: text for name in _SESSION_TEXTS if (text := getattr(session, name))}
-        if (clean := {name: pipeline.redact(text) for name, text in texts.items()}) != texts:
-            changed.append((msgspec.structs.replace(session, **clean), is_present))
+        clean = replace(session, **{name: pipeline.redact(text) for name, text in texts.items()})
+        clean.project, clean.repository = pipeline.redact_project(clean.project, clean.repository)
+        if clean != session:
+            changed.append((clean, is_present))
     replace_sessions(database, changed)
+    redact_places(database, pipeline.redact)
     return len(changed)
 
 

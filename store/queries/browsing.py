@@ -39,7 +39,7 @@ def sessions_page(
     def is_wanted(row: Row) -> bool:
         return (
             wanted.harness in ("", row["harness"])
-            and wanted.project in ("", row["directory"])
+            and wanted.project in ("", row["project"], row["directory"])
             and row["updated_at"].date() >= (wanted.since or date.min)
             and row["started_at"].date() <= (wanted.until or date.max)
             and (row["session_id"] in matches if wanted.text else row["relation"] != "subagent")
@@ -77,8 +77,15 @@ def _with_link_counts(database: Database, rows: list[Row]) -> list[Row]:
 def filter_choices(database: Database) -> tuple[list[str], list[str]]:
     """Return the runtimes and the projects that the store has."""
     rows = cache.sessions(database).values()
-    projects = {row["directory"] for row in rows if row["directory"]}
+    projects = {row["project"] for row in rows if row["project"]}
     return sorted({row["harness"] for row in rows}), sorted(projects)
+
+
+def session_folders(database: Database) -> dict[str, str]:
+    """Map each folder in which a session began to its project, in order of project."""
+    rows = cache.sessions(database).values()
+    pairs = {(r["project"] or r["directory"], r["directory"]) for r in rows if r["directory"]}
+    return {directory: project for project, directory in sorted(pairs)}
 
 
 def stored_session(database: Database, wanted: str, harness: str | None) -> SessionKey:
@@ -161,14 +168,14 @@ def usage_overview(database: Database, since: date) -> dict[str, list[Row]]:
 
     Days are in order of date, and the other groups have the most tokens first.
     """
-    directories = {
-        (harness, session_id): directory
-        for harness, session_id, directory in database.run(
-            "SELECT harness, session_id, directory FROM internal.sessions"
+    projects = {
+        (harness, session_id): project
+        for harness, session_id, project in database.run(
+            "SELECT harness, session_id, project FROM internal.sessions"
         )
     }
     used = [
-        row | {"project": directories.get((row["harness"], row["session_id"]))}
+        row | {"project": projects.get((row["harness"], row["session_id"]))}
         for row in cache.daily_usage(database)
         if row["day"] >= since
     ]

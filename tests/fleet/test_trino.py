@@ -21,6 +21,9 @@ QUESTIONS = [
     "SELECT event_id, timestamp, action, session_id, exit_code FROM facts ORDER BY 2, 4, 3, 1",
     "SELECT session_id, started_at, updated_at, prompts, cost_usd FROM sessions ORDER BY 1",
     "SELECT source_session_id, linked_at, collection_methods FROM handoffs ORDER BY 1",
+    "SELECT source_session_id, evidence, kind, fidelity FROM handoffs ORDER BY 1",
+    "SELECT event_id, project, repository, evidence, kind FROM facts ORDER BY 1",
+    "SELECT session_id, project, repository FROM sessions ORDER BY 1",
     ALERTS,
 ]
 

@@ -14,8 +14,11 @@ form.addEventListener("submit", (event) => {
 });
 
 try {
-  const [targets, { projects }] = await Promise.all([offerTargets(to, showStatus), ask("/api/projects")]);
-  project.append(...projects.map((path) => new Option(`${path.split("/").at(-1)} · ${path}`, path)));
+  const [targets, { projects, project_of }] = await Promise.all([offerTargets(to, showStatus), ask("/api/projects")]);
+  for (const path of projects) {
+    if (project.lastElementChild?.label !== project_of[path]) project.append(Object.assign(document.createElement("optgroup"), { label: project_of[path] }));
+    project.lastElementChild.append(new Option(`${path.split("/").at(-1)} · ${path}`, path));
+  }
   if (!projects.length) project.append(new Option("No project yet: run beacon sync", ""));
   const allow = () => {
     form.querySelector("button").disabled = !(project.value && targets.find((each) => each.harness === to.value).installed);
