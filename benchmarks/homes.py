@@ -43,9 +43,9 @@ def history_home(megabytes: int) -> Generator[tuple[Path, Json]]:
 class NextPrompt:
     """One more line for a Claude Code transcript, with a text that nothing else has."""
 
-    def __init__(self, transcript: Path) -> None:
+    def __init__(self, transcript: Path, tickets: int = 1) -> None:
         self._transcript = transcript
-        self.text = f"Check ticket {uuid.uuid4().hex} next."
+        self.text = " ".join(f"Check ticket {uuid.uuid4().hex} next." for _ in range(tickets))
         records = map(json.loads, reversed(transcript.read_bytes().splitlines()))
         last = next(record for record in records if "uuid" in record)
         moment = datetime.fromisoformat(last["timestamp"]) + timedelta(minutes=1)

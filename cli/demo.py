@@ -35,7 +35,9 @@ def demo(dashboard: bool, no_open: bool) -> None:
         for report in run_round().reports:
             say(f"{report.harness}: {report.events_emitted} events, {report.sessions} session(s)")
 
-        _say_step("Each first prompt held a handoff marker, so the sessions are linked.")
+        _say_step(
+            "Beacon made the first handoff. The second it found: the user pasted Codex's reply."
+        )
         say("$ beacon handoff lineage")
         with reading() as database:
             found = chains(database)

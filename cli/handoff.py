@@ -12,12 +12,14 @@ _COMMANDS = {
     "history": "handoff_history:history",
     "latest": "handoff_notes:latest",
     "lineage": "handoff_lineage:lineage",
+    "link": "handoff_lineage:link",
     "list": "handoff_briefs:list_sessions",
     "messages": "handoff_briefs:messages",
     "prime": "handoff_notes:prime_command",
     "projects": "handoff_notes:projects",
     "resume": "run_and_resume:resume",
     "save": "handoff_notes:save",
+    "unlink": "handoff_lineage:unlink",
 }
 
 

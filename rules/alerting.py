@@ -9,6 +9,7 @@ from ..core.model.times import as_utc, now
 from ..store import Database
 from ..store.alerts import add_alerts, alerts_in_sessions, delete_alerts_on_withdrawn_events
 from ..store.rule_progress import (
+    behind_old_links,
     clear_uncovered,
     finish_first_imports,
     load_rule_progress,
@@ -31,10 +32,13 @@ def raise_alerts(
     `polled` names the runtimes that this round read in full, whose first import is thereby over.
     """
     delete_alerts_on_withdrawn_events(database)
-    matches = list(_not_yet_raised(database, _new_matches(database, library)))
+    reached = load_rule_progress(database)
+    matches = list(_not_yet_raised(database, _new_matches(database, library, reached)))
     add_alerts(database, [_row(database, match) for match in matches])
     imported = finish_first_imports(database, polled)
     uncovered = uncovered_among(database, [match.last.event_id for match in matches])
+    spanning = [match.last.event_id for match in matches if match.rule.scope == "lineage"]
+    uncovered |= behind_old_links(database, spanning, reached.get(_ANY_NEW_RULE, 0))
     if not library.warnings:  # Otherwise a rule in a broken file has yet to see these events.
         clear_uncovered(database)
 
@@ -46,9 +50,8 @@ def raise_alerts(
     return matches, [match for match in matches if not is_history(match.last)]
 
 
-def _new_matches(database: Database, library: Library) -> list[Match]:
+def _new_matches(database: Database, library: Library, reached: dict[str, int]) -> list[Match]:
     """Run each rule on the events that it has not seen, and record how far it has got."""
-    reached = load_rule_progress(database)
     newest = reached.get(_ANY_NEW_RULE, 0)
     rules = library.enabled()
     matches = [

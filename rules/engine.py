@@ -10,6 +10,7 @@ from ..core.model.event import SessionKey
 from ..core.model.finding import Finding
 from ..core.model.handoff_graph import Graph
 from ..core.model.ids import derive_id
+from ..core.model.links import KINDS
 from ..core.model.to_agent_beacon import to_agent_beacon
 from ..store import Database
 from ..store.events import events_by_id
@@ -78,7 +79,7 @@ def evaluate(database: Database, rules: Sequence[Compiled], after: int = 0) -> l
     if not rules:
         return []
     hits = hits_of(database, rules, "revision > $after", after=after)
-    graph = cache(lambda: load_graph(database))
+    graph = cache(lambda: load_graph(database, KINDS))
     correlations = [rule for rule in rules if len(rule.steps) > 1]
     if after and correlations:
         # Earlier steps may lie in older rows, and a new link can join old steps up.

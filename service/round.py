@@ -67,6 +67,7 @@ class _RoundCache(CacheFile, kw_only=True):
     epoch: str = ""
     price_list: str = ""
     link_sources: list[SessionKey] = []
+    infers_links: bool | None = None
 
 
 def found_targets(roots: Mapping[str, Path] | None = None) -> list[Target]:
@@ -185,9 +186,11 @@ def _settle_copies(writer: Writer) -> None:
     """
     if pending_path().exists():
         from ..store.copied_history import settle_copies
+        from ..sync.projects import settle_projects
 
         with writer.transaction() as database:
             settle_copies(database)
+            settle_projects(database)
 
 
 def _update_prices(writer: Writer, cache: _RoundCache, config: Config) -> None:
@@ -201,6 +204,20 @@ def _update_prices(writer: Writer, cache: _RoundCache, config: Config) -> None:
         cache.price_list = edition
 
 
+def _update_links(writer: Writer, cache: _RoundCache, config: Config) -> None:
+    """Search the new rows for links, and update all that depends on the links."""
+    from ..ingest.links.search import find_links
+    from ..store.found_links import publish_links
+    from ..store.lineage import update_link_columns
+
+    cache.infers_links = config.capture.infer_links
+    with writer.transaction() as database:
+        with log.timed("searching for links"):
+            find_links(database, infers=cache.infers_links)
+        cache.link_sources = update_link_columns(database)
+        publish_links(database)
+
+
 def _follow_links(
     writer: Writer, cache: _RoundCache, config: Config, polled: Sequence[Target]
 ) -> list[Report]:
@@ -209,11 +226,8 @@ def _follow_links(
     covered = {target.runtime.harness for target in polled if target.root == target.runtime.root()}
     asked: set[SessionKey] = set()
     while True:
-        if pending_path().exists():
-            from ..store.lineage import update_link_columns
-
-            with writer.transaction() as database:
-                cache.link_sources = update_link_columns(database)
+        if pending_path().exists() or cache.infers_links != config.capture.infer_links:
+            _update_links(writer, cache, config)
         wanted: dict[str, set[str]] = {}
         for harness, session_id in set(cache.link_sources) - asked:
             if harness in BY_HARNESS and harness not in covered:

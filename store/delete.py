@@ -8,7 +8,11 @@ import msgspec
 from ..core.model.channels import POLL
 from ..core.model.event import SessionKey
 from .database import Database
-from .lineage import rebuild_lineage, update_link_columns
+from .fingerprints import drop_orphaned_fingerprints
+from .found_links import settle_links
+from .inherited_titles import inherit_titles
+from .lineage import continuations, rebuild_lineage, update_link_columns
+from .link_claims import drop_orphaned_claims
 from .tombstone_backup import Forgotten
 
 _IS_EARLY = "old.timestamp <= until"
@@ -56,8 +60,13 @@ def delete_sessions(database: Database, tombstones: Sequence[Tombstone]) -> Dele
     # A pruned session keeps its row: if it is resumed, its transcript does not repeat where it
     # began.
     database.run(f"UPDATE internal.sessions SET title = NULL WHERE {has_tombstone.format('')}")
+    drop_orphaned_fingerprints(database)
+    drop_orphaned_claims(database)
+    # This comes first, while the links still show which titles were the deleted sessions'.
+    inherit_titles(database, [pair for pair, _ in continuations(database)])
+    settle_links(database)
     rebuild_lineage(database)
-    update_link_columns(database)
+    update_link_columns(database, links_changed=True)
     return deleted
 
 

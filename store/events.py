@@ -37,6 +37,8 @@ def update_events(database: Database, events: Sequence[Event], columns: Sequence
         FROM (SELECT *, row_number() OVER () AS number FROM edits) AS edit
         WHERE events.event_id = edit.event_id""",
     )
+    # The next search for links makes them again, from the new text.
+    database.run("DELETE FROM internal.fingerprints WHERE event_id IN (SELECT event_id FROM edits)")
     database.run("DROP TABLE edits")
 
 

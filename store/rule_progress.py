@@ -3,7 +3,10 @@
 from collections.abc import Collection, Generator, Mapping
 from contextlib import contextmanager
 
+from ..core.model.links import KINDS
 from .database import Database
+from .lineage import load_graph
+from .sessions import IN_SESSIONS, session_parameters
 
 
 def load_rule_progress(database: Database) -> dict[str, int]:
@@ -51,6 +54,28 @@ def uncovered_among(database: Database, event_ids: list[str]) -> set[str]:
         """SELECT event_id::VARCHAR FROM internal.uncovered
         WHERE event_id IN (SELECT unnest($ids::VARCHAR[])::UUID)""",
         ids=event_ids,
+    )
+    return {event_id for (event_id,) in found}
+
+
+def behind_old_links(database: Database, event_ids: list[str], seen_until: int) -> set[str]:
+    """Return those of the events that are not new, and that an old link now joins to others."""
+    if not event_ids:
+        return set()
+    targets = database.run(
+        """SELECT harness, session_id FROM events
+        WHERE action = 'session.handoff' AND event_id IN (FROM internal.uncovered)"""
+    )
+    if not targets:
+        return set()
+    joined = load_graph(database, KINDS).with_relatives(targets)
+    found = database.run(
+        f"""SELECT event_id::VARCHAR FROM events
+        WHERE event_id IN (SELECT unnest($ids::VARCHAR[])::UUID) AND {IN_SESSIONS}
+            AND revision <= $seen_until""",
+        ids=event_ids,
+        seen_until=seen_until,
+        **session_parameters(joined),
     )
     return {event_id for (event_id,) in found}
 

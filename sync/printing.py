@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from ..core import log
 from ..core.config.settings import load_config
 from ..core.model.event import HANDOFF, Event, Session
+from ..core.model.links import outranks
 from ..ingest.pipeline import Pipeline
 from ..runtimes.base.reader import Progress
 from ..runtimes.registry import reader_of
@@ -31,7 +32,11 @@ def every_event(
             for item in clean_items(job, pipeline):
                 if isinstance(item, Session):
                     session = session.merged(item)
-                elif item.action != HANDOFF or item.event_id not in events:
+                elif not (
+                    item.action == HANDOFF
+                    and item.event_id in events
+                    and outranks(events[item.event_id], item)
+                ):
                     events[item.event_id] = item
             warnings += [job.malformed_warning()] if job.progress.malformed else []
             problems += [job.problem] if job.problem else []

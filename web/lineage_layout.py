@@ -4,9 +4,9 @@ from datetime import datetime
 from typing import NamedTuple
 
 from ..core.model.event import SessionKey
-from ..handoff.lineage.chains import Chain, Hop
+from ..handoff.lineage.chains import Chain, Hop, Link
 
-_ROW_HEIGHT = 56
+_ROW_HEIGHT = 68
 _COLUMN_WIDTH = 22
 _MARGIN = 30
 
@@ -19,7 +19,8 @@ class Dot(NamedTuple):
 
 class Line(NamedTuple):
     path: str
-    verified: bool
+    is_certain: bool
+    """False for a link that is inferred, or is a claim that anyone could have typed."""
 
 
 class Picture(NamedTuple):
@@ -52,7 +53,8 @@ def picture_of(chain: Chain) -> Picture:
             hop, _MARGIN + column * _COLUMN_WIDTH, row * _ROW_HEIGHT + _ROW_HEIGHT // 2
         )
     lines = [
-        Line(_svg_path(dots[link.source], dots[link.target]), link.verified) for link in chain.links
+        Line(_svg_path(dots[link.source], dots[link.target]), _is_certain(link))
+        for link in chain.links
     ]
     return Picture(
         chain,
@@ -61,6 +63,10 @@ def picture_of(chain: Chain) -> Picture:
         _MARGIN + len(columns) * _COLUMN_WIDTH,
         len(hops) * _ROW_HEIGHT,
     )
+
+
+def _is_certain(link: Link) -> bool:
+    return link.verified or link.evidence in ("manual", "runtime")
 
 
 def _svg_path(source: Dot, target: Dot) -> str:

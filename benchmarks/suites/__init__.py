@@ -6,7 +6,7 @@ from typing import Protocol
 from ..programs import Program
 from ..report import Row
 from ..workspace import Options
-from . import briefs, dashboard, growth, live, many, rules, scale, sync, terminals
+from . import briefs, dashboard, growth, links, live, many, rules, scale, sync, terminals
 
 
 class Suite(Protocol):
@@ -18,6 +18,7 @@ class Suite(Protocol):
 
 SUITES: dict[str, Suite] = {
     "sync": sync,
+    "links": links,
     "scale": scale,
     "growth": growth,
     "rules": rules,

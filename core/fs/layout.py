@@ -120,6 +120,10 @@ def outbox_folder() -> Path:
     return beacon_home() / "outbox"
 
 
+def link_choices_path() -> Path:
+    return beacon_home() / "links.json"
+
+
 def rejected_payloads_folder() -> Path:
     return beacon_home() / "spool" / "set-aside"
 
@@ -171,6 +175,10 @@ def stamp_path() -> Path:
 
 def round_notes_path() -> Path:
     return state_folder() / "round.json"
+
+
+def continuations_path() -> Path:
+    return state_folder() / "continuations.json"
 
 
 def spool_totals_path() -> Path:

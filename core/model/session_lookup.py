@@ -21,13 +21,15 @@ def matching(wanted: str, sessions: Iterable[SessionKey]) -> list[SessionKey]:
     return exact or (starting if len(wanted) >= SHORTEST_PREFIX else [])
 
 
-def require_one(wanted: str, titles: Mapping[SessionKey, str | None]) -> SessionKey:
+def require_one(
+    wanted: str, titles: Mapping[SessionKey, str | None], *, if_ids_are_equal: str = "Add --harness"
+) -> SessionKey:
     """Return the one session that matches, or raise an error that lists the likely ones."""
     found = matching(wanted, titles)
     if len(found) == 1:
         return found[0]
     if found:
-        advice = "Add --harness" if found[0][1] == found[-1][1] else "Give more of the id"
+        advice = if_ids_are_equal if found[0][1] == found[-1][1] else "Give more of the id"
         raise BeaconError(
             f'"{wanted}" matches {len(found)} sessions. {advice}:{_listing(found, titles)}'
         )

@@ -2,11 +2,13 @@
 
 from collections.abc import Iterable
 from datetime import datetime
+from itertools import dropwhile
 from typing import Literal
 
 import msgspec
 
-from ...core.model.event import HANDOFF, PROMPT, Event, Session, SessionKey
+from ...core.model.event import HANDOFF, INVOKED, MESSAGE, PROMPT, Event, Session, SessionKey
+from ...core.model.links import CONTINUATION, outranks
 
 Origin = Literal["session_store", "runtime_log"]
 
@@ -47,13 +49,21 @@ class History(msgspec.Struct):
     def sources(self) -> list[tuple[SessionKey, datetime]]:
         """Return the sessions that this one continues, each with the time when it took over."""
         found = [
-            ((link.source_harness or "", link.source_session_id or ""), link.timestamp)
-            for link in self.of(HANDOFF)
+            (link.source, link.timestamp) for link in self.of(HANDOFF) if self._continues(link)
         ]
         if self.session.relation == "fork" and self.session.parent_session_id and self.events:
             parent = (self.session.harness, self.session.parent_session_id)
             found.insert(0, (parent, self.events[0].timestamp))
         return found
+
+    def _continues(self, link: Event) -> bool:
+        """Return whether a link is a continuation. One that is not stored may have no kind yet."""
+        if link.source == self.key:
+            return False  # A transcript may also record the session that continued it.
+        if link.kind:
+            return link.kind == CONTINUATION
+        before = [event.action for event in self.events if event.position < link.position]
+        return PROMPT not in dropwhile(lambda action: action not in (MESSAGE, INVOKED), before)
 
 
 class Earlier(msgspec.Struct):
@@ -68,7 +78,8 @@ def in_order(events: Iterable[Event]) -> list[Event]:
     """Sort the events, keep one for each id as the store would, and drop those a rewind undid."""
     merged: dict[str, Event] = {}
     for event in events:
-        if event.action != HANDOFF or event.event_id not in merged:
+        earlier = merged.get(event.event_id)
+        if event.action != HANDOFF or not earlier or not outranks(earlier, event):
             merged[event.event_id] = event
     kept = [event for event in merged.values() if not event.superseded]
     for rewind in [event for event in merged.values() if event.rewound_to is not None]:

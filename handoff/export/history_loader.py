@@ -5,7 +5,7 @@ from datetime import datetime
 from ...core import log
 from ...core.errors import BeaconError
 from ...core.fs.layout import store_path
-from ...core.model.event import Event, Session, SessionKey
+from ...core.model.event import HANDOFF, Event, Session, SessionKey
 from ...core.model.links import link_from
 from ...core.model.times import as_utc
 from ...ingest.pipeline import Pipeline
@@ -14,6 +14,7 @@ from ...runtimes.registry import BY_HARNESS
 from ...store import reading
 from ...store.events import events_where
 from ...store.issued_briefs import load_records, recorded_ids
+from ...store.link_records import Continuations, LinkChoices, Pair
 from ...store.sessions import stored_sessions
 from ...sync.catalog import Catalog
 from ...sync.extract import clean_items
@@ -29,16 +30,33 @@ def load_history(catalog: Catalog, key: SessionKey) -> History | None:
     if history and (runtime := BY_HARNESS.get(key[0])):
         history.has_times = runtime.has_times
     if history and history.origin == "session_store":
-        _add_delivered_links(history)
+        _add_known_links(history)
     return history
 
 
-def _add_delivered_links(history: History) -> None:
-    """Add links for briefs that came by hook, file or MCP, which leave no marker behind."""
-    for issued in load_records(recorded_ids()):
-        source = (issued.source_harness, issued.source_session_id)
-        if issued.seen_in == history.key and source not in dict(history.sources()):
-            before = [e for e in history.events if issued.seen_at and e.timestamp <= issued.seen_at]
+def _add_known_links(history: History) -> None:
+    """Give a history that comes from a transcript the links that the store has for it.
+
+    Those include inferred links, and briefs that came by hook, file or MCP and left no marker.
+    """
+    choices = LinkChoices.load()
+    chosen = choices.unlinked | {pair for pair, _ in choices.linked}
+    history.events = [
+        event
+        for event in history.events
+        if event.action != HANDOFF or Pair(event.source, history.key) not in chosen
+    ]
+    found = [(pair, as_utc(time)) for pair, time in Continuations.load().links]
+    found += [
+        (pair, issued.seen_at)
+        for issued in load_records(recorded_ids())
+        if issued.seen_in and issued.seen_at
+        for pair in [Pair((issued.source_harness, issued.source_session_id), issued.seen_in)]
+        if pair not in chosen
+    ]
+    for (source, target), time in found:
+        if target == history.key and source not in dict(history.sources()):
+            before = [event for event in history.events if event.timestamp <= time]
             for event in before[-1:] or history.events[:1]:
                 history.events.insert(max(len(before), 1), link_from(event, source, "brief"))
 

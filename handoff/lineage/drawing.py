@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from ...core.model.event import SessionKey
 from ...core.model.text import money, one_line
-from .chains import Chain, Hop
+from .chains import Chain, Hop, Link
 
 _TITLE_LENGTH = 48
 _MAX_INDENT = 40 * 3
@@ -16,39 +16,55 @@ def as_tree(chains: Sequence[Chain]) -> str:
 
 def _tree_lines(chain: Chain) -> Iterator[str]:
     hops = {hop.key: hop for hop in chain.sessions}
-    children: dict[SessionKey, list[SessionKey]] = {key: [] for key in hops}
+    onward: dict[SessionKey, list[Link]] = {key: [] for key in hops}
     for link in chain.links:
-        children[link.source].append(link.target)
-    verified = {link.target for link in chain.links if link.verified}
+        onward[link.source].append(link)
     drawn: set[SessionKey] = set()
-    waiting = [(hop.key, "", "") for hop in reversed(chain.sessions) if hop.depth == 0]
+    waiting = [(hop.key, "", "", "") for hop in reversed(chain.sessions) if hop.depth == 0]
     while waiting:
-        key, lead, indent = waiting.pop()
-        name = f"{lead}{key[0]} {hops[key].short_id}"
+        key, reason, lead, indent = waiting.pop()
+        details = ["(shown above)"] if key in drawn else _details(hops[key])
+        yield "  ".join([lead + _name(hops[key]), *details, reason]).rstrip()
         if key in drawn:
-            yield f"{name}  (shown above)"
             continue
         drawn.add(key)
-        yield "  ".join([name, *_details(hops[key]), *["verified"] * (key in verified)])
         indent = indent[:_MAX_INDENT]
-        for number, child in enumerate(reversed(children[key])):
+        yield from (indent + "· " + line for line in _context_lines(chain, key))
+        for number, link in enumerate(reversed(onward[key])):
             branch, below = ("├─ ", "│  ") if number else ("└─ ", "   ")
-            waiting.append((child, indent + branch, indent + below))
+            waiting.append((link.target, link.reason, indent + branch, indent + below))
+
+
+def _context_lines(chain: Chain, key: SessionKey) -> Iterator[str]:
+    """Yield a line for each link of the kind `context` that the session has."""
+    for each in chain.context:
+        if key in (each.source.key, each.target.key):
+            way, other = ("from", each.source) if key == each.target.key else ("for", each.target)
+            yield f"context {way} {_name(other)}  {_details(other)[0]}  {each.link.reason}"
 
 
 def as_mermaid(chains: Sequence[Chain]) -> str:
-    hops = [hop for chain in chains for hop in chain.sessions]
-    names = {hop.key: f"s{number}" for number, hop in enumerate(hops)}
+    context = {(c.source.key, c.target.key): c for chain in chains for c in chain.context}.values()
+    hops = {hop.key: hop for chain in chains for hop in chain.sessions}
+    hops |= {hop.key: hop for each in context for hop in (each.source, each.target)}
+    names = {key: f"s{number}" for number, key in enumerate(hops)}
     lines = ["flowchart LR"]
-    for hop in hops:
-        parts = [f"{hop.harness} {hop.short_id}", *_details(hop)]
-        lines.append(f'  {names[hop.key]}["{"<br/>".join(map(_mermaid_text, parts))}"]')
-    lines += [
-        f"  {names[link.source]} {'-- verified ' * link.verified}--> {names[link.target]}"
-        for chain in chains
-        for link in chain.links
-    ]
+    for key, hop in hops.items():
+        parts = [_name(hop), *_details(hop)]
+        lines.append(f'  {names[key]}["{"<br/>".join(map(_mermaid_text, parts))}"]')
+    links = [link for chain in chains for link in chain.links] + [each.link for each in context]
+    lines += [f"  {names[link.source]} {_arrow(link)} {names[link.target]}" for link in links]
     return "\n".join(lines)
+
+
+def _arrow(link: Link) -> str:
+    if link.kind == "context":
+        return f"-. context {_mermaid_text(link.reason)} .->"
+    return f"-- {_mermaid_text(link.reason)} -->"
+
+
+def _name(hop: Hop) -> str:
+    return f"{hop.harness} {hop.short_id}"
 
 
 def _details(hop: Hop) -> list[str]:

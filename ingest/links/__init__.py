@@ -1,5 +1,6 @@
 """Finds the handoffs between sessions. `docs/reference/links.md` describes each detector.
 
-`stated.py` and `other_tools.py` find the links that one event states, as it passes through the
-pipeline. The other modules infer links by comparing stored sessions, once a poll has ended.
+`stated.py` finds the links that one event states, as it passes through the pipeline. `search.py`
+infers the others by comparing stored sessions, once a poll has ended. Its detectors are `plans.py`,
+`files.py`, `pastes.py` and `commands.py`.
 """

@@ -8,7 +8,8 @@ severity: low
 status: stable
 posture: detect
 match: |
-  e.event.action == "session.handoff" && e.handoff.depth >= 10
+  e.event.action == "session.handoff" && e.handoff.depth >= 10 &&
+  !(e.handoff.kind in ["context", "delegation"])
 emit:
   reason: >-
     This work has passed through ten handoffs or more. Check that the task and its constraints
@@ -34,3 +35,8 @@ tests:
     events:
       - event: {action: session.handoff}
         handoff: {depth: 9}
+  - name: a review that the ninth hop asks for
+    verdict: no_match
+    events:
+      - event: {action: session.handoff}
+        handoff: {depth: 10, kind: delegation}

@@ -6,7 +6,8 @@ description: >
 severity: info
 status: stable
 posture: detect
-match: e.event.action == "session.handoff" && !e.handoff.verified
+match: |
+  e.event.action == "session.handoff" && e.handoff.evidence == "marker" && !e.handoff.verified
 emit:
   reason: >-
     This session claims to continue another, and Beacon issued no such handoff. `beacon handoff resume`
@@ -16,12 +17,17 @@ tests:
     verdict: match
     events:
       - event: { action: session.handoff }
-        handoff: { source_harness: claude_code, source_session_id: earlier }
+        handoff: { source_harness: claude_code, source_session_id: earlier, evidence: marker }
   - name: issued_handoff
     verdict: no_match
     events:
       - event: { action: session.handoff }
-        handoff: { source_harness: claude_code, source_session_id: earlier, verified: true }
+        handoff: { source_harness: claude_code, source_session_id: earlier, evidence: marker, verified: true }
+  - name: found_link
+    verdict: no_match
+    events:
+      - event: { action: session.handoff }
+        handoff: { source_harness: claude_code, source_session_id: earlier, evidence: plan }
   - name: no_handoff
     verdict: no_match
     events:

@@ -14,7 +14,7 @@ _KEYS: dict[Grouping, str] = {
     "day": "strftime(timestamp, '%Y-%m-%d') AS day",
     "model": "model",
     "harness": "harness",
-    "project": "directory AS project",
+    "project": "project",
     "session": "harness, session_id, title",
     "lineage": "root_harness, root_session_id",
 }
@@ -33,12 +33,29 @@ _FAMILIES = """
     )
 """
 
+# This pairs each session with itself and with every session whose work it does, as a subagent or
+# by delegation.
+_WORKERS = """
+    employers AS MATERIALIZED (
+        SELECT harness, session_id, harness AS for_harness, parent_session_id AS for_id
+        FROM internal.sessions WHERE relation = 'subagent'
+        UNION ALL
+        SELECT target_harness, target_session_id, source_harness, source_session_id
+        FROM handoffs WHERE kind = 'delegation'
+    ), workers(harness, session_id, head_harness, head_id) AS (
+        SELECT harness, session_id, harness, session_id FROM internal.sessions
+        UNION
+        SELECT w.harness, w.session_id, for_harness, for_id
+        FROM workers AS w JOIN employers AS e ON e.harness = head_harness AND e.session_id = head_id
+    )
+"""
+
 # The first turn after a handoff runs from the first model call after the link to the next prompt.
 _FIRST_TURNS = """
     first_calls AS (
         SELECT harness, session_id, min(timestamp) AS turn_start
         FROM facts JOIN handoffs ON target_harness = harness AND target_session_id = session_id
-        WHERE action = 'token.usage' AND timestamp >= linked_at
+        WHERE action = 'token.usage' AND handoffs.kind = 'continuation' AND timestamp >= linked_at
         GROUP BY ALL
     ), first_turns AS (
         SELECT c.harness, c.session_id, turn_start, min(p.timestamp) AS turn_end
@@ -62,13 +79,13 @@ def usage(database: Database, by: Grouping, since: datetime | None = None) -> li
         # A session with several roots counts under one, so that the rows add up to the total.
         source += """ JOIN (
             SELECT f.harness, f.session_id, root_harness, root_session_id
-            FROM families AS f
-            JOIN lineage AS l ON l.harness = f.harness AND l.session_id = f.head_id
+            FROM workers AS f
+            JOIN lineage AS l ON l.harness = f.head_harness AND l.session_id = f.head_id
             QUALIFY row_number() OVER (PARTITION BY f.harness, f.session_id ORDER BY l.path) = 1
         ) USING (harness, session_id)"""
     rows = database.rows(
         f"""
-        WITH RECURSIVE {_FAMILIES}, {_FIRST_TURNS}
+        WITH RECURSIVE {_WORKERS}, {_FIRST_TURNS}
         SELECT
             {_KEYS[by]},
             count(DISTINCT (harness, session_id)) AS sessions,

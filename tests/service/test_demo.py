@@ -8,6 +8,7 @@ def test_the_demo_shows_a_chain_and_touches_nothing_of_the_users(home):
     shown = home.run("demo", env=moved).stdout
     assert "└─ codex_cli 01a2abd9" in shown
     assert "   └─ claude_code 0f14b196" in shown
+    assert "via pasted text, inferred" in shown
     assert "FROM lineage" in shown
     assert "@deploy.env" in shown.partition("$ beacon alerts show")[2]
     assert "Private work." not in shown

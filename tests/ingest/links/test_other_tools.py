@@ -4,7 +4,7 @@ import time
 
 import pytest
 
-from beacon.ingest.links.other_tools import task_in
+from beacon.runtimes.other_tools import task_in
 from tests.runtimes.reading import new_session, read, sql, sync
 from tests.support.claude import ClaudeSession
 from tests.support.codex import CodexSession

@@ -8,8 +8,8 @@ its source's prompts, and one of those may be an earlier handoff.
 import posixpath
 import re
 
-from ...core.model.event import COMMAND, PROMPT, READ, Event, SessionKey
-from ...runtimes.names import harness_name
+from ..core.model.event import COMMAND, PROMPT, READ, Event, SessionKey
+from .names import harness_name
 
 _CONTINUES_FILE = ".continues-handoff.md"
 _OBSERVER_FILE = "HANDOFF-"
@@ -65,14 +65,19 @@ _OBSERVER_NAMES = {"copilot": "vscode_copilot"}
 
 def sources_in(event: Event) -> list[SessionKey]:
     """Return the sessions that another tool's handoff names in a prompt or in a tool's result."""
+    source = None
     if event.action == PROMPT:
-        found = _handoff_in_prompt(event.prompt_text or "")
+        source = source_of_prompt(event.prompt_text or "", event.harness)
     elif event.action in (READ, COMMAND) and _names_handoff_file(event):
         found = _handoff_in_result(event.output or "")
-    else:
-        return []
-    source = found and _source_of(found, event.harness)
+        source = found and _source_of(found, event.harness)
     return [source] if source else []
+
+
+def source_of_prompt(prompt: str, harness: str) -> SessionKey | None:
+    """Return the session that another tool's handoff names in a prompt given to this runtime."""
+    found = _handoff_in_prompt(prompt)
+    return found and _source_of(found, harness)
 
 
 def task_in(prompt: str) -> str | None:

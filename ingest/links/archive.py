@@ -1,0 +1,174 @@
+"""Loads the prompts, replies and plans that the detectors compare."""
+
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+from functools import cached_property
+from itertools import islice
+from typing import NamedTuple
+
+from ...core.model import event as ev
+from ...core.model.event import Event, SessionKey
+from ...core.model.links import CONTINUATION, Kind
+from ...runtimes.plans import PLAN_TOOLS, plan_in_arguments, plan_in_prompt, plan_in_reply
+from ...store import Database
+from ...store.events import as_events, rows_with_ids
+from ...store.lineage import under_way_since
+from ...store.link_claims import Parent, parents
+from .words import SHINGLE, STRIDE, Shingle, hash_of, shingles_of, words_of
+
+MAX_PROMPT_DELAY = timedelta(minutes=2)
+"""A session that a command started has its prompt within this time."""
+
+_HAS_TEXT = f"""(
+    action IN ('{ev.PROMPT}', '{ev.MESSAGE}')
+    OR (action = '{ev.INVOKED}' AND tool_name IN {PLAN_TOOLS})
+    OR (file_operation = 'create' AND regexp_matches(file_path, '(?i)plan[^/]*(/[^/]*)?\\.md$'))
+)"""
+_COLUMNS = """event_id::VARCHAR AS event_id, fact_id::VARCHAR AS fact_id, timestamp, action,
+    category, harness, collection_method, session_id, position, directory, project, prompt_text,
+    prompt_kind, brief_id, attributes"""
+
+
+@dataclass(eq=False)
+class Text:
+    """A prompt, a reply or a plan."""
+
+    event_id: str
+    session: SessionKey
+    timestamp: datetime
+    action: str
+    content: str
+
+    @property
+    def is_prompt(self) -> bool:
+        return self.action == ev.PROMPT
+
+    @cached_property
+    def words(self) -> list[str]:
+        return words_of(self.content)
+
+    @cached_property
+    def shingles(self) -> dict[Shingle, int]:
+        """The text's shingles, each with a position at which it starts."""
+        return {shingle: at for at, shingle in enumerate(shingles_of(self.words))}
+
+    @cached_property
+    def plan(self) -> set[Shingle]:
+        """The shingles of the plan that the text is or proposes."""
+        if self.action == ev.MESSAGE:
+            return set(shingles_of(words_of(plan_in_reply(self.content) or "")))
+        return set() if self.is_prompt else set(self.shingles)
+
+    def fingerprints(self) -> set[int]:
+        """Return the hashes that are stored for the text."""
+        starts = range(0, len(self.words) - SHINGLE + 1, STRIDE)
+        shingles = [tuple(self.words[start : start + SHINGLE]) for start in starts]
+        if self.is_prompt and (handed := plan_in_prompt(self.content)):
+            # The plan may be too short to hold any of the others.
+            shingles += islice(shingles_of(words_of(handed.text)), STRIDE)
+        return set(map(hash_of, shingles))
+
+
+class Span(NamedTuple):
+    """A period of time, which includes its start and not its end."""
+
+    since: datetime
+    until: datetime
+
+
+IN_SPAN = "timestamp >= $since AND timestamp < $until"
+
+
+class Archive:
+    """The store as the detectors see it, for the search of one span of time."""
+
+    def __init__(self, database: Database, span: Span) -> None:
+        self.database, self.span = database, span
+        self._loaded: dict[str, Text] = {}
+
+    def texts(self, condition: str, **parameters: object) -> list[Text]:
+        """Return the texts that meet a SQL condition, oldest first."""
+        rows = self.database.run(
+            f"""SELECT event_id::VARCHAR, harness, session_id, timestamp, action,
+                coalesce(prompt_text, message_text, tool_input, diff) AS content
+            FROM facts WHERE {condition} AND {_HAS_TEXT} AND content <> '' AND session_id <> ''
+            ORDER BY timestamp, event_id""",
+            **parameters,
+        )
+        for event_id, harness, session_id, timestamp, action, content in rows:
+            if event_id not in self._loaded:
+                text = plan_in_arguments(content) if action == ev.INVOKED else content
+                session = harness, session_id
+                self._loaded[event_id] = Text(event_id, session, timestamp, action, text)
+        return [self._loaded[row[0]] for row in rows]
+
+    def texts_by_id(self, event_ids: Collection[str]) -> dict[str, Text]:
+        if missing := [each for each in event_ids if each not in self._loaded]:
+            rows = rows_with_ids(self.database, missing)
+            self.texts(f"event_id IN (SELECT event_id FROM events WHERE {rows})")
+        return {each: self._loaded[each] for each in event_ids if each in self._loaded}
+
+    @cached_property
+    def prompts(self) -> list[Event]:
+        """The prompts that people gave in the span, oldest first."""
+        return [prompt for prompt in self.early_prompts if prompt.timestamp < self.span.until]
+
+    @cached_property
+    def early_prompts(self) -> list[Event]:
+        """The span's prompts and those just after it, which may belong to its last starts."""
+        return [event for event in self._events if event.action == ev.PROMPT]
+
+    @cached_property
+    def starts(self) -> list[Event]:
+        """The events with which sessions started in the span, oldest first."""
+        return [e for e in self._events if e.action == ev.STARTED and e.timestamp < self.span.until]
+
+    def kind_at(self, event: Event) -> Kind:
+        """Return the kind of a link at this event: context, if the session was under way."""
+        since = self._under_way_since.get(event.session)
+        is_under_way = since is not None and since <= (event.timestamp, event.position)
+        return "context" if is_under_way or event.session in self._parents else CONTINUATION
+
+    def owner(self, session: SessionKey) -> SessionKey:
+        """Return the stored session that a subagent works for, or else the session itself."""
+        return next((key for key in self._line_of(session) if not self.has_owner(key)), session)
+
+    def is_subagent(self, session: SessionKey) -> bool:
+        return session in self._parents and self._parents[session].spawned
+
+    def has_owner(self, session: SessionKey) -> bool:
+        """Return whether the session is a subagent of one that is stored."""
+        return self.is_subagent(session) and self._parents[session].is_stored
+
+    def are_related(self, one: SessionKey, other: SessionKey) -> bool:
+        """Return whether they are one session, or forks or subagents that lead back to one."""
+        return not set(self._line_of(one)).isdisjoint(self._line_of(other))
+
+    def _line_of(self, session: SessionKey) -> Iterator[SessionKey]:
+        """Yield the session, and then each of its parents."""
+        seen: set[SessionKey] = set()
+        while session not in seen:
+            seen.add(session)
+            yield session
+            session = self._parents[session].key if session in self._parents else session
+
+    @cached_property
+    def _parents(self) -> dict[SessionKey, Parent]:
+        return parents(self.database)
+
+    @cached_property
+    def _under_way_since(self) -> dict[SessionKey, tuple[datetime, int]]:
+        return under_way_since(self.database, {prompt.session for prompt in self.prompts})
+
+    @cached_property
+    def _events(self) -> list[Event]:
+        rows = self.database.rows(
+            f"""SELECT {_COLUMNS} FROM facts
+            WHERE {IN_SPAN} AND action IN ('{ev.PROMPT}', '{ev.STARTED}') AND NOT delegated
+                AND session_id <> ''
+            ORDER BY timestamp, position""",
+            since=self.span.since,
+            until=self.span.until + MAX_PROMPT_DELAY,
+        )
+        return as_events(rows)

@@ -1,0 +1,157 @@
+"""Infers a link from a command with which one agent started another, as with `codex exec`."""
+
+import re
+from bisect import bisect_left, bisect_right
+from collections.abc import Iterator
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+from functools import cached_property
+
+from ...core.model import event as ev
+from ...core.model.event import Event, SessionKey
+from ...runtimes.registry import BY_HARNESS, RUNTIMES
+from ...store.link_claims import Claim
+from .archive import IN_SPAN, MAX_PROMPT_DELAY, Archive
+from .words import words_of
+
+_SOON = timedelta(minutes=1)
+_SLACK = timedelta(seconds=3)
+"""A runtime may report a command's result a moment before the command has ended."""
+_MAX_RUN_TIME = timedelta(hours=1)
+_MAX_COMMANDS_TRIED = 200
+_WORDS_COMPARED = 12
+_AGENTS = "|".join(runtime.name for runtime in RUNTIMES)
+_STARTS_AN_AGENT = re.compile(
+    rf"(?<![\w.-])({_AGENTS})(?: [^\s;&|]+){{0,12}}? (?:exec|e|review|run|-p|--print|--prompt)\s"
+)
+_ASKS_FOR_HELP = re.compile(r" (?:--help|--version)\b")
+# This finds a program, or the script or subcommand after it, whose name says that it runs agents.
+_WRAPPER = re.compile(
+    r"(?:^|[;&|(\n])\s{0,40}(?!(?:git|gh|cat|sed|rg|grep|ls|ps|pgrep|tail|head|echo|find|go|cd)\b)"
+    r"(?:[^\s;&|(]{1,200} ){0,2}?(?:[^\s;&|(]{0,200}/)?[\w.-]{0,40}?"
+    rf"(?<![a-z])(?:{_AGENTS}|review|delegate)(?![a-z])[\w.-]{{0,40}}[\"']?(?:\s|$)"
+)
+
+
+@dataclass
+class _Command:
+    """A shell command, or a call to an MCP server, that some session made."""
+
+    session: SessionKey
+    started_at: datetime
+    ended_at: datetime | None
+    directory: str | None
+    text: str
+
+    @cached_property
+    def words(self) -> str:
+        return f" {' '.join(words_of(self.text))} "
+
+    @cached_property
+    def agents_started(self) -> set[str]:
+        """The agents that it runs without a terminal, by their names on the command line."""
+        return set(_STARTS_AN_AGENT.findall(f"{self.text} "))
+
+    @cached_property
+    def is_wrapper(self) -> bool:
+        return bool(_WRAPPER.search(self.text))
+
+    def is_running_at(self, time: datetime) -> bool:
+        return time <= (self.ended_at + _SLACK if self.ended_at else self.started_at + _SOON)
+
+
+def delegations(archive: Archive) -> Iterator[Claim]:
+    """Yield a claim for each session whose start is explained by one other session's command."""
+    # `codex exec review` does its work in a subagent, which stands in if its parent is not stored.
+    starts = [
+        start
+        for start in archive.starts
+        if not archive.is_subagent(start.session)
+        or (_is_headless(start) and not archive.has_owner(start.session))
+    ]
+    commands = _commands_before(archive, starts) if starts else []
+    if not commands:
+        return
+    times = [command.started_at for command in commands]
+    first_prompts = {prompt.session: prompt for prompt in reversed(archive.early_prompts)}
+    for start in starts:
+        last = bisect_right(times, start.timestamp)
+        first = max(bisect_left(times, start.timestamp - _MAX_RUN_TIME), last - _MAX_COMMANDS_TRIED)
+        possible = [
+            command
+            for command in commands[first:last]
+            if command.is_running_at(start.timestamp - _SOON)
+            and not archive.are_related(command.session, start.session)
+        ]
+        opening = _opening_words(start, first_prompts.get(start.session)) if possible else ""
+        found = [each for each in possible if _holds_prompt(each, start, opening)]
+        found = found or [each for each in possible if _fits_by_time(each, start)]
+        if len(sources := {archive.owner(command.session) for command in found}) == 1:
+            yield Claim.at(start, sources.pop(), "command", "delegation")
+
+
+def _is_headless(start: Event) -> bool:
+    return bool((start.attributes or {}).get(ev.HEADLESS))
+
+
+def _agent_of(start: Event) -> str:
+    return BY_HARNESS[start.harness].name if start.harness in BY_HARNESS else start.harness
+
+
+def _opening_words(start: Event, prompt: Event | None) -> str:
+    if not prompt or prompt.timestamp - start.timestamp > MAX_PROMPT_DELAY:
+        return ""
+    words = words_of((prompt.prompt_text or "")[:2000])[:_WORDS_COMPARED]
+    return f" {' '.join(words)} " if len(words) >= 3 else ""
+
+
+def _holds_prompt(command: _Command, start: Event, opening: str) -> bool:
+    """Return whether the command holds the session's prompt, and can have started its agent."""
+    if not opening or opening not in command.words:
+        return False
+    if _agent_of(start) in command.agents_started:
+        return True
+    is_named = command.is_wrapper and f" {_agent_of(start)} " in command.words
+    return is_named or (_is_headless(start) and command.is_running_at(start.timestamp))
+
+
+def _fits_by_time(command: _Command, start: Event) -> bool:
+    """Return whether the command ran an agent in the session's folder just as the session began."""
+    folder = start.directory
+    if not (_is_headless(start) and folder):
+        return False
+    is_elsewhere = folder != command.directory and folder not in command.text
+    if is_elsewhere or _ASKS_FOR_HELP.search(command.text):
+        return False
+    is_soon = start.timestamp - command.started_at <= _SOON
+    is_running = command.is_running_at(start.timestamp)
+    if command.agents_started:
+        return _agent_of(start) in command.agents_started and (is_soon or is_running)
+    return is_soon and is_running and command.is_wrapper
+
+
+def _commands_before(archive: Archive, starts: list[Event]) -> list[_Command]:
+    """Return the commands that can have started these sessions, oldest first."""
+    rows = archive.database.run(
+        f"""WITH calls AS MATERIALIZED (
+            SELECT harness, session_id, call_id, timestamp, directory,
+                coalesce(command, concat_ws(' ', mcp_server, tool_input)) AS text
+            FROM facts
+            WHERE action = '{ev.INVOKED}' AND {IN_SPAN}
+                AND (command IS NOT NULL OR regexp_matches(mcp_server, $agents))
+                AND ($any_command OR regexp_matches(text, $agents))
+        ), results AS (
+            SELECT harness, session_id, call_id, max(timestamp) AS ended_at FROM facts
+            WHERE action IN ('{ev.COMMAND}', '{ev.MCP}', '{ev.FAILED}') AND timestamp >= $since
+                AND call_id IN (SELECT call_id FROM calls)
+            GROUP BY ALL
+        )
+        SELECT harness, session_id, timestamp, ended_at, directory, text
+        FROM calls LEFT JOIN results USING (harness, session_id, call_id)
+        ORDER BY timestamp, session_id, call_id""",
+        since=starts[0].timestamp - _MAX_RUN_TIME,
+        until=starts[-1].timestamp + _SOON,
+        agents=rf"\b(?:{_AGENTS})\b",
+        any_command=any(map(_is_headless, starts)),
+    )
+    return [_Command((harness, session_id), *rest) for harness, session_id, *rest in rows]

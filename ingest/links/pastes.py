@@ -1,0 +1,60 @@
+"""Infers a link from a long passage of one session's reply in another session's prompt."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
+from itertools import groupby
+
+from ...core.model.event import Event, SessionKey
+from ...store.link_claims import Claim
+from .archive import Archive, Text
+from .quotations import MIN_SHORT_PROMPT, RECENT
+from .words import SHINGLE, STRIDE, Shingle, shingles_of
+
+_MIN_PASSAGE = 50
+_MOST_OF_A_PROMPT = 0.8
+_MIN_LETTERS = 40
+
+
+def pastes_in(
+    archive: Archive, prompt: Event, text: Text, earlier: Sequence[Text]
+) -> Iterator[Claim]:
+    """Yield a claim for each reply that the prompt quotes at length."""
+    target = prompt.session
+    quoted = {each: _first_said_in(each, text, earlier) for each in earlier if not each.is_prompt}
+    by_session: dict[SessionKey, set[Shingle]] = defaultdict(set)
+    for reply, shingles in quoted.items():
+        by_session[archive.owner(reply.session)] |= shingles
+    # What two sessions both said shows neither to be the source.
+    speakers = Counter(shingle for shingles in by_session.values() for shingle in shingles)
+    for reply, shingles in quoted.items():
+        own = {shingle for shingle in shingles if speakers[shingle] == 1}
+        if own and _is_long(own, text, reply) and not archive.are_related(reply.session, target):
+            passage = f"{reply.event_id} {min(reply.shingles[each] for each in own) // STRIDE}"
+            source, kind = archive.owner(reply.session), archive.kind_at(prompt)
+            yield Claim.at(prompt, source, "paste", kind, passage)
+
+
+def _first_said_in(reply: Text, prompt: Text, earlier: Sequence[Text]) -> set[Shingle]:
+    """Return what the reply shares with the prompt, less what the reply had from a prompt."""
+    shared = reply.shingles.keys() & prompt.shingles.keys()
+    for other in earlier:
+        if other.is_prompt and other.timestamp <= reply.timestamp:
+            shared = {shingle for shingle in shared if shingle not in other.shingles}
+    return shared
+
+
+def _is_long(shared: set[Shingle], prompt: Text, reply: Text) -> bool:
+    """Return whether the shingles make one long passage, or most of a prompt given soon after."""
+    words, longest, at = set[int](), 0, 0
+    for is_shared, run in groupby(shingles_of(prompt.words), shared.__contains__):
+        count = sum(1 for _ in run)
+        if is_shared:
+            longest = max(longest, count + SHINGLE - 1)
+            words.update(range(at, at + count + SHINGLE - 1))
+        at += count
+    is_most = (
+        len(prompt.words) >= MIN_SHORT_PROMPT
+        and len(words) >= _MOST_OF_A_PROMPT * len(prompt.words)
+        and sum(len(prompt.words[each]) for each in words) >= _MIN_LETTERS
+    )
+    return longest >= _MIN_PASSAGE or (is_most and prompt.timestamp - reply.timestamp <= RECENT)

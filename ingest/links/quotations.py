@@ -1,0 +1,94 @@
+"""Finds the earlier texts that each prompt shares a run of words with."""
+
+from bisect import bisect_left
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from datetime import timedelta
+
+from ...core.model.event import Event
+from ...store.fingerprints import Occurrence, first_occurrences
+from .archive import IN_SPAN, Archive, Text
+from .words import Shingle, hash_of, shingles_of
+
+RECENT = timedelta(hours=6)
+"""For this long, a reply is compared with short prompts too, which its fingerprints could miss."""
+MIN_SHORT_PROMPT = 15
+
+_MIN_WORDS = 12
+_MAX_SHORT_PROMPT = 100
+_MAX_WORDS_AT_ONCE = 200_000
+# These two limits keep the work for one prompt constant, however many sessions hold its text.
+_MAX_TEXTS_PER_SHINGLE = 6
+_MAX_CANDIDATES = 24
+
+
+def with_earlier_texts(
+    archive: Archive, prompts: Sequence[Event]
+) -> Iterator[tuple[Event, Text, list[Text]]]:
+    """Yield each prompt that may quote a reply or a plan, with its text and the earlier texts."""
+    texts = archive.texts_by_id([p.event_id for p in prompts if _is_long_enough(p)])
+    waiting: list[tuple[Event, Text]] = []
+    words = 0
+    for prompt in prompts:
+        if (text := texts.get(prompt.event_id)) and len(text.words) >= _MIN_WORDS:
+            waiting.append((prompt, text))
+            words += len(text.words)
+        if waiting and (words >= _MAX_WORDS_AT_ONCE or prompt is prompts[-1]):
+            yield from _look_up(archive, waiting)
+            waiting, words = [], 0
+
+
+def _is_long_enough(prompt: Event) -> bool:
+    return len(prompt.prompt_text or "") >= 2 * _MIN_WORDS
+
+
+def _look_up(
+    archive: Archive, prompts: list[tuple[Event, Text]]
+) -> Iterator[tuple[Event, Text, list[Text]]]:
+    hashes = {text: set(map(hash_of, shingles_of(text.words))) for _, text in prompts}
+    stored = first_occurrences(
+        archive.database, set[int]().union(*hashes.values()), _MAX_TEXTS_PER_SHINGLE
+    )
+    recent = _recent_occurrences(archive, [text for text in hashes if _is_short(text)])
+    candidates: dict[Text, list[str]] = {}
+    for text, own in hashes.items():
+        found = {each for key in own & stored.keys() for each in stored[key]} | recent[text]
+        earlier = sorted(each for each in found if each.timestamp < text.timestamp)
+        if replies := [each.event_id for each in earlier if not each.is_prompt]:
+            asked = [each.event_id for each in earlier if each.is_prompt]
+            candidates[text] = replies[-_MAX_CANDIDATES:] + asked[:_MAX_CANDIDATES]
+    loaded = archive.texts_by_id({each for ids in candidates.values() for each in ids})
+    for prompt, text in prompts:
+        if text in candidates:
+            yield prompt, text, [loaded[each] for each in candidates[text] if each in loaded]
+
+
+def _is_short(prompt: Text) -> bool:
+    return MIN_SHORT_PROMPT <= len(prompt.words) <= _MAX_SHORT_PROMPT
+
+
+def _recent_occurrences(archive: Archive, prompts: list[Text]) -> dict[Text, set[Occurrence]]:
+    """Return, for each prompt, the texts of the hours before it that share one of its probes."""
+    found: dict[Text, set[Occurrence]] = defaultdict(set)
+    if not prompts:
+        return found
+    probes = {prompt: _probes(prompt) for prompt in prompts}
+    wanted = set[Shingle]().union(*probes.values())
+    holders: dict[tuple[Shingle, bool], list[Occurrence]] = defaultdict(list)
+    since, until = prompts[0].timestamp - RECENT, prompts[-1].timestamp
+    for text in archive.texts(IN_SPAN, since=since, until=until):
+        for shingle in wanted.intersection(shingles_of(text.words)):
+            occurrence = Occurrence(text.timestamp, text.event_id, text.is_prompt)
+            holders[shingle, text.is_prompt].append(occurrence)
+    for prompt, own in probes.items():
+        for texts in (
+            holders[shingle, is_prompt] for shingle in own for is_prompt in (True, False)
+        ):
+            first = bisect_left(texts, (prompt.timestamp - RECENT,))
+            found[prompt].update(texts[first : first + _MAX_TEXTS_PER_SHINGLE])
+    return found
+
+
+def _probes(prompt: Text) -> set[Shingle]:
+    """Return shingles from all over the prompt. A text that holds most of it holds one of them."""
+    return set(list(shingles_of(prompt.words))[::3])

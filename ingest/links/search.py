@@ -1,0 +1,111 @@
+"""Searches the store for links, after a poll has ended."""
+
+from collections.abc import Iterator
+
+from ...core.model import event as ev
+from ...core.model.event import Event
+from ...core.model.links import CONTINUATION
+from ...store import Database
+from ...store.events import events_where
+from ...store.fingerprints import Fingerprinted, add_fingerprints, drop_changed_fingerprints
+from ...store.found_links import settle_links
+from ...store.link_claims import (
+    Claim,
+    SearchProgress,
+    replace_claims,
+    save_search_progress,
+    search_progress,
+)
+from ...store.link_records import LinkChoices
+from .archive import IN_SPAN, Archive
+from .commands import delegations
+from .files import files_named
+from .pastes import pastes_in
+from .plans import plan_given
+from .quotations import with_earlier_texts
+from .scope import spans_to_search
+from .stated import links_of
+
+
+def find_links(database: Database, *, infers: bool) -> None:
+    """Bring the links up to date with the rows that are new since the last search."""
+    progress = search_progress(database, infers=infers)
+    has_changed = not progress.revision or LinkChoices.load() != LinkChoices()
+    if infers or progress.old_until:
+        if progress.revision:
+            drop_changed_fingerprints(database, progress.revision)
+        for span in spans_to_search(database, progress.revision):
+            has_changed |= _search(Archive(database, span), progress)
+    if has_changed or _has_new_links(database, progress.revision):
+        settle_links(database, progress)
+    save_search_progress(database, progress._replace(revision=database.revision))
+
+
+def _has_new_links(database: Database, after: int) -> bool:
+    return database.value(
+        f"SELECT count(*) > 0 FROM events WHERE revision > $after AND action = '{ev.HANDOFF}'",
+        after=after,
+    )
+
+
+def _search(archive: Archive, progress: SearchProgress) -> bool:
+    """Replace the claims in one span. Return True if there were any, or are now."""
+    database, span = archive.database, archive.span._asdict()
+    if progress.infers:
+        new = archive.texts(f"revision > $after AND {IN_SPAN}", after=progress.revision, **span)
+        add_fingerprints(
+            database,
+            [
+                Fingerprinted(text.event_id, text.timestamp, text.is_prompt, hashes)
+                for text in new
+                if (hashes := text.fingerprints())
+            ],
+        )
+    claims: list[Claim] = []
+    if progress.old_until:
+        claims += [*_stated(archive), *_stated_in_files(archive)]
+    if progress.infers:
+        claims += _inferred(archive)
+    return replace_claims(database, *archive.span, claims)
+
+
+def _stated(archive: Archive) -> Iterator[Claim]:
+    """Yield the links that prompts state. An older Beacon stored them without looking for these."""
+    for prompt in archive.prompts:
+        for link in links_of(prompt):
+            if link.evidence != "marker":
+                yield Claim.of(link, prompt, archive.kind_at(prompt))
+
+
+def _stated_in_files(archive: Archive) -> Iterator[Claim]:
+    """Yield the links that other tools' handoff files state, in results that are stored."""
+    condition = f"""is_fact AND {IN_SPAN} AND action IN ('{ev.READ}', '{ev.COMMAND}')
+        AND regexp_matches(coalesce(file_path, command), '(?i)handoff[^/ ]*\\.md')"""
+    for result in events_where(archive.database, condition, **archive.span._asdict()):
+        for link in () if archive.is_subagent(result.session) else links_of(result):
+            yield Claim.of(link, result, archive.kind_at(result))
+
+
+def _inferred(archive: Archive) -> Iterator[Claim]:
+    started = list(delegations(archive))
+    yield from started
+    delegated = {claim.pair.target for claim in started}
+    prompts = [prompt for prompt in archive.prompts if _is_unexplained(prompt)]
+    # An agent wrote the first prompt of a session that it started, so no person pasted anything.
+    prompts = [
+        prompt
+        for prompt in prompts
+        if prompt.session not in delegated or archive.kind_at(prompt) != CONTINUATION
+    ]
+    yield from files_named(archive, prompts)
+    for prompt, text, earlier in with_earlier_texts(archive, prompts):
+        if not (plan := plan_given(prompt, text, earlier)):
+            yield from pastes_in(archive, prompt, text, earlier)
+        elif not archive.are_related(plan.session, prompt.session):
+            source, kind = archive.owner(plan.session), archive.kind_at(prompt)
+            yield Claim.at(prompt, source, "plan", kind, plan.event_id)
+
+
+def _is_unexplained(prompt: Event) -> bool:
+    """Return False for a prompt that says where it came from, such as a pasted brief."""
+    return not prompt.brief_id and not links_of(prompt)

@@ -1,0 +1,56 @@
+"""Recognises the plans that agents write, and the prompts that start a session from a plan."""
+
+import re
+from typing import NamedTuple
+
+from ..core.model.decoding import as_object, as_text
+from ..core.model.event import SessionKey
+
+PLAN_TOOLS = ("ExitPlanMode", "exit_plan_mode")
+"""The tools whose argument `plan` is a plan for the user to approve."""
+
+_OPENING = re.compile(
+    r"\s*(?:(?:please )?implement (?:the following|this) plan:"
+    r"|A previous agent produced the plan below[^\n]*)",
+    re.IGNORECASE,
+)
+_POINTER = "read the full transcript at:"
+_POINTER_OPENING = "If you need specific details"
+_TRANSCRIPT = re.compile(r"[/\\]([\w-]{1,200})\.jsonl\b")
+_PLAN_IN_CUT_JSON = re.compile(r'"plan":"(.*?)(?:","\w+":|"\}\Z|\Z)', re.DOTALL)
+_ESCAPE = re.compile(r"\\(?:[nrt]|(.))")
+
+
+class HandedPlan(NamedTuple):
+    """The plan in a prompt that asks for it to be carried out."""
+
+    text: str
+    source: SessionKey | None
+    """The session that wrote it, if the prompt says so. Only Claude Code's does."""
+
+
+def plan_in_prompt(prompt: str) -> HandedPlan | None:
+    """Return the plan, if the prompt is one with which an agent starts on an approved plan."""
+    if not (opening := _OPENING.match(prompt)):
+        return None
+    # The plan may quote an earlier pointer, so the last one counts.
+    plan, pointer, path = prompt[opening.end() :].rpartition(_POINTER)
+    if not pointer:
+        return HandedPlan(path.strip(), None)
+    plan = plan.rpartition(_POINTER_OPENING)[0] or plan
+    named = _TRANSCRIPT.search(path.strip().partition("\n")[0])
+    is_readable = named and "REDACTED" not in named[1]
+    return HandedPlan(plan.strip(), ("claude_code", named[1]) if named and is_readable else None)
+
+
+def plan_in_reply(reply: str) -> str | None:
+    """Return the plan that Codex proposes in a reply."""
+    return reply.partition("<proposed_plan>")[2].partition("</proposed_plan>")[0] or None
+
+
+def plan_in_arguments(tool_input: str) -> str:
+    """Return the plan in a tool's stored arguments. Those of a long plan have lost their middle."""
+    if plan := as_text(as_object(tool_input).get("plan")):
+        return plan
+    cut = _PLAN_IN_CUT_JSON.search(tool_input)
+    return _ESCAPE.sub(lambda escape: escape[1] or "\n", cut[1]) if cut else ""
