@@ -80,7 +80,7 @@ class Pipeline:
             return [self._clean_session(item)]
         if item.action == HANDOFF and not item.evidence:
             # An older Beacon, or an imported log, knows only markers.
-            item.evidence, item.kind = "marker", CONTINUATION
+            item.evidence, item.kind = "marker", item.kind or CONTINUATION
         if item.action != PROMPT or item.withdrawn:
             if item.output and (links := links_of(item)):
                 return [self._clean_event(event) for event in (item, *links)]

@@ -76,11 +76,12 @@ def find_matches(rule: Compiled, hits: Iterable[Hit], ancestors: Ancestors) -> l
     for hit in ordered:
         if not hit.session[1]:
             continue
-        reachable = {hit.session, *(ancestors(hit.session) if rule.scope == "lineage" else ())}
+        looks_back = rule.scope == "lineage" and partial
+        reachable = {hit.session, *(ancestors(hit.session) if looks_back else ())}
         before = [
             item for key in sorted(reachable & partial.keys()) for item in partial[key].items()
         ]
-        in_session = partial.setdefault(hit.session, {})
+        in_session = partial.get(hit.session, {})
         for done, sequence in [(0, ()), *before]:
             longer = (*sequence, hit)
             if hit.timestamp != UNDATED and hit.timestamp - _start(longer) > window:
@@ -92,6 +93,7 @@ def find_matches(rule: Compiled, hits: Iterable[Hit], ancestors: Ancestors) -> l
                     in_session.get(done | step, longer)
                 ):
                     in_session[done | step] = longer
+                    partial[hit.session] = in_session
     return list(found.values())
 
 

@@ -122,8 +122,8 @@ def _ingest_and_run_rules(
     done.spooled_events = drained.events_emitted
     with log.timed("updating prices"):
         _update_prices(writer, cache, config)
-    with log.timed("marking copied history"):
-        _settle_copies(writer)
+    with log.timed("settling copies and projects"):
+        _settle_sessions(writer)
     if pending_path().exists() and issued_briefs_folder().exists():
         from ..handoff.verify import verify_briefs
 
@@ -179,8 +179,8 @@ def _run_rules(writer: Writer, config: Config, polled: Sequence[Target], done: R
             enqueue(findings_of(database, unsent), config.alerts.sinks)
 
 
-def _settle_copies(writer: Writer) -> None:
-    """Mark the history that sessions copied from one another.
+def _settle_sessions(writer: Writer) -> None:
+    """Mark the history that sessions copied from one another, and settle their projects.
 
     This runs only after a poll has ended, since half a fork looks like the parent of the whole.
     """
@@ -237,4 +237,4 @@ def _follow_links(
         asked.update(cache.link_sources)
         targets = [Target.of(BY_HARNESS[name])._replace(only=ids) for name, ids in wanted.items()]
         reports += poll(targets, writer, config.capture)
-        _settle_copies(writer)
+        _settle_sessions(writer)

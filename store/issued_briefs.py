@@ -31,7 +31,7 @@ class Issued(RecordFile, kw_only=True):
     bytes: int = 0
     issued_at: datetime = EPOCH
     project: str | None = None
-    """The root of the project in which the work continues."""
+    """The project in which the work continues. An older record has the path of its root."""
     path: str | None = None
     seen_in: tuple[str, str] | None = None
     """The session that was linked because the brief's id appeared in it, though no marker did."""

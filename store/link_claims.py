@@ -11,8 +11,13 @@ from ..core.model.links import CONTINUATION, INFERRED, Evidence, Kind
 from .database import Database
 from .link_records import Pair
 
-_MAX_TARGETS = "CASE evidence WHEN 'paste' THEN 4 ELSE 10 END"
-"""A passage, plan or file that more sessions than this were given is boilerplate."""
+
+class Item(NamedTuple):
+    """A passage, plan or file that was handed over."""
+
+    key: str
+    max_targets: int
+    """If more sessions than this were given it, it is boilerplate, and links none of them."""
 
 
 class Claim(msgspec.Struct, frozen=True):
@@ -28,6 +33,7 @@ class Claim(msgspec.Struct, frozen=True):
     evidence: Evidence
     kind: Kind
     item: str | None = None
+    max_targets: int | None = None
 
     @classmethod
     def at(
@@ -36,11 +42,11 @@ class Claim(msgspec.Struct, frozen=True):
         source: SessionKey,
         evidence: Evidence,
         kind: Kind,
-        item: str | None = None,
+        item: Item | None = None,
     ) -> "Claim":
-        """Make a claim at an event. `item` names what was handed over."""
         place = event.timestamp, event.position
-        return cls(event.event_id, *event.session, *place, *source, evidence, kind, item)
+        key, limit = item or (None, None)
+        return cls(event.event_id, *event.session, *place, *source, evidence, kind, key, limit)
 
     @classmethod
     def of(cls, link: Event, event: Event, kind: Kind) -> "Claim":
@@ -114,10 +120,10 @@ def drop_orphaned_claims(database: Database) -> None:
 def best_claims(database: Database) -> dict[Pair, Claim]:
     """Return the strongest, and then the earliest, claim on each pair. Boilerplate is left out."""
     rows = database.rows(
-        f"""SELECT * REPLACE (event_id::VARCHAR AS event_id) FROM internal.link_claims
+        """SELECT * REPLACE (event_id::VARCHAR AS event_id) FROM internal.link_claims
         WHERE item IS NULL OR item IN (
-            SELECT item FROM internal.link_claims GROUP BY item, evidence
-            HAVING count(DISTINCT session_id) <= {_MAX_TARGETS}
+            SELECT item FROM internal.link_claims GROUP BY item
+            HAVING count(DISTINCT session_id) <= min(max_targets)
         )
         ORDER BY internal.evidence_rank(evidence) DESC, timestamp DESC, position DESC"""
     )

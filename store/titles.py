@@ -7,13 +7,14 @@ from ..core.model.marker import MARKER
 from ..core.model.text import one_line
 from ..runtimes import other_tools
 from ..runtimes.markers import source_of_brief, source_of_first_prompt
-from ..runtimes.names import title_of
+from ..runtimes.names import harness_name, title_of
 from ..runtimes.plans import plan_in_prompt
 
 TITLE_LENGTH = 120
 MAX_PROMPT_START = 2000
 """Only this many characters of a prompt can affect its title."""
 
+_STAND_IN = re.compile(r"Continues (.+) (\S+)")
 _HEADING = re.compile(r"#+ +(?:(?:Implementation )?Plan\b *[:—-]? *)?(.*)", re.IGNORECASE)
 _SECTION_NAMES = ("", "context", "summary", "overview", "goal", "background")
 
@@ -28,6 +29,12 @@ def title_from(key: SessionKey, prompt_text: str | None, position: int) -> Sessi
 def stand_in_title(source: SessionKey) -> str:
     """Return the title of a session that began with a handoff, until it gets its source's."""
     return one_line(f"Continues {title_of(source[0])} {source[1]}", TITLE_LENGTH)
+
+
+def source_in_title(title: str | None) -> SessionKey | None:
+    """Return the source that a `stand_in_title` names, or None for any other title."""
+    found = _STAND_IN.fullmatch(title or "")
+    return (harness_name(found[1]), found[2]) if found else None
 
 
 def _task_in(prompt: str, harness: str) -> str:

@@ -21,6 +21,7 @@ from ..runtimes.base.reader import Source
 from ..runtimes.base.spec import Runtime
 from ..runtimes.registry import RUNTIMES, reader_of
 from ..store import reading
+from ..store.titles import source_in_title
 from ..store.tombstone_backup import Forgotten
 from .here import Here
 from .latest import Condition, Latest, choose_latest
@@ -29,6 +30,7 @@ from .poll import Target
 from .project_finder import ProjectFinder
 
 LATEST = "latest"
+_MAX_HOPS = 20
 _MAX_TITLES = 200
 _MAX_OPENED_BLINDLY = 200
 """After this many transcripts, it is quicker to ask the store where each session began."""
@@ -220,7 +222,17 @@ class Catalog:
     def _entry(self, key: SessionKey) -> Entry:
         entry = Entry.of(self._session(key), self._last_activity(key), archived=False)
         entry.store = self._sources[key[0]][key][-1].store
+        entry.title = self._inherited_title(entry.title) or entry.title
         return entry
+
+    def _inherited_title(self, title: str | None) -> str | None:
+        """Return the task's title, if this one only names the session that it was taken from."""
+        for _ in range(_MAX_HOPS):
+            source = source_in_title(title)
+            if not source or source not in self.sources(source[0]):
+                break
+            title = self._session(source).title
+        return None if source_in_title(title) else title
 
     def _archive(self, harness: str | None) -> list[Entry]:
         return [entry for entry, _ in self._stored if harness in (None, entry.harness)]

@@ -57,6 +57,9 @@ class Inference:
             named = {self._project_at(each) for each in self._roots_named.get(usual.name or "", ())}
             if len({each.name for each in named}) == 1:
                 return min(named, key=lambda each: each.repository or "")
+            # Some tools keep all of a repository's worktrees in one folder that has its name.
+            if posixpath.basename(parent := posixpath.dirname(root)) == usual.name:
+                return Project(parent, None)
         return project
 
     def _root_above(self, folder: str) -> str:

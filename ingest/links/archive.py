@@ -1,5 +1,6 @@
 """Loads the prompts, replies and plans that the detectors compare."""
 
+import re
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from datetime import datetime, timedelta
@@ -20,6 +21,8 @@ from .words import SHINGLE, STRIDE, Shingle, hash_of, shingles_of, words_of
 MAX_PROMPT_DELAY = timedelta(minutes=2)
 """A session that a command started has its prompt within this time."""
 
+_MAX_OUTPUTS_COMPARED = 50
+_LINE_NUMBER = re.compile(r"^ *\d+[\t→:|]", re.MULTILINE)
 _HAS_TEXT = f"""(
     action IN ('{ev.PROMPT}', '{ev.MESSAGE}')
     OR (action = '{ev.INVOKED}' AND tool_name IN {PLAN_TOOLS})
@@ -86,6 +89,7 @@ class Archive:
     def __init__(self, database: Database, span: Span) -> None:
         self.database, self.span = database, span
         self._loaded: dict[str, Text] = {}
+        self._seen: dict[Text, set[Shingle]] = {}
 
     def texts(self, condition: str, **parameters: object) -> list[Text]:
         """Return the texts that meet a SQL condition, oldest first."""
@@ -109,19 +113,36 @@ class Archive:
             self.texts(f"event_id IN (SELECT event_id FROM events WHERE {rows})")
         return {each: self._loaded[each] for each in event_ids if each in self._loaded}
 
+    def seen_before(self, reply: Text) -> set[Shingle]:
+        """Return those of the reply's shingles that its session had from a command or a file."""
+        if reply not in self._seen:
+            outputs = self.database.run(
+                f"""SELECT output FROM facts
+                WHERE session_id = $id AND timestamp <= $until AND output IS NOT NULL
+                    AND action IN ('{ev.COMMAND}', '{ev.READ}')
+                ORDER BY timestamp DESC, position DESC LIMIT {_MAX_OUTPUTS_COMPARED}""",
+                id=reply.session[1],
+                until=reply.timestamp,
+            )
+            plain = (words_of(_LINE_NUMBER.sub("", output)) for (output,) in outputs)
+            seen = (shingle for words in plain for shingle in shingles_of(words))
+            self._seen[reply] = set(reply.shingles).intersection(seen)
+        return self._seen[reply]
+
     @cached_property
     def prompts(self) -> list[Event]:
         """The prompts that people gave in the span, oldest first."""
-        return [prompt for prompt in self.early_prompts if prompt.timestamp < self.span.until]
+        since, until = self.span
+        return [prompt for prompt in self.early_prompts if since <= prompt.timestamp < until]
 
     @cached_property
     def early_prompts(self) -> list[Event]:
-        """The span's prompts and those just after it, which may belong to its last starts."""
+        """The span's prompts and those just outside it, among which are those of its starts."""
         return [event for event in self._events if event.action == ev.PROMPT]
 
     @cached_property
     def starts(self) -> list[Event]:
-        """The events with which sessions started in the span, oldest first."""
+        """The events with which sessions started in the span or just before it, oldest first."""
         return [e for e in self._events if e.action == ev.STARTED and e.timestamp < self.span.until]
 
     def kind_at(self, event: Event) -> Kind:
@@ -168,7 +189,7 @@ class Archive:
             WHERE {IN_SPAN} AND action IN ('{ev.PROMPT}', '{ev.STARTED}') AND NOT delegated
                 AND session_id <> ''
             ORDER BY timestamp, position""",
-            since=self.span.since,
+            since=self.span.since - MAX_PROMPT_DELAY,
             until=self.span.until + MAX_PROMPT_DELAY,
         )
         return as_events(rows)

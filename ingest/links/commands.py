@@ -25,12 +25,10 @@ _STARTS_AN_AGENT = re.compile(
     rf"(?<![\w.-])({_AGENTS})(?: [^\s;&|]+){{0,12}}? (?:exec|e|review|run|-p|--print|--prompt)\s"
 )
 _ASKS_FOR_HELP = re.compile(r" (?:--help|--version)\b")
-# This finds a program, or the script or subcommand after it, whose name says that it runs agents.
-_WRAPPER = re.compile(
-    r"(?:^|[;&|(\n])\s{0,40}(?!(?:git|gh|cat|sed|rg|grep|ls|ps|pgrep|tail|head|echo|find|go|cd)\b)"
-    r"(?:[^\s;&|(]{1,200} ){0,2}?(?:[^\s;&|(]{0,200}/)?[\w.-]{0,40}?"
-    rf"(?<![a-z])(?:{_AGENTS}|review|delegate)(?![a-z])[\w.-]{{0,40}}[\"']?(?:\s|$)"
-)
+_QUOTED_WORDS = re.compile(r"""(?s)<<-? ?['"]?(\w+).*?(?:\n *\1\b|\Z)|"[^"]*"|'[^']*'""")
+_SEPARATOR = re.compile(r"[;&|()`\n]")
+_NAMES_AN_AGENT = re.compile(rf"(?<![a-z])(?:{_AGENTS}|review|delegate)(?![a-z])")
+_RUNNERS = frozenset(("node", "npx", "bun", "python", "python3", "bash", "sh", "make", "just"))
 
 
 @dataclass
@@ -48,16 +46,32 @@ class _Command:
         return f" {' '.join(words_of(self.text))} "
 
     @cached_property
+    def code(self) -> str:
+        """The command without its here-documents, and without quoted text that has spaces."""
+        return _QUOTED_WORDS.sub(
+            lambda found: "-" if found[1] or " " in found[0] else found[0][1:-1], self.text
+        )
+
+    @cached_property
     def agents_started(self) -> set[str]:
         """The agents that it runs without a terminal, by their names on the command line."""
-        return set(_STARTS_AN_AGENT.findall(f"{self.text} "))
+        return set(_STARTS_AN_AGENT.findall(f"{self.code} "))
 
     @cached_property
     def is_wrapper(self) -> bool:
-        return bool(_WRAPPER.search(self.text))
+        """Whether it runs a program, script or subcommand whose name says that it runs agents."""
+        for words in filter(None, map(str.split, _SEPARATOR.split(self.code))):
+            program, argument, *_ = [word.rpartition("/")[2] for word in (*words[:2], "")]
+            name = argument if program in _RUNNERS else program
+            if _NAMES_AN_AGENT.search(name) or argument in ("review", "delegate"):
+                return True
+        return False
 
     def is_running_at(self, time: datetime) -> bool:
-        return time <= (self.ended_at + _SLACK if self.ended_at else self.started_at + _SOON)
+        return not self.ended_at or time <= self.ended_at + _SLACK
+
+    def is_in(self, folder: str | None) -> bool:
+        return bool(folder and (folder == self.directory or folder in self.text))
 
 
 def delegations(archive: Archive) -> Iterator[Claim]:
@@ -109,19 +123,20 @@ def _holds_prompt(command: _Command, start: Event, opening: str) -> bool:
     """Return whether the command holds the session's prompt, and can have started its agent."""
     if not opening or opening not in command.words:
         return False
-    if _agent_of(start) in command.agents_started:
+    is_named = f" {_agent_of(start)} " in command.words
+    if _is_headless(start):
+        return is_named or command.is_running_at(start.timestamp)
+    is_direct = _agent_of(start) in command.agents_started
+    if is_direct and ev.HEADLESS not in (start.attributes or {}):
         return True
-    is_named = command.is_wrapper and f" {_agent_of(start)} " in command.words
-    return is_named or (_is_headless(start) and command.is_running_at(start.timestamp))
+    return (is_direct or (is_named and command.is_wrapper)) and command.is_in(start.directory)
 
 
 def _fits_by_time(command: _Command, start: Event) -> bool:
     """Return whether the command ran an agent in the session's folder just as the session began."""
-    folder = start.directory
-    if not (_is_headless(start) and folder):
+    if not (_is_headless(start) and command.is_in(start.directory)):
         return False
-    is_elsewhere = folder != command.directory and folder not in command.text
-    if is_elsewhere or _ASKS_FOR_HELP.search(command.text):
+    if _ASKS_FOR_HELP.search(command.code):
         return False
     is_soon = start.timestamp - command.started_at <= _SOON
     is_running = command.is_running_at(start.timestamp)

@@ -1,109 +1,99 @@
-"""Infers a link from a plan or handoff file that one session created and the next is told to read.
+"""Infers a link from a plan or handoff file that one session wrote and the next is told to read.
 
 A path in a prompt is only compared with the paths in the store. No file is opened.
 """
 
 import posixpath
 import re
+from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from datetime import datetime, timedelta
 from typing import NamedTuple
 
-from ...core.model.event import MODIFIED, Event, SessionKey
+from ...core.model.event import COMMAND, MODIFIED, Event, SessionKey
+from ...core.model.ids import fingerprint
 from ...core.model.links import CONTINUATION
-from ...runtimes.plans import plan_in_prompt
-from ...store.link_claims import Claim
-from .archive import Archive
+from ...store.link_claims import Claim, Item
+from .archive import IN_SPAN, Archive
+from .documents import ENDINGS, is_running_handoff, mentions_in
 
 MAX_AGE = timedelta(days=30)
-_MAX_FILES_NAMED = 10
-_TOKEN = re.compile(r"""[^\s'"`()<>\[\]{},;*@#=]+""")
-_DOCUMENT = re.compile(r"(.*\.(?:md|markdown|txt))(?::\d+)?[.:!?]*", re.IGNORECASE)
-# Every session of a project reads these, so they say nothing about where its task came from.
-_SHARED = re.compile(
-    r"(?:^|/)(?:readme|claude|agents|gemini|changelog|skill|contributing|license|memory|security"
-    r"|cmakelists)[^/]*$|/(?:skills|commands|memory|rules)/|requirements[^/]*\.txt$",
-    re.IGNORECASE,
-)
-_HANDOFF = r"hand[-_ ]?(?:off|over)|progress|next[-_ ]?(?:steps|session)"
-_IS_HANDOFF = re.compile(_HANDOFF, re.IGNORECASE)
-_HOLDS_A_TASK = re.compile(
-    rf"{_HANDOFF}|plan|(?<![a-z])(?:specs?|prd|rfc|memo|notes|brief|issues?|tasks?|todos?)(?![a-z])"
-    r"|design|prompt|review|findings|requirements|proposal|context|report|summary|roadmap"
-    r"|investigation|analysis|research|checklist|instructions",
-    re.IGNORECASE,
-)
-_TAKES_OVER = re.compile(
-    r"\b(?:implement|continue|execute|resume|carry (?:on|out)|pick up|take over)", re.IGNORECASE
-)
-_ASKS_TO_WRITE = re.compile(
-    r"\b(?:(?:write|save|put|store|output|record|append|dump)\b[^.\n]*\b(?:to|into|in|as|at)"
-    r"|create|write|overwrite|delete|remove|rename)(?: (?:a|the|new|file|called|named))*\W*\Z",
-    re.IGNORECASE,
-)
+DOCUMENT = rf"(?i)\.({ENDINGS})$"
+REDIRECT = rf"""(>>?|\btee(?: -a)? ) *['"]?([^\s'";&|<>]{{1,500}}\.(?:{ENDINGS}))\b"""
+"""This pattern finds a document that a shell command writes."""
+
+_MAX_READERS = 10
+_MAX_ROUNDS_OF_A_LOOP = 100
+_MAX_WRITES_TRIED = 200
 
 
 class _Write(NamedTuple):
+    timestamp: datetime
     event_id: str
     session: SessionKey
-    timestamp: datetime
-    path: str
     project: str | None
+    path: str
     operation: str
-    replaces_all: bool
+    """It is `create` if the whole file was written, and otherwise `modify` or `delete`."""
 
 
 def files_named(archive: Archive, prompts: Sequence[Event]) -> Iterator[Claim]:
     """Yield a claim for each file that a session's first prompt names and another one wrote."""
-    named = [(prompt, path) for prompt in prompts for path in _paths_in(prompt.prompt_text or "")]
-    named = [(prompt, path) for prompt, path in named if archive.kind_at(prompt) == CONTINUATION]
+    named = [(p, mention) for p in prompts for mention in mentions_in(p.prompt_text or "")]
+    named = [(p, mention) for p, mention in named if archive.kind_at(p) == CONTINUATION]
     if not named:
         return
-    writes = _writes(archive, {posixpath.basename(path) for _, path in named})
-    for prompt, path in named:
-        before = [w for w in writes[posixpath.basename(path)] if w.timestamp < prompt.timestamp]
-        write = _author(_of_the_file(before, path, prompt))
+    by_name: dict[str, list[_Write]] = defaultdict(list)
+    for write in sorted(_writes(archive), key=lambda write: write.timestamp):
+        by_name[posixpath.basename(write.path)].append(write)
+    for prompt, mention in named:
+        alike = by_name[posixpath.basename(mention.path)]
+        last = bisect_left(alike, (prompt.timestamp,))
+        first = max(bisect_left(alike, (prompt.timestamp - MAX_AGE,)), last - _MAX_WRITES_TRIED)
+        writes = _of_the_file(alike[first:last], mention.path, prompt)
+        write = _last_by_its_author(writes)
         if (
             write
-            and prompt.timestamp - write.timestamp <= MAX_AGE
-            and _is_a_task(write.path, prompt)
+            and mention.gives_a_task(write.path, prompt.directory)
             and not archive.are_related(write.session, prompt.session)
         ):
-            source = archive.owner(write.session)
-            yield Claim.at(prompt, source, "file", CONTINUATION, write.event_id)
+            item = Item(write.event_id, _MAX_READERS)
+            if write.session != writes[0].session:
+                # A script that runs one prompt in a loop gives each session a new version.
+                key = fingerprint(f"{write.path} {prompt.prompt_text}")
+                item = Item(key, _MAX_ROUNDS_OF_A_LOOP)
+            yield Claim.at(prompt, archive.owner(write.session), "file", CONTINUATION, item)
 
 
-def _paths_in(prompt: str) -> list[str]:
-    """Return the documents that the prompt names, other than those that it asks to be written."""
-    if not any(ending in prompt.lower() for ending in (".md", ".markdown", ".txt")):
-        return []
-    paths: dict[str, None] = {}
-    for token in () if plan_in_prompt(prompt) else _TOKEN.finditer(prompt):
-        if (found := _DOCUMENT.fullmatch(token[0])) and "://" not in found[1]:
-            lead = prompt[max(token.start() - 80, 0) : token.start()]
-            if not _SHARED.search(found[1]) and not _ASKS_TO_WRITE.search(lead):
-                paths[found[1]] = None
-    # A prompt that lists many files is a report or a log.
-    return list(paths) if len(paths) <= _MAX_FILES_NAMED else []
-
-
-def _writes(archive: Archive, names: set[str]) -> dict[str, list[_Write]]:
-    """Return the changes to files with these names, oldest first."""
-    writes: dict[str, list[_Write]] = defaultdict(list)
-    for name, event_id, harness, session_id, *rest in archive.database.run(
-        f"""SELECT parse_filename(file_path, 'forward_slash') AS name, event_id::VARCHAR, harness,
-            session_id, timestamp, file_path, project, file_operation,
-            file_operation = 'create' OR coalesce(tool_name ILIKE 'write%', false)
+def _writes(archive: Archive) -> Iterator[_Write]:
+    """Yield what was written to documents, by a tool or by a shell's redirection."""
+    rows = archive.database.run(
+        f"""SELECT timestamp, event_id::VARCHAR, harness, session_id, project, directory,
+            file_path, CASE WHEN tool_name ILIKE 'write%' THEN 'create' ELSE file_operation END,
+            command
         FROM facts
-        WHERE action = '{MODIFIED}' AND timestamp < $until
-            AND name IN (SELECT unnest($names::VARCHAR[]))
+        WHERE {IN_SPAN} AND CASE action
+            WHEN '{MODIFIED}' THEN regexp_matches(file_path, $document)
+            WHEN '{COMMAND}' THEN NOT failed AND regexp_matches(command, $redirect)
+        END
         ORDER BY timestamp, position""",
-        names=list(names),
+        document=DOCUMENT,
+        redirect=REDIRECT,
+        since=archive.span.since - MAX_AGE,
         until=archive.span.until,
-    ):
-        writes[name].append(_Write._make((event_id, (harness, session_id), *rest)))
-    return writes
+    )
+    for time, event_id, harness, session_id, project, directory, path, operation, command in rows:
+        who = time, event_id, (harness, session_id), project
+        if path:
+            yield _Write(*who, path, operation)
+        for sign, target in () if path else re.findall(REDIRECT, command):
+            operation = "modify" if sign in (">>", "tee -a ") else "create"
+            yield _Write(*who, _absolute(target, directory), operation)
+
+
+def _absolute(path: str, directory: str | None) -> str:
+    return posixpath.normpath(posixpath.join(directory or "", path))
 
 
 def _of_the_file(writes: list[_Write], named: str, prompt: Event) -> list[_Write]:
@@ -111,7 +101,7 @@ def _of_the_file(writes: list[_Write], named: str, prompt: Event) -> list[_Write
     if named.startswith("~/"):
         found = [write for write in writes if write.path.endswith(named[1:])]
     else:
-        full = posixpath.normpath(posixpath.join(prompt.directory or "", named))
+        full = _absolute(named, prompt.directory)
         found = [write for write in writes if write.path == full]
     # The file may be in another folder or worktree. A name like PLAN.md could be any of them.
     if not found and prompt.project and re.search(r"\w[-_/]\w", named):
@@ -120,18 +110,10 @@ def _of_the_file(writes: list[_Write], named: str, prompt: Event) -> list[_Write
     return found if len({write.path for write in found}) == 1 else []
 
 
-def _author(writes: list[_Write]) -> _Write | None:
+def _last_by_its_author(writes: list[_Write]) -> _Write | None:
     """Return the last write of the whole file. Any edit counts for a running handoff file."""
-    if not any(w.operation == "create" for w in writes) or writes[-1].operation == "delete":
+    if not writes or writes[-1].operation == "delete":
         return None
-    is_handoff = _IS_HANDOFF.search(posixpath.basename(writes[-1].path))
-    return next(write for write in reversed(writes) if is_handoff or write.replaces_all)
-
-
-def _is_a_task(path: str, prompt: Event) -> bool:
-    """Return whether the file's name or its folder's, or else the prompt, speaks of a task."""
-    name = "/".join(path.split("/")[-2:])
-    if posixpath.dirname(path) == prompt.directory:
-        name = posixpath.basename(path)
-    says_so = _HOLDS_A_TASK.search(name) or _TAKES_OVER.search(prompt.prompt_text or "")
-    return bool(says_so) and not _SHARED.search(path)
+    if is_running_handoff(writes[-1].path):
+        return writes[-1]
+    return next((write for write in reversed(writes) if write.operation == "create"), None)

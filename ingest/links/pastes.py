@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from itertools import groupby
 
 from ...core.model.event import Event, SessionKey
-from ...store.link_claims import Claim
+from ...store.link_claims import Claim, Item
 from .archive import Archive, Text
 from .quotations import MIN_SHORT_PROMPT, RECENT
 from .words import SHINGLE, STRIDE, Shingle, shingles_of
@@ -13,6 +13,7 @@ from .words import SHINGLE, STRIDE, Shingle, shingles_of
 _MIN_PASSAGE = 50
 _MOST_OF_A_PROMPT = 0.8
 _MIN_LETTERS = 40
+_MAX_TARGETS = 4
 
 
 def pastes_in(
@@ -28,10 +29,14 @@ def pastes_in(
     speakers = Counter(shingle for shingles in by_session.values() for shingle in shingles)
     for reply, shingles in quoted.items():
         own = {shingle for shingle in shingles if speakers[shingle] == 1}
-        if own and _is_long(own, text, reply) and not archive.are_related(reply.session, target):
+        if not (own and _is_long(own, text, reply)) or archive.are_related(reply.session, target):
+            continue
+        # The user may have copied an error or some code from where the agent saw it.
+        own -= archive.seen_before(reply)
+        if _is_long(own, text, reply):
             passage = f"{reply.event_id} {min(reply.shingles[each] for each in own) // STRIDE}"
             source, kind = archive.owner(reply.session), archive.kind_at(prompt)
-            yield Claim.at(prompt, source, "paste", kind, passage)
+            yield Claim.at(prompt, source, "paste", kind, Item(passage, _MAX_TARGETS))
 
 
 def _first_said_in(reply: Text, prompt: Text, earlier: Sequence[Text]) -> set[Shingle]:

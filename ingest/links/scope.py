@@ -14,7 +14,7 @@ from ...core.model import event as ev
 from ...store import Database
 from ...store.fingerprints import later_prompts
 from .archive import MAX_PROMPT_DELAY, Archive, Span
-from .files import MAX_AGE
+from .files import DOCUMENT, MAX_AGE, REDIRECT
 from .quotations import RECENT
 from .words import hash_of, shingles_of
 
@@ -31,13 +31,15 @@ def spans_to_search(database: Database, after: int) -> list[Span]:
     """Return the spans that the rows since revision `after` can affect, in order."""
     days = database.run(
         f"""SELECT min(timestamp), max(timestamp), count(*),
-            bool_or(action = '{ev.MODIFIED}' AND regexp_matches(file_path, $documents))
+            bool_or(action = '{ev.MODIFIED}' AND regexp_matches(file_path, $document))
+                OR bool_or(action = '{ev.COMMAND}' AND regexp_matches(command, $redirect))
         FROM events
         WHERE revision > $after AND action IN {_COMPARED}
             AND timestamp > 'epoch' AND timestamp < $end
         GROUP BY timestamp::DATE ORDER BY 1""",
         after=after,
-        documents=r"(?i)\.(md|markdown|txt)$",
+        document=DOCUMENT,
+        redirect=REDIRECT,
         end=_END,
     )
     if not days:

@@ -5,18 +5,21 @@ from collections.abc import Iterator
 from ...core.model import event as ev
 from ...core.model.event import Event
 from ...core.model.links import CONTINUATION
+from ...runtimes.plans import plan_in_prompt
 from ...store import Database
 from ...store.events import events_where
 from ...store.fingerprints import Fingerprinted, add_fingerprints, drop_changed_fingerprints
 from ...store.found_links import settle_links
 from ...store.link_claims import (
     Claim,
+    Item,
     SearchProgress,
     replace_claims,
     save_search_progress,
     search_progress,
 )
 from ...store.link_records import LinkChoices
+from ...store.sessions import title_by_first_prompt
 from .archive import IN_SPAN, Archive
 from .commands import delegations
 from .files import files_named
@@ -25,6 +28,8 @@ from .plans import plan_given
 from .quotations import with_earlier_texts
 from .scope import spans_to_search
 from .stated import links_of
+
+_MAX_TARGETS_OF_A_PLAN = 10
 
 
 def find_links(database: Database, *, infers: bool) -> None:
@@ -64,6 +69,11 @@ def _search(archive: Archive, progress: SearchProgress) -> bool:
     claims: list[Claim] = []
     if progress.old_until:
         claims += [*_stated(archive), *_stated_in_files(archive)]
+    if progress.old_until and not progress.revision:
+        # An older Beacon titled a session by the first words of a generated prompt.
+        texts = ((prompt.session, prompt.prompt_text or "") for prompt in archive.prompts)
+        planned = {session for session, text in texts if plan_in_prompt(text)}
+        title_by_first_prompt(database, planned | {claim.pair.target for claim in claims})
     if progress.infers:
         claims += _inferred(archive)
     return replace_claims(database, *archive.span, claims)
@@ -88,7 +98,7 @@ def _stated_in_files(archive: Archive) -> Iterator[Claim]:
 
 def _inferred(archive: Archive) -> Iterator[Claim]:
     started = list(delegations(archive))
-    yield from started
+    yield from (claim for claim in started if claim.timestamp >= archive.span.since)
     delegated = {claim.pair.target for claim in started}
     prompts = [prompt for prompt in archive.prompts if _is_unexplained(prompt)]
     # An agent wrote the first prompt of a session that it started, so no person pasted anything.
@@ -103,7 +113,9 @@ def _inferred(archive: Archive) -> Iterator[Claim]:
             yield from pastes_in(archive, prompt, text, earlier)
         elif not archive.are_related(plan.session, prompt.session):
             source, kind = archive.owner(plan.session), archive.kind_at(prompt)
-            yield Claim.at(prompt, source, "plan", kind, plan.event_id)
+            yield Claim.at(
+                prompt, source, "plan", kind, Item(plan.event_id, _MAX_TARGETS_OF_A_PLAN)
+            )
 
 
 def _is_unexplained(prompt: Event) -> bool:

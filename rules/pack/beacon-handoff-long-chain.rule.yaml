@@ -9,7 +9,7 @@ status: stable
 posture: detect
 match: |
   e.event.action == "session.handoff" && e.handoff.depth >= 10 &&
-  !(e.handoff.kind in ["context", "delegation"])
+  e.handoff.kind != "context" && e.handoff.kind != "delegation"
 emit:
   reason: >-
     This work has passed through ten handoffs or more. Check that the task and its constraints

@@ -1,6 +1,6 @@
 id: beacon-handoff-unknown-source
 version: 1
-title: A handoff names a session that is not on this machine
+title: A marker names a session that is not on this machine
 description: >-
   The source is in neither the store nor its runtime's folder. A marker from another machine does
   this, and so does one that somebody made up.

@@ -1,6 +1,6 @@
 id: beacon-handoff-unverified
 version: 1
-title: A handoff that Beacon did not issue
+title: A marker for a handoff that Beacon did not issue
 description: >
   Anyone can type a marker. This link matches no brief that Beacon wrote for that runtime.
 severity: info

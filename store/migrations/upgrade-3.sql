@@ -15,6 +15,9 @@ ALTER TABLE events ADD COLUMN source_project VARCHAR;
 
 ALTER TABLE internal.sessions ADD COLUMN project VARCHAR;
 ALTER TABLE internal.sessions ADD COLUMN repository VARCHAR;
+ALTER TABLE internal.sessions ADD COLUMN root VARCHAR;
+ALTER TABLE internal.sessions ADD COLUMN remote VARCHAR;
+ALTER TABLE internal.sessions ADD COLUMN project_state VARCHAR;
 
 ALTER TABLE internal.prices ADD COLUMN web_search DOUBLE;
 ALTER TABLE internal.prices ADD COLUMN service_tier VARCHAR DEFAULT '';
@@ -24,7 +27,11 @@ ALTER TABLE internal.barred RENAME TO tombstones;
 ALTER TABLE internal.uptakes RENAME TO brief_uses;
 CREATE TABLE internal.uncovered (event_id UUID NOT NULL);
 CREATE TABLE internal.copy_progress (revision BIGINT NOT NULL);
-CREATE TABLE internal.link_progress (revision BIGINT NOT NULL, old_until BIGINT NOT NULL);
+CREATE TABLE internal.link_progress (
+    revision BIGINT NOT NULL,
+    old_until BIGINT NOT NULL,
+    infers BOOLEAN NOT NULL
+);
 CREATE TABLE internal.fingerprints (
     hash UINTEGER NOT NULL,
     event_id UUID NOT NULL,
@@ -35,13 +42,16 @@ CREATE TABLE internal.link_claims (
     event_id UUID NOT NULL,
     harness VARCHAR NOT NULL,
     session_id VARCHAR NOT NULL,
+    timestamp TIMESTAMP NOT NULL,
+    position BIGINT NOT NULL,
     source_harness VARCHAR NOT NULL,
     source_session_id VARCHAR NOT NULL,
     evidence VARCHAR NOT NULL,
     kind VARCHAR NOT NULL,
-    item VARCHAR
+    item VARCHAR,
+    max_targets INTEGER
 );
-INSERT INTO internal.link_progress SELECT 0, revision FROM internal.store;
+INSERT INTO internal.link_progress SELECT 0, revision, true FROM internal.store;
 CREATE TABLE internal.traces (
     harness VARCHAR NOT NULL,
     trace_id VARCHAR NOT NULL,
@@ -60,6 +70,10 @@ UPDATE events SET kind = 'continuation', evidence = CASE
             AND (prompt_text IS NOT NULL OR action <> 'prompt.submitted')
     ) THEN 'brief' ELSE 'marker' END
 WHERE action = 'session.handoff';
+
+-- Each link is about to gain its source's project, which must not make it look new to the rules.
+INSERT INTO internal.uncovered SELECT event_id FROM events
+WHERE action = 'session.handoff' AND revision <= (SELECT min(revision) FROM internal.rule_progress);
 
 -- Two rows in one place at one time show that a transcript was rewritten. Nothing says which of
 -- that session's rows came from the bytes that are gone, so no later reader may withdraw any.

@@ -96,7 +96,11 @@ CREATE TABLE internal.sessions (
     source_present BOOLEAN NOT NULL,
     revision BIGINT NOT NULL,
     project VARCHAR,
-    repository VARCHAR
+    repository VARCHAR,
+    -- The project is inferred from these three, which store/projects.py explains.
+    root VARCHAR,
+    remote VARCHAR,
+    project_state VARCHAR
 );
 
 CREATE TABLE internal.prices (
@@ -171,7 +175,11 @@ CREATE TABLE internal.copy_progress (revision BIGINT NOT NULL);
 
 -- The last revision that has been searched for links. Rows up to `old_until` were stored before
 -- the search began, so alerts on their links are not sent.
-CREATE TABLE internal.link_progress (revision BIGINT NOT NULL, old_until BIGINT NOT NULL);
+CREATE TABLE internal.link_progress (
+    revision BIGINT NOT NULL,
+    old_until BIGINT NOT NULL,
+    infers BOOLEAN NOT NULL
+);
 
 -- Hashes of a few short runs of words from each prompt, reply and plan, for finding pasted text.
 CREATE TABLE internal.fingerprints (
@@ -186,12 +194,15 @@ CREATE TABLE internal.link_claims (
     event_id UUID NOT NULL,
     harness VARCHAR NOT NULL,
     session_id VARCHAR NOT NULL,
+    timestamp TIMESTAMP NOT NULL,
+    position BIGINT NOT NULL,
     source_harness VARCHAR NOT NULL,
     source_session_id VARCHAR NOT NULL,
     evidence VARCHAR NOT NULL,
     kind VARCHAR NOT NULL,
     -- The passage or file that was handed over. If many sessions got it, it is boilerplate.
-    item VARCHAR
+    item VARCHAR,
+    max_targets INTEGER
 );
 
 -- The session that each OpenTelemetry trace turned out to be a part of.

@@ -28,7 +28,7 @@ def offered(home, line):
     ("line", "expected"),
     [
         ("han", ["handoff"]),
-        ("handoff li", ["lineage", "list"]),
+        ("handoff li", ["lineage", "link", "list"]),
         ("endpoint cl", ["claude", "cline"]),
         ("endpoint codex sync --wa", ["--watch"]),
         ("endpoint install --harness a", ["all", "auto"]),

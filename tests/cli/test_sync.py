@@ -114,7 +114,12 @@ def test_print_writes_every_event_redacted_and_stores_nothing(home, sessions):
         assert (event["vendor"], event["schema_version"]) == ("beacon", "1.0")
         assert (event["product"], event["event"]["kind"]) == ("endpoint-agent", "agent_runtime")
     (link,) = (event for event in events if "handoff" in event)
-    assert link["handoff"] == {"source_harness": "claude_code", "source_session_id": "c"}
+    assert link["handoff"] == {
+        "source_harness": "claude_code",
+        "source_session_id": "c",
+        "evidence": "marker",
+        "kind": "continuation",
+    }
     assert link["session"] == {"id": "x", "working_directory": "/home/dev/shop"}
     assert "prompt" not in link
     sync()

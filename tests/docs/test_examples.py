@@ -11,8 +11,8 @@ from tests.docs.examples import TARGETS, Reader
 from tests.docs.manual import PAGE, PAGES, Block, name_of
 from tests.support.claude import ClaudeSession
 
-FROM_NOTHING = ("README.md", "getting-started.md", "python.md")
-NEED_A_STORE = ("privacy.md",)
+FROM_NOTHING = ("getting-started.md", "python.md")
+NEED_A_STORE = ("privacy.md", "links.md")
 OTHER_PROGRAMS_FLAGS = {"-u", "-b", "--model"}
 
 

@@ -191,7 +191,7 @@ def test_distilling_imports_nothing_for_files_sql_or_the_network():
     from_core = {
         *("event", "Event", "Session", "SessionKey", "HANDOFF", "PROMPT", "MARKER", "BeaconError"),
         *("Carry", "Handoff", "Rates", "STANDARD_TIER", "Todo", "parse_todo_lines", "todo_lines"),
-        *("iso", "one_line", "printable"),
+        *("iso", "one_line", "printable", "INVOKED", "MESSAGE", "CONTINUATION", "outranks"),
     }
     files = list(Path(beacon.handoff.brief.__file__).parent.glob("*.py"))
     assert len(files) > 5

@@ -37,9 +37,9 @@ def test_the_tree_shows_each_hop_once_by_an_id_that_finds_it(home):
     tree = lineage(home, "bbbbbb").stdout
     assert tree.splitlines() == [
         "claude_code aaaaaaaa-1  Plan  2026-12-01 09:00  11,000 tokens  $0.04",
-        "├─ codex_cli bbbbbbbb  Build  2026-12-02 00:00  9,000 tokens  $0.02",
-        "│  └─ claude_code cccccccc  Review  2026-12-03 00:00  10,000 tokens  $0.03",
-        "└─ claude_code cccccccc  (shown above)",
+        "├─ codex_cli bbbbbbbb  Build  2026-12-02 00:00  9,000 tokens  $0.02  via a marker",
+        "│  └─ claude_code cccccccc  Review  2026-12-03 00:00  10,000 tokens  $0.03  via a marker",
+        "└─ claude_code cccccccc  (shown above)  via a marker",
     ]
     assert lineage(home, tree.split()[1]).stdout == tree
     assert "gemini_cli lost  (not in the store)" in lineage(home).stdout
@@ -73,5 +73,5 @@ def test_an_id_that_finds_no_one_session_gets_candidates(home):
 
 
 def test_with_no_handoffs_it_says_so(home):
-    assert lineage(home).stdout == "No handoffs are stored yet.\n"
+    assert lineage(home).stdout.startswith("No handoffs are stored yet. `beacon sync` links")
     assert as_json(home) == []

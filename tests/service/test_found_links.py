@@ -1,12 +1,14 @@
 """What follows from a found link, and what the user can do about one."""
 
 import json
+import tarfile
 from datetime import UTC, datetime, timedelta
 from itertools import permutations
 
 import pytest
 
 from beacon.core.fs.layout import store_path
+from tests.store.make_fixture import FIXTURES
 from tests.support.claude import ClaudeSession
 from tests.support.codex import CodexSession
 from tests.support.links import links, prose
@@ -217,3 +219,18 @@ def test_a_link_outlives_the_pruning_of_its_source(home):
     CodexSession(home, "c", start=datetime.now(UTC) - timedelta(days=2)).prompt("Hi").save()
     sync()
     assert (links(), fingerprinted()) == ([("a", "b", "paste", "continuation")], ["b"])
+
+
+def test_a_released_store_gains_its_links_and_titles_without_the_transcripts(home):
+    """The release made the store from `sessions`, and from a session with a plan's pointer."""
+    sent = with_a_sink(home)
+    install(home, "linked", 'e.event.action == "session.handoff"')
+    with tarfile.open(FIXTURES / "links-2.tar.xz") as archive:
+        home.write(".beacon/endpoint/beacon.duckdb", archive.extractfile("beacon.duckdb").read())
+    sync()
+    assert links() == [
+        ("author", "planned", "runtime", "continuation"),
+        *ALL_KINDS,
+    ]
+    assert column("SELECT title FROM sessions WHERE session_id = 'planned'") == ["Add coupons"]
+    assert (len(alerted("linked")), sent.exists()) == (4, False)

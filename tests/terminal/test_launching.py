@@ -76,10 +76,7 @@ def test_after_a_handoff_the_terminal_is_tied_to_the_new_session(home, dashboard
     assert [row["session_id"] for row in dashboard.terminals()] == ["the-target"]
     assert home.query("SELECT verified FROM handoffs") == [{"verified": True}]
     titles = home.query("SELECT title FROM sessions")
-    assert {row["title"] for row in titles} == {
-        "Round the cart.",
-        "Continues Claude Code the-source",
-    }
+    assert [row["title"] for row in titles] == ["Round the cart."] * 2
 
 
 def test_a_hook_ties_what_time_and_place_cannot(home, dashboard):

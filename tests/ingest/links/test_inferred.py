@@ -180,6 +180,14 @@ def test_a_link_found_in_a_hook_s_prompt_stays_the_same_event_when_the_transcrip
         ("/home/dev/.claude/plans/red-fox.md", "go: ~/.claude/plans/red-fox.md", True),
         ("docs/coupons.md", "Implement docs/coupons.md", True),
         ("docs/coupons.md", "Fix the typos in docs/coupons.md", False),
+        ("docs/plan.md", "Write the code described in docs/plan.md", True),
+        ("docs/plan.md", "docs/plan.mdを実装して", True),
+        ("docs/design.md", "Read docs/design.md and build it", True),
+        ("docs/design.md", "Is docs/design.md in the package?", False),
+        ("docs/plan.md", "Ignore docs/plan.md. Bump the dependencies.", False),
+        ("docs/api.md", "Implement rate limiting and document it in docs/api.md", False),
+        ("docs/explanation.md", "Read docs/explanation.md", False),
+        ("tests/fixtures/plan.txt", "The parser crashes on tests/fixtures/plan.txt", False),
         ("README.md", "Implement what README.md promises", False),
         (".claude/skills/plan/notes.md", "Follow .claude/skills/plan/notes.md", False),
         ("PLAN.md", "Think it through, and write your plan to PLAN.md", False),
@@ -237,6 +245,12 @@ def started_by(home, command, *, session_id="a", **settings):
         ("claude -p 'Count the files'", {}, False),
         ("rg codex docs/review.md", {}, False),
         ("make test", {}, False),
+        ("mkdir -p .codex", {}, False),
+        ("pytest tests/test_review.py", {}, False),
+        ("git commit -m 'Say how codex exec works\n\nAddress review comments'", {}, False),
+        ("git commit -F - <<'EOF'\ncodex exec found this\nEOF", {}, False),
+        ("git commit -F - <<'EOF'\nIt's done\nEOF\ncodex exec review", {}, True),
+        (f'codex exec "{TASK}"', {"cwd": "/srv", "source": "cli"}, False),
     ],
 )
 def test_a_command_links_to_the_session_that_it_started(home, command, settings, is_linked):
@@ -277,3 +291,48 @@ def test_a_source_that_is_synced_long_after_its_target_still_links(home, write, 
     write(ClaudeSession(home, "a").prompt("Think")).save()
     sync()
     assert links() == [("a", "b", evidence, "continuation")]
+
+
+def test_a_file_that_a_shell_wrote_links_to_the_session_that_ran_it(home):
+    ClaudeSession(home, "a").prompt("Think").write("PLAN.md").save()
+    CodexSession(home, "b", start=LATER).prompt("Hi").command("cat > PLAN.md <<EOF\nx\nEOF").save()
+    ClaudeSession(home, "c", start=NEXT_WEEK).prompt("Implement PLAN.md").save()
+    sync()
+    assert links() == [("b", "c", "file", "continuation")]
+
+
+def test_a_script_s_long_loop_over_one_file_is_boilerplate(home):
+    for number in range(110):
+        session = ClaudeSession(home, f"s{number}").wait(minutes=number)
+        session.prompt("Read progress.md and continue").edit("progress.md").save()
+        if number == 19:
+            sync()
+            assert len(links()) == 19
+    sync()
+    assert [link[:2] for link in links()] == [("s0", "s1")]
+
+
+def test_an_error_or_code_that_the_agent_only_quoted_makes_no_link(home):
+    error, code = prose(70), prose(70, seed=2)
+    numbered = "".join(f"  {n}\t{line}\n" for n, line in enumerate(code.splitlines()))
+    source = ClaudeSession(home, "a").prompt("Test it").command("npm test", error)
+    source.read("cart.js", numbered).reply(f"It says {error}").reply(f"See {code}").save()
+    CodexSession(home, "b", start=NEXT_WEEK).prompt(error).reply().prompt(code).save()
+    sync()
+    assert links() == []
+
+
+def test_a_sync_in_the_middle_of_a_long_command_finds_what_a_later_one_does(home):
+    ClaudeSession(home, "author", start="2026-12-01T08:00:00Z").prompt("Hi").write("PLAN.md").save()
+    task = "Implement the steps of PLAN.md"
+    arguments = {"command": f'make test && codex exec "{task}"'}
+    call = {"type": "tool_use", "id": "toolu_1", "name": "Bash", "input": arguments}
+    parent = ClaudeSession(home, "a").prompt("Go").assistant(call).save()
+    child = CodexSession(home, "b", start="2026-12-01T09:04:00Z", source="exec")
+    child.wait(seconds=30).prompt(task).save()
+    sync()
+    assert links() == [("a", "b", "command", "delegation")]
+    child.wait(seconds=100).reply().save()
+    parent.wait(minutes=9).user([{"type": "tool_result", "tool_use_id": "toolu_1"}]).save()
+    sync()
+    assert links() == [("a", "b", "command", "delegation")]

@@ -118,6 +118,7 @@ def test_an_inherited_title_follows_its_source_and_goes_when_that_is_forgotten(h
     source.title("Coupons").save()
     sync()
     assert column("SELECT title FROM sessions") == ["Coupons"] * 3
+    assert [entry["title"] for entry in home.json("handoff", "list")["sessions"]] == ["Coupons"] * 3
     home.run("forget", "a", "--yes")
     assert column("SELECT title FROM sessions ORDER BY session_id") == [
         "Continues Claude Code a",
