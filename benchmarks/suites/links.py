@@ -47,14 +47,14 @@ def _first_import(home: Path, *, infers: bool) -> float:
 
 
 def _search_for_one_prompt(home: Path, truth: Json, runs: int) -> float:
-    """Return the milliseconds of the search, for a prompt of 60 words in the oldest session."""
+    """Return the milliseconds of the search, for a prompt of 60 words in the newest session."""
     _first_import(home, infers=True)
-    (oldest,) = query(
+    (newest,) = query(
         home,
         "select session_id from sessions where harness = 'claude_code' and relation is null "
-        "order by started_at limit 1",
+        "order by updated_at desc limit 1",
     )
-    path = next(each["path"] for each in truth["sessions"] if each["id"] == oldest["session_id"])
+    path = next(each["path"] for each in truth["sessions"] if each["id"] == newest["session_id"])
     milliseconds: list[float] = []
     for _ in range(runs):
         NextPrompt(home / path, tickets=15).append()

@@ -96,7 +96,8 @@ class Archive:
         rows = self.database.run(
             f"""SELECT event_id::VARCHAR, harness, session_id, timestamp, action,
                 coalesce(prompt_text, message_text, tool_input, diff) AS content
-            FROM facts WHERE {condition} AND {_HAS_TEXT} AND content <> '' AND session_id <> ''
+            FROM events
+            WHERE {condition} AND is_fact AND {_HAS_TEXT} AND content <> '' AND session_id <> ''
             ORDER BY timestamp, event_id""",
             **parameters,
         )
@@ -109,8 +110,7 @@ class Archive:
 
     def texts_by_id(self, event_ids: Collection[str]) -> dict[str, Text]:
         if missing := [each for each in event_ids if each not in self._loaded]:
-            rows = rows_with_ids(self.database, missing)
-            self.texts(f"event_id IN (SELECT event_id FROM events WHERE {rows})")
+            self.texts(rows_with_ids(self.database, missing))
         return {each: self._loaded[each] for each in event_ids if each in self._loaded}
 
     def seen_before(self, reply: Text) -> set[Shingle]:

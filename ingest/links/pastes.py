@@ -43,7 +43,7 @@ def _first_said_in(reply: Text, prompt: Text, earlier: Sequence[Text]) -> set[Sh
     """Return what the reply shares with the prompt, less what the reply had from a prompt."""
     shared = reply.shingles.keys() & prompt.shingles.keys()
     for other in earlier:
-        if other.is_prompt and other.timestamp <= reply.timestamp:
+        if shared and other.timestamp <= reply.timestamp and other.is_prompt:
             shared = {shingle for shingle in shared if shingle not in other.shingles}
     return shared
 

@@ -4,6 +4,7 @@ from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from datetime import timedelta
+from itertools import product
 
 from ...core.model.event import Event
 from ...store.fingerprints import Occurrence, first_occurrences
@@ -77,14 +78,13 @@ def _recent_occurrences(archive: Archive, prompts: list[Text]) -> dict[Text, set
     holders: dict[tuple[Shingle, bool], list[Occurrence]] = defaultdict(list)
     since, until = prompts[0].timestamp - RECENT, prompts[-1].timestamp
     for text in archive.texts(IN_SPAN, since=since, until=until):
+        occurrence = Occurrence(text.timestamp, text.event_id, text.is_prompt)
         for shingle in wanted.intersection(shingles_of(text.words)):
-            occurrence = Occurrence(text.timestamp, text.event_id, text.is_prompt)
-            holders[shingle, text.is_prompt].append(occurrence)
+            holders[shingle, occurrence.is_prompt].append(occurrence)
     for prompt, own in probes.items():
-        for texts in (
-            holders[shingle, is_prompt] for shingle in own for is_prompt in (True, False)
-        ):
-            first = bisect_left(texts, (prompt.timestamp - RECENT,))
+        earliest = (prompt.timestamp - RECENT,)
+        for texts in filter(None, map(holders.get, product(own, (True, False)))):
+            first = bisect_left(texts, earliest)
             found[prompt].update(texts[first : first + _MAX_TEXTS_PER_SHINGLE])
     return found
 

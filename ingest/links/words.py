@@ -22,7 +22,7 @@ def words_of(text: str) -> list[str]:
 
 def shingles_of(words: Sequence[str]) -> Iterator[Shingle]:
     """Yield the shingle that starts at each word, for as long as there are enough words."""
-    return zip(*(words[start:] for start in range(SHINGLE)), strict=False)
+    return zip(*[words[start:] for start in range(SHINGLE)], strict=False)
 
 
 def hash_of(shingle: Sequence[str]) -> int:

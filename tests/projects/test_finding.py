@@ -133,6 +133,13 @@ def test_a_worktree_that_is_already_gone_is_known_by_the_usual_folders(home):
     assert projects()["gone3"] == str(home.path / ".codex/worktrees/1f3a/shop")
 
 
+def test_the_worktrees_of_an_unknown_repository_share_the_folder_that_holds_them(home):
+    for name in ("oslo", "lima"):
+        session(home, name, home.path / "conductor/workspaces/shop" / name)
+    sync()
+    assert set(projects().values()) == {str(home.path / "conductor/workspaces/shop")}
+
+
 @pytest.mark.parametrize("order", list(permutations(range(3))))
 def test_what_one_transcript_recorded_serves_the_others_in_any_order(home, order):
     steps = [
