@@ -1,11 +1,15 @@
 """Quotes text in Markdown, so that nothing in a transcript can pass for a part of the brief."""
 
 import re
+from collections.abc import Sequence
 from datetime import datetime
+from typing import TypeVar
 
 from ...core.model.text import one_line, printable
 
 CUT = " […]"
+
+T = TypeVar("T")
 
 _BACKTICKS = re.compile("`+")
 _OUR_MARKS = re.compile(r"beacon-(?=handoff\s+from=|brief\s)")
@@ -48,3 +52,15 @@ def without_markers(text: str) -> str:
 
 def _longest_run(text: str) -> int:
     return max(map(len, _BACKTICKS.findall(text)), default=0)
+
+
+def last(items: Sequence[T], count: int) -> Sequence[T]:
+    return items[-count:] if count else []
+
+
+def plural(count: int, noun: str) -> str:
+    return f"{count} {noun}" + "s" * (count != 1)
+
+
+def left_out(count: int, noun: str) -> list[str]:
+    return [f"Left out: {plural(count, noun)}."] if count > 0 else []

@@ -1,21 +1,19 @@
 """Writes each section of a brief, within the sizes that `Limits` sets."""
 
-from collections.abc import Sequence
 from functools import cached_property
 from itertools import groupby
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 from ...core.model import event as ev
 from ...core.model.event import SessionKey
 from ...core.model.todos import Todo, todo_lines
+from .failures import Failures
 from .history import History
-from .markdown import both_ends, code, fenced, head, stamp
+from .markdown import both_ends, code, fenced, head, last, left_out, plural, stamp
 from .requests import Request, first_and_latest, most_important_first, requests_of
 from .steps import Step, outcome, recent_step, steps_of
-from .timeline import Timeline, TimelineEvent
-from .work import changed_files, failure_lines, open_failures, todo_list
-
-T = TypeVar("T")
+from .timeline import Timeline
+from .work import changed_files, todo_list
 
 _ENDINGS = (ev.PROMPT, ev.MESSAGE, ev.INVOKED, ev.ERROR)
 _STEP_LENGTH = 1200
@@ -49,7 +47,7 @@ class Sections:
         self.lacks_text = history.lacks_text()
         self.request_count = len(self._requests)
         self.first_request, self._latest_request = first_and_latest(self._requests)
-        self._failures = open_failures(timeline.of(ev.COMMAND))
+        self._failures = Failures(timeline, Limits(0).failures)
         self._files = changed_files(history.events)
         self._commands = history.of(ev.COMMAND)
 
@@ -57,8 +55,8 @@ class Sections:
         failed = sum(command.failed for command in self._commands)
         prompts = sum(self._history.is_request(prompt) for prompt in self._history.of(ev.PROMPT))
         return (
-            f"{_plural(prompts, 'request')}, {_plural(len(self._commands), 'command')} "
-            f"({failed} failed), {_plural(len(self._files), 'file')} changed"
+            f"{plural(prompts, 'request')}, {plural(len(self._commands), 'command')} "
+            f"({failed} failed), {plural(len(self._files), 'file')} changed"
         )
 
     def where_it_stood(self, limits: Limits) -> list[str]:
@@ -102,7 +100,7 @@ class Sections:
                 paragraphs.append(f"### In {which} session, {_session_name(session, limits)}")
             text = request.shortened(limits.request_length, limits.rule_room)
             paragraphs.append(f"{at + 1}\\.{_request_label(request)}\n{fenced(text)}")
-        return paragraphs + _left_out(len(self._requests) - limits.requests, "request")
+        return paragraphs + left_out(len(self._requests) - limits.requests, "request")
 
     def todos(self, limits: Limits) -> list[str]:
         if not self._todos:
@@ -115,13 +113,9 @@ class Sections:
         return [f"{label}\n{fenced(head(lines, limits.todo_length))}"] if lines else []
 
     def failures(self, limits: Limits) -> list[str]:
-        paragraphs = [
-            f"Still failing{self._origin(item.history.key, limits)}: "
-            f"{code(item.event.command or '', 2 * limits.name_length)} ({outcome(item.event)})"
-            + (f"\n{fenced(lines)}" if lines else "")
-            for item, lines in _last(self._failure_lines, limits.failures)
-        ]
-        return _left_out(len(self._failures) - limits.failures, "older failure") + paragraphs
+        return self._failures.paragraphs(
+            limits.failures, 2 * limits.name_length, lambda key: self._origin(key, limits)
+        )
 
     def summary(self, limits: Limits) -> list[str]:
         return [
@@ -136,21 +130,21 @@ class Sections:
             f"- {code(file.path, 400)}: "
             + ", ".join(_PAST_TENSE.get(operation, "changed") for operation in file.operations)
             + (f" ({file.changes} changes)" if file.changes > 1 else "")
-            for file in _last(self._files, limits.files)
+            for file in last(self._files, limits.files)
         ]
-        return _as_paragraph(lines) + _left_out(len(self._files) - limits.files, "earlier file")
+        return _as_paragraph(lines) + left_out(len(self._files) - limits.files, "earlier file")
 
     def commands(self, limits: Limits) -> list[str]:
         return _as_paragraph(
             [
                 f"- {code(command)} ({ending})" + (f", {runs} times in a row" if runs > 1 else "")
-                for command, ending, runs in _last(self._runs, limits.commands)
+                for command, ending, runs in last(self._runs, limits.commands)
             ]
         )
 
     def recent_activity(self, limits: Limits) -> list[str]:
         has_times = self._history.has_times
-        return [recent_step(s, _STEP_LENGTH, has_times) for s in _last(self._steps, limits.steps)]
+        return [recent_step(s, _STEP_LENGTH, has_times) for s in last(self._steps, limits.steps)]
 
     @cached_property
     def _todos(self) -> tuple[SessionKey, list[Todo]] | None:
@@ -169,11 +163,6 @@ class Sections:
     def _steps(self) -> list[Step]:
         return [s for s in steps_of(self._history.events) if s.kind not in _NOT_RECENT_ACTIVITY]
 
-    @cached_property
-    def _failure_lines(self) -> list[tuple[TimelineEvent, str]]:
-        newest = _last(self._failures, Limits(0).failures)
-        return [(item, failure_lines(item.event.output or "")) for item in newest]
-
     def _origin(self, key: SessionKey, limits: Limits) -> str:
         """Return words that name the session, or nothing if it is the brief's own."""
         return "" if key == self._history.key else f" (in {_session_name(key, limits)})"
@@ -190,17 +179,5 @@ def _request_label(request: Request) -> str:
     return f"{time} (made after the work had moved on)" if request.is_after_handoff else time
 
 
-def _last(items: Sequence[T], count: int) -> Sequence[T]:
-    return items[-count:] if count else []
-
-
 def _as_paragraph(lines: list[str]) -> list[str]:
     return ["\n".join(lines)] if lines else []
-
-
-def _plural(count: int, noun: str) -> str:
-    return f"{count} {noun}" + "s" * (count != 1)
-
-
-def _left_out(count: int, noun: str) -> list[str]:
-    return [f"Left out: {_plural(count, noun)}."] if count > 0 else []
