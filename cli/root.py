@@ -22,6 +22,7 @@ from .streams import flush_streams, prepare_streams
 _COMMANDS = {
     "alerts": "alerts:alerts",
     "backup": "backup_and_restore:backup",
+    "blame": "blame:blame_command",
     "dashboard": "dashboard:dashboard",
     "demo": "demo:demo",
     "doctor": "doctor:doctor",
@@ -39,6 +40,7 @@ _COMMANDS = {
     "run": "run_and_resume:run",
     "scan": "scan:scan",
     "search": "search:search_command",
+    "sessions": "sessions:sessions_command",
     "status": "status:status_command",
     "sync": "sync:sync",
     "terminal": "terminal:terminal",

@@ -31,12 +31,8 @@ def status_of(directory: Path) -> GitStatus | None:
 
     Return None outside a repository, and if git is missing, is slow or refuses.
     """
-    listed = _git(directory, {}, "config", "--null", "--name-only", "--list")
-    if listed is None:
+    if (blanks := filters_off(directory)) is None:
         return None
-    # To compare a file, git passes it through the filter that the repository names for it.
-    filters = {name.rpartition(".")[0] for name in listed.split("\0") if name.startswith("filter.")}
-    blanks = {f"{name}.{key}": "" for name in filters for key in ("clean", "process", "required")}
     options = ("--porcelain=v2", "--branch", "-z", "--no-renames", "--ignore-submodules=all")
     if (report := _git(directory, blanks, "status", *options)) is None:
         return None
@@ -49,6 +45,20 @@ def status_of(directory: Path) -> GitStatus | None:
         if line[0] in fields_before_path
     ]
     return GitStatus(branch, paths)
+
+
+def filters_off(directory: Path) -> dict[str, str] | None:
+    """Return the settings that turn every filter off, or None if that cannot be done.
+
+    To compare a file, git passes it through the filter that the repository names for it.
+    """
+    listed = _git(directory, {}, "config", "--null", "--name-only", "--list")
+    if listed is None:
+        return None
+    filters = {name.rpartition(".")[0] for name in listed.split("\0") if name.startswith("filter.")}
+    if any("=" in name for name in filters):
+        return None  # `-c` cannot name such a filter.
+    return {f"{name}.{key}": "" for name in filters for key in ("clean", "process", "required")}
 
 
 def exclude_from_git(root: Path, pattern: str) -> None:
@@ -76,26 +86,29 @@ def exclude_from_git(root: Path, pattern: str) -> None:
         raise cannot_write(exclude, error) from error
 
 
-def _git(directory: Path, settings: dict[str, str], *arguments: str) -> str | None:
-    """Run git with these settings overridden, and return its output, or None if it fails."""
+def run_git(
+    directory: Path, settings: dict[str, str], *arguments: str, timeout: float
+) -> subprocess.CompletedProcess[bytes]:
+    """Run git with these settings overridden, and with no hook, monitor or fetch."""
     environment = {name: value for name, value in os.environ.items() if not name.startswith("GIT_")}
     # No protocol is allowed, so a partial clone cannot start a program to fetch what it lacks.
     environment |= {"GIT_OPTIONAL_LOCKS": "0", "GIT_NO_LAZY_FETCH": "1", "GIT_ALLOW_PROTOCOL": ""}
     overrides = _NO_PROGRAMS | settings
-    if any("=" in key for key in overrides):
-        return None  # `-c` cannot name such a filter, so it could not be turned off.
     options = [word for key, value in overrides.items() for word in ("-c", f"{key}={value}")]
+    return subprocess.run(
+        # With "." in PATH, `cwd` would run a `git` that lies in the repository, so `-C` is used.
+        ["git", "-C", directory, *options, *arguments],
+        env=environment,
+        stdin=subprocess.DEVNULL,
+        capture_output=True,
+        timeout=timeout,
+    )
+
+
+def _git(directory: Path, settings: dict[str, str], *arguments: str) -> str | None:
+    """Return git's output, or None if it fails."""
     try:
-        done = subprocess.run(
-            # With "." in PATH, `cwd` would run a `git` that lies in the repository, so `-C` is
-            # used.
-            ["git", "-C", directory, *options, *arguments],
-            env=environment,
-            stdin=subprocess.DEVNULL,
-            capture_output=True,
-            timeout=_TIMEOUT_SECONDS,
-            check=True,
-        )
+        done = run_git(directory, settings, *arguments, timeout=_TIMEOUT_SECONDS)
     except (OSError, ValueError, subprocess.SubprocessError):
         return None
-    return os.fsdecode(done.stdout)
+    return None if done.returncode else os.fsdecode(done.stdout)

@@ -9,7 +9,7 @@ from ..core.model.decoding import Json
 
 LONG = 64 * 1024
 SHORT = 4 * 1024
-_GAP = "\n...[truncated]...\n"
+GAP = "\n...[truncated]...\n"
 _STEP, _MAX_STEPS = 16, 32
 
 Redact = Callable[[str], str]
@@ -27,9 +27,9 @@ def truncate(text: str, limit: int) -> str:
     """
     if fits(text, limit):
         return text
-    half = (limit - len(_GAP)) // 2
+    half = (limit - len(GAP)) // 2
     head, tail = text[:half].encode()[:half], text[-half:].encode()[-half:]
-    return f"{head.decode(errors='ignore')}{_GAP}{tail.decode(errors='ignore')}"
+    return f"{head.decode(errors='ignore')}{GAP}{tail.decode(errors='ignore')}"
 
 
 def truncate_cleanly(text: str, limit: int, redact: Redact) -> str:

@@ -1,0 +1,79 @@
+"""Fetch the edits, commands and prompts with which `beacon blame` compares a commit."""
+
+import re
+from collections.abc import Collection
+from datetime import datetime
+
+from ...core.model.event import SessionKey
+from ..database import Database, Row
+
+_COLUMNS = "event_id, timestamp, position, harness, session_id, project, repository"
+_EDITS = f"""SELECT {_COLUMNS}, file_path, file_operation, diff FROM facts
+    WHERE action = 'file.modified' AND file_path IS NOT NULL AND timestamp <= $until"""
+
+
+def edits_of_files(database: Database, names: Collection[str], until: datetime) -> list[Row]:
+    """Return the changes to the files that have one of these names, in any folder."""
+    return database.rows(
+        f"{_EDITS} AND parse_filename(file_path) IN (SELECT unnest(string_split($names, '/')))",
+        names="/".join(names),
+        until=until,
+    )
+
+
+def edits_with_text(
+    database: Database, texts: Collection[str], since: datetime, until: datetime
+) -> list[Row]:
+    """Return the changes whose diff has one of these texts."""
+    return database.rows(
+        f"{_EDITS} AND timestamp >= $since AND regexp_matches(diff, $texts)",
+        texts="|".join(map(re.escape, texts)),
+        since=since,
+        until=until,
+    )
+
+
+def here_documents(database: Database, since: datetime, until: datetime) -> list[Row]:
+    """Return the commands that may have a here-document."""
+    return database.rows(
+        f"""SELECT {_COLUMNS}, command FROM facts
+        WHERE action = 'command.executed' AND timestamp BETWEEN $since AND $until
+            AND contains(command, '<<')""",
+        since=since,
+        until=until,
+    )
+
+
+def commit_commands(database: Database, since: datetime, until: datetime) -> list[Row]:
+    """Return the commands that may have made a commit, oldest first."""
+    return database.rows(
+        rf"""SELECT {_COLUMNS}, command, coalesce(output, '') AS output, failed FROM facts
+        WHERE action = 'command.executed' AND timestamp BETWEEN $since AND $until
+            AND regexp_matches(command, '\bgit\b.* (commit|revert)\b')
+        ORDER BY timestamp""",
+        since=since,
+        until=until,
+    )
+
+
+def prompts_of(database: Database, session: SessionKey) -> list[Row]:
+    """Return the session's prompts, oldest first."""
+    return database.rows(
+        """SELECT timestamp, position, prompt_text FROM facts
+        WHERE action = 'prompt.submitted' AND harness = $harness AND session_id = $session_id
+        ORDER BY timestamp, position""",
+        harness=session[0],
+        session_id=session[1],
+    )
+
+
+def subagent_parents(database: Database) -> dict[SessionKey, SessionKey]:
+    """Return the session that spawned each subagent, where the store has that session."""
+    rows = database.run(
+        """SELECT harness, child.session_id, parent_session_id
+        FROM internal.sessions AS child
+        WHERE relation = 'subagent' AND (harness, parent_session_id) IN (
+            SELECT (harness, session_id) FROM internal.sessions
+        )"""
+    )
+    return {(harness, child): (harness, parent) for harness, child, parent in rows}
