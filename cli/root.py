@@ -41,6 +41,7 @@ _COMMANDS = {
     "scan": "scan:scan",
     "search": "search:search_command",
     "sessions": "sessions:sessions_command",
+    "show": "show:show",
     "status": "status:status_command",
     "sync": "sync:sync",
     "terminal": "terminal:terminal",

@@ -15,10 +15,15 @@ from .poll import Target
 _TRACE_KEY_ALIASES = {"id": "session_id", "source_path": "path", "events_read": "collected_line"}
 
 
+def known_cursors(target: Target) -> dict[str, Cursor]:
+    """Return the cursor of each source that this store has read."""
+    cursors, stamp = load_state(target.cursors, Cursors), Stamp.load()
+    return cursors.sources if stamp.has_store() and cursors.epoch == stamp.epoch else {}
+
+
 def sources_and_cursors(target: Target, problems: list[str]) -> list[tuple[Source, Cursor | None]]:
     """Pair each transcript with its cursor, or with None if this store has not read it."""
-    cursors, stamp = load_state(target.cursors, Cursors), Stamp.load()
-    known = cursors.sources if stamp.has_store() and cursors.epoch == stamp.epoch else {}
+    known = known_cursors(target)
     sources = reader_of(target.runtime).discover(target.runtime.harness, target.root, problems)
     return [(source, known.get(source.key)) for source in sources if source.is_transcript]
 
