@@ -5,7 +5,7 @@ from tests.support.claude import ClaudeSession
 def test_the_log_times_each_step_of_a_round_and_holds_no_prompt(home):
     ClaudeSession(home, "first").prompt("Round the cart.").reply().save()
     logged = home.run("--verbose", "sync").stderr
-    for step in ("the spool", "the runtimes", "prices", "copied history", "links", "the rules"):
+    for step in ("the spool", "the runtimes", "prices", "projects", "links", "the rules"):
         assert f"{step} took " in logged
     assert "Round the cart" not in logged
 

@@ -41,11 +41,14 @@ def test_new_lines_and_new_runtimes_land_silently_until_ctrl_c(home, session, wa
 
 
 def test_a_round_that_fails_is_reported_and_tried_again(home, session, watcher):
-    home.configure("[capture")
+    # An error in the first round ends the command, so that round must be over.
     session.prompt("2").save()
+    eventually(lambda: prompts() == ["1", "2"])
+    home.configure("[capture")
+    session.prompt("3").save()
     assert "config.toml" in watcher.stderr.readline()
     home.configure("")
-    eventually(lambda: prompts() == ["1", "2"])
+    eventually(lambda: prompts() == ["1", "2", "3"])
 
 
 def test_a_failure_of_the_system_does_not_end_the_watch(home, session, watcher):
