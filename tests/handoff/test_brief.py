@@ -173,7 +173,7 @@ def test_no_cut_and_no_colour_lets_a_piece_of_a_secret_through(session, carry):
         text = f"{'.' * padding} {TOKEN} {'.' * 3000}"
         session.prompt(text).command(f"echo {text}", text, exit_code=1).reply(text)
     coloured = f"error: \x1b[31mDB_PASSWORD\x1b[m\x1b[K=a1Ba1B99 \x1b[31mghp_\x1b[m{TOKEN[4:]}"
-    written = brief(session.command("grep", coloured, exit_code=2).save(), carry)
+    written = brief(session.command("make", coloured, exit_code=2).save(), carry)
     assert "DB_PASSWORD=[REDACTED]" in written
     assert "a1B" not in written
 
@@ -186,21 +186,24 @@ def test_half_a_surrogate_pair_does_not_stop_a_brief(session):
 def test_distilling_imports_nothing_for_files_sql_or_the_network():
     allowed = {
         *("bisect", "collections", "collections.abc", "dataclasses", "datetime", "functools"),
-        *("itertools", "math", "msgspec", "re", "typing"),
+        *("itertools", "math", "msgspec", "posixpath", "re", "re2", "typing"),
     }
     from_core = {
         *("event", "Event", "Session", "SessionKey", "HANDOFF", "PROMPT", "MARKER", "BeaconError"),
         *("Carry", "Handoff", "Rates", "STANDARD_TIER", "Todo", "parse_todo_lines", "todo_lines"),
         *("iso", "one_line", "printable", "INVOKED", "MESSAGE", "CONTINUATION", "outranks"),
     }
-    files = list(Path(beacon.handoff.brief.__file__).parent.glob("*.py"))
-    assert len(files) > 5
-    for node in (node for file in files for node in ast.walk(ast.parse(file.read_text()))):
+    root = Path(beacon.handoff.brief.__file__).parent
+    trees = {file: ast.parse(file.read_text()) for file in root.rglob("*.py")}
+    assert len(trees) > 5
+    for file, node in ((file, node) for file, tree in trees.items() for node in ast.walk(tree)):
         if isinstance(node, ast.Import):
             assert {name.name for name in node.names} <= allowed
         elif isinstance(node, ast.ImportFrom) and node.level == 0:
             assert node.module in allowed
-        elif isinstance(node, ast.ImportFrom) and node.level > 1:
+        elif isinstance(node, ast.ImportFrom) and node.module == "runtimes.plans":
+            continue  # It only matches text.
+        elif isinstance(node, ast.ImportFrom) and node.level > len(file.relative_to(root).parts):
             assert node.module.split(".")[0] == "core"
             assert {name.name for name in node.names} <= from_core
         elif isinstance(node, ast.Name):

@@ -1,0 +1,219 @@
+"""Decides how each check in a command line ended, from the exit code and the output."""
+
+from collections.abc import Sequence
+from typing import Literal, NamedTuple
+
+from ....core.model.event import Event
+from . import outputs
+from .checks import Check, checks_in, located, unwrapped
+from .outputs import Output
+from .pipes import Pipe, pipe_after
+from .programs import CODE_CHECKS, LOOK_UPS, Kind
+from .shell import split
+
+Verdict = Literal["passed", "quiet", "failed", "unknown"]
+"""How a check ended. It is `quiet` if it printed no verdict, and nothing that shows a failure."""
+
+# A shell gives these codes to a program that it could not start, or that a signal stopped.
+_NOT_FINISHED = (126, 127, 129, 130, 137, 141, 143)
+_SEPARATORS = (";", "&", "||")
+# Most commands are look-ups, and these need no closer reading.
+_PLAIN_LOOK_UPS = LOOK_UPS - {"cd", "pushd", "git", "gh", "glab"}
+_KINDS_IN_A_TASK: dict[Kind, tuple[Kind, ...]] = {
+    "all": ("test", "types", "lint", "format", "build"),
+    "lint": ("lint", "types", "format"),
+    "format": ("format", "lint"),
+    "build": ("build", "types"),
+    "test": ("test", "types"),
+    "types": ("types",),
+}
+
+
+class Run(NamedTuple):
+    """A check, and its place in a command line."""
+
+    check: Check
+    sets_exit_code: bool
+    """True if the whole line would fail with it."""
+    is_last: bool
+    is_alone: bool
+    pipe: Pipe
+    is_baseline: bool
+    """True if it ran with the session's changes stashed."""
+
+
+class CommandLine(NamedTuple):
+    runs: list[Run]
+    looks_at: list[str]
+    """The arguments of the parts that check nothing."""
+
+
+def command_line(command: str, folder: str) -> CommandLine:
+    """Find the checks in a command line that ran in this folder."""
+    parts = split(command)
+    line = CommandLine([], [])
+    folders = {0: located("", folder)}
+    chain, is_stashed = 0, False
+    chains = sum(part.then in _SEPARATORS for part in parts[:-1])
+    for at, part in enumerate(parts):
+        chain += at > 0 and parts[at - 1].then in _SEPARATORS
+        if part.words[0] in _PLAIN_LOOK_UPS:
+            line.looks_at.extend(part.words[1:])
+            continue
+        folders = {depth: path for depth, path in folders.items() if depth <= part.depth}
+        here, words = folders[max(folders)], unwrapped(part.words)
+        if words[:1] in (["cd"], ["pushd"]) and words[1:]:
+            folders[part.depth] = _changed_folder(here, words[1])
+        elif words[:2] == ["git", "stash"]:
+            is_stashed = not {"pop", "apply", "list"}.intersection(words) and "stash pop" in command
+        checks = checks_in(words, here)
+        if not checks:
+            line.looks_at.extend(words[1:])
+        else:
+            pipe = pipe_after(parts, at)
+            is_piped = pipe.exists and "pipefail" not in command
+            sets_exit_code = chain == chains and not is_piped and part.then != "&"
+            is_last, is_alone = at == len(parts) - 1, len(parts) == 1
+            place = (sets_exit_code, is_last, is_alone, pipe, is_stashed)
+            line.runs.extend(Run(check, *place) for check in checks)
+    return line
+
+
+def _changed_folder(folder: str, target: str) -> str:
+    # Claude Code records the folder that a command ended in, so the `cd` may be in it already.
+    is_there = folder.endswith("/" + target.removeprefix("./").rstrip("/"))
+    return folder if is_there or "$" in target.removeprefix("$HOME") else located(folder, target)
+
+
+def failing_kinds(check: Check, output: Output) -> list[Kind]:
+    """Return the kinds of failure in the output that this check could have printed."""
+    kinds = _KINDS_IN_A_TASK.get(check.kind, ()) if check.is_task else (check.kind,)
+    return [kind for kind in kinds if output.shows_failure(kind)]
+
+
+def verdicts(runs: Sequence[Run], event: Event, output: Output) -> list[Verdict]:
+    """Return the verdict of each run."""
+    code = event.exit_code
+    if code == 0 and all(run.sets_exit_code for run in runs):
+        return ["passed"] * len(runs)
+    if code in _NOT_FINISHED or (code or 0) < 0 or (event.failed and output.has(outputs.STOPPED)):
+        return ["unknown"] * len(runs)
+    suspects = [run for run in runs if not (code == 0 and run.sets_exit_code)]
+    failed = _named_by_output(suspects, output)
+    if event.failed and not failed:
+        failed = _blamed_for_exit_code(runs, output)
+    # The exit code shows that the runs before this one passed, and that those after it never began.
+    stop = next((at for at, run in enumerate(runs) if run in failed and run.sets_exit_code), None)
+
+    def verdict(at: int, run: Run) -> Verdict:
+        if run.is_baseline or (stop is not None and at > stop):
+            return "unknown"
+        if run in failed:
+            return "unknown" if _never_ran(run.check, output) else "failed"
+        if run not in suspects or (stop is not None and run.sets_exit_code):
+            return "passed"
+        return _verdict_without_exit_code(run, event, output)
+
+    return [verdict(at, run) for at, run in enumerate(runs)]
+
+
+def passed_in_hooks(check: Check, output: Output, folder: str) -> list[Check]:
+    """Return the checks that git's hooks are seen to have passed, for a commit or a push."""
+    if check.kind not in ("commit", "push") or not output.has(outputs.NONE_FAILED):
+        return []
+    kinds: tuple[Kind, ...] = ("test", "lint")
+    return [
+        Check(kind, kind, None, True, located("", folder))
+        for kind in kinds
+        if output.shows_success(kind) and not output.shows_failure(kind)
+    ]
+
+
+def verdict_in_log(check: Check, output: Output) -> Verdict:
+    """Return the verdict of a check whose log has now been printed."""
+    if failing_kinds(check, output) or (check.is_task and output.has(outputs.TASK_FAILED)):
+        return "failed"
+    return "passed" if _shows_success(check, output) else "unknown"
+
+
+def _never_ran(check: Check, output: Output) -> bool:
+    """Return whether a command could not start its check. A real failure may use the same words."""
+    if check.name == "tsc" and check.paths and check.paths[0].endswith((".ts", ".tsx")):
+        return output.has(outputs.IGNORED_SETTINGS)
+    findings = (outputs.FAILED_TESTS, outputs.DIAGNOSED_FILES, outputs.SOME_FAILED)
+    return output.has(outputs.NOT_RUN) and not any(map(output.has, findings))
+
+
+def _named_by_output(runs: Sequence[Run], output: Output) -> list[Run]:
+    """Return the runs that the output shows to have failed."""
+    named = [run for run in runs if failing_kinds(run.check, output)]
+    # A later commit or push that worked is a retry within the same line.
+    named = [
+        run
+        for run in named
+        if run.check.kind not in ("commit", "push") or not output.shows_success(run.check.kind)
+    ]
+    if named:
+        return named
+    unproven = [run for run in runs if not _shows_success(run.check, output)]
+    code_checks = [run for run in unproven if run.check.kind in CODE_CHECKS]
+    if code_checks and output.has(outputs.DIAGNOSTIC):
+        return code_checks[:1]
+    tasks = [run for run in runs if run.check.is_task]
+    if tasks and output.has(outputs.TASK_FAILED):
+        return [run for run in tasks if run in unproven][-1:] or tasks[-1:]
+    if code_checks and (output.has(outputs.STATED_FAILURE) or output.has(outputs.CRASHED)):
+        return code_checks[-1:]
+    return []
+
+
+def _blamed_for_exit_code(runs: Sequence[Run], output: Output) -> list[Run]:
+    """Return the run that most likely made the line fail, or none if a look-up did."""
+    suspects = [run for run in runs if run.sets_exit_code]
+    if not suspects:
+        return []
+    last = suspects[-1]
+    if last.check.kind == "ci" and output.has(outputs.PENDING):
+        return []
+    # `grep` and `test` fail without a word, and other look-ups begin their errors with their name.
+    if not last.is_last and (output.is_empty or _shows_success(last.check, output)):
+        return []
+    if output.has(outputs.LOOK_UP_FAILED) and not last.is_alone:
+        return []
+    if last.check.kind in ("commit", "pull request") and output.shows_success(last.check.kind):
+        return []
+    return [run for run in suspects if not _shows_success(run.check, output)][-1:] or [last]
+
+
+def _shows_success(check: Check, output: Output) -> bool:
+    kinds = _KINDS_IN_A_TASK["all"] if check.kind == "all" else (check.kind,)
+    return any(output.shows_success(kind) for kind in kinds)
+
+
+def _verdict_without_exit_code(run: Run, event: Event, output: Output) -> Verdict:
+    """Judge a run that the output does not show to have failed, and whose exit code is hidden."""
+    kind, pipe = run.check.kind, run.pipe
+    has_ended = event.exit_code is not None or event.failed
+    if kind == "ci":
+        has_passed = output.shows_success(kind) and not output.has(outputs.PENDING)
+        return "passed" if has_passed else "unknown"
+    if (
+        pipe.first_lines
+        and not output.is_empty
+        and output.line_count() > 0.7 * pipe.first_lines
+        and not pipe.greps
+    ):
+        # The verdict comes last, so it may be cut off. Runtimes trim some lines, hence the margin.
+        return "passed" if output.has(outputs.NONE_FAILED) else "unknown"
+    if output.has(outputs.STATED_SUCCESS) or (
+        _shows_success(run.check, output) and (has_ended or kind != "all")
+    ):
+        return "passed"
+    if not has_ended or (event.failed and run.sets_exit_code) or output.has(outputs.NOT_RUN):
+        return "unknown"
+    is_unread = pipe.log and not pipe.exists and (event.command or "").count(pipe.log) == 1
+    if kind == "test" and pipe.greps and not (output.is_empty or pipe.greps[0].is_inverted):
+        return "unknown"
+    if pipe.is_summary or is_unread:
+        return "unknown"
+    return "quiet"
