@@ -12,7 +12,7 @@ from .database import Database
 _IN_EVERY_TRANSCRIPT = [
     *(ev.STARTED, ev.PROMPT, ev.MESSAGE, ev.REASONING, ev.SUMMARY, ev.USAGE, ev.TODO_LIST),
     *(ev.INVOKED, ev.COMPLETED, ev.FAILED, ev.COMMAND, ev.READ, ev.MODIFIED, ev.MCP, ev.TODO_ITEM),
-    ev.ERROR,
+    *(ev.ERROR, ev.INTERRUPTED),
 ]
 # The channels give slightly different timestamps to the same moment.
 _TOLERANCE = "INTERVAL 2 SECOND"

@@ -176,6 +176,10 @@ class Recorder:
             severity = "medium" if action == ev.ERROR else "info"
             self.add(action, key, message_text=text, severity=severity)
 
+    def interrupted(self, key: str) -> None:
+        """Record that a person stopped the turn."""
+        self.add(ev.INTERRUPTED, key)
+
     def todos(self, key: str, todos: Iterable[Todo], action: str = ev.TODO_LIST) -> None:
         self.add(action, key, message_text=todo_lines(todos))
 

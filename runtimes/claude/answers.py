@@ -18,6 +18,7 @@ _AFTER_AN_ANSWER = re.compile(
     r'"(?:, "|\. (?:You can now|Read the answers|Call |They also)| selected preview:|\.?\Z)'
     r'|" (?:user )?notes: '
 )
+_NUMBERED_ANSWERS = "User responses:\n1. "
 _ONLY_NOTES = "(notes only)"
 _MAX_QUESTIONS = 20
 
@@ -60,6 +61,19 @@ def answers_in_output(call: ToolCall, output: str) -> str:
         if found:
             pairs.append((question, _AFTER_AN_ANSWER.split(after, maxsplit=1)[0]))
             rest = after
+    return answer_text(pairs)
+
+
+def numbered_answers(call: ToolCall, output: str) -> str:
+    """Return the text of an `answer` prompt, from the question tool of a host such as Conductor.
+
+    That result numbers the answers in the order of the questions.
+    """
+    rest = output.removeprefix(_NUMBERED_ANSWERS) if output.startswith(_NUMBERED_ANSWERS) else ""
+    pairs: list[tuple[str, str]] = []
+    for number, question in enumerate(_questions_in(call.arguments), 2):
+        answer, _, rest = rest.partition(f"\n{number}. ")
+        pairs.append((question, answer))
     return answer_text(pairs)
 
 

@@ -42,6 +42,7 @@ _INJECTED_OPENINGS = (
     r" hook (?:feedback:|blocking error(?::| from))",
     r"A session-scoped Stop hook is now active|Goal check-in: (?:«|[^\n]* is still active)",
     r"Caveat: The messages below were generated|Base directory for this skill:",
+    r'\{"task_id":"\w+",[^\n]*"task_type":"\w+"\}\s*\Z',
     r"Unknown (?:slash command|skill): \S+\s*\Z",
     r"(?:Warmup|Tool loaded\.|\[Image: (?:source:|original) [^\n]*\])\s*\Z",
     SUMMARY_OPENING,
@@ -115,6 +116,11 @@ def request_in(
         return _command(name, arguments)
     # "/login is broken" is about a route. Losing it would be worse than keeping a built-in command.
     return None if is_command or _arguments_fit(name, arguments) else Request(text)
+
+
+def is_interruption(message: str) -> bool:
+    """Return whether the message is Claude Code's notice that a person stopped the turn."""
+    return bool(re.match(_INTERRUPTION, message))
 
 
 def without_context(text: str) -> str:

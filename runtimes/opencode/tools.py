@@ -32,8 +32,10 @@ def record_error(
 
 
 def record_turn_error(out: Recorder, key: str, message: Json) -> None:
-    """Record the error that ended a reply, unless a person stopped it."""
-    if as_object(error := message.get("error")).get("name") != "MessageAbortedError":
+    """Record the error that ended a reply, or that a person stopped it."""
+    if as_object(error := message.get("error")).get("name") == "MessageAbortedError":
+        out.interrupted(key)
+    else:
         out.say(ev.ERROR, key, error_text(error))
 
 

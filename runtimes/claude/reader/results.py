@@ -11,7 +11,13 @@ from ....core.model.todos import Todo
 from ...base.jsonl import Log
 from ...base.recorder import Recorder
 from ...base.tools import ToolCall
-from ..answers import QUESTION_TOOL, answers_in, answers_in_output, words_in_rejection
+from ..answers import (
+    QUESTION_TOOL,
+    answers_in,
+    answers_in_output,
+    numbered_answers,
+    words_in_rejection,
+)
 from ..tools import MONITOR, exit_in, is_refusal
 from .background import OUTPUT_TOOLS, follow_output, remember_command
 from .records import Block, Record, ResultDetail
@@ -46,6 +52,8 @@ def record_result(log: Log[Record, State], call: ToolCall, block: Block, record:
         if call.name == QUESTION_TOOL:
             answers = answers_in(as_object(bytes(record.tool_use_result).decode(errors="replace")))
             out.prompt(call.id, answers or answers_in_output(call, output), kind="answer")
+        elif call.mcp_tool == QUESTION_TOOL:
+            out.prompt(call.id, numbered_answers(call, output), kind="answer")
         elif call.name in OUTPUT_TOOLS:
             follow_output(log, call, output)
 

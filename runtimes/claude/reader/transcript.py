@@ -15,7 +15,7 @@ from ...base.jsonl import Log
 from ...base.reader import Progress, Source
 from ...base.recorder import Recorder
 from ...base.tools import user_shell
-from ..prompts import SUMMARY_OPENING, Request, request_in, text_in_tag
+from ..prompts import SUMMARY_OPENING, Request, is_interruption, request_in, text_in_tag
 from ..tools import claude_call
 from . import copied_history, queue
 from .background import follow_notifications
@@ -229,6 +229,8 @@ class Transcript(Log[Record, State]):
         else:
             queue.record_removed(self)
             follow_notifications(self, raw)
+            if self.state.started and is_interruption(raw) and not record.is_sidechain:
+                self.out.interrupted(record.key())
 
     def _record_prompt(self, record: Record, request: Request) -> None:
         has_waited = queue.note_prompt(self, request.text) or record.prompt_source == "queued"

@@ -208,6 +208,8 @@ class Rollout(Conversation):
         # An `error` event may have reported the same failure.
         if text and fingerprint(text) != turns.last_error:
             self._record_error(text)
+        elif end.type == "turn_aborted" and end.reason == "interrupted":
+            self.out.interrupted(str(self.state.context.time))
 
     def _record_error(self, text: str) -> None:
         self.state.turns.last_error = fingerprint(text)

@@ -154,6 +154,8 @@ class Events(Log[Record, State]):
                 out.say(ev.REASONING, key, as_text(data.get("content")))
             case "session.task_complete":
                 out.say(ev.MESSAGE, key, as_text(data.get("summary")))
+            case "abort":
+                out.interrupted(key)
             case "session.error":
                 out.say(ev.ERROR, key, as_text(data.get("message") or data.get("errorType")))
             case other:

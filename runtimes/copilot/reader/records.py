@@ -18,7 +18,7 @@ _SILENT_FAMILIES = (
     "system",
 )
 _SILENT_TYPES = frozenset(
-    """abort assistant.fusion_phase_completed assistant.fusion_phase_failed assistant.turn_end
+    """assistant.fusion_phase_completed assistant.fusion_phase_failed assistant.turn_end
     assistant.turn_start tool_search.activated""".split()  # noqa: SIM905
 )
 _SILENT_SESSION_TYPES = frozenset(

@@ -30,6 +30,8 @@ def record_message(out: Recorder, message: Json, *, delegated: bool) -> None:
             _record_reply(out, key, message)
     elif message["type"] == "error":
         out.say(ev.ERROR, key, text_in(content))
+    elif message["type"] == "info" and text_in(content) == "Request cancelled.":
+        out.interrupted(key)
     elif message["type"] == "user":
         texts = without_injections(user_texts(content))
         out.say(ev.SUMMARY, key, "\n".join(filter(is_summary, texts)))

@@ -195,6 +195,8 @@ class Tree(Log[Entry, State]):
                 self.progress.unknown("content type", block.type)
         if message.stop_reason == "error":
             out.say(ev.ERROR, key, message.error_message or "The model call failed.")
+        elif message.stop_reason == "aborted":
+            out.interrupted(key)
         self._record_usage(key, message.usage)
 
     def _record_usage(self, key: str, recorded: object, *, is_total: bool = False) -> None:
