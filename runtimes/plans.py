@@ -18,6 +18,9 @@ _POINTER = "read the full transcript at:"
 _POINTER_OPENING = "If you need specific details"
 _TRANSCRIPT = re.compile(r"[/\\]([\w-]{1,200})\.jsonl\b")
 _PLAN_IN_CUT_JSON = re.compile(r'"plan":"(.*?)(?:","\w+":|"\}\Z|\Z)', re.DOTALL)
+_PLAN_FILE = re.compile(r'"plan_(?:path|filename)":"([^"]+)"')
+_APPROVED_PLAN = re.compile(r"^## Approved Plan[^\n]*\n", re.MULTILINE)
+_REJECTION = re.compile(r"[^\n]{0,40}\b(?:rejected|not approved|declined|cancell?ed)", re.I)
 _ESCAPE = re.compile(r"\\(?:[nrt]|(.))")
 
 
@@ -54,3 +57,20 @@ def plan_in_arguments(tool_input: str) -> str:
         return plan
     cut = _PLAN_IN_CUT_JSON.search(tool_input)
     return _ESCAPE.sub(lambda escape: escape[1] or "\n", cut[1]) if cut else ""
+
+
+def plan_in_call(tool_input: str) -> str:
+    """Return the plan that a call put to the user. Gemini CLI only names the file that holds it."""
+    file = _PLAN_FILE.search(tool_input)
+    return plan_in_arguments(tool_input) or (f"The plan is in the file {file[1]}" if file else "")
+
+
+def plan_in_approval(output: str) -> str:
+    """Return the plan that Claude Code repeats when it is approved, with the user's edits."""
+    heading = _APPROVED_PLAN.search(output)
+    return output[heading.end() :] if heading else ""
+
+
+def is_rejection(output: str) -> bool:
+    """Return whether a plan tool's result is a refusal. Not every runtime marks one as an error."""
+    return bool(_REJECTION.match(output))

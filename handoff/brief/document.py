@@ -22,19 +22,33 @@ _SHRINK_ORDER = (
     ("request_length", 4000),
     ("steps", 5),
     ("failures", 12),
+    ("small_talk", 5),
     ("steps", 0),
+    ("reply_length", 250),
+    ("small_talk", 0),
     ("request_length", 800),
     ("summary_length", 3000),
+    ("plan_length", 4000),
     ("request_length", 200),
     ("files", 15),
+    ("commits", 8),
     ("failures", 5),
+    ("message_length", 800),
+    ("reply_length", 120),
     ("request_length", 80),
     ("rule_room", 240),
+    ("requests", 40),
+    ("plan_length", 1500),
+    ("summary_length", 1500),
     ("requests", 8),
-    ("summary_length", 200),
+    ("plan_length", 300),
+    ("summary_length", 300),
     ("name_length", 100),
     ("commands", 0),
     ("files", 0),
+    ("commits", 0),
+    ("reply_length", 0),
+    ("message_length", 200),
     ("failures", 1),
     ("todo_length", 500),
     ("standing_length", 200),
@@ -42,7 +56,10 @@ _SHRINK_ORDER = (
     ("requests", 0),
     ("failures", 0),
     # With all of these at their least, even text of four bytes a character fits the least budget.
+    ("plan_length", 0),
+    ("summary_length", 100),
     ("todo_length", 100),
+    ("message_length", 60),
     ("standing_length", 60),
     ("name_length", 40),
 )
@@ -66,6 +83,8 @@ class Subject(msgspec.Struct):
     worktree_state: Sequence[str]
     """Sentences that describe the working tree as it is today."""
     written_at: datetime
+    root: str | None = None
+    """The project's folder, which paths are relative to."""
 
 
 class Brief(msgspec.Struct):
@@ -88,7 +107,7 @@ def write_brief(subject: Subject, brief_id: str, carry: Carry, settings: Handoff
             "This is `full`, not `full_cache`: the archive keeps only the ends of results."
         )
     until = history.updated_at if subject.fork and history.has_times else None
-    sections = Sections(history, Timeline(history, subject.earlier, until))
+    sections = Sections(history, Timeline(history, subject.earlier, until), subject.root)
     names, facts = _source_session(subject, sections, carry)
 
     def document(limits: Limits, conversation: Sequence[str] = ()) -> str:
@@ -106,29 +125,33 @@ def write_brief(subject: Subject, brief_id: str, carry: Carry, settings: Handoff
         return f"<!-- beacon-brief {brief_id} -->\n# Handoff brief\n\n{without_markers(text)}\n"
 
     steps = 0 if carry in ("metadata", "distilled") else settings.tail_steps
-    limits = Limits(steps, requests=sections.request_count)
+    limits = Limits(steps, requests=sections.request_count, small_talk=sections.request_count)
     if carry not in ("full", "full_cache"):
         text = document(_fit_limits(limits, document, settings.max_bytes))
     elif carry == "full":
-        text = document(limits, _conversation(history, None))
+        text = document(limits, _conversation(subject, None))
     else:
         limits = _fit_limits(limits, document, settings.max_cache_bytes // 2)
         room = settings.max_cache_bytes - len(document(limits, ["-"]).encode())
-        text = document(limits, _conversation(history, room))
+        text = document(limits, _conversation(subject, room))
     return Brief(brief_id, text, carry, notes)
 
 
 def _body(sections: Sections, limits: Limits, carry: Carry) -> dict[str, Sequence[str]]:
     """Return the paragraphs of each section that this carry mode has, by title."""
-    done = {"Files changed": sections.files(limits), "Recent commands": sections.commands(limits)}
+    done = {
+        "Files changed": sections.files(limits) + sections.commits(limits),
+        "Recent commands": sections.commands(limits),
+    }
     if carry == "metadata":
         return {"Open work": sections.failures(limits), **done}
     open_work = sections.todos(limits) + sections.failures(limits) + sections.summary(limits)
+    nothing = _UNKNOWN if sections.lacks_text else _NOTHING_OPEN
     return {
         "Where it stood": sections.where_it_stood(limits)
         or ["Nothing that was said is on record."],
         "Requests": sections.requests(limits) or ["None is on record."],
-        "Open work": open_work or [_UNKNOWN if sections.lacks_text else _NOTHING_OPEN],
+        "Open work": (open_work or [nothing]) + sections.plan(limits),
         **done,
         "Recent activity": sections.recent_activity(limits),
     }
@@ -206,13 +229,14 @@ def _fit_limits(limits: Limits, document: Callable[[Limits], str], max_bytes: in
     return between[max(bisect_left(between, True, key=is_too_large) - 1, 0)]
 
 
-def _conversation(history: History, room: int | None) -> list[str]:
+def _conversation(subject: Subject, room: int | None) -> list[str]:
     """Return the whole conversation, with tool results truncated.
 
     With `room`, keep the results whole, and return the newest parts that fit in that many bytes.
     """
+    history = subject.history
     messages = [
-        message_parts(message, history.has_times, room=room)
+        message_parts(message, history.has_times, room, subject.root)
         for message in messages_of(history.events)
     ]
     if room is None:

@@ -6,14 +6,27 @@ from dataclasses import dataclass
 from datetime import datetime
 from functools import cached_property
 
-from ...core.model.event import PROMPT, SessionKey
+from ...core.model.event import MESSAGE, PROMPT, Event, SessionKey
 from ...core.model.marker import MARKER
 from .markdown import CUT
+from .replies import closing_question, depends_on
 from .timeline import Timeline
 
+_FIRM_WORDS = "never|always|must|do not|don['’]?t|no circumstances|not allowed|forbidden|constraint"  # noqa: RUF001
+_CORRECTIONS = (
+    r"^(?:no|nope|nah)(?! problem| worries)|^wait(?=[,.!])|wrong|incorrect|i meant?|i said"
+    r"|i told you|not what|should(?:n['’]?t| not)|revert|undo|actually,|^actually"  # noqa: RUF001
+)
 _RULE = re.compile(
-    r"\b(?:(never|always|must|do not|don['’]?t|no circumstances|not allowed|forbidden|constraint)"  # noqa: RUF001
-    r"|cannot|avoid|only|make sure|important|rule|instead|without|no longer|stop|keep)\b",
+    rf"\b(?:({_FIRM_WORDS}|{_CORRECTIONS})|cannot|avoid|only|make sure|important|rule|instead"
+    r"|without|no longer|stop|keep|rather|prefer)\b",
+    re.IGNORECASE,
+)
+_SMALL_TALK = re.compile(
+    r"(?:\W*+\b(?:thanks?|thank you|thx|ty|ok|okay|cool|great|nice|good|perfect|awesome|sorry|hi"
+    r"|hey|hello|yes|yeah|yep|sure|please|looks|sounds|lgtm|work|job|continue|go on|go ahead"
+    r"|proceed|keep going|carry on|try again|can you|now|and|commit|push|all|the|changes|it|this"
+    r")\b)++\W*",
     re.IGNORECASE,
 )
 _POINTS_TO_A_BRIEF = re.compile("brief|handoff", re.IGNORECASE)
@@ -33,9 +46,20 @@ class Request:
     is_after_handoff: bool
     """True if it was made in an earlier session after the work had left that session."""
 
+    prompt: Event
+    replies_to: str | None
+    """The agent's message before it, if it cannot be understood without that message."""
+
+    @cached_property
+    def is_small_talk(self) -> bool:
+        """True if it only thanks or says to go on. A "yes" to a question is a decision."""
+        return bool(_SMALL_TALK.fullmatch(self.text)) and not closing_question(
+            self.replies_to or ""
+        )
+
     @cached_property
     def rules(self) -> list[tuple[bool, int, int]]:
-        """The sentences that sound like rules, as (is firm, start, end), with firm ones first."""
+        """The rules and corrections in it, as (is firm, start, end), with firm ones first."""
         rules: list[tuple[bool, int, int]] = []
         for sentence in _SENTENCE.finditer(self.text) if _RULE.search(self.text) else ():
             start, end = sentence.span()
@@ -69,15 +93,22 @@ class Request:
 def requests_of(timeline: Timeline) -> list[Request]:
     requests: list[Request] = []
     begun: set[SessionKey] = set()
-    for prompt, history, left_at in timeline.of(PROMPT):
-        if prompt.prompt_text and history.is_request(prompt):
+    said: dict[SessionKey, str] = {}
+    for prompt, history, left_at in timeline.of(PROMPT, MESSAGE):
+        if prompt.action == MESSAGE:
+            said[history.key] = (prompt.message_text or "").strip()
+        elif prompt.prompt_text and history.is_request(prompt):
             text, markers = MARKER.subn("", prompt.prompt_text)
             hands_over = bool(markers and (not text.strip() or _POINTS_TO_A_BRIEF.search(text)))
             time = prompt.timestamp if history.has_times else None
             is_late = bool(history.key in begun and time and left_at and time > left_at)
             begun.add(history.key)
+            words, before = prompt.prompt_text.strip(), said.pop(history.key, "")
+            # An answer quotes its question, and a queued prompt was typed before the message came.
+            is_reply = prompt.prompt_kind in ("typed", None) and depends_on(words, before)
+            replies_to = before if is_reply and before else None
             requests.append(
-                Request(prompt.prompt_text.strip(), history.key, time, hands_over, is_late)
+                Request(words, history.key, time, hands_over, is_late, prompt, replies_to)
             )
     return requests
 
@@ -89,15 +120,22 @@ def first_and_latest(requests: Sequence[Request]) -> tuple[Request | None, Reque
 
 
 def most_important_first(requests: Sequence[Request]) -> list[int]:
-    """Rank the requests' indexes: first and latest, then those with a rule, then the newest."""
+    """Rank the requests' indexes, with the newer of two equals first.
+
+    The first and the latest lead. Then come firm rules and corrections, other rules and decisions,
+    ordinary requests, and small talk.
+    """
     ends = first_and_latest(requests)
 
-    def importance(at: int) -> tuple[bool, bool, bool, int]:
-        rules = [] if requests[at].hands_over else requests[at].rules
+    def importance(at: int) -> tuple[bool, bool, bool, bool, int]:
+        request = requests[at]
+        rules = [] if request.hands_over else request.rules
+        kind = request.prompt.prompt_kind
         return (
-            any(requests[at] is end for end in ends),
-            bool(rules and rules[0][0]),
-            bool(rules),
+            any(request is end for end in ends),
+            not request.is_small_talk,
+            bool(rules and rules[0][0]) or kind == "feedback",
+            bool(rules) or kind == "answer",
             at,
         )
 

@@ -1,21 +1,26 @@
 """Writes each section of a brief, within the sizes that `Limits` sets."""
 
+from dataclasses import replace
 from functools import cached_property
 from itertools import groupby
 from typing import NamedTuple
 
 from ...core.model import event as ev
-from ...core.model.event import SessionKey
+from ...core.model.event import Event, SessionKey
 from ...core.model.todos import Todo, todo_lines
+from .commits import commits_of, pull_requests_of
 from .failures import Failures
 from .history import History
 from .markdown import both_ends, code, fenced, head, last, left_out, plural, stamp
+from .plans import approved_plan
+from .replies import part_answered
 from .requests import Request, first_and_latest, most_important_first, requests_of
 from .steps import Step, outcome, recent_step, steps_of
+from .stopping import why_it_stopped
+from .summaries import shortened_summary
 from .timeline import Timeline
-from .work import changed_files, todo_list
+from .work import changed_files, relative, todo_list
 
-_ENDINGS = (ev.PROMPT, ev.MESSAGE, ev.INVOKED, ev.ERROR)
 _STEP_LENGTH = 1200
 _NOT_RECENT_ACTIVITY = ("read", "tool", "to-dos", "summary")
 _PAST_TENSE = {"create": "created", "modify": "modified", "delete": "deleted"}
@@ -28,7 +33,12 @@ class Limits(NamedTuple):
     request_length: int = 65_536
     rule_room: int = 600
     requests: int = 100_000
+    small_talk: int = 100_000
+    reply_length: int = 500
     standing_length: int = 800
+    message_length: int = 3000
+    plan_length: int = 12_000
+    commits: int = 20
     summary_length: int = 8000
     todo_length: int = 8000
     failures: int = 40
@@ -41,8 +51,8 @@ class Limits(NamedTuple):
 class Sections:
     """A brief's sections. Each method returns paragraphs, or none if there is nothing to say."""
 
-    def __init__(self, history: History, timeline: Timeline) -> None:
-        self._history, self._timeline = history, timeline
+    def __init__(self, history: History, timeline: Timeline, root: str | None) -> None:
+        self._history, self._timeline, self._root = history, timeline, root
         self._requests = requests_of(timeline)
         self.lacks_text = history.lacks_text()
         self.request_count = len(self._requests)
@@ -50,6 +60,9 @@ class Sections:
         self._failures = Failures(timeline, Limits(0).failures)
         self._files = changed_files(history.events)
         self._commands = history.of(ev.COMMAND)
+        self._commits = commits_of(self._commands)
+        self._pull_requests = pull_requests_of(history.events)
+        self._plan = approved_plan(timeline)
 
     def activity(self) -> str:
         failed = sum(command.failed for command in self._commands)
@@ -66,41 +79,54 @@ class Sections:
             "machine. Ask for the original task if the rest does not make it plain."
             for key in self._timeline.missing[:3]
         ]
+        spoken = [
+            event
+            for event in self._history.events
+            if event.action == ev.MESSAGE or self._history.is_request(event)
+        ]
+        said = next((e.message_text for e in reversed(spoken) if e.action == ev.MESSAGE), None)
         for label, request in (("First", first), ("Latest", None if latest is first else latest)):
             if request:
                 text = request.shortened(limits.standing_length)
                 paragraphs.append(
                     f"{label} request{self._origin(request.session, limits)}:\n{fenced(text)}"
+                    + _in_reply_to(request, limits)
                 )
-        endings = [event for event in self._history.events if event.action in _ENDINGS]
-        spoken = [e for e in endings if e.action == ev.MESSAGE or self._history.is_request(e)]
-        said = next((e.message_text for e in reversed(spoken) if e.action == ev.MESSAGE), None)
         if said:
             paragraphs.append(
-                f"Last agent message:\n{fenced(both_ends(said, limits.standing_length))}"
+                f"Last agent message:\n{fenced(both_ends(said, limits.message_length))}"
             )
             if spoken[-1].action == ev.PROMPT:
                 paragraphs.append("That was said before the last request, which has no answer yet.")
-        if endings and endings[-1].action == ev.ERROR and endings[-1].message_text:
-            error = code(endings[-1].message_text, limits.name_length)
-            paragraphs.append(f"It stopped on an error: {error}")
-        return paragraphs
+        return paragraphs + why_it_stopped(self._history, limits.name_length, limits.plan_length)
 
     def requests(self, limits: Limits) -> list[str]:
-        everything = range(len(self._requests))
-        is_all = limits.requests >= len(everything)
+        small_talk = sum(self._requests[at].is_small_talk for at in self._most_important[2:])
+        count = min(limits.requests, len(self._requests) - max(small_talk - limits.small_talk, 0))
         paragraphs: list[str] = []
         is_alone = all(request.session == self._history.key for request in self._requests)
         session = self._history.key if is_alone else None
-        for at in everything if is_all else sorted(self._most_important[: limits.requests]):
+        for at in sorted(self._most_important[:count]):
             request = self._requests[at]
             if request.session != session:
                 session = request.session
                 which = "this" if session == self._history.key else "the earlier"
                 paragraphs.append(f"### In {which} session, {_session_name(session, limits)}")
-            text = request.shortened(limits.request_length, limits.rule_room)
-            paragraphs.append(f"{at + 1}\\.{_request_label(request)}\n{fenced(text)}")
-        return paragraphs + left_out(len(self._requests) - limits.requests, "request")
+            shown = self._without_plan(request) if limits.plan_length else request
+            text = fenced(shown.shortened(limits.request_length, limits.rule_room))
+            paragraphs.append(
+                f"{at + 1}\\.{_request_label(request)}\n{text}{_in_reply_to(request, limits)}"
+            )
+        return paragraphs + left_out(len(self._requests) - count, "request")
+
+    def plan(self, limits: Limits) -> list[str]:
+        if not self._plan or not limits.plan_length:
+            return []
+        text, key, approval = self._plan
+        return [
+            f"The plan that the user approved{self._origin(key, limits)}{self._age(approval)}. "
+            f"Some or all of it may be done:\n{fenced(both_ends(text, limits.plan_length))}"
+        ]
 
     def todos(self, limits: Limits) -> list[str]:
         if not self._todos:
@@ -119,20 +145,41 @@ class Sections:
 
     def summary(self, limits: Limits) -> list[str]:
         return [
-            f"The newest compaction summary{self._origin(item.history.key, limits)}:\n"
-            + fenced(both_ends(item.event.message_text, limits.summary_length))
+            f"The newest compaction summary{self._origin(item.history.key, limits)}"
+            f"{self._age(item.event)}:\n"
+            + fenced(shortened_summary(item.event.message_text, limits.summary_length))
             for item in self._timeline.of(ev.SUMMARY)[-1:]
             if item.event.message_text
         ]
 
     def files(self, limits: Limits) -> list[str]:
         lines = [
-            f"- {code(file.path, 400)}: "
+            f"- {code(relative(file.path, self._root), 400)}: "
             + ", ".join(_PAST_TENSE.get(operation, "changed") for operation in file.operations)
             + (f" ({file.changes} changes)" if file.changes > 1 else "")
             for file in last(self._files, limits.files)
         ]
-        return _as_paragraph(lines) + left_out(len(self._files) - limits.files, "earlier file")
+        paragraphs = _as_paragraph(lines) + left_out(
+            len(self._files) - limits.files, "earlier file"
+        )
+        if lines and self._root:
+            paragraphs.insert(0, f"Paths are relative to {code(self._root, limits.name_length)}.")
+        return paragraphs
+
+    def commits(self, limits: Limits) -> list[str]:
+        """List the newest commits, and then the newest pull requests."""
+        paragraphs: list[str] = []
+        for noun, unnamed, made in (
+            ("commit", "(its hash was not printed)", self._commits),
+            ("pull request", "(its address was not printed)", self._pull_requests),
+        ):
+            lines = [
+                f"- {code(name) if name else unnamed} {code(title, 120) if title else ''}".rstrip()
+                for name, title in last(made, limits.commits)
+            ]
+            paragraphs += _as_paragraph(lines and [f"{noun.capitalize()}s made:", *lines])
+            paragraphs += left_out(len(made) - limits.commits, f"earlier {noun}")
+        return paragraphs
 
     def commands(self, limits: Limits) -> list[str]:
         return _as_paragraph(
@@ -161,7 +208,22 @@ class Sections:
 
     @cached_property
     def _steps(self) -> list[Step]:
-        return [s for s in steps_of(self._history.events) if s.kind not in _NOT_RECENT_ACTIVITY]
+        steps = steps_of(self._history.events, self._root)
+        return [step for step in steps if step.kind not in _NOT_RECENT_ACTIVITY]
+
+    def _without_plan(self, request: Request) -> Request:
+        """Return the request without the text of the approved plan, which the brief gives once."""
+        if not self._plan or self._plan.approval is not request.prompt:
+            return request
+        pointer = '[the approved plan, which is under "Open work"]'
+        return replace(request, text=request.text.replace(self._plan.text, pointer))
+
+    def _age(self, event: Event) -> str:
+        """Return words that say how many requests came after the event."""
+        if not self._history.has_times:
+            return ""
+        later = sum(request.prompt.timestamp > event.timestamp for request in self._requests)
+        return f", {plural(later, 'request')} ago" if later else ""
 
     def _origin(self, key: SessionKey, limits: Limits) -> str:
         """Return words that name the session, or nothing if it is the brief's own."""
@@ -177,6 +239,13 @@ def _request_label(request: Request) -> str:
     if request.hands_over:
         return f"{time} (it handed the work over; this brief replaces the one it names)"
     return f"{time} (made after the work had moved on)" if request.is_after_handoff else time
+
+
+def _in_reply_to(request: Request, limits: Limits) -> str:
+    if not request.replies_to or not limits.reply_length:
+        return ""
+    answered = part_answered(request.text, request.replies_to, limits.reply_length)
+    return f"\nIn reply to: {code(answered, 2 * limits.reply_length)}"
 
 
 def _as_paragraph(lines: list[str]) -> list[str]:

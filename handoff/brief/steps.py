@@ -7,6 +7,7 @@ from ...core.model import event as ev
 from ...core.model.event import Event
 from .markdown import both_ends, code, fenced, stamp
 from .messages import Message
+from .work import relative
 
 _RESULT_LENGTH = 300
 _SPEECH_KINDS = {
@@ -37,28 +38,34 @@ def outcome(command: Event) -> str:
     return f"exit {command.exit_code}"
 
 
-def steps_of(events: Sequence[Event]) -> list[Step]:
-    """Return all steps but thinking and bookkeeping. A command that only reads a file is a read."""
+def steps_of(events: Sequence[Event], root: str | None = None) -> list[Step]:
+    """Return all steps but thinking and bookkeeping, with files' paths relative to `root`.
+
+    A command that only reads a file is a read.
+    """
     answered = {event.call_id for event in events if event.action != ev.INVOKED}
     reads = {event.call_id for event in events if event.action == ev.READ}
-    steps = (_step(event, event.call_id in answered, event.call_id in reads) for event in events)
+    steps = (_step(e, e.call_id in answered, e.call_id in reads, root) for e in events)
     return [step for step in steps if step and (step.head or step.body)]
 
 
-def _step(event: Event, is_answered: bool, reads: bool) -> Step | None:
+def _step(event: Event, is_answered: bool, reads: bool, root: str | None) -> Step | None:
     action, output = event.action, event.output or ""
-    subject = event.command or event.file_path or event.tool_input or ""
+    path = relative(event.file_path or "", root)
+    subject = event.command or path or event.tool_input or ""
     tool = f"{event.tool_name or ''} {subject}".strip()
     if action in _SPEECH_KINDS:
         return Step(event, _SPEECH_KINDS[action], "", event.prompt_text or event.message_text or "")
+    if action == ev.INTERRUPTED:
+        return Step(event, "interruption", "", "The user stopped the turn.")
     if action in (ev.TODO_LIST, ev.TODO_ITEM):
         return Step(event, "to-dos", "", event.message_text or "")
     if action == ev.COMMAND:
         return Step(event, "read" if reads else "command", event.command or "(not stored)", output)
     if action == ev.READ and event.fidelity == "observed":
-        return Step(event, "read", event.file_path or "", output)
+        return Step(event, "read", path, output)
     if action == ev.MODIFIED:
-        return Step(event, "file", f"{event.file_operation} {event.file_path}", event.diff or "")
+        return Step(event, "file", f"{event.file_operation} {path}", event.diff or "")
     if action == ev.MCP and not event.failed:
         return Step(event, "mcp", f"{event.mcp_server} {event.mcp_tool} {subject}", output)
     if action == ev.FAILED:
@@ -76,12 +83,14 @@ def recent_step(step: Step, length: int, has_times: bool) -> str:
     return f"### {title}{time}{body}"
 
 
-def message_parts(message: Message, has_times: bool, room: int | None) -> list[str]:
+def message_parts(
+    message: Message, has_times: bool, room: int | None, root: str | None
+) -> list[str]:
     """Format a heading and each step. Without `room`, results are cut and reads are only named."""
     whole = room is not None
     time = f" · {stamp(message.time)}" if has_times else ""
     parts = [f"### {message.index}. {message.role} [msg {message.id}]{time}"]
-    for step in steps_of(message.events):
+    for step in steps_of(message.events, root):
         body = step.body
         if not whole and not step.is_speech:
             body = "" if step.kind == "read" else both_ends(body, _RESULT_LENGTH)

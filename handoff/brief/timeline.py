@@ -8,7 +8,9 @@ from ...core.model import event as ev
 from ...core.model.event import Event, SessionKey
 from .history import Earlier, History
 
-_CARRIED_ACTIONS = frozenset((ev.PROMPT, ev.COMMAND, ev.TODO_LIST, ev.TODO_ITEM, ev.SUMMARY))
+_CARRIED_ACTIONS = frozenset(
+    (ev.PROMPT, ev.COMMAND, ev.TODO_LIST, ev.TODO_ITEM, ev.SUMMARY, ev.MESSAGE, ev.COMPLETED)
+)
 
 
 class TimelineEvent(NamedTuple):

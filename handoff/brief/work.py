@@ -45,3 +45,10 @@ def changed_files(events: Sequence[Event]) -> list[ChangedFile]:
             operation = event.file_operation or "modify"
             counts[operation] = counts.pop(operation, 0) + 1
     return [ChangedFile(path, list(counts), counts.total()) for path, counts in operations.items()]
+
+
+def relative(path: str, root: str | None) -> str:
+    """Return the path relative to `root` if it lies inside, and otherwise as it is."""
+    root = (root or "").rstrip("/\\")
+    is_inside = root and path.startswith((f"{root}/", f"{root}\\"))
+    return (path[len(root) + 1 :] if is_inside else "") or path

@@ -20,7 +20,7 @@ from ..brief.estimate import Mode, Stay, cost_of_staying, priced_modes
 from ..brief.messages import as_of, fork_point, messages_of
 from ..brief.tiers import counterpart
 from .history_loader import load_earlier, load_history
-from .worktree_state import describe_worktree
+from .worktree_state import describe_worktree, project_folder
 
 
 class ForkPoint(msgspec.Struct):
@@ -137,4 +137,6 @@ class Briefing:
     def _subject(self) -> Subject:
         history = as_of(self.history, self.fork)
         earlier = load_earlier(self.catalog, history)
-        return Subject(history, earlier, self.fork, self.target, describe_worktree(history), now())
+        root = project_folder(history)
+        tree = describe_worktree(history, root)
+        return Subject(history, earlier, self.fork, self.target, tree, now(), root)

@@ -5,24 +5,35 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from ...core.model.text import printable
+from ...core.projects.checkouts import worktree_of
 from ...ingest.redaction import Redactor
 from ..brief.history import History
 from ..brief.markdown import code
-from ..brief.work import changed_files
+from ..brief.work import changed_files, relative
 from ..git import status_of
 
 _MAX_LISTED = 5
 _SLACK_SECONDS = 5
 
 
-def describe_worktree(history: History) -> list[str]:
+def project_folder(history: History) -> str | None:
+    """Return the top of the session's worktree, or its directory if that is not on this machine."""
+    directory = history.session.directory
+    if not directory or not os.path.isdir(directory):
+        return directory
+    # The worktree's path has its links resolved, and the session's paths may not.
+    top = worktree_of(directory)
+    return top if top and Path(directory).is_relative_to(top) else directory
+
+
+def describe_worktree(history: History, root: str | None) -> list[str]:
     """Return sentences for the brief about the branch and the files as they are now."""
     directory = history.session.directory
     if not directory:
         return ["The session's directory is not on record. Ask the user where the work is."]
     if not os.path.isdir(directory):
         return ["The session's directory no longer exists. Ask the user where the work is now."]
-    return _describe_repository(history, Path(directory)) + _describe_changed_files(history)
+    return _describe_repository(history, Path(directory)) + _describe_changed_files(history, root)
 
 
 def _describe_repository(history: History, directory: Path) -> list[str]:
@@ -40,7 +51,7 @@ def _describe_repository(history: History, directory: Path) -> list[str]:
     return [branch if then else f"{branch}.", *changes]
 
 
-def _describe_changed_files(history: History) -> list[str]:
+def _describe_changed_files(history: History, root: str | None) -> list[str]:
     """Say which of the files that the session changed are missing, or have changed again."""
     missing: list[str] = []
     changed_since: list[str] = []
@@ -48,10 +59,10 @@ def _describe_changed_files(history: History) -> list[str]:
     for file in changed_files(history.events):
         try:
             if os.stat(os.path.expanduser(file.path)).st_mtime > ended:
-                changed_since.append(file.path)
+                changed_since.append(relative(file.path, root))
         except (OSError, ValueError):
             if file.operations[-1] != "delete":
-                missing.append(file.path)
+                missing.append(relative(file.path, root))
     return [
         *_list_paths("Changed by the session and missing now", missing),
         *_list_paths("Changed by the session and again since", changed_since),
