@@ -77,6 +77,7 @@ def test_a_mistyped_look_up_and_a_check_that_passed_in_a_pipe_are_not_open(home)
         ("git rebase main", CONFLICT, "git add . && GIT_EDITOR=true git rebase --continue", ""),
         ("git merge main", CONFLICT, "git commit --no-edit", ""),
         ("git commit -m A", "husky - pre-commit script failed", "git -C . commit -m B", ""),
+        ("gh pr edit 4 -b Beds", "GraphQL: no", "gh api repos/a/b/pulls/4 -X PATCH", ""),
         ("gh pr checks 4", CI, "gh run watch 7 --exit-status", ""),
     ],
 )
@@ -105,6 +106,8 @@ def test_the_same_check_passing_in_another_spelling_closes_it(home, failed, outp
         ("pytest", PYTEST.replace("1 failed", "5 failed"), "pytest tests/test_beds.py", ""),
         ("pytest", TWO_FILES, "pytest tests/test_a.py", ""),
         ("ruff check . && pytest", f"All checks passed!\n{PYTEST}", "ruff check .", ""),
+        ("npx tsc", TSC, "python -m plans validate plan.yaml", "VALID"),
+        ("npx tsc", TSC, "npm run check:links", ""),
         ("make lint", MYPY, "ruff check", ""),
         ("make lint", RUFF, "make test", ""),
         ("go test ./...", GO, "go test .", ""),
@@ -150,6 +153,7 @@ def test_a_failure_that_repeats_in_other_spellings_is_listed_once(home):
         ("mvn test | tail", "[ERROR] Tests run: 4, Failures: 1, Errors: 0"),
         ('sh check.sh > log; echo "exit=$?"', "exit=1"),
         ("git push 2>&1 | tail -2", REJECTED),
+        ("garden sow 2>&1 | tail -2", "Sowing\nAPI error: the bed is full"),
     ],
 )
 def test_a_failure_behind_exit_code_0_is_found_in_the_output(home, kind, line, output):

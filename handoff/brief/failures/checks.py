@@ -40,6 +40,7 @@ _ASKS_ONLY = {"--help", "-h", "--version", "--dry-run", "--collect-only", "--lis
 _FILLERS = {"run", "run-script", "run-many", "discover", "clean", "--", "workspaces", "foreach"}
 # These tasks run until they are stopped.
 _SERVERS = ("dev", "start", "serve", "watch", "preview")
+_CHANGES_GITHUB = {"create", "edit", "comment", "review", "close", "POST", "PATCH", "PUT"}
 _SETTING = re.compile(r"\w+=|\d+[smh]?$|[\w-]+@[\d.]+$")
 _HOME = re.compile(r"^(?:/(?:home|Users)/[^/]+|/root|\$HOME)(?=/|$)")
 SCRATCH = ("/tmp/", "/private/", "/var/folders/", "$")
@@ -89,6 +90,9 @@ def checks_in(words: Sequence[str], folder: str) -> list[Check]:
             arguments = arguments[2 if arguments[0] in ("-C", "-c") else 1 :]
     if name := _known([program, *arguments[:2]], TOOLS):
         return [_tool_check(name, arguments[name.count(" ") :], folder)]
+    if program == "gh" and _CHANGES_GITHUB.intersection(arguments[1:4]):
+        # When a subcommand fails, the usual way round it is `gh api`.
+        return [Check("other", program)]
     if _known([program, *arguments[:2]], LOOK_UPS):
         return []
     if program in TASK_RUNNERS:

@@ -14,6 +14,11 @@ from .verdicts import failing_kinds
 
 # A plain `test` task does not usually run these suites.
 _SEPARATE_SUITE = re.compile("e2e|integration|acceptance|smoke|eval|bench", re.IGNORECASE)
+# Unlike `check`, a task such as `check:links` runs one check of its own.
+_CHECKS_EVERYTHING = re.compile(
+    r"(?:run.)?(?:checks?|verify|validate|ci|all|precommit|qa|build|package|install)"
+    r"(?:.(?:all|ci|sh|py))*"
+)
 _ALTERNATIVES = re.compile(r"\|| or |,")
 _LITERAL = re.compile(r"\w+")
 _INCLUDED: dict[Kind, tuple[Kind, ...]] = {
@@ -133,6 +138,8 @@ def _is_same_check(fault: Fault, later: Check, has_passed: bool) -> bool:
         return True
     if (earlier.name, later.name) == ("go vet", "go test"):
         return True  # It compiles the same files, and runs the main checks of `go vet` too.
+    if later.kind == "all" and not _CHECKS_EVERYTHING.fullmatch(later.name):
+        return False
     reached = (later.kind, *_INCLUDED.get(later.kind, ())) if later.is_task else (later.kind,)
     if not {*kinds} <= {*reached} or not _runs_same_suite(earlier, later):
         return False

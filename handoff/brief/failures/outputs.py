@@ -71,6 +71,7 @@ DIAGNOSTIC = (
 )
 """Matches a compiler's error, which a test run or a linter may print as well as a build."""
 CRASHED = r"^Traceback \(most recent call last\)"
+ENDS_WITH_ERROR = r"(?:\b[Ee]rror|ERROR|^fatal|\wError): .*\s*\z"
 STATED_FAILURE = rf"(?i)^\W*(?:\w+[ _])?(?:exit(?:[ _]?(?:code|status))?|rc)[=: ]+{_SOME}\W*$"
 STATED_SUCCESS = STATED_FAILURE.replace(_SOME, "0")
 PENDING = r"\tpending\t|no checks reported|still pending"

@@ -39,7 +39,7 @@ class Failures:
             age = _MOVED_ON_AFTER if is_incidental else _OLD_AFTER
             if not (failure.is_outdated or _is_past(failure, age)):
                 current[id(failure.item)] = failure
-            elif not is_incidental or _SCRIPT.search(failure.fault.check.name):
+            elif not is_incidental or _is_recent_script(failure):
                 old[id(failure.item)] = failure
         self._count = len(current)
         self._newest = [
@@ -67,10 +67,14 @@ class Failures:
 
 
 def _is_incidental(failure: Failure) -> bool:
-    """Return whether the command is neither a check nor a task, or ran in a scratch folder."""
-    check, home = failure.fault.check, failure.item.history.session.directory or ""
-    is_experiment = f"{check.folder}/".startswith(SCRATCH) and not home.startswith(SCRATCH)
+    """Return whether the command is neither a check nor a task, or checks a scratch file."""
+    check = failure.fault.check
+    is_experiment = check.scope[0].startswith(SCRATCH) and not check.folder.startswith(SCRATCH)
     return is_experiment or (check.kind in ("other", "install") and not check.is_task)
+
+
+def _is_recent_script(failure: Failure) -> bool:
+    return bool(_SCRIPT.search(failure.fault.check.name)) and not _is_past(failure, _OLD_AFTER)
 
 
 def _is_past(failure: Failure, limits: tuple[tuple[int, int], ...]) -> bool:

@@ -38,7 +38,7 @@ class Grep(NamedTuple):
 class Pipe(NamedTuple):
     """The commands that a check's output went through."""
 
-    exists: bool
+    length: int
     greps: list[Grep]
     first_lines: int | None
     """The number of lines that `head` kept."""
@@ -50,10 +50,11 @@ class Pipe(NamedTuple):
 
 def pipe_after(parts: Sequence[Part], at: int) -> Pipe:
     """Describe the pipe that follows the part with this index."""
-    pipe = Pipe(parts[at].then == "|", [], None, False, parts[at].writes)
+    pipe = Pipe(0, [], None, False, parts[at].writes)
     for before, stage in pairwise(parts[at : at + _MAX_STAGES]):
         if before.then != "|":
             break
+        pipe = pipe._replace(length=pipe.length + 1)
         program, *arguments = stage.words
         if program in _GREPS:
             pipe.greps.append(_grep(arguments))

@@ -64,7 +64,7 @@ _TOOLS: dict[str | None, dict[Kind, str]] = {
     None: {
         "lint": "pre-commit+run",
         "commit": "git+commit",
-        "merge": "git+merge git+rebase git+cherry-pick git+pull git+revert git+am",
+        "merge": "git+merge git+rebase git+cherry-pick git+pull git+revert git+am git+stash+pop",
         "push": "git+push",
         "pull request": "gh+pr+create gh+pr+merge glab+mr+create glab+mr+merge",
         "ci": "gh+pr+checks gh+run+watch glab+ci+status",

@@ -36,6 +36,8 @@ class Run(NamedTuple):
     sets_exit_code: bool
     """True if the whole line would fail with it."""
     is_last: bool
+    ends_output: bool
+    """True if only a pipe that does not search its output follows it."""
     is_alone: bool
     pipe: Pipe
     is_baseline: bool
@@ -71,10 +73,11 @@ def command_line(command: str, folder: str) -> CommandLine:
             line.looks_at.extend(words[1:])
         else:
             pipe = pipe_after(parts, at)
-            is_piped = pipe.exists and "pipefail" not in command
+            is_piped = pipe.length and "pipefail" not in command
             sets_exit_code = chain == chains and not is_piped and part.then != "&"
             is_last, is_alone = at == len(parts) - 1, len(parts) == 1
-            place = (sets_exit_code, is_last, is_alone, pipe, is_stashed)
+            ends_output = at + pipe.length == len(parts) - 1 and not pipe.greps
+            place = (sets_exit_code, is_last, ends_output, is_alone, pipe, is_stashed)
             line.runs.extend(Run(check, *place) for check in checks)
     return line
 
@@ -164,7 +167,8 @@ def _named_by_output(runs: Sequence[Run], output: Output) -> list[Run]:
         return [run for run in tasks if run in unproven][-1:] or tasks[-1:]
     if code_checks and (output.has(outputs.STATED_FAILURE) or output.has(outputs.CRASHED)):
         return code_checks[-1:]
-    return []
+    others = [run for run in runs[-1:] if run.check.kind == "other" and run.ends_output]
+    return others if others and output.has(outputs.ENDS_WITH_ERROR) else []
 
 
 def _blamed_for_exit_code(runs: Sequence[Run], output: Output) -> list[Run]:
@@ -193,7 +197,9 @@ def _shows_success(check: Check, output: Output) -> bool:
 def _verdict_without_exit_code(run: Run, event: Event, output: Output) -> Verdict:
     """Judge a run that the output does not show to have failed, and whose exit code is hidden."""
     kind, pipe = run.check.kind, run.pipe
-    has_ended = event.exit_code is not None or event.failed
+    # Claude Code records no exit code when `grep` finds nothing.
+    found_nothing = bool(pipe.greps) and event.output is not None and output.is_empty
+    has_ended = event.exit_code is not None or event.failed or found_nothing
     if kind == "ci":
         has_passed = output.shows_success(kind) and not output.has(outputs.PENDING)
         return "passed" if has_passed else "unknown"
@@ -211,7 +217,7 @@ def _verdict_without_exit_code(run: Run, event: Event, output: Output) -> Verdic
         return "passed"
     if not has_ended or (event.failed and run.sets_exit_code) or output.has(outputs.NOT_RUN):
         return "unknown"
-    is_unread = pipe.log and not pipe.exists and (event.command or "").count(pipe.log) == 1
+    is_unread = pipe.log and not pipe.length and (event.command or "").count(pipe.log) == 1
     if kind == "test" and pipe.greps and not (output.is_empty or pipe.greps[0].is_inverted):
         return "unknown"
     if pipe.is_summary or is_unread:
