@@ -1,32 +1,37 @@
-"""Searches the stored sessions of the current project."""
+"""Works out which projects and folders `--here` and `--project` mean."""
 
-from datetime import datetime
+import os
+from difflib import get_close_matches
 
-from ..core.fs.folders import is_within
+from ..core.errors import BeaconError
+from ..core.fs.folders import spellings
 from ..store import Database
-from ..store.database import Row
-from ..store.queries.search import search
+from ..store.queries.browsing import project_names
+from ..store.queries.search import Place
 from ..sync.here import Here
 from ..sync.project_finder import ProjectFinder
 
-_FIRST_TRY = 50
-"""How many of the store's matches are fetched at first, for each one that is wanted."""
+
+def place_of_folder(database: Database, folder: str | None = None) -> Place:
+    """Return the folder's project, and the folder itself. The default is the current folder."""
+    here = Here(ProjectFinder(database=database), folder and os.path.expanduser(folder))
+    return Place(here.stored_names, spellings(here.folder))
 
 
-def search_here(
-    database: Database, text: str, *, harness: str | None, since: datetime | None, limit: int
-) -> list[Row]:
-    """Return the matches in this folder's project, and those in the folder or below it."""
-    finder = ProjectFinder(database=database)
-    here = Here(finder)
-
-    def is_here(match: Row) -> bool:
-        session = finder.stored_session((match["harness"], match["session_id"]))
-        is_in_project = session is not None and session.project in here.stored_names
-        return is_in_project or is_within(match["directory"], [here.folder])
-
-    matches = search(database, text, harness=harness, since=since, limit=limit * _FIRST_TRY)
-    found = list(filter(is_here, matches))
-    if len(found) < limit and len(matches) == limit * _FIRST_TRY:
-        found = list(filter(is_here, search(database, text, harness=harness, since=since, limit=0)))
-    return found[: limit or None]
+def place_named(database: Database, name: str) -> Place:
+    """Return the place that a folder's path, a project's name or the end of a name means."""
+    if name.startswith(("/", "~", "./", "../")) or name in (".", ".."):
+        return place_of_folder(database, name)
+    stored = project_names(database)
+    ending = f"/{name.rstrip('/').lower()}"
+    if projects := [project for project in stored if f"/{project.lower()}".endswith(ending)]:
+        return Place(projects)
+    if os.path.isdir(name):
+        return place_of_folder(database, name)
+    by_last_part = {os.path.basename(project): project for project in stored}
+    near = get_close_matches(os.path.basename(ending), by_last_part, n=1)
+    raise BeaconError(
+        f'no stored project and no folder is called "{name}". '
+        + (f"Did you mean {by_last_part[near[0]]}? " if near else "")
+        + "`beacon usage --by project` lists the projects."
+    )

@@ -49,9 +49,7 @@ def _offset_and_limit(request: Request) -> tuple[int, int]:
 
 def sessions(request: Request) -> Response:
     with reading() as database:
-        found, total = browsing.sessions_page(
-            database, params.session_filter(request), *_offset_and_limit(request)
-        )
+        found, total = params.sessions_page(request, database, *_offset_and_limit(request))
     return as_json({"sessions": found, "total": total})
 
 

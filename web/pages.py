@@ -13,6 +13,7 @@ from ..rules.library import load_installed
 from ..store import reading
 from ..store.alerts import stored_alert, stored_alerts
 from ..store.queries import browsing
+from ..store.queries.search import FIELDS
 from . import params
 from .lineage_layout import picture_of
 from .rendering import page
@@ -33,15 +34,13 @@ def _pager(request: Request, total: int, size: int) -> dict[str, int]:
 
 
 def sessions(request: Request) -> Response:
-    wanted, offset = (
-        params.session_filter(request),
-        (_page_number(request) - 1) * _SESSIONS_PER_PAGE,
-    )
+    offset = (_page_number(request) - 1) * _SESSIONS_PER_PAGE
     with reading() as database:
-        found, total = browsing.sessions_page(database, wanted, offset, _SESSIONS_PER_PAGE)
+        found, total = params.sessions_page(request, database, offset, _SESSIONS_PER_PAGE)
         harnesses, projects = browsing.filter_choices(database)
     pager = _pager(request, total, _SESSIONS_PER_PAGE)
-    choices = {"harnesses": harnesses, "projects": projects}
+    choices = {"harnesses": harnesses, "projects": projects, "fields": FIELDS}
+    wanted = {**request.query_params, "harness": params.harness(request)}
     return page(request, "sessions", 200, sessions=found, wanted=wanted, pager=pager, **choices)
 
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Generator
 from contextlib import contextmanager
-from datetime import date
+from datetime import date, datetime, time
 from typing import TypeVar
 
 import msgspec
@@ -18,7 +18,7 @@ from ..runtimes.names import harness_name, target_named
 from ..store import Database
 from ..store.database import Row
 from ..store.queries import browsing
-from ..store.queries.browsing import SessionFilter
+from ..store.queries.search import FIELDS, Place, Query, parse_fields
 from ..sync.catalog import LATEST, Catalog
 
 T = TypeVar("T")
@@ -39,12 +39,21 @@ def harness(request: Request) -> str | None:
     return harness_name(request.query_params.get("harness", "")) or None
 
 
-def session_filter(request: Request) -> SessionFilter:
+def sessions_page(
+    request: Request, database: Database, offset: int, limit: int
+) -> tuple[list[Row], int]:
+    """Return the sessions that the parameters ask for. Subagents appear only in a search."""
     given = request.query_params
-    text, project = given.get("q", "").strip(), given.get("project", "")
-    return SessionFilter(
-        text, harness(request) or "", project, _day(request, "since"), _day(request, "until")
+    query = Query(
+        text=given.get("q", "").strip(),
+        fields=parse_fields(given["in"]) if given.get("in") else FIELDS,
+        is_regex=bool(number(request, "regex")),
+        harness=harness(request),
+        place=Place([given["project"]]) if given.get("project") else None,
+        since=_moment_of_day(request, "since", time.min),
+        until=_moment_of_day(request, "until", time.max),
     )
+    return browsing.sessions_page(database, query, offset, limit, subagents=bool(query.text))
 
 
 async def body(request: Request, shape: type[T]) -> T:
@@ -108,9 +117,9 @@ def or_not_found() -> Generator[None]:
         raise HTTPException(404, str(error)) from None
 
 
-def _day(request: Request, name: str) -> date | None:
+def _moment_of_day(request: Request, name: str, at: time) -> datetime | None:
     given = request.query_params.get(name)
     try:
-        return date.fromisoformat(given) if given else None
+        return datetime.combine(date.fromisoformat(given), at) if given else None
     except ValueError:
         raise BeaconError(f'{name} must be a date such as 2026-12-01, not "{given}".') from None

@@ -2,7 +2,7 @@
 
 import re
 from contextlib import suppress
-from datetime import UTC, datetime, timedelta
+from datetime import UTC, datetime, time, timedelta
 
 from ..errors import BeaconError
 
@@ -85,6 +85,14 @@ def parse_moment(text: str) -> datetime:
             f'"{text}" is not a time. Give a date (2026-12-01), a time in UTC or with its offset '
             "(2026-12-01T09:30+01:00) or an age (7d)."
         ) from None
+
+
+def parse_end(text: str) -> datetime:
+    """Parse the end of a period as `parse_moment` does. A date includes the whole day."""
+    moment = parse_moment(text)
+    if moment.time() == time.min and not re.search(r"(?i):|\dt\d|\d{10}|\d ?am", text):
+        return datetime.combine(moment, time.max, UTC)
+    return moment
 
 
 def parse_long_ago(text: str) -> datetime:

@@ -16,14 +16,17 @@ from pydantic import Field
 from ...core import log
 from ...core.config.settings import Carry
 from ...core.errors import BeaconError
+from ...core.fs.folders import spellings
 from ...core.model import event as ev
 from ...core.model.event import Session, SessionKey
 from ...core.model.text import to_json
+from ...core.model.times import parse_end, parse_moment
 from ...runtimes.names import harness_name
 from ...store import reading
 from ...store.queries import search as searching
 from ...sync.catalog import LATEST, Catalog
 from ...sync.latest import NoLatest
+from ..blame import authors
 from ..brief.messages import Message, messages_of
 from ..brief.steps import outcome, steps_of
 from ..export.brief_files import save
@@ -42,6 +45,7 @@ _Tool = Annotated[
     str | None, Field(description="Only sessions of this agent, such as claude or codex.")
 ]
 _Folder = Annotated[str | None, Field(description="Only sessions in this folder or below it.")]
+_When = Annotated[str | None, Field(description="A date, a time in UTC, or an age such as 7d.")]
 
 
 def serve(harness: str | None) -> None:
@@ -59,6 +63,7 @@ def serve(harness: str | None) -> None:
         tools.get_session_message,
         tools.search_sessions,
         tools.get_lineage,
+        tools.blame,
     ):
         hints = ToolAnnotations(
             read_only_hint=tool != tools.continue_session,
@@ -151,24 +156,53 @@ class _Tools:
 
     def search_sessions(
         self,
-        query: Annotated[str, Field(min_length=1, description="Literal text, in any case.")],
+        query: Annotated[
+            str, Field(min_length=1, description='Words in any order and case, or a "phrase".')
+        ],
         tool: _Tool = None,
         project_root: _Folder = None,
         limit: Annotated[int, Field(ge=1, le=200)] = 20,
+        fields: Annotated[
+            list[searching.Field] | None, Field(description="Look only in these.")
+        ] = None,
+        regex: Annotated[bool, Field(description="Take query as one RE2 pattern.")] = False,
+        since: _When = None,
+        until: _When = None,
+        sort: searching.Sort = "newest",
     ) -> str:
-        """Find text in the prompts, messages, commands and paths of synced sessions."""
+        """Find the prompts, messages and tool calls of synced sessions that have all the words.
+
+        A call includes its input, output, diff and path. To learn how an error was fixed before,
+        give a few of its words, and sort by relevance.
+        """
         with self._handling_call(), reading() as database:
-            folder = _absolute(project_root) if project_root else None
-            return to_json(
-                searching.search(
-                    database, query, harness=_harness(tool), directory=folder, limit=limit
-                )
+            folders = spellings(_absolute(project_root)) if project_root else None
+            wanted = searching.Query(
+                text=query,
+                fields=fields or searching.FIELDS,
+                is_regex=regex,
+                harness=_harness(tool),
+                place=searching.Place(folders=folders) if folders else None,
+                since=parse_moment(since) if since else None,
+                until=parse_end(until) if until else None,
             )
+            return to_json(searching.search(database, wanted, sort=sort, limit=limit))
 
     def get_lineage(self, session_id: _Id | None = None, tool: _Tool = None) -> str:
         """Get the chain of handoffs around one synced session, or every chain, with costs."""
         with self._handling_call(), reading() as database:
             return to_json(chains(database, session_id, _harness(tool)))
+
+    def blame(
+        self,
+        target: Annotated[str, Field(description="A commit, or FILE:LINE.")],
+        project_root: Annotated[
+            str | None, Field(description="A folder of the repository. FILE starts from it.")
+        ] = None,
+    ) -> str:
+        """Find the synced sessions that wrote a commit or a line, with their prompts and costs."""
+        with self._handling_call():
+            return to_json(authors.blame(target, _absolute(project_root or ".")).authors)
 
     def _caller(self, context: Context[Any, Any]) -> str | None:
         """Return the calling agent's harness, from `--harness` or else from the client's name."""

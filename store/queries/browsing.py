@@ -1,66 +1,76 @@
 """Fetch pages of sessions and of their events, for display on a screen."""
 
 from collections import Counter, defaultdict
+from collections.abc import Callable
 from datetime import date
 from operator import itemgetter
-from typing import NamedTuple
 
 from ...core.errors import BeaconError
+from ...core.fs.folders import is_within
 from ...core.model import event as ev
 from ...core.model.cost_sources import common_source
 from ...core.model.event import Event, SessionKey
 from ...core.model.session_lookup import require_one
+from ...core.model.times import to_store_time
 from ..database import Database, Row
 from ..events import events_by_id, rows_with_ids
 from . import cache
+from .search import FIELDS, Query, SessionHits
 
 _HIDDEN_ACTIONS = [ev.STARTED, ev.USAGE, ev.RUNNING_COST, ev.INVOKED, ev.REWOUND]
-
-
-class SessionFilter(NamedTuple):
-    """The conditions that a listed session must meet. An empty field matches every session."""
-
-    text: str = ""
-    harness: str = ""
-    project: str = ""
-    since: date | None = None
-    until: date | None = None
+_key_of = itemgetter("harness", "session_id")
 
 
 def sessions_page(
-    database: Database, wanted: SessionFilter, offset: int, limit: int
+    database: Database, query: Query, offset: int, limit: int | None, *, subagents: bool
 ) -> tuple[list[Row], int]:
     """Return a page of matching sessions, newest first, and the total number of matches.
 
-    Subagents appear only in a search for text.
+    If the query has text, each session has its newest `hit`, which is None if only its title or
+    its id matches.
     """
-    matches = _sessions_containing(database, wanted.text.lower()) if wanted.text else set[str]()
-
-    def is_wanted(row: Row) -> bool:
-        return (
-            wanted.harness in ("", row["harness"])
-            and wanted.project in ("", row["project"], row["directory"])
-            and row["updated_at"].date() >= (wanted.since or date.min)
-            and row["started_at"].date() <= (wanted.until or date.max)
-            and (row["session_id"] in matches if wanted.text else row["relation"] != "subagent")
-        )
-
-    found = list(filter(is_wanted, cache.sessions(database).values()))
+    found = [
+        row
+        for row in cache.sessions(database).values()
+        if (subagents or row["relation"] != "subagent") and _is_in_scope(row, query)
+    ]
     found.sort(key=itemgetter("updated_at", "session_id", "harness"), reverse=True)
-    return _with_link_counts(database, found[offset : offset + limit]), len(found)
+    page = slice(offset, limit and offset + limit)
+    if not query.text.strip():
+        return _with_link_counts(database, found[page]), len(found)
+    # The sessions above are already the place's.
+    hits, is_named = SessionHits(database, query._replace(place=None)), _name_test(query)
+    found = [row for row in found if _key_of(row) in hits.keys or is_named(row)]
+    newest = hits.newest([_key_of(row) for row in found[page]])
+    rows = [row | {"hit": newest.get(_key_of(row))} for row in found[page]]
+    return _with_link_counts(database, rows), len(found)
 
 
-def _sessions_containing(database: Database, text: str) -> set[str]:
-    """Return the ids of the sessions whose title, id or events match the lower-case text."""
-    rows = database.run(
-        """SELECT session_id FROM internal.sessions
-        WHERE contains(lower(title), $text) OR starts_with(lower(session_id), $text)
-        UNION SELECT session_id FROM facts
-        WHERE action IN ('prompt.submitted', 'agent.message', 'command.executed', 'file.modified')
-            AND contains(lower(coalesce(prompt_text, message_text, command, file_path)), $text)""",
-        text=text,
+def _is_in_scope(session: Row, query: Query) -> bool:
+    place = query.place
+    return (
+        query.harness in (None, session["harness"])
+        and session["updated_at"] >= to_store_time(query.since)
+        and (not query.until or session["started_at"] <= to_store_time(query.until))
+        and (
+            not place
+            or session["project"] in place.projects
+            or session["directory"] in place.projects
+            or is_within(session["directory"], place.folders)
+        )
     )
-    return {session_id for (session_id,) in rows}
+
+
+def _name_test(query: Query) -> Callable[[Row], bool]:
+    """Return a test of whether a session's title has all the terms, or its id starts so."""
+    patterns = [term.compiled() for term in query.terms()]
+    return lambda session: (
+        query.fields == FIELDS
+        and (
+            session["session_id"].lower().startswith(query.text.lower())
+            or all(pattern.search((session["title"] or "").encode()) for pattern in patterns)
+        )
+    )
 
 
 def _with_link_counts(database: Database, rows: list[Row]) -> list[Row]:
@@ -79,6 +89,12 @@ def filter_choices(database: Database) -> tuple[list[str], list[str]]:
     rows = cache.sessions(database).values()
     projects = {row["project"] for row in rows if row["project"]}
     return sorted({row["harness"] for row in rows}), sorted(projects)
+
+
+def project_names(database: Database) -> list[str]:
+    """Return the names of the stored projects, without computing any session's totals."""
+    rows = database.run("SELECT DISTINCT project FROM internal.sessions WHERE project <> ''")
+    return sorted(project for (project,) in rows)
 
 
 def session_folders(database: Database) -> dict[str, str]:

@@ -1,62 +1,243 @@
-"""Search the stored prompts, messages, commands and file paths for a text."""
+"""Search the stored text. The commands, the dashboard and the MCP server all search from here."""
 
-import re
+from collections.abc import Collection, Sequence
 from datetime import datetime
+from typing import Any, Literal, NamedTuple, get_args
 
+from ...core.errors import BeaconError
+from ...core.model.event import SessionKey
+from ...core.model.text import one_line
 from ...core.model.times import to_store_time
 from ..database import Database, Row
+from .search_hits import most_relevant_first, one_for_each_call, passages_of
+from .search_terms import Term, side_by_side, terms_of
 
-_CONTEXT_CHARACTERS = 60
+Field = Literal["prompts", "messages", "commands", "outputs", "diffs", "paths"]
+Sort = Literal["newest", "relevance"]
+FIELDS: tuple[Field, ...] = get_args(Field)
+
+# A tool's input is JSON that may have been cut, so it cannot be parsed. An escaped backslash is
+# put aside first, so that the `\n` in `C:\\new` is not taken for a line break.
+_TOOL_INPUT = r"""if(contains(tool_input, '\'), replace(replace(regexp_replace(replace(
+    tool_input, '\\', chr(1)), '\\[nrt]', chr(10), 'g'), '\"', '"'), chr(1), '\'), tool_input)"""
+_TEXTS: tuple[tuple[Field, str], ...] = (
+    ("prompts", "prompt_text"),
+    ("messages", "message_text"),
+    ("commands", "command"),
+    ("paths", "file_path"),
+    ("commands", _TOOL_INPUT),
+    ("diffs", "diff"),
+    ("outputs", "output"),
+)
+# What people said and what failed is more often the answer than a file that was merely read.
+_WEIGHT = """CASE
+    WHEN failed OR (action IN ('prompt.submitted', 'agent.message') AND NOT delegated) THEN 4
+    WHEN action IN ('command.executed', 'file.modified') THEN 2
+    WHEN action = 'file.read' THEN 0 ELSE 1 END"""
+_ROWS_FOR_EACH_HIT = 4
+"""A call has several rows, so more rows are fetched than hits are wanted."""
+_FEWEST_RANKED_ROWS = 200
+_MAX_COMPARED_TERMS = 12
+_COMPARED_ROWS = 2000
+_CALL_CHARACTERS = 200
+_PUBLIC_KEYS = ("event_id", "timestamp", "harness", "session_id", "title", "directory", "action")
+
+
+class Place(NamedTuple):
+    """Everything that is in one of these projects, or in one of these folders or below it."""
+
+    projects: Collection[str] = ()
+    folders: Collection[str] = ()
+
+
+class Query(NamedTuple):
+    """What to search for, and where. Both ends of the period are included."""
+
+    text: str = ""
+    fields: Collection[Field] = FIELDS
+    is_regex: bool = False
+    harness: str | None = None
+    place: Place | None = None
+    since: datetime | None = None
+    until: datetime | None = None
+
+    def terms(self) -> list[Term]:
+        return terms_of(self.text, is_regex=self.is_regex)
+
+
+def parse_fields(text: str) -> tuple[Field, ...]:
+    """Parse a list such as `prompts,outputs`. A name may lack its final s."""
+    names = {name.strip().lower().removesuffix("s") + "s": name for name in text.split(",")}
+    if unknown := [given for name, given in names.items() if name not in FIELDS]:
+        raise BeaconError(f'cannot search in "{unknown[0]}". Choose from {", ".join(FIELDS)}.')
+    return tuple(field for field in FIELDS if field in names)
 
 
 def search(
-    database: Database,
-    text: str,
-    *,
-    harness: str | None = None,
-    directory: str | None = None,
-    since: datetime | None = None,
-    limit: int = 20,
+    database: Database, query: Query, *, sort: Sort = "newest", limit: int = 20
 ) -> list[Row]:
-    """Return the events that contain `text`, ignoring case, newest first."""
-    rows = database.rows(
-        """
-        WITH found AS (
-            SELECT
-                event_id, timestamp, position, harness, session_id, directory, action, call_id,
-                coalesce(prompt_text, message_text, command, file_path) AS text
-            FROM facts
-            WHERE action NOT IN ('agent.reasoning', 'token.usage')
-                AND contains(lower(text), lower($text))
-                AND timestamp >= $since
-                AND harness = coalesce($harness, harness)
-                AND ($folder IS NULL OR starts_with(directory || '/', $folder))
-            -- A tool call is shown by its result, or by its start if it never ended.
-            QUALIFY action <> 'tool.invoked'
-                OR bool_and(action = 'tool.invoked') OVER (
-                    PARTITION BY harness, session_id, call_id
-                )
-            ORDER BY timestamp DESC, position DESC
-            LIMIT $limit
+    """Return the prompts, messages and tool calls that have all the terms. A limit of 0 is none."""
+    matcher = _Matcher(database, query)
+    order, wanted = "timestamp DESC, position DESC, event_id", limit * _ROWS_FOR_EACH_HIT
+    if sort == "relevance":
+        order = f"{matcher.closeness()} + weight DESC, {order}"
+        wanted = wanted and max(wanted, _FEWEST_RANKED_ROWS)
+    while True:
+        # DuckDB skips the text of rows that are older than the oldest it has kept, so a search
+        # for a common word reads little. A window function or a join here would prevent that.
+        rows = matcher.rows(f"{matcher.has_all()} ORDER BY {order} LIMIT {wanted or 'NULL'}")
+        hits = one_for_each_call(rows)
+        if not wanted or len(rows) < wanted or len(hits) > limit:
+            break
+        wanted *= _ROWS_FOR_EACH_HIT
+    if sort == "relevance":
+        hits = most_relevant_first(matcher.with_passages(hits))[: limit or None]
+    else:
+        hits = matcher.with_passages(hits[: limit or None])
+    return _as_hits(database, hits)
+
+
+class SessionHits:
+    """The sessions in which `search` finds something, in `keys`."""
+
+    def __init__(self, database: Database, query: Query) -> None:
+        self._database, self._matcher = database, _Matcher(database, query)
+        rows = self._matcher.run(
+            f"""SELECT harness, session_id, arg_max(rowid, (timestamp, position, action))
+            FROM events WHERE {self._matcher.has_all()} GROUP BY ALL"""
         )
-        SELECT event_id, timestamp, harness, session_id, title, found.directory, action, text
-        FROM found JOIN internal.sessions USING (harness, session_id)
-        ORDER BY timestamp DESC, position DESC
-        """,
-        text=text,
-        harness=harness,
-        folder=directory and f"{directory.rstrip('/')}/",
-        since=to_store_time(since),
-        limit=limit or None,
+        self._newest: dict[SessionKey, int] = {(row[0], row[1]): row[2] for row in rows}
+        self.keys = self._newest.keys()
+
+    def newest(self, keys: Sequence[SessionKey]) -> dict[SessionKey, Row]:
+        """Return the newest hit of each of these sessions that has one."""
+        numbers = ", ".join(str(self._newest[key]) for key in keys if key in self._newest)
+        rows = self._matcher.with_passages(self._matcher.rows(f"rowid IN ({numbers or 'NULL'})"))
+        return {(hit["harness"], hit["session_id"]): hit for hit in _as_hits(self._database, rows)}
+
+
+def terms_found_together(database: Database, query: Query) -> list[Term]:
+    """Return the longest of the terms, with as many others as a recent row has beside it.
+
+    The list is empty if no row has the longest term.
+    """
+    matcher = _Matcher(database, query)
+    terms = matcher.terms[:_MAX_COMPARED_TERMS]
+    others = "".join(f", ({matcher.has(term)}) IS TRUE" for term in terms[1:])
+    rows = matcher.run(
+        f"""SELECT DISTINCT true{others} FROM (
+            FROM events WHERE {matcher.in_scope()} AND ({matcher.has(terms[0])})
+            ORDER BY timestamp DESC LIMIT {_COMPARED_ROWS}
+        )"""
     )
+    found = [[term for term, has in zip(terms, row, strict=True) if has] for row in sorted(rows)]
+    best = max(found, key=lambda some: sum(len(term.text) for term in some), default=list[Term]())
+    return [term for term in query.terms() if term in best]
+
+
+class _Matcher:
+    """Writes a query's conditions as SQL on `events`, and collects their parameters."""
+
+    def __init__(self, database: Database, query: Query) -> None:
+        self._database, self._query = database, query
+        self._texts = [(field, sql) for field, sql in _TEXTS if field in query.fields]
+        self._values: dict[str, object] = {}
+        # The longest term is likely to be the rarest, and spares the most rows the other tests.
+        self.terms = sorted(query.terms(), key=lambda term: -len(term.text))
+        self._patterns = [term.compiled() for term in self.terms]
+        if query.is_regex:
+            self._check_with_duckdb(self.terms[0])
+
+    def has(self, term: Term) -> str:
+        pattern = self._parameter(term.pattern)
+        test = f"regexp_matches(TEXT, {pattern})"
+        if term.needs_non_ascii:
+            # RE2 cannot skip ahead to such a letter in either case, so ASCII text is ruled out.
+            test = f"if(strlen(TEXT) > length(TEXT), {test}, false)"
+        return " OR ".join(test.replace("TEXT", sql) for _, sql in self._texts)
+
+    def has_all(self) -> str:
+        first, *others = (f"({self.has(term)})" for term in self.terms)
+        # With a plain AND, DuckDB would choose which term to look for first.
+        found = f"if({first}, {' AND '.join(others)}, false)" if others else first
+        return f"{self.in_scope()} AND {found}"
+
+    def closeness(self) -> str:
+        """Return the SQL for the points that a row gets if it has the terms side by side."""
+        terms = self._query.terms()[:_MAX_COMPARED_TERMS]
+        return f"if({self.has(Term('', side_by_side(terms)))}, 5, 0)" if len(terms) > 1 else "0"
+
+    def in_scope(self) -> str:
+        query, value = self._query, self._parameter
+        conditions = ["is_fact", "action <> 'agent.reasoning'", "session_id <> ''"]
+        if query.harness:
+            conditions.append(f"harness = {value(query.harness)}")
+        if query.since:
+            conditions.append(f"timestamp >= {value(to_store_time(query.since))}")
+        if query.until:
+            conditions.append(f"timestamp <= {value(to_store_time(query.until))}")
+        if query.place:
+            places = [f"project = {value(name)}" for name in query.place.projects] + [
+                f"starts_with(nfc_normalize(directory) || '/', nfc_normalize({value(folder)}))"
+                for folder in (f"{folder.rstrip('/')}/" for folder in query.place.folders)
+            ]
+            conditions.append(f"({' OR '.join(places) or 'false'})")
+        return " AND ".join(conditions)
+
+    def run(self, sql: str) -> list[tuple[Any, ...]]:
+        return self._database.run(sql, **self._used_in(sql))
+
+    def rows(self, condition: str) -> list[Row]:
+        texts = ", ".join(f"{sql} AS text_{at}" for at, (_, sql) in enumerate(self._texts))
+        sql = f"""SELECT event_id, timestamp, harness, session_id, directory, action, call_id,
+            failed, tool_name, coalesce(command, file_path, tool_name) AS call,
+            {_WEIGHT} AS weight, {texts} FROM events WHERE {condition}"""
+        return self._database.rows(sql, **self._used_in(sql))
+
+    def with_passages(self, rows: list[Row]) -> list[Row]:
+        for row in rows:
+            texts = [(field, row.pop(f"text_{at}")) for at, (field, _) in enumerate(self._texts)]
+            present = [(field, text) for field, text in texts if text is not None]
+            row["passages"] = passages_of(present, self._patterns)
+        return rows
+
+    def _parameter(self, value: object) -> str:
+        name = f"p{len(self._values)}_"
+        self._values[name] = value
+        return f"${name}"
+
+    def _used_in(self, sql: str) -> dict[str, object]:
+        """Return the parameters that the SQL names, since DuckDB refuses any others."""
+        return {name: value for name, value in self._values.items() if f"${name}" in sql}
+
+    def _check_with_duckdb(self, term: Term) -> None:
+        """Refuse what only DuckDB's older RE2 rejects, which would look like a broken store."""
+        from duckdb import InvalidInputException
+
+        try:
+            self._database.run("SELECT regexp_matches('', $pattern)", pattern=term.pattern)
+        except InvalidInputException as error:
+            raise term.invalid(str(error).removeprefix("Invalid Input Error: ")) from None
+
+
+def _as_hits(database: Database, rows: list[Row]) -> list[Row]:
+    """Give the rows the keys of `beacon search --json`."""
+    sessions = database.run(
+        """SELECT harness, session_id, title FROM internal.sessions
+        WHERE session_id IN (SELECT unnest($ids::VARCHAR[]))""",
+        ids=list({row["session_id"] for row in rows}),
+    )
+    titles = {(harness, session_id): title for harness, session_id, title in sessions}
+    hits: list[Row] = []
     for row in rows:
-        row["context"] = _in_context(row.pop("text"), text)
-    return rows
-
-
-def _in_context(whole: str, text: str) -> str:
-    """Return the first match in `whole`, with a little of the text on either side."""
-    found = re.search(re.escape(text), whole, re.IGNORECASE)
-    start, end = found.span() if found else (0, 0)
-    start, end = max(start - _CONTEXT_CHARACTERS, 0), end + _CONTEXT_CHARACTERS
-    return f"{'…' if start else ''}{whole[start:end]}{'…' if end < len(whole) else ''}"
+        row["title"] = titles.get((row["harness"], row["session_id"]))
+        hits.append(
+            {key: row[key] for key in _PUBLIC_KEYS}
+            | {
+                "context": " … ".join(passage.snippet() for passage in row["passages"]),
+                "field": row["passages"][0].field,
+                "call": row["call"] and one_line(row["call"], _CALL_CHARACTERS),
+                "failed": row["failed"],
+            }
+        )
+    return hits

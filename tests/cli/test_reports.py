@@ -1,4 +1,4 @@
-"""`beacon search` and `beacon usage`, and what every command that prints has to keep to."""
+"""`beacon usage`, and what every command that prints has to keep to."""
 
 import re
 
@@ -7,7 +7,6 @@ import pytest
 from beacon.core.errors import BeaconError
 from beacon.core.model.times import parse_moment
 from beacon.store import reading
-from beacon.store.queries import search as searching
 from beacon.store.queries import usage as reports
 from tests.support.claude import ClaudeSession
 from tests.support.codex import CodexSession
@@ -18,46 +17,6 @@ from tests.support.transcript import marker
 def ask(report, *args, **options):
     with reading() as database:
         return report(database, *args, **options)
-
-
-def test_search_finds_prompts_messages_commands_and_paths_once_each_newest_first(home):
-    session = ClaudeSession(home).prompt("x" * 200 + " CAFÉ " + "y" * 200).think("café")
-    session.reply("A café").command("grep café", "café").edit("café.py").command("ls", "café")
-    call = {"type": "tool_use", "id": "hung", "name": "Bash", "input": {"command": "serve café"}}
-    session.assistant(call).save()
-    sync()
-    assert [(match["action"], match["context"]) for match in home.json("search", "Café")] == [
-        ("tool.invoked", "serve café"),
-        ("file.modified", "/home/dev/shop/café.py"),
-        ("command.executed", "grep café"),
-        ("agent.message", "A café"),
-        ("prompt.submitted", f"…{'x' * 59} CAFÉ {'y' * 59}…"),
-    ]
-
-
-def test_search_takes_its_text_literally(home):
-    ClaudeSession(home).prompt("it's 100% (a_b) \\d").prompt("other").save()
-    sync()
-    for text in ("'", "%", "_", "(a", "\\d"):
-        assert len(ask(searching.search, text)) == 1
-    assert home.run("search", ".*").stdout == "Nothing matches.\n"
-    assert "not UTF-8" in home.run("search", "\udcff", code=1).stderr
-
-
-def test_search_is_narrowed_by_runtime_folder_time_and_number(home):
-    shop = home.write("shop/file", "").parent
-    ClaudeSession(home, "a", cwd=shop / "src", start="2026-01-01").prompt("find").save()
-    ClaudeSession(home, "b", cwd=f"{shop}ping", start="2026-02-01").prompt("find").save()
-    CodexSession(home, "c", cwd=shop, start="2026-03-01").prompt("find").save()
-    sync()
-
-    def found(*flags):
-        return "".join(m["session_id"] for m in home.json("search", "find", *flags, cwd=shop))
-
-    assert found("--harness", "claude", "--limit", "0") == "ba"
-    assert found("--here") == "ca"
-    assert found("--since", "2026-02-01") == "cb"
-    assert found("--limit", "1") == "c"
 
 
 def test_a_time_may_be_a_date_a_zoned_time_or_an_age():
@@ -115,6 +74,7 @@ def test_escape_sequences_in_a_transcript_never_reach_the_terminal(home):
     for command in (
         ["sync"],
         ["search", "trap"],
+        ["sessions"],
         ["usage", "--by", "project"],
         ["handoff", "lineage"],
         ["endpoint", "claude", "status"],

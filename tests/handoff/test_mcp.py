@@ -71,9 +71,14 @@ def test_a_served_brief_gives_a_verified_link_and_its_messages_can_be_read_whole
         assert links == [(taker.id, True)]
         found = json.loads(*await call("search_sessions", query="ROUND THE", tool="codex"))
         assert [match["session_id"] for match in found] == ["codex-1"]
+        wanted = {"query": "the round", "fields": ["prompts"], "sort": "relevance", "until": "now"}
+        assert json.loads(*await call("search_sessions", **wanted)) == home.json(
+            "search", "the round", "--in", "prompts", "--sort", "relevance", "--until", "now"
+        )
 
         for name, arguments, message in [
             ("continue_session", {}, "session_id or latest"),
+            ("search_sessions", {"query": "(", "regex": True}, "not a valid regular expression"),
             ("continue_session", {"session_id": "nowhere"}, "nowhere"),
             ("continue_session", {"latest": True, "project_root": "/none"}, "no other session"),
             ("continue_session", {"session_id": "codex-1", "fork_message": 0}, "from 1"),
