@@ -174,6 +174,8 @@ def test_the_verdict_of_a_check_is_taken_from_its_log_when_that_is_printed(home)
         ("cd src && rg width | head", "", 1),
         ("git show abc:beds.py", "fatal: invalid object name 'abc'.", 128),
         ("which ruff", "", 1),
+        ("garden search frost", "error: no index", 1),
+        ("npx tsc beds.ts", "node_modules/a/a.d.ts(1,1): error TS2304: Cannot find name", 2),
         ("python3 -c 'import yaml'", "ModuleNotFoundError: No module named 'yaml'", 1),
         ("python3 - <<'EOF'\nprint(x)\nEOF", "NameError: name 'x' is not defined", 1),
         ("curl -f localhost:8000", "curl: (7) Failed to connect", 7),
@@ -225,6 +227,17 @@ def test_a_command_that_checks_nothing_is_open_only_until_the_work_moves_on(home
     later = [("ls", "", 0)] * 6
     assert open_work(home, failure, *later).strip().startswith("Failed 6 commands and 0 requests")
     assert "no failing command" in open_work(home, ("garden sow", "error: frost", 1), *later)
+
+
+def test_a_conflict_outlasts_a_pull_that_changed_nothing(home):
+    later = [("git status", "", 0)] * 5
+    assert listed(home, ("git pull", CONFLICT, 1), *later) == ["git pull"]
+    assert listed(home, ("git pull", "fatal: Not possible to fast-forward", 128), *later) == []
+
+
+def test_a_commit_that_a_silent_hook_stopped_is_open(home):
+    line = "git commit -am Beds && git status"
+    assert listed(home, (line, "", 1)) == [line]
 
 
 @pytest.mark.parametrize("piece", ["(", "$(", "'", '"', "a|", "<<A\n", "sh -c ", "env ", "make a;"])

@@ -41,6 +41,10 @@ _FILLERS = {"run", "run-script", "run-many", "discover", "clean", "--", "workspa
 # These tasks run until they are stopped.
 _SERVERS = ("dev", "start", "serve", "watch", "preview")
 _CHANGES_GITHUB = {"create", "edit", "comment", "review", "close", "POST", "PATCH", "PUT"}
+_LOOK_UP_SUBCOMMANDS = {
+    *("search", "find", "list", "ls", "show", "view", "get", "describe", "inspect", "query"),
+    *("status", "info", "log", "logs", "help", "version", "whoami"),
+}
 _SETTING = re.compile(r"\w+=|\d+[smh]?$|[\w-]+@[\d.]+$")
 _HOME = re.compile(r"^(?:/(?:home|Users)/[^/]+|/root|\$HOME)(?=/|$)")
 SCRATCH = ("/tmp/", "/private/", "/var/folders/", "$")
@@ -68,6 +72,11 @@ class Check(NamedTuple):
     @property
     def scope(self) -> tuple[str, ...]:
         return self.paths or (self.folder,)
+
+    @property
+    def ignores_settings(self) -> bool:
+        """True for `tsc FILE`, which does not read the project's settings."""
+        return self.name == "tsc" and self.scope[0].endswith((".ts", ".tsx"))
 
 
 def located(folder: str, path: str) -> str:
@@ -236,6 +245,8 @@ def _script_checks(words: Sequence[str], folder: str) -> list[Check]:
         return []
     script = words[0].rpartition("/")[2]
     subcommand = [word for word in words[1:2] if word.isalpha()]
+    if _LOOK_UP_SUBCOMMANDS.intersection(words[1:3]):
+        return []
     name = " ".join([script, *subcommand])
     if (kind := kind_of_name(name)) != "other":
         return [Check(kind, name, None, True, folder)]

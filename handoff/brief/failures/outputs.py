@@ -70,6 +70,7 @@ DIAGNOSTIC = (
     rf"{_LINE}(?:vet: )?\S+\.go:\d+:\d+: |^error(?:\[E\d+\]|: could not compile)|: error CS\d+"
 )
 """Matches a compiler's error, which a test run or a linter may print as well as a build."""
+CONFLICT = r"(?i)conflict|could not apply|--continue"
 CRASHED = r"^Traceback \(most recent call last\)"
 ENDS_WITH_ERROR = r"(?:\b[Ee]rror|ERROR|^fatal|\wError): .*\s*\z"
 STATED_FAILURE = rf"(?i)^\W*(?:\w+[ _])?(?:exit(?:[ _]?(?:code|status))?|rc)[=: ]+{_SOME}\W*$"

@@ -9,6 +9,7 @@ from ..markdown import code, fenced, last, left_out, plural
 from ..steps import outcome
 from ..timeline import Timeline
 from .checks import SCRATCH
+from .outputs import CONFLICT
 from .tracking import Failure, unsettled_failures
 
 _NAMES_A_FAILURE = re.compile(
@@ -24,7 +25,7 @@ _NOTE_LENGTH = 100
 # A failure is old once any of these pairs of commands and requests has followed it.
 _OLD_AFTER = ((15, 3), (40, 1), (80, 0))
 # A command that checks nothing is seldom rerun. Its failure matters only until the work moves on.
-_MOVED_ON_AFTER = ((2, 1), (6, 0))
+_MOVED_ON_AFTER = ((2, 1), (4, 0))
 
 
 class Failures:
@@ -67,10 +68,13 @@ class Failures:
 
 
 def _is_incidental(failure: Failure) -> bool:
-    """Return whether the command is neither a check nor a task, or checks a scratch file."""
+    """Return whether the command is of a sort that an agent works round instead of rerunning."""
     check = failure.fault.check
+    if check.kind == "merge":
+        return not failure.fault.output.has(CONFLICT)
     is_experiment = check.scope[0].startswith(SCRATCH) and not check.folder.startswith(SCRATCH)
-    return is_experiment or (check.kind in ("other", "install") and not check.is_task)
+    is_no_check = check.kind in ("other", "install") and not check.is_task
+    return is_experiment or is_no_check or check.ignores_settings
 
 
 def _is_recent_script(failure: Failure) -> bool:

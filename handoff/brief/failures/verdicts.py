@@ -141,7 +141,7 @@ def verdict_in_log(check: Check, output: Output) -> Verdict:
 
 def _never_ran(check: Check, output: Output) -> bool:
     """Return whether a command could not start its check. A real failure may use the same words."""
-    if check.name == "tsc" and check.paths and check.paths[0].endswith((".ts", ".tsx")):
+    if check.ignores_settings:
         return output.has(outputs.IGNORED_SETTINGS)
     findings = (outputs.FAILED_TESTS, outputs.DIAGNOSED_FILES, outputs.SOME_FAILED)
     return output.has(outputs.NOT_RUN) and not any(map(output.has, findings))
@@ -180,7 +180,8 @@ def _blamed_for_exit_code(runs: Sequence[Run], output: Output) -> list[Run]:
     if last.check.kind == "ci" and output.has(outputs.PENDING):
         return []
     # `grep` and `test` fail without a word, and other look-ups begin their errors with their name.
-    if not last.is_last and (output.is_empty or _shows_success(last.check, output)):
+    is_silent = output.is_empty and last.check.kind not in ("commit", "push")
+    if not last.is_last and (is_silent or _shows_success(last.check, output)):
         return []
     if output.has(outputs.LOOK_UP_FAILED) and not last.is_alone:
         return []
