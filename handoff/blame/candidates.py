@@ -1,5 +1,6 @@
 """Collects the stored edits and commands that may have led to a change."""
 
+import os
 import posixpath
 import re
 from collections import defaultdict
@@ -133,11 +134,9 @@ def _former_paths(
     for patch in new_files:
         top = [patch.hunks[0].added[at].strip() for at in list(patch.added)[:_TOP_LINES]]
         texts |= {line[:_SOUGHT_CHARACTERS] for line in sorted(top, key=len)[-3:]}
-    if not texts:
-        return
-    edits = map(edit_in, stored.edits_with_text(database, texts, setting.since, setting.until))
-    # With neither the name nor the project in common, the file is more likely a copy.
-    ours = list(filter(setting.is_here, edits))
+    edits = map(edit_in, stored.edits_with_words(database, texts, setting.since, setting.until))
+    # A file of another project, or one that is still there, was copied and not renamed.
+    ours = [edit for edit in edits if setting.is_here(edit) and not os.path.exists(edit.path)]
     for patch in new_files:
         for path in sorted({edit.path for edit in ours if _is_most_of(edit, patch)}):
             yield patch, path

@@ -7,7 +7,7 @@ from typing import Literal, NamedTuple
 from ...core.model.event import SessionKey
 from .candidates import Setting
 from .edits import Edit
-from .patches import FilePatch, Hunk, comparable, is_distinctive
+from .patches import FilePatch, comparable
 
 Evidence = Literal["lines", "removed", "nearby", "commit"]
 Owner = Callable[[SessionKey], SessionKey]
@@ -65,9 +65,9 @@ class Matcher:
             is_telling = len(line) >= _TELLING_LENGTH or not around
             is_sure = is_backed or (is_telling and not self._is_doubtful(credit.edit))
             return credit if is_sure else None
-        if is_distinctive(line):
+        if number in patch.added:
             return None
-        # A short line belongs to an edit that has it, and that wrote a line next to it.
+        # A short or repeated line belongs to an edit that has it, and wrote the lines around it.
         holders = [c for c in around if c and (c.is_unseen or c.edit.has(line))]
         authors = {self._owner(credit.edit.session) for credit in holders}
         if len(authors) == 1 and len(holders) == len(around):
@@ -136,22 +136,23 @@ class Matcher:
                 at not in credits or rank(writer[line]) >= rank(credits[at].edit)
             ):
                 credits[at] = Credit(patch.path, at, writer[line], "lines")
-        for hunk in patch.hunks:
-            if hunk.added and not any(at in patch.added for at in hunk.added):
-                credits |= {c.number: c for c in self._short_change(patch, hunk, edits)}
+        credits |= {credit.number: credit for credit in self._short_changes(patch, edits)}
         return list(credits.values())
 
-    def _short_change(
-        self, patch: FilePatch, hunk: Hunk, edits: Sequence[Edit]
-    ) -> Iterator[Credit]:
-        """Match a hunk of short lines, such as `max = 5`, by its old and new text together."""
-        added = set(map(comparable, hunk.added.values())) - {""}
-        removed = set(map(comparable, hunk.removed)) - {""}
-        text = "".join(added | removed)
-        if added and sum(map(str.isalnum, text)) >= _SHORTEST_CHANGE:
-            for edit in edits:
-                if added <= edit.added and removed <= edit.removed and not self._is_doubtful(edit):
-                    yield from (Credit(patch.path, at, edit, "lines") for at in hunk.added)
+    def _short_changes(self, patch: FilePatch, edits: Sequence[Edit]) -> Iterator[Credit]:
+        """Match each hunk without a distinctive line, such as `max = 5`, as a whole."""
+        every_line = {comparable(line) for hunk in patch.hunks for line in hunk.added.values()}
+        every_line.add("")
+        # An edit with other lines than these was made for another commit.
+        fitting = [e for e in edits if e.added <= every_line and not self._is_doubtful(e)]
+        for hunk in patch.hunks if fitting else []:
+            added = set(map(comparable, hunk.added.values())) - {""}
+            removed = set(map(comparable, hunk.removed)) - {""}
+            is_short = added and not any(at in patch.added for at in hunk.added)
+            if is_short and sum(map(str.isalnum, "".join(added | removed))) >= _SHORTEST_CHANGE:
+                for edit in fitting:
+                    if added <= edit.added and removed <= edit.removed:
+                        yield from (Credit(patch.path, at, edit, "lines") for at in hunk.added)
 
     def _named(
         self, credits: Sequence[Credit], total: int, committer: SessionKey | None

@@ -7,7 +7,7 @@ from functools import cached_property
 
 _SHORTEST_DISTINCTIVE = 10
 _IGNORED = str.maketrans("'", '"', " \t\r\f\v\ufeff")
-_HUNK = re.compile(r"(@@+) .*?\+(\d+)")
+_RANGE = re.compile(r"(@@+) .*?\+(\d+)")
 _GENERATED_PATH = re.compile(
     r"(?:[.-]lock(?:\.json|\.yaml|\.hcl)?|\bgo(?:\.work)?\.sum|\.min\.(?:js|css)|\.map|\.snap)$"
     r"|(?:^|/)(?:vendor|node_modules)/"
@@ -43,12 +43,18 @@ class FilePatch:
     """The path before the change, or None for a new file."""
     is_deleted: bool = False
     hunks: list[Hunk] = field(default_factory=list[Hunk])
+    unchanged: dict[int, str] = field(default_factory=dict[int, str])
 
     @cached_property
     def added(self) -> dict[int, str]:
-        """Return the distinctive lines that were added, in comparable form, by their numbers."""
+        """Return the distinctive lines that are new to the file, in comparable form, by number.
+
+        A line that the file already had, such as a test's usual setup, would match the edit that
+        wrote it the first time.
+        """
+        old = set(map(comparable, self.unchanged.values()))
         lines = ((at, comparable(line)) for hunk in self.hunks for at, line in hunk.added.items())
-        return {at: line for at, line in lines if is_distinctive(line)}
+        return {at: line for at, line in lines if is_distinctive(line) and line not in old}
 
     @cached_property
     def removed(self) -> list[str]:
@@ -59,7 +65,8 @@ class FilePatch:
     @property
     def is_generated(self) -> bool:
         top = self.hunks[0].added if self.hunks else {}
-        header = (top.get(at, "")[:_HEADER_WIDTH] for at in range(1, _HEADER_LINES + 1))
+        lines = (top.get(at) or self.unchanged.get(at, "") for at in range(1, _HEADER_LINES + 1))
+        header = (line[:_HEADER_WIDTH] for line in lines)
         return bool(_GENERATED_PATH.search(self.path) or any(map(_GENERATED_HEADER.search, header)))
 
 
@@ -72,26 +79,31 @@ def parse_patch(text: str) -> list[FilePatch]:
     """Return the changes to text files. Of a merge, keep the lines that no parent has."""
     patches: list[FilePatch] = []
     old_path: str | None = None
-    # A line of a hunk starts with one sign for each parent. Outside a hunk there are none.
+    hunk: Hunk | None = None
+    # A line of a file starts with one sign for each parent. In a header there are none.
     signs = number = 0
     for line in text.split("\n"):
         if line.startswith("diff "):
             signs = 0
-        elif line.startswith("@@") and (header := _HUNK.match(line)):
-            signs, number = len(header[1]) - 1, int(header[2])
-            patches[-1].hunks.append(Hunk())
+        elif line.startswith("@@") and (header := _RANGE.match(line)):
+            signs, number, hunk = len(header[1]) - 1, int(header[2]), None
         elif not signs:
             if line.startswith("--- "):
                 old_path = _path_in(line[4:])
             elif line.startswith("+++ "):
                 path = _path_in(line[4:])
                 patches.append(FilePatch(path or old_path or "", old_path, is_deleted=not path))
-        elif line[:signs] == "-" * signs:
-            patches[-1].hunks[-1].removed.append(line[signs:])
+        elif line[:signs] in ("-" * signs, "+" * signs):
+            if hunk is None:
+                patches[-1].hunks.append(hunk := Hunk())
+            if line[0] == "-":
+                hunk.removed.append(line[signs:])
+            else:
+                hunk.added[number] = line[signs:]
+                number += 1
         elif line.startswith(("+", " ")) and "-" not in line[:signs]:
-            if line[:signs] == "+" * signs:
-                patches[-1].hunks[-1].added[number] = line[signs:]
-            number += 1
+            patches[-1].unchanged[number] = line[signs:]
+            number, hunk = number + 1, None
     return patches
 
 

@@ -15,8 +15,9 @@ from .patches import FilePatch, parse_patch, unquoted
 _TIMEOUT_SECONDS = 120
 _MAX_FILES_ONE_BY_ONE = 200
 _SETTINGS = {"core.quotePath": "true"}
+# A patch holds each changed file whole, which shows the lines that the file already had.
 _PATCH = (
-    *("--patch", "--unified=0", "--find-renames", "--ignore-all-space", "--ignore-submodules"),
+    *("--unified=1000000", "--find-renames", "--ignore-all-space", "--ignore-submodules"),
     *("--no-ext-diff", "--no-textconv"),
 )
 _LAST_SECOND = int(datetime(9000, 1, 1, tzinfo=UTC).timestamp())

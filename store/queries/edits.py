@@ -21,13 +21,16 @@ def edits_of_files(database: Database, names: Collection[str], until: datetime) 
     )
 
 
-def edits_with_text(
-    database: Database, texts: Collection[str], since: datetime, until: datetime
+def edits_with_words(
+    database: Database, lines: Collection[str], since: datetime, until: datetime
 ) -> list[Row]:
-    """Return the changes whose diff has one of these texts."""
+    """Return the changes whose diff has the words of one of these lines, in any format."""
+    phrases = {r"\W+".join(re.findall(r"\w+", line, re.ASCII)) for line in lines} - {""}
+    if not phrases:
+        return []
     return database.rows(
-        f"{_EDITS} AND timestamp >= $since AND regexp_matches(diff, $texts)",
-        texts="|".join(map(re.escape, texts)),
+        f"{_EDITS} AND timestamp >= $since AND regexp_matches(diff, $pattern)",
+        pattern="|".join(phrases),
         since=since,
         until=until,
     )

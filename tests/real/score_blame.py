@@ -53,10 +53,10 @@ def tally(counts, kind, target, repository, truth, verbose):
         print(f"{target}: {error}")
         authors = []
     is_right = bool(authors) and authors[0].session_id in truth
-    counts[kind].update(tried=1, named=bool(authors), right=is_right)
+    counts[kind].update(tried=1, named=len(authors[:1]), right=int(is_right))
     if authors:
         by_evidence = counts.setdefault(f"{kind}, by {authors[0].evidence}", Counter())
-        by_evidence.update(tried=1, named=1, right=is_right)
+        by_evidence.update(tried=1, named=1, right=int(is_right))
     if verbose and not is_right:
         found = [
             (a.session_id[:13], a.evidence, a.lines, a.compared_lines, a.made_commit)
