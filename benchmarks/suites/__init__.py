@@ -6,7 +6,7 @@ from typing import Protocol
 from ..programs import Program
 from ..report import Row
 from ..workspace import Options
-from . import briefs, dashboard, growth, links, live, many, rules, scale, sync, terminals
+from . import archive, briefs, dashboard, growth, links, live, many, rules, scale, sync, terminals
 
 
 class Suite(Protocol):
@@ -24,6 +24,7 @@ SUITES: dict[str, Suite] = {
     "rules": rules,
     "briefs": briefs,
     "dashboard": dashboard,
+    "archive": archive,
     "terminals": terminals,
     "many": many,
     "live": live,
