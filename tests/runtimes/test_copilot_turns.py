@@ -154,3 +154,8 @@ def test_imported_messages_are_left_out_but_not_those_after_a_slow_start(home, s
     path = home.path / ".copilot/session-state/s1/events.jsonl"
     append(path, start, *({**each, "parentId": "e1"} for each in events))
     assert read_in_pieces(home).prompts() == [*expected, "Second"]
+
+
+def test_an_abort_is_an_interruption(home):
+    session(home, event("abort", reason="user initiated"))
+    assert len(read("copilot").of("session.interrupted", "action")) == 1

@@ -150,3 +150,9 @@ def test_status_warns_of_the_deletion_that_the_settings_ask_for(home, retention,
     assert [warning.partition(".")[0] for warning in status().warnings] == [
         f"Gemini CLI deletes transcripts after {words}" for words in expected
     ]
+
+
+def test_a_cancelled_request_is_an_interruption_and_another_notice_is_not(home):
+    notices = (message(2, "Update ready.", "info"), message(3, "Request cancelled.", "info"))
+    log(home, message(1, "Dig"), *notices)
+    assert len(read().of("session.interrupted", "action")) == 1

@@ -214,3 +214,10 @@ def test_a_session_whose_messages_predate_it_keeps_them_if_no_other_has_them(dat
     first_turn(database, "ses_moved")
     sync()
     assert sql("SELECT max(prompt_text), sum(input_tokens) FROM facts") == [("One", 5)]
+
+
+def test_a_reply_that_the_user_stopped_is_an_interruption_and_no_error(database):
+    store(database, "m1", "assistant", until=9, error={"name": "MessageAbortedError"})
+    found = stored()
+    assert len(pick(found, "session.interrupted", "action")) == 1
+    assert pick(found, "session.error", "action") == []

@@ -94,3 +94,9 @@ def test_a_first_version_fork_leaves_its_copies_to_a_parent_that_exists(home, ha
         parent.unlink()
     got = read("pi")
     assert (got.prompts("s2"), got.sessions["s2"].parent_session_id) == (expected, "s1")
+
+
+def test_a_reply_that_the_user_stopped_is_an_interruption(home):
+    message = {"role": "assistant", "content": [], "stopReason": "aborted"}
+    append(begin(home), entry("a", None, message=message))
+    assert read("pi").of("", "action") == ["session.started", "session.interrupted"]

@@ -124,6 +124,7 @@ def test_event_ids_never_change():
         (LEGACY, "file.modified"): "b93c248a-dc47-857c-aafa-ef25b3701660",
         (LEGACY, "token.usage"): "c6d21575-5306-8ccf-a46e-a40b3c483553",
     }
-    released = (event for event in got.events.values() if event.action != "cost.running_total")
+    newer = ("cost.running_total", "session.interrupted")
+    released = (event for event in got.events.values() if event.action not in newer)
     every_id = " ".join(sorted(f"{event.event_id} {event.fact_id}" for event in released))
     assert hashlib.sha256(every_id.encode()).hexdigest()[:16] == "e37d4738d94989b5"
