@@ -7,10 +7,10 @@ from typing import NamedTuple
 from ...core.model import event as ev
 from ...core.model.event import Event
 
-_HEREDOC = re.compile(r"<<-?\s*['\"]?(\w+)['\"]?[^\n]*\n(.*?)(?:\n\s*\1\b|\Z)", re.DOTALL)
-_QUOTED = r"\"(?:[^\"\\]|\\.)*+\"|'[^']*'"
+_HEREDOC = re.compile(r"<<-?\s*['\"]?(\w++).{0,500}?\n(.*?)(?:\n[ \t]*\1\b|\Z)", re.DOTALL)
+_QUOTED = r"\"(?:[^\"\\]|\\.)*+\"?|'[^']*'"
 # A program starts a command, perhaps after variables and one wrapper such as `env` or `rtk`.
-_START = r"(?:^|[;&|(\n])[ \t]*(?:\w+=\S* +)*+(?:(?!echo )[\w-]+ +)?"
+_START = r"(?:^|[;&|(\n])[ \t]*(?:\w+=\S{0,300}+ +)*+(?:(?!echo )[\w-]+ +)?"
 _GIT = rf"{_START}git(?: +-[Cc] +\S+| +--[\w=-]+)*+ +"
 _COMMITS = re.compile(rf"{_GIT}(commit|cherry-pick|revert|merge)(?![\w-])([^;&|\n]*)")
 _OPENS_A_PULL_REQUEST = re.compile(rf"{_START}(?:gh pr|glab mr) create\b")

@@ -13,7 +13,7 @@ from .failures import Failures
 from .history import History
 from .markdown import both_ends, code, fenced, head, last, left_out, plural, stamp
 from .plans import approved_plan
-from .replies import part_answered
+from .replies import closing_question, part_answered
 from .requests import Request, first_and_latest, most_important_first, requests_of
 from .steps import Step, outcome, recent_step, steps_of
 from .stopping import why_it_stopped
@@ -245,7 +245,8 @@ def _in_reply_to(request: Request, limits: Limits) -> str:
     if not request.replies_to or not limits.reply_length:
         return ""
     answered = part_answered(request.text, request.replies_to, limits.reply_length)
-    return f"\nIn reply to: {code(answered, 2 * limits.reply_length)}"
+    label = "In reply to" if closing_question(request.replies_to) else "The agent had just said"
+    return f"\n{label}: {code(answered, 2 * limits.reply_length)}"
 
 
 def _as_paragraph(lines: list[str]) -> list[str]:

@@ -36,6 +36,14 @@ def test_a_short_reply_comes_with_what_it_answers_and_a_whole_request_does_not(s
     assert not re.search("Drop the column|UNRELATED", parts["Requests"])
 
 
+def test_a_yes_to_an_offer_is_a_decision_and_outlasts_small_talk(home):
+    home.configure("[handoff]\nmax_bytes = 8192")
+    session = ClaudeSession(home).prompt("Go.").reply("Shall I drop the column?").prompt("yes")
+    for _ in range(200):
+        session.reply().prompt("thanks")
+    assert "drop the column" in sections(session.save())["Requests"]
+
+
 def test_the_plan_is_the_last_one_that_was_approved_with_the_users_edits(home):
     session = ClaudeSession(home).prompt("Plan it.")
     session.tool("ExitPlanMode", {"plan": "OLDER"}, "User has approved your plan.")
