@@ -73,6 +73,8 @@ def test_a_mistyped_look_up_and_a_check_that_passed_in_a_pipe_are_not_open(home)
         ("dotnet test --filter Beds", "Failed!  - Failed: 1", "dotnet test", ""),
         ("rspec spec/beds_spec.rb:4", "1 example, 1 failure", "bundle exec rspec", ""),
         ("sh check.sh", "wrong width", "./check.sh 2>&1 | tail -3", "fine"),
+        ("git commit -m A", "hooks/pre-commit: tidy: command not found", "git commit -nm A", ""),
+        ("pnpm --filter web add left-pad", "ERR_PNPM_FETCH_404", "pnpm install", ""),
         ("git push", REJECTED, "git pull --rebase && git push -u origin main", ""),
         ("git rebase main", CONFLICT, "git add . && GIT_EDITOR=true git rebase --continue", ""),
         ("git merge main", CONFLICT, "git commit --no-edit", ""),
@@ -129,6 +131,8 @@ def test_a_run_that_does_not_reach_the_failure_leaves_it_open(home, failed, outp
 def test_narrower_runs_close_a_wide_failure_together(home):
     passes = [(f"pytest tests/test_{name}.py", "1 passed", 0) for name in "ab"]
     assert listed(home, ("pytest", TWO_FILES, 1), *passes) == []
+    passes = [(f"go build ./{name}", "", 0) for name in "ab"]
+    assert listed(home, ("go build ./a ./b", "missing go.sum entry", 1), *passes) == []
 
 
 def test_a_failure_that_repeats_in_other_spellings_is_listed_once(home):
@@ -150,6 +154,7 @@ def test_a_failure_that_repeats_in_other_spellings_is_listed_once(home):
         ("npx eslint . | tail", "✖ 2 problems (2 errors, 0 warnings)"),
         ("pyright | tail -1", "2 errors, 0 warnings, 0 informations"),
         ("make lint 2>&1 | tail -1", "make: *** [Makefile:4: lint] Error 1"),
+        ("just lint | tail", "beds.py:3: unused import"),
         ("mvn test | tail", "[ERROR] Tests run: 4, Failures: 1, Errors: 0"),
         ('sh check.sh > log; echo "exit=$?"', "exit=1"),
         ("git push 2>&1 | tail -2", REJECTED),

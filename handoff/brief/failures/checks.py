@@ -213,6 +213,8 @@ def _task_checks(runner: str, arguments: list[str], folder: str) -> list[Check]:
         value = options.pop(option)
         folder = located(folder, value.rpartition("/")[2] if value[:1] == "@" else value)
     if language == "javascript" and names:
+        if f"{runner} {names[0]}" in TOOLS:
+            return checks_in([runner, *arguments[arguments.index(names[0]) :]], folder)
         program = names[names[0] == "exec" :][:1]
         if program and _known(program + names[names.index(program[0]) + 1 :][:1], TOOLS):
             return checks_in(arguments[arguments.index(program[0]) :], folder)

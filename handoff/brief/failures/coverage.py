@@ -43,6 +43,7 @@ class Fault:
 
     check: Check
     kinds: list[Kind]
+    scope: list[str]
     files: list[str]
     tests: list[str]
     output: Output
@@ -76,7 +77,7 @@ def fault_of(check: Check, output: Output) -> Fault:
     elif check.language == "go" and "test" not in kinds:
         files = [file.rpartition("/")[0] for file in files]
     tests = list({*tests}) if len({*tests}) <= _MAX_NAMED else []
-    return Fault(check, kinds, list({*files}), tests, output)
+    return Fault(check, kinds, [*check.scope], list({*files}), tests, output)
 
 
 def settle(fault: Fault, later: Check, *, has_passed: bool) -> bool:
@@ -95,6 +96,7 @@ def settle(fault: Fault, later: Check, *, has_passed: bool) -> bool:
             return True
         if has_passed:
             fault.files = left
+            fault.scope = [path for path in fault.scope if not _is_in(path, later.scope)]
         return False
     overlaps = reaches_all or any(_is_in(path, earlier.scope) for path in later.scope)
     if not overlaps:
@@ -167,7 +169,7 @@ def _suites(text: str) -> set[str]:
 
 def _reaches_scope(fault: Fault, later: Check) -> bool:
     earlier = fault.check
-    if all(_is_in(path, later.scope) for path in earlier.scope):
+    if all(_is_in(path, later.scope) for path in fault.scope):
         return True
     # Not every runtime records the folder, and a package's name is often only its folder's end.
     if _arguments(earlier) != _arguments(later):

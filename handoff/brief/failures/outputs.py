@@ -71,8 +71,11 @@ DIAGNOSTIC = (
 )
 """Matches a compiler's error, which a test run or a linter may print as well as a build."""
 CONFLICT = r"(?i)conflict|could not apply|--continue"
+HOOK = r"pre-(?:commit|push)|commit-msg"
 CRASHED = r"^Traceback \(most recent call last\)"
 ENDS_WITH_ERROR = r"(?:\b[Ee]rror|ERROR|^fatal|\wError): .*\s*\z"
+ENDS_WITH_FINDING = rf"^{_FILE}:\d+(?::\d+)?:? .*\s*\z"
+WARNING = r"(?i)\bwarn"
 STATED_FAILURE = rf"(?i)^\W*(?:\w+[ _])?(?:exit(?:[ _]?(?:code|status))?|rc)[=: ]+{_SOME}\W*$"
 STATED_SUCCESS = STATED_FAILURE.replace(_SOME, "0")
 PENDING = r"\tpending\t|no checks reported|still pending"

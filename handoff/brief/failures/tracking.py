@@ -12,7 +12,8 @@ from .checks import Check
 from .coverage import Fault, fault_of, settle
 from .outputs import Output
 from .pipes import Pipe
-from .verdicts import CommandLine, command_line, passed_in_hooks, verdict_in_log, verdicts
+from .runs import CommandLine, command_line
+from .verdicts import passed_in_hooks, verdict_in_log, verdicts
 
 # A run is compared with this many of the newest failures, which keeps the time linear. An older
 # failure is closed only by an equal check.

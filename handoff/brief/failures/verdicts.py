@@ -1,24 +1,20 @@
 """Decides how each check in a command line ended, from the exit code and the output."""
 
 from collections.abc import Sequence
-from typing import Literal, NamedTuple
+from typing import Literal
 
 from ....core.model.event import Event
 from . import outputs
-from .checks import Check, checks_in, located, unwrapped
+from .checks import Check, located
 from .outputs import Output
-from .pipes import Pipe, pipe_after
-from .programs import CODE_CHECKS, LOOK_UPS, Kind
-from .shell import split
+from .programs import CODE_CHECKS, Kind
+from .runs import Run
 
 Verdict = Literal["passed", "quiet", "failed", "unknown"]
 """How a check ended. It is `quiet` if it printed no verdict, and nothing that shows a failure."""
 
 # A shell gives these codes to a program that it could not start, or that a signal stopped.
 _NOT_FINISHED = (126, 127, 129, 130, 137, 141, 143)
-_SEPARATORS = (";", "&", "||")
-# Most commands are look-ups, and these need no closer reading.
-_PLAIN_LOOK_UPS = LOOK_UPS - {"cd", "pushd", "git", "gh", "glab"}
 _KINDS_IN_A_TASK: dict[Kind, tuple[Kind, ...]] = {
     "all": ("test", "types", "lint", "format", "build"),
     "lint": ("lint", "types", "format"),
@@ -27,65 +23,6 @@ _KINDS_IN_A_TASK: dict[Kind, tuple[Kind, ...]] = {
     "test": ("test", "types"),
     "types": ("types",),
 }
-
-
-class Run(NamedTuple):
-    """A check, and its place in a command line."""
-
-    check: Check
-    sets_exit_code: bool
-    """True if the whole line would fail with it."""
-    is_last: bool
-    ends_output: bool
-    """True if only a pipe that does not search its output follows it."""
-    is_alone: bool
-    pipe: Pipe
-    is_baseline: bool
-    """True if it ran with the session's changes stashed."""
-
-
-class CommandLine(NamedTuple):
-    runs: list[Run]
-    looks_at: list[str]
-    """The arguments of the parts that check nothing."""
-
-
-def command_line(command: str, folder: str) -> CommandLine:
-    """Find the checks in a command line that ran in this folder."""
-    parts = split(command)
-    line = CommandLine([], [])
-    folders = {0: located("", folder)}
-    chain, is_stashed = 0, False
-    chains = sum(part.then in _SEPARATORS for part in parts[:-1])
-    for at, part in enumerate(parts):
-        chain += at > 0 and parts[at - 1].then in _SEPARATORS
-        if part.words[0] in _PLAIN_LOOK_UPS:
-            line.looks_at.extend(part.words[1:])
-            continue
-        folders = {depth: path for depth, path in folders.items() if depth <= part.depth}
-        here, words = folders[max(folders)], unwrapped(part.words)
-        if words[:1] in (["cd"], ["pushd"]) and words[1:]:
-            folders[part.depth] = _changed_folder(here, words[1])
-        elif words[:2] == ["git", "stash"]:
-            is_stashed = not {"pop", "apply", "list"}.intersection(words) and "stash pop" in command
-        checks = checks_in(words, here)
-        if not checks:
-            line.looks_at.extend(words[1:])
-        else:
-            pipe = pipe_after(parts, at)
-            is_piped = pipe.length and "pipefail" not in command
-            sets_exit_code = chain == chains and not is_piped and part.then != "&"
-            is_last, is_alone = at == len(parts) - 1, len(parts) == 1
-            ends_output = at + pipe.length == len(parts) - 1 and not pipe.greps
-            place = (sets_exit_code, is_last, ends_output, is_alone, pipe, is_stashed)
-            line.runs.extend(Run(check, *place) for check in checks)
-    return line
-
-
-def _changed_folder(folder: str, target: str) -> str:
-    # Claude Code records the folder that a command ended in, so the `cd` may be in it already.
-    is_there = folder.endswith("/" + target.removeprefix("./").rstrip("/"))
-    return folder if is_there or "$" in target.removeprefix("$HOME") else located(folder, target)
 
 
 def failing_kinds(check: Check, output: Output) -> list[Kind]:
@@ -143,6 +80,8 @@ def _never_ran(check: Check, output: Output) -> bool:
     """Return whether a command could not start its check. A real failure may use the same words."""
     if check.ignores_settings:
         return output.has(outputs.IGNORED_SETTINGS)
+    if check.kind in ("commit", "push") and output.has(outputs.HOOK):
+        return False
     findings = (outputs.FAILED_TESTS, outputs.DIAGNOSED_FILES, outputs.SOME_FAILED)
     return output.has(outputs.NOT_RUN) and not any(map(output.has, findings))
 
@@ -167,8 +106,12 @@ def _named_by_output(runs: Sequence[Run], output: Output) -> list[Run]:
         return [run for run in tasks if run in unproven][-1:] or tasks[-1:]
     if code_checks and (output.has(outputs.STATED_FAILURE) or output.has(outputs.CRASHED)):
         return code_checks[-1:]
-    others = [run for run in runs[-1:] if run.check.kind == "other" and run.ends_output]
-    return others if others and output.has(outputs.ENDS_WITH_ERROR) else []
+    final = [run for run in runs[-1:] if run.ends_output and run in unproven]
+    if final and output.has(outputs.ENDS_WITH_ERROR):
+        return final
+    is_linter = final and final[0].check.kind in ("lint", "types", "all")
+    has_finding = is_linter and output.has(outputs.ENDS_WITH_FINDING)
+    return final if has_finding and not output.has(outputs.WARNING) else []
 
 
 def _blamed_for_exit_code(runs: Sequence[Run], output: Output) -> list[Run]:
