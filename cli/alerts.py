@@ -18,7 +18,7 @@ from ..handoff.lineage.drawing import as_tree
 from ..store import reading
 from ..store.alerts import stored_alert, stored_alerts
 from .options import json_option, since_option
-from .output import say, say_json, say_table, when
+from .output import note, say, say_json, say_table, when
 
 SEVERITY = click.Choice(SEVERITIES, case_sensitive=False)
 min_severity_option = click.option(
@@ -42,6 +42,11 @@ def alerts(
         with reading() as database:
             found = stored_alerts(database, since=since, min_severity=min_severity)
         show_findings(found, as_json)
+        if found and not as_json:
+            sys.stdout.flush()
+            note(
+                f"read the steps around an alert with: beacon show --around {found[0].alert_id[:8]}"
+            )
 
 
 @alerts.command()

@@ -50,18 +50,17 @@ class _Writer:
                     yield from self._folded(run)
 
     def _folded(self, steps: Iterator[Step]) -> Iterator[str]:
-        for line, same in groupby(map(self._line, steps)):
-            times = len(list(same))
-            yield line if times == 1 else f"{line} {self._style(f'({times} times)', 'quiet')}"
+        """Yield a line for each call, or for each run of calls that read the same."""
+        directory = self._page.session.directory
+        calls = ((step.label, step.subject(directory), step.outcome) for step in steps)
+        for (label, subject, outcome), same in groupby(calls):
+            times = f" ({count} times)" if (count := len(list(same))) > 1 else ""
+            taken = len(f"   {label} {times}") + (len(f"  [{outcome}]") if outcome else 0)
+            room = max((self._width or _FOLDED_WIDTH) - taken, 20)
+            line = f"{label} {one_line(subject[: room * 8], room)}".rstrip() + times
+            yield f"   {self._style(line, 'quiet')}{self._outcome(outcome)}"
 
-    def _line(self, step: Step) -> str:
-        label, outcome = step.label, self._outcome(step)
-        room = max((self._width or _FOLDED_WIDTH) - len(label) - 16, 20)
-        subject = one_line(step.subject(self._page.session.directory)[: room * 8], room)
-        return f"   {self._style(f'{label} {subject}'.rstrip(), 'quiet')}{outcome}"
-
-    def _outcome(self, step: Step) -> str:
-        outcome = step.outcome
+    def _outcome(self, outcome: str | None) -> str:
         return f"  {self._style(f'[{outcome}]', 'error')}" if outcome else ""
 
     def _in_full(self, step: Step) -> Iterator[str]:
@@ -93,7 +92,7 @@ class _Writer:
     def _call(self, step: Step) -> Iterator[str]:
         style = self._style
         first, *rest = lines_of(step.subject(self._page.session.directory, is_brief=False)) or [""]
-        yield style(f"{step.label} {first}".rstrip(), "call") + self._outcome(step)
+        yield style(f"{step.label} {first}".rstrip(), "call") + self._outcome(step.outcome)
         yield from (f"  {style(line, 'call')}" for line in rest)
         details = step.details()
         for label, text in details:

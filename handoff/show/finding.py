@@ -42,9 +42,10 @@ class Finder:
             return latest.session.key
         stored = [key for key in self.stored if harness in (None, key[0])]
         found = matching(wanted, stored)
-        # A prefix may also fit a session that has not been synced, but a whole id is enough.
-        if [key[1] for key in found] != [wanted]:
-            found = matching(wanted, {*stored, *self.catalog.sources(harness)})
+        # A session that is not synced yet may fit too. Listing every runtime's files is slow, and
+        # ids that start alike come from one runtime.
+        present = self.catalog.sources(found[0][0] if len(found) == 1 else harness)
+        found = matching(wanted, {*found, *present})
         if len(found) == 1:
             return found[0]
         if not found and (gone := matching(wanted, self._forgotten)):

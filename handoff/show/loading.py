@@ -24,9 +24,10 @@ from ..brief.history import History
 from ..brief.markdown import plural
 from ..export.history_loader import load_history
 from .finding import Finder
+from .folding import counterpart, steps_of
 from .page import Page
 from .relatives import stated_relatives, stored_relatives
-from .steps import Step, counterpart, steps_of
+from .steps import Step
 
 
 class Request(NamedTuple):
@@ -55,9 +56,11 @@ def load_page(catalog: Catalog, request: Request) -> Page:
             raise _no_such_event(prefix)
         loader = _Loader(finder, request, key, prefix, marked)
         stored = loader.from_store(database)
+        # An event that is not in the store can only be in the transcript.
+        is_usable = bool(marked or not prefix)
         sources = finder.sources_of(key)
         is_behind = not stored or not _is_synced(sources)
-        if stored and not (sources and (is_behind or loader.lacks_something(stored))):
+        if stored and is_usable and not (sources and (is_behind or loader.lacks_something(stored))):
             return loader.explained(stored)
         copied = queries.copied_ids(database, key)
     # The lock is released first, since a sync would have to wait for the reading.
@@ -66,10 +69,10 @@ def load_page(catalog: Catalog, request: Request) -> Page:
         page = loader.from_transcript(history, copied, stored)
         if page:
             return page
+    if not is_usable:
+        raise _no_such_event(prefix)
     if stored:
         return loader.explained(stored)
-    if prefix and history:
-        raise _no_such_event(prefix)
     if key in finder.pruned:
         raise BeaconError(f"the session {key[1]} was pruned, and its transcript is gone.")
     raise BeaconError(f"the session {key[1]} cannot be read, and the store has none of its events.")
@@ -93,7 +96,7 @@ def _stored_event(database: Database, prefix: str, key: SessionKey | None) -> Ev
 
 def _no_such_event(prefix: str | None) -> BeaconError:
     return BeaconError(
-        f'no event or alert has an id that starts with "{prefix}". `beacon search --json` and '
+        f'no event or alert has an id that starts with "{prefix}". `beacon search` and '
         "`beacon alerts` print such ids."
     )
 

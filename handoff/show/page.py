@@ -7,12 +7,13 @@ from typing import Literal, NamedTuple
 import msgspec
 
 from ...core.model.event import Session
-from ...core.model.text import printable
+from ...core.model.text import one_line, printable
 from ...runtimes.names import title_of
 from ..brief.markdown import plural
 from .steps import Step
 
 _MAX_RELATIVES = 10
+_TITLE_LENGTH = 50
 
 Role = Literal["before", "after", "parent", "subagent"]
 
@@ -30,7 +31,8 @@ class Relative(msgspec.Struct):
 
     def __str__(self) -> str:
         how = ", by ".join(filter(None, (self.kind, self.evidence)))
-        parts = (f"{self.harness}/{self.session_id}", how and f"({how})", self.title)
+        title = one_line(self.title or "", _TITLE_LENGTH)
+        parts = (f"{self.harness}/{self.session_id}", how and f"({how})", title)
         return " ".join(filter(None, parts))
 
 

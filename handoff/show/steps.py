@@ -1,7 +1,5 @@
-"""Folds a session's events into steps, with one step for each thing that was said or done."""
+"""Defines a step, which is one thing that was said or done, and the words that describe it."""
 
-import re
-from collections.abc import Sequence
 from typing import Any, cast
 
 import msgspec
@@ -18,7 +16,7 @@ _SPEECH = {
     ev.ERROR: "error",
     ev.REASONING: "thinking",
 }
-_KINDS = _SPEECH | {
+KINDS = _SPEECH | {
     ev.COMMAND: "command",
     ev.READ: "read",
     ev.MCP: "mcp",
@@ -28,16 +26,10 @@ _KINDS = _SPEECH | {
     ev.REWOUND: "rewind",
     **dict.fromkeys((ev.INVOKED, ev.COMPLETED, ev.FAILED), "tool"),
 }
-_RESULTS = {ev.COMMAND, ev.READ, ev.MODIFIED, ev.MCP, ev.COMPLETED, ev.FAILED}
-_VAGUE_RESULTS = {ev.COMPLETED, ev.FAILED, ev.READ}
-"""These add nothing to a call that is also reported as a command, a change or an MCP call."""
-_SCRIPT_TOOL = "exec"
-"""Codex's tool that runs a script. The calls that the script makes are reported too."""
 _TELLING_ARGUMENTS = (
     *("question", "description", "subject", "title", "query", "pattern", "url", "skill", "plan"),
     *("message", "prompt", "input"),
 )
-_TODO_ITEM = re.compile(r"(- \[\w+\] )(#\S+) ?(.*)")
 
 
 class Step(msgspec.Struct, gc=False):
@@ -59,12 +51,14 @@ class Step(msgspec.Struct, gc=False):
             return "task"
         if event.action in (ev.INVOKED, ev.FAILED) and event.command:
             return "command"
-        return _KINDS.get(event.action, event.action)
+        return KINDS.get(event.action, event.action)
 
     @property
     def label(self) -> str:
         kind = self.kind
-        return "$" if kind == "command" else one_line(kind, 30)
+        if kind == "command":
+            return "$"
+        return "•" if kind == "tool" else f"• {one_line(kind, 30)}"
 
     @property
     def speaker(self) -> str:
@@ -106,15 +100,16 @@ class Step(msgspec.Struct, gc=False):
         With `is_brief`, this stands for the whole call, and so has the gist of its arguments.
         """
         event, kind = self.event, self.kind
+        inside = f"{directory}/"
         if kind == "command":
-            return event.command or "(not stored)"
+            command = event.command or "(not stored)"
+            return command.removeprefix(f"cd {directory} && ") if is_brief else command
         if kind == "to-do":
             return _todo_summary(event.message_text or "")
         if kind == "link":
             return f"from {event.source_harness}/{event.source_session_id}"
         if kind == "rewind":
             return "the user went back to an earlier point"
-        inside = f"{directory}/"
         path = (event.file_path or "").removeprefix(inside)
         if event.action in (ev.READ, ev.MODIFIED):
             return path
@@ -132,95 +127,6 @@ class Step(msgspec.Struct, gc=False):
             ("output", event.output),
         )
         return [(label, text) for label, text in texts if text and text.strip()]
-
-
-def steps_of(events: Sequence[Event], *, whole: bool, marked: Event | None = None) -> list[Step]:
-    """Return the steps, each at the place of its result. `marked` is one of the events.
-
-    Without `whole`, thinking is left out, and so is a script if the calls that it made are there.
-    """
-    steps: list[Step] = []
-    starts: dict[str | None, Step] = {}
-    plain_calls = {e.call_id for e in events if e.action in _RESULTS - _VAGUE_RESULTS} - {None}
-    told: set[str | None] = set()
-    """The calls that another step already tells of."""
-    script = previous = None
-    for event in events:
-        action, call = event.action, event.call_id or event.tool_name
-        if event is not marked and _is_left_out(event, whole):
-            continue
-        step = Step(event, is_marked=event is marked)
-        if action == ev.INVOKED:
-            starts[call] = step
-            script = call if event.tool_name == _SCRIPT_TOOL else script
-        elif action in _RESULTS:
-            if start := starts.get(call):
-                step.start, start.number = start.event, -1
-            elif script and not whole:
-                told.add(script)
-            script = None if call == script else script
-        elif action in (ev.TODO_LIST, ev.TODO_ITEM) and previous and previous.call_id:
-            if previous.timestamp == event.timestamp:
-                told.add(previous.call_id)
-        steps.append(step)
-        previous = event
-
-    def is_repeat(event: Event) -> bool:
-        if event.action in _VAGUE_RESULTS and event.call_id in plain_calls:
-            # A failure may have the only account of what went wrong.
-            return not (whole and event.output and event.action == ev.FAILED)
-        return event.action == ev.COMPLETED and event.call_id in told
-
-    kept = [
-        step for step in steps if step.is_marked or (step.number == 0 and not is_repeat(step.event))
-    ]
-    for number, step in enumerate(kept, 1):
-        step.number, step.is_unfolded = number, whole or step.is_marked
-    _name_todo_items(kept)
-    return kept
-
-
-def _is_left_out(event: Event, whole: bool) -> bool:
-    if event.action in _KINDS:
-        return event.action == ev.HANDOFF or (event.action == ev.REASONING and not whole)
-    return event.category in ("session", "metric")
-
-
-def counterpart(wanted: Event, events: Sequence[Event]) -> Event | None:
-    """Return the event that shows what `wanted` reports, such as the result of its call."""
-    same = [event for event in events if event.fact_id == wanted.fact_id]
-    if not same and wanted.road:
-        same = _likely_duplicates(wanted, events)
-    event = same[0] if same else wanted
-    if event.call_id and event.action in (ev.INVOKED, ev.READ):
-        results = [e for e in events if e.call_id == event.call_id and e.action in _RESULTS]
-        if results:
-            return min(results, key=lambda result: result.action in _VAGUE_RESULTS)
-    return same[0] if same else None
-
-
-def _likely_duplicates(wanted: Event, events: Sequence[Event]) -> list[Event]:
-    """Return a better channel's reports of the same thing under another id, the nearest first."""
-    if wanted.call_id and (same := [e for e in events if e.call_id == wanted.call_id]):
-        return sorted(same, key=lambda event: event.action != wanted.action)
-    fields = ("action", "prompt_text", "message_text", "command", "file_path")
-    known = [(name, value) for name in fields if (value := getattr(wanted, name))]
-    same = [
-        event
-        for event in events
-        if event.road < wanted.road and all(getattr(event, name) == value for name, value in known)
-    ]
-    time = wanted.timestamp.replace(tzinfo=None)
-    return sorted(same, key=lambda event: abs(event.timestamp.replace(tzinfo=None) - time))
-
-
-def _name_todo_items(steps: list[Step]) -> None:
-    """Add its name to each update of a to-do item that gives only the item's number."""
-    names: dict[str, str] = {}
-    for event in (step.event for step in steps if step.event.action == ev.TODO_ITEM):
-        if item := _TODO_ITEM.match(event.message_text or ""):
-            names[item[2]] = item[3] or names.get(item[2], "")
-            event.message_text = f"{item[1]}{item[2]} {names[item[2]]}".rstrip()
 
 
 def _todo_summary(text: str) -> str:

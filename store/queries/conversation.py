@@ -19,10 +19,10 @@ _IN_SESSION = "harness = $harness AND session_id = $id"
 _MAX_LISTED = 10
 _UUID_SHAPE = "00000000-0000-0000-0000-000000000000"
 # A long session is too slow to load with all seventy columns.
-_COLUMNS = """event_id, fact_id, timestamp, action, category, harness, collection_method,
-    session_id, position, road, directory, prompt_text, delegated, message_text, tool_name, call_id,
-    tool_input, command, exit_code, failed, file_path, file_operation, mcp_server, mcp_tool,
-    superseded, truncated""".replace(",", " ").split()
+_COLUMNS = """event_id, fact_id, is_fact, timestamp, action, harness, session_id,
+    category, collection_method, position, road, directory, prompt_text, delegated, message_text,
+    tool_name, call_id, tool_input, command, exit_code, failed, file_path, file_operation,
+    mcp_server, mcp_tool, superseded, truncated"""
 
 
 class Extent(NamedTuple):
@@ -35,14 +35,12 @@ class Extent(NamedTuple):
 
 def sessions_by_key(database: Database) -> dict[SessionKey, Session]:
     """Return every stored session, without the totals that make the view `sessions` slow."""
-    found = database.value(
-        """SELECT to_json(coalesce(list({
-            harness: harness, session_id: session_id, title: title, directory: directory,
-            branch: branch, parent_session_id: parent_session_id, relation: relation,
-            source_path: source_path, project: project
-        }), [])) FROM internal.sessions WHERE session_id <> ''"""
+    rows = database.rows(
+        """SELECT harness, session_id, title, directory, branch, parent_session_id, relation,
+            source_path, project
+        FROM internal.sessions WHERE session_id <> ''"""
     )
-    return {each.key: each for each in msgspec.json.decode(found, type=list[Session])}
+    return {(row["harness"], row["session_id"]): Session(**row) for row in rows}
 
 
 def tombstones(database: Database) -> list[Tombstone]:
@@ -52,13 +50,20 @@ def tombstones(database: Database) -> list[Tombstone]:
 def conversation_events(database: Database, key: SessionKey, *, whole: bool) -> list[Event]:
     """Return the session's facts in order, without bookkeeping, and with only what is shown.
 
-    Outputs, diffs and thinking are loaded only with `whole`.
+    Outputs, diffs and thinking are loaded only with `whole`. The start of a call is left out if
+    its result repeats all of it.
     """
-    columns = [*_COLUMNS, "output", "diff"] if whole else _COLUMNS
-    fields = ", ".join(f'"{name}": "{name}"' for name in columns)
+    # Thousands of rows are decoded from JSON more quickly than they are made from dicts.
     rows = database.run(
-        f"""SELECT to_json({{{fields}}}) FROM events
-        WHERE {_IN_SESSION} AND is_fact AND NOT list_contains($unshown, action)""",
+        f"""WITH shown AS (SELECT {_COLUMNS}{", output, diff" if whole else ""} FROM events)
+        SELECT to_json(shown) FROM shown
+        WHERE {_IN_SESSION} AND is_fact AND NOT list_contains($unshown, action) AND NOT (
+            action = '{ev.INVOKED}' AND coalesce(command, file_path) IS NOT NULL
+            AND tool_input IS NULL AND coalesce(call_id, '') IN (
+                SELECT call_id FROM events WHERE {_IN_SESSION} AND is_fact AND call_id <> ''
+                    AND action IN ('{ev.COMMAND}', '{ev.READ}', '{ev.MODIFIED}')
+            )
+        )""",
         harness=key[0],
         id=key[1],
         unshown=[*_BOOKKEEPING] if whole else [*_BOOKKEEPING, ev.REASONING],
@@ -112,7 +117,7 @@ def event_prefix(given: str) -> str:
     if len(prefix) < SHORTEST_EVENT_PREFIX or not _UUID_SHAPE.startswith(shape):
         raise BeaconError(
             f'"{given}" is not the id of an event or an alert. Give the first '
-            f"{SHORTEST_EVENT_PREFIX} or more characters of one, as `beacon search --json` and "
+            f"{SHORTEST_EVENT_PREFIX} or more characters of one, as `beacon search` and "
             "`beacon alerts` print them."
         )
     return prefix
