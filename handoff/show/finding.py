@@ -1,6 +1,5 @@
 """Finds the session and the event that the user means, and keeps out those that are private."""
 
-from collections.abc import Mapping
 from functools import cached_property
 
 from ...core.config.settings import Capture
@@ -52,7 +51,7 @@ class Finder:
             self.require_shown(Session(harness=gone[0][0], session_id=gone[0][1]))
         return require_one(wanted, dict.fromkeys(found) | self._titles(harness))
 
-    def _titles(self, harness: str | None) -> Mapping[SessionKey, str | None]:
+    def _titles(self, harness: str | None) -> dict[SessionKey, str | None]:
         """Return the titles that an error may list."""
         entries = self.catalog.entries(
             harness=harness, limit=_MAX_TITLES, where=lambda each: not self.why_hidden(each)
@@ -71,8 +70,7 @@ class Finder:
         else:
             entries = self.catalog.entries(harness=key[0], limit=_MAX_TITLES)
             path = next((entry.source_path for entry in entries if entry.id == key[1]), None)
-        renamed = (files for files in present.values() if files[-1].key == path)
-        return next(renamed, [])
+        return [file for files in present.values() if files[-1].key == path for file in files]
 
     def title_of(self, key: SessionKey) -> str | None:
         """Return a stored session's title, unless the session may not be shown."""

@@ -231,7 +231,8 @@ def _near_the_mark(steps: list[Step], context: int) -> list[Step]:
         return steps
     first = max(at - context, 0)
     prompts = [step for step in steps[: at + 1] if step.event.action == ev.PROMPT]
-    request = [step for step in prompts[-1:] if step.number <= first]
+    # A long request would push the marked step off the screen.
+    request = [replace(step, is_shortened=True) for step in prompts[-1:] if step.number <= first]
     return request + steps[first : at + context + 1]
 
 

@@ -8,6 +8,7 @@ from ...core.model import event as ev
 from ...core.model.decoding import as_object
 from ...core.model.event import Event
 from ...core.model.text import one_line
+from ..brief.markdown import head
 
 _SPEECH = {
     ev.PROMPT: "user",
@@ -26,6 +27,7 @@ KINDS = _SPEECH | {
     ev.REWOUND: "rewind",
     **dict.fromkeys((ev.INVOKED, ev.COMPLETED, ev.FAILED), "tool"),
 }
+_SHORTENED_LENGTH = 400
 _TELLING_ARGUMENTS = (
     *("question", "description", "subject", "title", "query", "pattern", "url", "skill", "plan"),
     *("message", "prompt", "input"),
@@ -41,6 +43,7 @@ class Step(msgspec.Struct, gc=False):
     number: int = 0
     is_unfolded: bool = False
     is_marked: bool = False
+    is_shortened: bool = False
 
     @property
     def kind(self) -> str:
@@ -76,7 +79,8 @@ class Step(msgspec.Struct, gc=False):
 
     @property
     def text(self) -> str | None:
-        return self.event.prompt_text or self.event.message_text
+        text = self.event.prompt_text or self.event.message_text
+        return head(text, _SHORTENED_LENGTH) if text and self.is_shortened else text
 
     @property
     def tool_input(self) -> str | None:

@@ -38,6 +38,14 @@ def test_the_step_is_marked_and_unfolded_among_its_neighbours(home, session, act
     ]
 
 
+def test_a_long_request_does_not_push_the_step_off_the_screen(home):
+    session = ClaudeSession(home, "plan-0001").prompt("A line of the plan\n" * 200)
+    session.reply().command("make").save()
+    wanted = event_id(home, "action = 'command.executed'")
+    page = home.run("show", "--around", wanted, "--context", 0).stdout
+    assert page.splitlines().index(">> $ make") < 40
+
+
 def test_a_duplicate_report_marks_the_one_that_is_shown(home):
     hook_prompt("live-0001", "Second")
     home.run("sync")
