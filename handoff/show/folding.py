@@ -54,10 +54,11 @@ def _starts_of_results(events: Sequence[Event]) -> dict[str, Event]:
         call = event.tool_name, event.command, event.file_path
         if event.action == ev.INVOKED and event.call_id not in ended:
             waiting[call] = event
-        elif event.action in _RESULTS and (
-            start := by_id.get(event.call_id or "") or waiting.pop(call, None)
-        ):
-            starts[event.event_id] = start
+        elif event.action in _RESULTS:
+            # A command or an edit with an id of its own is a second try, and not the first's end.
+            is_loose = not event.call_id or event.action == ev.COMPLETED
+            if start := by_id.get(event.call_id or "") or (is_loose and waiting.pop(call, None)):
+                starts[event.event_id] = start
     return starts
 
 

@@ -87,6 +87,16 @@ def test_a_script_or_a_to_do_call_is_not_listed_beside_what_it_did(home):
     ]
 
 
+def test_a_call_that_never_ended_is_shown_beside_its_second_try(home):
+    session = ClaudeSession(home, "retry-001").prompt("Build")
+    session.assistant(
+        {"type": "tool_use", "id": "t0", "name": "Bash", "input": {"command": "make"}}
+    )
+    session.command("make").save()
+    home.run("sync")
+    assert "   $ make  [no result]\n   $ make\n" in show(home, "retry-001")
+
+
 def test_what_was_said_since_the_last_sync_is_shown(home):
     session = cart(home)
     home.run("sync")
