@@ -78,7 +78,7 @@ def _commit_edits(home: Path, edits: list[Json]) -> str:
         files.clear()
         for edit in edits:
             lines = [line[1:] for line in edit["diff"].split("\n") if line.startswith(sign)]
-            name = os.path.relpath(edit["file_path"], edit["directory"])
+            name = str(Path(edit["file_path"]).relative_to(edit["directory"]))
             files.setdefault(name, []).extend(lines)
         for name, lines in files.items():
             (home / name).parent.mkdir(parents=True, exist_ok=True)

@@ -5,9 +5,11 @@ from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from datetime import datetime
+from itertools import takewhile
 
 from ...core.model.event import SessionKey
 from ...ingest.truncation import GAP
+from ...runtimes.base.tools import patch_changes
 from ...store.database import Row
 from .patches import comparable
 
@@ -54,7 +56,8 @@ class Edit:
 
 def edit_in(row: Row) -> Edit:
     """Return the edit that a `file.modified` row records."""
-    head, cut, tail = (row["diff"] or "").partition(GAP)
+    diff: str = row["diff"] or ""
+    head, cut, tail = diff.partition(GAP)
     before, after = head.split("\n"), tail.split("\n")
     if cut:
         # The cut falls inside a line on each side.
@@ -77,8 +80,11 @@ def edits_in_command(row: Row) -> Iterator[Edit]:
     for line in lines:
         if not (opening := _HERE_DOCUMENT.search(line)):
             continue
-        body = "\n".join(iter(lambda end=opening[1]: _until(lines, end), None))
-        if _INTERPRETER.search(line[: opening.start()]) and _SCRIPT_WRITES.search(body):
+        body = _text_until(lines, opening[1])
+        if "apply_patch" in line:
+            for path, operation, diff in patch_changes(body):
+                yield edit_in(row | {"file_path": path, "file_operation": operation, "diff": diff})
+        elif _INTERPRETER.search(line[: opening.start()]) and _SCRIPT_WRITES.search(body):
             # A script holds the old text beside the new, and nothing tells them apart.
             added = set(map(comparable, _LONG_QUOTE.sub("\n", body).split("\n")))
             for path in sorted(set(_QUOTED_PATH.findall(body))):
@@ -89,9 +95,8 @@ def edits_in_command(row: Row) -> Iterator[Edit]:
                 yield Edit(row, "".join(target), added, set(), may_repeat=">>" not in line)
 
 
-def _until(lines: Iterator[str], end: str) -> str | None:
-    line = next(lines, end)
-    return None if line.strip() == end else line
+def _text_until(lines: Iterator[str], end: str) -> str:
+    return "\n".join(takewhile(lambda line: line.strip() != end, lines))
 
 
 def _signed(lines: list[str], sign: str) -> Counter[str]:

@@ -114,7 +114,7 @@ class Matcher:
                 not self._is_doubtful(edit),
                 self._setting.is_here(edit),
                 # An edit after the author's date applied the lines again, as in a rebase.
-                edit.time <= self._setting.authored_at,
+                edit.time.replace(microsecond=0) <= self._setting.authored_at,
                 not edit.may_repeat,
                 0 if edit.may_repeat else len(written[self._owner(edit.session)]),
                 # A line that is written again with its whole file belongs to its first writer.
@@ -166,7 +166,8 @@ class Matcher:
             sure = sum(credit.edit not in doubtful for credit in own)
             if (
                 session == committer
-                or sure >= _LEAST_SHARE * total
+                # One line in common may be chance, unless it is half of the change.
+                or sure >= max(_LEAST_SHARE * total, min(2, total / 2))
                 or len(own) >= max(_SEVERAL_LINES, total / 2)
                 # A squash of many sessions' work leaves each of them a small share.
                 or (sure >= _MANY_LINES and len(credits) >= _LEAST_SHARE * total)

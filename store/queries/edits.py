@@ -15,7 +15,8 @@ _EDITS = f"""SELECT {_COLUMNS}, file_path, file_operation, diff FROM facts
 def edits_of_files(database: Database, names: Collection[str], until: datetime) -> list[Row]:
     """Return the changes to the files that have one of these names, in any folder."""
     return database.rows(
-        f"{_EDITS} AND parse_filename(file_path) IN (SELECT unnest(string_split($names, '/')))",
+        # Unlike a join, this filter runs in the scan, so that fewer diffs are decompressed.
+        f"{_EDITS} AND list_contains(string_split($names, '/'), parse_filename(file_path))",
         names="/".join(names),
         until=until,
     )
@@ -50,9 +51,9 @@ def here_documents(database: Database, since: datetime, until: datetime) -> list
 def commit_commands(database: Database, since: datetime, until: datetime) -> list[Row]:
     """Return the commands that may have made a commit, oldest first."""
     return database.rows(
-        rf"""SELECT {_COLUMNS}, command, coalesce(output, '') AS output, failed FROM facts
+        f"""SELECT {_COLUMNS}, command, coalesce(output, '') AS output, failed FROM facts
         WHERE action = 'command.executed' AND timestamp BETWEEN $since AND $until
-            AND regexp_matches(command, '\bgit\b.* (commit|revert)\b')
+            AND (command LIKE '%git% commit%' OR command LIKE '%git% revert%')
         ORDER BY timestamp""",
         since=since,
         until=until,

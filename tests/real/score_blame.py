@@ -38,7 +38,10 @@ def labelled_commits(repository, trailer, sessions_of):
 def sampled_lines(repository, commits, count):
     """Draw lines evenly from those that `git blame` gives to these commits."""
     lines = []
-    for path in git(repository, "grep", "-Ilz", "").split("\0")[:-1]:
+    if not commits:
+        return lines
+    changed = git(repository, "show", "-z", "--format=", "--name-only", *commits).split("\0")
+    for path in sorted(set(git(repository, "grep", "-Ilz", "").split("\0")[:-1]) & set(changed)):
         for line in git(repository, "blame", "-lsw", "--root", "--", path).split("\n")[:-1]:
             if line[:40] in commits:
                 number = line.partition(") ")[0].split()[-1]

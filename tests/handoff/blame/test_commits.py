@@ -99,6 +99,13 @@ def test_context_and_a_rewrite_of_the_whole_file_take_no_lines_from_their_writer
     assert [(a.session_id, a.lines) for a in shop.blame()] == [("writer", 6), ("later", 3)]
 
 
+def test_of_two_sessions_that_wrote_the_same_lines_the_last_before_the_commit_is_named(shop):
+    for name, start in (("dropped", "09:00:00"), ("kept", "09:59:58.5"), ("after", "10:00:30")):
+        shop.session(name, start=f"2026-12-01T{start}Z").write("cart.py", TAX).save()
+    shop.commit({"cart.py": TAX})
+    assert shop.named() == [("kept", "lines")]
+
+
 def test_a_subagents_edit_names_the_session_that_it_worked_for(shop):
     parent = shop.session("parent", "Have somebody add the tax to the cart.").reply()
     parent.subagent("helper", "Write cart.py.").write("cart.py", TAX).save()
@@ -116,11 +123,12 @@ def test_a_subagents_edit_names_the_session_that_it_worked_for(shop):
         ('cat <<END | tee -a "./src/cart.py"\n{}END', True),
         ("python3 - <<'PY'\nopen('src/cart.py', 'w').write('''{}''')\nPY", True),
         ("python3 - <<'PY'\nprint(open('src/cart.py').read() == '''{}''')\nPY", False),
+        ("cd src; apply_patch <<'EOF'\n*** Add File: cart.py\n+{1}\nEOF", True),
         ("cat > notes.txt <<'EOF'\nsrc/cart.py\n{}EOF", False),
     ],
 )
 def test_a_here_document_counts_if_it_writes_the_file(shop, command, is_written):
-    shop.session("shell").command(command.format(TAX)).save()
+    shop.session("shell").command(command.format(TAX, TAX.replace("\n", "\n+"))).save()
     shop.commit({"src/cart.py": TAX})
     assert shop.named() == [("shell", "lines")] * is_written
 
