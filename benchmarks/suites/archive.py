@@ -65,7 +65,8 @@ def _commit_edits(home: Path, edits: list[Json]) -> str:
     if not edits:
         raise BenchError("no session has ten edits. Give more megabytes.")
     identity = ("-c", "user.name=Bench", "-c", "user.email=bench@example.test")
-    dates = dict.fromkeys(("GIT_AUTHOR_DATE", "GIT_COMMITTER_DATE"), edits[-1]["timestamp"])
+    moment: str = edits[-1]["timestamp"]
+    dates = {"GIT_AUTHOR_DATE": moment, "GIT_COMMITTER_DATE": moment}
     environment = {"PATH": os.environ["PATH"], "HOME": str(home), "TZ": "UTC", **dates}
 
     def git(*arguments: str) -> None:
