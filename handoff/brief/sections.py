@@ -9,7 +9,7 @@ from ...core.model import event as ev
 from ...core.model.event import Event, SessionKey
 from ...core.model.todos import Todo, todo_lines
 from .commits import commits_of, pull_requests_of
-from .failures import Failures
+from .failures.paragraphs import Failures
 from .history import History
 from .markdown import both_ends, code, fenced, head, last, left_out, plural, stamp
 from .plans import approved_plan

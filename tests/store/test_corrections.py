@@ -45,6 +45,7 @@ def lay_released(home, name, *, cursors=True):
                 if path.endswith(".json"):
                     content = content.replace(bytes(MADE_IN), bytes(home.path))
                 home.write(f".beacon/endpoint/{path}", content)
+    assert home.store.exists(), "Run tests.store.make_released_stores to add the new case."
     return next(home.path.glob(".c*/**/*.jsonl"), None)
 
 

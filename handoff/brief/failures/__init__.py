@@ -5,7 +5,3 @@
 the failures through the timeline, and asks `coverage.py` whether a later run settles one.
 `paragraphs.py` writes what is left. To teach it a new tool, add to `programs.py` and `outputs.py`.
 """
-
-from .paragraphs import Failures
-
-__all__ = ["Failures"]
