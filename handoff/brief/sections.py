@@ -182,7 +182,10 @@ class Sections:
         return paragraphs
 
     def commands(self, limits: Limits) -> list[str]:
-        return _as_paragraph(
+        passes = self._failures.earlier_passes(
+            min(limits.commands, len(self._commands)), lambda key: self._origin(key, limits)
+        )
+        return passes + _as_paragraph(
             [
                 f"- {code(command)} ({ending})" + (f", {runs} times in a row" if runs > 1 else "")
                 for command, ending, runs in last(self._runs, limits.commands)

@@ -8,9 +8,11 @@ from ...core.model import event as ev
 from ...core.model.event import Event, SessionKey
 from .history import Earlier, History
 
-_CARRIED_ACTIONS = frozenset(
-    (ev.PROMPT, ev.COMMAND, ev.TODO_LIST, ev.TODO_ITEM, ev.SUMMARY, ev.MESSAGE, ev.COMPLETED)
-)
+_CARRIED_ACTIONS = frozenset((ev.PROMPT, ev.MESSAGE, ev.SUMMARY, ev.TODO_LIST, ev.TODO_ITEM)) | {
+    ev.COMMAND,
+    ev.COMPLETED,
+    ev.MODIFIED,
+}
 
 
 class TimelineEvent(NamedTuple):

@@ -249,3 +249,15 @@ def test_a_commit_that_a_silent_hook_stopped_is_open(home):
 def test_a_huge_or_broken_command_line_does_not_stop_a_brief(home, piece):
     commands = [(piece * 20_000, piece * 20_000, 1), ("pytest", PYTEST, 1)]
     assert listed(home, *commands)[-1] == "pytest"
+
+
+def test_checks_that_passed_before_the_recent_commands_are_named_with_their_age(home):
+    session = ClaudeSession(home).prompt("Go.").command("pytest -q", "9 passed in 0.3s")
+    session.command("ruff check .", "All checks passed!").command("ruff check .", RUFF, exit_code=1)
+    session.edit("beds.py")
+    for number in range(12):
+        session.command(f"ls bed{number}", "")
+    recent = sections(session.reply().save())["Recent commands"]
+    assert re.findall("^Passed.*", recent, re.M) == [
+        "Passed 14 commands and 1 edit ago: `pytest -q`"
+    ]

@@ -10,7 +10,7 @@ from ..steps import outcome
 from ..timeline import Timeline
 from .checks import SCRATCH
 from .outputs import CONFLICT
-from .tracking import Failure, unsettled_failures
+from .tracking import Failure, failures_and_passes
 
 _NAMES_A_FAILURE = re.compile(
     r"^\s*E {2,}|\bFAIL|\bERROR|(?:Error|Exception)\b|(?i:\b(?:error|fatal)\b[:\[ ]"
@@ -34,8 +34,9 @@ class Failures:
     def __init__(self, timeline: Timeline, most: int) -> None:
         current: dict[int, Failure] = {}
         old: dict[int, Failure] = {}
+        failures, self._passes = failures_and_passes(timeline)
         # A command line is listed once, however many of its checks failed.
-        for failure in unsettled_failures(timeline):
+        for failure in failures:
             is_incidental = _is_incidental(failure)
             age = _MOVED_ON_AFTER if is_incidental else _OLD_AFTER
             if not (failure.is_outdated or _is_past(failure, age)):
@@ -65,6 +66,17 @@ class Failures:
         ]
         unlisted = self._count + len(self._old) - len(paragraphs) - len(notes)
         return left_out(unlisted, "older failure") + notes + paragraphs
+
+    def earlier_passes(self, shown: int, origin: Callable[[SessionKey], str]) -> list[str]:
+        """Describe the checks that last passed before the newest `shown` commands."""
+        return [
+            f"Passed {plural(commands, 'command')}"
+            # A command can change files too, so a count of no edits would claim too much.
+            + (f" and {plural(edits, 'edit')}" if edits else "")
+            + f" ago{origin(item.history.key)}: {code(item.event.command or '')}"
+            for item, commands, edits in self._passes
+            if 0 < shown <= commands
+        ]
 
 
 def _is_incidental(failure: Failure) -> bool:

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cache
 from itertools import islice
+from typing import NamedTuple
 
 from ....core.model import event as ev
 from ..timeline import Timeline, TimelineEvent
@@ -12,6 +13,7 @@ from .checks import Check
 from .coverage import Fault, fault_of, settle
 from .outputs import Output
 from .pipes import Pipe
+from .programs import CODE_CHECKS, Kind
 from .runs import CommandLine, command_line
 from .verdicts import passed_in_hooks, verdict_in_log, verdicts
 
@@ -35,22 +37,33 @@ class Failure:
     """True for a result of CI that a push has followed."""
 
 
-def unsettled_failures(timeline: Timeline) -> list[Failure]:
-    """Return the failures that no later command got past, oldest first."""
+class Pass(NamedTuple):
+    """The last run of one kind of check, such as tests, if that run passed."""
+
+    item: TimelineEvent
+    commands_since: int
+    edits_since: int
+
+
+def failures_and_passes(timeline: Timeline) -> tuple[list[Failure], list[Pass]]:
+    """Return the failures that no later command got past, and the last passes, oldest first."""
     tracker = _Tracker()
-    for item in timeline.of(ev.COMMAND, ev.PROMPT):
+    for item in timeline.of(ev.COMMAND, ev.PROMPT, ev.MODIFIED):
         if item.event.action == ev.COMMAND:
             tracker.add_command(item)
+        elif item.event.action == ev.MODIFIED:
+            tracker.edits += 1
         else:
             tracker.requests += item.history.is_request(item.event)
-    return list(tracker.failures())
+    return list(tracker.failures()), tracker.passes()
 
 
 class _Tracker:
     def __init__(self) -> None:
-        self.requests = 0
+        self.requests = self.edits = 0
         self._commands = 0
         self._open: dict[Check, Failure] = {}
+        self._passed: dict[Kind, tuple[int, int, TimelineEvent]] = {}
         self._logs: dict[str, tuple[Check, TimelineEvent]] = {}
         self._command_line = cache(command_line)
 
@@ -59,6 +72,13 @@ class _Tracker:
             failure.commands_since = self._commands - failure.commands_before
             failure.requests_since = self.requests - failure.requests_before
             yield failure
+
+    def passes(self) -> list[Pass]:
+        by_command = {run[0]: run for run in self._passed.values()}
+        return [
+            Pass(item, self._commands - commands, self.edits - edits)
+            for commands, edits, item in map(by_command.__getitem__, sorted(by_command))
+        ]
 
     def add_command(self, item: TimelineEvent) -> None:
         event = item.event
@@ -73,6 +93,9 @@ class _Tracker:
             if verdict == "failed":
                 self._add_failure(run.check, item, output)
             elif verdict != "unknown":
+                is_certain = verdict == "passed" and not _ran_nothing(run.check, output)
+                if is_certain and run.check.kind in CODE_CHECKS:
+                    self._passed[run.check.kind] = self._commands, self.edits, item
                 self._add_pass(run.check, output, run.pipe if verdict == "quiet" else None)
                 for check in passed_in_hooks(run.check, output, folder) if self._open else ():
                     self._add_pass(check, output)
@@ -105,6 +128,11 @@ class _Tracker:
                 failure.is_outdated = True
 
     def _add_failure(self, check: Check, item: TimelineEvent, output: Output) -> None:
+        self._passed = {
+            kind: run
+            for kind, run in self._passed.items()
+            if kind != check.kind and run[2] is not item and "all" not in (kind, check.kind)
+        }
         for earlier, failure in self._compared_with(check).items():
             if earlier == check or (
                 failure.item is not item and settle(failure.fault, check, has_passed=False)
