@@ -2,16 +2,13 @@
 
 import http.client
 import json
-import os
 from collections.abc import Callable, Iterator
-from datetime import datetime, timedelta
-from pathlib import Path
-from typing import Literal
+from datetime import datetime
 
 import msgspec
 
 from ..core import log
-from ..core.config.settings import Capture, load_config
+from ..core.config.settings import load_config
 from ..core.errors import BeaconError, reason
 from ..core.fs import spool
 from ..core.fs.layout import (
@@ -19,7 +16,6 @@ from ..core.fs.layout import (
     config_path,
     rejected_payloads_folder,
     spool_folder,
-    store_path,
 )
 from ..core.fs.locks import Busy
 from ..core.model.decoding import Json, as_object
@@ -27,37 +23,14 @@ from ..core.model.times import now
 from ..deploy.capture import inspection
 from ..deploy.schedule import manage
 from ..forward.sinks.outbox import waiting
-from ..ingest.pipeline import Pipeline
 from ..rules.library import load_installed
-from ..runtimes.base.reader import Progress
-from ..store import reading
-from ..sync.cursors import last_synced, session_ids
-from ..sync.extract import clean_items
-from ..sync.jobs import ReadJob
-from ..sync.status import is_collected, sources_and_cursors
+from .checks.check import SEVERITIES, Check, Outcome
+from .checks.store import check_store, make_private
+from .checks.syncs import check_readers
 from .forwarding import destination_statuses
-from .round import found_targets, run_round
+from .round import run_round
 
-Outcome = Literal["ok", "warn", "fail"]
-
-_SEVERITIES = {"ok": "info", "warn": "medium", "fail": "high"}
-_STALE_AFTER = timedelta(days=1)
 _SLOW_SPOOL_SECONDS = 600
-
-
-class Check(msgspec.Struct):
-    """The result of one check. If it found a problem, `action` says how to fix it."""
-
-    name: str
-    target: str
-    status: Outcome
-    message: str
-    action: str | None = None
-    evidence: str | None = None
-    severity: str = ""
-
-    def __post_init__(self) -> None:
-        self.severity = _SEVERITIES[self.status]
 
 
 class Diagnosis(msgspec.Struct):
@@ -73,14 +46,14 @@ def diagnose(*, fix: bool = False) -> Diagnosis:
     """Run every check. With `fix`, first make the repairs that Beacon can make by itself."""
     fixes: list[str] = []
     skipped: list[str] = []
-    for repair in (_make_private, inspection.repair, _sync) if fix else ():
+    for repair in (make_private, inspection.repair, _sync) if fix else ():
         try:
             fixes += repair()
         except (BeaconError, OSError) as error:
             log.failure("a repair failed", error)
             skipped.append(str(error))
     checks = [check for run in _CHECKS for check in _run_check(run)]
-    worst: Outcome = max((check.status for check in checks), key=list(_SEVERITIES).index)
+    worst: Outcome = max((check.status for check in checks), key=list(SEVERITIES).index)
     return Diagnosis(worst, checks, fixes, skipped, now())
 
 
@@ -99,7 +72,7 @@ def server_health(port: int) -> Json | None:
 
 def _run_check(run: Callable[[], Iterator[Check]]) -> Iterator[Check]:
     """Yield a function's checks, and turn an error into a check with that function's name."""
-    name = run.__name__.strip("_")
+    name = run.__name__.removeprefix("check").strip("_")
     try:
         yield from run()
     except BeaconError as error:
@@ -133,19 +106,6 @@ def _forwarding() -> Iterator[Check]:
             yield Check("forward", each.name, "warn", message, "beacon forward test")
         else:
             yield Check("forward", each.name, "ok", message)
-
-
-def _store() -> Iterator[Check]:
-    path = str(store_path())
-    if not os.path.lexists(path):
-        yield Check("store", path, "warn", "not created yet", "beacon sync")
-        return
-    for exposed in _readable_by_others():
-        yield Check("store", str(exposed), "fail", "others can read it", "beacon doctor --fix")
-    with reading() as database:
-        yield Check(
-            "store", path, "ok", f"{database.value('SELECT count(*) FROM events'):,} events"
-        )
 
 
 def _spool() -> Iterator[Check]:
@@ -209,58 +169,17 @@ def _ports() -> Iterator[Check]:
         yield Check("ports", target, "ok", "Beacon answers")
 
 
-def _readers() -> Iterator[Check]:
-    """Try each runtime's reader on its newest file."""
-    for target in found_targets():
-        name, problems = target.runtime.name, list[str]()
-        found = sources_and_cursors(target, problems)
-        unknown_formats: set[str] = set()
-        if found:
-            job = ReadJob(
-                max((source for source, _ in found), key=lambda s: s.modified), Progress()
-            )
-            for _ in clean_items(job, Pipeline(Capture())):
-                pass
-            problems += [job.problem] if job.problem else []
-            unknown_formats = job.progress.drift
-        unread = len(session_ids(each for each in found if not is_collected(*each)))
-        synced = last_synced(target.runtime)
-        if problems:
-            yield Check("reader", name, "fail", problems[0], "Fix or remove that file.")
-        elif unknown_formats:
-            yield Check(
-                "reader", name, "warn", f"format drift: {min(unknown_formats)}", "Upgrade Beacon."
-            )
-        elif unread and (not synced or now() - synced > _STALE_AFTER):
-            action = f"beacon endpoint {name} sync"
-            yield Check("reader", name, "warn", f"{unread} session(s) are not synced", action)
-        else:
-            yield Check("reader", name, "ok", f"{len(session_ids(found))} session(s)")
-
-
 _CHECKS = (
     _config,
-    _store,
+    check_store,
     _spool,
     _rules,
     _schedule,
     _capture,
     _ports,
-    _readers,
+    check_readers,
     _forwarding,
 )
-
-
-def _readable_by_others() -> list[Path]:
-    paths = (store_path(), Path(spool_folder()))
-    return [path for path in paths if path.exists() and path.stat().st_mode & 0o077]
-
-
-def _make_private() -> list[str]:
-    exposed = _readable_by_others()
-    for path in exposed:
-        path.chmod(path.stat().st_mode & 0o700)
-    return [f"made {path} owner-only" for path in exposed]
 
 
 def _sync() -> list[str]:

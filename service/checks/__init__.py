@@ -1,0 +1,1 @@
+"""The larger checks of `beacon doctor`, which `service/doctor.py` runs."""
