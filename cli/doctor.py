@@ -18,8 +18,8 @@ from .output import say, say_json, say_table, warn
 def doctor(context: click.Context, fix: bool, as_json: bool) -> None:
     """Check that capture works, and say how to fix what does not.
 
-    This checks the store, schedule, service, ports, hooks and readers. It exits with 1 if any check
-    fails.
+    This checks the store, the last sync, the schedule, service, ports, hooks and readers. It
+    exits with 1 if any check fails.
     """
     if context.invoked_subcommand:
         return

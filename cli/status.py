@@ -12,7 +12,7 @@ from .output import count, say, say_json, say_table, warn, when
 def status_command(as_json: bool) -> None:
     """Show what Beacon has captured.
 
-    This also shows when each runtime was last synced, and what is still waiting.
+    This also shows when each runtime was last synced, what is still waiting, and why a sync failed.
     """
     now = status()
     if as_json:
@@ -41,4 +41,7 @@ def status_command(as_json: bool) -> None:
         ),
     )
     for warning in now.warnings:
-        warn(warning)
+        if warning not in now.problems:
+            warn(warning)
+    for problem in now.problems:
+        warn(problem, "error")

@@ -26,7 +26,7 @@ from ..forward.sinks.outbox import waiting
 from ..rules.library import load_installed
 from .checks.check import SEVERITIES, Check, Outcome
 from .checks.store import check_store, make_private
-from .checks.syncs import check_readers
+from .checks.syncs import check_readers, check_sync
 from .forwarding import destination_statuses
 from .round import run_round
 
@@ -172,6 +172,7 @@ def _ports() -> Iterator[Check]:
 _CHECKS = (
     _config,
     check_store,
+    check_sync,
     _spool,
     _rules,
     _schedule,

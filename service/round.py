@@ -4,7 +4,7 @@ A round drains the spool, polls the runtimes, reads the sessions that links come
 rules, sends alerts and forwards rows.
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 
 import msgspec
@@ -31,6 +31,7 @@ from ..store.tombstone_backup import Forgotten
 from ..store.writer import Writer
 from ..sync.drain_spool import drain
 from ..sync.poll import OnProgress, Report, Target, poll
+from .failed_rounds import recording_failure
 from .locks import round_lock
 
 
@@ -83,9 +84,29 @@ def run_round(
     forward_wait: float = 4,
 ) -> Round:
     """Sync `targets`, or every runtime that is found."""
-    config = load_config()
     targets = found_targets() if targets is None else targets
+    with recording_failure(_in_usual_folders(targets), _found_names) as on_locked:
+        return _run_steps(targets, on_progress, on_locked, forward_wait)
+
+
+def _in_usual_folders(targets: Sequence[Target]) -> list[str]:
+    """Name the runtimes that count as synced. Reading some other folder does not count."""
+    return [each.runtime.name for each in targets if each.root == Target.of(each.runtime).root]
+
+
+def _found_names() -> list[str]:
+    return _in_usual_folders(found_targets())
+
+
+def _run_steps(
+    targets: Sequence[Target],
+    on_progress: OnProgress | None,
+    on_locked: Callable[[], None],
+    forward_wait: float,
+) -> Round:
+    config = load_config()
     with round_lock():
+        on_locked()
         with Writer(config) as writer:
             done = _ingest_and_run_rules(writer, config, targets, on_progress)
         if config.alerts.sinks or outbox_folder().exists():
@@ -161,8 +182,8 @@ def _run_rules(writer: Writer, config: Config, polled: Sequence[Target], done: R
     """Raise alerts for the new events, and queue them for the sinks."""
     from ..forward.sinks.outbox import enqueue
     from ..rules.alerting import raise_alerts
-    from ..rules.engine import findings_of
     from ..rules.library import load_installed
+    from ..store.alerts import with_events
     from .retention.alert_suppression import already_sent
 
     library = load_installed()
@@ -175,8 +196,8 @@ def _run_rules(writer: Writer, config: Config, polled: Sequence[Target], done: R
         # the same ids, so none is lost.
         if to_send and config.alerts.sinks:
             sent = already_sent()
-            unsent = [match for match in to_send if match.alert_id not in sent]
-            enqueue(findings_of(database, unsent), config.alerts.sinks)
+            unsent = [match.listed() for match in to_send if match.alert_id not in sent]
+            enqueue(with_events(database, unsent), config.alerts.sinks)
 
 
 def _settle_sessions(writer: Writer) -> None:

@@ -19,6 +19,7 @@ from ..store.queries.usage import totals_by_harness
 from ..sync.cursors import last_synced
 from ..sync.poll import Target
 from ..sync.status import is_collected, sources_and_cursors
+from .checks.syncs import sync_failures
 
 
 @runtime_checkable
@@ -58,6 +59,8 @@ class Status(msgspec.Struct):
     """The number of alerts that a sink has not yet accepted."""
     runtimes: list[RuntimeStatus]
     warnings: list[str]
+    problems: list[str]
+    """Why syncs fail, in the words of `beacon doctor`."""
 
 
 def status() -> Status:
@@ -79,6 +82,7 @@ def status() -> Status:
         for runtime in RUNTIMES
     ]
     runtimes += [RuntimeStatus(harness=harness, **row) for harness, row in sorted(totals.items())]
+    problems = [check.message for check in sync_failures()]
     return Status(
         store_path=str(path),
         store_id=store_id,
@@ -89,6 +93,7 @@ def status() -> Status:
         waiting_alerts=waiting(config.alerts.sinks),
         runtimes=runtimes,
         warnings=warnings,
+        problems=problems,
     )
 
 

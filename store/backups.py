@@ -1,17 +1,18 @@
 """Back up the store, and prepare a backup to replace it."""
 
 import os
-from collections.abc import Generator
+from collections.abc import Generator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
+from typing import NamedTuple
 
 import duckdb
 
-from ..core import log
 from ..core.errors import BeaconError, reason
 from ..core.fs.files import cannot_write, private_folder
 from ..core.fs.layout import staging_folder, store_path
-from .connection import open_copy
+from .connection import check_blocks, open_copy
+from .damage import is_damage, read_every_table
 from .database import Database
 from .database_copies import copy_bytes, register, remove, replacing_user_file
 from .locks import reading
@@ -19,7 +20,16 @@ from .locks import reading
 _MAGIC_OFFSET, _MAGIC = 8, b"DUCK"
 
 
-def back_up(path: Path) -> int:
+class SavedFile(NamedTuple):
+    """One of the user's files, which a backup holds in a table that the store does not have."""
+
+    name: str
+    """Its path inside Beacon's folder."""
+    content: bytes
+    modified_ns: int | None
+
+
+def back_up(path: Path, files: Sequence[SavedFile] = ()) -> int:
     """Write a checked backup to `path`, and return how many events it has.
 
     A sync has to wait only while the bytes are copied.
@@ -33,11 +43,16 @@ def back_up(path: Path) -> int:
             copy_bytes(Path(os.path.realpath(store_path())), scratch)
         try:
             with open_copy(scratch) as database:
+                _add_files(database, files)
                 events = _check_and_count_events(database)
         except (duckdb.Error, ValueError) as error:
+            if is_damage(error):
+                # If only the copy is damaged, its disk is at fault, and this raises nothing.
+                with reading() as database:
+                    check_blocks(database)
             raise BeaconError(
                 f"the copy of {store_path()} does not read back: {reason(error).rstrip('.')}. "
-                f"{path} was left as it was. If the store is damaged, restore an earlier backup."
+                f"{path} was left as it was. Check its disk's free space, or choose another disk."
             ) from error
     register(path)
     return events
@@ -69,14 +84,33 @@ def working_copy(backup: Path) -> Generator[Database]:
         remove(copy)
 
 
+def _add_files(database: Database, files: Sequence[SavedFile]) -> None:
+    if not files:
+        return
+    with database.transaction():
+        database.run(
+            """CREATE OR REPLACE TABLE internal.saved_files
+            (name BLOB NOT NULL, content BLOB NOT NULL, modified_ns BIGINT)"""
+        )
+        for file in files:
+            database.run(
+                "INSERT INTO internal.saved_files VALUES ($name, $content, $modified_ns)",
+                **file._asdict() | {"name": os.fsencode(file.name)},
+            )
+    database.run("CHECKPOINT")
+
+
+def take_files(database: Database) -> list[SavedFile]:
+    """Remove the user's files from the working copy of a backup, and return them."""
+    if not database.run("FROM duckdb_tables() WHERE table_name = 'saved_files'"):
+        return []
+    rows = database.run("SELECT name::BLOB, content::BLOB, modified_ns FROM internal.saved_files")
+    database.run("DROP TABLE internal.saved_files")
+    return [SavedFile(os.fsdecode(name), *rest) for name, *rest in rows]
+
+
 def _check_and_count_events(database: Database) -> int:
-    """Read every table in full, since DuckDB verifies a block's checksum only on reading it."""
-    for (table,) in database.run(
-        """SELECT format('"{}"."{}"', schema_name, replace(table_name, '"', '""'))
-        FROM duckdb_tables() WHERE database_name = current_database()"""
-    ):
-        with log.timed(f"checking the table {table}"):
-            database.run(f"SELECT bit_xor(hash(COLUMNS(*))) FROM {table}")
+    read_every_table(database)
     return database.value("SELECT count(*) FROM events")
 
 

@@ -23,13 +23,13 @@ from ..core.fs.layout import (
 )
 from ..core.fs.locks import Busy
 from ..core.model.times import now
+from .damage import damaged_store, is_damage, read_every_table
 from .database import Database, attachable
 from .database_copies import WRITABLE, backup_path, copy_bytes, remove, replacing
 from .migrations import FORMAT, upgrade
 from .sql import sql_file
 
 _TIMEOUT_SECONDS = 4
-_DAMAGE = re.compile("Corrupt database|Could not read enough bytes|Serialization Error")
 _READ_ONLY = "TYPE duckdb, READ_ONLY"
 _DETACH = "USE memory; DETACH beacon"
 _WRITER_SETTINGS = {"memory_limit": "256MB", "threads": "1"}
@@ -134,14 +134,21 @@ def open_copy(path: Path, named: Path | None = None) -> Generator[Database]:
         database.run("CHECKPOINT")
 
 
+def check_blocks(database: Database) -> None:
+    """Read the whole of the open store, in as little memory as a writer uses."""
+    for name, value in _WRITER_SETTINGS.items():
+        database.run(f"SET {name} = '{value}'")
+    read_every_table(database)
+
+
 @contextmanager
 def translate_errors() -> Generator[None]:
     """Turn DuckDB's errors in the block into messages that say what to do."""
     try:
         yield
     except duckdb.Error as error:
-        if _DAMAGE.search(reason(error)):
-            raise _unreadable_error(error) from error
+        if is_damage(error):
+            raise damaged_store(error, "read") from error
         raise BeaconError(
             f"cannot use the store {store_path()}: {reason(error).rstrip('.')}. What was stored "
             "before is kept. Check the disk's free space and the file's permissions, and try again."
@@ -231,7 +238,10 @@ def _attach(database: Database, options: str) -> None:
             time.sleep(0.1)
     try:
         _read_format(database, path)
-    except (duckdb.Error, ValueError) as error:
+    except (duckdb.CatalogException, duckdb.BinderException, ValueError) as error:
+        # The file is a database, but it lacks the table or the row that every store has.
+        raise damaged_store(error) from error
+    except duckdb.Error as error:
         raise _unreadable_error(error) from error
 
 
@@ -257,8 +267,10 @@ def _busy_error(error: Exception) -> Busy:
 
 
 def _unreadable_error(error: Exception) -> BeaconError:
+    if is_damage(error):
+        return damaged_store(error)
     return BeaconError(
         f"cannot open the store {store_path()}: {reason(error).rstrip('.')}. It was left "
-        "unchanged. If a newer Beacon wrote it, upgrade. If it is damaged, run `beacon restore "
-        "FILE` with a backup, or move it away and sync again to read what the runtimes still have."
+        "unchanged. If a newer Beacon wrote it, upgrade. Otherwise check that its disk is mounted "
+        "and has free space, and the file's permissions."
     )

@@ -16,6 +16,8 @@ from .batch import MAX_EVENTS
 from .database import Database, attachable
 
 WRITABLE = f"TYPE duckdb, ROW_GROUP_SIZE {MAX_EVENTS}"
+BEFORE_RESTORE = "before-restore"
+"""How the name of whatever a restore replaced begins."""
 
 
 class _KnownCopies(RecordFile, kw_only=True):

@@ -18,6 +18,7 @@ from ..runtimes.registry import reader_of
 from ..store.writer import Writer
 from .cursors import CompletedScan, Cursor, Cursors, last_synced, mark_synced, session_ids
 from .jobs import Extracted, ReadJob
+from .problems import SourceProblem, update_problems
 
 _MIN_PARALLEL_BYTES = 12_000_000
 _END_OF_TIME = datetime.max.replace(tzinfo=UTC)
@@ -88,6 +89,10 @@ def poll(
         done += sum(job.size for job in finished)
         if on_progress:
             on_progress(done, total)
+    update_problems(
+        [problem for part in parts.values() for problem in part.problems],
+        lambda old: old.harness in parts and parts[old.harness].has_tried(old),
+    )
     return [part.finish(writer) for part in parts.values()]
 
 
@@ -148,6 +153,7 @@ class _RuntimePoll:
             found = () if self._unchanged else reader.discover(harness, target.root, problems)
             self._sources = [s for s in found if target.only is None or s.session_id in target.only]
         self._listed_everything = not problems
+        self.problems = [SourceProblem(harness, str(target.root), t) for t in self.report.problems]
         self.jobs = [job for source in self._sources if (job := self._job_for(source))]
         self.report.sessions_changed = len({job.source.session_id for job in self.jobs})
         self._log_discovery(len(problems))
@@ -211,6 +217,10 @@ class _RuntimePoll:
             source, progress = job.source, job.progress
             if job.problem:
                 report.problems.append(job.problem)
+                where = report.harness, str(self._target.root)
+                self.problems.append(
+                    SourceProblem(*where, job.problem, source.path, source.session_id)
+                )
                 continue
             session_id = job.session_id or source.session_id
             cursors.sources[source.key] = Cursor(
@@ -226,6 +236,12 @@ class _RuntimePoll:
             ]
             cursors.warned |= progress.drift
         save_state(self._target.cursors, cursors)
+
+    def has_tried(self, old: SourceProblem) -> bool:
+        """Return whether this poll would have met an earlier problem again, if it still stood."""
+        if self._target.only is None and old.root == str(self._target.root):
+            return True
+        return any((s.path, s.session_id) == (old.path, old.session_id) for s in self._sources)
 
     def finish(self, writer: Writer) -> Report:
         """Complete the report, and record the sync as done if it had no problems."""

@@ -152,6 +152,10 @@ def last_sync_path(runtime_name: str) -> Path:
     return state_folder() / f"{runtime_name}.synced"
 
 
+def source_problems_path() -> Path:
+    return state_folder() / "problems.json"
+
+
 def pending_path() -> Path:
     """Return the path of the file that exists from a round's first write until its last step."""
     return state_folder() / "pending"

@@ -6,6 +6,8 @@ from pathlib import Path
 
 from ...core.fs.layout import spool_folder, store_path
 from ...store import reading
+from ...store.connection import check_blocks
+from ...store.damage import DamagedStore, how_to_restore
 from .check import Check
 
 
@@ -16,10 +18,15 @@ def check_store() -> Iterator[Check]:
         return
     for exposed in _readable_by_others():
         yield Check("store", str(exposed), "fail", "others can read it", "beacon doctor --fix")
-    with reading() as database:
-        yield Check(
-            "store", path, "ok", f"{database.value('SELECT count(*) FROM events'):,} events"
-        )
+    try:
+        with reading() as database:
+            check_blocks(database)
+            events = database.value("SELECT count(*) FROM events")
+    except DamagedStore as error:
+        advice = how_to_restore()
+        yield Check("store", path, "fail", str(error).removesuffix(f" {advice}"), advice)
+        return
+    yield Check("store", path, "ok", f"{events:,} events, and every table reads back")
 
 
 def _readable_by_others() -> list[Path]:

@@ -11,6 +11,7 @@ import duckdb
 
 from ...core import log
 from ...core.errors import BeaconError, reason
+from ..damage import is_damage, read_every_table
 from ..database import Database
 from ..database_copies import copy_rows, register, replacing_user_file
 from ..locks import reading
@@ -78,6 +79,9 @@ def _open_for_query(sql: str) -> Generator[Database]:
                 "Cast its column to text with ::VARCHAR."
             ) from None
         except duckdb.Error as error:
+            if is_damage(error):
+                # The query may have read another file. This raises only if the store is at fault.
+                read_every_table(database)
             raise BeaconError(
                 f"the query failed. {str(error).strip()[:1000]}\n"
                 "`beacon query --schema` lists the tables and their columns."
