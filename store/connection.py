@@ -22,6 +22,7 @@ from ..core.fs.layout import (
     wal_path,
 )
 from ..core.fs.locks import Busy
+from ..core.model.redaction_version import PATTERNS_VERSION
 from ..core.model.times import now
 from .damage import damaged_store, is_damage, read_every_table
 from .database import Database, attachable
@@ -68,7 +69,9 @@ def _settings_for_address_limit() -> dict[str, str]:
 
 def create_schema(database: Database) -> None:
     database.run(f"BEGIN; {sql_file('schema.sql')} {sql_file('views.sql')}")
-    database.run(f"INSERT INTO internal.store VALUES ({FORMAT}, uuid(), 0); COMMIT")
+    database.run(
+        f"INSERT INTO internal.store VALUES ({FORMAT}, uuid(), 0, {PATTERNS_VERSION}); COMMIT"
+    )
 
 
 def empty_store() -> Database:

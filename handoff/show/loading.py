@@ -17,6 +17,7 @@ from ...runtimes.registry import BY_HARNESS
 from ...store import Database, reading
 from ...store.events import events_by_id
 from ...store.queries import conversation as queries
+from ...store.redaction_progress import lacks_new_patterns
 from ...sync.catalog import Catalog
 from ...sync.poll import Target
 from ...sync.status import is_collected, known_cursors
@@ -145,7 +146,7 @@ class _Loader:
             )
             marked.output, marked.diff = whole.output, whole.diff
         steps, total = self._steps(events, marked)
-        if self._finder.capture.redact_patterns:
+        if self._finder.capture.redact_patterns or lacks_new_patterns(database):
             session = _redacted_again(session, steps)
         return Page(
             session=session,
@@ -255,7 +256,7 @@ def _lacks_text(page: Page) -> bool:
 
 
 def _redacted_again(session: Session, steps: list[Step]) -> Session:
-    """Apply the user's patterns, which may be newer than what is stored."""
+    """Apply the current patterns, which may be newer than what is stored."""
     pipeline = Pipeline.for_reading(truncates=False)
     for step in steps:
         step.event = pipeline.redacted_again(step.event)

@@ -8,6 +8,7 @@ from ...core.fs.layout import spool_folder, store_path
 from ...store import reading
 from ...store.connection import check_blocks
 from ...store.damage import DamagedStore, how_to_restore
+from ...store.redaction_progress import lacks_new_patterns
 from .check import Check
 
 
@@ -22,11 +23,18 @@ def check_store() -> Iterator[Check]:
         with reading() as database:
             check_blocks(database)
             events = database.value("SELECT count(*) FROM events")
+            is_behind = lacks_new_patterns(database)
     except DamagedStore as error:
         advice = how_to_restore()
         yield Check("store", path, "fail", str(error).removesuffix(f" {advice}"), advice)
         return
     yield Check("store", path, "ok", f"{events:,} events, and every table reads back")
+    if is_behind:
+        message = (
+            "the store has text from a Beacon that knew fewer secrets. `beacon redact` would apply "
+            "the new patterns to what is stored"
+        )
+        yield Check("redaction", path, "warn", message, "beacon redact")
 
 
 def _readable_by_others() -> list[Path]:

@@ -19,6 +19,8 @@ ALTER TABLE internal.sessions ADD COLUMN root VARCHAR;
 ALTER TABLE internal.sessions ADD COLUMN remote VARCHAR;
 ALTER TABLE internal.sessions ADD COLUMN project_state VARCHAR;
 
+ALTER TABLE internal.store ADD COLUMN patterns_version INTEGER DEFAULT 1;
+
 ALTER TABLE internal.prices ADD COLUMN web_search DOUBLE;
 ALTER TABLE internal.prices ADD COLUMN service_tier VARCHAR DEFAULT '';
 ALTER TABLE internal.prices ADD COLUMN source VARCHAR;

@@ -7,7 +7,9 @@ CREATE SCHEMA internal;
 CREATE TABLE internal.store (
     format INTEGER NOT NULL,
     store_id UUID NOT NULL,
-    revision BIGINT NOT NULL
+    revision BIGINT NOT NULL,
+    -- All of the stored text has been through this version of the built-in secret patterns.
+    patterns_version INTEGER DEFAULT 1
 );
 
 -- There is no primary key: its index would cost a third more space, and slow every import.
