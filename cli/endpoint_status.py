@@ -27,7 +27,7 @@ def status(as_json: bool) -> None:
                 "service": next((part for part in parts if part.kind == "service"), None),
                 "server": health,
                 "harnesses": [part for part in parts if part.harness],
-                "diagnostics": stored.warnings,
+                "diagnostics": stored.warnings + stored.problems,
                 "waiting_payloads": stored.waiting_payloads,
                 "last_event": last_event,
             }
