@@ -1,7 +1,7 @@
 """The `beacon alerts` commands, and the printing of alerts, which `scan` and `demo` share."""
 
 import sys
-from collections.abc import Sequence
+from collections.abc import Iterable
 from datetime import datetime
 
 import click
@@ -16,10 +16,11 @@ from ..core.model.to_agent_beacon import summary_value
 from ..handoff.lineage.chains import chains
 from ..handoff.lineage.drawing import as_tree
 from ..store import reading
-from ..store.alerts import stored_alert, stored_alerts
+from ..store.alerts import listed_alerts, read_with_events, stored_alert
 from .options import json_option, since_option
-from .output import note, say, say_json, say_table, when
+from .output import note, say, say_json, say_json_list, say_table, when
 
+_WIDTH = 70
 SEVERITY = click.Choice(SEVERITIES, case_sensitive=False)
 min_severity_option = click.option(
     "--min-severity",
@@ -40,13 +41,12 @@ def alerts(
     """List the alerts that the rules have raised, newest first."""
     if not context.invoked_subcommand:
         with reading() as database:
-            found = stored_alerts(database, since=since, min_severity=min_severity)
-        show_findings(found, as_json)
+            found = listed_alerts(database, since=since, min_severity=min_severity)
+        show_findings(read_with_events(found), as_json)
         if found and not as_json:
             sys.stdout.flush()
-            note(
-                f"read the steps around an alert with: beacon show --around {found[0].alert_id[:8]}"
-            )
+            newest = found[0].finding.alert_id[:8]
+            note(f"read the steps around an alert with: beacon show --around {newest}")
 
 
 @alerts.command()
@@ -91,23 +91,21 @@ def show_alert(alert: Finding) -> None:
     )
 
 
-def show_findings(findings: Sequence[Finding], as_json: bool = False) -> None:
+def show_findings(findings: Iterable[Finding], as_json: bool = False) -> None:
     if as_json:
-        say_json(findings)
-    elif findings:
+        say_json_list(findings)
+    elif rows := [_finding_row(each) for each in findings]:
         say_table(
-            ("ID", "TIME (UTC)", "SEVERITY", "RULE", "RUNTIME", "SESSION", "WHAT"),
-            (
-                (
-                    *(each.alert_id[:8], when(each.timestamp), each.severity, each.rule_id),
-                    *(each.harness, each.session_id, "".join(map(summary_value, each.events[-1:]))),
-                )
-                for each in findings
-            ),
-            max_width=70,
+            ("ID", "TIME (UTC)", "SEVERITY", "RULE", "RUNTIME", "SESSION", "WHAT"), rows, _WIDTH
         )
     else:
         say("No findings.")
+
+
+def _finding_row(finding: Finding) -> tuple[str, ...]:
+    what = one_line("".join(map(summary_value, finding.events[-1:])), _WIDTH)
+    names = finding.severity, finding.rule_id, finding.harness, finding.session_id
+    return finding.alert_id[:8], when(finding.timestamp), *names, what
 
 
 def _event_row(event: Json) -> tuple[str, ...]:

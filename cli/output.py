@@ -34,6 +34,15 @@ def say_json(value: object) -> None:
     print(to_json(value, indent=2))
 
 
+def say_json_list(items: Iterable[object]) -> None:
+    """Print what `say_json` prints for a list, with only one item in memory at a time."""
+    before = "["
+    for item in items:
+        print(before, to_json([item], indent=2)[1:-2], sep="", end="")
+        before = ","
+    print("[]" if before == "[" else "\n]")
+
+
 def say_table(
     header: Sequence[str], rows: Iterable[Sequence[object]], max_width: int | None = None
 ) -> None:

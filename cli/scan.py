@@ -6,6 +6,7 @@ from pathlib import Path
 import click
 
 from ..core.model.finding import Severity, at_least
+from ..store.alerts import read_with_events
 from .alerts import SEVERITY, min_severity_option, show_findings
 from .options import json_option
 from .output import warn
@@ -40,8 +41,10 @@ def scan(
     """
     from ..service.scan import scan_store
 
-    findings, warnings = scan_store(rules, session)
+    found, warnings = scan_store(rules, session)
     for warning in warnings:
         warn(warning)
-    show_findings([each for each in findings if at_least(each.severity, min_severity)], as_json)
-    sys.exit(1 if fail_on and any(at_least(each.severity, fail_on) for each in findings) else 0)
+    shown = [each for each in found if at_least(each.finding.severity, min_severity)]
+    show_findings(read_with_events(shown), as_json)
+    severities = {each.finding.severity for each in found}
+    sys.exit(1 if fail_on and any(at_least(severity, fail_on) for severity in severities) else 0)

@@ -23,7 +23,7 @@ class Destination(Protocol):
     """Another system that receives the store's changes in batches."""
 
     batch_size: int
-    """The number of revisions in one batch."""
+    """The most revisions in one batch. A batch of long texts has fewer."""
 
     def send(self, changes: Changes) -> None:
         """Send the batch, and return only when all of it has been acknowledged."""

@@ -1,7 +1,7 @@
 """Brings one destination up to date with the store."""
 
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from contextlib import closing, suppress
 from importlib import import_module
 
@@ -12,7 +12,8 @@ from ..core.fs.locks import Busy, locked
 from ..core.fs.state import save_state
 from ..core.model.times import now
 from ..store import reading
-from ..store.change_feed import changes_after
+from ..store.change_feed import Changes, changes_between
+from ..store.paging import revision_ranges
 from ..store.stamp import Stamp
 from .checkpoints import Checkpoint, checkpoint_path, load_checkpoint
 from .protocol import Destination, Rejected, Unavailable
@@ -67,13 +68,7 @@ def _send_batches(
     forward: Forward, condition: str | None, checkpoint: Checkpoint, deadline: float | None
 ) -> None:
     with closing(open_destination(forward)) as destination:
-        while checkpoint.revision < Stamp.load().revision:
-            with reading() as database:
-                changes = changes_after(
-                    database, checkpoint.revision, destination.batch_size, condition
-                )
-            if changes.until <= checkpoint.revision:
-                return
+        for changes in _batches(checkpoint.revision, destination.batch_size, condition):
             if forward.retention == "metadata":
                 strip_text(changes)
             checkpoint.last_error = checkpoint.failing_since = None
@@ -91,3 +86,19 @@ def _send_batches(
                 save_state(checkpoint_path(forward), checkpoint)
             if deadline and time.monotonic() > deadline:
                 return
+
+
+def _batches(after: int, size: int, condition: str | None) -> Iterator[Changes]:
+    """Yield the changes since `after`, at most `size` revisions and one page of text at a time."""
+    ranges: list[tuple[int, int]] = []
+    store_id = None
+    while after < Stamp.load().revision:
+        with reading() as database:
+            # A restore may have replaced the store since the last batch.
+            if not ranges or store_id != database.store_id():
+                ranges = revision_ranges(database, after, min(after + size, database.revision))
+            if not ranges:
+                return
+            changes = changes_between(database, *ranges.pop(0), condition)
+        after, store_id = changes.until, changes.store_id
+        yield changes

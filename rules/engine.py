@@ -11,9 +11,8 @@ from ..core.model.finding import Finding
 from ..core.model.handoff_graph import Graph
 from ..core.model.ids import derive_id
 from ..core.model.links import KINDS
-from ..core.model.to_agent_beacon import to_agent_beacon
 from ..store import Database
-from ..store.events import events_by_id
+from ..store.alerts import Listed
 from ..store.lineage import load_graph
 from .correlation import Hit, MatchedHits, find_matches
 from .model import Compiled
@@ -50,6 +49,22 @@ class Match(NamedTuple):
         """Return the alert's id. A correlation has one in a session, whichever events matched."""
         fact = self.last.fact if len(self.hits) == 1 else ""
         return derive_id("alert", self.rule.id, *self.last.session, fact)
+
+    def listed(self) -> Listed:
+        """Return the match as a finding, with the ids of the events that are to be loaded."""
+        finding = Finding(
+            alert_id=self.alert_id,
+            timestamp=self.last.timestamp,
+            rule_id=self.rule.id,
+            title=self.rule.title,
+            severity=self.rule.severity,
+            posture=self.rule.posture,
+            harness=self.last.session[0],
+            session_id=self.last.session[1],
+            reason=self.rule.reason,
+            events=[],
+        )
+        return Listed(finding, [hit.event_id for hit in self.hits])
 
 
 def hits_of(
@@ -111,23 +126,3 @@ def _newly_linked(database: Database, after: int) -> set[SessionKey]:
             after=after,
         )
     )
-
-
-def findings_of(database: Database, matches: Sequence[Match]) -> list[Finding]:
-    """Load the events of each match, and return the matches as findings."""
-    events = events_by_id(database, [hit.event_id for match in matches for hit in match.hits])
-    return [
-        Finding(
-            alert_id=match.alert_id,
-            timestamp=match.last.timestamp,
-            rule_id=match.rule.id,
-            title=match.rule.title,
-            severity=match.rule.severity,
-            posture=match.rule.posture,
-            harness=match.last.session[0],
-            session_id=match.last.session[1],
-            reason=match.rule.reason,
-            events=[to_agent_beacon(events[hit.event_id]) for hit in match.hits],
-        )
-        for match in matches
-    ]

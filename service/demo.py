@@ -11,7 +11,7 @@ from ..handoff.export.briefing import Briefing
 from ..runtimes.environment import folders_of
 from ..runtimes.names import runtime_named
 from ..store import reading
-from ..store.alerts import stored_alerts
+from ..store.alerts import listed_alerts, with_events
 from ..sync.catalog import Catalog
 
 LINEAGE_SQL = """\
@@ -39,7 +39,8 @@ def sample_home() -> Generator[Path]:
 
 def most_severe_alert() -> Finding:
     with reading() as database:
-        return max(stored_alerts(database), key=lambda alert: SEVERITIES.index(alert.severity))
+        alerts = with_events(database, listed_alerts(database))
+        return max(alerts, key=lambda alert: SEVERITIES.index(alert.severity))
 
 
 def delete_sample_transcripts(home: Path) -> list[Path]:

@@ -1,8 +1,8 @@
 """Store alerts, and read them back."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from datetime import datetime
-from typing import Any
+from typing import Any, NamedTuple
 
 import msgspec
 
@@ -14,9 +14,18 @@ from ..core.model.times import to_store_time
 from ..core.model.to_agent_beacon import to_agent_beacon
 from .database import Database, Row
 from .events import events_by_id
+from .locks import reading
+from .paging import pages_of
 
 
-def stored_alerts(
+class Listed(NamedTuple):
+    """A finding whose events are not loaded yet."""
+
+    finding: Finding
+    event_ids: Sequence[str]
+
+
+def listed_alerts(
     database: Database,
     *,
     since: datetime | None = None,
@@ -25,9 +34,8 @@ def stored_alerts(
     session: SessionKey | None = None,
     limit: int | None = None,
     offset: int = 0,
-    evidence: bool = True,
-) -> list[Finding]:
-    """Return the matching alerts, newest first. With `evidence`, each has its events."""
+) -> list[Listed]:
+    """Return the matching alerts, newest first."""
     rows = database.rows(
         """SELECT * REPLACE (alert_id::VARCHAR AS alert_id, event_ids::VARCHAR[] AS event_ids)
         FROM internal.alerts
@@ -43,23 +51,54 @@ def stored_alerts(
         severities=list(SEVERITIES[SEVERITIES.index(min_severity) :]),
         prefix=id_prefix.lower(),
     )
-    ids = {event_id for row in rows for event_id in row["event_ids"]}
-    events = events_by_id(database, ids) if evidence else {}
-    for row in rows:
-        row["events"] = [to_agent_beacon(events[key]) for key in row["event_ids"] if key in events]
-    return msgspec.convert(rows, list[Finding])
+    return [
+        Listed(msgspec.convert(row | {"events": []}, Finding), row["event_ids"]) for row in rows
+    ]
+
+
+def with_events(database: Database, listed: Sequence[Listed]) -> Iterator[Finding]:
+    """Yield each finding with its events, which are loaded a page at a time."""
+    for page in pages_of(database, listed, lambda each: each.event_ids):
+        yield from _load_page(database, page)
+
+
+def read_with_events(listed: Sequence[Listed]) -> Iterator[Finding]:
+    """Do as `with_events` does, but hold the store only while a page is being loaded.
+
+    The caller can then print the findings as they come, without making a sync wait.
+    """
+    if not listed:
+        return
+    with reading() as database:
+        first, *rest = pages_of(database, listed, lambda each: each.event_ids)
+        loaded = _load_page(database, first)
+    yield from loaded
+    for page in rest:
+        with reading() as database:
+            loaded = _load_page(database, page)
+        yield from loaded
+
+
+def _load_page(database: Database, page: Sequence[Listed]) -> list[Finding]:
+    events = events_by_id(database, {key for each in page for key in each.event_ids})
+    return [
+        msgspec.structs.replace(
+            finding, events=[to_agent_beacon(events[key]) for key in ids if key in events]
+        )
+        for finding, ids in page
+    ]
 
 
 def stored_alert(database: Database, alert_id: str) -> Finding:
     """Return the one alert whose id starts with `alert_id`, or raise an error."""
     is_long_enough = len(alert_id) >= SHORTEST_PREFIX
-    found = stored_alerts(database, id_prefix=alert_id) if is_long_enough else []
+    found = listed_alerts(database, id_prefix=alert_id) if is_long_enough else []
     if len(found) != 1:
         raise BeaconError(
             f'"{alert_id}" matches {len(found)} alerts. Give {SHORTEST_PREFIX} or more characters '
             "of one id; `beacon alerts` lists them."
         )
-    return found[0]
+    return _load_page(database, found)[0]
 
 
 def add_alerts(database: Database, rows: Sequence[Row]) -> None:

@@ -6,7 +6,7 @@ import msgspec
 
 from ..core.model.event import HANDOFF, Event
 from .database import Database, Row
-from .events import as_events
+from .events import as_events, event_rows
 
 
 class Changed(msgspec.Struct):
@@ -39,20 +39,16 @@ class Changes(msgspec.Struct):
         return not (self.events or self.sessions or self.alerts)
 
 
-def changes_after(database: Database, after: int, limit: int, condition: str | None) -> Changes:
-    """Return the changes in the `limit` revisions that follow `after`.
+def changes_between(database: Database, after: int, until: int, condition: str | None) -> Changes:
+    """Return the changes in the revisions above `after` and up to `until`.
 
     A `condition` is SQL on `events`. It keeps only the matching events, and the sessions, links and
     alerts that go with them.
     """
-    until = min(after + limit, database.revision)
     span = {"after": after, "until": until}
     in_span, wanted = "revision > $after AND revision <= $until", condition or "true"
-    rows = database.rows(
-        f"""SELECT * REPLACE (event_id::VARCHAR AS event_id, fact_id::VARCHAR AS fact_id)
-        FROM events WHERE {in_span} AND {wanted} ORDER BY revision""",
-        **span,
-    )
+    rows = event_rows(database, f"{in_span} AND {wanted}", **span)
+    rows.sort(key=lambda row: row["revision"])
     events = [
         Changed(event, row["revision"], row["is_fact"])
         for event, row in zip(as_events(rows), rows, strict=True)

@@ -1,24 +1,40 @@
 """Load stored rows as `Event` objects, and write edits to them back."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterator, Sequence
+from typing import Any
 
 import msgspec
 
 from ..core.model.event import Event
 from .database import Database, Row
+from .paging import HAS_AN_ID, pages_of
 
-_HAS_AN_ID = "event_id IN (SELECT unnest($ids::VARCHAR[])::UUID)"
 _MAX_ROWID_LOOKUPS = 1000
 
 
 def events_where(database: Database, condition: str, **parameters: object) -> list[Event]:
     """Return the events that match the SQL condition, in their order within each session."""
-    rows = database.rows(
+    rows = event_rows(database, condition, **parameters)
+    return sorted(as_events(rows), key=lambda event: (event.position, event.timestamp))
+
+
+def event_rows(database: Database, condition: str, **parameters: object) -> list[Row]:
+    """Return the matching rows in any order, since DuckDB has no room to sort long text."""
+    return database.rows(
         f"""SELECT * REPLACE (event_id::VARCHAR AS event_id, fact_id::VARCHAR AS fact_id)
-        FROM events WHERE {condition} ORDER BY position, timestamp""",
+        FROM events WHERE {condition}""",
         **parameters,
     )
-    return as_events(rows)
+
+
+def each_event_where(database: Database, condition: str, **parameters: object) -> Iterator[Event]:
+    """Yield what `events_where` returns, with only one page of it in memory."""
+    ids = database.run(
+        f"SELECT event_id::VARCHAR FROM events WHERE {condition} ORDER BY position, timestamp",
+        **parameters,
+    )
+    for page in pages_of(database, ids, lambda row: row):
+        yield from events_by_id(database, [event_id for (event_id,) in page]).values()
 
 
 def update_events(database: Database, events: Sequence[Event], columns: Sequence[str]) -> None:
@@ -49,12 +65,27 @@ def as_events(rows: list[Row]) -> list[Event]:
     return msgspec.convert(rows, list[Event])
 
 
+def column_by_id(database: Database, sql: str, ids: Collection[str]) -> dict[str, Any]:
+    """Return the value of a SQL expression for each of these events."""
+    if not ids:
+        return {}
+    condition, parameters = picking(database, ids)
+    query = f"SELECT event_id::VARCHAR, {sql} FROM events WHERE {condition}"
+    return dict(database.run(query, **parameters))
+
+
 def events_by_id(database: Database, ids: Collection[str]) -> dict[str, Event]:
+    if not ids:
+        return {}
+    condition, parameters = picking(database, ids)
+    return {event.event_id: event for event in events_where(database, condition, **parameters)}
+
+
+def picking(database: Database, ids: Collection[str]) -> tuple[str, dict[str, object]]:
+    """Return the quickest SQL condition that picks these events, and its parameters."""
     if len(ids) > _MAX_ROWID_LOOKUPS:
-        found = events_where(database, _HAS_AN_ID, ids=list(ids))
-    else:
-        found = events_where(database, rows_with_ids(database, ids)) if ids else []
-    return {event.event_id: event for event in found}
+        return HAS_AN_ID, {"ids": list(ids)}
+    return rows_with_ids(database, ids), {}
 
 
 def rows_with_ids(database: Database, ids: Collection[str]) -> str:
@@ -63,7 +94,7 @@ def rows_with_ids(database: Database, ids: Collection[str]) -> str:
     With it, DuckDB need not decompress the text of all the other rows.
     """
     rows = database.run(
-        f"SELECT rowid FROM events WHERE {_HAS_AN_ID}",
+        f"SELECT rowid FROM events WHERE {HAS_AN_ID}",
         ids=list(ids),
     )
     return f"rowid IN ({', '.join(str(number) for (number,) in rows) or 'NULL'})"

@@ -1,13 +1,16 @@
 """Stores the hashes by which a prompt finds the earlier texts that it may quote."""
 
 from collections import defaultdict
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from datetime import datetime
 from typing import NamedTuple
 
 import msgspec
 
 from .database import Database
+from .paging import split_by_size
+
+_HASHES_AT_ONCE = 200_000
 
 
 class Fingerprinted(msgspec.Struct):
@@ -27,8 +30,8 @@ class Occurrence(NamedTuple):
     is_prompt: bool
 
 
-def add_fingerprints(database: Database, texts: list[Fingerprinted]) -> None:
-    if texts:
+def add_fingerprints(database: Database, texts: Iterable[Fingerprinted]) -> None:
+    for page in split_by_size(texts, lambda text: len(text.hashes), _HASHES_AT_ONCE):
         database.run(
             """INSERT INTO internal.fingerprints
             SELECT unnest(t.hashes), t.event_id, t.timestamp, t.is_prompt
@@ -36,7 +39,7 @@ def add_fingerprints(database: Database, texts: list[Fingerprinted]) -> None:
                 "event_id": "UUID", "timestamp": "TIMESTAMP", "is_prompt": "BOOL",
                 "hashes": ["UINTEGER"]
             }]')) AS given(t)""",
-            texts=msgspec.json.encode(texts).decode(),
+            texts=msgspec.json.encode(page).decode(),
         )
 
 

@@ -19,6 +19,7 @@ from .inherited_titles import inherit_titles
 from .lineage import continuations, rebuild_lineage, update_link_columns
 from .link_claims import Claim, SearchProgress, best_claims
 from .link_records import Continuations, LinkChoices, Pair
+from .paging import pages_of
 from .sessions import IN_SESSIONS, session_parameters
 
 _OLD = timedelta(days=1)
@@ -137,8 +138,10 @@ def _withdraw(database: Database, event_ids: list[str], reason: str) -> None:
 
 def _add_links(database: Database, claims: dict[Pair, Claim]) -> dict[str, str]:
     """Store a link for each claim. Return the id of each link's event, by the link's own id."""
-    events = events_by_id(database, {claim.event_id for claim in claims.values()})
-    links = {claim: _link_for(claim, events[claim.event_id]) for claim in claims.values()}
+    links: dict[Claim, Event] = {}
+    for page in pages_of(database, list(claims.values()), lambda claim: [claim.event_id]):
+        events = events_by_id(database, {claim.event_id for claim in page})
+        links |= {claim: _link_for(claim, events[claim.event_id]) for claim in page}
     if not links:
         return {}
     database.run(

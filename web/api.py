@@ -19,7 +19,7 @@ from ..handoff.lineage.chains import chains
 from ..runtimes.launchers import LAUNCHERS
 from ..runtimes.registry import BY_HARNESS
 from ..store import reading
-from ..store.alerts import stored_alerts
+from ..store.alerts import listed_alerts, with_events
 from ..store.queries import browsing
 from . import params
 from .rendering import as_json
@@ -78,9 +78,10 @@ def alerts(request: Request) -> Response:
     ).min_severity
     since = parse_moment(given["since"]) if given.get("since") else None
     with reading() as database:
-        found = stored_alerts(
+        listed = listed_alerts(
             database, since=since, min_severity=min_severity, limit=limit, offset=offset
         )
+        found = list(with_events(database, listed))
     return as_json({"alerts": found})
 
 

@@ -11,7 +11,7 @@ from ..core.model.times import now
 from ..handoff.lineage.chains import chains
 from ..rules.library import load_installed
 from ..store import reading
-from ..store.alerts import stored_alert, stored_alerts
+from ..store.alerts import listed_alerts, stored_alert
 from ..store.queries import browsing
 from ..store.queries.search import FIELDS
 from . import params
@@ -50,10 +50,11 @@ def session(request: Request) -> Response:
         key, row = params.stored_session(request, database)
         events, total = browsing.timeline_page(database, key, offset, _EVENTS_PER_PAGE)
         is_linked = row["links_in"] or row["links_out"]
+        listed = listed_alerts(database, session=key, limit=_ALERTS_PER_PAGE)
         values: dict[str, object] = {
             "files": browsing.files_of(database, key),
             "children": browsing.children_of(database, key),
-            "alerts": stored_alerts(database, session=key, limit=_ALERTS_PER_PAGE, evidence=False),
+            "alerts": [each.finding for each in listed],
             "picture": picture_of(chains(database, key[1], key[0])[0]) if is_linked else None,
         }
     pager = _pager(request, total, _EVENTS_PER_PAGE)
@@ -83,13 +84,10 @@ def alerts(request: Request) -> Response:
     min_severity: Severity = asked if asked in SEVERITIES else "info"
     offset = (_page_number(request) - 1) * _ALERTS_PER_PAGE
     with reading() as database:
-        found = stored_alerts(
-            database,
-            min_severity=min_severity,
-            limit=_ALERTS_PER_PAGE,
-            offset=offset,
-            evidence=False,
+        listed = listed_alerts(
+            database, min_severity=min_severity, limit=_ALERTS_PER_PAGE, offset=offset
         )
+        found = [each.finding for each in listed]
         summaries = browsing.alert_summaries(database, [each.alert_id for each in found])
         total = database.value(
             "SELECT count(*) FROM alerts WHERE list_contains($shown, severity)",

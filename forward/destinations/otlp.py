@@ -5,6 +5,7 @@ from typing import Any
 
 from ...core.config.destinations import OtlpForward
 from ...store.change_feed import Changes
+from ...store.paging import split_by_size
 from ..protocol import Rejected
 from ..shutdown import allowing_exit
 from .otlp_export import Exporter, TooLarge
@@ -51,17 +52,12 @@ def open_destination(forward: OtlpForward) -> OtlpDestination:
 
 def _split_into_requests(items: Sequence[tuple[object, Any]]) -> Iterator[list[object]]:
     """Split the items, each given with its attributes, into lists that fit one request."""
-    part: list[object] = []
-    size = 0
-    for item, attributes in items:
-        length = sum(len(name) + len(str(value)) for name, value in attributes.items())
-        if part and size + length > _MAX_CHARACTERS:
-            yield part
-            part, size = [], 0
-        part.append(item)
-        size += length
-    if part:
-        yield part
+    for part in split_by_size(items, lambda each: _characters_in(each[1]), _MAX_CHARACTERS):
+        yield [item for item, _ in part]
+
+
+def _characters_in(attributes: Any) -> int:
+    return sum(len(name) + len(str(value)) for name, value in attributes.items())
 
 
 def _deliver(exporter: Exporter, items: list[object]) -> list[Rejected]:

@@ -6,7 +6,7 @@ empty one, so a sink without one is new or has just been edited.
 """
 
 import os
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 
 import msgspec
@@ -19,6 +19,7 @@ from ...core.fs.layout import outbox_folder
 from ...core.model.finding import Finding, at_least
 from ...core.model.ids import fingerprint
 from ...core.model.times import as_utc
+from ...store.paging import split_by_size
 
 _VERSION = 1
 _TARGET_KEYS = ("url", "argv", "path")
@@ -31,17 +32,19 @@ class _Entry(msgspec.Struct):
     alert: Finding
 
 
-def enqueue(findings: Sequence[Finding], sinks: Sequence[Sink]) -> None:
+def enqueue(findings: Iterable[Finding], sinks: Sequence[Sink]) -> None:
     """Add each alert to its sinks' queues, unless it is there already, and flush them to disk."""
     try:
         assign_queues(sinks)
-        for sink in sinks:
-            queue = queue_of(sink)
-            queued = {entry.stem.partition("_")[2] for entry in entries(queue)}
-            for alert in findings:
-                if at_least(alert.severity, sink.min_severity) and alert.alert_id not in queued:
-                    name = f"{as_utc(alert.timestamp):%Y%m%dT%H%M%S%f}_{alert.alert_id}.json"
+        queues = {queue_of(sink): sink for sink in sinks}
+        queued = {queue: {e.stem.partition("_")[2] for e in entries(queue)} for queue in queues}
+        for alert in findings:
+            name = f"{as_utc(alert.timestamp):%Y%m%dT%H%M%S%f}_{alert.alert_id}.json"
+            for queue, sink in queues.items():
+                is_wanted = at_least(alert.severity, sink.min_severity)
+                if is_wanted and alert.alert_id not in queued[queue]:
                     replace_file(queue / name, msgspec.json.encode(_Entry(_VERSION, alert)))
+        for queue in queues:
             flush(queue)
     except OSError as error:
         raise cannot_write(outbox_folder(), error) from error
@@ -77,14 +80,18 @@ def read_entry(entry: Path) -> Finding | None:
     return read.alert if read.version == _VERSION else None
 
 
-def revise_entries(change: Callable[[Finding], Finding | None]) -> int:
-    """Apply `change` to each alert, and return how many changed. None removes the alert.
+def revise_entries(change: Callable[[list[Finding]], Iterable[Finding | None]]) -> int:
+    """Apply `change` to the alerts, a page at a time, and return how many changed.
 
-    No delivery may run meanwhile.
+    It returns a new alert for each one, or None to remove it. No delivery may run meanwhile.
     """
     changed = 0
-    for entry in [entry for queue in _queues() for entry in entries(queue)]:
-        if (alert := read_entry(entry)) and (revised := change(alert)) != alert:
+    paths = [entry for queue in _queues() for entry in entries(queue)]
+    for page in split_by_size(paths, lambda entry: entry.lstat().st_size):
+        alerts = {entry: alert for entry in page if (alert := read_entry(entry))}
+        for entry, revised in zip(alerts, change(list(alerts.values())), strict=True):
+            if revised == alerts[entry]:
+                continue
             changed += 1
             if revised:
                 replace_file(entry, msgspec.json.encode(_Entry(_VERSION, revised)))

@@ -1,26 +1,36 @@
 """Loads the prompts, replies and plans that the detectors compare."""
 
 import re
-from collections.abc import Collection, Iterator
+from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 from functools import cached_property
 from itertools import islice
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
+
+from msgspec.structs import replace
 
 from ...core.model import event as ev
 from ...core.model.event import Event, SessionKey
 from ...core.model.links import CONTINUATION, Kind
 from ...runtimes.plans import PLAN_TOOLS, plan_in_arguments, plan_in_prompt, plan_in_reply
 from ...store import Database
-from ...store.events import as_events, rows_with_ids
+from ...store.events import as_events, picking
 from ...store.lineage import under_way_since
 from ...store.link_claims import Parent, parents
+from ...store.paging import pages_of
 from .words import SHINGLE, STRIDE, Shingle, hash_of, shingles_of, words_of
+
+T = TypeVar("T")
 
 MAX_PROMPT_DELAY = timedelta(minutes=2)
 """A session that a command started has its prompt within this time."""
 
+_PROMPT_START = 2000
+"""This many characters of each of a span's prompts are kept in memory."""
+
+_MAX_CHARACTERS_KEPT = 3_000_000
+"""A text's words and shingles take up to fifty times the memory of the text itself."""
 _MAX_OUTPUTS_COMPARED = 50
 _LINE_NUMBER = re.compile(r"^ *\d+[\t→:|]", re.MULTILINE)
 _HAS_TEXT = f"""(
@@ -28,9 +38,10 @@ _HAS_TEXT = f"""(
     OR (action = '{ev.INVOKED}' AND tool_name IN {PLAN_TOOLS})
     OR (file_operation = 'create' AND regexp_matches(file_path, '(?i)plan[^/]*(/[^/]*)?\\.md$'))
 )"""
-_COLUMNS = """event_id::VARCHAR AS event_id, fact_id::VARCHAR AS fact_id, timestamp, action,
-    category, harness, collection_method, session_id, position, directory, project, prompt_text,
-    prompt_kind, brief_id, attributes"""
+_CONTENT = "coalesce(prompt_text, message_text, tool_input, diff)"
+_COLUMNS = f"""event_id::VARCHAR AS event_id, fact_id::VARCHAR AS fact_id, timestamp, action,
+    category, harness, collection_method, session_id, position, directory, project, prompt_kind,
+    left(prompt_text, {_PROMPT_START}) AS prompt_text, brief_id, attributes"""
 
 
 @dataclass(eq=False)
@@ -88,30 +99,65 @@ class Archive:
 
     def __init__(self, database: Database, span: Span) -> None:
         self.database, self.span = database, span
-        self._loaded: dict[str, Text] = {}
+        self._kept: dict[str, Text] = {}
+        self._characters_kept = 0
         self._seen: dict[Text, set[Shingle]] = {}
 
-    def texts(self, condition: str, **parameters: object) -> list[Text]:
-        """Return the texts that meet a SQL condition, oldest first."""
-        rows = self.database.run(
-            f"""SELECT event_id::VARCHAR, harness, session_id, timestamp, action,
-                coalesce(prompt_text, message_text, tool_input, diff) AS content
-            FROM events
-            WHERE {condition} AND is_fact AND {_HAS_TEXT} AND content <> '' AND session_id <> ''
+    def texts(self, condition: str, **parameters: object) -> Iterator[Text]:
+        """Yield the texts that meet a SQL condition, oldest first."""
+        ids = self.database.run(
+            f"""SELECT event_id::VARCHAR FROM events
+            WHERE {condition} AND is_fact AND {_HAS_TEXT} AND session_id <> ''
             ORDER BY timestamp, event_id""",
             **parameters,
         )
-        for event_id, harness, session_id, timestamp, action, content in rows:
-            if event_id not in self._loaded:
-                text = plan_in_arguments(content) if action == ev.INVOKED else content
-                session = harness, session_id
-                self._loaded[event_id] = Text(event_id, session, timestamp, action, text)
-        return [self._loaded[row[0]] for row in rows]
+        for _, texts in self.with_texts(ids, lambda row: row):
+            yield from texts
 
-    def texts_by_id(self, event_ids: Collection[str]) -> dict[str, Text]:
-        if missing := [each for each in event_ids if each not in self._loaded]:
-            self.texts(rows_with_ids(self.database, missing))
-        return {each: self._loaded[each] for each in event_ids if each in self._loaded}
+    def with_texts(
+        self, items: Sequence[T], ids_of: Callable[[T], Collection[str]]
+    ) -> Iterator[tuple[T, list[Text]]]:
+        """Yield each item with the texts of the events that it names, loaded a page at a time."""
+        for page in pages_of(self.database, items, ids_of, [_CONTENT]):
+            ids = {event_id for item in page for event_id in ids_of(item)}
+            texts = {each: self._kept[each] for each in ids & self._kept.keys()}
+            texts |= self._load(ids - texts.keys())
+            for item in page:
+                yield item, [self._keep(texts[each]) for each in ids_of(item) if each in texts]
+
+    def prompt_text(self, prompt: Event) -> Text:
+        """Return the text of a prompt from `whole_prompts`."""
+        content = prompt.prompt_text or ""
+        return self._keep(
+            Text(prompt.event_id, prompt.session, prompt.timestamp, prompt.action, content)
+        )
+
+    def _load(self, event_ids: Collection[str]) -> dict[str, Text]:
+        if not event_ids:
+            return {}
+        condition, parameters = picking(self.database, event_ids)
+        rows = self.database.run(
+            f"""SELECT event_id::VARCHAR, harness, session_id, timestamp, action, {_CONTENT}
+            FROM events WHERE {condition} AND is_fact AND {_HAS_TEXT} AND session_id <> ''""",
+            **parameters,
+        )
+        return {
+            event_id: Text(event_id, (harness, session_id), timestamp, action, text)
+            for event_id, harness, session_id, timestamp, action, content in rows
+            if content
+            for text in [plan_in_arguments(content) if action == ev.INVOKED else content]
+        }
+
+    def _keep(self, text: Text) -> Text:
+        """Return the copy of the text that keeps its words, so that they are seldom split again."""
+        if text.event_id not in self._kept:
+            if self._characters_kept > _MAX_CHARACTERS_KEPT:
+                self._kept, self._seen, self._characters_kept = {}, {}, 0
+            self._kept[text.event_id] = Text(
+                text.event_id, text.session, text.timestamp, text.action, text.content
+            )
+            self._characters_kept += len(text.content)
+        return self._kept[text.event_id]
 
     def seen_before(self, reply: Text) -> set[Shingle]:
         """Return those of the reply's shingles that its session had from a command or a file."""
@@ -131,9 +177,24 @@ class Archive:
 
     @cached_property
     def prompts(self) -> list[Event]:
-        """The prompts that people gave in the span, oldest first."""
+        """The prompts that people gave in the span, oldest first, each cut to its start."""
         since, until = self.span
         return [prompt for prompt in self.early_prompts if since <= prompt.timestamp < until]
+
+    def whole_prompts(self) -> Iterator[list[Event]]:
+        """Yield `prompts` with all of their text, a page at a time."""
+
+        def id_if_cut(prompt: Event) -> list[str]:
+            return [prompt.event_id] if len(prompt.prompt_text or "") == _PROMPT_START else []
+
+        for page in pages_of(self.database, self.prompts, id_if_cut, ["prompt_text"]):
+            whole = self._load([event_id for prompt in page for event_id in id_if_cut(prompt)])
+            yield [
+                replace(prompt, prompt_text=text.content)
+                if (text := whole.get(prompt.event_id))
+                else prompt
+                for prompt in page
+            ]
 
     @cached_property
     def early_prompts(self) -> list[Event]:

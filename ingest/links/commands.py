@@ -3,14 +3,16 @@
 import re
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 from functools import cached_property
 
 from ...core.model import event as ev
 from ...core.model.event import Event, SessionKey
 from ...runtimes.registry import BY_HARNESS, RUNTIMES
+from ...store.events import column_by_id
 from ...store.link_claims import Claim
+from ...store.paging import pages_of
 from .archive import IN_SPAN, MAX_PROMPT_DELAY, Archive
 from .words import words_of
 
@@ -29,17 +31,19 @@ _QUOTED_WORDS = re.compile(r"""(?s)<<-? ?['"]?(\w+).*?(?:\n *\1\b|\Z)|"[^"]*"|'[
 _SEPARATOR = re.compile(r"[;&|()`\n]")
 _NAMES_AN_AGENT = re.compile(rf"(?<![a-z])(?:{_AGENTS}|review|delegate)(?![a-z])")
 _RUNNERS = frozenset(("node", "npx", "bun", "python", "python3", "bash", "sh", "make", "just"))
+_TEXT = "coalesce(command, concat_ws(' ', mcp_server, tool_input))"
 
 
 @dataclass
 class _Command:
     """A shell command, or a call to an MCP server, that some session made."""
 
+    event_id: str
     session: SessionKey
     started_at: datetime
     ended_at: datetime | None
     directory: str | None
-    text: str
+    text: str = ""
 
     @cached_property
     def words(self) -> str:
@@ -88,6 +92,7 @@ def delegations(archive: Archive) -> Iterator[Claim]:
         return
     times = [command.started_at for command in commands]
     first_prompts = {prompt.session: prompt for prompt in reversed(archive.early_prompts)}
+    cases: list[tuple[Event, list[_Command]]] = []
     for start in starts:
         last = bisect_right(times, start.timestamp)
         first = max(bisect_left(times, start.timestamp - _MAX_RUN_TIME), last - _MAX_COMMANDS_TRIED)
@@ -97,11 +102,27 @@ def delegations(archive: Archive) -> Iterator[Claim]:
             if command.is_running_at(start.timestamp - _SOON)
             and not archive.are_related(command.session, start.session)
         ]
-        opening = _opening_words(start, first_prompts.get(start.session)) if possible else ""
+        if possible:
+            cases.append((start, possible))
+    for start, possible in _with_text(archive, cases):
+        opening = _opening_words(start, first_prompts.get(start.session))
         found = [each for each in possible if _holds_prompt(each, start, opening)]
         found = found or [each for each in possible if _fits_by_time(each, start)]
         if len(sources := {archive.owner(command.session) for command in found}) == 1:
             yield Claim.at(start, sources.pop(), "command", "delegation")
+
+
+def _with_text(
+    archive: Archive, cases: list[tuple[Event, list[_Command]]]
+) -> Iterator[tuple[Event, list[_Command]]]:
+    """Yield each start with copies of its commands that have their text, a page at a time."""
+    database = archive.database
+    for page in pages_of(database, cases, lambda case: [c.event_id for c in case[1]], [_TEXT]):
+        bare = {command.event_id: command for _, commands in page for command in commands}
+        texts = column_by_id(database, _TEXT, bare)
+        whole = {key: replace(command, text=texts[key]) for key, command in bare.items()}
+        for start, commands in page:
+            yield start, [whole[command.event_id] for command in commands]
 
 
 def _is_headless(start: Event) -> bool:
@@ -115,7 +136,7 @@ def _agent_of(start: Event) -> str:
 def _opening_words(start: Event, prompt: Event | None) -> str:
     if not prompt or prompt.timestamp - start.timestamp > MAX_PROMPT_DELAY:
         return ""
-    words = words_of((prompt.prompt_text or "")[:2000])[:_WORDS_COMPARED]
+    words = words_of(prompt.prompt_text or "")[:_WORDS_COMPARED]
     return f" {' '.join(words)} " if len(words) >= 3 else ""
 
 
@@ -146,22 +167,20 @@ def _fits_by_time(command: _Command, start: Event) -> bool:
 
 
 def _commands_before(archive: Archive, starts: list[Event]) -> list[_Command]:
-    """Return the commands that can have started these sessions, oldest first."""
+    """Return the commands that can have started these sessions, oldest first, without text."""
     rows = archive.database.run(
         f"""WITH calls AS MATERIALIZED (
-            SELECT harness, session_id, call_id, timestamp, directory,
-                coalesce(command, concat_ws(' ', mcp_server, tool_input)) AS text
-            FROM facts
+            SELECT harness, session_id, call_id, timestamp, directory, event_id FROM facts
             WHERE action = '{ev.INVOKED}' AND {IN_SPAN}
                 AND (command IS NOT NULL OR regexp_matches(mcp_server, $agents))
-                AND ($any_command OR regexp_matches(text, $agents))
+                AND ($any_command OR regexp_matches(command, $agents) OR command IS NULL)
         ), results AS (
             SELECT harness, session_id, call_id, max(timestamp) AS ended_at FROM facts
             WHERE action IN ('{ev.COMMAND}', '{ev.MCP}', '{ev.FAILED}') AND timestamp >= $since
                 AND call_id IN (SELECT call_id FROM calls)
             GROUP BY ALL
         )
-        SELECT harness, session_id, timestamp, ended_at, directory, text
+        SELECT event_id::VARCHAR, harness, session_id, timestamp, ended_at, directory
         FROM calls LEFT JOIN results USING (harness, session_id, call_id)
         ORDER BY timestamp, session_id, call_id""",
         since=starts[0].timestamp - _MAX_RUN_TIME,
@@ -169,4 +188,4 @@ def _commands_before(archive: Archive, starts: list[Event]) -> list[_Command]:
         agents=rf"\b(?:{_AGENTS})\b",
         any_command=any(map(_is_headless, starts)),
     )
-    return [_Command((harness, session_id), *rest) for harness, session_id, *rest in rows]
+    return [_Command(key, (harness, session_id), *rest) for key, harness, session_id, *rest in rows]

@@ -9,12 +9,15 @@ from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from datetime import datetime, timedelta
-from typing import NamedTuple
+from functools import cached_property
+from typing import Any, NamedTuple
 
 from ...core.model.event import COMMAND, MODIFIED, Event, SessionKey
 from ...core.model.ids import fingerprint
 from ...core.model.links import CONTINUATION
+from ...store.events import column_by_id
 from ...store.link_claims import Claim, Item
+from ...store.paging import pages_of
 from .archive import IN_SPAN, Archive
 from .documents import ENDINGS, is_running_handoff, mentions_in
 
@@ -38,17 +41,29 @@ class _Write(NamedTuple):
     """It is `create` if the whole file was written, and otherwise `modify` or `delete`."""
 
 
-def files_named(archive: Archive, prompts: Sequence[Event]) -> Iterator[Claim]:
+class DocumentWrites:
+    """What was written to documents in a span and the month before. It is loaded on first use."""
+
+    def __init__(self, archive: Archive) -> None:
+        self._archive = archive
+
+    @cached_property
+    def by_name(self) -> dict[str, list[_Write]]:
+        """The writes to the files of each name, oldest first."""
+        found: dict[str, list[_Write]] = defaultdict(list)
+        for write in _writes(self._archive):
+            found[posixpath.basename(write.path)].append(write)
+        return found
+
+
+def files_named(
+    archive: Archive, prompts: Sequence[Event], documents: DocumentWrites
+) -> Iterator[Claim]:
     """Yield a claim for each file that a session's first prompt names and another one wrote."""
     named = [(p, mention) for p in prompts for mention in mentions_in(p.prompt_text or "")]
     named = [(p, mention) for p, mention in named if archive.kind_at(p) == CONTINUATION]
-    if not named:
-        return
-    by_name: dict[str, list[_Write]] = defaultdict(list)
-    for write in sorted(_writes(archive), key=lambda write: write.timestamp):
-        by_name[posixpath.basename(write.path)].append(write)
     for prompt, mention in named:
-        alike = by_name[posixpath.basename(mention.path)]
+        alike = documents.by_name[posixpath.basename(mention.path)]
         last = bisect_left(alike, (prompt.timestamp,))
         first = max(bisect_left(alike, (prompt.timestamp - MAX_AGE,)), last - _MAX_WRITES_TRIED)
         writes = _of_the_file(alike[first:last], mention.path, prompt)
@@ -70,8 +85,7 @@ def _writes(archive: Archive) -> Iterator[_Write]:
     """Yield what was written to documents, by a tool or by a shell's redirection."""
     rows = archive.database.run(
         f"""SELECT timestamp, event_id::VARCHAR, harness, session_id, project, directory,
-            file_path, CASE WHEN tool_name ILIKE 'write%' THEN 'create' ELSE file_operation END,
-            command
+            file_path, CASE WHEN tool_name ILIKE 'write%' THEN 'create' ELSE file_operation END
         FROM facts
         WHERE {IN_SPAN} AND CASE action
             WHEN '{MODIFIED}' THEN regexp_matches(file_path, $document)
@@ -83,13 +97,20 @@ def _writes(archive: Archive) -> Iterator[_Write]:
         since=archive.span.since - MAX_AGE,
         until=archive.span.until,
     )
-    for time, event_id, harness, session_id, project, directory, path, operation, command in rows:
-        who = time, event_id, (harness, session_id), project
-        if path:
-            yield _Write(*who, path, operation)
-        for sign, target in () if path else re.findall(REDIRECT, command):
-            operation = "modify" if sign in (">>", "tee -a ") else "create"
-            yield _Write(*who, _absolute(target, directory), operation)
+
+    def id_if_command(row: tuple[Any, ...]) -> list[str]:
+        return [] if row[6] else [row[1]]
+
+    for page in pages_of(archive.database, rows, id_if_command, ["command"]):
+        ids = [event_id for row in page for event_id in id_if_command(row)]
+        commands = column_by_id(archive.database, "command", ids)
+        for time, event_id, harness, session_id, project, directory, path, operation in page:
+            who = time, event_id, (harness, session_id), project
+            if path:
+                yield _Write(*who, path, operation)
+            for sign, target in () if path else re.findall(REDIRECT, commands[event_id]):
+                operation = "modify" if sign in (">>", "tee -a ") else "create"
+                yield _Write(*who, _absolute(target, directory), operation)
 
 
 def _absolute(path: str, directory: str | None) -> str:

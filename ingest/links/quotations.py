@@ -8,6 +8,7 @@ from itertools import product
 
 from ...core.model.event import Event
 from ...store.fingerprints import Occurrence, first_occurrences
+from ...store.paging import split_by_size
 from .archive import IN_SPAN, Archive, Text
 from .words import Shingle, hash_of, shingles_of
 
@@ -27,16 +28,10 @@ def with_earlier_texts(
     archive: Archive, prompts: Sequence[Event]
 ) -> Iterator[tuple[Event, Text, list[Text]]]:
     """Yield each prompt that may quote a reply or a plan, with its text and the earlier texts."""
-    texts = archive.texts_by_id([p.event_id for p in prompts if _is_long_enough(p)])
-    waiting: list[tuple[Event, Text]] = []
-    words = 0
-    for prompt in prompts:
-        if (text := texts.get(prompt.event_id)) and len(text.words) >= _MIN_WORDS:
-            waiting.append((prompt, text))
-            words += len(text.words)
-        if waiting and (words >= _MAX_WORDS_AT_ONCE or prompt is prompts[-1]):
-            yield from _look_up(archive, waiting)
-            waiting, words = [], 0
+    texts = ((each, archive.prompt_text(each)) for each in prompts if _is_long_enough(each))
+    wordy = (pair for pair in texts if len(pair[1].words) >= _MIN_WORDS)
+    for group in split_by_size(wordy, lambda pair: len(pair[1].words), _MAX_WORDS_AT_ONCE):
+        yield from _look_up(archive, group)
 
 
 def _is_long_enough(prompt: Event) -> bool:
@@ -58,10 +53,9 @@ def _look_up(
         if replies := [each.event_id for each in earlier if not each.is_prompt]:
             asked = [each.event_id for each in earlier if each.is_prompt]
             candidates[text] = replies[-_MAX_CANDIDATES:] + asked[:_MAX_CANDIDATES]
-    loaded = archive.texts_by_id({each for ids in candidates.values() for each in ids})
-    for prompt, text in prompts:
-        if text in candidates:
-            yield prompt, text, [loaded[each] for each in candidates[text] if each in loaded]
+    quoting = [pair for pair in prompts if pair[1] in candidates]
+    for (prompt, text), texts in archive.with_texts(quoting, lambda pair: candidates[pair[1]]):
+        yield prompt, text, texts
 
 
 def _is_short(prompt: Text) -> bool:

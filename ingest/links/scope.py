@@ -22,9 +22,10 @@ _COMPARED = (ev.STARTED, ev.PROMPT, ev.MESSAGE, ev.INVOKED, ev.COMMAND, ev.MODIF
 _MOMENT = timedelta(seconds=1)
 _END = datetime(9999, 1, 1)
 _MAX_ROWS_AT_ONCE = 100_000
-# Beyond these two limits, it is quicker to search everything that follows the oldest new row.
+# Beyond these three limits, it is quicker to search everything that follows the oldest new row.
 _MANY_ROWS = 5000
 _MANY_SPANS = 20
+_MANY_HASHES = 500_000
 
 
 def spans_to_search(database: Database, after: int) -> list[Span]:
@@ -57,8 +58,11 @@ def spans_to_search(database: Database, after: int) -> list[Span]:
 
 def _quoting_prompts(database: Database, after: int, first: Span) -> list[Span]:
     """Return a span for each prompt after the first span that shares words with a new text."""
-    new = Archive(database, first).texts("revision > $after", after=after)
-    hashes = {hash_of(shingle) for text in new for shingle in shingles_of(text.words)}
+    hashes: set[int] = set()
+    for text in Archive(database, first).texts("revision > $after", after=after):
+        hashes.update(map(hash_of, shingles_of(text.words)))
+        if len(hashes) > _MANY_HASHES:
+            return [Span(first.since, _END)]
     times = later_prompts(database, hashes, first.until, _MANY_SPANS + 1) if hashes else []
     if len(times) > _MANY_SPANS:
         return [Span(times[0] - MAX_PROMPT_DELAY, _END)]
@@ -76,7 +80,7 @@ def _merged(spans: list[Span]) -> Iterator[Span]:
 
 
 def _all_since(database: Database, since: datetime) -> list[Span]:
-    """Divide the time from `since` on, so that only one part's text is in memory at a time."""
+    """Divide the time from `since` on, so that only one part's events are in memory at a time."""
     days = database.run(
         """SELECT timestamp::DATE::TIMESTAMP AS day, count(*) FROM events
         WHERE timestamp >= $since AND timestamp < $end GROUP BY day ORDER BY day""",

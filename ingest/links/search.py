@@ -1,13 +1,13 @@
 """Searches the store for links, after a poll has ended."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from ...core.model import event as ev
-from ...core.model.event import Event
+from ...core.model.event import Event, SessionKey
 from ...core.model.links import CONTINUATION
 from ...runtimes.plans import plan_in_prompt
 from ...store import Database
-from ...store.events import events_where
+from ...store.events import each_event_where
 from ...store.fingerprints import Fingerprinted, add_fingerprints, drop_changed_fingerprints
 from ...store.found_links import settle_links
 from ...store.link_claims import (
@@ -22,7 +22,7 @@ from ...store.link_records import LinkChoices
 from ...store.sessions import title_by_first_prompt
 from .archive import IN_SPAN, Archive
 from .commands import delegations
-from .files import files_named
+from .files import DocumentWrites, files_named
 from .pastes import pastes_in
 from .plans import plan_given
 from .quotations import with_earlier_texts
@@ -60,28 +60,30 @@ def _search(archive: Archive, progress: SearchProgress) -> bool:
         new = archive.texts(f"revision > $after AND {IN_SPAN}", after=progress.revision, **span)
         add_fingerprints(
             database,
-            [
+            (
                 Fingerprinted(text.event_id, text.timestamp, text.is_prompt, hashes)
                 for text in new
                 if (hashes := text.fingerprints())
-            ],
+            ),
         )
     claims: list[Claim] = []
     if progress.old_until:
-        claims += [*_stated(archive), *_stated_in_files(archive)]
-    if progress.old_until and not progress.revision:
-        # An older Beacon titled a session by the first words of a generated prompt.
-        texts = ((prompt.session, prompt.prompt_text or "") for prompt in archive.prompts)
-        planned = {session for session, text in texts if plan_in_prompt(text)}
-        title_by_first_prompt(database, planned | {claim.pair.target for claim in claims})
+        planned: set[SessionKey] = set()
+        for prompts in archive.whole_prompts():
+            claims += _stated(archive, prompts)
+            planned |= {each.session for each in prompts if plan_in_prompt(each.prompt_text or "")}
+        claims += _stated_in_files(archive)
+        if not progress.revision:
+            # An older Beacon titled a session by the first words of a generated prompt.
+            title_by_first_prompt(database, planned | {claim.pair.target for claim in claims})
     if progress.infers:
         claims += _inferred(archive)
     return replace_claims(database, *archive.span, claims)
 
 
-def _stated(archive: Archive) -> Iterator[Claim]:
+def _stated(archive: Archive, prompts: Sequence[Event]) -> Iterator[Claim]:
     """Yield the links that prompts state. An older Beacon stored them without looking for these."""
-    for prompt in archive.prompts:
+    for prompt in prompts:
         for link in links_of(prompt):
             if link.evidence != "marker":
                 yield Claim.of(link, prompt, archive.kind_at(prompt))
@@ -91,7 +93,7 @@ def _stated_in_files(archive: Archive) -> Iterator[Claim]:
     """Yield the links that other tools' handoff files state, in results that are stored."""
     condition = f"""is_fact AND {IN_SPAN} AND action IN ('{ev.READ}', '{ev.COMMAND}')
         AND regexp_matches(coalesce(file_path, command), '(?i)handoff[^/ ]*\\.md')"""
-    for result in events_where(archive.database, condition, **archive.span._asdict()):
+    for result in each_event_where(archive.database, condition, **archive.span._asdict()):
         for link in () if archive.is_subagent(result.session) else links_of(result):
             yield Claim.of(link, result, archive.kind_at(result))
 
@@ -100,14 +102,20 @@ def _inferred(archive: Archive) -> Iterator[Claim]:
     started = list(delegations(archive))
     yield from (claim for claim in started if claim.timestamp >= archive.span.since)
     delegated = {claim.pair.target for claim in started}
-    prompts = [prompt for prompt in archive.prompts if _is_unexplained(prompt)]
-    # An agent wrote the first prompt of a session that it started, so no person pasted anything.
-    prompts = [
-        prompt
-        for prompt in prompts
-        if prompt.session not in delegated or archive.kind_at(prompt) != CONTINUATION
-    ]
-    yield from files_named(archive, prompts)
+    writes = DocumentWrites(archive)
+    for page in archive.whole_prompts():
+        # An agent wrote the first prompt of a session that it started, so no person pasted it.
+        prompts = [
+            prompt
+            for prompt in filter(_is_unexplained, page)
+            if prompt.session not in delegated or archive.kind_at(prompt) != CONTINUATION
+        ]
+        yield from files_named(archive, prompts, writes)
+        yield from _quoted(archive, prompts)
+
+
+def _quoted(archive: Archive, prompts: Sequence[Event]) -> Iterator[Claim]:
+    """Yield the links to the plans and the replies that the prompts quote."""
     for prompt, text, earlier in with_earlier_texts(archive, prompts):
         if not (plan := plan_given(prompt, text, earlier)):
             yield from pastes_in(archive, prompt, text, earlier)

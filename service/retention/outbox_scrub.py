@@ -3,12 +3,12 @@
 Each of those alerts carries its own copy of the events that matched.
 """
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 
 import msgspec
 
 from ...core.model.decoding import Json, as_object
-from ...core.model.event import SessionKey
+from ...core.model.event import Event, SessionKey
 from ...core.model.finding import Finding
 from ...core.model.to_agent_beacon import to_agent_beacon
 from ...forward.sinks.outbox import revise_entries
@@ -25,18 +25,22 @@ def scrub_outbox(
     Return the number of queued alerts that were changed or removed.
     """
 
-    def scrubbed(alert: Finding) -> Finding | None:
+    def scrub_page(alerts: list[Finding]) -> Iterator[Finding | None]:
+        ids = {_field(event, "event", "id") for alert in alerts for event in alert.events}
+        stored = events_by_id(database, ids)
+        return (scrubbed(alert, stored) for alert in alerts)
+
+    def scrubbed(alert: Finding, stored: dict[str, Event]) -> Finding | None:
         if (alert.harness, alert.session_id) in forgotten:
             return None
         kept = {_field(e, "event", "id"): e for e in alert.events if _session(e) not in forgotten}
-        stored = events_by_id(database, kept)
         events = [
             to_agent_beacon(stored[key]) if key in stored else redactor.redact_json(event)
             for key, event in kept.items()
         ]
         return msgspec.structs.replace(alert, events=events)
 
-    return revise_entries(scrubbed)
+    return revise_entries(scrub_page)
 
 
 def _session(event: Json) -> SessionKey:

@@ -18,7 +18,9 @@ from ...ingest.redaction import Redactor
 from ...store import Database
 from ...store.events import events_where, update_events
 from ...store.lineage import update_link_columns
+from ...store.paging import revision_ranges
 from ...store.projects import redact_places
+from ...store.redaction_progress import mark_redacted
 from ...store.rule_progress import hidden_from_rules
 from ...store.sessions import every_session, merge_sessions, replace_sessions
 from ...store.titles import title_from
@@ -28,7 +30,6 @@ from . import side_files
 from .external_copies import Copy, out_of_reach
 from .outbox_scrub import scrub_outbox
 
-_REVISIONS_PER_TRANSACTION = 4096
 _SESSION_TEXTS = ("title", "directory", "branch")
 
 
@@ -62,6 +63,8 @@ def redact() -> RedactResult:
             side_files.clear_leftovers()
             # Rewrite even if nothing changed, since an earlier run may have stopped before this.
             writer.rewrite()
+            with writer.transaction() as database:
+                mark_redacted(database)
     done.out_of_reach = out_of_reach(config)
     done.out_of_reach += [
         Copy("unread", str(path)) for path in rejected_payloads_folder().glob("*")
@@ -73,10 +76,9 @@ def redact_rows(transaction: Callable[[], AbstractContextManager[Database]]) -> 
     """Redact the stored rows, and return how many events and how many sessions changed."""
     pipeline, events = Pipeline.for_reading(truncates=False), 0
     with transaction() as database:
-        newest = database.revision
-    for after in range(0, newest, _REVISIONS_PER_TRANSACTION):
+        ranges = revision_ranges(database, 0, database.revision)
+    for after, until in ranges:
         with transaction() as database, hidden_from_rules(database):
-            until = min(after + _REVISIONS_PER_TRANSACTION, newest)
             events += _redact_events(database, pipeline, after, until)
     with transaction() as database, hidden_from_rules(database):
         sessions = _redact_sessions(database, pipeline)

@@ -1,0 +1,84 @@
+"""Divide rows into pages of a bounded number of bytes.
+
+A row has from a hundred bytes to over 64 KiB, so a number of rows says little about memory. DuckDB
+also reads a column 2,048 rows at a time, which can take half of its memory. It then has no room to
+sort or to keep that text. So a query that may meet many rows selects and sorts them without their
+text, and the text is loaded one page at a time.
+"""
+
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from typing import TypeVar
+
+from .database import Database
+
+T = TypeVar("T")
+
+PAGE_BYTES = 16_000_000
+HAS_AN_ID = "event_id IN (SELECT unnest($ids::VARCHAR[])::UUID)"
+_TEXT_COLUMNS = (
+    *("prompt_text", "message_text", "command", "tool_input"),
+    *("output", "diff", "file_path", "attributes"),
+)
+_OTHER_BYTES = 500
+_FEW_ROWS = 200
+"""This many rows fit in a page even with the longest text, so they need not be measured."""
+
+
+def split_by_size(
+    items: Iterable[T], size_of: Callable[[T], int], limit: int = PAGE_BYTES
+) -> Iterator[list[T]]:
+    """Yield the items in order, in lists of at most `limit`. A larger item is alone in its list."""
+    page: list[T] = []
+    total = 0
+    for item in items:
+        size = size_of(item)
+        if page and total + size > limit:
+            yield page
+            page, total = [], 0
+        page.append(item)
+        total += size
+    if page:
+        yield page
+
+
+def pages_of(
+    database: Database,
+    items: Sequence[T],
+    ids_of: Callable[[T], Collection[str]],
+    columns: Sequence[str] = _TEXT_COLUMNS,
+) -> list[list[T]]:
+    """Divide the items, so that these columns of the events which a page names fit in memory."""
+    ids = {event_id for item in items for event_id in ids_of(item)}
+    if len(ids) <= _FEW_ROWS:
+        return [list(items)] if items else []
+    sizes: dict[str, int] = dict(
+        database.run(
+            f"SELECT event_id::VARCHAR, {bytes_in(columns)} FROM events WHERE {HAS_AN_ID}",
+            ids=list(ids),
+        )
+    )
+    if sum(sizes.values()) <= PAGE_BYTES:
+        return [list(items)]
+    return list(split_by_size(items, lambda item: sum(sizes.get(i, 0) for i in ids_of(item))))
+
+
+def revision_ranges(database: Database, after: int, until: int) -> list[tuple[int, int]]:
+    """Divide the revisions above `after` and up to `until` into ranges of one page each.
+
+    A row that changes takes a later revision, so the ranges stay small enough while they are used.
+    """
+    ends: list[int] = []
+    if until - after > _FEW_ROWS:
+        sizes = database.run(
+            f"""SELECT revision, {bytes_in(_TEXT_COLUMNS)} FROM events
+            WHERE revision > $after AND revision <= $until ORDER BY revision""",
+            after=after,
+            until=until,
+        )
+        ends = [page[-1][0] for page in split_by_size(sizes, lambda row: row[1])][:-1]
+    return list(zip([after, *ends], [*ends, until], strict=True)) if until > after else []
+
+
+def bytes_in(columns: Sequence[str]) -> str:
+    """Return the SQL for about how many bytes a row takes, if it has these columns of text."""
+    return " + ".join([str(_OTHER_BYTES), *(f"coalesce(strlen({c}), 0)" for c in columns)])
