@@ -49,7 +49,10 @@ def read_every_table(database: Database) -> None:
         FROM duckdb_tables() WHERE database_name = current_database()"""
     ):
         with log.timed(f"checking the table {table}"):
-            database.run(f"SELECT bit_xor(hash(COLUMNS(*))) FROM {table}")
+            # DuckDB reads 2,048 rows at once, and two columns of long text would not fit in memory.
+            for column in database.columns(table):
+                name = column.name.replace('"', '""')
+                database.run(f'SELECT bit_xor(hash("{name}")) FROM {table}')
 
 
 def _newest_backup() -> Path | None:
