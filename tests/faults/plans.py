@@ -85,6 +85,16 @@ class Run:
     def was_killed(self):
         return self.code == -signal.SIGKILL
 
+    @property
+    def was_killed_in_a_round(self):
+        """A round begins by naming its record, and ends by removing it."""
+        steps = [place for place, _ in self.noted("step")]
+        own = [at for at, place in enumerate(steps) if re.search(r"/sync-\w+\.running", place)]
+        if not (self.was_killed and own and steps[own[-1]].startswith("os.rename")):
+            return False
+        # A step is noted before it is taken, so only the round's next step shows that it was.
+        return any("/state/" in place for place in steps[own[-1] + 1 :])
+
     def noted(self, key):
         lines = self._journal.read_text().splitlines() if self._journal.exists() else []
         return [(entry[key], entry["at"]) for entry in map(json.loads, lines) if key in entry]

@@ -14,6 +14,7 @@ from tests.faults.plans import Run
 from tests.faults.rows import difference, inside, rows_of
 from tests.support import rules
 from tests.support.claude import ClaudeSession
+from tests.support.doctor import assert_doctor_passes
 from tests.support.home import Home
 from tests.support.recordings import RECORDED, lay_recordings
 from tests.support.server import log_request
@@ -44,8 +45,9 @@ class Scene:
         return home
 
     def judge(self, home, tally, may_add=None):
-        """One clean run must give the undisturbed rows, and leave nothing half done behind."""
+        """One clean run must give the undisturbed rows, leave nothing behind, and pass doctor."""
         self._run_cleanly(home)
+        assert_doctor_passes(home)
         found, delivered = self._outcome(home)
         lost, doubled = difference(self.expected, found)
         doubled = [row for row in doubled if not (may_add and may_add in row)]

@@ -6,6 +6,7 @@ from tests.faults.disks import assert_it_said_why, filling, protecting, shell, s
 from tests.faults.plans import Plan, Run, random_moment, steps_at
 from tests.faults.scenes import large_import, later_round
 from tests.faults.traffic import Traffic, served, with_traffic
+from tests.support.doctor import assert_doctor_names, assert_doctor_passes
 from tests.support.waiting import eventually
 
 pytestmark = [pytest.mark.faults, pytest.mark.usefixtures("private_mounts")]
@@ -32,6 +33,11 @@ def test_a_disk_that_fills_during_a_sync_loses_nothing(
         if any(run.errors for run in runs):
             tally.injected("a full disk", runs[0].strikes)
         home.query("FROM sessions")
+        if runs[1].code:
+            assert_doctor_names(home, "No space left")
+    if runs[1].code:
+        # There is space again, and so only the record can show that the last sync failed.
+        assert_doctor_names(home, "No space left")
     scene.judge(home, tally)
 
 
@@ -49,6 +55,8 @@ def test_a_folder_that_turns_read_only_loses_nothing(scene_of, name, tmp_path, c
         if any(run.errors for run in runs):
             tally.injected("a read-only folder", runs[0].strikes)
         home.query("FROM sessions")
+        if runs[0].code:
+            assert_doctor_names(home, "Read-only file system", "cross-device")
     finally:
         shell(f"umount {folder}")
     scene.judge(home, tally)
@@ -82,9 +90,11 @@ def test_a_server_refuses_what_it_cannot_keep_and_recovers_by_itself(
 
         eventually(is_degraded, 60)
         tally.injected(kind, ["under a server"])
+        assert_doctor_names(home, "No space left", "Read-only file system")
         shell(cure)
         assert traffic.send(server)
         server.wait_until(lambda health: (health["status"], health["queue_depth"]) == ("ok", 0))
+        assert_doctor_passes(home)
     assert run.code == 0
     assert "Traceback" not in (home.path / ".beacon/log").read_text()
     scene.judge(home, tally)

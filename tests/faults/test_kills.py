@@ -4,6 +4,7 @@ import pytest
 
 from tests.faults.plans import Plan, Run, random_moment, steps_at
 from tests.faults.scenes import backlog, first_import, large_import, later_round, unforwarded
+from tests.support.doctor import assert_doctor_names
 from tests.support.waiting import eventually
 
 pytestmark = pytest.mark.faults
@@ -21,6 +22,8 @@ def kill_thrice(scene, home, chance, tally, kind):
             assert run.code == 0
             return
         tally.injected(kind, run.strikes)
+        if run.was_killed_in_a_round:
+            assert_doctor_names(home, "was killed")
 
 
 @pytest.mark.parametrize("lay", [first_import, large_import, backlog])
@@ -40,6 +43,8 @@ def test_a_round_killed_as_it_commits_alerts_or_forwards_is_made_up_for(
     run = Run(home, "sync", plan=Plan(chance.choice(steps_at(scene.steps, part)))).outlive()
     assert run.was_killed or run.code == 0
     tally.injected("kill -9 in a round with sinks and destinations", run.strikes)
+    if run.was_killed:
+        assert_doctor_names(home, "was killed")
     scene.judge(home, tally)
 
 
@@ -58,6 +63,7 @@ def test_a_killed_worker_is_made_up_for(scene_of, tmp_path, chance, tally):
     run = Run(home, "sync", plan=plan).outlive()
     assert (run.code, "run the sync again" in run.errors) == (1, True)
     tally.injected("kill -9 of a worker", run.strikes)
+    assert_doctor_names(home, "a reading process ended")
     scene.judge(home, tally)
 
 
@@ -79,4 +85,5 @@ def test_the_workers_of_a_killed_sync_write_nothing_more(scene_of, tmp_path, cha
     assert run.outlive().was_killed
     tally.injected("kill -9 in a sync", ["while its workers read"])
     assert set(home.beacon_folder.glob("state/staging/*")) == staged
+    assert_doctor_names(home, "was killed")
     scene.judge(home, tally)

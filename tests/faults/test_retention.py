@@ -12,6 +12,7 @@ from tests.faults.plans import Run, random_moment, steps_at
 from tests.faults.rows import rows_of
 from tests.faults.scenes import FIXTURES, transcripts
 from tests.support.claude import ClaudeSession
+from tests.support.doctor import assert_doctor_names
 from tests.support.traces import files_holding
 
 pytestmark = pytest.mark.faults
@@ -75,6 +76,7 @@ def test_a_killed_migration_leaves_one_format_whole(scene_of, attempt, tmp_path,
     backups = [contents(path) for path in home.beacon_folder.glob("backups/[!.]*.duckdb")]
     assert set(older[1]) <= set(found[1])
     assert (found, backups) == (older, []) or backups == [older]
+    assert_doctor_names(home, "was killed")
     Run(home, "sync").succeed()
     assert contents(home.store)[0] == [(FORMAT,)]
     assert [contents(path) for path in home.beacon_folder.glob("backups/*")] == [older]
@@ -123,5 +125,7 @@ def test_a_full_disk_leaves_the_store_whole(scene_of, name, tmp_path, chance, ta
     if run.errors:
         tally.injected("a full disk", run.strikes)
     assert contents(home.store)[1] in whole
+    if name == "sync" and run.code:
+        assert_doctor_names(home, "No space left")
     Run(home, *scene.command).succeed()
     scene.judge(home, tally)

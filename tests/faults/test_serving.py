@@ -7,6 +7,7 @@ import pytest
 
 from tests.faults.plans import Plan, Run
 from tests.faults.traffic import Traffic, large_with_traffic, served, with_traffic
+from tests.support.doctor import assert_doctor_names
 
 pytestmark = pytest.mark.faults
 
@@ -24,6 +25,8 @@ def test_a_killed_server_or_hook_loses_nothing_that_it_accepted(scene_of, tmp_pa
             run.process.wait(120)
         assert run.was_killed
         tally.injected("kill -9 in serve", run.strikes)
+        if run.was_killed_in_a_round:
+            assert_doctor_names(home, "was killed")
     with served(home) as (run, server):
         assert traffic.send(server)
         time.sleep(chance.random() / 4)

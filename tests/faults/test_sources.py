@@ -7,6 +7,7 @@ import pytest
 from tests.faults.plans import Plan, Run
 from tests.faults.rows import rows_of
 from tests.faults.scenes import large_transcripts, transcripts
+from tests.support.doctor import failures
 
 pytestmark = pytest.mark.faults
 
@@ -52,6 +53,9 @@ def test_a_file_that_changes_under_its_reader_is_whole_once_it_is_back(
     assert run.code in (0, 1)
     assert run.strikes
     tally.injected(f"a file {fault} during a read", run.strikes)
+    if run.code:
+        said = failures(home)
+        assert any(str(path) in run.errors and str(path) in said for path in sources), said
     for path in sources:
         if str(path) in victims:
             shutil.copy2(originals / path.relative_to(home.path), path)
