@@ -53,6 +53,8 @@ def install(harness: str | None, every: str, scheduler: str, only_print: bool) -
     done = manage.install(scope, interval, scheduler)
     verb = "Scheduled" if done.changed else "Already scheduled"
     say(f"{verb}: {_title(scope)}, every {format_interval(interval)}, with {done.scheduler}.")
+    for warning in done.warnings:
+        warn(warning)
     for other in done.also_under:
         only = f" --harness {scope.name}" if scope else ""
         warn(

@@ -6,6 +6,7 @@ import click
 
 from ..core.config.settings import load_config
 from ..service import forwarding
+from ..service.unattended import variable_warnings
 from .options import json_option
 from .output import count, say, say_json, say_table, warn, when
 
@@ -53,4 +54,6 @@ def test_destinations() -> None:
     errors = [(each.label, forwarding.probe(each)) for each in forwarding.require_destinations()]
     for label, error in errors:
         say(f"FAIL  {label}: {error}" if error else f"ok    {label}")
+    for warning in variable_warnings():
+        warn(warning)
     sys.exit(1 if any(error for _, error in errors) else 0)

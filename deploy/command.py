@@ -6,7 +6,7 @@ import re
 import sys
 import sysconfig
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from ..core.errors import BeaconError
@@ -14,6 +14,7 @@ from ..core.fs.files import expanded
 from ..core.fs.layout import beacon_home, store_path
 from ..runtimes.environment import PATH_VARIABLES
 from ..store.database import attachable
+from .variables import variables_to_record
 
 
 @dataclass(frozen=True)
@@ -38,6 +39,13 @@ def beacon_command(*arguments: str) -> Command:
     if Path.home() != _account_home():
         environment = {"HOME": str(Path.home().absolute()), **environment}
     return _require_recordable(Command(_find_program("beacon"), arguments, environment))
+
+
+def sending_command(*arguments: str) -> Command:
+    """Return a `beacon` command that also has the variables which forwarding and alerts use."""
+    command = beacon_command(*arguments)
+    environment = {**command.environment, **variables_to_record()}
+    return _require_recordable(replace(command, environment=environment))
 
 
 def hook_command(runtime_name: str, *words: str) -> Command:

@@ -2,6 +2,7 @@
 
 import os
 import plistlib
+import re
 import time
 from pathlib import Path
 from typing import Any
@@ -54,13 +55,26 @@ def is_loaded(agent: Path) -> bool:
     return _launchctl.succeeds("print", f"{_domain()}/{agent.stem}")
 
 
-def install(agent: Path, text: str) -> bool:
-    """Write the agent and load it. Return False if it was already written and loaded."""
-    if owned_files.are_written({agent: text}) and is_loaded(agent):
+def is_running(agent: Path) -> bool:
+    """Return whether the agent has a process. One that keeps failing is loaded, but has none."""
+    if not _launchctl.exists():
+        return False
+    shown = _launchctl.attempt("print", f"{_domain()}/{agent.stem}").stdout
+    # The first state is the job's own. Later ones belong to its parts.
+    state = re.search(rb"^\s*state = (.*)$", shown, re.MULTILINE)
+    return state is not None and state[1] == b"running"
+
+
+def install(agent: Path, text: str, *, stays_running: bool = False) -> bool:
+    """Write the agent and load it. Return False if it was already written and at work."""
+    is_at_work = is_running if stays_running else is_loaded
+    if owned_files.are_written({agent: text}) and is_at_work(agent):
         return False
     with owned_files.written({agent: text}):
         private_folder(log_path(agent).parent)
         _unload(agent)
+        # launchd remembers a disabled label after its file is gone, and refuses to load it.
+        _launchctl.run("enable", f"{_domain()}/{agent.stem}")
         _launchctl.run("bootstrap", _domain(), str(agent))
     return True
 

@@ -21,9 +21,11 @@ from ..core.fs.locks import Busy
 from ..core.model.decoding import Json, as_object
 from ..core.model.times import now
 from ..deploy.capture import inspection
+from ..deploy.capture.service import installed_services
 from ..deploy.schedule import manage
 from ..forward.sinks.outbox import waiting
 from ..rules.library import load_installed
+from .checks.capture import check_capture, check_exclude, check_variables
 from .checks.check import SEVERITIES, Check, Outcome
 from .checks.store import check_store, make_private
 from .checks.syncs import check_readers, check_sync
@@ -137,21 +139,9 @@ def _schedule() -> Iterator[Check]:
             yield Check("schedule", target, "warn", f"{job.scheduler} is not running it", action)
         else:
             yield Check("schedule", target, "ok", f"installed under {job.scheduler}")
-    serves = any(part.kind == "service" and part.state != "absent" for part in inspection.inspect())
-    if not survey.jobs and not serves:
+    if not survey.jobs and not installed_services():
         evidence = " ".join(survey.problems) or None
         yield Check("schedule", "all", "warn", "nothing syncs by itself", install, evidence)
-
-
-def _capture() -> Iterator[Check]:
-    """Check the hooks, plugins, settings and service that Beacon installed."""
-    for part in inspection.inspect():
-        target = part.harness or part.path
-        if part.state == "broken":
-            message = part.detail or "broken"
-            yield Check(part.kind, target, "fail", message, "beacon doctor --fix", part.path)
-        elif part.state == "installed":
-            yield Check(part.kind, target, "ok", part.detail or "installed", evidence=part.path)
 
 
 def _ports() -> Iterator[Check]:
@@ -176,7 +166,9 @@ _CHECKS = (
     _spool,
     _rules,
     _schedule,
-    _capture,
+    check_capture,
+    check_variables,
+    check_exclude,
     _ports,
     check_readers,
     _forwarding,

@@ -1,5 +1,6 @@
 """Repeats rounds as the runtimes write their files and the spool fills."""
 
+import sys
 import time
 from collections.abc import Callable, Iterator, Sequence
 from datetime import timedelta
@@ -11,11 +12,17 @@ from ..core import log
 from ..core.errors import BeaconError, reason
 from ..core.fs.atomic import make_private
 from ..core.fs.layout import spool_folder
+from ..runtimes.base.reader import ChangeDetector
+from ..runtimes.registry import reader_of
 from ..sync.poll import Target
 from .round import Round, run_round
 
 _TICK_MS = 500
 _RETRY_SECONDS = 2
+# macOS reports no change to a file until its writer closes it, and Codex keeps its file open.
+_MISSES_OPEN_FILES = sys.platform == "darwin"
+_LISTING_SECONDS = 2
+_REST_PER_SECOND_OF_LISTING = 20
 
 
 def watch(
@@ -27,10 +34,11 @@ def watch(
     the round is tried again.
     """
     yield run_round(find_targets(), forward_wait=0)
-    due = 0.0
-    for has_changed in _ticks(find_targets):
+    due, listing = 0.0, _Listing(find_targets)
+    for is_reported in _ticks(find_targets):
         if stop and stop.is_set():
             return
+        has_changed = (_MISSES_OPEN_FILES and listing.has_changed()) or is_reported
         if has_changed or time.monotonic() >= due:
             try:
                 # This process lives on, so forwarding can continue during the next round.
@@ -45,6 +53,35 @@ def watch(
                 outcome, pause = BeaconError(message), _RETRY_SECONDS
             due = time.monotonic() + pause
             yield outcome
+
+
+class _Listing:
+    """Finds the changes that the system does not report, by listing the sources now and then."""
+
+    def __init__(self, find_targets: Callable[[], Sequence[Target]]) -> None:
+        self._find_targets = find_targets
+        self._stamps: set[str] = set()
+        self._due = 0.0
+
+    def has_changed(self) -> bool:
+        if (began := time.monotonic()) < self._due:
+            return False
+        before = self._stamps
+        try:
+            self._stamps = {stamp for each in self._find_targets() for stamp in _stamps_of(each)}
+        except (BeaconError, OSError) as error:
+            # The next round meets the same error, and reports it.
+            log.failure("the sources cannot be listed", error)
+        ended = time.monotonic()
+        self._due = ended + max(_LISTING_SECONDS, (ended - began) * _REST_PER_SECOND_OF_LISTING)
+        return self._stamps != before
+
+
+def _stamps_of(target: Target) -> list[str]:
+    reader, harness = reader_of(target.runtime), target.runtime.harness
+    if isinstance(reader, ChangeDetector) and (overview := reader.overview(harness, target.root)):
+        return [overview]
+    return [f"{each.key} {each.stamp}" for each in reader.discover(harness, target.root, [])]
 
 
 def _ticks(find_targets: Callable[[], Sequence[Target]]) -> Iterator[bool]:

@@ -18,7 +18,7 @@ def merge_batch(database: Database, batch: StagedBatch, config: Config) -> dict[
     """Merge the batch, and return how many events of each harness were new or changed."""
     load_incoming(database, batch)
     sessions, joined = join_traces(database, batch.sessions)
-    sessions = apply_tombstones(database, sessions, config.capture.exclude)
+    sessions = apply_tombstones(database, sessions, config.capture)
     note_rewritten(database, batch.poll.rewritten)
     stores_text = config.capture.retention == "full"
     merge_sessions(database, sessions)

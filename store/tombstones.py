@@ -6,11 +6,12 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from ..core import log
-from ..core.fs.folders import matching_folder
+from ..core.config.settings import Capture
 from ..core.model.event import Session, SessionKey
+from ..runtimes.exclusions import Exclusions
 from .database import Database
 from .delete import Tombstone, delete_covered, delete_sessions
-from .sessions import stored_sessions
+from .excluded_sessions import BatchPlaces
 from .tombstone_backup import Forgotten
 
 
@@ -21,17 +22,20 @@ class _Tombstones(NamedTuple):
     pruned: list[Tombstone]
 
 
-def apply_tombstones(
-    database: Database, updates: list[Session], exclude: Sequence[str]
-) -> list[Session]:
+def apply_tombstones(database: Database, updates: list[Session], capture: Capture) -> list[Session]:
     """Delete from `incoming` the rows that must stay out, and return the updates to store."""
     forgotten = Forgotten.load()
-    tombstones = _load_tombstones(database, updates, forgotten, exclude)
-    if exclude:
-        _apply_exclusions(database, updates, tombstones, exclude)
+    tombstones = _load_tombstones(database, updates, forgotten, capture.exclude)
+    places = None
+    if capture.exclude:
+        places = BatchPlaces(database, updates, Exclusions(capture.exclude))
+        _add_exclusion_tombstones(database, places, tombstones)
+        places.drop_visits()
+    _add_subagent_tombstones(database, updates, tombstones, places)
+    if places and capture.needs_directory:
+        updates = places.drop_unknown()
     if not (tombstones.whole or tombstones.pruned or forgotten.briefs):
         return updates
-    _add_subagent_tombstones(database, updates, tombstones)
     if count := delete_covered(
         database, "incoming", [*tombstones.whole.values(), *tombstones.pruned]
     ):
@@ -68,55 +72,48 @@ def _load_tombstones(
     return tombstones
 
 
-def _apply_exclusions(
-    database: Database, updates: list[Session], tombstones: _Tombstones, exclude: Sequence[str]
+def _add_exclusion_tombstones(
+    database: Database, places: BatchPlaces, tombstones: _Tombstones
 ) -> None:
-    """Drop the events that happened in excluded folders, and the sessions that began in one.
+    """Give a tombstone to each session that began in an excluded folder.
 
-    Such a session gets a tombstone, since its OTLP events name no directory.
+    It needs one because its OTLP events name no directory. A session that was stored before its
+    folder was excluded stays. What was stored only because its place was not yet known is deleted.
     """
-    stored = stored_sessions(database, updates)
-    visits = database.run(
-        """SELECT harness, session_id, directory FROM incoming
-        GROUP BY ALL ORDER BY min(timestamp) DESC"""
+    new = [each for each in places.excluded() if each.key not in tombstones.whole]
+    _store_tombstones(database, tombstones, new)
+    _delete_early_arrivals(
+        database, places, tombstones, [t for t in new if not places.was_stored_knowingly(t.key)]
     )
-    first_seen_in = {(harness, id_): place for harness, id_, place in visits if place}
-    new: list[Tombstone] = []
-    to_delete: list[Tombstone] = []
-    for update in updates:
-        known = stored[update.key][0] if update.key in stored else None
-        directory = (known.merged(update) if known else update).directory
-        folder = matching_folder(directory or first_seen_in.get(update.key), exclude)
-        if folder and update.session_id and update.key not in tombstones.whole:
-            lacked_directory = known is not None and not known.directory
-            (to_delete if lacked_directory else new).append(
-                Tombstone(*update.key, excluded_by=folder)
-            )
-    _store_tombstones(database, tombstones, [*new, *to_delete])
-    # Rows that were stored before their session's directory was known are deleted. A session that
-    # was stored with its directory, before the folder was excluded, stays.
-    delete_sessions(database, to_delete)
-    count = database.value(
-        "DELETE FROM incoming WHERE directory IN (SELECT unnest($places::VARCHAR[]))",
-        places=[
-            place for place in {visit[2] for visit in visits} if matching_folder(place, exclude)
-        ],
-    )
-    if count:
-        log.debug("skipped %d event(s) that happened in excluded folders", count)
+
+
+def _delete_early_arrivals(
+    database: Database, places: BatchPlaces, tombstones: _Tombstones, excluded: list[Tombstone]
+) -> None:
+    """Delete what is stored of these sessions, and their subagents that arrived before them."""
+    subagents = places.stored_subagents(excluded)
+    _store_tombstones(database, tombstones, [t for t in subagents if t.key not in tombstones.whole])
+    delete_sessions(database, [t for t in excluded if t.key in places.stored] + subagents)
 
 
 def _add_subagent_tombstones(
-    database: Database, updates: list[Session], tombstones: _Tombstones
+    database: Database, updates: list[Session], tombstones: _Tombstones, places: BatchPlaces | None
 ) -> None:
     """Give a tombstone to each subagent of a forgotten or excluded session, at any depth."""
     while orphans := [
-        Tombstone(*each.key, excluded_by=parent.excluded_by)
+        (Tombstone(*each.key, excluded_by=parent.excluded_by), parent)
         for each in updates
         if each.key not in tombstones.whole and (parent := tombstones.whole.get(each.owner))
     ]:
-        _store_tombstones(database, tombstones, orphans)
-        delete_sessions(database, [tombstone for tombstone in orphans if not tombstone.excluded_by])
+        _store_tombstones(database, tombstones, [orphan for orphan, _ in orphans])
+        delete_sessions(database, [orphan for orphan, _ in orphans if not orphan.excluded_by])
+        if places:
+            kept_out = [
+                orphan
+                for orphan, parent in orphans
+                if orphan.excluded_by and not places.was_stored_knowingly(parent.key)
+            ]
+            _delete_early_arrivals(database, places, tombstones, kept_out)
 
 
 def _store_tombstones(

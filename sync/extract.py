@@ -12,6 +12,7 @@ from ..core.model.event import Item, Session
 from ..ingest.payloads import items_of
 from ..ingest.pipeline import Pipeline
 from ..runtimes.base.files import failure_message
+from ..runtimes.exclusions import has_known_place
 from ..runtimes.registry import BY_HARNESS, reader_of
 from ..store.batch import Batch, StagedBatch
 from .jobs import Assignment, Extracted, Payload, ReadJob, Task
@@ -83,11 +84,13 @@ def _stage(batch: Batch, assignment: Assignment) -> StagedBatch:
 def clean_items(job: ReadJob, pipeline: Pipeline) -> Iterator[Item]:
     """Yield a source's items after the pipeline. An error is saved in the job, and not raised."""
     source = job.source
+    job.has_place = bool(job.progress.records) or not source.is_transcript
     log.debug("reading %s (%d bytes) from record %d", job.path, source.size, job.progress.records)
     try:
         for item in reader_of(BY_HARNESS[source.harness]).read(source, job.progress):
             if isinstance(item, Session) and source.is_transcript:
                 item.source_path, job.session_id = source.path, item.session_id
+                job.has_place = job.has_place or has_known_place(item)
             try:
                 yield from pipeline.process(item)
             except BAD_DATA as error:

@@ -24,6 +24,8 @@ class ReadJob(msgspec.Struct, tag=True):
     problem: str | None = None
     old_until: datetime | None = None
     """If an older reader has read this source, events up to this time do not count as new."""
+    has_place: bool = False
+    """Whether the reading showed where the session ran, or continues an earlier one."""
 
     @property
     def path(self) -> str:

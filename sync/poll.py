@@ -21,6 +21,7 @@ from .jobs import Extracted, ReadJob
 from .problems import SourceProblem, update_problems
 
 _MIN_PARALLEL_BYTES = 12_000_000
+_UNKNOWN_FOLDER = "?"
 _END_OF_TIME = datetime.max.replace(tzinfo=UTC)
 
 OnProgress = Callable[[int, int], None]
@@ -71,9 +72,7 @@ def poll(
 ) -> list[Report]:
     """Store what is new in each target, and return one report for each."""
     epoch = writer.epoch()
-    parts = {
-        target.runtime.harness: _RuntimePoll(target, epoch, capture.exclude) for target in targets
-    }
+    parts = {target.runtime.harness: _RuntimePoll(target, epoch, capture) for target in targets}
     for part in parts.values():
         part.prepare_corrections(writer)
     jobs = [job for part in parts.values() for job in part.jobs]
@@ -140,8 +139,11 @@ def _usable_cursors(target: Target, epoch: str, exclude: tuple[str, ...]) -> Cur
 class _RuntimePoll:
     """One runtime's part of a poll. Creating it discovers the sources and plans the jobs."""
 
-    def __init__(self, target: Target, epoch: str, exclude: tuple[str, ...]) -> None:
-        self._target = target
+    def __init__(self, target: Target, epoch: str, capture: Capture) -> None:
+        self._target, self._needs_directory = target, capture.needs_directory
+        exclude = (
+            (*capture.exclude, _UNKNOWN_FOLDER) if capture.needs_directory else capture.exclude
+        )
         reader = reader_of(target.runtime)
         self.report = Report(target.runtime.harness)
         self._cursors = _usable_cursors(target, epoch, exclude)
@@ -155,6 +157,8 @@ class _RuntimePoll:
         self._listed_everything = not problems
         self.problems = [SourceProblem(harness, str(target.root), t) for t in self.report.problems]
         self.jobs = [job for source in self._sources if (job := self._job_for(source))]
+        # A side file names no directory, so `exclude` must have seen its transcript first.
+        self.jobs.sort(key=lambda job: not job.source.is_transcript)
         self.report.sessions_changed = len({job.source.session_id for job in self.jobs})
         self._log_discovery(len(problems))
 
@@ -223,8 +227,10 @@ class _RuntimePoll:
                 )
                 continue
             session_id = job.session_id or source.session_id
+            # What was left out for lack of a directory is read again when the source changes.
+            reached = Progress() if self._needs_directory and not job.has_place else progress
             cursors.sources[source.key] = Cursor(
-                source.stamp, session_id, progress.state, progress.records, progress.partial
+                source.stamp, session_id, reached.state, reached.records, progress.partial
             )
             if progress.malformed:
                 report.malformed_lines += progress.malformed

@@ -1,6 +1,8 @@
 """Defines the tables of `config.toml` with their defaults, and loads the file."""
 
+import os
 from datetime import timedelta
+from pathlib import Path
 from typing import Annotated, Literal, get_args
 
 import msgspec
@@ -25,16 +27,22 @@ class Capture(Table, frozen=True):
     follow_links: bool = True
     infer_links: bool = True
     exclude: tuple[str, ...] = ()
+    exclude_unknown: bool = True
     redact_patterns: tuple[str, ...] = ()
 
     def __post_init__(self) -> None:
         for folder in self.exclude:
-            if not folder.startswith(("/", "~")) or "\0" in folder:
-                raise ValueError(f'exclude: "{folder}" must be a full path, or start with ~')
+            if "\0" in folder or not os.path.expanduser(folder).startswith("/"):
+                raise ValueError(f'exclude: "{folder}" must be a full path, or start with ~/')
         if self.redact_patterns:
             from .patterns import compile_patterns
 
             compile_patterns(self.redact_patterns)
+
+    @property
+    def needs_directory(self) -> bool:
+        """Whether a session is left out for as long as its directory is unknown."""
+        return bool(self.exclude) and self.exclude_unknown
 
 
 class Price(Table, frozen=True):
@@ -128,7 +136,7 @@ class Config(Table, frozen=True):
 def load_config() -> Config:
     """Read and validate `config.toml`. If it is missing, return the defaults."""
     path = config_path()
-    if not path.exists():
+    if _is_absent(path):
         log.debug("using the default settings, since %s does not exist", path)
         return Config()
     from .toml import parse_toml
@@ -146,3 +154,12 @@ def load_config() -> Config:
         if place == ["alerts", "sinks"]:
             message = "alerts.sinks must be a list. Write [[alerts.sinks]] above each sink."
         raise BeaconError(f"{path}: {message}") from None
+
+
+def _is_absent(path: Path) -> bool:
+    """Return whether there is no such file. One that cannot be reached may hold `exclude`."""
+    try:
+        path.lstat()
+    except OSError as error:
+        return isinstance(error, FileNotFoundError | NotADirectoryError)
+    return False

@@ -1,9 +1,15 @@
-"""Decides whether a session's directory is inside a folder that the user named."""
+"""Decides whether a session's directory is inside a folder that the user named.
+
+There are two tests. `matching_folder` keeps things out, so when in doubt it says yes. `is_within`
+also chooses what to delete, so it says yes to another spelling only if the disk agrees.
+"""
 
 import os
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from fnmatch import fnmatchcase
+from glob import glob
 from unicodedata import normalize
+from urllib.parse import unquote
 
 
 def spellings(folder: str) -> set[str]:
@@ -12,27 +18,82 @@ def spellings(folder: str) -> set[str]:
     return {given, os.path.realpath(given)}
 
 
+def pattern_spellings(pattern: str) -> set[str]:
+    """Return a pattern's spellings, with the targets of the links that its wildcards match."""
+    given = spellings(pattern)
+    return given | {os.path.realpath(p) for each in given for p in glob(each, include_hidden=True)}
+
+
+def full_path(directory: str | None) -> str | None:
+    """Return a recorded directory as a full path, or None if it does not say where it is."""
+    path = (directory or "").replace("\0", "")
+    if path.startswith("file:///"):
+        return unquote(path.removeprefix("file://"))
+    path = os.path.expanduser(path)
+    return path if path.startswith("/") else None
+
+
 def is_within(directory: str | None, folders: Iterable[str]) -> bool:
-    return bool(directory) and any(
-        _comparable(directory).startswith(_comparable(f)) for f in folders
-    )
+    """Return whether the directory is one of the folders, or is below one."""
+    return bool(directory) and any(_is_below(directory, folder) for folder in folders)
+
+
+def leads_into(directory: str | None, folders: Collection[str]) -> bool:
+    """Return whether the directory is within the folders, as recorded or through a link."""
+    path = full_path(directory)
+    return path is not None and any(is_within(place, folders) for place in spellings(path))
 
 
 def matching_folder(directory: str | None, patterns: Iterable[str]) -> str | None:
-    """Return the first pattern, a folder that may have wildcards, that holds `directory`."""
-    if not directory or not directory.startswith("/"):
+    """Return the first pattern, a folder that may have wildcards, that holds `directory`.
+
+    Case is ignored on every disk, since the directory may be gone, or be on another machine.
+    """
+    if not (path := full_path(directory)):
         return None
-    places = spellings(directory.replace("\0", ""))
+    places = [_folded(place) for place in spellings(path)]
     for pattern in patterns:
-        folders = spellings(pattern)
-        for place in places:
-            matches = (fnmatchcase(_comparable(place), f"{_comparable(f)}*") for f in folders)
-            if is_within(place, folders) or any(matches):
+        for folder in map(_folded, pattern_spellings(pattern)):
+            if any(p.startswith(folder) or fnmatchcase(p, f"{folder}*") for p in places):
                 return pattern
     return None
 
 
-def _comparable(path: str) -> str:
-    """Return the path in a form for comparing: normalized, and with one final slash."""
+def _is_below(directory: str, folder: str) -> bool:
+    folder = folder.rstrip("/")
+    if f"{directory}/".startswith(f"{folder}/"):
+        return True
+    if not _folded(directory).startswith(_folded(folder)):
+        return False
+    return _are_one_folder("/".join(directory.split("/")[: folder.count("/") + 1]), folder)
+
+
+def _are_one_folder(one: str, other: str) -> bool:
+    """Return whether two paths that differ only in case or in encoding name the same folder."""
+    if one == other:
+        return True
+    if os.path.exists(one) and os.path.exists(other):
+        return os.path.samefile(one, other)
+    (parent, name), (other_parent, other_name) = os.path.split(one), os.path.split(other)
+    if not _are_one_folder(parent, other_parent):
+        return False
+    if normalize("NFC", name) == normalize("NFC", other_name):
+        return True
+    return not (os.path.exists(one) or os.path.exists(other)) and _ignores_case(parent)
+
+
+def _ignores_case(folder: str) -> bool:
+    """Return whether the disk that holds this folder, or that held it, ignores case."""
+    while folder and not os.path.exists(folder):
+        folder = os.path.dirname(folder)
+    parent, name = os.path.split(folder)
+    swapped = os.path.join(parent, name.swapcase())
+    # The name of a mount point is on the disk above it, and says nothing about this one.
+    is_testable = swapped != folder and not os.path.ismount(folder)
+    return is_testable and os.path.exists(swapped) and os.path.samefile(folder, swapped)
+
+
+def _folded(path: str) -> str:
+    """Return the path in a form for comparing: in one case, and with one final slash."""
     # macOS and its programs do not agree on how an accent is encoded.
-    return normalize("NFC", f"{path.rstrip('/')}/")
+    return normalize("NFC", normalize("NFD", f"{path.rstrip('/')}/").casefold())

@@ -5,5 +5,6 @@ restores the earlier bytes of every file that nobody else has changed since.
 
 `manage.py` installs and uninstalls, and `inspection.py` checks and repairs. `piece.py` defines an
 installer, and there is one for each kind of thing that a runtime's `settings.py` can list. They
-record their edits in `plan.py`, which writes the files and the ledger.
+record their edits in `plan.py`, which writes the files and the ledger. `known_events.py` keeps out
+the hook events that an agent's version would reject.
 """

@@ -9,6 +9,7 @@ import msgspec
 from ...core.errors import BeaconError
 from ...runtimes.base.settings import Kind
 from .. import owned_files
+from ..variables import missing_from
 from .agents import Agent
 from .piece import EXTRAS, Piece, Place
 from .plan import DEFAULT_PORTS, FileChanges
@@ -76,6 +77,7 @@ def install(
     if path.exists() and not owned_files.is_ours(path):
         raise owned_files.not_ours_error(path)
     labels[path] = [f"{service.name} service"]
+    plan.notes += missing_from(command.environment, "the service")
     if not start:
         plan.write(path, text.encode())
         return _apply(plan, labels, dry_run)

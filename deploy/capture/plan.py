@@ -16,6 +16,7 @@ from ...core.fs.layout import backups_folder, ledger_path
 from . import formats
 from .ledger import Ledger, LedgerEntry, read_ledger
 from .tables import Table, table_at
+from .versions import Copy
 
 DEFAULT_PORTS = (4317, 4318)
 _MAX_FILE_SIZE = 64 << 20
@@ -31,6 +32,8 @@ class FileChanges:
         self.steps: list[str] = []
         """What the user must still do."""
         self.backup: Path | None = None
+        self.oldest_copies: dict[str, Copy] = {}
+        """The oldest copy of each harness, so that its programs are asked only once."""
         self._found: dict[Path, bytes | None] = {}
         self._wanted: dict[Path, bytes | None] = {}
 

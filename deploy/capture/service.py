@@ -6,7 +6,7 @@ from typing import Protocol
 
 from ...core.errors import BeaconError
 from .. import launchd, owned_files, systemd
-from ..command import Command, beacon_command
+from ..command import Command, sending_command
 
 
 class Service(Protocol):
@@ -68,7 +68,7 @@ class _Launchd:
         return launchd.agent_text(self.path(), command, RunAtLoad=True, KeepAlive=True)
 
     def start(self, text: str) -> bool:
-        return launchd.install(self.path(), text)
+        return launchd.install(self.path(), text, stays_running=True)
 
     def remove(self) -> None:
         launchd.uninstall(self.path())
@@ -77,7 +77,7 @@ class _Launchd:
         return launchd.read_agent(self.path())[0]
 
     def is_running(self) -> bool:
-        return launchd.is_loaded(self.path())
+        return launchd.is_running(self.path())
 
 
 _SERVICES: dict[str, Service] = {"systemd": _Systemd(), "launchd": _Launchd()}
@@ -98,7 +98,7 @@ def installed_services() -> list[Service]:
 
 def serve_command(ports: tuple[int, int]) -> Command:
     flags = ("--otlp-grpc-port", str(ports[0]), "--otlp-http-port", str(ports[1]))
-    return beacon_command("endpoint", "serve", *flags)
+    return sending_command("endpoint", "serve", *flags)
 
 
 def problem_with(service: Service) -> str | None:

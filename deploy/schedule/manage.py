@@ -10,7 +10,8 @@ from ...runtimes.environment import folders_of
 from ...runtimes.registry import RUNTIMES
 from ...sync.cursors import last_synced
 from .. import systemd
-from ..command import beacon_command
+from ..command import sending_command
+from ..variables import missing_from
 from .cron import Cron, crontab
 from .job import SCOPES, Installed, ScheduledSync, Scheduler, Scope, sync_arguments
 from .launchd_agent import LaunchdAgent
@@ -30,6 +31,7 @@ class Installation:
     changed: bool
     also_under: list[str]
     """Other schedulers that run the same job."""
+    warnings: list[str]
 
 
 @dataclass(frozen=True)
@@ -60,7 +62,9 @@ def install(runtime: Runtime | None, every: timedelta, scheduler: str = "auto") 
     job, in_use = _job(runtime, every), _schedulers_with_job(runtime)
     chosen = _choose_scheduler(scheduler, in_use)
     changed = chosen.install(job)
-    return Installation(chosen.name, changed, [name for name in in_use if name != chosen.name])
+    others = [name for name in in_use if name != chosen.name]
+    warnings = missing_from(job.command.environment, "the scheduled sync")
+    return Installation(chosen.name, changed, others, warnings)
 
 
 def status(runtime: Runtime | None = None, scheduler: str = "auto") -> Survey:
@@ -87,7 +91,7 @@ def _job(scope: Scope, every: timedelta) -> ScheduledSync:
             f"cannot schedule a sync every {every.total_seconds():.10g} seconds. Give whole "
             "seconds from 10s to 7d, or follow changes as they come with `beacon sync --watch`."
         )
-    return ScheduledSync(scope, beacon_command(*sync_arguments(scope)), every)
+    return ScheduledSync(scope, sending_command(*sync_arguments(scope)), every)
 
 
 def _survey(scopes: tuple[Scope, ...], scheduler: str) -> Survey:

@@ -1,6 +1,8 @@
 """Sends one HTTP POST, which ends by a deadline and follows no redirect."""
 
+import os
 import socket
+import ssl
 import time
 from collections.abc import Mapping
 from contextlib import closing, suppress
@@ -39,8 +41,13 @@ class _Adapter(HTTPAdapter):
         pool.ConnectionCls = connect
         return pool
 
-    def cert_verify(self, *_arguments: Any, **_options: Any) -> None:
-        """Name no CA bundle, so that urllib3 verifies against the system's, with a company's CA."""
+    def cert_verify(self, *arguments: Any, **options: Any) -> None:
+        """Name no CA bundle, so that urllib3 verifies against the system's, with a company's CA.
+
+        Only a Python with no certificates, as python.org's for macOS, uses those of `requests`.
+        """
+        if not _has_system_certificates():
+            super().cert_verify(*arguments, **options)  # pyright: ignore[reportUnknownMemberType]
 
     def abort(self) -> None:
         if self._connection and (open_socket := self._connection.sock):
@@ -78,6 +85,11 @@ def post(url: str, headers: Mapping[str, str], body: bytes, deadline: float) -> 
     if not 200 <= status < 300:
         failure = Undelivered if status in _SINK_UNAVAILABLE else Refused
         raise failure(f"it answered HTTP {status}")
+
+
+def _has_system_certificates() -> bool:
+    paths = ssl.get_default_verify_paths()
+    return bool(paths.cafile or (paths.capath and os.listdir(paths.capath)))
 
 
 def _proxy(url: str) -> dict[str, str]:

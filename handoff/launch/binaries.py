@@ -75,6 +75,12 @@ class Finder:
         return Binary("windows_only", other=windows[0]) if windows else Binary("missing")
 
 
+def every_copy(launcher: Launcher) -> list[str]:
+    """Return each copy of the program that is on PATH or in the usual folders."""
+    copies = _copies(launcher, [*os.get_exec_path(), *_usual_folders(launcher)])
+    return [path for path in copies if not _is_on_windows(path)]
+
+
 def _copies(launcher: Launcher, folders: Iterable[str]) -> list[str]:
     """Return the program's distinct copies in these folders.
 

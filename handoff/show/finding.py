@@ -4,12 +4,13 @@ from functools import cached_property
 
 from ...core.config.settings import Capture
 from ...core.errors import BeaconError
-from ...core.fs.folders import matching_folder, spellings
+from ...core.fs.folders import spellings
 from ...core.fs.layout import config_path
 from ...core.model.event import REDACTED, Session, SessionKey
 from ...core.model.session_lookup import matching, require_one
 from ...ingest.redaction import Redactor
 from ...runtimes.base.reader import Source
+from ...runtimes.exclusions import Exclusions
 from ...runtimes.names import harness_name
 from ...store import Database
 from ...store.queries.conversation import sessions_by_key, tombstones
@@ -90,21 +91,22 @@ class Finder:
             seen.add(session.key)
             if session.key in self._forgotten:
                 return "it was removed with `beacon forget`"
-            if session.key in self._excluded or self.is_excluded(session.directory):
+            if session.key in self._excluded or self._exclusions.of_session(session):
                 return f"it began in a folder that `[capture] exclude` names in {config_path()}"
             harness, owner = session.owner
             session = self.stored.get(session.owner) or Session(harness=harness, session_id=owner)
         return None
 
     def is_excluded(self, directory: str | None) -> bool:
-        return bool(self.capture.exclude and matching_folder(directory, self._excluded_folders))
+        return bool(self.capture.exclude and self._exclusions.of_directory(directory))
 
     @cached_property
-    def _excluded_folders(self) -> list[str]:
+    def _exclusions(self) -> Exclusions:
         """The excluded folders, also as they read in a directory that has been redacted."""
         folders = [folder for entry in self.capture.exclude for folder in spellings(entry)]
         literal = REDACTED.replace("[", "[[]")
-        return folders + [self._redactor.redact(f).replace(REDACTED, literal) for f in folders]
+        redacted = [self._redactor.redact(f).replace(REDACTED, literal) for f in folders]
+        return Exclusions(folders + redacted)
 
     @property
     def _has_patterns(self) -> bool:

@@ -6,19 +6,21 @@ from typing import Any, Literal
 
 Kind = Literal["hooks", "plugin", "otlp", "mcp", "auto_handoff", "service"]
 
-COMMON_HOOK_EVENTS = (
-    "SessionStart",
-    "UserPromptSubmit",
-    "PreToolUse",
-    "PermissionRequest",
-    "PostToolUse",
-    "SubagentStart",
-    "SubagentStop",
-    "PostCompact",
-    "Stop",
-    "SessionEnd",
-)
-"""The hook events that Claude Code and Codex both have."""
+Version = tuple[int, int, int]
+
+
+@dataclass(frozen=True)
+class HookHistory:
+    """The versions that know each hook event, for an agent that an unknown event harms."""
+
+    since: dict[str, Version]
+    """The first version that accepts each event."""
+    assumed: Version
+    """The version to install for when the real one is unknown."""
+    tolerant_from: Version
+    """The first version that only warns of an unknown event. Earlier ones ignore the whole file."""
+    extension: str
+    """The id of the editor extension that holds a copy of the agent."""
 
 
 @dataclass(frozen=True)
@@ -33,6 +35,10 @@ class Hooks:
     words: tuple[str, ...] = ()
     """The arguments after `beacon-hook NAME`. They tell these hooks from Beacon's others."""
     slow_events: tuple[str, ...] = ()
+    recent_events: tuple[str, ...] = ()
+    """The events that some versions which ask for trust do not know, and so never ask about."""
+    history: HookHistory | None = None
+    """None if the agent passes over the events that it does not know."""
 
 
 @dataclass(frozen=True)

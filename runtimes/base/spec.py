@@ -65,6 +65,8 @@ class Runtime(NamedTuple):
     """Further places relative to the root's parent, so that they move with the root."""
     other_variables: tuple[str, ...] = ()
     """Variables that name a further file or folder, absolute or relative to the root."""
+    slug_above: str | None = None
+    """The folder in a transcript's path whose parent's name is the slug of the directory."""
     run_against: str | None = None
     """The versions whose real output the reader was tested on."""
     reads: str = ""

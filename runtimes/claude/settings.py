@@ -2,23 +2,37 @@
 
 from pathlib import Path
 
-from ..base.settings import (
-    COMMON_HOOK_EVENTS,
-    Hooks,
-    McpEntry,
-    PluginFolder,
-    Settings,
-    Values,
-)
+from ..base.settings import HookHistory, Hooks, McpEntry, PluginFolder, Settings, Values
 
-_EXTRA_HOOK_EVENTS = ("PostToolUseFailure", "PermissionDenied", "Interrupt", "StopFailure")
+_HISTORY = HookHistory(
+    since={
+        "PreToolUse": (1, 0, 38),
+        "PostToolUse": (1, 0, 38),
+        "Stop": (1, 0, 38),
+        "SubagentStop": (1, 0, 41),
+        "UserPromptSubmit": (1, 0, 53),
+        "SessionStart": (1, 0, 62),
+        "SessionEnd": (1, 0, 85),
+        "SubagentStart": (2, 0, 44),
+        "PermissionRequest": (2, 0, 45),
+        "PostToolUseFailure": (2, 0, 56),
+        "PostCompact": (2, 1, 76),
+        "StopFailure": (2, 1, 78),
+        "PermissionDenied": (2, 1, 88),
+        "Interrupt": (2, 1, 335),
+    },
+    # This is the first version whose hooks can link a handoff and deliver a brief.
+    assumed=(1, 0, 62),
+    tolerant_from=(2, 1, 101),
+    extension="anthropic.claude-code",
+)
 
 SETTINGS = Settings(
     folder=".claude",
     moved_by=("CLAUDE_CONFIG_DIR", ""),
     project_folder=".claude",
     pieces=(
-        Hooks("settings.json", (*COMMON_HOOK_EVENTS, *_EXTRA_HOOK_EVENTS)),
+        Hooks("settings.json", tuple(_HISTORY.since), history=_HISTORY),
         Values(
             "otlp",
             "settings.json",

@@ -1,13 +1,30 @@
 """Lists what Beacon installs in Codex's settings."""
 
-from ..base.settings import COMMON_HOOK_EVENTS, Hooks, McpEntry, Settings, Values
+from ..base.settings import Hooks, McpEntry, Settings, Values
+
+# Codex passes over an event that it does not know, so every version gets them all.
+_OLD_EVENTS = (
+    "SessionStart",
+    "UserPromptSubmit",
+    "PreToolUse",
+    "PermissionRequest",
+    "PostToolUse",
+    "PostCompact",
+    "Stop",
+)
+_RECENT_EVENTS = ("SubagentStart", "SubagentStop", "SessionEnd", "PostModelRequest")
 
 SETTINGS = Settings(
     folder=".codex",
     moved_by=("CODEX_HOME", ""),
     project_folder=".codex",
     pieces=(
-        Hooks("hooks.json", (*COMMON_HOOK_EVENTS, "PostModelRequest"), trusted_in="config.toml"),
+        Hooks(
+            "hooks.json",
+            (*_OLD_EVENTS, *_RECENT_EVENTS),
+            trusted_in="config.toml",
+            recent_events=_RECENT_EVENTS,
+        ),
         Values(
             "otlp",
             "config.toml",

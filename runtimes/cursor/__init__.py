@@ -11,6 +11,7 @@ RUNTIME = Runtime(
     root_flag="--projects-dir",
     status_paths=(("projects_dir", ""),),
     has_times=False,
+    slug_above="agent-transcripts",
     reads="Transcripts and subagents, with no results or tokens, and times only on prompts",
     aliases=("cursor_agent",),
     launcher=Launcher(

@@ -7,7 +7,7 @@ import msgspec
 
 from ...core.config.settings import Capture, load_config
 from ...core.errors import BeaconError
-from ...core.fs.folders import is_within, spellings
+from ...core.fs.folders import leads_into, spellings
 from ...core.model.event import REDACTED, SessionKey
 from ...core.model.session_lookup import matching, require_one
 from ...handoff.notes.projects import all_projects
@@ -90,10 +90,10 @@ def choose(ids: Sequence[str], project: str | None, harness: str | None) -> list
     }
     if project is not None:
         folders = spellings(project)
-        keys |= {key for key, entry in entries if is_within(entry.directory, folders)}
+        keys |= {key for key, entry in entries if leads_into(entry.directory, folders)}
         hidden = {key for key, entry in entries if REDACTED in (entry.directory or "")}
         places = _unredacted_directories(catalog, hidden)
-        keys |= {key for key, directory in places if is_within(directory, folders)}
+        keys |= {key for key, directory in places if leads_into(directory, folders)}
     while children := {
         key
         for key, entry in entries
@@ -120,7 +120,7 @@ def _sessions_possibly_in(project: str, harness: str | None) -> list[str]:
     return sorted(
         entry.id
         for entry in _stored_sessions()
-        if harness in (None, entry.harness) and is_within(entry.directory, folders)
+        if harness in (None, entry.harness) and leads_into(entry.directory, folders)
         if (entry.harness, entry.id) not in sources
     )
 
@@ -128,7 +128,7 @@ def _sessions_possibly_in(project: str, harness: str | None) -> list[str]:
 def _projects_with_notes(project: str | None) -> list[str]:
     """Return the names of the projects in that folder that have notes."""
     folders = spellings(project) if project is not None else ()
-    return [each.name for each in all_projects() if is_within(each.root, folders)]
+    return [each.name for each in all_projects() if leads_into(each.root, folders)]
 
 
 def forget(sessions: Sequence[ChosenSession], projects: Collection[str] = ()) -> ForgetResult:

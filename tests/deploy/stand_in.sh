@@ -1,7 +1,8 @@
 # Plays crontab, systemctl and launchctl: stand_in.sh STATE PROGRAM ARGUMENT...
 #
 # STATE is a folder: `crontab`, one empty file per running or enabled job, `calls`, and
-# `fail-PROGRAM-VERB`, which holds the error that the verb is to fail with.
+# `fail-PROGRAM-VERB`, which holds the error that the verb is to fail with. A launchd job is also
+# marked by `disabled-LABEL`, or by `exited-LABEL` if it is loaded but has no process.
 
 PATH=/usr/bin:/bin
 state=$1 program=$2
@@ -46,14 +47,22 @@ play_launchctl() {
   for last; do :; done
   label=${last##*/}
   loaded=$state/active-${label%.plist}
-  if [ "$1" = bootstrap ]; then
-    [ ! -e "$loaded" ] && [ -e "$last" ] || fail "Bootstrap failed: 5: Input/output error"
+  disabled=$state/disabled-${label%.plist} exited=$state/exited-${label%.plist}
+  if [ "$1" = enable ]; then
+    rm -f "$disabled"
+  elif [ "$1" = bootstrap ]; then
+    [ ! -e "$loaded" ] && [ ! -e "$disabled" ] && [ -e "$last" ] ||
+      fail "Bootstrap failed: 5: Input/output error"
+    rm -f "$exited"
     : >"$loaded"
   elif [ ! -e "$loaded" ]; then
     fail "Could not find service"
   elif [ "$1" = bootout ]; then
     rm "$loaded"
-  elif [ "$1" != print ]; then
+  elif [ "$1" = print ]; then
+    [ -e "$exited" ] && job="spawn scheduled" || job=running
+    printf '%s = {\n\tstate = %s\n\tcoalition = {\n\t\tstate = active\n\t}\n}\n' "$last" "$job"
+  else
     fail "Unrecognized subcommand: $1"
   fi
 }

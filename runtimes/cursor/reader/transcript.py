@@ -9,6 +9,7 @@ from typing import Any
 import msgspec
 
 from ....core import log
+from ....core.fs.slugs import folders_with_slug
 from ....core.model import event as ev
 from ....core.model.decoding import BAD_DATA, Json, Malformed, as_list, as_object, as_text, decode
 from ....core.model.ids import fingerprint
@@ -191,11 +192,15 @@ def _text_of(blocks: list[Block]) -> str:
 
 
 def _directory_of(transcript: Path) -> str | None:
-    """Return the project's directory, from its trust file.
-
-    The folder's slug is not used, because it cannot tell a dash from a slash.
-    """
+    """Return the project's directory: the one in its trust file, or the only one with its slug."""
     project = next(folder.parent for folder in transcript.parents if folder.name == TRANSCRIPTS)
+    if trusted := _trusted_directory(project):
+        return trusted
+    folders = folders_with_slug(project.name)
+    return folders[0] if len(folders) == 1 else None
+
+
+def _trusted_directory(project: Path) -> str | None:
     try:
         return as_text(as_object(decode(read_whole(project / TRUST_FILE))).get("workspacePath"))
     except NotUtf8:

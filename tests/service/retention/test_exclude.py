@@ -28,14 +28,15 @@ def test_an_excluded_folder_is_kept_out_on_every_road(home, spelling):
     sync()
     otlp_prompt("polled", WORDS)
     otlp_prompt("hooked", WORDS)
-    otlp_prompt("elsewhere", "Kept too.")
+    otlp_prompt("nowhere", WORDS)
+    hook_prompt("elsewhere", "Kept too.")
     sync()
     assert prompts() == ["Kept too.", "Kept."]
     assert not files_holding(home.beacon_folder, WORDS)
 
 
 def test_what_came_before_its_directory_was_known_goes_again(home):
-    exclude(home, "/secret")
+    home.configure("[capture]\nexclude = ['/secret']\nexclude_unknown = false")
     otlp_prompt("late", WORDS)
     sync()
     assert prompts() == [WORDS]
