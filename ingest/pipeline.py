@@ -56,7 +56,7 @@ class Pipeline:
     def __init__(self, capture: Capture, *, truncates: bool = True) -> None:
         self._truncates = truncates
         self._keeps_text = capture.retention == "full"
-        self._redactor = Redactor(capture.redact_patterns)
+        self._redactor = Redactor.configured(capture)
         self.excluded_by = cache(partial(matching_folder, patterns=capture.exclude))
         self._checkout_of = lru_cache(_MAX_NAMES_REMEMBERED)(find_checkout)
         self._clean_names: set[str | None] = {None}
@@ -67,9 +67,9 @@ class Pipeline:
 
         The user's redaction patterns apply, but the retention setting does not.
         """
-        return cls(
-            Capture(redact_patterns=load_config().capture.redact_patterns), truncates=truncates
-        )
+        given = load_config().capture
+        capture = Capture(redact_patterns=given.redact_patterns, redact_allow=given.redact_allow)
+        return cls(capture, truncates=truncates)
 
     def process(self, item: Item) -> list[Item]:
         """Return what may be stored of `item`.
@@ -139,8 +139,9 @@ class Pipeline:
             event.source_session_id = truncate(
                 _built_in_redactor().redact(event.source_session_id), SHORT
             )
+        secrets: set[bytes] = set()
         if event.tool_input is not None and not isinstance(event.tool_input, str):
-            arguments = self._clean_json(event, event.tool_input)
+            arguments = self._clean_json(event, event.tool_input, secrets)
             event.tool_input = msgspec.json.encode(arguments).decode()
         if event.attributes:
             event.attributes = self._clean_attributes(event, event.attributes) or None
@@ -148,10 +149,11 @@ class Pipeline:
         text = "\n".join(filter(None, _free_text_of(event)))
         if "beacon-brief " in text and (brief := BRIEF_ID.search(text)):
             event.brief_id = brief[1]
-        if text and not (
-            self._keeps_text and fits(text, SHORT) and not self._redactor.may_hold_secret(text)
-        ):
-            self._clean_text(event)
+        if secrets or (text and self._redactor.may_hold_secret(text)):
+            self._redact_text(event, secrets)
+            self._cut_text(event)
+        elif text and not (self._keeps_text and fits(text, SHORT)):
+            self._cut_text(event)
         return event
 
     def _clean_directory(self, name: str | None) -> str | None:
@@ -178,26 +180,32 @@ class Pipeline:
         event.truncated |= kept != clean
         return kept
 
-    def _clean_json(self, event: Event, value: Any) -> Any:
+    def _clean_json(self, event: Event, value: Any, secrets: set[bytes] | None = None) -> Any:
         """Return a JSON value without its secrets, and flag the event if that changed it."""
         try:
             if not self._redactor.json_may_hold_secret(value):
                 return value
-            clean = self._redactor.redact_json(value)
+            clean = self._redactor.redact_json(value, found=secrets)
         except RecursionError:
             event.truncated = True
             return {}
         event.redacted |= clean != value
         return clean
 
-    def _clean_text(self, event: Event) -> None:
-        texts: dict[str, str] = {name: t for name in _FREE_TEXT if (t := getattr(event, name))}
-        if any(map(self._redactor.may_hold_secret, texts.values())):
-            clean = self._redactor.redact_together(list(texts.values()))
-            event.redacted |= clean != list(texts.values())
-            texts = dict(zip(texts, clean, strict=True))
-        for field, text in texts.items():
+    def _redact_text(self, event: Event, secrets: set[bytes]) -> None:
+        texts = _texts_of(event)
+        clean = self._redactor.redact_together(list(texts.values()), secrets)
+        event.redacted |= clean != list(texts.values())
+        for field, text in zip(texts, clean, strict=True):
+            setattr(event, field, text)
+
+    def _cut_text(self, event: Event) -> None:
+        for field, text in _texts_of(event).items():
             limit = SHORT if event.action in _SHORT_MESSAGES else _FREE_TEXT[field]
             kept = truncate_cleanly(text, limit, self.redact) if self._truncates else text
             event.truncated |= kept is not text
             setattr(event, field, kept if self._keeps_text else None)
+
+
+def _texts_of(event: Event) -> dict[str, str]:
+    return {name: text for name in _FREE_TEXT if (text := getattr(event, name))}

@@ -8,8 +8,8 @@ import re2  # pyright: ignore[reportMissingTypeStubs]
 _RE2: Any = re2
 
 
-def compile_patterns(patterns: Sequence[str]) -> list[Any]:
-    """Compile the patterns for searching UTF-8 bytes, or raise ValueError.
+def compile_patterns(patterns: Sequence[str], key: str) -> list[Any]:
+    """Compile the patterns of a config key for searching UTF-8 bytes, or raise ValueError.
 
     A pattern may spell out a secret, so no message quotes one.
     """
@@ -22,9 +22,9 @@ def compile_patterns(patterns: Sequence[str]) -> list[Any]:
         except _RE2.error as error:
             cause = error.args[0].decode(errors="replace").partition(":")[0]
             raise ValueError(
-                f"redact_patterns: pattern {number} is not valid RE2 ({cause}). "
+                f"{key}: pattern {number} is not valid RE2 ({cause}). "
                 "RE2 has no look-around and no backreferences"
             ) from None
         if found[-1].fullmatch(b""):
-            raise ValueError(f"redact_patterns: pattern {number} matches empty text. Use + for *")
+            raise ValueError(f"{key}: pattern {number} matches empty text. Use + for *")
     return found

@@ -29,15 +29,17 @@ class Capture(Table, frozen=True):
     exclude: tuple[str, ...] = ()
     exclude_unknown: bool = True
     redact_patterns: tuple[str, ...] = ()
+    redact_allow: tuple[str, ...] = ()
 
     def __post_init__(self) -> None:
         for folder in self.exclude:
             if "\0" in folder or not os.path.expanduser(folder).startswith("/"):
                 raise ValueError(f'exclude: "{folder}" must be a full path, or start with ~/')
-        if self.redact_patterns:
+        if self.redact_patterns or self.redact_allow:
             from .patterns import compile_patterns
 
-            compile_patterns(self.redact_patterns)
+            compile_patterns(self.redact_patterns, "redact_patterns")
+            compile_patterns(self.redact_allow, "redact_allow")
 
     @property
     def needs_directory(self) -> bool:

@@ -114,4 +114,4 @@ class Finder:
 
     @cached_property
     def _redactor(self) -> Redactor:
-        return Redactor(self.capture.redact_patterns)
+        return Redactor.configured(self.capture)

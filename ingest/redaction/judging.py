@@ -1,0 +1,133 @@
+"""Decide whether a value is a secret, or else code, a placeholder or an ordinary word."""
+
+import re
+
+from .patterns.pattern import Kind, Setting
+from .words import looks_random, vocabulary, words_in
+
+_REFERENCE = re.compile(
+    r"\\*\$\{[^}]*\}*|\\*\$\(.*|\{\{.*|[#%]?\{[\w.\[\]()'\" :!]*(?:\}|$)|%\w+%|%\(\w+\)s|\\\(.*"
+    r"|\[REDACTED\]?|<[^>]*>$|^<[\w -]*>?"
+    r"|(?:^|(?<=[:/=_-]))\\*\$(?:env:\w+|[A-Z_][A-Z0-9_]*\b|[a-z_][A-Za-z_]*\d?\b|\d\b)"
+    r"|(?:^|(?<=[:/=_ -]))%[-+#.\d]*[a-zA-Z](?![A-Za-z0-9])"
+)
+"""A variable, a template's field, a format verb, or what an earlier redaction left."""
+_MASKED = re.compile(r"(?i)x{5}|\bx{3}|x{3}$|\*{3}|\.{3}|…|•|0{12}|^(.)\1*$")
+_LOCATION = re.compile(r"[a-z][a-z0-9+]*://|arn:|\.{1,2}/|~/|[A-Z]:\\|[\w.+-]+@[\w-]+\.[a-z.]+$")
+_PATH = re.compile(
+    r"/[\w.-]+(?:/|$)|[\w./-]+\.(?:json|ya?ml|toml|txt|pem|key|crt|env|md|[jt]sx?|go|py|sh)(?::|$)"
+)
+_NUMBER = re.compile(
+    r"[\^~<>=v+-]*\d+(?:[.,_:/-]\d+)+(?:[-+TZ.][\w.:+-]*)?%?|\d+(?:[a-zA-Z]|ms|px)"
+)
+_SYNTAX = re.compile(r"[\s,;:)\]}(\[{|\\=<>?]|[+.]\S*[+.(]$|[+.]\s|--?[a-z]|\^|/\^")
+"""No password starts so. The quote before it closed a string, or the value is a pattern."""
+_EXPRESSION = re.compile(
+    r"[&*!@:$+-]{0,2}([A-Za-z_][\w$]*)(?:(?:[?!]?\.|::|->)[A-Za-z_$#]|[(\[<{])"
+)
+_NOT_IN_CODE = re.compile(r"(?<=\w)[@#%^~]")
+_IDENTIFIER = re.compile(r"[&*!@:]?[A-Za-z_][\w-]*[?!.:]?")
+_CONSTANT = re.compile(r"[A-Z][A-Z0-9]*(?:_[A-Z0-9]+)+|__\w+__")
+_TECHNICAL = re.compile(
+    r"(?i)(?:u?int|float|base|sha|utf|md|aes|rsa|[hre]s|ed|oauth|argon|pbkdf|bytes|[uifvhsx])"
+    r"-?(?:[1-58]|16|32|64|128|256|384|512|509|2048|4096|25519)(?!\d)"
+)
+_KEY_CHARACTERS = re.compile(r"(?:base64:|\w+[:|])?[\w+/=.~%-]{12,}")
+_STAND_INS = vocabulary(
+    """your my example sample dummy fake mock mocked stub test testing placeholder here redacted
+    changeme change replace todo tbd insert enter some invalid valid wrong bad expired foo bar baz
+    xxx masked hidden"""
+)
+_LABEL_WORDS = vocabulary("password passwd pass pwd pw passphrase secret secrets token key apikey")
+_ORDINARY = vocabulary(
+    """true false null none nil undefined empty unset str string text bytes int integer number bool
+    boolean any object value values required optional missing present default unknown auto yes no on
+    off enabled disabled include omit inherit read write await new async function lambda self this
+    the a an and or not is are was be to of in for from with by as if it that must should can will
+    when flag option argument parameter field prompt input instead user username name email login
+    admin root postgres mysql redis guest api auth bearer basic env file stdin error failed ok
+    correct incorrect hashed encrypted generated provided set same varchar type given only via"""
+)
+
+
+def is_secret(value: str, kind: Kind, setting: Setting) -> bool:
+    """Judge a value. The setting is CODE if an unquoted word could be an identifier there."""
+    if kind is Kind.CERTAIN:
+        return any(len(run) >= 8 for run in re.findall(r"[\w+/=]+", _REFERENCE.sub(" ", value)))
+    rest = _REFERENCE.sub(" ", value)
+    if rest != value:
+        # A password may start with a dollar sign, but then more than a name follows.
+        return value[0] == "$" and rest[1:2] != "/" and _is_key(rest.strip(" -_"))
+    if not value or _LOCATION.match(value):
+        return False
+    is_random = looks_random(value)
+    if _MASKED.search(value) and not (is_random and _has_long_random_part(value)):
+        return False
+    if kind is Kind.PREFIXED:
+        return is_random or (value.isalnum() and _STAND_INS.isdisjoint(words_in(value)))
+    if setting is Setting.CODE and _is_expression(value):
+        return False
+    if kind is Kind.KEY:
+        return _is_key(value) and not _PATH.fullmatch(value)
+    if is_random and _KEY_CHARACTERS.fullmatch(value):
+        return True
+    if _SYNTAX.match(value) or _PATH.match(value) or _NUMBER.fullmatch(value):
+        return is_random and len(value) >= 12 and not re.search(r"[\s\\/]|\]\W|^\W\W", value)
+    if " " in value:
+        return _is_passphrase(value, kind, setting) or ("=" in value and is_random)
+    return is_random or _was_chosen(value, kind, setting)
+
+
+def is_worth_erasing_elsewhere(secret: str) -> bool:
+    """Return whether other copies of the text are surely the same secret, and not just a word."""
+    is_mixed = any(map(str.isdigit, secret)) and any(map(str.isalpha, secret))
+    return len(secret) >= 8 and (is_mixed or looks_random(secret))
+
+
+def _is_key(value: str) -> bool:
+    return bool(_KEY_CHARACTERS.fullmatch(value)) and looks_random(value)
+
+
+def _has_long_random_part(value: str) -> bool:
+    return any(len(part) >= 16 and looks_random(part) for part in _MASKED.split(value) if part)
+
+
+def _is_expression(value: str) -> bool:
+    found = _EXPRESSION.match(value)
+    return bool(found and not looks_random(found[1]) and not _NOT_IN_CODE.search(value))
+
+
+def _is_passphrase(value: str, kind: Kind, setting: Setting) -> bool:
+    """Return whether the value is a few unrelated words, unlike a message or a description."""
+    words = value.split()
+    return (
+        kind is Kind.PASSWORD
+        and setting is Setting.DATA
+        and 3 <= len(words) <= 8
+        and all(word.isalnum() and word.isascii() and word == word.lower() for word in words)
+        and (_STAND_INS | _LABEL_WORDS | _ORDINARY - {"correct"}).isdisjoint(words)
+    )
+
+
+def _was_chosen(value: str, kind: Kind, setting: Setting) -> bool:
+    """Judge a value that is not random: it may still be one that a person chose."""
+    if value.isdigit():
+        shortest = 4 if kind is Kind.PASSWORD and setting is not Setting.PROSE else 13
+        return len(value) >= shortest
+    words = words_in(value)
+    if len(value) < 4 or not words or _CONSTANT.fullmatch(value):
+        return False
+    is_phrase = "-" in value or "_" in value
+    has_digit = bool(re.search(r"\d", _TECHNICAL.sub("", value)))
+    has_sign = bool(re.search(r"\w[@#$%^&*!]+\w|\w[#$%]$", value))
+    if not _STAND_INS.isdisjoint(words) and (is_phrase or not (has_digit or has_sign)):
+        return False
+    names_a_secret = not _LABEL_WORDS.isdisjoint(words)
+    if kind is Kind.TOKEN:
+        return has_digit and len(value) >= 6 and not (is_phrase or names_a_secret)
+    if setting is not Setting.DATA and names_a_secret and _IDENTIFIER.fullmatch(value):
+        return bool(re.search(r"\d{2}|\d!", value)) and has_digit
+    if has_digit or has_sign:
+        return len(value) >= 6 or setting is Setting.DATA
+    is_ordinary = (_ORDINARY | _LABEL_WORDS).issuperset(words) or (names_a_secret and is_phrase)
+    return setting is Setting.DATA and value.isascii() and not is_ordinary

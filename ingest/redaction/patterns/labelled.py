@@ -1,0 +1,134 @@
+"""Secrets that follow a name such as `DB_PASSWORD`. `labels.py` judges the whole name."""
+
+from .pattern import EDGE, LITERAL, NEXT_LINE, QUOTE, SPACE, STRING, Kind, Pattern, Setting
+
+_CLEAR = (
+    r"pass|pwd|pw\b|psk|secret|token|credential|authorization"
+    r"|(?:api|access|private)[_. -]?key"
+)
+_VAGUE = r"key|auth|salt|sig|hmac|seed|creds?|[_.]pat|pw"
+_CLEAR_NAME = rf"((?:{_CLEAR})[\w.-]*)"
+_NAME = rf"((?:{_CLEAR}|{_VAGUE})[\w.-]*)"
+_CLOSE = rf"(?:{QUOTE}\]?|\*\*|\[\d*\])?"
+_ASSIGN = rf"{_CLOSE}{SPACE}*(?:[:?]=|=>|<-|={{1,3}}|!==?|:(?:\*\*)?){SPACE}*"
+_LONG_VALUE = rf"()(?:\[|[b@]|\[\]byte\()?(?:{QUOTE})*(?:(?:bearer|basic) )?[\w+/=.~:-]{{12}}"
+_TYPE = r"(?:&(?:'static )?)?[\w.]+(?:[<\[][\w ,|]*[>\]])?\??(?: \| \w+)?"
+_NAME_FIELD = rf"(?:name|key){_CLOSE} *[:=] *(?:{QUOTE})?[\w./:-]*?"
+_VALUE_FIELD = rf"(?:{QUOTE})?(?:parameter)?value{_CLOSE} *[:=] *"
+_BETWEEN_FIELDS = rf"(?:{QUOTE})?,?(?:{NEXT_LINE}| *)"
+_TYPE_FIELD = rf"(?:(?:{QUOTE})?type{_CLOSE} *[:=] *(?:{QUOTE})?\w+{_BETWEEN_FIELDS})?"
+
+
+def _named(regex: str, hit: str, miss: str, setting: Setting, cue: str = "") -> Pattern:
+    return Pattern(f"(?i){regex}", Kind.LABELLED, hit, miss, cue and f"(?i){cue}", setting)
+
+
+PATTERNS = (
+    _named(rf"{_CLEAR_NAME}{_ASSIGN}()", "DB_PASS=hunter2", "Token: cfg.Token", Setting.CODE),
+    # These names are common in code, so RE2 itself passes over their short values.
+    _named(
+        rf"((?:{_VAGUE})[\w.-]*(?: \d)?){_ASSIGN}{_LONG_VALUE}",
+        "SIGNING_KEY=¶",
+        'key: "settings.appearance"',
+        Setting.CODE,
+    ),
+    _named(
+        rf"{_NAME}(?:\??: *{_TYPE}| string| \{{ get; (?:set|init); \}}) *= *{LITERAL}",
+        'password: str = "§"',
+        'password: str = ""',
+        Setting.CODE,
+    ),
+    _named(
+        rf"{_NAME}(?:{QUOTE}[)\]]?)? *(?:\|\|=?|\?\?=?|\?:| or |\) \{{) *{LITERAL}",
+        "process.env.JWT_SECRET || '§'",
+        "process.env.JWT_SECRET || ''",
+        Setting.CODE,
+    ),
+    _named(rf"\$\{{\w*?{_NAME}:[-=]?()", "${DB_PASS:-§}", "${DB_PASS:-$OTHER}", Setting.DATA),
+    _named(
+        rf"{_NAME}{QUOTE}\]?(?:{QUOTE})?\)?, *(?:default *= *)?{LITERAL}",
+        "define('DB_PASSWORD', '§');",
+        '["password", "username"]',
+        Setting.PROSE,
+    ),
+    _named(
+        rf"{_NAME}(?:{QUOTE}\)\.(?:fill|type|send_?keys))?\({LITERAL}",
+        'config.setPassword("§")',
+        'getSecret("database")',
+        Setting.PROSE,
+    ),
+    _named(
+        rf"{_NAME_FIELD}{_NAME}{_BETWEEN_FIELDS}{_TYPE_FIELD}{_VALUE_FIELD}()",
+        "- name: API_TOKEN\n  value: §",
+        '{"name": "TOKEN_URL", "value": "/oauth2/token"}',
+        Setting.CODE,
+        cue=rf"{_NAME}{_BETWEEN_FIELDS}{_TYPE_FIELD}{_VALUE_FIELD}",
+    ),
+    _named(
+        rf"variable {QUOTE}\w*?{_NAME}{QUOTE} \{{[^{{}}]*?default *= *{LITERAL}",
+        'variable "db_password" {\n  default = "§"\n}',
+        'variable "db_password" {\n  default = null\n}',
+        Setting.CODE,
+        cue=rf"variable {QUOTE}",
+    ),
+    _named(
+        rf"{_NAME}(?:{QUOTE}| \w+={STRING})?>(?:{NEXT_LINE})?(?:<!\[CDATA\[|<value>)?"
+        r"([^\s<>]+?)(?:\]\]>)?(?:\s|\\n)*</",
+        "<password>§</password>",
+        "<password>${env.PASSWORD}</password>",
+        Setting.DATA,
+        cue=rf"{_NAME}(?:{QUOTE}| \w+={STRING})?>",
+    ),
+    _named(
+        rf"{_NAME}</key>(?:{NEXT_LINE})?<string>([^<\n]+)<",
+        "<key>APIKey</key>\n<string>§</string>",
+        "<key>APIKey</key>\n<string>$(API_KEY)</string>",
+        Setting.DATA,
+        cue="</key>",
+    ),
+    _named(
+        rf"{_NAME}{_CLOSE} *(?:: *[|>][+-]?|[:=]){NEXT_LINE}(?:{LITERAL}|()[\w+/.-]{{12}})",
+        "password:\n  §",
+        "password:\n  description: The password",
+        Setting.PROSE,
+        cue=rf"{_NAME}{_CLOSE} *(?:: *[|>][+-]?|[:=]) *(?:[\r\n]|\\+[rn])",
+    ),
+    _named(
+        rf"{_NAME}: *[|>][+-]?{NEXT_LINE}()",
+        "password: >-\n  hunter2",
+        "password: >-\n  ${DB_PASSWORD}",
+        Setting.CODE,
+        cue=rf"{_NAME}: *[|>]",
+    ),
+    _named(
+        rf"{_NAME}(?:\*\*|`)? +\| +()[^\s|]+ +\|",
+        "| API key | § |",
+        "| password | The user's password |",
+        Setting.PROSE,
+        cue=rf"{_NAME}(?:\*\*|`)? +\| ",
+    ),
+    _named(
+        rf"(?:^|[\s\"']|\\[nt])--?[\w-]*?{_NAME} +()[^\s-]",
+        "deploy --token § --fast",
+        "deploy --token <token>",
+        Setting.DATA,
+        cue=rf"-[a-z]*{_NAME} +[^\s-]",
+    ),
+    _named(
+        rf"{EDGE}(?:(?-i:ENV|ARG)|#define|setx|setenv|set -\w+|config(?:ure)? set) +"
+        rf"[\w./:-]*?{_NAME}{SPACE}+()",
+        "ENV API_TOKEN §",
+        "ENV API_TOKEN $API_TOKEN",
+        Setting.CODE,
+        cue="(?:(?-i:ENV|ARG)|#define|setx|setenv|set -\\w+|config(?:ure)? set) ",
+    ),
+    # In a sentence, or a file of settings without signs, the value must have more than words.
+    _named(
+        rf"((?:password|passphrase|passwd|pass|pw|secret|token|key)\d?)(?:\*\*)?"
+        r"(?: (?:is|was|to|is now|(?:is )?(?:generated )?for [\w@.-]+(?: is|:)):?)?"
+        rf"{SPACE}+()(?:{QUOTE}|\*\*)?(?:[\w@$!#%+/-]*\d|[\w+/-]{{14}})",
+        "the password is hunter2",
+        "the password is case-insensitive",
+        Setting.PROSE,
+    ),
+)

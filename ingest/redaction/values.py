@@ -1,0 +1,45 @@
+"""Read the value that follows a label or a flag, up to its closing quote or its separator."""
+
+import re
+from typing import NamedTuple
+
+_OPENING = re.compile(rb"""(?:[bruNL@]|\[\]byte\(|\[(?=\\*"))?(\\{0,7})(\"\"\"|'''|["'`])|\*\*""")
+_SCHEME = re.compile(rb"(?i)(?:bearer|basic|token|digest|negotiate|api-?key|bot|ssws) +(?=\S)")
+_BARE = re.compile(rb"""(?:[^\s"'`\\\x00]|\\(?!\\{0,7}(?:[nrt"'`\s]|$)))*""")
+_SEPARATOR = re.compile(rb"[;|&,](?:$|[;|&]|[\w./-]+[=:])|</|[)\]}\\,;]+$")
+_SEPARATOR_IN_ENV = re.compile(rb"[;|,](?:$|[;|&]|[\w./-]+[=:])|&&|&$|</|[)\]}\\,;]+$")
+_NEXT_COMMAND = re.compile(rb"[;|&][\w./-]+$")
+
+
+class Value(NamedTuple):
+    start: int
+    end: int
+    is_quoted: bool = False
+    has_scheme: bool = False
+    """Whether a word such as `Bearer` came before it."""
+
+
+def read_value(text: bytes, at: int, limit: int, *, in_env: bool = False) -> Value:
+    """Return the value that starts at `at`, reading no further than `limit`.
+
+    In an environment variable, unlike a URL, a single `&` is a part of the value.
+    """
+    opening = _OPENING.match(text, at, limit)
+    start = opening.end() if opening else at
+    scheme = _SCHEME.match(text, start, limit)
+    start = scheme.end() if scheme else start
+    if opening and (end := _closing_quote(text, opening, start, limit)) >= 0:
+        return Value(start, end, True, bool(scheme))
+    end = bare.end() if (bare := _BARE.match(text, start, limit)) else start
+    separator = (_SEPARATOR_IN_ENV if in_env else _SEPARATOR).search(text, start, end)
+    if not separator and text[end : end + 1] == b" ":
+        separator = _NEXT_COMMAND.search(text, start, end)
+    return Value(start, separator.start() if separator else end, False, bool(scheme))
+
+
+def _closing_quote(text: bytes, opening: re.Match[bytes], start: int, limit: int) -> int:
+    """Return where the quote closes on the same line, or -1."""
+    escapes, quote = opening[1] or b"", opening[2] or b"**"
+    inside = rb"[^\n\\]|\\+[^\n\\n]" if escapes else rb"[^\n\\]|\\."
+    found = re.compile(rb"((?:%s)*?)%s" % (inside, re.escape(escapes + quote)))
+    return closed.end(1) if (closed := found.match(text, start, limit)) else -1
