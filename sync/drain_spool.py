@@ -1,5 +1,7 @@
 """Move the spool's entries into the store. Each is deleted only after its events are committed."""
 
+import os
+import time
 from contextlib import suppress
 from pathlib import Path
 
@@ -17,6 +19,9 @@ from .jobs import Payload
 
 _MIN_PARALLEL_BYTES = 4_000_000
 _MAX_SET_ASIDE = 100
+_SET_ASIDE_DAYS = 7
+_HALF_WRITTEN_SECONDS = 3600
+_HALF_WRITTEN_ENDINGS = (".tmp", ".partial")
 
 
 class Totals(CacheFile, kw_only=True):
@@ -44,7 +49,7 @@ def totals() -> Totals:
 def drain(writer: Writer, capture: Capture) -> Drained:
     """Commit the events of every entry in the spool, and remove the entries."""
     drained = Drained()
-    remove_abandoned(Path(spool_folder()))
+    _remove_leftovers()
     payloads = [Payload(name) for name in spool.entries()]
     if not payloads:
         return drained
@@ -65,6 +70,28 @@ def drain(writer: Writer, capture: Capture) -> Drained:
     return drained
 
 
+def _remove_leftovers() -> None:
+    """Delete the files that no round will store, since they are not redacted."""
+    folder = Path(spool_folder())
+    remove_abandoned(folder)
+    # The id of a writer that was killed may now belong to another process.
+    _remove_old(folder, _HALF_WRITTEN_SECONDS, _HALF_WRITTEN_ENDINGS)
+    _remove_old(rejected_payloads_folder(), _SET_ASIDE_DAYS * 24 * 3600)
+
+
+def _remove_old(folder: Path, seconds: int, endings: tuple[str, ...] = ("",)) -> None:
+    try:
+        names = os.listdir(folder)
+    except OSError:
+        return
+    for path in (folder / name for name in names if name.endswith(endings)):
+        with suppress(OSError):
+            # A clock that was wrong may have dated the file far in the future.
+            if abs(time.time() - path.lstat().st_mtime) > seconds:
+                path.unlink()
+                log.debug("deleted %s, which was too old to keep unredacted", path)
+
+
 def _remove_from_spool(payload: Payload, drained: Drained, counted: Totals) -> None:
     """Delete a committed payload, or move a bad one away. One that could not be read stays."""
     if payload.is_unread:
@@ -80,11 +107,13 @@ def _remove_from_spool(payload: Payload, drained: Drained, counted: Totals) -> N
     folder = private_folder(rejected_payloads_folder())
     log.debug("moving %s to %s, since it cannot be decoded", payload.path, folder)
     with suppress(FileNotFoundError):
+        # Its days count from now, however long it waited in the spool.
+        os.utime(payload.path)
         payload.path.rename(folder / payload.name)
     for oldest in sorted(folder.iterdir())[:-_MAX_SET_ASIDE]:
         log.debug("deleted %s, since only %d bad payloads are kept", oldest, _MAX_SET_ASIDE)
         oldest.unlink()
     drained.warnings.append(
-        f"set aside {folder / payload.name}: {payload.problem}. It is not redacted: delete it, or "
-        "move it up one folder for a newer Beacon to try."
+        f"set aside {folder / payload.name}: {payload.problem}. It is not redacted, and will be "
+        f"deleted in {_SET_ASIDE_DAYS} days. Move it up one folder for a newer Beacon to try."
     )

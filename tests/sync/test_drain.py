@@ -1,11 +1,12 @@
 import json
 import os
+import time
 from pathlib import Path
 
 import pytest
 
 from beacon.core.fs import spool
-from beacon.core.fs.layout import spool_folder
+from beacon.core.fs.layout import rejected_payloads_folder, spool_folder
 from beacon.sync import drain_spool as drain
 from tests.support.store import column, held_open, prompts, sync
 
@@ -76,3 +77,33 @@ def test_a_payload_is_kept_although_a_round_removes_its_half_written_file(monkey
     monkeypatch.setattr(os, "rename", sweep_first)
     put_prompt("kept")
     assert len(spool.entries()) == 1
+
+
+def age(path, hours):
+    os.utime(path, (0, time.time() - hours * 3600))
+
+
+def test_a_torn_payload_is_deleted_a_week_after_it_was_set_aside():
+    spool.put("hooks claude", b'{"prompt": "my password is')
+    age(Path(spool_folder(), *spool.entries()), 1000)
+    assert "deleted in 7 days" in sync().warnings[0]
+    sync()
+    (kept,) = rejected_payloads_folder().iterdir()
+    age(kept, 7 * 24 - 1)
+    sync()
+    assert kept.exists()
+    age(kept, 7 * 24 + 1)
+    sync()
+    assert not kept.exists()
+
+
+@pytest.mark.parametrize("name", [".1-a-9.payload.{}.tmp", "1-a-9.{}.partial"])
+def test_a_half_written_payload_expires_although_its_process_id_is_in_use(home, name):
+    half = home.write(Path(spool_folder(), name.format(os.getpid())), "not redacted")
+    put_prompt("waited long")
+    age(Path(spool_folder(), *spool.entries()), 1000)
+    sync()
+    assert (half.exists(), prompts()) == (True, ["waited long"])
+    age(half, 2)
+    sync()
+    assert not half.exists()
