@@ -28,7 +28,7 @@ def forwarded_items(records: list[OtlpRecord], skipped: SkipCounts) -> Iterator[
     for record in sorted(records, key=lambda record: record.name != HANDOFF):
         kind = record.attributes.get(KIND)
         # Spans repeat the events. Our own records would replace their originals, without the text.
-        if kind not in ("event", "session") or record.resource[SENDER] == this_beacon:
+        if kind not in ("event", "session") or record.resource.get(SENDER) == this_beacon:
             skipped.dropped += 1
             continue
         try:

@@ -17,10 +17,12 @@ from ...runtimes.base.otlp_record import (
     OtlpRecord,
     TooManyParts,
 )
+from ...runtimes.base.otlp_resource import Resource
 
 _SEVERITIES = {"TRACE": 1, "DEBUG": 5, "INFO": 9, "WARN": 13, "ERROR": 17, "FATAL": 21}
 _MAX_NESTED_VALUES = MAX_NESTING // 2
 _MAX_COMMAS = 3_000_000
+_MAX_BRACKETS = 1_500_000
 
 
 class _Message(msgspec.Struct, rename="camel", gc=False):
@@ -134,9 +136,6 @@ _FIELDS = {
 
 def count_rejected(signal: str, body: bytes) -> int:
     """Return how many records cannot be read. Raise `TooManyParts` if there are too many."""
-    # Each value takes memory as it is decoded, and commas can be counted before that.
-    if body.count(b",") > _MAX_COMMAS:
-        raise TooManyParts(f"{_MAX_COMMAS:,} commas")
     rejected = 0
     for number, record in enumerate(records_in(signal, body), 1):
         if number > MAX_RECORDS:
@@ -146,11 +145,12 @@ def count_rejected(signal: str, body: bytes) -> int:
 
 
 def records_in(signal: str, body: bytes) -> Iterator[OtlpRecord | None]:
+    _require_few_parts(body)
     groups, scopes, members = _FIELDS[signal]
     read = {"logs": _log, "traces": _span, "metrics": _points}[signal]
     try:
         for group in getattr(decode(body or b"{}", _REQUEST), groups) or ():
-            resource = _attributes(group.resource.attributes) if group.resource else {}
+            resource = Resource(_attributes(group.resource and group.resource.attributes))
             for scope in getattr(group, scopes) or ():
                 for raw in getattr(scope, members) or ():
                     try:
@@ -163,7 +163,17 @@ def records_in(signal: str, body: bytes) -> Iterator[OtlpRecord | None]:
         raise ValueError(f"it is nested over {MAX_NESTING} deep") from None
 
 
-def _log(resource: Json, raw: msgspec.Raw) -> Iterator[OtlpRecord]:
+def _require_few_parts(body: bytes) -> None:
+    """Count the values roughly, since each takes memory once it is decoded."""
+    if len(body) <= _MAX_BRACKETS:
+        return
+    if body.count(b",") > _MAX_COMMAS:
+        raise TooManyParts(f"{_MAX_COMMAS:,} commas")
+    if body.count(b"{") + body.count(b"[") > _MAX_BRACKETS:
+        raise TooManyParts(f"{_MAX_BRACKETS:,} opening brackets")
+
+
+def _log(resource: Resource, raw: msgspec.Raw) -> Iterator[OtlpRecord]:
     log = decode(raw, _LOG)
     severity = log.severity_number or 0
     if isinstance(severity, str):
@@ -181,7 +191,7 @@ def _log(resource: Json, raw: msgspec.Raw) -> Iterator[OtlpRecord]:
     )
 
 
-def _span(resource: Json, raw: msgspec.Raw) -> Iterator[OtlpRecord]:
+def _span(resource: Resource, raw: msgspec.Raw) -> Iterator[OtlpRecord]:
     span = decode(raw, _SPAN)
     status = span.status or _Status()
     failed = status.code in (STATUS_ERROR, str(STATUS_ERROR), "STATUS_CODE_ERROR")
@@ -198,7 +208,7 @@ def _span(resource: Json, raw: msgspec.Raw) -> Iterator[OtlpRecord]:
     )
 
 
-def _points(resource: Json, raw: msgspec.Raw) -> Iterator[OtlpRecord | None]:
+def _points(resource: Resource, raw: msgspec.Raw) -> Iterator[OtlpRecord | None]:
     metric = decode(raw, _METRIC)
     kinds = (metric.sum, metric.gauge, metric.histogram, metric.exponential_histogram)
     data = next(filter(None, kinds), metric.summary or _Data())

@@ -19,6 +19,11 @@ from ...runtimes.base.otlp_record import (
     OtlpRecord,
     TooManyParts,
 )
+from ...runtimes.base.otlp_resource import Resource
+from .protobuf_parts import require_few_parts
+
+_SLACK_WHEN_SPOOLED = 3
+"""A spooled body is checked only roughly, in case an older Beacon accepted it."""
 
 _MESSAGES = {"logs": LogsData, "traces": TracesData, "metrics": MetricsData}
 _LEVELS = {
@@ -52,19 +57,21 @@ def _counts(signal: str, request: Any) -> Iterator[int]:
 
 
 def records_in(signal: str, body: bytes) -> Iterator[OtlpRecord | None]:
-    return {"logs": _logs, "traces": _spans, "metrics": _points}[signal](_parse(signal, body))
+    request = _parse(signal, body, _SLACK_WHEN_SPOOLED)
+    return {"logs": _logs, "traces": _spans, "metrics": _points}[signal](request)
 
 
-def _parse(signal: str, body: bytes) -> Any:
+def _parse(signal: str, body: bytes, slack: int = 1) -> Any:
     try:
+        require_few_parts(_MESSAGES[signal], body, slack)
         return _MESSAGES[signal].FromString(body)
-    except DecodeError as error:
+    except (DecodeError, ValueError) as error:
         raise ValueError(f"it is corrupt, or nested over {MAX_NESTING} deep ({error})") from None
 
 
 def _logs(request: Any) -> Iterator[OtlpRecord]:
     for group in request.resource_logs:
-        resource = _attributes(group.resource.attributes)
+        resource = Resource(_attributes(group.resource.attributes))
         for scope in group.scope_logs:
             for log in scope.log_records:
                 yield OtlpRecord(
@@ -81,7 +88,7 @@ def _logs(request: Any) -> Iterator[OtlpRecord]:
 
 def _spans(request: Any) -> Iterator[OtlpRecord]:
     for group in request.resource_spans:
-        resource = _attributes(group.resource.attributes)
+        resource = Resource(_attributes(group.resource.attributes))
         for scope in group.scope_spans:
             for span in scope.spans:
                 yield OtlpRecord(
@@ -99,17 +106,17 @@ def _spans(request: Any) -> Iterator[OtlpRecord]:
 
 def _points(request: Any) -> Iterator[OtlpRecord]:
     for group in request.resource_metrics:
-        resource = _attributes(group.resource.attributes)
+        resource = Resource(_attributes(group.resource.attributes))
         for metric in (metric for scope in group.scope_metrics for metric in scope.metrics):
             if not (kind := metric.WhichOneof("data")):
                 continue
-            data = getattr(metric, kind)
+            name, data = metric.name, getattr(metric, kind)
             is_number = kind in ("sum", "gauge")
             for point in data.data_points:
                 yield OtlpRecord(
                     resource,
                     _attributes(point.attributes),
-                    metric.name,
+                    name,
                     point.time_unix_nano,
                     float(point.as_int or point.as_double) if is_number else point.sum,
                     start=point.start_time_unix_nano,

@@ -12,6 +12,7 @@ from ...core.model.event import Event, Session
 from ...core.model.ids import UNSHARED, fingerprint
 from ...runtimes.base.otlp_mapper import Mapper, trace_of
 from ...runtimes.base.otlp_record import OtlpRecord, digest_of
+from ...runtimes.base.otlp_resource import MAX_SHARED_LENGTH
 from ...runtimes.base.tools import tool_call
 
 _USAGE = "gen_ai.usage."
@@ -29,7 +30,10 @@ class GenAI(Mapper):
         for record in records:
             if record.name.startswith(_TOKEN_COUNTERS):
                 self._senders_of_counters.add(digest_of(record.resource))
-            if record.trace_id and (session_id := super().session_of(record)):
+            if (
+                record.trace_id
+                and 0 < len(session_id := super().session_of(record)) <= MAX_SHARED_LENGTH
+            ):
                 self._session_of_trace[record.trace_id] = session_id
 
     def session_of(self, record: OtlpRecord) -> str:

@@ -16,13 +16,13 @@ from ...core import log
 from ...core.model.decoding import Json
 from ...core.model.text import to_json
 from .access import Access
+from .connections import BODY_SECONDS
 from .decoding import SIGNALS
 from .intake import COMPRESSIONS, Intake, require_allowed_size
-from .refusals import RETRY_SECONDS, Cause, Refusal
+from .refusals import RETRY_SECONDS, Cause, Refusal, late_body
 
 _JSON, _PROTOBUF = "application/json", "application/x-protobuf"
 _ENCODINGS = {_JSON: "json", _PROTOBUF: "protobuf"}
-_BODY_SECONDS = 60
 _HEADERS = {
     Cause.NO_TOKEN: {"WWW-Authenticate": "Bearer"},
     Cause.RETRY_LATER: {"Retry-After": str(RETRY_SECONDS)},
@@ -77,14 +77,12 @@ async def _export(intake: Intake, signal: str, request: Request) -> Response:
 async def _read_body(request: Request, reserve: Callable[[int], None]) -> bytes:
     body = bytearray()
     try:
-        async with asyncio.timeout(_BODY_SECONDS):
+        async with asyncio.timeout(BODY_SECONDS):
             async for chunk in request.stream():
                 reserve(len(chunk))
                 body += chunk
     except (TimeoutError, ClientDisconnect) as error:
-        raise Refusal(
-            Cause.RETRY_LATER, f"the whole body did not arrive in {_BODY_SECONDS} s. Send it again."
-        ) from error
+        raise late_body(BODY_SECONDS) from error
     return bytes(body)
 
 

@@ -86,9 +86,12 @@ class Intake:
         self, signal: str, encoding: str, body: bytes, compression: str = "identity"
     ) -> Message:
         """Check and spool the body, and return the signal's response once the body is on disk."""
-        return await asyncio.get_running_loop().run_in_executor(
-            self._threads, _accept, signal, encoding, body, compression
+        outcome = await asyncio.get_running_loop().run_in_executor(
+            self._threads, _outcome_of, signal, encoding, body, compression
         )
+        if isinstance(outcome, tuple):
+            raise Refusal(*outcome)
+        return outcome
 
     def close(self) -> None:
         self._threads.shutdown(cancel_futures=True)
@@ -101,6 +104,20 @@ def require_allowed_size(size: int) -> None:
             f"the body is over the limit of {MAX_BODY_BYTES >> 20} MiB, counted after "
             "decompression. Send smaller batches.",
         )
+
+
+def _outcome_of(
+    signal: str, encoding: str, body: bytes, compression: str
+) -> Message | tuple[Cause, str]:
+    """Return the response, or the cause and the message of the refusal.
+
+    An exception that passes through a future is part of a reference cycle, and its traceback would
+    keep the decompressed body in memory until the garbage collector next runs.
+    """
+    try:
+        return _accept(signal, encoding, body, compression)
+    except Refusal as refusal:
+        return refusal.cause, str(refusal)
 
 
 def _accept(signal: str, encoding: str, body: bytes, compression: str) -> Message:

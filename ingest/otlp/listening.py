@@ -6,13 +6,16 @@ import signal
 import socket
 from collections.abc import AsyncGenerator, Generator
 from contextlib import asynccontextmanager, contextmanager
+from functools import partial
 
 import uvicorn
 from starlette.types import ASGIApp
 
 from ...core.errors import BeaconError, reason
+from .connections import Connection, Connections
 
 SHUTDOWN_SECONDS = 3
+_BACKLOG = 2048
 
 
 def until_signalled() -> asyncio.Event:
@@ -27,7 +30,7 @@ def listener(address: str, port: int, flag: str) -> socket.socket:
     """Return a listening socket. An error names `flag` as the way to choose another port."""
     family = socket.AF_INET6 if ":" in address else socket.AF_INET
     try:
-        bound_socket = socket.create_server((address, port), family=family)
+        bound_socket = socket.create_server((address, port), family=family, backlog=_BACKLOG)
     except OSError as error:
         cause = os.strerror(error.errno) if error.errno else reason(error)
         raise cannot_listen(address, port, flag, cause) from error
@@ -69,9 +72,20 @@ async def serving_http(
         timeout_graceful_shutdown=SHUTDOWN_SECONDS,
     )
     server = _HttpServer(config)
-    running = asyncio.create_task(server.serve([bound_socket]))
+    state = server.server_state
+    connections = Connections(state.connections, partial(Connection, config, state, {}))
+    # uvicorn gets no socket, because it would accept connections without a limit.
+    running = asyncio.create_task(server.serve([]))
+    tasks = [
+        asyncio.create_task(connections.accept(bound_socket)),
+        asyncio.create_task(connections.close_late_ones()),
+    ]
     try:
         yield
     finally:
+        for task in tasks:
+            task.cancel()
+        await asyncio.wait(tasks)
+        bound_socket.close()
         server.should_exit = True
         await running

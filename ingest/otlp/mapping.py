@@ -7,11 +7,12 @@ from functools import lru_cache
 from ...core import log
 from ...core.errors import describe_bug
 from ...core.model.channels import OTLP_LOGS, OTLP_METRICS, OTLP_SPANS
-from ...core.model.decoding import BAD_DATA, Json, as_text
+from ...core.model.decoding import BAD_DATA, as_text
 from ...core.model.event import Event, Item
 from ...core.model.otlp_names import SENDER
 from ...runtimes.base.otlp_mapper import Mapper
-from ...runtimes.base.otlp_record import OtlpRecord
+from ...runtimes.base.otlp_record import OtlpRecord, TooManyParts
+from ...runtimes.base.otlp_resource import MAX_SHARED_LENGTH, Resource, room_for_each
 from ...runtimes.base.skip_counts import SkipCounts
 from ...runtimes.names import harness_name
 from ...runtimes.registry import BY_HARNESS, RUNTIMES, part_of
@@ -34,11 +35,12 @@ def items_of(
     signal, encoding = details
     by_harness: dict[str, list[OtlpRecord]] = {}
     forwarded: list[OtlpRecord] = []
-    for record in records(signal, encoding, payload):
-        if record is None:
+    for record in _decoded(signal, encoding, payload):
+        # All the points of a metric share its name.
+        if record is None or (signal == "metrics" and len(record.name) > MAX_SHARED_LENGTH):
             log.debug("skipped an OTLP %s record: it cannot be decoded", signal)
             skipped.malformed += 1
-        elif SENDER in record.resource:
+        elif record.resource.get(SENDER) is not None:
             forwarded.append(record)
         elif signal == "metrics" and record.name.startswith(_PROCESS_METRICS):
             skipped.dropped += 1
@@ -47,8 +49,9 @@ def items_of(
             by_harness.setdefault(_harness_of(record), []).append(record)
     if forwarded:
         yield from forwarded_items(forwarded, skipped)
+    room = room_for_each(sum(map(len, by_harness.values())), len(payload))
     for harness, batch in by_harness.items():
-        mapper = _mapper_for(harness)(harness, _CHANNELS[signal], received, skipped)
+        mapper = _mapper_for(harness)(harness, _CHANNELS[signal], received, skipped, room)
         map_record = {"logs": mapper.log, "traces": mapper.span, "metrics": mapper.point}[signal]
         mapper.preview(batch)
         for record in batch:
@@ -66,6 +69,13 @@ def items_of(
                 yield from _with_host(mapper.out.take(), record.resource)
         mapper.finish()
         yield from _with_host(mapper.out.take(), batch[0].resource)
+
+
+def _decoded(signal: str, encoding: str, payload: bytes) -> Iterator[OtlpRecord | None]:
+    try:
+        yield from records(signal, encoding, payload)
+    except TooManyParts as limit:  # An older Beacon accepted it.
+        raise ValueError(f"it is over the limit of {limit}") from None
 
 
 def _mapper_for(harness: str) -> type[Mapper]:
@@ -90,7 +100,7 @@ def _harness_of(record: OtlpRecord) -> str:
     return "otel"
 
 
-def _with_host(items: list[Item], resource: Json) -> list[Item]:
+def _with_host(items: list[Item], resource: Resource) -> list[Item]:
     if host := as_text(resource.get("host.name")):
         for item in items:
             if isinstance(item, Event):

@@ -38,3 +38,9 @@ class Refusal(Exception):
         if self.cause is Cause.RETRY_LATER:
             status.details.add().Pack(RetryInfo(retry_delay={"seconds": RETRY_SECONDS}))
         return status
+
+
+def late_body(seconds: float) -> Refusal:
+    return Refusal(
+        Cause.RETRY_LATER, f"the whole body did not arrive in {seconds} s. Send it again."
+    )

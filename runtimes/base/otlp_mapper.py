@@ -33,11 +33,13 @@ class Mapper:
     """The attribute that says which kind of token a metric point counts."""
 
     def __init__(
-        self, harness: str, channel: Channel, received: datetime, skipped: SkipCounts
+        self, harness: str, channel: Channel, received: datetime, skipped: SkipCounts, room: int
     ) -> None:
+        """`room` is the number of bytes of its resource that a kept record may hold."""
         self.out = Recorder(harness, Context(), channel)
         self._received = received
         self._skipped = skipped
+        self._room = room
         self._token_points: dict[str, list[OtlpRecord]] = {}
 
     def preview(self, records: Iterable[OtlpRecord]) -> None:
@@ -84,8 +86,7 @@ class Mapper:
 
     def keep(self, record: OtlpRecord, action: str, key: str) -> None:
         """Record an event that holds the raw record, for one that has no mapping of its own."""
-        # A command line can hold the prompt, whatever the user chose to export.
-        resource = {k: v for k, v in record.resource.items() if not k.startswith("process.command")}
+        resource, is_cut = record.resource.within(self._room)
         raw = {"name": record.name, "body": record.body, "attributes": resource | record.attributes}
         attributes: Json = {"raw": {k: v for k, v in raw.items() if v not in (None, "")}}
         self.enter(record).add(
@@ -97,6 +98,7 @@ class Mapper:
             failed=record.error is not None,
             duration_ms=record.duration_ms() if record.span_id else None,
             attributes=attributes | trace_of(record),
+            truncated=is_cut,
         )
 
     def prompt(

@@ -1,11 +1,13 @@
 """Define the one shape that OTLP log records, spans and metric points are decoded to."""
 
 from hashlib import blake2b
+from operator import attrgetter
 from typing import Any
 
 import msgspec
 
 from ...core.model.decoding import Json, as_int, as_text
+from .otlp_resource import Resource
 
 MAX_NESTING = 100
 """The deepest nesting in a body. This is the protobuf parser's limit, and JSON has it too."""
@@ -13,7 +15,7 @@ MAX_RECORDS = 200_000
 CUMULATIVE = 2
 STATUS_ERROR = 2
 
-_canonical = msgspec.json.Encoder(order="sorted").encode
+_canonical = msgspec.json.Encoder(order="sorted", enc_hook=attrgetter("identity")).encode
 
 
 class TooManyParts(Exception):
@@ -23,7 +25,7 @@ class TooManyParts(Exception):
 class OtlpRecord(msgspec.Struct, gc=False):
     """A log record, a span or a metric point."""
 
-    resource: Json
+    resource: Resource
     attributes: Json
     name: str
     time: int

@@ -8,6 +8,7 @@ from ...core.model.decoding import as_object, as_text
 from ...core.model.ids import UNSHARED
 from ..base.otlp_mapper import Mapper, is_false
 from ..base.otlp_record import OtlpRecord
+from ..base.otlp_resource import MAX_SHARED_LENGTH
 from ..base.tools import ToolCall
 from .prompts import request_in
 from .tools import claude_call, is_refusal
@@ -67,6 +68,9 @@ class Claude(Mapper):
             self._record_prompt(record, record.text("user_prompt"))
         elif name == "tool" and (execution := self._executions.get(record.text("tool_use_id"))):
             self._record_call(record, execution)
+            if len(execution.text("error") or "") > MAX_SHARED_LENGTH:
+                # Any number of spans could name this call, and each would copy its error.
+                del self._executions[record.text("tool_use_id")]
         elif name == "tool":
             self.enter(record).called(_call_in(record))
         elif name in _NOISY_SPANS:

@@ -225,10 +225,14 @@ def test_a_body_over_the_limit_is_refused_however_it_comes(server):
         answer = server.post("logs", body, headers=headers)
         assert answer.status == 413
         assert "32 MiB" in answer.json()["message"]
-    for compression in (grpc.Compression.NoCompression, grpc.Compression.Gzip):
+    for compression, limit in [
+        (grpc.Compression.NoCompression, "larger than max"),
+        (grpc.Compression.Gzip, "32 MiB"),
+        (grpc.Compression.Deflate, "32 MiB"),
+    ]:
         refused = refusal_of(server, spaces * 33, compression=compression)
         assert refused.code() == grpc.StatusCode.RESOURCE_EXHAUSTED
-        assert "larger than max" in refused.details()
+        assert limit in refused.details()
 
 
 def test_a_body_that_breaks_off_is_not_taken_and_holds_nobody_up(server):
