@@ -107,3 +107,21 @@ def test_a_stopped_job_shows_in_status_and_installing_starts_it(home, schedule, 
     assert f"warn  schedule (all): {scheduler} is not running it" in home.run("doctor").stdout
     schedule("install")
     assert machine.running() == [name]
+
+
+def test_a_label_that_was_disabled_is_enabled_and_loaded(schedule, machine):
+    (machine.state / "disabled-local.beacon-sync").touch()
+    schedule("install", "--scheduler", "launchd")
+    assert machine.running() == ["local.beacon-sync"]
+
+
+def test_without_a_process_the_service_is_broken_and_a_scheduled_job_is_not(
+    home, schedule, machine
+):
+    schedule("install", "--scheduler", "launchd")
+    home.run("endpoint", "install", "--harness", "gemini", "--service", "launchd")
+    for label in machine.running():
+        (machine.state / f"exited-{label}").touch()
+    said = home.run("doctor", code=1).stdout
+    assert said.count("launchd is not running it") == said.count("fail  service") == 1
+    assert "started the launchd service" in home.run("doctor", "--fix").stdout

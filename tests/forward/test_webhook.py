@@ -35,7 +35,9 @@ def test_a_proxy_that_is_not_for_this_url_is_left_out(webhooks, monkeypatch, var
     assert (len(proxy.requests), len(target.requests)) == (0, 1)
 
 
-def test_a_certificate_is_checked_against_the_system_s_store(hook, tmp_path, monkeypatch):
+@pytest.fixture
+def certificate(hook, tmp_path):
+    """Make `hook` serve HTTPS, and return its certificate."""
     key, certificate = tmp_path / "key.pem", tmp_path / "certificate.pem"
     command = "openssl req -x509 -newkey rsa:2048 -nodes -subj /CN=test -addext"
     files = ["-keyout", key, "-out", certificate]
@@ -43,6 +45,24 @@ def test_a_certificate_is_checked_against_the_system_s_store(hook, tmp_path, mon
     context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
     context.load_cert_chain(certificate, key)
     hook._server.socket = context.wrap_socket(hook._server.socket, server_side=True)
+    return certificate
+
+
+def test_requests_certificates_are_used_only_if_the_system_has_none(
+    hook, certificate, tmp_path, monkeypatch
+):
+    url, folder = hook.url.replace("http", "https"), tmp_path / "certs"
+    folder.mkdir()
+    monkeypatch.setattr("requests.adapters.DEFAULT_CA_BUNDLE_PATH", str(certificate))
+    monkeypatch.setenv("SSL_CERT_FILE", str(tmp_path / "missing.pem"))
+    monkeypatch.setenv("SSL_CERT_DIR", str(folder))
+    send(url)
+    (folder / "company.pem").touch()
+    with pytest.raises(Undelivered, match="CERTIFICATE_VERIFY_FAILED"):
+        send(url)
+
+
+def test_a_certificate_is_checked_against_the_system_s_store(hook, certificate, monkeypatch):
     url = hook.url.replace("http", "https")
     with pytest.raises(Undelivered, match="CERTIFICATE_VERIFY_FAILED"):
         send(url)

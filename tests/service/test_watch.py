@@ -2,9 +2,14 @@
 
 import signal
 import subprocess
+from datetime import timedelta
+from threading import Event
 
 import pytest
 
+from beacon.runtimes.registry import BY_HARNESS
+from beacon.service import watch as watching
+from beacon.sync.poll import Target
 from tests.support.claude import ClaudeSession
 from tests.support.codex import CodexSession
 from tests.support.store import prompts
@@ -58,3 +63,21 @@ def test_a_failure_of_the_system_does_not_end_the_watch(home, session, watcher):
     assert str(in_the_way) in watcher.stderr.readline()
     in_the_way.rmdir()
     eventually(lambda: prompts() == ["1", "2"])
+
+
+def test_on_macos_a_change_that_the_system_does_not_report_is_found(session, monkeypatch):
+    monkeypatch.setattr(watching, "_MISSES_OPEN_FILES", True)
+    monkeypatch.setattr(watching, "_LISTING_SECONDS", 0)
+    monkeypatch.setattr(watching, "_REST_PER_SECOND_OF_LISTING", 0)
+
+    def silent(*_folders, **_options):
+        yield set()
+        session.prompt("2").save()
+        yield from [set()] * 3
+        stop.set()
+        yield set()
+
+    monkeypatch.setattr(watching.watchfiles, "watch", silent)
+    stop, targets = Event(), [Target.of(BY_HARNESS["claude_code"])]
+    rounds = list(watching.watch(lambda: targets, timedelta(hours=1), stop))
+    assert (prompts(), len(rounds)) == (["1", "2"], 3)

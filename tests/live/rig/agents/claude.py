@@ -32,3 +32,14 @@ class Claude(Agent):
 
     def session_ids(self):
         return {path.stem for path in self._home.path.glob(".claude/projects/*/*.jsonl")}
+
+
+class OldClaude(Claude):
+    """The last version that ignores a whole settings file which names an unknown hook event."""
+
+    package = Package("@anthropic-ai/claude-code", "2.1.100", "claude")
+
+    def __init__(self, home, project, model_url):
+        super().__init__(home, project, model_url)
+        # With no network, it would otherwise show a failure that has nothing to do with hooks.
+        self.variables["CLAUDE_CODE_DISABLE_OFFICIAL_MARKETPLACE_AUTOINSTALL"] = "1"
