@@ -32,6 +32,8 @@ def format_1(home, _):
     with tarfile.open(FIXTURES / "stores/format-1.tar.xz") as archive:
         for member in filter(tarfile.TarInfo.isfile, archive):
             home.write(member.name, archive.extractfile(member).read())
+    home.store.chmod(0o600)
+    (home.beacon_folder / "spool").chmod(0o700)
     # Its sink refuses every alert.
     home.configure("")
     shutil.rmtree(home.beacon_folder / "outbox")
