@@ -11,7 +11,6 @@ from .known_events import KnownEvents
 from .piece import EXTRAS, CheckResult, Place
 from .plan import FileChanges
 from .tables import Table, as_table, table_at
-from .versions import oldest_copy
 
 HOOK_ENTRY_KINDS: tuple[Kind, ...] = ("hooks", "auto_handoff")
 """The kinds for which the detail of an installed piece says why the agent does not run it."""
@@ -121,9 +120,7 @@ class HooksInstaller(Hooks):
     def _known_events(self, plan: FileChanges, place: Place) -> KnownEvents | None:
         if not self.history:
             return None
-        if (harness := place.runtime.harness) not in plan.oldest_copies:
-            plan.oldest_copies[harness] = oldest_copy(place.runtime, self.history)
-        return KnownEvents(self.history, plan.oldest_copies[harness], place)
+        return KnownEvents(self.history, plan.oldest_copy(place.runtime, self.history), place)
 
     def _drop(self, data: Table, hooks: list[HookEntry]) -> None:
         """Delete the hooks of an agent that has a history, with the events that are left empty.

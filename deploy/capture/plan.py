@@ -13,10 +13,12 @@ from ...core import log
 from ...core.errors import BeaconError, reason
 from ...core.fs.files import cannot_write, replace_file
 from ...core.fs.layout import backups_folder, ledger_path
+from ...runtimes.base.settings import HookHistory
+from ...runtimes.base.spec import Runtime
 from . import formats
 from .ledger import Ledger, LedgerEntry, read_ledger
 from .tables import Table, table_at
-from .versions import Copy
+from .versions import Copy, oldest_copy
 
 DEFAULT_PORTS = (4317, 4318)
 _MAX_FILE_SIZE = 64 << 20
@@ -32,10 +34,15 @@ class FileChanges:
         self.steps: list[str] = []
         """What the user must still do."""
         self.backup: Path | None = None
-        self.oldest_copies: dict[str, Copy] = {}
-        """The oldest copy of each harness, so that its programs are asked only once."""
+        self._oldest_copies: dict[str, Copy] = {}
         self._found: dict[Path, bytes | None] = {}
         self._wanted: dict[Path, bytes | None] = {}
+
+    def oldest_copy(self, runtime: Runtime, history: HookHistory) -> Copy:
+        """Return the agent's oldest copy. Its programs are asked only once for each plan."""
+        if runtime.harness not in self._oldest_copies:
+            self._oldest_copies[runtime.harness] = oldest_copy(runtime, history)
+        return self._oldest_copies[runtime.harness]
 
     def read(self, path: Path) -> bytes | None:
         """Return the file's content as the plan would leave it, or None if it would not exist."""

@@ -28,6 +28,8 @@ class PluginFolderInstaller(PluginFolder):
         self.remove(plan, place)
         for name, content in self._files().items():
             plan.write(folder / name, content)
+        if why := self._why_not_loaded(plan, place):
+            plan.notes.append(why)
 
     def remove(self, plan: FileChanges, place: Place) -> None:
         # The installed files are listed, not the template's, since another version of Beacon may
@@ -46,7 +48,14 @@ class PluginFolderInstaller(PluginFolder):
         for name in set(self._names()) - {_COMMAND_FILE}:
             if plan.read(folder / name) != (self.template / name).read_bytes():
                 return "broken", f"{name} is not from this version of Beacon"
-        return "installed", None
+        return "installed", self._why_not_loaded(plan, place)
+
+    def _why_not_loaded(self, plan: FileChanges, place: Place) -> str | None:
+        copy = plan.oldest_copy(place.runtime, self.history)
+        if copy.version and copy.version < self.loads_from:
+            name = copy.described(place.runtime.title)
+            return f"{name} may be too old to load the automatic handoff. Upgrade it."
+        return None
 
     def _is_ours(self, plan: FileChanges, place: Place) -> bool:
         return owned_files.is_marked(plan.read(place.folder / self.file / _COMMAND_FILE) or b"")

@@ -89,6 +89,9 @@ class PluginFolder:
 
     file: str
     template: Path
+    history: HookHistory
+    loads_from: Version
+    """The oldest version of the agent that was seen to load it."""
 
 
 Setting = Hooks | Values | McpEntry | Plugin | PluginFolder

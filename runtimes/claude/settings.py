@@ -57,7 +57,10 @@ SETTINGS = Settings(
         ),
         McpEntry(".claude.json", "mcpServers", "stdio", in_home_unless="CLAUDE_CONFIG_DIR"),
         PluginFolder(
-            "skills/beacon-auto-handoff", template=Path(__file__).with_name("auto-handoff-plugin")
+            "skills/beacon-auto-handoff",
+            template=Path(__file__).with_name("auto-handoff-plugin"),
+            history=_HISTORY,
+            loads_from=(2, 1, 270),
         ),
     ),
 )

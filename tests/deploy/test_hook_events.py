@@ -163,6 +163,15 @@ def test_a_folder_that_a_variable_once_moved_is_repaired_too(home, claude):
     }
 
 
+@pytest.mark.parametrize(("version", "status"), [("2.1.200", "warn"), ("2.1.358", "ok")])
+def test_a_version_too_old_for_the_automatic_handoff_is_named(home, claude, version, status):
+    claude(version)
+    flags = ("--harness", "claude", "--service", "none", "--auto-handoff")
+    assert ("too old" in home.run("endpoint", "install", *flags).stderr) == (status == "warn")
+    checks = home.json("doctor")["checks"]
+    assert [each["status"] for each in checks if each["name"] == "auto_handoff"] == [status]
+
+
 def trust(home, but=(), more=""):
     home.write(
         CODEX,
