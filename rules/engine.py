@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Sequence
 from functools import cache
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from ..core import log
 from ..core.model.event import SessionKey
@@ -14,6 +14,7 @@ from ..core.model.links import KINDS
 from ..store import Database
 from ..store.alerts import Listed
 from ..store.lineage import load_graph
+from ..store.paging import split_condition
 from .correlation import Hit, MatchedHits, find_matches
 from .model import Compiled
 
@@ -77,9 +78,11 @@ def hits_of(
         for step, sql in enumerate(rule.steps)
     ]
     hits: dict[str, list[Hit]] = defaultdict(list)
-    sql = _HITS.format(conditions=", ".join(conditions), rows=rows)
+    found: list[tuple[Any, ...]] = []
     with log.timed(f"running the conditions of {len(rules)} rules"):
-        found = database.run(sql, **parameters)
+        for part in split_condition(database, rows, **parameters):
+            sql = _HITS.format(conditions=", ".join(conditions), rows=part)
+            found += database.run(sql, **parameters)
     for event_id, harness, session_id, *rest, matched in found:
         steps: dict[str, int] = defaultdict(int)
         for number, step in (pair.split(":") for pair in matched.split()):

@@ -16,6 +16,7 @@ from .damage import is_damage, read_every_table
 from .database import Database
 from .database_copies import copy_bytes, register, remove, replacing_user_file
 from .locks import reading
+from .memory import raise_if_out_of_memory
 
 _MAGIC_OFFSET, _MAGIC = 8, b"DUCK"
 
@@ -46,6 +47,7 @@ def back_up(path: Path, files: Sequence[SavedFile] = ()) -> int:
                 _add_files(database, files)
                 events = _check_and_count_events(database)
         except (duckdb.Error, ValueError) as error:
+            raise_if_out_of_memory(error, "check the copy of the store")
             if is_damage(error):
                 # If only the copy is damaged, its disk is at fault, and this raises nothing.
                 with reading() as database:
@@ -75,6 +77,7 @@ def working_copy(backup: Path) -> Generator[Database]:
             _check_and_count_events(database)
             yield database
     except (duckdb.Error, ValueError) as error:
+        raise_if_out_of_memory(error, f"restore {backup}")
         cause = reason(error).replace(str(copy), str(backup)).rstrip(".")
         raise BeaconError(
             f"cannot restore {backup}: {cause}. The store was left unchanged. "

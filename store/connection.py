@@ -27,13 +27,16 @@ from ..core.model.times import now
 from .damage import damaged_store, is_damage, read_every_table
 from .database import Database, attachable
 from .database_copies import WRITABLE, backup_path, copy_bytes, remove, replacing
+from .memory import raise_if_out_of_memory
 from .migrations import FORMAT, upgrade
 from .sql import sql_file
 
 _TIMEOUT_SECONDS = 4
 _READ_ONLY = "TYPE duckdb, READ_ONLY"
 _DETACH = "USE memory; DETACH beacon"
-_WRITER_SETTINGS = {"memory_limit": "256MB", "threads": "1"}
+# DuckDB reads 2,048 rows at a time, and rounds the room for each column up to a power of two. So
+# merely reading rows of 64 KiB can take 256 MiB.
+_WRITER_SETTINGS = {"memory_limit": "400MB", "threads": "1"}
 
 
 class Outdated(BeaconError):
@@ -59,12 +62,13 @@ def connect(**settings: str) -> Database:
 def _settings_for_address_limit() -> dict[str, str]:
     """Return the settings that keep DuckDB within `ulimit -v`, if that is set.
 
-    DuckDB ignores the limit, and sizes itself by the machine, with five threads to a core.
+    DuckDB ignores the limit, and sizes itself by the machine, with five threads to a core. Each
+    thread that reads long text holds up to 256 MiB of it, so there is room for only one.
     """
     limit = resource.getrlimit(resource.RLIMIT_AS)[0]
     if limit == resource.RLIM_INFINITY:
         return {}
-    return {"threads": "2", "async_threads": "2", "memory_limit": f"{limit // 3}B"}
+    return {"threads": "1", "async_threads": "2", "memory_limit": f"{limit * 2 // 5}B"}
 
 
 def create_schema(database: Database) -> None:
@@ -150,6 +154,7 @@ def translate_errors() -> Generator[None]:
     try:
         yield
     except duckdb.Error as error:
+        raise_if_out_of_memory(error, f"use the store {store_path()}")
         if is_damage(error):
             raise damaged_store(error, "read") from error
         raise BeaconError(
@@ -270,6 +275,7 @@ def _busy_error(error: Exception) -> Busy:
 
 
 def _unreadable_error(error: Exception) -> BeaconError:
+    raise_if_out_of_memory(error, f"open the store {store_path()}")
     if is_damage(error):
         return damaged_store(error)
     return BeaconError(

@@ -74,6 +74,13 @@ def column_by_id(database: Database, sql: str, ids: Collection[str]) -> dict[str
     return dict(database.run(query, **parameters))
 
 
+def with_command(database: Database, rows: Sequence[Row]) -> Iterator[Row]:
+    """Yield a copy of each row with its event's `command`, which is loaded a page at a time."""
+    for page in pages_of(database, rows, lambda row: [str(row["event_id"])], ["command"]):
+        commands = column_by_id(database, "command", [str(row["event_id"]) for row in page])
+        yield from (row | {"command": commands[str(row["event_id"])]} for row in page)
+
+
 def events_by_id(database: Database, ids: Collection[str]) -> dict[str, Event]:
     if not ids:
         return {}

@@ -7,6 +7,7 @@ text, and the text is loaded one page at a time.
 """
 
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from itertools import pairwise
 from typing import TypeVar
 
 from .database import Database
@@ -15,10 +16,9 @@ T = TypeVar("T")
 
 PAGE_BYTES = 16_000_000
 HAS_AN_ID = "event_id IN (SELECT unnest($ids::VARCHAR[])::UUID)"
-_TEXT_COLUMNS = (
-    *("prompt_text", "message_text", "command", "tool_input"),
-    *("output", "diff", "file_path", "attributes"),
-)
+_LONG_COLUMNS = ("prompt_text", "message_text", "command")
+_TEXT_COLUMNS = (*_LONG_COLUMNS, "tool_input", "output", "diff", "file_path", "attributes")
+_SHORT_ROW_BYTES = 8192
 _OTHER_BYTES = 500
 _FEW_ROWS = 200
 """This many rows fit in a page even with the longest text, so they need not be measured."""
@@ -75,8 +75,32 @@ def revision_ranges(database: Database, after: int, until: int) -> list[tuple[in
             after=after,
             until=until,
         )
-        ends = [page[-1][0] for page in split_by_size(sizes, lambda row: row[1])][:-1]
-    return list(zip([after, *ends], [*ends, until], strict=True)) if until > after else []
+        ends = _page_ends(sizes)
+    return list(pairwise([after, *ends, until])) if until > after else []
+
+
+def split_condition(database: Database, condition: str, **parameters: object) -> list[str]:
+    """Divide a condition on `events` into ones that each select at most a page of long rows.
+
+    This is for a query that copies text while it runs, but returns none. DuckDB holds only 2,048
+    rows at a time, so short rows do not count, and an ordinary history needs one query.
+    """
+    sizes = database.run(
+        f"""SELECT revision, {bytes_in(_LONG_COLUMNS)} AS size FROM events
+        WHERE ({condition}) AND size > {_SHORT_ROW_BYTES} ORDER BY revision""",
+        **parameters,
+    )
+    if not (ends := _page_ends(sizes)):
+        return [condition]
+    return [
+        f"({condition}) AND revision > {after} AND revision <= {until}"
+        for after, until in pairwise([0, *ends, database.revision])
+    ]
+
+
+def _page_ends(sizes: Sequence[tuple[int, ...]]) -> list[int]:
+    """Return the last revision of each page but the last, given each row's revision and size."""
+    return [page[-1][0] for page in split_by_size(sizes, lambda row: row[1])][:-1]
 
 
 def bytes_in(columns: Sequence[str]) -> str:

@@ -14,6 +14,7 @@ from ...core.fs.atomic import scratch_suffix
 from ...core.fs.layout import state_folder
 from ...core.model.times import now
 from ...store.database import Database, quoted
+from ...store.memory import raise_if_out_of_memory
 from .layout import DATA_FILE, KEYS, PARQUET_OPTIONS, new_name, newest, scan, workspace
 from .locations import Location, open_location
 
@@ -42,6 +43,7 @@ def compact(location: str) -> Summary:
                 summary.bytes_after += _merge(database, place, keys)
             except (duckdb.Error, BeaconError) as error:
                 log.failure(f"cannot merge {len(keys)} files, from {keys[0]} on", error)
+                raise_if_out_of_memory(error, f"merge the files in {location}")
                 # If its files have gone, another compaction got there first.
                 if place.sizes().keys() >= set(keys):
                     if isinstance(error, BeaconError):

@@ -8,6 +8,7 @@ import duckdb
 
 from ...core.errors import BeaconError
 from ...store.database import Database
+from ...store.memory import raise_if_out_of_memory
 from ...store.queries.user_sql import QueryResult, fetch, is_one_query, write_parquet
 from .views import Answer, query_fleet
 
@@ -31,6 +32,7 @@ def _run_select(location: str, sql: str, run: Callable[[Database], Answer]) -> A
                 database.run("SET TimeZone = 'UTC'")
                 return run(database)
             except (duckdb.Error, OverflowError, ValueError) as error:
+                raise_if_out_of_memory(error, "run the query")
                 raise BeaconError(
                     f"the query failed. {str(error).strip()[:1000]}\n"
                     "The columns are those of `beacon query --schema`, and host."

@@ -16,6 +16,7 @@ from ...core.model.ids import fingerprint
 from ...core.model.links import CONTINUATION
 from ...store.database import Database
 from ...store.lineage import load_graph, rebuild_lineage, walk_over_public_sessions, walk_sql
+from ...store.memory import raise_if_out_of_memory
 from .layout import KEYS, NEWEST_FIRST, NOT_FORWARDED, newest, scan, workspace
 from .locations import open_location
 
@@ -62,6 +63,7 @@ def _opened(location: str, files: dict[str, Path]) -> Generator[Database]:
             with log.timed(f"opening {len(files)} of the fleet's files"):
                 _define_views(database, files)
         except duckdb.Error as error:
+            raise_if_out_of_memory(error, f"read {location}")
             raise BeaconError(
                 f"cannot read {location}: {reason(error)}. Move any damaged file away."
             ) from None

@@ -10,14 +10,13 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from datetime import datetime, timedelta
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from ...core.model.event import COMMAND, MODIFIED, Event, SessionKey
 from ...core.model.ids import fingerprint
 from ...core.model.links import CONTINUATION
-from ...store.events import column_by_id
+from ...store.events import with_command
 from ...store.link_claims import Claim, Item
-from ...store.paging import pages_of
 from .archive import IN_SPAN, Archive
 from .documents import ENDINGS, is_running_handoff, mentions_in
 
@@ -83,9 +82,10 @@ def files_named(
 
 def _writes(archive: Archive) -> Iterator[_Write]:
     """Yield what was written to documents, by a tool or by a shell's redirection."""
-    rows = archive.database.run(
-        f"""SELECT timestamp, event_id::VARCHAR, harness, session_id, project, directory,
-            file_path, CASE WHEN tool_name ILIKE 'write%' THEN 'create' ELSE file_operation END
+    rows = archive.database.rows(
+        f"""SELECT timestamp, event_id::VARCHAR AS event_id, harness, session_id, project,
+            directory, file_path,
+            CASE WHEN tool_name ILIKE 'write%' THEN 'create' ELSE file_operation END AS operation
         FROM facts
         WHERE {IN_SPAN} AND CASE action
             WHEN '{MODIFIED}' THEN regexp_matches(file_path, $document)
@@ -97,20 +97,13 @@ def _writes(archive: Archive) -> Iterator[_Write]:
         since=archive.span.since - MAX_AGE,
         until=archive.span.until,
     )
-
-    def id_if_command(row: tuple[Any, ...]) -> list[str]:
-        return [] if row[6] else [row[1]]
-
-    for page in pages_of(archive.database, rows, id_if_command, ["command"]):
-        ids = [event_id for row in page for event_id in id_if_command(row)]
-        commands = column_by_id(archive.database, "command", ids)
-        for time, event_id, harness, session_id, project, directory, path, operation in page:
-            who = time, event_id, (harness, session_id), project
-            if path:
-                yield _Write(*who, path, operation)
-            for sign, target in () if path else re.findall(REDIRECT, commands[event_id]):
-                operation = "modify" if sign in (">>", "tee -a ") else "create"
-                yield _Write(*who, _absolute(target, directory), operation)
+    for row in with_command(archive.database, rows):
+        who = row["timestamp"], row["event_id"], (row["harness"], row["session_id"]), row["project"]
+        if path := row["file_path"]:
+            yield _Write(*who, path, row["operation"])
+        for sign, target in () if path else re.findall(REDIRECT, row["command"]):
+            operation = "modify" if sign in (">>", "tee -a ") else "create"
+            yield _Write(*who, _absolute(target, row["directory"]), operation)
 
 
 def _absolute(path: str, directory: str | None) -> str:

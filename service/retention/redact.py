@@ -89,8 +89,15 @@ def redact_rows(transaction: Callable[[], AbstractContextManager[Database]]) -> 
 def _redact_events(database: Database, pipeline: Pipeline, after: int, until: int) -> int:
     span = "revision > $after AND revision <= $until"
     stored = events_where(database, span, after=after, until=until)
-    changed = [clean for event in stored if (clean := pipeline.redacted_again(event)) != event]
-    update_events(database, changed, REDACTED_FIELDS)
+    pairs = [(old, new) for old in stored if (new := pipeline.redacted_again(old)) != old]
+    changed = [new for _, new in pairs]
+    # DuckDB writes a column of a whole row group again, so those that stay the same are left out.
+    columns = [
+        name
+        for name in REDACTED_FIELDS
+        if name == "redacted" or any(getattr(old, name) != getattr(new, name) for old, new in pairs)
+    ]
+    update_events(database, changed, columns)
     # A title is the start of a prompt, and may end in half a secret, which no pattern matches.
     prompts = (
         event for event in reversed(changed) if event.action == PROMPT and not event.withdrawn

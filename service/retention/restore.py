@@ -30,6 +30,7 @@ from ...store.database_copies import (
 )
 from ...store.delete import delete_forgotten, forgotten_in
 from ...store.locks import reading, store_lock
+from ...store.memory import OutOfMemory
 from ...store.rule_progress import hidden_from_rules
 from ...store.stamp import Stamp
 from ...store.tombstone_backup import Forgotten
@@ -115,7 +116,7 @@ def _read_current_store() -> tuple[list[SessionKey], set[str]]:
     try:
         with reading() as database:
             return forgotten_in(database), alert_ids(database)
-    except Busy:
+    except (Busy, OutOfMemory):
         raise
     except BeaconError as error:
         log.failure("the store that is being replaced cannot be read", error)

@@ -11,6 +11,7 @@ from ...core.model import event as ev
 from ...core.model.event import Event, Session, SessionKey
 from ..database import Database, Row
 from ..delete import Tombstone
+from ..paging import split_condition
 
 SHORTEST_EVENT_PREFIX = 8
 _BOOKKEEPING = (ev.STARTED, ev.USAGE, ev.RUNNING_COST, ev.HANDOFF, ev.INTERNAL)
@@ -54,22 +55,25 @@ def conversation_events(database: Database, key: SessionKey, *, whole: bool) -> 
     its result repeats all of it.
     """
     # Thousands of rows are decoded from JSON more quickly than they are made from dicts.
-    rows = database.run(
-        f"""WITH shown AS (SELECT {_COLUMNS}{", output, diff" if whole else ""} FROM events)
-        SELECT to_json(shown) FROM shown
-        WHERE {_IN_SESSION} AND is_fact AND NOT list_contains($unshown, action) AND NOT (
-            action = '{ev.INVOKED}' AND coalesce(command, file_path) IS NOT NULL
-            AND tool_input IS NULL AND coalesce(call_id, '') IN (
-                SELECT call_id FROM events WHERE {_IN_SESSION} AND is_fact AND call_id <> ''
-                    AND action IN ('{ev.COMMAND}', '{ev.READ}', '{ev.MODIFIED}')
-            )
-        )""",
-        harness=key[0],
-        id=key[1],
-        unshown=[*_BOOKKEEPING] if whole else [*_BOOKKEEPING, ev.REASONING],
-    )
     decode = msgspec.json.Decoder(Event).decode
-    events = [decode(row) for (row,) in rows]
+    events: list[Event] = []
+    for part in split_condition(database, _IN_SESSION, harness=key[0], id=key[1]):
+        rows = database.run(
+            f"""SELECT to_json(shown) FROM (
+                SELECT {_COLUMNS}{", output, diff" if whole else ""} FROM events WHERE {part}
+            ) AS shown
+            WHERE is_fact AND NOT list_contains($unshown, action) AND NOT (
+                action = '{ev.INVOKED}' AND coalesce(command, file_path) IS NOT NULL
+                AND tool_input IS NULL AND coalesce(call_id, '') IN (
+                    SELECT call_id FROM events WHERE {_IN_SESSION} AND is_fact AND call_id <> ''
+                        AND action IN ('{ev.COMMAND}', '{ev.READ}', '{ev.MODIFIED}')
+                )
+            )""",
+            harness=key[0],
+            id=key[1],
+            unshown=[*_BOOKKEEPING] if whole else [*_BOOKKEEPING, ev.REASONING],
+        )
+        events += [decode(row) for (row,) in rows]
     # Each channel numbers its own positions, so only time can order a mix of channels.
     if len({event.road for event in events}) > 1:
         return sorted(events, key=lambda event: (event.timestamp, event.position))

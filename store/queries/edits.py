@@ -1,11 +1,12 @@
 """Fetch the edits, commands and prompts with which `beacon blame` compares a commit."""
 
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 from datetime import datetime
 
 from ...core.model.event import SessionKey
 from ..database import Database, Row
+from ..events import with_command
 
 _COLUMNS = "event_id, timestamp, position, harness, session_id, project, repository"
 _EDITS = f"""SELECT {_COLUMNS}, file_path, file_operation, diff FROM facts
@@ -37,38 +38,41 @@ def edits_with_words(
     )
 
 
-def here_documents(database: Database, since: datetime, until: datetime) -> list[Row]:
-    """Return the commands that may have a here-document."""
-    return database.rows(
-        f"""SELECT {_COLUMNS}, command FROM facts
+def here_documents(database: Database, since: datetime, until: datetime) -> Iterator[Row]:
+    """Yield the commands that may have a here-document."""
+    rows = database.rows(
+        f"""SELECT {_COLUMNS} FROM facts
         WHERE action = 'command.executed' AND timestamp BETWEEN $since AND $until
             AND contains(command, '<<')""",
         since=since,
         until=until,
     )
+    return with_command(database, rows)
 
 
-def commit_commands(database: Database, since: datetime, until: datetime) -> list[Row]:
-    """Return the commands that may have made a commit, oldest first."""
-    return database.rows(
-        f"""SELECT {_COLUMNS}, command, coalesce(output, '') AS output, failed FROM facts
+def commit_commands(database: Database, since: datetime, until: datetime) -> Iterator[Row]:
+    """Yield the commands that may have made a commit, oldest first."""
+    rows = database.rows(
+        f"""SELECT {_COLUMNS}, coalesce(output, '') AS output, failed FROM facts
         WHERE action = 'command.executed' AND timestamp BETWEEN $since AND $until
             AND (command LIKE '%git% commit%' OR command LIKE '%git% revert%')
         ORDER BY timestamp""",
         since=since,
         until=until,
     )
+    return with_command(database, rows)
 
 
 def prompts_of(database: Database, session: SessionKey) -> list[Row]:
     """Return the session's prompts, oldest first."""
-    return database.rows(
+    rows = database.rows(
         """SELECT timestamp, position, prompt_text FROM facts
-        WHERE action = 'prompt.submitted' AND harness = $harness AND session_id = $session_id
-        ORDER BY timestamp, position""",
+        WHERE action = 'prompt.submitted' AND harness = $harness AND session_id = $session_id""",
         harness=session[0],
         session_id=session[1],
     )
+    # DuckDB has no room to sort long text.
+    return sorted(rows, key=lambda row: (row["timestamp"], row["position"]))
 
 
 def subagent_parents(database: Database) -> dict[SessionKey, SessionKey]:

@@ -1,15 +1,16 @@
 """Search the stored text. The commands, the dashboard and the MCP server all search from here."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from datetime import datetime
 from typing import Any, Literal, NamedTuple, get_args
 
 from ...core.errors import BeaconError
 from ...core.model.event import SessionKey
-from ...core.model.text import one_line
 from ...core.model.times import to_store_time
 from ..database import Database, Row
-from .search_hits import most_relevant_first, one_for_each_call, passages_of
+from ..events import column_by_id
+from ..paging import PAGE_BYTES, bytes_in, pages_of
+from .search_hits import add_snippet, most_relevant_first, one_for_each_call
 from .search_terms import Term, side_by_side, terms_of
 
 Field = Literal["prompts", "messages", "commands", "outputs", "diffs", "paths"]
@@ -20,6 +21,7 @@ FIELDS: tuple[Field, ...] = get_args(Field)
 # put aside first, so that the `\n` in `C:\\new` is not taken for a line break.
 _TOOL_INPUT = r"""if(contains(tool_input, '\'), replace(replace(regexp_replace(replace(
     tool_input, '\\', chr(1)), '\\[nrt]', chr(10), 'g'), '\"', '"'), chr(1), '\'), tool_input)"""
+_CALL = "coalesce(command, file_path, tool_name)"
 _TEXTS: tuple[tuple[Field, str], ...] = (
     ("prompts", "prompt_text"),
     ("messages", "message_text"),
@@ -39,8 +41,12 @@ _ROWS_FOR_EACH_HIT = 4
 _FEWEST_RANKED_ROWS = 200
 _MAX_COMPARED_TERMS = 12
 _COMPARED_ROWS = 2000
-_CALL_CHARACTERS = 200
-_PUBLIC_KEYS = ("event_id", "timestamp", "harness", "session_id", "title", "directory", "action")
+_MAX_BYTES_SORTED = 8192
+"""A row with more text than this is sorted without it, and its text is loaded afterwards."""
+_PUBLIC_KEYS = (
+    *("event_id", "timestamp", "harness", "session_id", "title", "directory", "action"),
+    *("context", "field", "call", "failed"),
+)
 
 
 class Place(NamedTuple):
@@ -85,15 +91,16 @@ def search(
     while True:
         # DuckDB skips the text of rows that are older than the oldest it has kept, so a search
         # for a common word reads little. A window function or a join here would prevent that.
-        rows = matcher.rows(f"{matcher.has_all()} ORDER BY {order} LIMIT {wanted or 'NULL'}")
+        condition = f"{matcher.has_all()} ORDER BY {order} LIMIT {wanted or 'NULL'}"
+        rows = matcher.rows(condition, wanted)
         hits = one_for_each_call(rows)
         if not wanted or len(rows) < wanted or len(hits) > limit:
             break
         wanted *= _ROWS_FOR_EACH_HIT
     if sort == "relevance":
-        hits = most_relevant_first(matcher.with_passages(hits))[: limit or None]
+        hits = most_relevant_first(matcher.with_snippets(hits))[: limit or None]
     else:
-        hits = matcher.with_passages(hits[: limit or None])
+        hits = matcher.with_snippets(hits[: limit or None])
     return _as_hits(database, hits)
 
 
@@ -112,7 +119,8 @@ class SessionHits:
     def newest(self, keys: Sequence[SessionKey]) -> dict[SessionKey, Row]:
         """Return the newest hit of each of these sessions that has one."""
         numbers = ", ".join(str(self._newest[key]) for key in keys if key in self._newest)
-        rows = self._matcher.with_passages(self._matcher.rows(f"rowid IN ({numbers or 'NULL'})"))
+        rows = self._matcher.rows(f"rowid IN ({numbers or 'NULL'})", len(keys))
+        rows = self._matcher.with_snippets(rows)
         return {(hit["harness"], hit["session_id"]): hit for hit in _as_hits(self._database, rows)}
 
 
@@ -125,8 +133,9 @@ def terms_found_together(database: Database, query: Query) -> list[Term]:
     terms = matcher.terms[:_MAX_COMPARED_TERMS]
     others = "".join(f", ({matcher.has(term)}) IS TRUE" for term in terms[1:])
     rows = matcher.run(
-        f"""SELECT DISTINCT true{others} FROM (
-            FROM events WHERE {matcher.in_scope()} AND ({matcher.has(terms[0])})
+        f"""SELECT DISTINCT * FROM (
+            SELECT true{others} FROM events
+            WHERE {matcher.in_scope()} AND ({matcher.has(terms[0])})
             ORDER BY timestamp DESC LIMIT {_COMPARED_ROWS}
         )"""
     )
@@ -187,19 +196,40 @@ class _Matcher:
     def run(self, sql: str) -> list[tuple[Any, ...]]:
         return self._database.run(sql, **self._used_in(sql))
 
-    def rows(self, condition: str) -> list[Row]:
-        texts = ", ".join(f"{sql} AS text_{at}" for at, (_, sql) in enumerate(self._texts))
+    def rows(self, condition: str, most: int) -> list[Row]:
+        """Return the matching rows, of which there are at `most` so many, or any number for 0."""
+        room = min(_MAX_BYTES_SORTED, PAGE_BYTES // most) if most else 0
+        size = bytes_in(
+            [_CALL, *(sql.replace(_TOOL_INPUT, "tool_input") for _, sql in self._texts)]
+        )
         sql = f"""SELECT event_id, timestamp, harness, session_id, directory, action, call_id,
-            failed, tool_name, coalesce(command, file_path, tool_name) AS call,
-            {_WEIGHT} AS weight, {texts} FROM events WHERE {condition}"""
+            failed, tool_name, {_WEIGHT} AS weight,
+            if({f"{size} <= {room}" if room else "false"}, {self._list_of_texts()}, NULL) AS texts
+            FROM events WHERE {condition}"""
         return self._database.rows(sql, **self._used_in(sql))
 
-    def with_passages(self, rows: list[Row]) -> list[Row]:
-        for row in rows:
-            texts = [(field, row.pop(f"text_{at}")) for at, (field, _) in enumerate(self._texts)]
-            present = [(field, text) for field, text in texts if text is not None]
-            row["passages"] = passages_of(present, self._patterns)
+    def with_snippets(self, rows: list[Row]) -> list[Row]:
+        """Replace the texts of each row with what a hit shows of them, and its score."""
+        for row, (call, *texts) in self._with_texts(rows):
+            named = zip((field for field, _ in self._texts), texts, strict=True)
+            present = [(field, text) for field, text in named if text is not None]
+            add_snippet(row, call, present, self._patterns)
         return rows
+
+    def _with_texts(self, rows: list[Row]) -> Iterator[tuple[Row, list[Any]]]:
+        """Yield each row with its texts, and load those that it lacks a page at a time."""
+
+        def id_if_lacking(row: Row) -> list[str]:
+            return [] if row["texts"] else [str(row["event_id"])]
+
+        for page in pages_of(self._database, rows, id_if_lacking):
+            ids = [event_id for row in page for event_id in id_if_lacking(row)]
+            loaded = column_by_id(self._database, self._list_of_texts(), ids)
+            for row in page:
+                yield row, row.pop("texts") or loaded[str(row["event_id"])]
+
+    def _list_of_texts(self) -> str:
+        return f"[{', '.join([_CALL, *(sql for _, sql in self._texts)])}]"
 
     def _parameter(self, value: object) -> str:
         name = f"p{len(self._values)}_"
@@ -228,16 +258,6 @@ def _as_hits(database: Database, rows: list[Row]) -> list[Row]:
         ids=list({row["session_id"] for row in rows}),
     )
     titles = {(harness, session_id): title for harness, session_id, title in sessions}
-    hits: list[Row] = []
     for row in rows:
         row["title"] = titles.get((row["harness"], row["session_id"]))
-        hits.append(
-            {key: row[key] for key in _PUBLIC_KEYS}
-            | {
-                "context": " … ".join(passage.snippet() for passage in row["passages"]),
-                "field": row["passages"][0].field,
-                "call": row["call"] and one_line(row["call"], _CALL_CHARACTERS),
-                "failed": row["failed"],
-            }
-        )
-    return hits
+    return [{key: row[key] for key in _PUBLIC_KEYS} for row in rows]

@@ -8,11 +8,12 @@ from operator import itemgetter
 from typing import Any, NamedTuple
 
 from ...core.model import event as ev
-from ...core.model.text import printable
+from ...core.model.text import one_line, printable
 from ..database import Row
 
 _CONTEXT_CHARACTERS = 60
 _MAX_MATCH_CHARACTERS = 200
+_CALL_CHARACTERS = 200
 _MAX_PIECES = 3
 _MAX_OCCURRENCES = 100
 _REPEAT_PENALTY = 1.5
@@ -56,7 +57,18 @@ class Passage(NamedTuple):
         return f"{'…' if pieces[0][0] else ''}{shown}{'…' if pieces[-1][1] < len(whole) else ''}"
 
 
-def passages_of(texts: Sequence[tuple[str, str]], patterns: Sequence[Any]) -> list[Passage]:
+def add_snippet(
+    row: Row, call: str | None, texts: Sequence[tuple[str, str]], patterns: Sequence[Any]
+) -> None:
+    """Add to the row what a hit shows of its texts, and its score, so that the texts can go."""
+    passages = _passages_of(texts, patterns)
+    row["context"] = " … ".join(passage.snippet() for passage in passages)
+    row["field"] = passages[0].field
+    row["call"] = call and one_line(call, _CALL_CHARACTERS)
+    row["score"] = _score(row["weight"], passages)
+
+
+def _passages_of(texts: Sequence[tuple[str, str]], patterns: Sequence[Any]) -> list[Passage]:
     """Return the best passage of the texts, then any others that are needed to show every term."""
     passages = [_closest(field, printable(text).encode(), patterns) for field, text in texts]
     passages.sort(key=lambda passage: (-len(passage.spans), passage.gaps()))
@@ -108,10 +120,8 @@ def one_for_each_call(rows: list[Row]) -> list[Row]:
 
 
 def most_relevant_first(rows: list[Row]) -> list[Row]:
-    """Sort rows that have a `weight` and `passages`. Of two equal rows, the newer comes first."""
+    """Sort rows that have a `score`. Of two equal rows, the newer comes first."""
     order = itemgetter("score", "timestamp")
-    for row in rows:
-        row["score"] = _score(row)
     better: Counter[str] = Counter()
     for row in sorted(rows, key=order, reverse=True):
         row["score"] -= _REPEAT_PENALTY * better[row["session_id"]]
@@ -119,10 +129,10 @@ def most_relevant_first(rows: list[Row]) -> list[Row]:
     return sorted(rows, key=order, reverse=True)
 
 
-def _score(row: Row) -> float:
-    """Return the row's weight, less points for terms that are far apart or inside other words."""
-    best, *others = row["passages"]
+def _score(weight: int, passages: list[Passage]) -> float:
+    """Return a row's weight, less points for terms that are far apart or inside other words."""
+    best, *others = passages
     apart = best.gaps() / max(len(best.spans) - 1, 1) + 200 * len(others)
     edges = [at for span in best.spans for at in span[:2] if 0 < at < len(best.text)]
     inside_words = sum(best.text[at - 1 : at + 1].isalpha() for at in edges)
-    return row["weight"] - round(log2(1 + apart / 8)) - inside_words
+    return weight - round(log2(1 + apart / 8)) - inside_words

@@ -15,6 +15,7 @@ from ..damage import is_damage, read_every_table
 from ..database import Database
 from ..database_copies import copy_rows, register, replacing_user_file
 from ..locks import reading
+from ..memory import raise_if_out_of_memory
 
 _READS = (duckdb.StatementType.SELECT, duckdb.StatementType.EXPLAIN)
 _QUERY_START = re.compile(r"\(|(?:pivot|select|from|with)", re.IGNORECASE)
@@ -79,6 +80,7 @@ def _open_for_query(sql: str) -> Generator[Database]:
                 "Cast its column to text with ::VARCHAR."
             ) from None
         except duckdb.Error as error:
+            raise_if_out_of_memory(error, "run the query")
             if is_damage(error):
                 # The query may have read another file. This raises only if the store is at fault.
                 read_every_table(database)

@@ -8,16 +8,20 @@ import pytest
 from tests.handoff.agents import program
 
 KIBIBYTES = 10**9 // 1024
-CPU_SECONDS = 10
 
 
 @pytest.fixture
-def capped(home, tmp_path, monkeypatch):
+def cpu_seconds():
+    return 10
+
+
+@pytest.fixture
+def capped(home, tmp_path, monkeypatch, cpu_seconds):
     """From here on `beacon` has 1 GB of addresses, and the system ends a run that is not quick."""
     if sys.platform != "linux":
         pytest.skip("only Linux enforces `ulimit -v`")
     for name in ("beacon", "beacon-hook"):
-        limits = f"ulimit -v {KIBIBYTES} && ulimit -t {CPU_SECONDS} && ulimit -c 0"
+        limits = f"ulimit -v {KIBIBYTES} && ulimit -t {cpu_seconds} && ulimit -c 0"
         program(
             tmp_path / "capped" / name, f'{limits} && exec {shlex.quote(shutil.which(name))} "$@"'
         )
