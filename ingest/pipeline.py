@@ -149,10 +149,10 @@ class Pipeline:
         text = "\n".join(filter(None, _free_text_of(event)))
         if "beacon-brief " in text and (brief := BRIEF_ID.search(text)):
             event.brief_id = brief[1]
-        if secrets or (text and self._redactor.may_hold_secret(text)):
+        if secrets or not fits(text, SHORT) or (text and self._redactor.may_hold_secret(text)):
             self._redact_text(event, secrets)
             self._cut_text(event)
-        elif text and not (self._keeps_text and fits(text, SHORT)):
+        elif not self._keeps_text:
             self._cut_text(event)
         return event
 

@@ -7,19 +7,20 @@ from typing import Any, NamedTuple
 
 import re2  # pyright: ignore[reportMissingTypeStubs]
 
-from .judging import is_secret
+from .judging import is_ordinary_word, is_secret
 from .labels import kind_of_label
 from .patterns import PATTERNS
 from .patterns.pattern import Kind, Pattern, Setting
 from .values import Value, read_value
 
 _RE2: Any = re2
-_MAX_JUDGED = 256
+_MAX_JUDGED = 128
 """A value is judged by this many bytes, so that labels inside it do not make the work quadratic."""
 _MAX_NAME = 64
 _MAX_PREFIX = 20
 _REVERSED_NAME = re.compile(rb"(?:(?![nrt]\\)[\w.-])*")
 _SETTING_SIGN = re.compile(rb"=|: +|: *[|>].*", re.DOTALL)
+_WORD_AND_NEXT = re.compile(rb"[a-z]+ ([a-z]+) ")
 _LINE_END = re.compile(rb" *(?:$|[\r\n]|\\+[rn]| #)")
 _LINE_START = re.compile(rb"(?:^|\n|\\n|\\t|\t|\x92|  )[ +-]*$")
 
@@ -71,24 +72,31 @@ def _secret_at(pattern: Pattern, text: bytes, label: Span | None, group: Span) -
         judged = text[group.start : min(group.end, group.start + _MAX_JUDGED)]
         return group if is_secret(judged.decode(errors="replace"), kind, pattern.setting) else None
     sign = text[label.end : group.start] if label else b""
-    in_env = name.isupper() and sign == b"="
-    value = read_value(text, group.start, group.start + _MAX_JUDGED, in_env=in_env)
+    outside_url = name.isupper() or sign.startswith(b":")
+    value = read_value(text, group.start, group.start + _MAX_JUDGED, keeps_ampersands=outside_url)
     setting = pattern.setting
     if setting is Setting.CODE and label and _is_literal(text, label, sign, value):
         setting = Setting.DATA
+    elif setting is Setting.DATA and _is_in_a_sentence(text, value):
+        setting = Setting.PROSE
     if value.has_scheme:
         kind = Kind.TOKEN
-    elif name.lower() == "pass" and not (value.is_quoted or name == "pass" or sign == b"="):
-        return None  # It is a test's verdict.
+    elif name.lower() == "pass" and _is_a_verdict(name, sign, text[group.start : value.start]):
+        return None
     judged = text[value.start : value.end].decode(errors="replace")
     if setting is Setting.PROSE and not value.is_quoted:
         judged = judged.rstrip(".:?")
     if not is_secret(judged, kind, setting):
         return None
-    whole = read_value(text, group.start, len(text), in_env=in_env)
+    whole = read_value(text, group.start, len(text), keeps_ampersands=outside_url)
     if setting is Setting.PROSE and not whole.is_quoted:
         return Span(whole.start, whole.start + len(text[whole.start : whole.end].rstrip(b".:?")))
     return Span(whole.start, whole.end) if whole.end > whole.start else None
+
+
+def _is_a_verdict(name: str, sign: bytes, quote: bytes) -> bool:
+    """Tell `PASS: TestLogin2` and Markdown's "checks pass: `lint`" from a short `password`."""
+    return quote == b"`" or b"|" in sign or not (quote or name == "pass" or sign == b"=")
 
 
 def _whole_name(text: bytes, start: int, end: int) -> Span:
@@ -100,7 +108,7 @@ def _whole_name(text: bytes, start: int, end: int) -> Span:
 def _is_literal(text: bytes, label: Span, sign: bytes, value: Value) -> bool:
     """Return whether an assigned value is text as it stands, and cannot be an identifier."""
     if value.is_quoted:
-        return True
+        return not text.endswith((b"? '", b'? "'), 0, label.start)  # It is one arm of `a ? b : c`.
     name, written = text[label.start : label.end], text[value.start : value.end]
     if name.isupper() and sign == b"=":
         return True
@@ -114,10 +122,18 @@ def _is_literal(text: bytes, label: Span, sign: bytes, value: Value) -> bool:
     )
 
 
+def _is_in_a_sentence(text: bytes, value: Value) -> bool:
+    """Return whether a plain word is followed by prose, as in "--password needs a value"."""
+    found = _WORD_AND_NEXT.match(text[value.start : value.end + 16])
+    return bool(found and not value.is_quoted and is_ordinary_word(found[1].decode()))
+
+
 def _options() -> Any:
     options = _RE2.Options()
     # Matching bytes is enough for these patterns, and keeps the automaton small.
     options.encoding = _RE2.Options.Encoding.LATIN1
+    # With less, RE2 keeps discarding the states that it builds for the cues.
+    options.max_mem = 32 << 20
     return options
 
 

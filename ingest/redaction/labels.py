@@ -7,11 +7,13 @@ from .patterns.pattern import Kind
 from .words import vocabulary, words_in
 
 _PASSWORD = re.compile(
-    r"\w*(?:password|passwd|passphrase|passcode|secret|apikey)|psk|pwd?"
+    r"\w*(?:password|passwd|passphrase|passcode|secret|apikey|mnemonic)|passwords|psk|pwd?"
     r"|(?:db|root|bind|admin|user|mysql|store|key|ssh|smtp|mail|wifi|require)?(?:pass|pwd?)"
 )
 _TOKEN = re.compile(r"\w*(?:token|credentials?|(?:access|secret|private)key)|authorization")
-_KEY = re.compile(r"\w*key|keys|secrets|tokens|o?auth|salt|sig|hmac|seed|pat|creds?")
+_KEY = re.compile(
+    r"\w*key|keys|secrets|tokens|o?auth|salt|hmac|seed|pat|creds?|cookie|phpsessid|jsessionid"
+)
 _BEFORE_KEY = {
     **dict.fromkeys(("api", "secret"), Kind.PASSWORD),
     **dict.fromkeys(("access", "private", "master", "signing", "encryption", "auth"), Kind.TOKEN),
@@ -26,7 +28,7 @@ _NOT_SECRET_AFTER = vocabulary(
     size count limit usage budget min max ttl timeout expiry expires expiration at time prefix
     suffix header field label placeholder hint text message error policy pattern regex format
     version algorithm alg method mode provider helper command cmd source store manager service
-    enabled required rate index fingerprint address stdin"""
+    enabled required rate index fingerprint address stdin encrypted"""
 )
 _SAME_AFTER = vocabulary(
     """prod production dev development staging stage test qa local live old new current previous
@@ -49,6 +51,8 @@ def kind_of_label(name: str) -> Kind | None:
 
 
 def _kind_of_word(word: str, before: str) -> Kind | None:
+    if word in ("pubkey", "publickey", "hotkey", "monkey"):
+        return None
     if _PASSWORD.fullmatch(word):
         return Kind.PASSWORD
     if _TOKEN.fullmatch(word):

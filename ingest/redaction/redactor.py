@@ -16,6 +16,7 @@ from .judging import is_worth_erasing_elsewhere
 
 _MAX_REPEATS = 200
 _MAX_PASSES = 4
+_MAX_SCHEME = len(' "Negotiate ')
 _MARK = REDACTED.encode()
 _NAME_FIELDS = ("name", "key", "parameterkey")
 _VALUE_FIELDS = ("value", "parametervalue")
@@ -92,7 +93,7 @@ class Redactor:
             return False
         text = label + encoded
         spans = self._not_allowed(text, find_secrets(text))
-        return any(span.end >= len(text) - 1 for span in spans)
+        return any(s.start < len(label) + _MAX_SCHEME and s.end >= len(text) - 1 for s in spans)
 
     def _redact_all(self, texts: Sequence[str], secrets: set[bytes]) -> list[str]:
         cleaned = list(texts)
@@ -106,6 +107,8 @@ class Redactor:
     def _one_pass(self, texts: Sequence[str], secrets: set[bytes]) -> list[str]:
         encoded = [(printable(text) if _hides_a_secret(text) else text).encode() for text in texts]
         found = [self._not_allowed(text, find_secrets(text)) for text in encoded]
+        if not (any(found) or secrets or self._user_patterns):
+            return list(texts)
         for text, spans in zip(encoded, found, strict=True):
             values = {text[start:end] for start, end in spans}
             secrets.update(

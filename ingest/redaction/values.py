@@ -4,10 +4,10 @@ import re
 from typing import NamedTuple
 
 _OPENING = re.compile(rb"""(?:[bruNL@]|\[\]byte\(|\[(?=\\*"))?(\\{0,7})(\"\"\"|'''|["'`])|\*\*""")
-_SCHEME = re.compile(rb"(?i)(?:bearer|basic|token|digest|negotiate|api-?key|bot|ssws) +(?=\S)")
+_SCHEME = re.compile(rb"(?i)(?:bearer|basic|token|digest|negotiate|api-?key|bot|ssws|ntlm) +(?=\S)")
 _BARE = re.compile(rb"""(?:[^\s"'`\\\x00]|\\(?!\\{0,7}(?:[nrt"'`\s]|$)))*""")
 _SEPARATOR = re.compile(rb"[;|&,](?:$|[;|&]|[\w./-]+[=:])|</|[)\]}\\,;]+$")
-_SEPARATOR_IN_ENV = re.compile(rb"[;|,](?:$|[;|&]|[\w./-]+[=:])|&&|&$|</|[)\]}\\,;]+$")
+_SEPARATOR_OUTSIDE_URLS = re.compile(rb"[;|,](?:$|[;|&]|[\w./-]+[=:])|&+$|</|[)\]}\\,;]+$")
 _NEXT_COMMAND = re.compile(rb"[;|&][\w./-]+$")
 
 
@@ -19,10 +19,10 @@ class Value(NamedTuple):
     """Whether a word such as `Bearer` came before it."""
 
 
-def read_value(text: bytes, at: int, limit: int, *, in_env: bool = False) -> Value:
+def read_value(text: bytes, at: int, limit: int, *, keeps_ampersands: bool) -> Value:
     """Return the value that starts at `at`, reading no further than `limit`.
 
-    In an environment variable, unlike a URL, a single `&` is a part of the value.
+    An `&` ends a value in a URL, but can be a part of one in an environment variable or in YAML.
     """
     opening = _OPENING.match(text, at, limit)
     start = opening.end() if opening else at
@@ -31,7 +31,9 @@ def read_value(text: bytes, at: int, limit: int, *, in_env: bool = False) -> Val
     if opening and (end := _closing_quote(text, opening, start, limit)) >= 0:
         return Value(start, end, True, bool(scheme))
     end = bare.end() if (bare := _BARE.match(text, start, limit)) else start
-    separator = (_SEPARATOR_IN_ENV if in_env else _SEPARATOR).search(text, start, end)
+    separator = (_SEPARATOR_OUTSIDE_URLS if keeps_ampersands else _SEPARATOR).search(
+        text, start, end
+    )
     if not separator and text[end : end + 1] == b" ":
         separator = _NEXT_COMMAND.search(text, start, end)
     return Value(start, separator.start() if separator else end, False, bool(scheme))

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from beacon.runtimes.registry import FOLDERS
-from tests.fuzz import payloads, reader_seeds, readers, rule_files
+from tests.fuzz import payloads, reader_seeds, readers, redaction, rule_files
 
 PROJECT = Path(__file__).parents[2]
 _SHARED = ("core/model/decoding.py", "core/model/todos.py", "runtimes/base/*.py")
@@ -55,6 +55,7 @@ TARGETS = {
             *_SHARED,
         ),
     ),
+    "redaction": Target(redaction.check, redaction.seeds, ("ingest/redaction/*.py",)),
     "rules": Target(
         rule_files.check, rule_files.seeds, ("rules/*.py", "core/model/*agent_beacon*.py"), 4
     ),

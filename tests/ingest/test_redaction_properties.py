@@ -15,6 +15,7 @@ PIECES = (
     *("ghp_", "AKIA", "://", "@", "=", ":", " = ", '"', "'", '\\"', "\\", "\\n", " ", "\n", ";"),
     *(",", "&", "(", ")", "[", "]", "$", "a", "12345", "é", "\x1b[m", "\0", "[REDACTED]"),
     *("ABCDEFGH12345678", "hunter2hunter2", BEGIN, END),
+    *("DB_PASS", "key", "mysql -p", "<password>", "</", "value: ", "|", "%s", "${", "}"),
 )
 noise = texts_of(*PIECES)
 secrets = st.sampled_from(SECRETS).map(lambda form: form.replace("@", S))

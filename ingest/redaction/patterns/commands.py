@@ -69,6 +69,11 @@ PATTERNS = (
         "smbclient|rpcclient", r"-U *[^\s%]+%", "smbclient //a/b -U me%§", "smbclient //a/b -U me"
     ),
     _argument("net use", r"/user:\S+ +", "net use Z: /user:me §", "net use Z: /user:me *"),
+    _argument("net user", rf"{_WORD} +", "net user me § /add", "net user me /delete"),
+    _argument("ssh-keygen", "-[NP] +", "ssh-keygen -N '§'", "ssh-keygen -N '' -f id"),
+    _argument("lftp", r"-u +[^\s,]+,", "lftp -u me,§ a.test", "lftp -u me a.test"),
+    _argument("xfreerdp|cmdkey", "/p(?:ass)?:", "xfreerdp /p:§ /v:box", "xfreerdp /port:3389"),
+    _argument("ACL SETUSER", ">", "ACL SETUSER app on >§", "ACL SETUSER app on nopass"),
     _argument("nmcli", "password +", "nmcli d wifi connect a password §", "nmcli d wifi list"),
     _argument("https?|xh", f"(?:-a|--auth) +{_USER}", "http -a me:§ a.test", "http -a me a.test"),
     Pattern(
@@ -97,15 +102,15 @@ PATTERNS = (
         cue="sshpass |htpasswd |mysqladmin |rabbitmqctl |wpa_passphrase ",
     ),
     Pattern(
-        rf"(?:vault (?:login|operator unseal)|config(?: set)? (?:--secret|--global \S*token) \S+"
-        rf"|secrets? set +{_WORD}|> AUTH(?: default)?) +()[^\s-]",
+        rf"(?:(?:vault (?:login|operator unseal)|config set --secret \S+|secrets? set +{_WORD}"
+        r"|> AUTH(?: default)?|snmp-server community) +|sonar\.login=)()[^\s-]",
         Kind.TOKEN,
         "vault login §",
         "vault login -method=oidc",
-        cue="vault (?:login|operator)|config(?: set)? --[sg]|secrets? set |> AUTH ",
+        cue="vault (?:login|operator)|set --secret|secrets? set |> AUTH |snmp-server|sonar\\.login",
     ),
     Pattern(
-        r"""(?:(?:sqlplus|expdp|impdp)(?: -\w+)* |jdbc:oracle:\w+:)\w+/([^\s@"'\\]+)""",
+        r"""(?:(?:sqlplus|expdp|impdp)(?: -\w+)* |jdbc:oracle:\w+:)\w+/(?:([^\s"'\\]+)@|([^\s@"'\\]+))""",
         Kind.PASSWORD,
         "sqlplus scott/§@orcl",
         "sqlplus / as sysdba",

@@ -107,7 +107,7 @@ PATTERNS = (
         cue=r"@(?:tcp|unix)\(",
     ),
     Pattern(
-        r"[?&](?:code|sig|(?:X-\w+-)?[sS]ignature|appid|ticket)=([\w%+/=.~-]+)",
+        r"(?:[?&](?:code|sig|(?:X-\w+-)?[sS]ignature|appid|ticket)|, ?Signature)=([\w%+/=.~-]+)",
         Kind.KEY,
         "https://a.test/callback?code=§",
         "https://a.test/errors?code=not_found",
@@ -148,6 +148,15 @@ PATTERNS = (
         "db.a.test:5432:shop:app:§",
         "db.a.test:5432:shop:app:<password>",
         cue=r":(?:[56]43\d|\*):",
+    ),
+    # The values of a Kubernetes Secret are in base64, and may have any name.
+    Pattern(
+        rf"  [\w.-]+: +(?:{QUOTE})?((?:{_BASE64}{{4}}){{2,}}(?:{_BASE64}{{2}}==|{_BASE64}{{3}}=)?)"
+        r"""(?:$|[\r\n"'\\])""",
+        Kind.KEY,
+        "kind: Secret\ndata:\n  url: §",
+        "kind: ConfigMap\ndata:\n  url: §",
+        cue=r"kind: Secret(?:$|[\r\n\\\"])",
     ),
     Pattern(
         r"\$(?:[156y]|2[aby]|apr1|argon2id?)\$([\w$=,+./]{20,})",

@@ -44,7 +44,7 @@ class Pattern(NamedTuple):
     miss: str
     """A similar text that no pattern may redact."""
     cue: str = ""
-    """A simpler pattern that every match contains. Only the cues run over every text."""
+    """What a text must contain for `regex` to be tried. Only the cues run over every text."""
     setting: Setting = Setting.DATA
 
 

@@ -49,7 +49,7 @@ PATTERNS = (
         r"[A-Za-z0-9+=_-][A-Za-z0-9+/=_-]{35,}",
         "sntrys_§",
         "glc_token",
-        rf"(?:^|[^A-Za-z0-9+/]|\\[nrt])",
+        r"(?:^|[^A-Za-z0-9+/]|\\[nrt])",
     ),
     _prefixed("dapi", r"[0-9a-f]{32,}(?:-\d)?", "dapi¶", "dapical", EDGE),
     _prefixed(r"SG\.", rf"{_WORD}{{16,}}\.{_WORD}{{16,}}", "SG.§.§", "MSG.send", EDGE),
