@@ -46,5 +46,4 @@ def scan(
         warn(warning)
     shown = [each for each in found if at_least(each.finding.severity, min_severity)]
     show_findings(read_with_events(shown), as_json)
-    severities = {each.finding.severity for each in found}
-    sys.exit(1 if fail_on and any(at_least(severity, fail_on) for severity in severities) else 0)
+    sys.exit(1 if fail_on and any(at_least(f.severity, fail_on) for f, _ in found) else 0)
