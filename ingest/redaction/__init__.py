@@ -5,6 +5,4 @@ a value, `values` finds the value's end, and `judging` tells a secret from code 
 `redactor` replaces what was found, and applies the user's own patterns.
 """
 
-from .redactor import Redactor
-
-__all__ = ["Redactor"]
+from .redactor import Redactor as Redactor

@@ -21,6 +21,7 @@ _MAX_PREFIX = 20
 _REVERSED_NAME = re.compile(rb"(?:(?![nrt]\\)[\w.-])*")
 _SETTING_SIGN = re.compile(rb"=|: +|: *[|>].*", re.DOTALL)
 _WORD_AND_NEXT = re.compile(rb"[a-z]+ ([a-z]+) ")
+_NEXT_VARIABLE = re.compile(rb" [A-Z]+_[A-Z_]+=")
 _LINE_END = re.compile(rb" *(?:$|[\r\n]|\\+[rn]| #)")
 _LINE_START = re.compile(rb"(?:^|\n|\\n|\\t|\t|\x92|  )[ +-]*$")
 
@@ -74,6 +75,8 @@ def _secret_at(pattern: Pattern, text: bytes, label: Span | None, group: Span) -
     sign = text[label.end : group.start] if label else b""
     outside_url = name.isupper() or sign.startswith(b":")
     value = read_value(text, group.start, group.start + _MAX_JUDGED, keeps_ampersands=outside_url)
+    if sign.startswith(b"=") and _NEXT_VARIABLE.match(text, value.start - 1, value.end):
+        return None  # As in `OLD_TOKEN= NEW_TOKEN=…`.
     setting = pattern.setting
     if setting is Setting.CODE and label and _is_literal(text, label, sign, value):
         setting = Setting.DATA

@@ -25,7 +25,8 @@ def vocabulary(words: str) -> frozenset[str]:
 
 
 _SHORT_WORDS = vocabulary(
-    "id ids db to is of in on by at as or my no ok ui io up v js ts go url api http json sha cli jwt"
+    "id ids db to is of in on by at as or my no ok ui io up v js ts go url api http json sha cli"
+    " jwt"
 )
 
 

@@ -110,7 +110,8 @@ PATTERNS = (
         cue="vault (?:login|operator)|set --secret|secrets? set |> AUTH |snmp-server|sonar\\.login",
     ),
     Pattern(
-        r"""(?:(?:sqlplus|expdp|impdp)(?: -\w+)* |jdbc:oracle:\w+:)\w+/(?:([^\s"'\\]+)@|([^\s@"'\\]+))""",
+        r"""(?:(?:sqlplus|expdp|impdp)(?: -\w+)* |jdbc:oracle:\w+:)"""
+        r"""\w+/(?:([^\s"'\\]+)@|([^\s@"'\\]+))""",
         Kind.PASSWORD,
         "sqlplus scott/§@orcl",
         "sqlplus / as sysdba",

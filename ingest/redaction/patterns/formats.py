@@ -100,7 +100,7 @@ PATTERNS = (
         cue=r"://[\w:-]+@",
     ),
     Pattern(
-        rf"""\w:([^\s:/"'`\\]+)@(?:tcp|unix)\(""",
+        r"""\w:([^\s:/"'`\\]+)@(?:tcp|unix)\(""",
         Kind.PASSWORD,
         "app:§@tcp(db:3306)/app",
         "%s:%s@tcp(%s)/app",

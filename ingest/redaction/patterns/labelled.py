@@ -153,7 +153,8 @@ PATTERNS = (
     # In a sentence, or a file of settings without signs, the value must have more than words.
     _named(
         rf"((?:password|passphrase|passwd|secret|token|key)\d?)(?:\*\*)?"
-        r"(?: (?:is|was|to|is now|-|[057]|\([\w ]+\):|(?:is )?(?:generated )?for [\w@.-]+(?: is|:)):?)?"
+        r"(?: (?:is|was|to|is now|-|[057]|\([\w ]+\):"
+        r"|(?:is )?(?:generated )?for [\w@.-]+(?: is|:)):?)?"
         rf"{SPACE}+()(?:{QUOTE}|\*\*)?(?:[\w@$!#%+/-]*\d|[\w+/-]{{14}})",
         "the password is hunter2",
         "the password is case-insensitive",
