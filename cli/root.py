@@ -13,7 +13,7 @@ import sys
 import click
 
 from ..core import log
-from ..core.errors import BeaconError, reason
+from ..core.errors import OUT_OF_MEMORY, BeaconError, reason
 from .lazy_group import LazyGroup
 from .output import warn
 from .restart import restart_if_needed
@@ -110,7 +110,7 @@ def _run() -> int:
         if errors.split(BrokenPipeError)[1]:
             raise
     except MemoryError:
-        warn("there is not enough memory. Ask for less at once, or raise `ulimit -v`.", "error")
+        warn(OUT_OF_MEMORY, "error")
     except OSError as error:
         log.failure("the command failed", error)
         warn(f"{error.filename or 'input or output'}: {reason(error)}.", "error")

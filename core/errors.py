@@ -1,5 +1,7 @@
 """Defines the exception that is shown to users, and describes other exceptions for them."""
 
+OUT_OF_MEMORY = "there is not enough memory. Ask for less at once, or raise `ulimit -v`."
+
 
 class BeaconError(Exception):
     """An error that the user can fix. Its message names the thing, the cause and what to do."""

@@ -12,7 +12,7 @@ from starlette.staticfiles import StaticFiles
 from starlette.types import ASGIApp
 
 from ..core import log
-from ..core.errors import BeaconError
+from ..core.errors import OUT_OF_MEMORY, BeaconError
 from ..core.fs.locks import Busy
 from ..handoff.export.exporter import HookCheck
 from ..terminal.terminals import Terminals, TooMany
@@ -72,7 +72,9 @@ def create_app(
             WebSocketRoute("/ws/launch/{handle}", websocket.view),
             Mount("/static", StaticFiles(directory=Path(__file__).with_name("static"))),
         ],
-        exception_handlers={BeaconError: _error_response, HTTPException: _error_response},
+        exception_handlers=dict.fromkeys(
+            (BeaconError, HTTPException, MemoryError), _error_response
+        ),
     )
     app.state.terminals = terminals
     app.state.check_hooks = check_hooks
@@ -82,6 +84,8 @@ def create_app(
 def _error_response(request: Request, error: Exception) -> Response:
     if isinstance(error, HTTPException):
         status, message = error.status_code, error.detail
+    elif isinstance(error, MemoryError):
+        status, message = 503, OUT_OF_MEMORY
     else:
         status, message = _STATUS_OF_ERROR.get(type(error), 400), str(error)
         log.failure(f"a request failed with status {status}", error)

@@ -215,11 +215,12 @@ def _fit_limits(limits: Limits, document: Callable[[Limits], str], max_bytes: in
     def is_too_large(tried: Limits) -> bool:
         return len(document(tried).encode()) > max_bytes
 
-    if not is_too_large(limits):
-        return limits
     stages = [limits]
     for name, least in _SHRINK_ORDER:
         stages.append(stages[-1]._replace(**{name: min(least, getattr(stages[-1], name))}))
+    # Thousands of huge requests, written out whole, may not fit in memory. So they are tried last.
+    if not (is_too_large(stages[1]) or is_too_large(limits)):
+        return limits
     # Each stage is smaller than the last, so the first that fits can be found by halving.
     fitting = min(bisect_left(stages, True, 1, key=lambda s: not is_too_large(s)), len(stages) - 1)
     name = _SHRINK_ORDER[fitting - 1][0]

@@ -129,6 +129,9 @@ def later_round(home, receiver):
     lay_recordings(home)
     last = _chain(home).reply("Half a reply", message_id="growing", output=5).save()
     Run(home, "sync").succeed()
+    # The alerts of a first import are history, which the sinks do not get.
+    ClaudeSession(home, "third").prompt("Ship").command("upload early").save()
+    Run(home, "sync").succeed()
     Run(home, "forward", "run").succeed()
     last.reply("Half a reply", message_id="growing", output=50).title("Renamed")
     last.prompt("Taken back").reply().rewind().prompt("Go on")

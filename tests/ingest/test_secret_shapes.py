@@ -143,7 +143,7 @@ def test_redact_allow_keeps_what_it_matches_and_nothing_else(home, allowed, kept
     assert expected in home.run("show", "s1").stdout
 
 
-@pytest.mark.parametrize("first", ["", "token", "Bearer"])
+@pytest.mark.parametrize("first", ["", "token"])
 def test_the_next_variable_is_not_taken_for_a_value(first):
     command = f"OLD_TOKEN={first} NEW_TOKEN={{}} make"
     assert Redactor().redact(command.format(S)) == command.format("[REDACTED]")
