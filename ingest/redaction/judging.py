@@ -30,7 +30,8 @@ _NOT_IN_CODE = re.compile(r"(?<=\w)[@#%^~]")
 _IDENTIFIER = re.compile(r"[&*!@:]?[A-Za-z_][\w-]*[?!.:]?")
 _CONSTANT = re.compile(r"[A-Z]+\d?[A-Z]?(?:_[A-Z]+\d{0,2}[A-Z]?|_\d{1,2})+|__[A-Za-z_]+__")
 _TECHNICAL = re.compile(
-    r"(?i)(?:u?int|float|base|sha|utf|md|aes|rsa|[hre]s|ed|oauth|argon|pbkdf|bytes|[uifvhsx])"
+    r"(?:(?<![A-Za-z])|(?=[A-Z]))"
+    r"(?i:u?int|float|base|sha|utf|md|aes|rsa|[hre]s|ed|oauth|argon|pbkdf|bytes|[uifvhsx])"
     r"-?(?:[1-58]|16|32|64|128|256|384|512|509|2048|4096|25519)(?!\d)"
 )
 _KEY_CHARACTERS = re.compile(r"(?:base64:|\d+[:|])?[\w+/=.~%-]{12,}")

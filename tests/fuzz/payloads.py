@@ -120,7 +120,8 @@ def _recorded():
 
 def _plain(record):
     return {
-        **{name: getattr(record, name) for name in ("resource", "attributes", "name", "body")},
+        **{name: getattr(record, name) for name in ("attributes", "name", "body")},
+        "resource": record.resource.within(1 << 20)[0],
         "traceId": record.trace_id,
         "spanId": record.span_id,
         "eventName": record.name,

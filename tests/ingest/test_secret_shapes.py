@@ -143,6 +143,11 @@ def test_redact_allow_keeps_what_it_matches_and_nothing_else(home, allowed, kept
     assert expected in home.run("show", "s1").stdout
 
 
+@pytest.mark.parametrize("chosen", ["thomas1", "james2", "alfred1"])
+def test_a_password_that_ends_like_a_type_name_is_redacted(chosen):
+    assert Redactor().redact(f"password={chosen}") == "password=[REDACTED]"
+
+
 @pytest.mark.parametrize("first", ["", "token"])
 def test_the_next_variable_is_not_taken_for_a_value(first):
     command = f"OLD_TOKEN={first} NEW_TOKEN={{}} make"
