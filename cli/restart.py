@@ -13,6 +13,8 @@ def restart_if_needed() -> None:
     # glibc reserves 64 MiB of addresses for each thread, and `ulimit -v` counts them as used.
     if resource.getrlimit(resource.RLIMIT_AS)[0] != resource.RLIM_INFINITY:
         needed["MALLOC_ARENA_MAX"] = os.environ.get("MALLOC_ARENA_MAX", "1")
+        # DuckDB's allocator would keep the addresses of the memory that it has freed.
+        needed["DUCKDB_JE_MALLOC_CONF"] = os.environ.get("DUCKDB_JE_MALLOC_CONF", "retain:false")
     if not needed.items() <= os.environ.items():
         command = [sys.executable, "-X", "utf8", *sys.orig_argv[1:]]
         os.execve(sys.executable, command, {**os.environ, **needed})

@@ -2,6 +2,7 @@
 
 from bisect import bisect_right
 from collections.abc import Iterable, Iterator, Sequence
+from functools import lru_cache
 from itertools import accumulate
 from typing import Any, cast
 
@@ -16,6 +17,7 @@ from .judging import is_worth_erasing_elsewhere
 
 _MAX_REPEATS = 200
 _MAX_PASSES = 4
+_MAX_REMEMBERED_LENGTH = 512
 _MAX_SCHEME = len(' "Negotiate ')
 _MARK = REDACTED.encode()
 _NAME_FIELDS = ("name", "key", "parameterkey")
@@ -28,6 +30,8 @@ class Redactor:
     def __init__(self, user_patterns: Sequence[str] = (), allowed: Sequence[str] = ()) -> None:
         self._user_patterns = compile_patterns(user_patterns, "redact_patterns")
         self._allowed = compile_patterns(allowed, "redact_allow")
+        # Every record of an OTLP request repeats the attributes of its sender.
+        self._remembered = lru_cache(1024)(self._redact_member)
 
     @classmethod
     def configured(cls, capture: Capture | None = None) -> "Redactor":
@@ -76,15 +80,21 @@ class Redactor:
             return REDACTED
         if not isinstance(value, str):
             return value
+        is_short = len(name) + len(value) <= _MAX_REMEMBERED_LENGTH
+        clean, secrets = (self._remembered if is_short else self._redact_member)(name, value)
+        if found is not None:
+            found |= secrets
+        return clean
+
+    def _redact_member(self, name: str, value: str) -> tuple[str, set[bytes]]:
+        """Return a string of a JSON value without its secrets, and those secrets."""
         secrets: set[bytes] = set()
         clean = self._redact_all([value], secrets)[0] if self.may_hold_secret(value) else value
         if clean == value and self._is_named_secret(name, msgspec.json.encode(value)):
             clean = REDACTED
             if is_worth_erasing_elsewhere(value):
                 secrets.add(value.encode())
-        if found is not None:
-            found |= secrets
-        return clean
+        return clean, secrets
 
     def _is_named_secret(self, name: str, encoded: bytes) -> bool:
         """Judge a member of a JSON object as it would be judged in the text of the JSON."""
