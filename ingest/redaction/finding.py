@@ -75,7 +75,7 @@ def _secret_at(pattern: Pattern, text: bytes, label: Span | None, group: Span) -
     sign = text[label.end : group.start] if label else b""
     outside_url = name.isupper() or sign.startswith(b":")
     value = read_value(text, group.start, group.start + _MAX_JUDGED, keeps_ampersands=outside_url)
-    if sign.startswith(b"=") and _NEXT_VARIABLE.match(text, value.start - 1, value.end):
+    if label and _NEXT_VARIABLE.match(text, value.start - 1, value.end):
         return None  # As in `OLD_TOKEN= NEW_TOKEN=…`.
     setting = pattern.setting
     if setting is Setting.CODE and label and _is_literal(text, label, sign, value):

@@ -148,7 +148,7 @@ def test_a_password_that_ends_like_a_type_name_is_redacted(chosen):
     assert Redactor().redact(f"password={chosen}") == "password=[REDACTED]"
 
 
-@pytest.mark.parametrize("first", ["", "token"])
+@pytest.mark.parametrize("first", ["", "token", "SUPERSECRET"])
 def test_the_next_variable_is_not_taken_for_a_value(first):
     command = f"OLD_TOKEN={first} NEW_TOKEN={{}} make"
     assert Redactor().redact(command.format(S)) == command.format("[REDACTED]")
