@@ -218,7 +218,8 @@ def _fit_limits(limits: Limits, document: Callable[[Limits], str], max_bytes: in
     stages = [limits]
     for name, least in _SHRINK_ORDER:
         stages.append(stages[-1]._replace(**{name: min(least, getattr(stages[-1], name))}))
-    # Thousands of huge requests, written out whole, may not fit in memory. So they are tried last.
+    # The first stage shortens huge requests. It is tried before the whole text, since thousands of
+    # them may not fit in memory.
     if not (is_too_large(stages[1]) or is_too_large(limits)):
         return limits
     # Each stage is smaller than the last, so the first that fits can be found by halving.

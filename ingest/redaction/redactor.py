@@ -17,7 +17,7 @@ from .judging import is_worth_erasing_elsewhere
 
 _MAX_REPEATS = 200
 _MAX_PASSES = 4
-_MAX_REMEMBERED_LENGTH = 512
+_MAX_CACHED_LENGTH = 512
 _MAX_SCHEME = len(' "Negotiate ')
 _MARK = REDACTED.encode()
 _NAME_FIELDS = ("name", "key", "parameterkey")
@@ -31,7 +31,7 @@ class Redactor:
         self._user_patterns = compile_patterns(user_patterns, "redact_patterns")
         self._allowed = compile_patterns(allowed, "redact_allow")
         # Every record of an OTLP request repeats the attributes of its sender.
-        self._remembered = lru_cache(1024)(self._redact_member)
+        self._redact_member_cached = lru_cache(1024)(self._redact_member)
 
     @classmethod
     def configured(cls, capture: Capture | None = None) -> "Redactor":
@@ -80,8 +80,9 @@ class Redactor:
             return REDACTED
         if not isinstance(value, str):
             return value
-        is_short = len(name) + len(value) <= _MAX_REMEMBERED_LENGTH
-        clean, secrets = (self._remembered if is_short else self._redact_member)(name, value)
+        is_short = len(name) + len(value) <= _MAX_CACHED_LENGTH
+        redact = self._redact_member_cached if is_short else self._redact_member
+        clean, secrets = redact(name, value)
         if found is not None:
             found |= secrets
         return clean
