@@ -16,7 +16,7 @@ from .plans import approved_plan
 from .replies import closing_question, part_answered
 from .requests import Request, first_and_latest, most_important_first, requests_of
 from .steps import Step, outcome, recent_step, steps_of
-from .stopping import why_it_stopped
+from .stopping import events_of_turns, why_it_stopped
 from .summaries import shortened_summary
 from .timeline import Timeline
 from .work import changed_files, relative, todo_list
@@ -63,6 +63,8 @@ class Sections:
         self._commits = commits_of(self._commands)
         self._pull_requests = pull_requests_of(history.events)
         self._plan = approved_plan(timeline)
+        self._turn_events = events_of_turns(history)
+        self._spoken = [e for e in self._turn_events if e.action in (ev.PROMPT, ev.MESSAGE)]
 
     def activity(self) -> str:
         failed = sum(command.failed for command in self._commands)
@@ -79,11 +81,7 @@ class Sections:
             "machine. Ask for the original task if the rest does not make it plain."
             for key in self._timeline.missing[:3]
         ]
-        spoken = [
-            event
-            for event in self._history.events
-            if event.action == ev.MESSAGE or self._history.is_request(event)
-        ]
+        spoken = self._spoken
         said = next((e.message_text for e in reversed(spoken) if e.action == ev.MESSAGE), None)
         for label, request in (("First", first), ("Latest", None if latest is first else latest)):
             if request:
@@ -98,7 +96,9 @@ class Sections:
             )
             if spoken[-1].action == ev.PROMPT:
                 paragraphs.append("That was said before the last request, which has no answer yet.")
-        return paragraphs + why_it_stopped(self._history, limits.name_length, limits.plan_length)
+        return paragraphs + why_it_stopped(
+            self._history, self._turn_events, limits.name_length, limits.plan_length
+        )
 
     def requests(self, limits: Limits) -> list[str]:
         small_talk = sum(self._requests[at].is_small_talk for at in self._most_important[2:])

@@ -22,9 +22,15 @@ _ESCAPE = re.compile(r"\\(.)")
 _OF_A_TURN = (ev.MESSAGE, ev.INVOKED, ev.ERROR, ev.INTERRUPTED)
 
 
-def why_it_stopped(history: History, length: int, plan_length: int) -> list[str]:
-    """Describe the end of the last turn. A turn that ended with a plain reply needs no words."""
-    events = [e for e in history.events if e.action in _OF_A_TURN or history.is_request(e)]
+def events_of_turns(history: History) -> list[Event]:
+    """Return the requests, messages, calls, errors and interruptions."""
+    return [e for e in history.events if e.action in _OF_A_TURN or history.is_request(e)]
+
+
+def why_it_stopped(
+    history: History, events: Sequence[Event], length: int, plan_length: int
+) -> list[str]:
+    """Describe how `events_of_turns` end. A turn that ended with a plain reply needs no words."""
     end = next((at for at in reversed(range(len(events))) if events[at].action != ev.PROMPT), None)
     if end is None:
         return []
