@@ -29,7 +29,7 @@ from .database import Database, attachable
 from .database_copies import WRITABLE, backup_path, copy_bytes, remove, replacing
 from .memory import raise_if_out_of_memory
 from .migrations import FORMAT, upgrade
-from .sql import sql_file
+from .sql import tables_sql, views_sql
 
 _TIMEOUT_SECONDS = 4
 _READ_ONLY = "TYPE duckdb, READ_ONLY"
@@ -72,9 +72,9 @@ def _settings_for_address_limit() -> dict[str, str]:
 
 
 def create_schema(database: Database) -> None:
-    database.run(f"BEGIN; {sql_file('schema.sql')} {sql_file('views.sql')}")
+    database.run(f"BEGIN; {tables_sql()} {views_sql()}")
     database.run(
-        f"INSERT INTO internal.store VALUES ({FORMAT}, uuid(), 0, {PATTERNS_VERSION}); COMMIT"
+        f"INSERT INTO internal.store VALUES ({FORMAT}, uuid(), 0, {PATTERNS_VERSION}, 0); COMMIT"
     )
 
 

@@ -29,3 +29,7 @@ class Finding(msgspec.Struct, kw_only=True):
     reason: str
     events: list[dict[str, Any]]
     """The matching events, redacted, in agent-beacon's schema and in the order of the steps."""
+    total: float | None = None
+    """For a threshold, the sum or count that reached it. `events` is then only a sample."""
+    event_count: int | None = None
+    """For a threshold, how many events make up the total."""

@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from ..database import Database
-from ..sql import sql_file
+from ..sql import views_sql
 
 FORMAT = 3
 
@@ -13,6 +13,6 @@ def upgrade(database: Database) -> None:
     with database.transaction():
         for step in range(database.format + 1, FORMAT + 1):
             database.run(Path(__file__).with_name(f"upgrade-{step}.sql").read_text("utf-8"))
-        database.run(sql_file("views.sql"))
+        database.run(views_sql())
         database.run(f"UPDATE internal.store SET format = {FORMAT}")
     database.format = FORMAT

@@ -20,6 +20,15 @@ ALTER TABLE internal.sessions ADD COLUMN remote VARCHAR;
 ALTER TABLE internal.sessions ADD COLUMN project_state VARCHAR;
 
 ALTER TABLE internal.store ADD COLUMN patterns_version INTEGER DEFAULT 1;
+ALTER TABLE internal.store ADD COLUMN projects_revision BIGINT DEFAULT 0;
+
+ALTER TABLE internal.alerts ADD COLUMN status VARCHAR DEFAULT 'open';
+ALTER TABLE internal.alerts ADD COLUMN note VARCHAR;
+ALTER TABLE internal.alerts ADD COLUMN status_changed_at TIMESTAMP;
+ALTER TABLE internal.alerts ADD COLUMN queued_revision BIGINT;
+ALTER TABLE internal.alerts ADD COLUMN total DOUBLE;
+ALTER TABLE internal.alerts ADD COLUMN event_count BIGINT;
+ALTER TABLE internal.alerts ADD COLUMN replaced_by UUID;
 
 ALTER TABLE internal.prices ADD COLUMN web_search DOUBLE;
 ALTER TABLE internal.prices ADD COLUMN service_tier VARCHAR DEFAULT '';

@@ -4,7 +4,7 @@ import re
 
 from ..database import Row
 from ..locks import reading
-from ..sql import sql_file
+from ..sql import tables_sql, views_sql
 
 _PUBLIC_NAME = re.compile(
     r"CREATE (?:OR REPLACE )?(?:TABLE|VIEW|MACRO) (\w+(?:\(id\))?) .*?-- (.+)"
@@ -17,7 +17,7 @@ def public_schema() -> list[Row]:
     table_comments: dict[str, str] = {}
     column_comments: dict[tuple[str, str], str] = {}
     name = ""
-    for line in (sql_file("schema.sql") + sql_file("views.sql")).splitlines():
+    for line in (tables_sql() + views_sql()).splitlines():
         if line.startswith("CREATE"):
             found = _PUBLIC_NAME.match(line)
             name, description = found.groups() if found else ("", "")

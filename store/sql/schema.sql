@@ -9,7 +9,9 @@ CREATE TABLE internal.store (
     store_id UUID NOT NULL,
     revision BIGINT NOT NULL,
     -- All of the stored text has been through this version of the built-in secret patterns.
-    patterns_version INTEGER DEFAULT 1
+    patterns_version INTEGER DEFAULT 1,
+    -- This is the revision at which stored events last moved to another project.
+    projects_revision BIGINT DEFAULT 0
 );
 
 -- There is no primary key: its index would cost a third more space, and slow every import.
@@ -138,7 +140,17 @@ CREATE TABLE internal.alerts (
     -- second alert.
     echo VARCHAR NOT NULL,
     road INTEGER NOT NULL,
-    has_shared_id BOOLEAN NOT NULL
+    has_shared_id BOOLEAN NOT NULL,
+    status VARCHAR DEFAULT 'open',
+    note VARCHAR,
+    status_changed_at TIMESTAMP,
+    -- This is the revision at which the alert became due to the sinks. It is NULL for history.
+    queued_revision BIGINT,
+    -- These two are set only for a threshold.
+    total DOUBLE,
+    event_count BIGINT,
+    -- If events that arrived late moved a threshold's alert, this is the alert that stands for it.
+    replaced_by UUID
 );
 
 -- The sessions that used the briefs which Beacon issued. A row outlives the brief and its record.

@@ -1,11 +1,11 @@
 """Ten million generated events from 200 hosts. It prints the times in docs/benchmarks.md."""
 
 import time
-from importlib import resources
 
 import duckdb
 import pytest
 
+from beacon.store.sql import tables_sql, views_sql
 from tests.fleet.lake import README_CHAINS, Lake
 
 pytestmark = [pytest.mark.fleet, pytest.mark.usefixtures("servers")]
@@ -49,8 +49,7 @@ QUESTIONS = {
 
 def generate(lake, file):
     database = duckdb.connect()
-    for name in ("schema.sql", "views.sql"):
-        database.execute(resources.files("beacon.store.sql").joinpath(name).read_text())
+    database.execute(tables_sql() + views_sql())
     for host in range(HOSTS):
         database.execute(f"SET VARIABLE host = {host}; {ONE_HOST}")
         for table, rows in FILES.items():

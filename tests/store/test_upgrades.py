@@ -55,9 +55,8 @@ def test_an_upgrade_comes_after_a_backup_which_can_be_restored(home):
 
 def test_an_upgrade_that_fails_leaves_the_older_format_whole(home, monkeypatch):
     events = len(unpack(home, 1)["events"])
-    sql_file = migrations.sql_file
     with monkeypatch.context() as patched:
-        patched.setattr(migrations, "sql_file", lambda n: "FROM x" if "views" in n else sql_file(n))
+        patched.setattr(migrations, "views_sql", lambda: "FROM x")
         with pytest.raises(BeaconError, match="is kept"):
             prompts()
     assert format_of(home.store) == 1
