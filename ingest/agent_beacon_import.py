@@ -35,7 +35,9 @@ def items_of(line: Json) -> list[Item]:
     if not (time and given.get("event.action") and given.get("harness.name")):
         raise ValueError("not an event of agent-beacon's")
     key = given.get("event.id") or fingerprint(str(line))
-    columns = {column: given.pop(name) for name, column in COLUMN_OF.items() if name in given}
+    columns = {column: given[name] for name, column in COLUMN_OF.items() if name in given}
+    # The user stays an attribute too, so that importing a line again changes no stored row.
+    given = {k: v for k, v in given.items() if k not in COLUMN_OF or k == "user.name"}
     for column in _DERIVED_COLUMNS:
         columns.pop(column, None)
     method = columns.pop("collection_method", "hook")
@@ -70,7 +72,7 @@ def items_of(line: Json) -> list[Item]:
     items: list[Item] = [Session(harness=harness, session_id=session_id, **place)]
     if usage:
         # Beacon keeps usage in a row of its own, whichever event agent-beacon attached it to.
-        context = place | {name: columns.get(name) for name in ("model", "host")}
+        context = place | {name: columns.get(name) for name in ("model", "host", "user")}
         items.append(
             make_event(ev.USAGE, UNSHARED, context | dict.fromkeys(ev.TOKEN_COLUMNS, 0) | usage)
         )

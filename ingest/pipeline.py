@@ -1,5 +1,6 @@
 """Prepare each item for the store: find its links, redact its secrets, and truncate its text."""
 
+import os
 from functools import cache, lru_cache, partial
 from operator import attrgetter
 from typing import Any
@@ -7,6 +8,7 @@ from typing import Any
 import msgspec
 from msgspec.structs import replace
 
+from ..core.account import account_name
 from ..core.config.settings import Capture, load_config
 from ..core.fs.folders import matching_folder
 from ..core.model.decoding import Json, as_object
@@ -42,8 +44,9 @@ _NAMES = (
     "project",
     "repository",
     "source_project",
+    "source_repository",
 )
-REDACTED_FIELDS = (*_FREE_TEXT, *_NAMES, "source_session_id", "attributes", "redacted")
+REDACTED_FIELDS = (*_FREE_TEXT, *_NAMES, "source_session_id", "user", "attributes", "redacted")
 _MAX_NAMES_REMEMBERED = 50_000
 _free_text_of = attrgetter(*_FREE_TEXT)
 _names_of = attrgetter(*_NAMES)
@@ -60,6 +63,8 @@ class Pipeline:
         self.excluded_by = cache(partial(matching_folder, patterns=capture.exclude))
         self._checkout_of = lru_cache(_MAX_NAMES_REMEMBERED)(find_checkout)
         self._clean_names: set[str | None] = {None}
+        self._host = os.uname().nodename
+        self._account = self._clean_name(account_name())
 
     @classmethod
     def for_reading(cls, *, truncates: bool = True) -> "Pipeline":
@@ -78,6 +83,10 @@ class Pipeline:
         """
         if isinstance(item, Session):
             return [self._clean_session(item)]
+        if item.user is not None:
+            item.user = self._clean_name(item.user)
+        elif not item.host or item.host == self._host:
+            item.user = self._account
         if item.action == HANDOFF and not item.evidence:
             # An older Beacon, or an imported log, knows only markers.
             item.evidence, item.kind = "marker", item.kind or CONTINUATION
@@ -105,7 +114,7 @@ class Pipeline:
 
     def redacted_again(self, stored: Event) -> Event:
         """Return a copy of a stored event, redacted with the current patterns."""
-        event = replace(stored, attributes=None)
+        event = replace(stored, attributes=None, user=self._clean_name(stored.user))
         arguments = as_object(stored.tool_input)
         if (clean := self._clean_json(event, arguments)) != arguments:
             event.tool_input = clean

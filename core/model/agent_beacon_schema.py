@@ -37,7 +37,8 @@ _GROUPS = {
         cache_read.input_tokens:int reasoning.output_tokens:int cache_creation.input_tokens:int
         cache_creation.ephemeral_1h_input_tokens:int""",
     "handoff": """source_harness source_session_id source_known:bool source_directory depth:int
-        verified:bool source_project evidence kind""",
+        verified:bool source_project evidence kind source_repository chain_cost_usd:double
+        source_read_secret:bool""",
     "harness": "name version executable_path config_path profile collection_method",
     "health": "component status reason",
     "jsonrpc": "request.id protocol.version",

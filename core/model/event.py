@@ -126,6 +126,10 @@ class Event(msgspec.Struct, kw_only=True, omit_defaults=True, gc=False):
     project: str | None = None
     repository: str | None = None
     source_project: str | None = None
+    user: str | None = None
+    source_repository: str | None = None
+    chain_cost_usd: float | None = None
+    source_read_secret: bool | None = None
 
     @property
     def session(self) -> SessionKey:

@@ -32,7 +32,7 @@ _IMPLIED: Json = {
 }
 _TEXT_COLUMNS = (
     *("event_id", "fact_id", "action", "category", "fidelity", "severity"),
-    *("harness", "collection_method", "session_id"),
+    *("harness", "collection_method", "session_id", "user"),
 )
 _NOT_CONTENT = ("type", "mimeType", "annotations", "_meta", "sha256", "data", "blob")
 _MAX_TEXT_LENGTH = 4096

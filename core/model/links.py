@@ -42,6 +42,7 @@ def link_from(
         session_id=event.session_id,
         position=event.position + 1,
         host=event.host,
+        user=event.user,
         harness_version=event.harness_version,
         directory=event.directory,
         branch=event.branch,

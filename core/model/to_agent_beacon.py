@@ -6,7 +6,7 @@ from typing import Any
 
 from .agent_beacon_schema import DERIVED
 from .decoding import Json, as_object
-from .event import MESSAGE, REASONING, Event
+from .event import HANDOFF, MESSAGE, REASONING, Event
 
 COLUMN_OF = {
     "severity": "severity",
@@ -21,6 +21,7 @@ COLUMN_OF = {
     "event.fidelity": "fidelity",
     "event.withdrawn": "withdrawn",
     "endpoint.hostname": "host",
+    "user.name": "user",
     "harness.name": "harness",
     "harness.version": "harness_version",
     "harness.collection_method": "collection_method",
@@ -42,6 +43,9 @@ COLUMN_OF = {
     "handoff.source_known": "source_known",
     "handoff.source_directory": "source_directory",
     "handoff.source_project": "source_project",
+    "handoff.source_repository": "source_repository",
+    "handoff.chain_cost_usd": "chain_cost_usd",
+    "handoff.source_read_secret": "source_read_secret",
     "handoff.evidence": "evidence",
     "handoff.kind": "kind",
     "handoff.depth": "handoff_depth",
@@ -86,6 +90,7 @@ def to_agent_beacon(event: Event) -> Json:
         fields["gen_ai.output.messages"] = [{"role": "assistant", "parts": parts}]
     if event.source_session_id:
         del fields["prompt.id"]
+        fields["handoff.verified"] = bool(event.verified)
     given = {name: value for name, value in (event.attributes or {}).items() if name not in DERIVED}
     return _nested(fields | given)
 
@@ -103,7 +108,9 @@ def _nested(fields: Json) -> Json:
     """Turn dotted names into nested objects, leaving out empty values."""
     record: Json = {}
     for name, value in fields.items():
-        if value is not None and value is not False and value != "":
+        # That a handoff is not verified, or that its source is not known, is worth saying.
+        is_handoff = name.startswith("handoff.") and fields["event.action"] == HANDOFF
+        if value is not None and value != "" and (value is not False or is_handoff):
             *parents, leaf = name.split(".")
             branch: Any = record
             for parent in parents:

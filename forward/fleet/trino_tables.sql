@@ -72,6 +72,10 @@ CREATE TABLE beacon_files_events (
     project VARCHAR,
     repository VARCHAR,
     source_project VARCHAR,
+    user VARCHAR,
+    source_repository VARCHAR,
+    chain_cost_usd DOUBLE,
+    source_read_secret BOOLEAN,
     store_id VARCHAR,
     written_at TIMESTAMP(6)
 ) WITH (format = 'PARQUET', external_location = '$location/v1/events');

@@ -38,7 +38,7 @@ SELECT
     -- An event is not sent again when its session's project changes.
     coalesce(current_project, project) AS project,
     coalesce(current_repository, repository) AS repository,
-    source_project
+    source_project, user, source_repository, chain_cost_usd, source_read_secret
 FROM (
     SELECT *, 1 AS newness FROM hashed WHERE id_hash NOT IN (SELECT id_hash FROM repeated)
     UNION ALL

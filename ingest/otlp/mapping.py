@@ -66,9 +66,9 @@ def items_of(
                 skipped.bug = describe_bug(error)
                 mapper.out.take()
             if mapper.out.items:
-                yield from _with_host(mapper.out.take(), record.resource)
+                yield from _with_sender(mapper.out.take(), record.resource)
         mapper.finish()
-        yield from _with_host(mapper.out.take(), batch[0].resource)
+        yield from _with_sender(mapper.out.take(), batch[0].resource)
 
 
 def _decoded(signal: str, encoding: str, payload: bytes) -> Iterator[OtlpRecord | None]:
@@ -100,9 +100,11 @@ def _harness_of(record: OtlpRecord) -> str:
     return "otel"
 
 
-def _with_host(items: list[Item], resource: Resource) -> list[Item]:
-    if host := as_text(resource.get("host.name")):
-        for item in items:
-            if isinstance(item, Event):
-                item.host = host
+def _with_sender(items: list[Item], resource: Resource) -> list[Item]:
+    """Give the events the host and the user that their resource names."""
+    host = as_text(resource.get("host.name")) or None
+    user = as_text(resource.get("user.name")) or as_text(resource.get("process.owner")) or None
+    for item in items:
+        if isinstance(item, Event):
+            item.host, item.user = host, user
     return items

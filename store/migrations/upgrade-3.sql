@@ -12,6 +12,10 @@ ALTER TABLE events ADD COLUMN kind VARCHAR;
 ALTER TABLE events ADD COLUMN project VARCHAR;
 ALTER TABLE events ADD COLUMN repository VARCHAR;
 ALTER TABLE events ADD COLUMN source_project VARCHAR;
+ALTER TABLE events ADD COLUMN user VARCHAR;
+ALTER TABLE events ADD COLUMN source_repository VARCHAR;
+ALTER TABLE events ADD COLUMN chain_cost_usd DOUBLE;
+ALTER TABLE events ADD COLUMN source_read_secret BOOLEAN;
 
 ALTER TABLE internal.sessions ADD COLUMN project VARCHAR;
 ALTER TABLE internal.sessions ADD COLUMN repository VARCHAR;
@@ -67,6 +71,11 @@ CREATE TABLE internal.traces (
     harness VARCHAR NOT NULL,
     trace_id VARCHAR NOT NULL,
     session_id VARCHAR NOT NULL
+);
+
+-- An imported row may name its user. The other rows of this machine were captured by this account.
+UPDATE events SET user = coalesce(
+    attributes ->> '$."user.name"', CASE WHEN host = getvariable('host') THEN getvariable('user') END
 );
 
 UPDATE events SET prompt_kind = 'typed' WHERE action = 'prompt.submitted' AND NOT delegated;

@@ -84,7 +84,11 @@ CREATE TABLE events ( -- one row for each report of an agent's action, including
     kind VARCHAR, -- on session.handoff, continuation, context or delegation
     project VARCHAR, -- its session's project, which a repository's worktrees and clones share
     repository VARCHAR, -- its session's git remote, without credentials
-    source_project VARCHAR -- on session.handoff, the source session's project
+    source_project VARCHAR, -- on session.handoff, the source session's project
+    user VARCHAR, -- the account that captured it, or the one that its sender names
+    source_repository VARCHAR, -- on session.handoff, the source session's git remote
+    chain_cost_usd DOUBLE, -- on session.handoff, the known cost of the earlier sessions until then
+    source_read_secret BOOLEAN -- on session.handoff, true if one of them had read a redacted secret
 );
 
 CREATE TABLE internal.sessions (

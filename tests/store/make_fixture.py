@@ -70,7 +70,7 @@ def main():
     try:
         _live_a_little(home)
         with duckdb.connect(home.store) as database:
-            database.execute("UPDATE events SET host = 'laptop'")
+            database.execute("UPDATE events SET host = 'laptop', user = 'dev'")
         plain = home.path / "plain.duckdb"
         home.run("query", "--snapshot", plain)
         plain.replace(home.store)

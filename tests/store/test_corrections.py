@@ -22,7 +22,7 @@ from tests.support.webhook import Webhook
 # Some of Cursor's events have no time but their file's, which each copy of the home changes.
 TIMELESS = "CASE WHEN harness <> 'cursor' THEN {0} END AS {0}"
 QUESTIONS = (
-    f"""SELECT * EXCLUDE (revision, digest, host) REPLACE ({TIMELESS.format("timestamp")})
+    f"""SELECT * EXCLUDE (revision, digest, host, user) REPLACE ({TIMELESS.format("timestamp")})
     FROM facts""",
     f"""SELECT * REPLACE ({TIMELESS.format("started_at")}, {TIMELESS.format("updated_at")})
     FROM sessions""",
