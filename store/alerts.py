@@ -11,7 +11,7 @@ from ..core.model.event import SessionKey
 from ..core.model.finding import SEVERITIES, Finding, Severity
 from ..core.model.session_lookup import SHORTEST_PREFIX
 from ..core.model.times import to_store_time
-from ..core.model.to_agent_beacon import to_agent_beacon
+from .alert_details import with_details
 from .database import Database, Row
 from .events import events_by_id
 from .locks import reading
@@ -81,12 +81,10 @@ def read_with_events(listed: Sequence[Listed]) -> Iterator[Finding]:
 
 def _load_page(database: Database, page: Sequence[Listed]) -> list[Finding]:
     events = events_by_id(database, {key for each in page for key in each.event_ids})
-    return [
-        msgspec.structs.replace(
-            finding, events=[to_agent_beacon(events[key]) for key in ids if key in events]
-        )
-        for finding, ids in page
-    ]
+    return with_details(
+        database,
+        [(finding, [events[key] for key in ids if key in events]) for finding, ids in page],
+    )
 
 
 def stored_alert(database: Database, alert_id: str) -> Finding:

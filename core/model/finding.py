@@ -7,6 +7,8 @@ import msgspec
 
 Severity = Literal["info", "low", "medium", "high", "critical"]
 SEVERITIES: tuple[Severity, ...] = get_args(Severity)
+Status = Literal["open", "acknowledged", "dismissed", "resolved"]
+STATUSES: tuple[Status, ...] = get_args(Status)
 
 
 def at_least(severity: Severity, floor: Severity) -> bool:
@@ -33,3 +35,14 @@ class Finding(msgspec.Struct, kw_only=True):
     """For a threshold, the sum or count that reached it. `events` is then only a sample."""
     event_count: int | None = None
     """For a threshold, how many events make up the total."""
+    user: str | None = None
+    host: str | None = None
+    project: str | None = None
+    handoff: dict[str, Any] | None = None
+    """The fields of the handoff that matched, or else of the one that led to the session."""
+    outcome: str | None = None
+    """How the last event's command or tool call ended, in the words of `outcome.py`."""
+    status: Status | None = None
+    """Only a stored alert has a status. A finding of `beacon scan` has none."""
+    note: str | None = None
+    """The reason that was given for the status."""

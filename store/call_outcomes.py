@@ -1,0 +1,112 @@
+"""Find how commands and tool calls ended, whichever channel or sync brought the result."""
+
+from collections import defaultdict
+from collections.abc import Collection, Sequence
+
+from ..core.model import event as ev
+from ..core.model.event import Event
+from ..core.model.outcome import INTERRUPTED, RESULTS, UNKNOWN, Result, outcome_of
+from .database import Database
+from .events import picking
+from .paging import HAS_AN_ID
+
+_CALL_CATEGORIES = ("tool", "command", "file", "mcp", "approval")
+_ASKED = f"""asked AS MATERIALIZED (
+    SELECT event_id AS asked_id, harness, session_id, call_id, timestamp
+    FROM events WHERE {HAS_AN_ID}
+)"""
+
+
+def outcomes_of(database: Database, events: Sequence[Event]) -> dict[str, str]:
+    """Return the outcome, by event id, of each of these events that is part of a call."""
+    calls = {event.event_id: event for event in events if event.category in _CALL_CATEGORIES}
+    if not calls:
+        return {}
+    results = _results(database, calls)
+    waiting = calls.keys() - results.keys()
+    outcomes = dict.fromkeys(waiting, UNKNOWN)
+    outcomes |= dict.fromkeys(_interrupted(database, waiting), INTERRUPTED)
+    return outcomes | {key: outcome_of(calls[key].command, found) for key, found in results.items()}
+
+
+def _results(database: Database, calls: dict[str, Event]) -> dict[str, list[Result]]:
+    """Return the results of the calls that have any, from the best channel first."""
+    pairs = [(key, key) for key, event in calls.items() if event.action in RESULTS]
+    pairs += _result_ids(database, {key: key for key in calls})
+    if unanswered := calls.keys() - {key for key, _ in pairs}:
+        pairs += _result_ids(database, _twins(database, unanswered))
+    if not pairs:
+        return {}
+    condition, parameters = picking(database, {result_id for _, result_id in pairs})
+    rows = database.run(
+        f"""SELECT
+            event_id::VARCHAR, road, action, failed, exit_code,
+            left(coalesce(output, attributes ->> '$."approval.reason"', ''), 600),
+            right(coalesce(output, ''), 2000)
+        FROM events WHERE {condition}""",
+        **parameters,
+    )
+    loaded = {event_id: (road, Result(*rest)) for event_id, road, *rest in rows}
+    results: dict[str, list[Result]] = defaultdict(list)
+    for key, result_id in sorted(set(pairs), key=lambda pair: (loaded[pair[1]][0], pair)):
+        results[key].append(loaded[result_id][1])
+    return results
+
+
+def _result_ids(database: Database, starts: dict[str, str]) -> list[tuple[str, str]]:
+    """Pair each key of `starts` with the results that share a call id with the event it maps to."""
+    found: dict[str, list[str]] = dict(
+        database.run(
+            f"""WITH {_ASKED}
+            SELECT asked_id::VARCHAR, list(event_id::VARCHAR)
+            FROM asked JOIN events USING (harness, session_id, call_id)
+            WHERE call_id <> '' AND list_contains($results, action) AND withdrawn IS NULL
+            GROUP BY asked_id""",
+            ids=list(starts.values()),
+            results=list(RESULTS),
+        )
+    )
+    return [(key, result_id) for key, start in starts.items() for result_id in found.get(start, ())]
+
+
+def _twins(database: Database, ids: Collection[str]) -> dict[str, str]:
+    """Return another report of each command's start, for channels that do not share call ids."""
+    return dict(
+        database.run(
+            f"""WITH starts AS MATERIALIZED (
+                SELECT event_id, harness, session_id, call_id, road, timestamp, action,
+                    md5(command) AS command
+                FROM events WHERE command IS NOT NULL AND withdrawn IS NULL
+                    AND session_id IN (SELECT session_id FROM events WHERE {HAS_AN_ID})
+            )
+            SELECT
+                asked.event_id::VARCHAR,
+                arg_min(twin.event_id::VARCHAR, abs(epoch(twin.timestamp - asked.timestamp)))
+            FROM (FROM starts WHERE {HAS_AN_ID}) AS asked
+            JOIN starts AS twin USING (harness, session_id, command)
+            WHERE twin.action = '{ev.INVOKED}' AND twin.call_id <> coalesce(asked.call_id, '')
+                AND (twin.road <> asked.road OR asked.call_id IS NULL)
+                AND abs(epoch(twin.timestamp - asked.timestamp)) <= 2
+            GROUP BY asked.event_id""",
+            ids=list(ids),
+        )
+    )
+
+
+def _interrupted(database: Database, ids: Collection[str]) -> list[str]:
+    """Return the calls whose turn a person stopped, before the agent or the person went on."""
+    if not ids:
+        return []
+    rows = database.run(
+        f"""WITH {_ASKED}
+        SELECT asked_id::VARCHAR FROM asked ASOF JOIN (
+            SELECT harness, session_id, timestamp, bool_or(action = '{ev.INTERRUPTED}') AS stopped
+            FROM facts WHERE action IN ('{ev.INTERRUPTED}', '{ev.PROMPT}', '{ev.MESSAGE}')
+            GROUP BY ALL
+        ) AS later
+        ON asked.harness = later.harness AND asked.session_id = later.session_id
+            AND asked.timestamp < later.timestamp
+        WHERE stopped""",
+        ids=list(ids),
+    )
+    return [event_id for (event_id,) in rows]
