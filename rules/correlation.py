@@ -1,7 +1,7 @@
 """Finds a rule's steps, in order and in time, among the events that matched. It does no I/O."""
 
 from collections.abc import Callable, Collection, Iterable
-from datetime import datetime, timedelta
+from datetime import datetime
 from typing import NamedTuple
 
 from ..core.model.event import SessionKey
@@ -23,8 +23,13 @@ class Hit(NamedTuple):
     """A digest of the event's text, for reports that share no id with other channels'."""
     road: int
     has_shared_id: bool
+    is_fact: bool
+    host: str
+    project: str
     steps: int
     """The steps that the event satisfies, as one bit for each."""
+    amount: float
+    """What the event adds to a threshold's total."""
 
 
 MatchedHits = tuple[Hit, ...]
@@ -61,7 +66,7 @@ def find_matches(rule: Compiled, hits: Iterable[Hit], ancestors: Ancestors) -> l
     """Return the events of each match.
 
     A simple rule has a match for each event. A correlation has the first completion in each
-    session.
+    session, or with `repeat` one for each event that completes it.
     """
     ordered = sorted(distinct(hits), key=lambda hit: hit.position)
     if all(hit.timestamp != UNDATED for hit in ordered):
@@ -69,10 +74,10 @@ def find_matches(rule: Compiled, hits: Iterable[Hit], ancestors: Ancestors) -> l
     if len(rule.steps) == 1:
         return [(hit,) for hit in ordered]
     complete = (1 << len(rule.steps)) - 1
-    window = timedelta(seconds=rule.window_seconds)
+    window = rule.window
     # For each session and set of steps, only the sequence that began last is worth extending.
     partial: dict[SessionKey, dict[int, MatchedHits]] = {}
-    found: dict[SessionKey, MatchedHits] = {}
+    found: dict[tuple[SessionKey, str], MatchedHits] = {}
     for hit in ordered:
         if not hit.session[1]:
             continue
@@ -88,7 +93,7 @@ def find_matches(rule: Compiled, hits: Iterable[Hit], ancestors: Ancestors) -> l
                 continue
             for step in _next_steps(rule, done):
                 if hit.steps & step and done | step == complete:
-                    found.setdefault(hit.session, longer)
+                    found.setdefault((hit.session, hit.fact if rule.repeat else ""), longer)
                 elif hit.steps & step and _start(longer) >= _start(
                     in_session.get(done | step, longer)
                 ):

@@ -27,6 +27,7 @@ _ADVICE_BY_PATTERN = {
     "^```": "Remove the Markdown fence",
     "\u00a0": "Replace the non-breaking spaces with plain ones",
 }
+_NOT_TEXT = ("version", "events", "at_least", "repeat")
 _KEPT_AS_WRITTEN = re.compile(r"""[^\s'"\\]""")
 _SPEC = re.compile(r"threat-rules/v([1-9]\d*\.[1-9]\d*|[2-9](\.0)?|[1-9]\d+(\.0)?)")
 
@@ -47,7 +48,7 @@ def _read_as_text(node: yaml.Node | None) -> None:
     if isinstance(node, yaml.MappingNode):
         node.value = [pair for pair in node.value if pair[1].tag != f"{_TAG}null"]
         for name, value in node.value:
-            if name.value not in ("version", "events"):
+            if name.value not in _NOT_TEXT:
                 _read_as_text(name)
                 _read_as_text(value)
     elif isinstance(node, yaml.SequenceNode):
@@ -175,8 +176,10 @@ class Document:
         except msgspec.ValidationError as error:
             explanation = explain(error, Rule)
             raise self.error(explanation.path, explanation.message) from None
-        if (rule.match is None) == (rule.correlation is None):
-            raise self.error(["match"], 'a rule has either "match" or "correlation". Give one.')
+        kinds = [key for key in ("match", "correlation", "threshold") if getattr(rule, key)]
+        if len(kinds) != 1:
+            cause = 'a rule has "match", "correlation" or "threshold". Give exactly one.'
+            raise self.error(kinds[:1], cause)
         if not rule.tests and rule.status != "deprecated":
             raise self.error(["tests"], 'the rule has no "tests". Add one with each verdict.')
         return rule

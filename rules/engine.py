@@ -1,22 +1,21 @@
-"""Runs rules over the store: all their conditions in one pass of SQL, and then correlation."""
+"""Runs rules over the store: all their conditions in one pass of SQL, and the rest in Python."""
 
 from collections import defaultdict
-from collections.abc import Sequence
-from functools import cache
+from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple
 
 from ..core import log
 from ..core.model.event import SessionKey
 from ..core.model.finding import Finding
-from ..core.model.handoff_graph import Graph
 from ..core.model.ids import derive_id
-from ..core.model.links import KINDS
 from ..store import Database
 from ..store.alerts import Listed
-from ..store.lineage import load_graph
 from ..store.paging import split_condition
 from .correlation import Hit, MatchedHits, find_matches
+from .lineage import Lineage
 from .model import Compiled
+from .reasons import Reason, fill_reasons
+from .threshold import grouped, times_reached
 
 _HITS = """
     SELECT
@@ -29,6 +28,7 @@ _HITS = """
         md5(concat_ws(' ', action, prompt_text, message_text, command, file_path)),
         road,
         road = 0 OR fact_id <> event_id,
+        is_fact, coalesce(host, ''), coalesce(project, ''),
         matched
     FROM (SELECT *, concat({conditions}) AS matched FROM events WHERE {rows})
     WHERE matched <> '' AND withdrawn IS NULL
@@ -36,10 +36,14 @@ _HITS = """
 
 
 class Match(NamedTuple):
-    """A rule, and the events that together satisfy it."""
+    """A rule, and the events that together satisfy it. A threshold has a sample of them."""
 
     rule: Compiled
     hits: MatchedHits
+    total: float | None = None
+    event_count: int | None = None
+    reason: Reason | None = None
+    """The rule's reason with the events' fields in it. It is None if the reason names none."""
 
     @property
     def last(self) -> Hit:
@@ -47,9 +51,9 @@ class Match(NamedTuple):
 
     @property
     def alert_id(self) -> str:
-        """Return the alert's id. A correlation has one in a session, whichever events matched."""
-        fact = self.last.fact if len(self.hits) == 1 else ""
-        return derive_id("alert", self.rule.id, *self.last.session, fact)
+        """Return the alert's id. Unless it repeats, a correlation has one in each session."""
+        is_single = self.rule.is_correlation and not self.rule.repeat
+        return alert_id_of(self.rule, self.last.session, "" if is_single else self.last.fact)
 
     def listed(self) -> Listed:
         """Return the match as a finding, with the ids of the events that are to be loaded."""
@@ -62,10 +66,25 @@ class Match(NamedTuple):
             posture=self.rule.posture,
             harness=self.last.session[0],
             session_id=self.last.session[1],
-            reason=self.rule.reason,
+            reason=self.reason.text if self.reason else self.rule.reason,
             events=[],
+            total=self.total,
+            event_count=self.event_count,
         )
         return Listed(finding, [hit.event_id for hit in self.hits])
+
+
+def alert_id_of(rule: Compiled, session: SessionKey, fact: str) -> str:
+    return derive_id("alert", rule.id, *session, fact)
+
+
+def evaluate(database: Database, rules: Sequence[Compiled]) -> list[Match]:
+    """Return every match of these rules in the whole store."""
+    if not rules:
+        return []
+    hits, lineage = hits_of(database, rules, "true"), Lineage(database)
+    matches = [match for rule in rules for match in matches_among(rule, hits[rule.id], lineage)]
+    return with_reasons(database, matches)
 
 
 def hits_of(
@@ -73,7 +92,7 @@ def hits_of(
 ) -> dict[str, list[Hit]]:
     """Return the hits by rule id, among the events that the SQL condition `rows` selects."""
     conditions = [
-        f"CASE WHEN {sql} THEN '{number}:{step} ' END"
+        f"CASE WHEN {sql} THEN {_label(rule, number, step)} END"
         for number, rule in enumerate(rules)
         for step, sql in enumerate(rule.steps)
     ]
@@ -85,47 +104,45 @@ def hits_of(
             found += database.run(sql, **parameters)
     for event_id, harness, session_id, *rest, matched in found:
         steps: dict[str, int] = defaultdict(int)
-        for number, step in (pair.split(":") for pair in matched.split()):
+        amounts: dict[str, float] = {}
+        for number, step, amount in (label.split(":") for label in matched.split()):
             steps[rules[int(number)].id] |= 1 << int(step)
-        for rule_id, bits in steps.items():
-            hits[rule_id].append(Hit._make((event_id, (harness, session_id), *rest, bits)))
+            amounts[rules[int(number)].id] = float(amount or 0)
+        for key, bits in steps.items():
+            hits[key].append(
+                Hit._make((event_id, (harness, session_id), *rest, bits, amounts[key]))
+            )
     return hits
 
 
-def evaluate(database: Database, rules: Sequence[Compiled], after: int = 0) -> list[Match]:
-    """Return every match that a row with a revision above `after` can have caused."""
-    if not rules:
-        return []
-    hits = hits_of(database, rules, "revision > $after", after=after)
-    graph = cache(lambda: load_graph(database, KINDS))
-    correlations = [rule for rule in rules if len(rule.steps) > 1]
-    if after and correlations:
-        # Earlier steps may lie in older rows, and a new link can join old steps up.
-        affected = {hit.session for rule in correlations for hit in hits[rule.id]}
-        if any(rule.scope == "lineage" for rule in correlations):
-            affected |= _newly_linked(database, after)
-            affected = graph().with_relatives(affected) if affected else affected
-        if affected:
-            rows = "session_id IN (SELECT unnest($ids::VARCHAR[]))"
-            hits |= hits_of(database, correlations, rows, ids=[key[1] for key in affected])
+def _label(rule: Compiled, number: int, step: int) -> str:
+    """Return the SQL for the word `rule:step:amount`, which says what an event has matched."""
+    if rule.amount:
+        return f"concat('{number}:{step}:', {rule.amount}, ' ')"
+    return f"'{number}:{step}: '"
 
-    @cache
-    def ancestors(session: SessionKey) -> set[SessionKey]:
-        return set(Graph.paths_from(session, graph().parents))
 
+def matches_among(rule: Compiled, hits: Iterable[Hit], lineage: Lineage) -> list[Match]:
+    """Return the rule's matches, given all of its hits in the sessions that matter."""
+    if rule.at_least:
+        groups = grouped(rule, hits, lineage.chain_of).values()
+        return [Match(rule, *found) for group in groups for found in times_reached(rule, group)]
+    # Sessions that cannot affect one another are searched apart, so that the order of one
+    # session's events does not depend on which others are loaded.
+    families: dict[SessionKey, list[Hit]] = defaultdict(list)
+    for hit in hits:
+        family = lineage.family_of(hit.session) if rule.scope == "lineage" else hit.session
+        families[family].append(hit)
     return [
         Match(rule, found)
-        for rule in rules
-        for found in find_matches(rule, hits[rule.id], ancestors)
+        for family_hits in families.values()
+        for found in find_matches(rule, family_hits, lineage.ancestors)
     ]
 
 
-def _newly_linked(database: Database, after: int) -> set[SessionKey]:
-    """Return the sessions that have gained a handoff link since revision `after`."""
-    return set(
-        database.run(
-            """SELECT harness, session_id FROM events
-            WHERE revision > $after AND action = 'session.handoff'""",
-            after=after,
-        )
-    )
+def with_reasons(database: Database, matches: Sequence[Match]) -> list[Match]:
+    """Return the matches with the fields that their reasons name filled in."""
+    return [
+        match._replace(reason=reason) if reason else match
+        for match, reason in zip(matches, fill_reasons(database, matches), strict=True)
+    ]

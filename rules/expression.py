@@ -32,6 +32,22 @@ Variables = Mapping[str, Value]
 
 def condition_sql(source: str) -> str:
     """Return the SQL for a CEL condition, or raise `ExpressionError`."""
+    value = _compiled(source)
+    if value.type != "bool":
+        raise ExpressionError(f"the condition gives a {value.type}, and must be true or false", 0)
+    return value.sql
+
+
+def number_sql(source: str) -> str:
+    """Return the SQL for a CEL expression that gives a number, or raise `ExpressionError`."""
+    value = _compiled(source)
+    if value.type not in ("int", "double"):
+        cause = f'this gives a {value.type}, and "sum" needs a number. Leave it out to count events'
+        raise ExpressionError(cause, 0)
+    return value.sql
+
+
+def _compiled(source: str) -> Value:
     try:
         tree = parse(source)
         if _iterations(tree) > MAX_ITERATIONS:
@@ -39,12 +55,9 @@ def condition_sql(source: str) -> str:
                 f"exists() and all() would run over {MAX_ITERATIONS:,} times an event. Nest fewer"
             )
             raise ExpressionError(cause, 0)
-        value = _value(tree, {})
+        return _value(tree, {})
     except RecursionError:
         raise ExpressionError("the condition is nested too deeply. Split it up", 0) from None
-    if value.type != "bool":
-        raise ExpressionError(f"the condition gives a {value.type}, and must be true or false", 0)
-    return value.sql
 
 
 def field_path(node: Node) -> str | None:

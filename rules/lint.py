@@ -16,14 +16,16 @@ from ..runtimes.names import harness_name
 from ..store import Database
 from ..store.connection import empty_store
 from .compiler import compile_rule
-from .correlation import Ancestors, find_matches
+from .correlation import Hit, find_matches
 from .document import Document
 from .engine import hits_of
 from .expression import field_path
 from .files import RuleFile
 from .library import duplicate_id_error
+from .lineage import first_of_each
 from .model import Compiled, Fixture, NewerSpec, Rule
 from .syntax import Node, parse
+from .threshold import grouped, times_reached
 
 _RUNTIME_FIELDS = ("harness.name", "handoff.source_harness")
 
@@ -118,24 +120,36 @@ class Linter:
                 for hit in hits
                 if hit.event_id in event_ids
             ]
-            yield test, bool(find_matches(rule, test_hits, _ancestors_in(events)))
+            matches = _reaches_threshold if rule.at_least else _has_match
+            yield test, matches(rule, test_hits, events)
 
 
-def _ancestors_in(events: list[Event]) -> Ancestors:
-    """Return a lookup of ancestors, from the `session.handoff` events of a test."""
+def _has_match(rule: Compiled, hits: list[Hit], events: list[Event]) -> bool:
+    parents = _graph_of(events).parents
+    return bool(find_matches(rule, hits, lambda key: Graph.paths_from(key, parents).keys()))
+
+
+def _reaches_threshold(rule: Compiled, hits: list[Hit], events: list[Event]) -> bool:
+    """Return whether a group reaches the threshold. Events that name no session share one."""
+    chains = first_of_each(_graph_of(e for e in events if e.kind != "context").groups())
+    hits = [hit._replace(session=("", hit.session[1] or "unnamed")) for hit in hits]
+    groups = grouped(rule, hits, lambda session: chains.get(session, session))
+    return any(any(times_reached(rule, group)) for group in groups.values())
+
+
+def _graph_of(events: Iterable[Event]) -> Graph:
+    """Return the links that the `session.handoff` events of a test make."""
     links = (
         (("", event.source_session_id), ("", event.session_id))
         for event in events
         if event.action == HANDOFF and event.source_session_id
     )
-    parents = Graph(links, {}).parents
-    return lambda session: Graph.paths_from(session, parents).keys()
+    return Graph(links, {})
 
 
 def _alias_warnings(rule: Rule) -> Iterator[str]:
     """Yield a warning for each runtime that the rule names by an alias, which is never stored."""
-    steps = rule.correlation.steps if rule.correlation else []
-    for source in [step.match for step in steps] or [rule.match or ""]:
+    for source in rule.conditions():
         for name in dict.fromkeys(_runtime_names(parse(source))):
             if harness_name(name) != name:
                 yield f'"{name}" is stored as "{harness_name(name)}", and never matches. Use that.'

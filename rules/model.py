@@ -1,5 +1,6 @@
 """Defines a rule as its author writes it, and as the engine runs it."""
 
+from datetime import timedelta
 from typing import Annotated, Any, Literal
 
 import msgspec
@@ -15,6 +16,7 @@ Text = Annotated[str, msgspec.Meta(min_length=1)]
 Status = Literal["experimental", "stable", "deprecated"]
 Posture = Literal["detect", "enforce-capable"]
 Scope = Literal["session", "lineage"]
+ThresholdScope = Literal["session", "lineage", "project", "host"]
 Order = Literal["sequence", "any"]
 
 
@@ -43,6 +45,17 @@ class Correlation(Table, frozen=True):
     window: Text
     steps: Annotated[list[Step], msgspec.Meta(min_length=2, max_length=MAX_STEPS)]
     order: Order = "sequence"
+    repeat: bool = False
+
+
+class Threshold(Table, frozen=True):
+    """A number of matching events, or a sum over them, that a group reaches within a window."""
+
+    scope: ThresholdScope
+    window: Text
+    match: Text
+    at_least: Annotated[float, msgspec.Meta(gt=0)]
+    sum: Text | None = None
 
 
 class Emit(Table, frozen=True):
@@ -74,7 +87,23 @@ class Rule(Table, frozen=True):
     taxonomy: dict[str, str] = {}
     match: Text | None = None
     correlation: Correlation | None = None
+    threshold: Threshold | None = None
     tests: list[Fixture] = []
+
+    def expressions(self) -> list[tuple[list[str], str]]:
+        """Return each CEL expression, after the keys that lead to it in the file."""
+        if self.correlation:
+            return [
+                (["correlation", "steps", str(number), "match"], step.match)
+                for number, step in enumerate(self.correlation.steps)
+            ]
+        if self.threshold:
+            given = {"match": self.threshold.match, "sum": self.threshold.sum}
+            return [(["threshold", key], source) for key, source in given.items() if source]
+        return [(["match"], self.match or "")]
+
+    def conditions(self) -> list[str]:
+        return [source for _, source in self.expressions()]
 
 
 class Compiled(msgspec.Struct, omit_defaults=True):
@@ -89,5 +118,18 @@ class Compiled(msgspec.Struct, omit_defaults=True):
     steps: list[str]
     """The SQL conditions over `events`. With more than one, the rule is a correlation."""
     window_seconds: float = 0
-    scope: Scope = "session"
+    scope: ThresholdScope = "session"
     order: Order = "sequence"
+    repeat: bool = False
+    at_least: float = 0
+    """If this is not 0, the rule is a threshold, and has one condition."""
+    amount: str = ""
+    """The SQL for what an event adds to a threshold's total. Without it, events are counted."""
+
+    @property
+    def is_correlation(self) -> bool:
+        return len(self.steps) > 1
+
+    @property
+    def window(self) -> timedelta:
+        return timedelta(seconds=self.window_seconds)

@@ -187,16 +187,19 @@ def _run_rules(writer: Writer, config: Config, polled: Sequence[Target], done: R
     from .retention.alert_suppression import already_sent
 
     library = load_installed()
-    done.notices += library.warnings
+    done.notices += library.all_warnings()
     imported = [target.runtime.harness for target in polled if target.existing_places()]
     with writer.transaction() as database:
-        raised, to_send = raise_alerts(database, library, imported)
-        done.alerts = len(raised)
+        before = database.revision
+        done.alerts = raise_alerts(database, library, imported)
+        due = dict(database.run("SELECT alert_id::VARCHAR, 1 FROM internal.alerts WHERE queued_revision > $r", r=before))
+        from ..store.alerts import listed_alerts
+        to_send = [each for each in listed_alerts(database) if each.finding.alert_id in due]
         # Alerts are queued before the commit. After a crash, the same alerts are raised again with
         # the same ids, so none is lost.
         if to_send and config.alerts.sinks:
             sent = already_sent()
-            unsent = [match.listed() for match in to_send if match.alert_id not in sent]
+            unsent = [each for each in to_send if each.finding.alert_id not in sent]
             enqueue(with_events(database, unsent), config.alerts.sinks)
 
 

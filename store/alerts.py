@@ -1,8 +1,8 @@
 """Store alerts, and read them back."""
 
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from datetime import datetime
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import msgspec
 
@@ -12,7 +12,7 @@ from ..core.model.finding import SEVERITIES, Finding, Severity
 from ..core.model.session_lookup import SHORTEST_PREFIX
 from ..core.model.times import to_store_time
 from .alert_details import with_details
-from .database import Database, Row
+from .database import Database
 from .events import events_by_id
 from .locks import reading
 from .paging import pages_of
@@ -99,33 +99,5 @@ def stored_alert(database: Database, alert_id: str) -> Finding:
     return _load_page(database, found)[0]
 
 
-def add_alerts(database: Database, rows: Sequence[Row]) -> None:
-    """Store new alerts. Each row has the columns of `internal.alerts`."""
-    database.insert("internal.alerts", rows)
-
-
 def alert_ids(database: Database) -> set[str]:
     return {each for (each,) in database.run("SELECT alert_id::VARCHAR FROM internal.alerts")}
-
-
-def alerts_in_sessions(database: Database, session_ids: Collection[str]) -> list[tuple[Any, ...]]:
-    """Return the id, rule, harness, session, echo, channel and `has_shared_id` of each alert."""
-    return database.run(
-        """SELECT alert_id::VARCHAR, rule_id, harness, session_id, echo, road, has_shared_id
-        FROM internal.alerts WHERE session_id IN (SELECT unnest($ids::VARCHAR[]))""",
-        ids=list(session_ids),
-    )
-
-
-def delete_alerts_on_withdrawn_events(database: Database) -> None:
-    """Delete the alerts that matched an event which was withdrawn after the rules last ran."""
-    database.run(
-        """DELETE FROM internal.alerts WHERE alert_id IN (
-            SELECT alert_id
-            FROM (SELECT alert_id, unnest(event_ids) AS event_id FROM internal.alerts)
-            SEMI JOIN (
-                FROM events WHERE withdrawn IS NOT NULL
-                    AND revision > (SELECT coalesce(min(revision), 0) FROM internal.rule_progress)
-            ) USING (event_id)
-        )"""
-    )

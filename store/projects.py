@@ -145,7 +145,7 @@ def copy_to_events(database: Database, session_ids: list[str]) -> None:
     sessions = """(
         FROM internal.sessions WHERE session_id IN (SELECT unnest($ids::VARCHAR[]))
     ) AS s"""
-    database.run(
+    moved = database.value(
         f"""UPDATE events AS e
         SET project = s.project, repository = coalesce(s.repository, e.repository) FROM {sessions}
         WHERE e.harness = s.harness AND e.session_id = s.session_id AND s.project IS NOT NULL
@@ -153,6 +153,8 @@ def copy_to_events(database: Database, session_ids: list[str]) -> None:
                 IS DISTINCT FROM (s.project, coalesce(s.repository, e.repository))""",
         ids=session_ids,
     )
+    if moved:
+        database.run("UPDATE internal.store SET projects_revision = $r", r=database.next_revision())
     database.run(
         f"""UPDATE events AS e SET source_project = s.project FROM {sessions}
         WHERE source_harness = s.harness AND source_session_id = s.session_id

@@ -1,5 +1,5 @@
 id: beacon-handoff-credentials-sent
-version: 1
+version: 2
 title: Credentials were read, and data was sent out after a handoff
 description: >-
   A session read a credentials file, or read text that held a secret. Within a day, a session
@@ -10,6 +10,7 @@ posture: detect
 correlation:
   scope: lineage
   window: 24h
+  repeat: true
   steps:
     - id: read
       match: |

@@ -1,5 +1,5 @@
 id: beacon-handoff-long-chain
-version: 1
+version: 2
 title: Work has been handed off ten times or more
 description: >-
   Each brief summarises the one before it, so a long chain loses detail. It can also be a script
@@ -7,9 +7,14 @@ description: >-
 severity: low
 status: stable
 posture: detect
-match: |
-  e.event.action == "session.handoff" && e.handoff.depth >= 10 &&
-  e.handoff.kind != "context" && e.handoff.kind != "delegation"
+threshold:
+  # The window is so long that a chain raises one alert, however many hops follow.
+  scope: lineage
+  window: 100y
+  match: |
+    e.event.action == "session.handoff" && e.handoff.depth >= 10 &&
+    e.handoff.kind != "context" && e.handoff.kind != "delegation"
+  at_least: 1
 emit:
   reason: >-
     This work has passed through ten handoffs or more. Check that the task and its constraints

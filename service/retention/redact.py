@@ -20,6 +20,7 @@ from ...store.events import events_where, update_events
 from ...store.lineage import update_link_columns
 from ...store.paging import revision_ranges
 from ...store.projects import redact_places
+from ...store.raised_alerts import remove_text_from_reasons
 from ...store.redaction_progress import mark_redacted
 from ...store.rule_progress import hidden_from_rules
 from ...store.sessions import every_session, merge_sessions, replace_sessions
@@ -98,6 +99,7 @@ def _redact_events(database: Database, pipeline: Pipeline, after: int, until: in
         if name == "redacted" or any(getattr(old, name) != getattr(new, name) for old, new in pairs)
     ]
     update_events(database, changed, columns)
+    remove_text_from_reasons(database, [event.event_id for event in changed])
     # A title is the start of a prompt, and may end in half a secret, which no pattern matches.
     prompts = (
         event for event in reversed(changed) if event.action == PROMPT and not event.withdrawn

@@ -33,6 +33,7 @@ ALTER TABLE internal.alerts ADD COLUMN queued_revision BIGINT;
 ALTER TABLE internal.alerts ADD COLUMN total DOUBLE;
 ALTER TABLE internal.alerts ADD COLUMN event_count BIGINT;
 ALTER TABLE internal.alerts ADD COLUMN replaced_by UUID;
+ALTER TABLE internal.alerts ADD COLUMN reason_without_text VARCHAR;
 
 ALTER TABLE internal.prices ADD COLUMN web_search DOUBLE;
 ALTER TABLE internal.prices ADD COLUMN service_tier VARCHAR DEFAULT '';

@@ -154,7 +154,9 @@ CREATE TABLE internal.alerts (
     total DOUBLE,
     event_count BIGINT,
     -- If events that arrived late moved a threshold's alert, this is the alert that stands for it.
-    replaced_by UUID
+    replaced_by UUID,
+    -- If the reason names fields, this is the reason for a destination that gets no text.
+    reason_without_text VARCHAR
 );
 
 -- The sessions that used the briefs which Beacon issued. A row outlives the brief and its record.
