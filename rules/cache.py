@@ -35,7 +35,7 @@ class RuleCache:
     def compiled(self, file: RuleFile) -> Compiled:
         """Return the file's rule, and compile it only if it is not in the cache."""
         text = file.text()
-        key = blake2b(text.encode(), digest_size=16, key=_compiler_digest()).hexdigest()
+        key = blake2b(text.encode(), digest_size=16, key=compiler_digest()).hexdigest()
         if not (rule := self._shipped.get(key) or self._saved.get(key)):
             from .compiler import compile_rule
             from .document import Document
@@ -56,11 +56,12 @@ class RuleCache:
 
 
 @cache
-def _compiler_digest() -> bytes:
+def compiler_digest() -> bytes:
     """Return a digest of the compiler's code, so that any change invalidates the cache."""
     here = Path(__file__).parent
     modules = ("model", "document", "syntax", "fields", "operators", "expression", "compiler")
     shared = ("times", "to_agent_beacon", "agent_beacon_schema")
     files = [here / f"{name}.py" for name in (*modules, "cel_tree_pb2")]
     files += [here.parent / "core/model" / f"{name}.py" for name in shared]
+    files.append(here.parent / "store/derived_fields.py")
     return blake2b(b"".join(file.read_bytes() for file in files), digest_size=16).digest()

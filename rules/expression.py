@@ -12,7 +12,7 @@ import re2  # pyright: ignore[reportMissingTypeStubs]
 from ..core.config.validation import suggestion
 from ..core.model.agent_beacon_schema import FIELD_TYPES, SKILL
 from . import operators
-from .fields import fields
+from .fields import fields, with_cost_read_once
 from .operators import Value
 from .syntax import ExpressionError, Node, parse
 
@@ -55,7 +55,8 @@ def _compiled(source: str) -> Value:
                 f"exists() and all() would run over {MAX_ITERATIONS:,} times an event. Nest fewer"
             )
             raise ExpressionError(cause, 0)
-        return _value(tree, {})
+        value = _value(tree, {})
+        return value._replace(sql=with_cost_read_once(value.sql))
     except RecursionError:
         raise ExpressionError("the condition is nested too deeply. Split it up", 0) from None
 

@@ -7,6 +7,7 @@ from typing import NamedTuple
 from ..core.model.agent_beacon_schema import FIELD_TYPES, SKILL
 from ..core.model.to_agent_beacon import COLUMN_OF, CONSTANTS
 from ..store.database import quoted
+from ..store.derived_fields import COST, COST_SQL, FROM_COLUMNS
 
 _SQL_TYPES = {"string": "VARCHAR", "int": "BIGINT", "double": "DOUBLE", "bool": "BOOLEAN"}
 _ZEROS = {"string": "''", "int": "0", "double": "0::DOUBLE", "bool": "false"}
@@ -28,6 +29,7 @@ _ARGUMENT_TEXTS = """
 # This SQL gives a field's value when the event's attributes do not.
 _FALLBACKS = {
     **{name: quoted(value) for name, value in CONSTANTS.items()},
+    **FROM_COLUMNS,
     "timestamp": "strftime(nullif(timestamp, 'epoch'), '%Y-%m-%dT%H:%M:%S.%f000Z')",
     "sequence": "position",
     "event.id": "event_id::VARCHAR",
@@ -37,7 +39,6 @@ _FALLBACKS = {
     "command.output": "CASE WHEN category = 'command' THEN output END",
     "content.included": _HAS_TEXT,
     "content.retention": f"CASE WHEN {_HAS_TEXT} THEN 'full' END",
-    "gen_ai.tool.name": "tool_name",
     "gen_ai.tool.call.result_text": f"CASE WHEN {_COMES_FROM_OUTSIDE} THEN output END",
     "gen_ai.tool.call.arguments_text": f"""CASE WHEN action = 'tool.invoked'
         THEN concat_ws(chr(10), command, file_path, {_ARGUMENT_TEXTS}) END""",
@@ -73,6 +74,17 @@ def fields() -> dict[str, Field]:
     }
 
 
+def with_cost_read_once(sql: str) -> str:
+    """Return SQL that means the same, and looks the cost up once however often it is named.
+
+    DuckDB would price the calls again for each mention, and allows no subquery in the lambdas that
+    `exists` and `all` become.
+    """
+    if COST_SQL not in sql:
+        return sql
+    return f"list_transform([{COST_SQL}], lambda call_cost: {sql.replace(COST_SQL, 'call_cost')})[1]"
+
+
 def _source(name: str, kind: str) -> str:
     """Return the SQL that reads a field from its column, or from the event's attributes."""
     if name in COLUMN_OF and name not in _FALLBACKS:
@@ -86,4 +98,6 @@ def _source(name: str, kind: str) -> str:
             member = "{" + ", ".join(f"{key}: coalesce(given.{key}, '')" for key in SKILL) + "}"
         return f"list_transform(from_json(attributes -> {path}, '{shape}'), lambda given: {member})"
     given = f"TRY_CAST(attributes ->> {path} AS {_SQL_TYPES[kind]})"
+    if name == COST:
+        return f"coalesce({COST_SQL}, {given})"
     return f"coalesce({given}, {_FALLBACKS[name]})" if name in _FALLBACKS else given

@@ -11,6 +11,7 @@ from ..core.model.links import CONTINUATION, Kind
 from .database import Database, Row
 from .link_records import Pair
 from .sessions import IN_SESSIONS, session_parameters
+from .source_history import update_source_histories
 
 _MAX_STEPS_AT_ONCE = 50_000
 """A chain's paths grow with the square of its length, and the writer has little memory."""
@@ -140,25 +141,24 @@ def update_link_columns(database: Database, *, links_changed: bool = False) -> l
                     SELECT source_session_id FROM links WHERE source_known IS NOT true
                 )
             ), false) AS known,
-            s.directory, s.project, kind,
+            s.directory, s.project, s.repository, kind,
             handoff_depth AS depth,
             -- A link that another Beacon forwarded comes verified already.
             l.verified IS true OR (source_harness, source_session_id, l.harness, l.session_id) IN (
                 SELECT (source_harness, source_session_id, harness, session_id)
                 FROM internal.brief_uses AS u WHERE u.verified
             ) AS is_verified,
-            source_known, source_directory, source_project, l.verified
+            source_known, source_directory, source_project, source_repository, l.verified
         FROM links AS l
         LEFT JOIN internal.sessions AS s
             ON s.harness = source_harness AND s.session_id = source_session_id
         """
     )
     for link in links:
-        stored = [
-            link[c] for c in ("source_known", "source_directory", "source_project", "verified")
-        ]
-        current = [link[c] for c in ("known", "directory", "project", "is_verified")]
-        link["is_stale"] = stored != current
+        link["is_stale"] = link["verified"] != link["is_verified"] or any(
+            link[f"source_{name}"] != link[name]
+            for name in ("known", "directory", "project", "repository")
+        )
     changed: list[Row] = []
     if links_changed or any(link["is_stale"] for link in links):
         depths = load_graph(database).depths()
@@ -174,16 +174,18 @@ def update_link_columns(database: Database, *, links_changed: bool = False) -> l
             """
             UPDATE events SET
                 source_known = link.known, source_directory = link.directory,
-                source_project = link.project, handoff_depth = link.depth,
-                verified = link.is_verified, revision = $revision + number
+                source_project = link.project, source_repository = link.repository,
+                handoff_depth = link.depth, verified = link.is_verified,
+                revision = $revision + number
             FROM unnest(from_json($links, '[{
                 "id": "UUID", "known": "BOOL", "directory": "TEXT", "depth": "INT",
-                "project": "TEXT", "is_verified": "BOOL"
+                "project": "TEXT", "repository": "TEXT", "is_verified": "BOOL"
             }]')) WITH ORDINALITY AS given(link, number)
             WHERE event_id = link.id
             """,
             links=msgspec.json.encode(changed).decode(),
         )
+    update_source_histories(database, check_all=links_changed)
     return sorted({(link["source_harness"], link["source_session_id"]) for link in links})
 
 

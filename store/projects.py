@@ -156,7 +156,8 @@ def copy_to_events(database: Database, session_ids: list[str]) -> None:
     if moved:
         database.run("UPDATE internal.store SET projects_revision = $r", r=database.next_revision())
     database.run(
-        f"""UPDATE events AS e SET source_project = s.project FROM {sessions}
+        f"""UPDATE events AS e SET source_project = s.project, source_repository = s.repository
+        FROM {sessions}
         WHERE source_harness = s.harness AND source_session_id = s.session_id
             AND source_project IS NULL""",
         ids=session_ids,

@@ -26,6 +26,9 @@ _PYTHON_TYPES: dict[str, Any] = {
 _IMPLIED: Json = {
     **dict.fromkeys((*CONSTANTS, "event.id", "tool.command", "tool.path", "command.output"), ""),
     **dict.fromkeys(("content.retention", "gen_ai.tool.name", _ARGUMENTS_TEXT), ""),
+    **dict.fromkeys(("file.language", "mcp.method.name", "vcs.repository.url.full"), ""),
+    **dict.fromkeys(("gen_ai.agent.name", "gen_ai.conversation.id", "gen_ai.request.model"), ""),
+    **dict.fromkeys(("gen_ai.response.model", "vcs.ref.head.name", "vcs.ref.head.type"), ""),
     "content.included": False,
     "field_truncated": False,
     "sequence": 0,

@@ -157,7 +157,7 @@ def _define_events(database: Database, paths: list[Path], columns: str) -> None:
             source_harness, source_session_id, target_harness AS harness,
             target_session_id AS session_id, '{HANDOFF}' AS action,
             s.session_id IS NOT NULL AS is_known, s.directory AS began_in, d.depth,
-            s.project AS came_from
+            s.project AS came_from, s.repository AS came_from_remote
         FROM handoffs
         LEFT JOIN sessions AS s ON s.harness = source_harness AND s.session_id = source_session_id
         LEFT JOIN fleet.depths AS d
@@ -168,6 +168,7 @@ def _define_events(database: Database, paths: list[Path], columns: str) -> None:
                 CASE WHEN is_known THEN true ELSE source_known END AS source_known,
                 coalesce(began_in, source_directory) AS source_directory,
                 coalesce(came_from, source_project) AS source_project,
+                coalesce(came_from_remote, source_repository) AS source_repository,
                 coalesce(depth, handoff_depth) AS handoff_depth,
                 CASE WHEN action = '{HANDOFF}' THEN coalesce(evidence, 'marker') END AS evidence,
                 CASE WHEN action = '{HANDOFF}' THEN coalesce(kind, '{CONTINUATION}') END AS kind,
@@ -192,7 +193,13 @@ def _define_alerts(database: Database, paths: list[Path], columns: str) -> None:
     rows = newest("alerts", f"({_all_rows_sql('alerts', paths)})")
     database.run(
         f"""
-        CREATE VIEW fleet.raised AS SELECT {columns}, host {rows};
+        CREATE VIEW fleet.raised AS SELECT {columns} FROM (
+            SELECT a.* REPLACE (
+                -- An older release's files have no status and no project.
+                coalesce(status, 'open') AS status, coalesce(s.project, a.project) AS project
+            )
+            FROM ({rows}) AS a LEFT JOIN sessions AS s USING (harness, session_id)
+        );
         CREATE OR REPLACE VIEW alerts AS FROM fleet.raised WHERE alert_id NOT IN (
             SELECT alert_id FROM (SELECT alert_id, unnest(event_ids) AS event_id FROM fleet.raised)
             SEMI JOIN (FROM events WHERE withdrawn IS NOT NULL) USING (event_id)

@@ -48,6 +48,7 @@ CREATE TABLE internal.link_progress (
     old_until BIGINT NOT NULL,
     infers BOOLEAN NOT NULL
 );
+CREATE TABLE internal.history_progress (revision BIGINT NOT NULL, prices UBIGINT NOT NULL);
 CREATE TABLE internal.fingerprints (
     hash UINTEGER NOT NULL,
     event_id UUID NOT NULL,

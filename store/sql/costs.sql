@@ -28,7 +28,7 @@ WITH calls AS (
     FROM facts WHERE is_total AND reported_cost_usd IS NOT NULL GROUP BY ALL
 )
 SELECT
-    u.timestamp, u.harness, u.session_id, u.position, u.model,
+    u.event_id, u.fact_id, u.timestamp, u.harness, u.session_id, u.position, u.model,
     u.input_tokens, u.output_tokens, u.cache_read_tokens, u.cache_write_tokens,
     u.cache_write_1h_tokens,
     (
@@ -227,7 +227,7 @@ WHERE owner_id IN (SELECT session_id FROM events WHERE action = 'cost.running_to
 
 CREATE OR REPLACE VIEW internal.usage AS
 SELECT
-    c.timestamp, c.harness, c.session_id, c.position, c.model,
+    c.event_id, c.fact_id, c.timestamp, c.harness, c.session_id, c.position, c.model,
     input_tokens, output_tokens, cache_read_tokens, cache_write_tokens,
     coalesce(c.cost_usd, r.rate * internal.weight(
         input_tokens, output_tokens, cache_read_tokens, cache_write_tokens, cache_write_1h_tokens,

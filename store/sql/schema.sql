@@ -201,6 +201,10 @@ CREATE TABLE internal.link_progress (
     infers BOOLEAN NOT NULL
 );
 
+-- The last revision that the links' `chain_cost_usd` and `source_read_secret` take into account,
+-- and a hash of the prices that were used.
+CREATE TABLE internal.history_progress (revision BIGINT NOT NULL, prices UBIGINT NOT NULL);
+
 -- Hashes of a few short runs of words from each prompt, reply and plan, for finding pasted text.
 CREATE TABLE internal.fingerprints (
     hash UINTEGER NOT NULL,
