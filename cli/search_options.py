@@ -92,6 +92,6 @@ def _place(database: Database, here: bool, project: str | None) -> Place | None:
         raise click.UsageError("Give --here or --project, not both.")
     if not here and not project:
         return None
-    from ..service.search import place_named, place_of_folder
+    from ..sync.places import place_named, place_of_folder
 
     return place_named(database, project) if project else place_of_folder(database)

@@ -10,7 +10,7 @@ _PROGRAM = re.compile(r"\s*([\w./+-]+)(?:\s|$)")
 
 
 def strip_text(changes: Changes) -> None:
-    """Remove prompts, messages, outputs, titles and commands' arguments from the batch."""
+    """Remove prompts, messages, outputs, titles, notes and commands' arguments from the batch."""
     for each in changes.events:
         event = each.event
         event.prompt_text = event.message_text = event.output = event.diff = event.tool_input = None
@@ -20,3 +20,5 @@ def strip_text(changes: Changes) -> None:
         event.attributes = without_text(event.attributes or {}) or None
     for session in changes.sessions:
         session["title"] = None
+    for alert in changes.alerts:
+        alert["reason"], alert["note"] = changes.reasons_without_text[alert["alert_id"]], None

@@ -1,21 +1,24 @@
 """Store alerts, and read them back."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from datetime import datetime
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import msgspec
 
 from ..core.errors import BeaconError
 from ..core.model.event import SessionKey
-from ..core.model.finding import SEVERITIES, Finding, Severity
+from ..core.model.finding import SEVERITIES, STATUSES, Finding, Severity, Status
 from ..core.model.session_lookup import SHORTEST_PREFIX
 from ..core.model.times import to_store_time
 from .alert_details import with_details
 from .database import Database
-from .events import events_by_id
+from .derived_fields import events_with_derived_fields
 from .locks import reading
 from .paging import pages_of
+
+if TYPE_CHECKING:
+    from .queries.search import Place
 
 
 class Listed(NamedTuple):
@@ -25,31 +28,61 @@ class Listed(NamedTuple):
     event_ids: Sequence[str]
 
 
+class AlertFilter(NamedTuple):
+    """Which alerts to list. An alert must match every part that is given."""
+
+    statuses: Collection[Status] = ()
+    rule_id: str | None = None
+    harness: str | None = None
+    session: SessionKey | None = None
+    place: "Place | None" = None
+
+
+_EVERY_ALERT = AlertFilter()
+
+
 def listed_alerts(
     database: Database,
+    only: AlertFilter = _EVERY_ALERT,
     *,
     since: datetime | None = None,
     min_severity: Severity = "info",
-    id_prefix: str = "",
-    session: SessionKey | None = None,
     limit: int | None = None,
     offset: int = 0,
 ) -> list[Listed]:
     """Return the matching alerts, newest first."""
-    rows = database.rows(
-        """SELECT * REPLACE (alert_id::VARCHAR AS alert_id, event_ids::VARCHAR[] AS event_ids)
-        FROM internal.alerts
-        WHERE timestamp >= $since AND list_contains($severities, severity)
-            AND starts_with(alert_id::VARCHAR, $prefix)
+    return _listed(
+        database,
+        """replaced_by IS NULL AND timestamp >= $since AND list_contains($severities, severity)
+            AND list_contains($statuses, status) AND rule_id = coalesce($rule, rule_id)
             AND harness = coalesce($harness, harness) AND session_id = coalesce($id, session_id)
+            AND ($anywhere OR (harness, session_id) IN (
+                SELECT (harness, session_id) FROM internal.sessions
+                WHERE list_contains($projects::VARCHAR[], project) OR EXISTS (
+                    FROM unnest($folders::VARCHAR[]) AS given(folder)
+                    WHERE starts_with(nfc_normalize(directory) || '/', nfc_normalize(folder))
+                )
+            ))
         ORDER BY timestamp DESC, rule_id, alert_id LIMIT $limit OFFSET $offset""",
-        harness=session and session[0],
-        id=session and session[1],
+        statuses=list(only.statuses or STATUSES),
+        rule=only.rule_id,
+        harness=only.session[0] if only.session else only.harness,
+        id=only.session and only.session[1],
+        anywhere=not only.place,
+        projects=list(only.place.projects) if only.place else [],
+        folders=[f"{each.rstrip('/')}/" for each in only.place.folders] if only.place else [],
         limit=limit,
         offset=offset,
         since=to_store_time(since),
         severities=list(SEVERITIES[SEVERITIES.index(min_severity) :]),
-        prefix=id_prefix.lower(),
+    )
+
+
+def _listed(database: Database, condition: str, **parameters: object) -> list[Listed]:
+    rows = database.rows(
+        f"""SELECT * REPLACE (alert_id::VARCHAR AS alert_id, event_ids::VARCHAR[] AS event_ids)
+        FROM internal.alerts WHERE {condition}""",
+        **parameters,
     )
     return [
         Listed(msgspec.convert(row | {"events": []}, Finding), row["event_ids"]) for row in rows
@@ -80,22 +113,37 @@ def read_with_events(listed: Sequence[Listed]) -> Iterator[Finding]:
 
 
 def _load_page(database: Database, page: Sequence[Listed]) -> list[Finding]:
-    events = events_by_id(database, {key for each in page for key in each.event_ids})
+    events = events_with_derived_fields(database, {key for each in page for key in each.event_ids})
     return with_details(
         database,
         [(finding, [events[key] for key in ids if key in events]) for finding, ids in page],
     )
 
 
-def stored_alert(database: Database, alert_id: str) -> Finding:
-    """Return the one alert whose id starts with `alert_id`, or raise an error."""
-    is_long_enough = len(alert_id) >= SHORTEST_PREFIX
-    found = listed_alerts(database, id_prefix=alert_id) if is_long_enough else []
+def full_alert_id(database: Database, prefix: str) -> str:
+    """Return the id of the one alert that the prefix means, or raise an error.
+
+    The id of an alert that was replaced may have been sent, so it leads to the replacement.
+    """
+    found = database.run(
+        """SELECT alert_id::VARCHAR FROM internal.alerts WHERE alert_id IN (
+            SELECT coalesce(replaced_by, alert_id) FROM internal.alerts
+            WHERE starts_with(alert_id::VARCHAR, $prefix) AND length($prefix) >= $shortest
+        )""",
+        prefix=prefix.lower(),
+        shortest=SHORTEST_PREFIX,
+    )
     if len(found) != 1:
         raise BeaconError(
-            f'"{alert_id}" matches {len(found)} alerts. Give {SHORTEST_PREFIX} or more characters '
+            f'"{prefix}" matches {len(found)} alerts. Give {SHORTEST_PREFIX} or more characters '
             "of one id; `beacon alerts` lists them."
         )
+    return found[0][0]
+
+
+def stored_alert(database: Database, prefix: str) -> Finding:
+    """Return the one alert that the prefix means, with its events."""
+    found = _listed(database, "alert_id = $id::UUID", id=full_alert_id(database, prefix))
     return _load_page(database, found)[0]
 
 

@@ -30,10 +30,12 @@ class Changes(msgspec.Struct):
     links: list[Row]
     """The current rows in `handoffs` of the links that changed."""
     alerts: list[Row]
-    """The new rows of `alerts`, each with its `revision`."""
+    """The new and changed rows of `alerts`, each with its `revision`."""
     withdrawn_sessions: list[Row] = []
     withdrawn_links: list[Row] = []
     """The keys of the sessions and links that no longer exist, as their events were withdrawn."""
+    reasons_without_text: dict[str, str] = {}
+    """Each alert's reason without the text that it quotes from events, by the alert's id."""
 
     def is_empty(self) -> bool:
         return not (self.events or self.sessions or self.alerts)
@@ -81,6 +83,18 @@ def changes_between(database: Database, after: int, until: int, condition: str |
     is_wanted = f"last_id IN (SELECT event_id FROM events WHERE {wanted})" if condition else "true"
     links = database.rows(f"FROM handoffs WHERE target_session_id {among}", ids=linked)
     withdrawn = [each.event for each in events if each.event.withdrawn]
+    alerts = database.rows(
+        f"""SELECT
+            alert_id::VARCHAR AS alert_id, timestamp, rule_id, title, severity, harness,
+            session_id, reason, event_ids::VARCHAR[] AS event_ids, revision,
+            host, user, project, total, event_count, status_changed_at,
+            coalesce(reason_without_text, reason) AS reason_without_text,
+            if(replaced_by IS NULL, status, 'resolved') AS status,
+            coalesce('Replaced by the alert ' || replaced_by || '.', note) AS note
+        FROM (SELECT *, event_ids[-1] AS last_id FROM internal.placed_alerts)
+        WHERE {in_span} AND {is_wanted} ORDER BY revision""",
+        **span,
+    )
     return Changes(
         store_id=database.store_id(),
         after=after,
@@ -100,14 +114,8 @@ def changes_between(database: Database, after: int, until: int, condition: str |
             ("source_harness", "source_session_id", "target_harness", "target_session_id"),
             links,
         ),
-        alerts=database.rows(
-            f"""SELECT
-                alert_id::VARCHAR AS alert_id, timestamp, rule_id, title, severity, harness,
-                session_id, reason, event_ids::VARCHAR[] AS event_ids, revision
-            FROM (SELECT *, event_ids[-1] AS last_id FROM internal.alerts)
-            WHERE {in_span} AND {is_wanted} ORDER BY revision""",
-            **span,
-        ),
+        alerts=alerts,
+        reasons_without_text={row["alert_id"]: row.pop("reason_without_text") for row in alerts},
     )
 
 

@@ -49,10 +49,12 @@ def delete_sessions(database: Database, tombstones: Sequence[Tombstone]) -> Dele
     """Delete the events, alerts and sessions that the tombstones cover, and update the links."""
     if not tombstones:
         return Deleted()
-    deleted = Deleted(
-        delete_covered(database, "events", tombstones),
-        delete_covered(database, "internal.alerts", tombstones, _IS_EARLY),
-    )
+    # Alerts that were replaced are deleted too, but are not counted, since no list shows them.
+    count_alerts = "SELECT count(*) FROM internal.alerts WHERE replaced_by IS NULL"
+    alerts_before = database.value(count_alerts)
+    events = delete_covered(database, "events", tombstones)
+    delete_covered(database, "internal.alerts", tombstones, _IS_EARLY)
+    deleted = Deleted(events, alerts_before - database.value(count_alerts))
     has_tombstone = "(harness, session_id) IN (SELECT (harness, session_id) FROM leaving {})"
     database.run(
         f"DELETE FROM internal.sessions WHERE {has_tombstone.format('WHERE until IS NULL')}"

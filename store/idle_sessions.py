@@ -54,7 +54,7 @@ def idle_sessions(database: Database, before: datetime, in_use: Collection[Sessi
             WHERE timestamp <= $before""",
             **given,
         )
-        for table in ("events", "internal.alerts")
+        for table in ("events", "alerts")
     )
     rows = database.run(_IDLE, **given)
     return Idle({(harness, id_): position for harness, id_, position in rows}, events, alerts)

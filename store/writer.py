@@ -23,8 +23,10 @@ class Writer:
     waiting.
     """
 
-    def __init__(self, config: Config) -> None:
+    def __init__(self, config: Config, *, needs_round: bool = True) -> None:
+        """Set `needs_round` to False for a change that leaves no work for links or rules."""
         self._config = config
+        self._needs_round = needs_round
         self._stamp = Stamp.load()
         self._held = ExitStack()
         self._database: Database | None = None
@@ -127,7 +129,7 @@ class Writer:
         from .connection import open_to_write
 
         self._has_opened = True
-        if not pending_path().exists():
+        if self._needs_round and not pending_path().exists():
             replace_file(pending_path(), b"")
         self._held.enter_context(store_lock(shared=False))
         self._stamp = Stamp.load()

@@ -9,13 +9,14 @@ from starlette.responses import Response
 
 from ..core.config.settings import Carry
 from ..core.config.table import Table
-from ..core.model.finding import Severity
+from ..core.model.finding import Severity, Status
 from ..core.model.times import parse_moment
 from ..core.model.to_agent_beacon import to_agent_beacon
 from ..handoff.export.briefing import Briefing
 from ..handoff.export.exporter import Delivery, HookCheck, export_brief
 from ..handoff.launch.binaries import Finder
 from ..handoff.lineage.chains import chains
+from ..handoff.triage import alert_filter
 from ..runtimes.launchers import LAUNCHERS
 from ..runtimes.registry import BY_HARNESS
 from ..store import reading
@@ -40,6 +41,7 @@ class HandoffOptions(Table, frozen=True):
 
 class _AlertFilter(Table, frozen=True):
     min_severity: Severity = "info"
+    status: tuple[Status, ...] = ()
 
 
 def _offset_and_limit(request: Request) -> tuple[int, int]:
@@ -73,13 +75,23 @@ def lineage(request: Request) -> Response:
 
 def alerts(request: Request) -> Response:
     given, (offset, limit) = request.query_params, _offset_and_limit(request)
-    min_severity = params.checked(
-        {"min_severity": given.get("min_severity", "info")}, _AlertFilter
-    ).min_severity
+    statuses = [each for each in given.getlist("status") if each]
+    asked = params.checked(
+        {"min_severity": given.get("min_severity", "info"), "status": statuses}, _AlertFilter
+    )
     since = parse_moment(given["since"]) if given.get("since") else None
     with reading() as database:
+        with params.or_not_found():
+            only = alert_filter(
+                database,
+                statuses=asked.status,
+                rule=given.get("rule") or None,
+                session=given.get("session") or None,
+                harness=params.harness(request),
+                project=given.get("project"),
+            )
         listed = listed_alerts(
-            database, since=since, min_severity=min_severity, limit=limit, offset=offset
+            database, only, since=since, min_severity=asked.min_severity, limit=limit, offset=offset
         )
         found = list(with_events(database, listed))
     return as_json({"alerts": found})

@@ -11,7 +11,7 @@ from ..core.model.times import now
 from ..handoff.lineage.chains import chains
 from ..rules.library import load_installed
 from ..store import reading
-from ..store.alerts import listed_alerts, stored_alert
+from ..store.alerts import AlertFilter, listed_alerts, stored_alert, with_events
 from ..store.queries import browsing
 from ..store.queries.search import FIELDS
 from . import params
@@ -50,7 +50,7 @@ def session(request: Request) -> Response:
         key, row = params.stored_session(request, database)
         events, total = browsing.timeline_page(database, key, offset, _EVENTS_PER_PAGE)
         is_linked = row["links_in"] or row["links_out"]
-        listed = listed_alerts(database, session=key, limit=_ALERTS_PER_PAGE)
+        listed = listed_alerts(database, AlertFilter(session=key), limit=_ALERTS_PER_PAGE)
         values: dict[str, object] = {
             "files": browsing.files_of(database, key),
             "children": browsing.children_of(database, key),
@@ -87,7 +87,7 @@ def alerts(request: Request) -> Response:
         listed = listed_alerts(
             database, min_severity=min_severity, limit=_ALERTS_PER_PAGE, offset=offset
         )
-        found = [each.finding for each in listed]
+        found = list(with_events(database, listed))
         summaries = browsing.alert_summaries(database, [each.alert_id for each in found])
         total = database.value(
             "SELECT count(*) FROM alerts WHERE list_contains($shown, severity)",

@@ -16,6 +16,8 @@ from starlette.responses import HTMLResponse, Response
 from ..core.config.settings import load_config
 from ..core.errors import BeaconError
 from ..core.model.cost_sources import describe_source
+from ..core.model.finding_text import labelled_details
+from ..core.model.outcome import verdict_of
 from ..core.model.text import money, printable, to_json
 from ..core.model.to_agent_beacon import summary_value
 from ..runtimes.names import title_of
@@ -87,6 +89,8 @@ _TEMPLATES.filters |= {
     "runtime": title_of,
     "colour": _colour_class,
     "summary": summary_value,
+    "details": labelled_details,
+    "verdict": verdict_of,
 }
 cast(dict[str, object], _TEMPLATES.globals)["session_url"] = session_url
 cast(dict[str, object], _TEMPLATES.globals)["runtimes"] = {

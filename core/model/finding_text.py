@@ -16,7 +16,7 @@ def labelled_details(finding: Finding) -> list[tuple[str, str]]:
     """Return the label and the text of each detail that the finding has."""
     values = {
         "Outcome": finding.outcome,
-        "Total": _total(finding),
+        "Total": total_in_words(finding),
         "User": finding.user,
         "Host": finding.host,
         "Project": finding.project,
@@ -27,7 +27,8 @@ def labelled_details(finding: Finding) -> list[tuple[str, str]]:
     return [(label, one_line(text, _LONGEST_VALUE)) for label, text in values.items() if text]
 
 
-def _total(finding: Finding) -> str | None:
+def total_in_words(finding: Finding) -> str | None:
+    """Return what a threshold's events came to, or None for another kind of finding."""
     if finding.total is None:
         return None
     count = finding.event_count or 0

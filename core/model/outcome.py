@@ -18,6 +18,7 @@ UNKNOWN = "not known yet"
 INTERRUPTED = "interrupted"
 
 _QUOTED_CHARACTERS = 300
+_LONGEST_ERROR = 150
 _BY_USER = re.compile(
     r"user (?:doesn't want|rejected|denied)|(?:rejected|denied) by (?:the )?user", re.IGNORECASE
 )
@@ -32,9 +33,9 @@ _STOPPED = re.compile(
     r"|Tool execution (?:aborted|interrupted))",
     re.MULTILINE,
 )
-_ERROR_LINE = re.compile(r"^(?:error:|fatal:| ?! \[(?:remote )?rejected\])", re.MULTILINE)
-# After a pipe, `;`, `||`, `&` or a new line, the exit code is only that of the last command.
-_HIDES_A_FAILURE = re.compile(r"[|;\n]|(?<![&>])&(?![&>])")
+_ERROR_LINE = re.compile(r"^(?:error:|fatal:| ?! \[(?:remote )?rejected\]).*", re.MULTILINE)
+# After a pipe, `;`, `||`, `&`, a new line or `$(...)`, the exit code is only the last command's.
+_HIDES_A_FAILURE = re.compile(r"[|;`\n]|\$\(|(?<![&>])&(?![&>])")
 _COLOUR = re.compile(r"\x1b\[[0-9;]*[A-Za-z]")
 
 
@@ -77,7 +78,7 @@ def verdict_of(outcome: str | None) -> str:
 
 
 def _of_command(command: str | None, result: Result) -> str:
-    code = result.exit_code
+    code, error = result.exit_code, _ERROR_LINE.search(_COLOUR.sub("", result.tail))
     if code != 0 and _STOPPED.search(result.head):
         return INTERRUPTED
     if code is None:
@@ -86,13 +87,17 @@ def _of_command(command: str | None, result: Result) -> str:
         verdict = f"failed with exit code {code}"
     elif command and not _HIDES_A_FAILURE.search(command.strip()):
         verdict = "succeeded"
-    elif _ERROR_LINE.search(_COLOUR.sub("", result.tail)):
+    elif error:
         verdict = "printed an error, exited with 0"
     else:
         verdict = "exited with 0"
     end = _plain(result.tail)
-    is_long = len(end) > _QUOTED_CHARACTERS
-    return _quoting(verdict, f"…{end[-_QUOTED_CHARACTERS:]}" if is_long else end)
+    if len(end) > _QUOTED_CHARACTERS:
+        end = f"…{end[-_QUOTED_CHARACTERS:]}"
+    # Git follows a rejection with several lines of hints, which would push it out of the quote.
+    if error and (line := _plain(error[0])[:_LONGEST_ERROR]) not in end:
+        end = f"{line} {end}"
+    return _quoting(verdict, end)
 
 
 def _plain(output: str) -> str:

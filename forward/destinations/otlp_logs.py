@@ -30,7 +30,8 @@ def log_records(changes: Changes) -> list[ReadableLogRecord]:
     sender = this_sender()
 
     def record(kind: str, name: str, time: datetime, attributes: Json) -> ReadableLogRecord:
-        severity = _SEVERITIES.get(attributes.get("beacon.severity", ""), SeverityNumber.INFO)
+        level = "" if kind == "alert_status" else attributes.get("beacon.severity", "")
+        severity = _SEVERITIES.get(level, SeverityNumber.INFO)
         log = LogRecord(
             timestamp=nanoseconds(time),
             severity_number=severity,
@@ -54,7 +55,11 @@ def log_records(changes: Changes) -> list[ReadableLogRecord]:
         known = as_attributes({field: row[field] for field in SESSION_FIELDS})
         records.append(record("session", "beacon.session", row["updated_at"], known))
     for row in changes.alerts:
-        records.append(record("alert", "beacon.alert", row["timestamp"], as_attributes(row)))
+        # A change of status has its own kind, so that a receiver does not page anyone again.
+        changed_at = row["status_changed_at"]
+        kind = "alert_status" if changed_at or row["status"] != "open" else "alert"
+        time = changed_at or row["timestamp"]
+        records.append(record(kind, f"beacon.{kind}", time, as_attributes(row)))
     return records
 
 

@@ -142,6 +142,13 @@ CREATE TABLE beacon_files_alerts (
     reason VARCHAR,
     event_ids ARRAY(VARCHAR),
     host VARCHAR,
+    user VARCHAR,
+    project VARCHAR,
+    status VARCHAR,
+    note VARCHAR,
+    status_changed_at TIMESTAMP(6),
+    total DOUBLE,
+    event_count BIGINT,
     store_id VARCHAR,
     revision BIGINT,
     written_at TIMESTAMP(6)

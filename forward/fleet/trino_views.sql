@@ -68,7 +68,8 @@ FROM (
 )
 WHERE newness = 1 AND is_withdrawn IS NULL;
 
--- A machine deletes an alert when one of its events is withdrawn, but its file stays.
+-- A machine deletes an alert when one of its events is withdrawn, but its file stays. It does
+-- not delete a threshold's alert, which may stand without that event.
 CREATE OR REPLACE VIEW alerts SECURITY INVOKER AS
 WITH withdrawn_events AS (
     SELECT event_id FROM beacon_files_events
@@ -77,7 +78,9 @@ WITH withdrawn_events AS (
     HAVING max_by(withdrawn IS NOT NULL, ROW(written_at, revision, store_id))
 )
 SELECT
-    alert_id, timestamp, rule_id, title, severity, harness, session_id, reason, event_ids, host
+    alert_id, timestamp, rule_id, title, severity, harness, session_id, reason, event_ids, host,
+    user, coalesce(session_project, project) AS project, coalesce(status, 'open') AS status, note,
+    status_changed_at, total, event_count
 FROM (
     SELECT *, row_number() OVER (
         PARTITION BY alert_id
@@ -85,9 +88,11 @@ FROM (
     ) AS newness
     FROM beacon_files_alerts
 )
+LEFT JOIN (SELECT harness, session_id, project AS session_project FROM sessions)
+    USING (harness, session_id)
 WHERE newness = 1 AND alert_id NOT IN (
     SELECT alert_id FROM beacon_files_alerts CROSS JOIN UNNEST(event_ids) AS evidence (event_id)
-    WHERE event_id IN (SELECT event_id FROM withdrawn_events)
+    WHERE event_count IS NULL AND event_id IN (SELECT event_id FROM withdrawn_events)
 );
 
 -- WITH RECURSIVE stops at ten steps by default, and would list every path. So the links are

@@ -102,7 +102,7 @@ def _tables(changes: Changes) -> dict[str, list[Row]]:
 
     def with_host(rows: list[Row], end: str = "") -> list[Row]:
         return [
-            {"host": hosts.get((row[f"{end}harness"], row[f"{end}session_id"])) or this_host} | row
+            row | {"host": hosts.get((row[f"{end}harness"], row[f"{end}session_id"])) or this_host}
             for row in rows
         ]
 

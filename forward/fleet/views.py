@@ -198,10 +198,14 @@ def _define_alerts(database: Database, paths: list[Path], columns: str) -> None:
                 -- An older release's files have no status and no project.
                 coalesce(status, 'open') AS status, coalesce(s.project, a.project) AS project
             )
-            FROM ({rows}) AS a LEFT JOIN sessions AS s USING (harness, session_id)
+            FROM ({rows}) AS a LEFT JOIN main.sessions AS s USING (harness, session_id)
         );
         CREATE OR REPLACE VIEW alerts AS FROM fleet.raised WHERE alert_id NOT IN (
-            SELECT alert_id FROM (SELECT alert_id, unnest(event_ids) AS event_id FROM fleet.raised)
+            SELECT alert_id FROM (
+                SELECT alert_id, unnest(event_ids) AS event_id FROM fleet.raised
+                -- A threshold may still be reached without that event, so its machine decides.
+                WHERE event_count IS NULL
+            )
             SEMI JOIN (FROM events WHERE withdrawn IS NOT NULL) USING (event_id)
         )
         """

@@ -25,6 +25,7 @@ from ...store.redaction_progress import mark_redacted
 from ...store.rule_progress import hidden_from_rules
 from ...store.sessions import every_session, merge_sessions, replace_sessions
 from ...store.titles import title_from
+from ...store.triage import redact_alerts
 from ...sync.drain_spool import drain
 from ..locks import exclusive_writer
 from . import side_files
@@ -83,6 +84,7 @@ def redact_rows(transaction: Callable[[], AbstractContextManager[Database]]) -> 
             events += _redact_events(database, pipeline, after, until)
     with transaction() as database, hidden_from_rules(database):
         sessions = _redact_sessions(database, pipeline)
+        redact_alerts(database, pipeline.redact)
         update_link_columns(database)
     return events, sessions
 

@@ -134,7 +134,10 @@ def events_meant_by(database: Database, prefix: str) -> dict[str, SessionKey]:
         f"""SELECT event_id::VARCHAR, harness, session_id FROM events
         WHERE event_id BETWEEN $low::UUID AND $high::UUID
         UNION SELECT event_ids[-1]::VARCHAR, harness, session_id FROM internal.alerts
-        WHERE alert_id BETWEEN $low::UUID AND $high::UUID
+        WHERE alert_id IN (
+            SELECT coalesce(replaced_by, alert_id) FROM internal.alerts
+            WHERE alert_id BETWEEN $low::UUID AND $high::UUID
+        )
         ORDER BY ALL LIMIT {_MAX_LISTED}""",
         low=prefix + rest,
         high=prefix + rest.replace("0", "f"),

@@ -76,6 +76,11 @@ FROM (SELECT *, 1000 * internal.evidence_rank(evidence) + road AS strength FROM 
 WHERE action = 'session.handoff' AND withdrawn IS NULL
 GROUP BY source_harness, source_session_id, harness, session_id;
 
+-- This view also has the alerts that were replaced, of which destinations have to be told.
+CREATE OR REPLACE VIEW internal.placed_alerts AS
+SELECT alert.*, last.host, last.user, last.project
+FROM internal.alerts AS alert LEFT JOIN events AS last ON last.event_id = alert.event_ids[-1];
+
 CREATE OR REPLACE VIEW alerts AS -- one row per finding of a rule
 SELECT
     alert_id, -- an id derived from the rule and the fact, the same on every machine
@@ -86,8 +91,17 @@ SELECT
     harness, -- the runtime of its last event
     session_id, -- the session of its last event
     reason, -- the rule's explanation of the alert
-    event_ids -- the events that matched, in order
-FROM internal.alerts;
+    event_ids, -- the events that matched, in order; for a threshold, a sample of them
+    host, -- the machine that captured its last event
+    user, -- the account that captured its last event
+    project, -- the project of its last event
+    status, -- open, acknowledged, dismissed or resolved
+    note, -- the reason that was given for the status
+    status_changed_at, -- when the status or the note was last set, in UTC; NULL if it never was
+    total, -- for a threshold, the sum or count that reached it
+    event_count -- for a threshold, how many events make up the total
+FROM internal.placed_alerts
+WHERE replaced_by IS NULL;
 
 -- This view has each continuation both ways, so that one walk serves ancestors and descendants.
 CREATE OR REPLACE VIEW internal.steps AS

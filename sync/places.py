@@ -8,8 +8,8 @@ from ..core.fs.folders import spellings
 from ..store import Database
 from ..store.queries.browsing import project_names
 from ..store.queries.search import Place
-from ..sync.here import Here
-from ..sync.project_finder import ProjectFinder
+from .here import Here
+from .project_finder import ProjectFinder
 
 
 def place_of_folder(database: Database, folder: str | None = None) -> Place:
