@@ -9,12 +9,13 @@ import click
 from ..core.model.text import one_line
 from ..rules.fields import fields
 from ..rules.lint import Verdict
-from ..service import rule_management
+from ..service import rule_management, tuning
 from .options import json_option
 from .output import say, say_json, say_table, warn
+from .rules_tuning import except_events, exceptions, show
 
 
-@click.group()
+@click.group(commands=[show, except_events, exceptions])
 def rules() -> None:
     """Manage the rules that raise alerts."""
 
@@ -81,13 +82,9 @@ def disable(rule_ids: tuple[str, ...]) -> None:
 def lint(path: Path | None) -> None:
     """Check rules, and run their tests.
 
-    The default PATH is ./rules, or else the installed rules.
+    The default PATH is ./rules, or else the installed rules. Exceptions are checked too.
     """
-    sys.exit(
-        0
-        if _show_verdicts(rule_management.lint(path or rule_management.default_lint_path()))
-        else 1
-    )
+    sys.exit(0 if _show_verdicts(tuning.lint_with_exceptions(path)) else 1)
 
 
 @rules.command("fields")

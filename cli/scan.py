@@ -1,15 +1,17 @@
 """The `beacon scan` command."""
 
 import sys
+from datetime import datetime
 from pathlib import Path
 
 import click
 
 from ..core.model.finding import Severity, at_least
+from ..service.scan import RuleSummary, scan_store
 from ..store.alerts import read_with_events
 from .alerts import SEVERITY, min_severity_option, show_findings
-from .options import json_option
-from .output import warn
+from .options import json_option, since_option
+from .output import count, say, say_json, say_table, warn, when
 
 
 @click.command()
@@ -19,6 +21,14 @@ from .output import warn
     help="Run the rules in this file, folder or tarball instead of the installed ones.",
 )
 @click.option(
+    "--rule",
+    "rule_ids",
+    metavar="ID",
+    multiple=True,
+    help="Run only this rule, even if it is disabled. You can repeat this option.",
+)
+@since_option
+@click.option(
     "--session", metavar="ID", help="Show only findings in sessions whose id contains this text."
 )
 @min_severity_option
@@ -27,23 +37,44 @@ from .output import warn
     type=SEVERITY,
     help="Exit with 1 if any finding has this severity or higher, even if it is not shown.",
 )
+@click.option("--summary", is_flag=True, help="Print one row for each rule, not for each finding.")
 @json_option
 def scan(
     rules: Path | None,
+    rule_ids: tuple[str, ...],
+    since: datetime | None,
     session: str | None,
     min_severity: Severity,
     fail_on: Severity | None,
+    summary: bool,
     as_json: bool,
 ) -> None:
     """Run rules over everything in the store.
 
     The findings are printed. They are not stored as alerts, and are not sent to any sink.
     """
-    from ..service.scan import scan_store
-
-    found, warnings = scan_store(rules, session)
-    for warning in warnings:
+    result = scan_store(rules, session, since=since, rule_ids=rule_ids)
+    for warning in result.warnings:
         warn(warning)
-    shown = [each for each in found if at_least(each.finding.severity, min_severity)]
-    show_findings(read_with_events(shown), as_json)
-    sys.exit(1 if fail_on and any(at_least(f.severity, fail_on) for f, _ in found) else 0)
+    if summary:
+        _show_summary([r for r in result.summary() if at_least(r.severity, min_severity)], as_json)
+    else:
+        shown = [each for each in result.found if at_least(each.finding.severity, min_severity)]
+        show_findings(read_with_events(shown), as_json)
+    fails = fail_on and any(at_least(each.finding.severity, fail_on) for each in result.found)
+    sys.exit(1 if fails else 0)
+
+
+def _show_summary(rows: list[RuleSummary], as_json: bool) -> None:
+    if as_json:
+        say_json(rows)
+    elif rows:
+        header = ("RULE", "SEVERITY", "FINDINGS", "SESSIONS", "FIRST (UTC)", "LAST (UTC)")
+        say_table(header, map(_summary_row, rows))
+    else:
+        say("No findings.")
+
+
+def _summary_row(row: RuleSummary) -> tuple[object, ...]:
+    times = (moment and when(moment) for moment in (row.first, row.last))
+    return row.rule_id, row.severity, count(row.findings), count(row.sessions), *times

@@ -18,7 +18,7 @@ MAX_TARBALL_SIZE = 64 * 1024 * 1024
 
 _RULE_ENDINGS = (".rule.yaml", ".rule.yml")
 _TARBALL_ENDINGS = (".tar", ".tar.gz", ".tgz", ".tar.bz2", ".tar.xz")
-_LOOKS_LIKE_A_RULE = re.compile(r"^(?:match|correlation):", re.MULTILINE)
+_LOOKS_LIKE_A_RULE = re.compile(r"^(?:match|correlation|threshold):", re.MULTILINE)
 
 
 class RuleFile(NamedTuple):

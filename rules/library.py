@@ -1,4 +1,4 @@
-"""Loads the installed rules, both built-in and the user's own, and records which are disabled."""
+"""Loads the built-in rules and the user's own, with their exceptions, and turns rules off."""
 
 from collections.abc import Iterable
 from pathlib import Path
@@ -7,10 +7,13 @@ from typing import NamedTuple
 import msgspec
 
 from ..core import log
+from ..core.config.validation import suggestion
 from ..core.errors import BeaconError
 from ..core.fs.layout import disabled_rules_path, rules_folder
 from ..core.fs.state import DamagedRecord, RecordFile, load_state, save_state
 from .cache import PACK, RuleCache
+from .exception_sql import narrowed
+from .exceptions import Exceptions, load_exceptions
 from .files import RuleFile, files_in_folder
 from .model import Compiled
 
@@ -32,7 +35,29 @@ class Library(msgspec.Struct):
 
     rules: dict[str, Installed] = {}
     warnings: list[str] = []
-    """A warning for each file that was skipped."""
+    """A warning for each file that was skipped. While there is one, a rule may be missing."""
+    exceptions: Exceptions = Exceptions()
+
+    def all_warnings(self) -> list[str]:
+        return self.warnings + self.exceptions.warnings()
+
+    def require(self, rule_id: str, listed_by: str = "beacon rules list") -> Installed:
+        """Return the rule with that id, or raise an error that names the nearest."""
+        if rule_id not in self.rules:
+            hint = suggestion(rule_id, self.rules, max_listed=0) or f"`{listed_by}` shows them."
+            raise BeaconError(
+                "\n".join([f'no rule has the id "{rule_id}". {hint}', *self.warnings])
+            )
+        return self.rules[rule_id]
+
+    def with_exceptions(self) -> "Library":
+        """Return a library whose rules ignore the events that the installed exceptions name."""
+        exceptions = load_exceptions(self.rules)
+        rules = {
+            rule_id: installed._replace(rule=narrowed(installed.rule, exceptions.of(rule_id)))
+            for rule_id, installed in self.rules.items()
+        }
+        return Library(rules, self.warnings, exceptions)
 
     def enabled(self) -> list[Compiled]:
         return [installed.rule for installed in self.rules.values() if installed.enabled]
@@ -62,7 +87,7 @@ def load_installed() -> Library:
         for rule_id, installed in sorted((built_in.rules | custom.rules).items())
     }
     log.debug("loaded %d built-in and %d custom rules", len(built_in.rules), len(custom.rules))
-    return Library(rules, built_in.warnings + custom.warnings)
+    return Library(rules, built_in.warnings + custom.warnings).with_exceptions()
 
 
 def load_files(files: Iterable[RuleFile], cache: RuleCache) -> Library:

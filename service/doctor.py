@@ -23,10 +23,10 @@ from ..core.model.times import now
 from ..deploy.capture import inspection
 from ..deploy.capture.service import installed_services
 from ..deploy.schedule import manage
-from ..forward.sinks.outbox import waiting
 from ..rules.library import load_installed
 from .checks.capture import check_capture, check_exclude, check_variables
 from .checks.check import SEVERITIES, Check, Outcome
+from .checks.sinks import check_sinks
 from .checks.store import check_store, make_private
 from .checks.syncs import check_readers, check_sync
 from .forwarding import destination_statuses
@@ -88,12 +88,10 @@ def _run_check(run: Callable[[], Iterator[Check]]) -> Iterator[Check]:
 
 
 def _config() -> Iterator[Check]:
-    config = load_config()
+    load_config()
     yield Check(
         "config", str(config_path()), "ok", "valid" if config_path().exists() else "defaults"
     )
-    if count := waiting(config.alerts.sinks):
-        yield Check("sinks", "outbox", "warn", f"{count} alert(s) wait", "beacon alerts test")
 
 
 def _forwarding() -> Iterator[Check]:
@@ -123,7 +121,7 @@ def _spool() -> Iterator[Check]:
 
 def _rules() -> Iterator[Check]:
     library = load_installed()
-    for warning in library.warnings:
+    for warning in library.all_warnings():
         yield Check("rules", "rules", "warn", warning, "beacon rules lint")
     yield Check("rules", "rules", "ok", f"{len(library.enabled())} are on")
 
@@ -161,6 +159,7 @@ def _ports() -> Iterator[Check]:
 
 _CHECKS = (
     _config,
+    check_sinks,
     check_store,
     check_sync,
     _spool,

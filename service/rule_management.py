@@ -38,7 +38,7 @@ def installed_rules() -> tuple[list[dict[str, object]], list[str]]:
         }
         for each in library.rules.values()
     ]
-    return rows, library.warnings
+    return rows, library.all_warnings()
 
 
 def default_lint_path() -> Path:

@@ -1,27 +1,85 @@
 """Runs rules over everything in the store, for `beacon scan`."""
 
+from collections.abc import Sequence
+from datetime import datetime
 from pathlib import Path
+from typing import NamedTuple
+
+import msgspec
 
 from ..core import log
 from ..core.errors import BeaconError
-from ..core.model.finding import SEVERITIES
+from ..core.model.finding import SEVERITIES, Finding, Severity
+from ..core.model.times import as_utc, to_store_time
 from ..rules.cache import RuleCache
 from ..rules.engine import evaluate
 from ..rules.files import rule_files
 from ..rules.library import Library, load_files, load_installed
+from ..rules.model import Compiled
 from ..store import reading
 from ..store.alerts import Listed
 
 
+class RuleSummary(msgspec.Struct):
+    """What one rule found in a scan."""
+
+    rule_id: str
+    severity: Severity
+    findings: int
+    sessions: int
+    first: datetime | None
+    last: datetime | None
+
+
+class Scan(NamedTuple):
+    found: list[Listed]
+    """The findings, most severe first."""
+    asked_for: list[Compiled]
+    """The rules that were named by id."""
+    warnings: list[str]
+
+    def summary(self) -> list[RuleSummary]:
+        """Return a row for each rule that found something or was asked for, most severe first."""
+        by_rule: dict[tuple[str, Severity], list[Finding]] = {
+            (rule.id, rule.severity): [] for rule in self.asked_for
+        }
+        for finding in (each.finding for each in self.found):
+            by_rule.setdefault((finding.rule_id, finding.severity), []).append(finding)
+        rows = [_summary_of(*rule, findings) for rule, findings in by_rule.items()]
+        return sorted(rows, key=lambda r: (-SEVERITIES.index(r.severity), -r.findings, r.rule_id))
+
+
 def scan_store(
-    rules: Path | None = None, session: str | None = None
-) -> tuple[list[Listed], list[str]]:
-    """Return the findings, most severe first, and any warnings. Nothing is stored."""
+    rules: Path | None = None,
+    session: str | None = None,
+    *,
+    since: datetime | None = None,
+    rule_ids: Sequence[str] = (),
+) -> Scan:
+    """Run the enabled rules, or those with these ids, whether enabled or not. Nothing is stored."""
     library = _load_rules(rules) if rules else load_installed()
+    listed_by = f"beacon rules lint {rules}" if rules else "beacon rules list"
+    asked_for = [library.require(each, listed_by).rule for each in dict.fromkeys(rule_ids)]
+    chosen = asked_for or library.enabled()
+    # The whole store is searched, since a recent finding can rest on events from before `since`.
     with log.timed("the scan"), reading() as database:
-        matches = evaluate(database, library.enabled())
-    found = [match.listed() for match in matches if (session or "") in match.last.session[1]]
-    return sorted(found, key=_most_severe_first), library.warnings
+        matches = evaluate(database, chosen)
+    earliest = to_store_time(since)
+    found = [
+        match.listed()
+        for match in matches
+        if (session or "") in match.last.session[1] and match.last.timestamp >= earliest
+    ]
+    concerned = [rule.id for rule in chosen] if rules or rule_ids else None
+    warnings = library.warnings + library.exceptions.warnings(concerned)
+    return Scan(sorted(found, key=_most_severe_first), asked_for, warnings)
+
+
+def _summary_of(rule_id: str, severity: Severity, findings: list[Finding]) -> RuleSummary:
+    sessions = {(each.harness, each.session_id) for each in findings if each.session_id}
+    times = [as_utc(each.timestamp) for each in findings]
+    first, last = min(times, default=None), max(times, default=None)
+    return RuleSummary(rule_id, severity, len(findings), len(sessions), first, last)
 
 
 def _most_severe_first(listed: Listed) -> tuple[object, ...]:
@@ -35,4 +93,4 @@ def _load_rules(path: Path) -> Library:
     cache.save()
     if not library.rules:
         raise BeaconError("\n".join([f"no rule in {path} could be loaded.", *library.warnings]))
-    return library
+    return library.with_exceptions()

@@ -68,6 +68,10 @@ def disabled_rules_path() -> Path:
     return rules_folder() / "disabled.json"
 
 
+def exceptions_path() -> Path:
+    return rules_folder() / "exceptions.toml"
+
+
 # The store, and the records that cannot be rebuilt.
 
 

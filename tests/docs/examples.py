@@ -84,6 +84,9 @@ class Reader:
 
     def _toml_block(self, text):
         """Nothing is sent, and the file is not left for a later command to act on."""
+        if "[[exceptions]]" in text:
+            self.home.run("rules", "lint", self.home.write("exceptions.toml", text))
+            return
         self.home.configure(text)
         config = load_config()
         assert config != Config()
