@@ -1,5 +1,6 @@
 import shutil
 
+import duckdb
 import pytest
 
 from tests.support.claude import ClaudeSession
@@ -154,3 +155,78 @@ def test_a_broken_rule_stops_nothing_and_catches_up_once_mended(home):
     ClaudeSession(home, "later").command("upload").save()
     sync()
     assert (alerted("edited"), alerted("new")) == (["before", "during", "later"], ["later"])
+
+
+def test_with_repeat_a_false_alarm_does_not_hide_the_next_completion(home):
+    install(home, "r", READ, UPLOAD, repeat=True)
+    session = ClaudeSession(home, "s").prompt("Go.").read("secret")
+    for count, command in enumerate(("upload localhost", "upload elsewhere"), 1):
+        session.command(command).save()
+        sync()
+        assert alerted("r") == ["s"] * count
+
+
+def test_a_rule_that_gains_repeat_does_not_raise_its_first_finding_again(home):
+    install(home, "r", READ, UPLOAD)
+    session = ClaudeSession(home, "s").prompt("Go.").read("secret").command("upload").save()
+    sync()
+    install(home, "r", READ, UPLOAD, repeat=True)
+    session.command("upload").save()
+    sync()
+    assert column("SELECT status FROM alerts") == ["open", "open"]
+
+
+def test_an_alert_on_an_unknown_source_resolves_itself_when_the_source_arrives(home):
+    late = ClaudeSession(home, "late").prompt("Go.")
+    continued(home, "next", late).save()
+    statuses = "SELECT rule_id, status FROM alerts ORDER BY 1"
+    sync("codex")
+    assert rows(statuses)[0] == ("beacon-handoff-unknown-source", "open")
+    late.save()
+    sync("codex")
+    assert rows(statuses) == [
+        ("beacon-handoff-unknown-source", "resolved"),
+        ("beacon-handoff-unverified", "open"),
+    ]
+
+
+def test_editing_a_rule_or_forgetting_its_first_step_resolves_nothing(home):
+    install(home, "across", READ, UPLOAD, scope="lineage", repeat=True)
+    install(home, "edited", UPLOAD)
+    source = ClaudeSession(home, "the-reader").prompt("Go.").read("secret").save()
+    session = continued(home, "uploader", source).command("upload").save()
+    sync()
+    install(home, "edited", READ)
+    home.run("forget", "the-reader", "--yes")
+    session.command("upload").save()
+    sync()
+    assert rows("SELECT rule_id, status FROM alerts WHERE severity = 'high' ORDER BY 1") == [
+        ("across", "open"),
+        ("edited", "open"),
+    ]
+
+
+def test_a_reason_names_fields_and_other_braces_stay(home):
+    reason = "{handoff.source_harness} {e.command.command} {file.path} {x} {} {threshold.total}"
+    handoff = 'e.event.action == "session.handoff"'
+    install(home, "r", handoff, UPLOAD, reason=reason)
+    source = ClaudeSession(home, "first").prompt("Go.").save()
+    continued(home, "second", source).command("upload {harness.name}\n\x1b[2J").save()
+    sync()
+    (stored,) = column("SELECT reason FROM alerts WHERE rule_id = 'r'")
+    assert stored == "claude_code upload {harness.name} unknown {x} {} {threshold.total}"
+    assert [each["reason"] for each in home.json("scan") if each["rule_id"] == "r"] == [stored]
+
+
+def test_a_reason_quotes_no_text_to_a_destination_without_text_or_after_redact(home):
+    install(home, "r", UPLOAD, reason="{harness.name} ran {command.command}")
+    home.configure('[[forward]]\ntype = "parquet"\nlocation = "~/lake"\nretention = "metadata"')
+    ClaudeSession(home).command("upload ACME-1234").save()
+    home.run("sync")
+    without_text = ["claude_code ran {command.command}"]
+    assert column("SELECT reason FROM alerts") == ["claude_code ran upload ACME-1234"]
+    files = f"'{home.path}/lake/v1/alerts/**/*.parquet'"
+    assert [row[0] for row in duckdb.sql(f"SELECT reason FROM {files}").fetchall()] == without_text
+    home.configure("[capture]\nredact_patterns = ['ACME-[0-9]+']")
+    home.run("redact")
+    assert column("SELECT reason FROM alerts") == without_text

@@ -8,10 +8,16 @@ UPLOAD = 'e.event.action == "command.executed" && e.command.command.startsWith("
 READ = 'e.event.action == "file.read" && e.file.path.endsWith("secret")'
 
 
-def rule_text(rule_id, *steps, severity="high", **correlation):
-    """JSON is YAML. A deprecated rule needs no tests, and runs like any other."""
+def rule_text(rule_id, *steps, severity="high", reason="A reason", **correlation):
+    """JSON is YAML. A deprecated rule needs no tests, and runs like any other.
+
+    With `at_least`, the rule is a threshold.
+    """
     rule = {"id": rule_id, "version": 1, "title": "A title", "severity": severity}
-    rule |= {"status": "deprecated", "posture": "detect", "emit": {"reason": "A reason"}}
+    rule |= {"status": "deprecated", "posture": "detect", "emit": {"reason": reason}}
+    if "at_least" in correlation:
+        threshold = {"scope": "session", "window": "1h", "match": steps[0]} | correlation
+        return json.dumps(rule | {"threshold": threshold})
     if len(steps) == 1:
         return json.dumps(rule | {"match": steps[0]})
     listed = [{"id": f"step-{number}", "match": match} for number, match in enumerate(steps)]
