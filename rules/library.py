@@ -76,7 +76,7 @@ def load_installed() -> Library:
     built_in = load_files(files_in_folder(PACK), cache)
     custom = load_files(files_in_folder(rules_folder()), cache)
     cache.save()
-    disabled = _disabled_rules()
+    disabled = disabled_rules()
     if disabled is None and disabled_rules_path().exists():
         custom.warnings.append(
             f"{disabled_rules_path()} is damaged, so every rule runs. "
@@ -111,14 +111,14 @@ def duplicate_id_error(rule_id: str, origin: str, earlier: str) -> BeaconError:
 
 def save_enabled(rule_ids: Iterable[str], *, on: bool) -> None:
     """Enable or disable the rules with these ids."""
-    before, named = set(_disabled_rules() or ()), set(rule_ids)
+    before, named = set(disabled_rules() or ()), set(rule_ids)
     save_state(
         disabled_rules_path(),
         _DisabledRules(disabled=sorted(before - named if on else before | named)),
     )
 
 
-def _disabled_rules() -> list[str] | None:
+def disabled_rules() -> list[str] | None:
     """Return the disabled ids, or None if the file is missing or damaged.
 
     Every rule then runs, which is the safer choice.
