@@ -142,9 +142,9 @@ def _refuse_options_of_the_list(command: str) -> None:
 @alerts.command("test")
 def test_sinks() -> None:
     """Send a sample alert to each sink in config.toml."""
-    from ..forward.sinks.delivery import send_samples
+    from ..service.alert_delivery import try_sinks
 
-    outcomes = send_samples(load_config().alerts.sinks)
+    outcomes = try_sinks(load_config().alerts.sinks)
     if not outcomes:
         raise BeaconError(f"no sink is set up. Add [[alerts.sinks]] to {config_path()}.")
     for sink, error in outcomes:

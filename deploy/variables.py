@@ -80,6 +80,8 @@ def _read_by(receiver: Forward | Sink) -> Iterator[str]:
         yield _AWS
     elif isinstance(receiver, WebhookSink):
         yield from (_PROXIES, r"SSL_CERT_(FILE|DIR)")
+        if receiver.headers_env:
+            yield re.escape(receiver.headers_env)
 
 
 def _advice_on_secret(name: str, value: str) -> str | None:
@@ -87,6 +89,10 @@ def _advice_on_secret(name: str, value: str) -> str | None:
     for pattern, advice in _SECRET_HOMES.items():
         if re.fullmatch(pattern, name):
             return advice
+    if any(
+        isinstance(s, WebhookSink) and s.headers_env == name for s in load_config().alerts.sinks
+    ):
+        return "Put the headers in the sink's headers_file."
     if not _IS_A_PATH.search(name) and re.search("[@?]", value):
         return "Beacon saves no address that may hold a password, so add it to the job yourself."
     return None

@@ -8,5 +8,6 @@ the same id. No destination is contacted while the store is open.
 - `protocol.py` says what a destination must do.
 - `destinations/` has the JSONL and OTLP destinations.
 - `fleet/` has the Parquet destination, and everything that reads a fleet's files.
+- `headers.py` and `retry_after.py` serve both the OTLP destination and the webhook sink.
 - `sinks/` sends alerts, through an outbox on disk and not through checkpoints.
 """

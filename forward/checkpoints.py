@@ -21,6 +21,10 @@ class Checkpoint(CacheFile, kw_only=True):
     failing_since: datetime | None = None
     set_aside: list[tuple[int, int]] = []
     """The ranges of revisions that it refused permanently. The store still has their rows."""
+    retry_at: datetime | None = None
+    """The end of the pause that it asked for."""
+    failed_until: int = 0
+    """The last revision of a batch on which it failed without saying why."""
 
 
 def checkpoint_path(forward: Forward) -> Path:

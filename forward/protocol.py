@@ -1,11 +1,13 @@
-"""Defines what a destination must do, and the two ways in which it can fail.
+"""Defines what a destination must do, and the ways in which it can fail.
 
 Each `type` in `[[forward]]` is a module with an `open_destination` function.
 """
 
+from datetime import datetime
 from typing import Protocol
 
 from ..store.change_feed import Changes
+from .retry_after import pause_phrase
 
 
 class Unavailable(Exception):
@@ -13,6 +15,15 @@ class Unavailable(Exception):
 
     The message never holds a credential.
     """
+
+    def __init__(self, message: str, retry_at: datetime | None = None) -> None:
+        super().__init__(f"{message}, and {pause_phrase(retry_at)}" if retry_at else message)
+        self.retry_at = retry_at
+        """The end of the pause that the destination asked for."""
+
+
+class Failed(Unavailable):
+    """The destination failed, and did not say whether this batch or an outage was the cause."""
 
 
 class Rejected(Exception):

@@ -5,7 +5,6 @@ import time
 from collections.abc import Sequence
 from contextlib import closing
 from datetime import datetime
-from functools import cache
 
 import msgspec
 
@@ -88,7 +87,7 @@ def probe(forward: Forward) -> str | None:
 
     try:
         if forward.filter:
-            _filter_sql(forward.filter)
+            _filter_sql(forward)
         with closing(open_destination(forward)) as destination:
             destination.probe()
     except (Unavailable, Rejected, BeaconError, OSError) as error:
@@ -97,15 +96,7 @@ def probe(forward: Forward) -> str | None:
     return None
 
 
-@cache
-def _filter_sql(source: str) -> str:
-    """Compile a destination's filter to an SQL condition."""
-    from ..rules.expression import condition_sql
-    from ..rules.syntax import ExpressionError
+def _filter_sql(forward: Forward) -> str:
+    from .filters import filter_sql  # It loads the CEL parser, which only a filter needs.
 
-    try:
-        return condition_sql(source)
-    except ExpressionError as error:
-        raise BeaconError(
-            f"its filter in config.toml is wrong, so nothing is sent: {error}"
-        ) from None
+    return filter_sql(forward)

@@ -4,6 +4,7 @@ A round drains the spool, polls the runtimes, reads the sessions that links come
 rules, sends alerts and forwards rows.
 """
 
+import time
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 
@@ -104,16 +105,20 @@ def _run_steps(
     on_locked: Callable[[], None],
     forward_wait: float,
 ) -> Round:
-    config = load_config()
+    config, began = load_config(), time.time()
     with round_lock():
         on_locked()
         with Writer(config) as writer:
             done = _ingest_and_run_rules(writer, config, targets, on_progress)
         if config.alerts.sinks or outbox_folder().exists():
-            from ..forward.sinks.delivery import deliver
+            from .alert_delivery import prepare_queues
 
-            with log.timed("sending alerts"):
-                done.notices += deliver(config.alerts.sinks)
+            done.notices += prepare_queues(config.alerts.sinks)
+    if config.alerts.sinks:
+        from .alert_delivery import send_alerts
+
+        with log.timed("sending alerts"):
+            done.notices += send_alerts(config.alerts.sinks, began)
     if config.forward:
         from .forwarding import forward_all
 
@@ -180,11 +185,9 @@ def _finish_interrupted_forget(writer: Writer, is_another_store: bool) -> list[s
 
 def _run_rules(writer: Writer, config: Config, polled: Sequence[Target], done: Round) -> None:
     """Raise alerts for the new events, and queue them for the sinks."""
-    from ..forward.sinks.outbox import enqueue
     from ..rules.alerting import raise_alerts
     from ..rules.library import load_installed
-    from ..store.alerts import with_events
-    from .retention.alert_suppression import already_sent
+    from .alert_queues import queue_new_alerts
 
     library = load_installed()
     done.notices += library.all_warnings()
@@ -192,15 +195,7 @@ def _run_rules(writer: Writer, config: Config, polled: Sequence[Target], done: R
     with writer.transaction() as database:
         before = database.revision
         done.alerts = raise_alerts(database, library, imported)
-        due = dict(database.run("SELECT alert_id::VARCHAR, 1 FROM internal.alerts WHERE queued_revision > $r", r=before))
-        from ..store.alerts import listed_alerts
-        to_send = [each for each in listed_alerts(database) if each.finding.alert_id in due]
-        # Alerts are queued before the commit. After a crash, the same alerts are raised again with
-        # the same ids, so none is lost.
-        if to_send and config.alerts.sinks:
-            sent = already_sent()
-            unsent = [each for each in to_send if each.finding.alert_id not in sent]
-            enqueue(with_events(database, unsent), config.alerts.sinks)
+        queue_new_alerts(database, before, config.alerts.sinks)
 
 
 def _settle_sessions(writer: Writer) -> None:

@@ -12,6 +12,8 @@ from ..core.fs.layout import rules_folder
 from ..core.model.event import Event
 from ..ingest.pipeline import Pipeline
 from ..rules.cache import PACK
+from ..rules.field_sources import SOURCES
+from ..rules.fields import fields
 from ..rules.files import rule_files
 from ..rules.library import Installed, Library, load_installed, save_enabled
 from ..rules.lint import Linter, Verdict
@@ -39,6 +41,21 @@ def installed_rules() -> tuple[list[dict[str, object]], list[str]]:
         for each in library.rules.values()
     ]
     return rows, library.all_warnings()
+
+
+def listed_fields() -> list[dict[str, object]]:
+    """Return a row for each field that a rule can use, with where its values come from."""
+    return [
+        {
+            "name": f"e.{name}",
+            "type": fields()[name].type,
+            "source": source.describe(),
+            "filled_by": source.filled_by,
+            "channels": source.channels,
+            "actions": source.actions,
+        }
+        for name, source in sorted(SOURCES.items())
+    ]
 
 
 def default_lint_path() -> Path:
@@ -96,6 +113,10 @@ def remove(rule_id: str) -> None:
 def set_enabled(rule_ids: Sequence[str], *, on: bool) -> None:
     library = load_installed()
     save_enabled([_require_installed(library, rule_id).rule.id for rule_id in rule_ids], on=on)
+    if not on:
+        from .alert_queues import withdraw_rules
+
+        withdraw_rules(rule_ids)
 
 
 def _path_of(rule_id: str, installed: Installed | None) -> Path:

@@ -10,7 +10,6 @@ from ..core.config.settings import load_config
 from ..core.fs import spool
 from ..core.fs.layout import pending_path, store_path
 from ..core.fs.locks import Busy
-from ..forward.sinks.outbox import waiting
 from ..runtimes.base.spec import Runtime
 from ..runtimes.registry import RUNTIMES, reader_of
 from ..store import reading
@@ -19,6 +18,7 @@ from ..store.queries.usage import totals_by_harness
 from ..sync.cursors import last_synced
 from ..sync.poll import Target
 from ..sync.status import is_collected, sources_and_cursors
+from .alert_queues import count_waiting
 from .checks.syncs import sync_failures
 
 
@@ -72,10 +72,12 @@ def status() -> Status:
     try:
         with reading() as database:
             totals = totals_by_harness(database)
+            waiting_alerts = count_waiting(config.alerts.sinks, database)
             if path.exists():
                 store_id = database.store_id()
     except Busy as held:
         warnings.append(str(held))
+        waiting_alerts = count_waiting(config.alerts.sinks, None)
         unknown = dict.fromkeys(("sessions", "events", "handoffs", "archived_sessions"))
     runtimes = [
         _runtime_status(runtime, totals.pop(runtime.harness, unknown), warnings)
@@ -90,7 +92,7 @@ def status() -> Status:
         retention=config.capture.retention,
         waiting_since=_waiting_since(),
         waiting_payloads=len(spool.entries()),
-        waiting_alerts=waiting(config.alerts.sinks),
+        waiting_alerts=waiting_alerts,
         runtimes=runtimes,
         warnings=warnings,
         problems=problems,

@@ -51,7 +51,7 @@ def listed_alerts(
     offset: int = 0,
 ) -> list[Listed]:
     """Return the matching alerts, newest first."""
-    return _listed(
+    return listed_where(
         database,
         """replaced_by IS NULL AND timestamp >= $since AND list_contains($severities, severity)
             AND list_contains($statuses, status) AND rule_id = coalesce($rule, rule_id)
@@ -78,7 +78,7 @@ def listed_alerts(
     )
 
 
-def _listed(database: Database, condition: str, **parameters: object) -> list[Listed]:
+def listed_where(database: Database, condition: str, **parameters: object) -> list[Listed]:
     rows = database.rows(
         f"""SELECT * REPLACE (alert_id::VARCHAR AS alert_id, event_ids::VARCHAR[] AS event_ids)
         FROM internal.alerts WHERE {condition}""",
@@ -143,7 +143,7 @@ def full_alert_id(database: Database, prefix: str) -> str:
 
 def stored_alert(database: Database, prefix: str) -> Finding:
     """Return the one alert that the prefix means, with its events."""
-    found = _listed(database, "alert_id = $id::UUID", id=full_alert_id(database, prefix))
+    found = listed_where(database, "alert_id = $id::UUID", id=full_alert_id(database, prefix))
     return _load_page(database, found)[0]
 
 

@@ -6,7 +6,9 @@ from urllib.parse import urlsplit
 
 import msgspec
 
+from ..errors import BeaconError
 from ..model.finding import Severity
+from ..model.times import parse_duration
 from .table import Table
 
 
@@ -14,14 +16,42 @@ class _Sink(Table, frozen=True, kw_only=True, omit_defaults=True, tag_field="typ
     """An alert sink. No message may quote its URL, header values or arguments: they are secret."""
 
     min_severity: Severity = "info"
+    rules: tuple[str, ...] | None = None
+    filter: str | None = None
+    group: str | None = None
+    digest: str | None = None
+
+    def __post_init__(self) -> None:
+        if self.rules is not None and not (self.rules and all(self.rules)):
+            raise ValueError("rules must list ids or patterns. Leave it out to get every rule")
+        if self.group is not None and self.digest is not None:
+            raise ValueError("a sink can have group or digest, but not both")
+        for key, duration in (("group", self.group), ("digest", self.digest)):
+            try:
+                if duration is not None and not parse_duration(duration):
+                    raise ValueError(f"{key} must be longer than 0. Leave it out to turn it off")
+            except BeaconError as error:
+                raise ValueError(f"{key}: {str(error).rstrip('.')}") from None
+
+    @property
+    def hold_seconds(self) -> float:
+        """Return the length of a group's interval or a digest's period, or else 0."""
+        return parse_duration(self.group or self.digest or "0s").total_seconds()
 
 
 class WebhookSink(_Sink, frozen=True, tag="webhook"):
     url: str
     headers: dict[str, str] = {}
+    headers_file: str | None = None
+    headers_env: str | None = None
     format: Literal["json", "slack"] = "json"
 
     def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.headers_file is not None and (not self.headers_file or "\0" in self.headers_file):
+            raise ValueError("headers_file must name a file")
+        if self.headers_env is not None and not self.headers_env.isidentifier():
+            raise ValueError("headers_env must be a variable's name, without $ or a value")
         _check_url(self.url)
         for name, value in self.headers.items():
             if not re.fullmatch(r"[\w!#$%&'*+.^`|~-]+", name, re.ASCII):
@@ -34,6 +64,7 @@ class CommandSink(_Sink, frozen=True, tag="command"):
     argv: tuple[str, ...]
 
     def __post_init__(self) -> None:
+        super().__post_init__()
         if not self.argv or not self.argv[0]:
             raise ValueError("argv must start with the program to run")
         if "\0" in "".join(self.argv):
@@ -44,6 +75,7 @@ class FileSink(_Sink, frozen=True, tag="file"):
     path: str
 
     def __post_init__(self) -> None:
+        super().__post_init__()
         if not self.path or self.path.endswith("/") or "\0" in self.path:
             raise ValueError("path must name a file")
 

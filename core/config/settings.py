@@ -155,6 +155,10 @@ def load_config() -> Config:
         message, place = explain(error, Config, document)
         if place == ["alerts", "sinks"]:
             message = "alerts.sinks must be a list. Write [[alerts.sinks]] above each sink."
+        if place[-1:] == ["filter"]:
+            from .lines import place_of
+
+            raise BeaconError(f"{place_of(place)}: {message}") from None
         raise BeaconError(f"{path}: {message}") from None
 
 

@@ -45,7 +45,9 @@ def _units(job: ScheduledSync) -> dict[Path, str]:
     ]
     return {
         service: systemd.unit_text(
-            Unit=description, Service=["Type=oneshot", *systemd.command_lines(job.command)]
+            Unit=description,
+            # By default systemd would kill the background sender of alerts when the sync ends.
+            Service=["Type=oneshot", "KillMode=process", *systemd.command_lines(job.command)],
         ),
         timer: systemd.unit_text(
             Unit=description,

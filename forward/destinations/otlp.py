@@ -8,7 +8,8 @@ from ...store.change_feed import Changes
 from ...store.paging import split_by_size
 from ..protocol import Rejected
 from ..shutdown import allowing_exit
-from .otlp_export import Exporter, TooLarge
+from .otlp_answers import TooLarge
+from .otlp_export import Exporter
 from .otlp_logs import log_records
 from .otlp_traces import spans
 

@@ -1,155 +1,151 @@
-"""Sends the alerts in the outbox, to all sinks in parallel and within one deadline."""
+"""Gives each sink a turn during a sync, all in parallel and within one deadline."""
 
 import time
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from functools import partial
+from itertools import takewhile
 from pathlib import Path
+from threading import Thread
 from typing import NamedTuple
 
 from ...core import log
 from ...core.config.destinations import Sink
-from ...core.errors import BeaconError, reason
-from ...core.fs.layout import outbox_folder
-from ...core.fs.state import CacheFile, load_state, save_state
-from .errors import Refused, TimedOut, Undelivered, cause
-from .outbox import assign_queues, entries, queue_of, read_entry
+from ...core.errors import BeaconError
+from ...core.fs.locks import Busy, is_locked, locked
+from ..retry_after import pause_phrase, seconds_left
+from .batches import age_of, due_batches
+from .errors import TimedOut, Undelivered, cause
+from .queues import alert_files, queue_of
+from .turn import SHORT_PAUSE_SECONDS, Turn, lock_of, paused_until
 
 TIMEOUT_SECONDS = 4.5
 _GRACE_SECONDS = 0.3
-_MAX_REFUSALS = 20
 _MIN_BACKOFF_SECONDS = 5
 _BACKOFF_PER_SECOND_LOST = 12
 _SLOW_SECONDS = 0.5
+_POLL_SECONDS = 0.02
 
 
-class _ResumePoint(CacheFile, kw_only=True):
-    """Where the last pass gave up, so that alerts which always fail cannot block later ones."""
+class Outcome(NamedTuple):
+    """How a sink's turn ended."""
 
-    version: int = 1
-    after: str = ""
+    failure: str | None = None
+    continues: bool = False
+    """Whether the sink would take more now or after a short pause, which a sync cannot wait for."""
 
 
 class _Backoff(NamedTuple):
     """A pause before a failing sink is tried again."""
 
     until: float
-    tried: set[Path] | None
+    failure: str
+    tried: set[str] | None
     """An alert that is not among these ends the pause. It is None if the sink fails slowly."""
 
 
 # These are kept only in memory, so a new `beacon sync` always tries every sink, and only a
 # long-running process backs off.
 _backoffs: dict[Path, _Backoff] = {}
-_reported_stranded: set[Path] = set()
 
 
-def deliver(sinks: Sequence[Sink]) -> list[str]:
-    """Send the alerts that are waiting, and return warnings about those that are left."""
-    try:
-        stranded = assign_queues(sinks)
-        queues = {queue_of(sink): (number, sink) for number, sink in enumerate(sinks, 1)}
-        pending = {queue: found for queue in queues if (found := entries(queue))}
-    except (OSError, BeaconError) as error:
-        return [f"no alert was sent: cannot use {outbox_folder()}: {reason(error)}"]
-    warnings = [
-        f"{_waiting_phrase(queue)} in {queue} for a sink that is no longer configured. "
-        "Put the sink back, or delete that folder."
-        for queue in stranded
-        if queue not in _reported_stranded
-    ]
-    _reported_stranded.update(stranded)
-    if not pending:
-        return warnings
-    from .send import describe
+def reason_to_skip(sink: Sink, began: float) -> Outcome | None:
+    """Return the outcome of a sink that needs no turn in the sync that began at that time."""
+    queue = queue_of(sink)
+    is_being_sent = is_locked(lock_of(queue))
+    if retry_at := paused_until(queue):
+        is_short = seconds_left(retry_at) <= SHORT_PAUSE_SECONDS
+        failure = f"it {pause_phrase(retry_at)}"
+        return Outcome() if is_being_sent else Outcome(failure, continues=is_short)
+    backoff = _backoffs.get(queue)
+    if backoff and time.monotonic() < backoff.until:  # noqa: SIM102
+        if backoff.tried is None or backoff.tried.issuperset(alert_files(queue)):
+            return Outcome(backoff.failure)
+    has_work = _new_at_the_front(sink, began) if is_being_sent else due_batches(sink)
+    return None if has_work else Outcome()
 
-    due = [queue for queue in pending if not _is_backing_off(queue, pending[queue])]
-    jobs = [partial(_drain, queues[queue][1], queue, pending[queue]) for queue in due]
-    for queue, (failure, seconds) in zip(due, _in_parallel(jobs), strict=True):
-        log.debug("sending %d alerts from %s took %.3f s", len(pending[queue]), queue, seconds)
+
+def deliver(sinks: Sequence[Sink], began: float) -> list[Outcome]:
+    """Send what is due to these sinks, for a few seconds at most. `began` is the sync's start."""
+    results = _in_parallel([partial(_take_turn, sink, began) for sink in sinks])
+    for queue, (outcome, seconds) in zip(map(queue_of, sinks), results, strict=True):
+        log.debug("sending the alerts in %s took %.3f s", queue, seconds)
         _backoffs.pop(queue, None)
-        if failure:
+        if outcome.failure and not outcome.continues and not paused_until(queue):
             backoff = max(_MIN_BACKOFF_SECONDS, seconds * _BACKOFF_PER_SECOND_LOST)
-            tried = set(pending[queue]) if seconds < _SLOW_SECONDS else None
-            _backoffs[queue] = _Backoff(time.monotonic() + backoff, tried)
-        if entries(queue):
-            why = failure or "there was no time to send them all"
-            warnings.append(
-                f"{describe(*queues[queue])}: {why}. {_waiting_phrase(queue)} for a later sync."
-            )
-    return warnings
+            tried = set(alert_files(queue)) if seconds < _SLOW_SECONDS else None
+            _backoffs[queue] = _Backoff(time.monotonic() + backoff, outcome.failure, tried)
+    return [outcome for outcome, _ in results]
 
 
 def send_samples(sinks: Sequence[Sink]) -> list[tuple[str, str | None]]:
-    """Send a made-up alert to each sink, whatever its `min_severity`.
+    """Send a made-up alert to each sink, whatever it chooses, in the form that it would get.
 
     Return each sink's name with its error, which is None if it accepted the alert.
     """
+    from .folding import fold
     from .sample import sample_alert
     from .send import describe, send
 
-    outcomes = _in_parallel([partial(send, sink, sample_alert()) for sink in sinks])
+    def send_sample(sink: Sink, deadline: float) -> Outcome:
+        sample = sample_alert()
+        send(sink, fold(sink, [sample]) or sample, deadline)
+        return Outcome()
+
+    results = _in_parallel([partial(send_sample, sink) for sink in sinks])
     names = (describe(number, sink) for number, sink in enumerate(sinks, 1))
-    return [(name, failure) for name, (failure, _) in zip(names, outcomes, strict=True)]
+    return [(name, outcome.failure) for name, (outcome, _) in zip(names, results, strict=True)]
 
 
-def _waiting_phrase(queue: Path) -> str:
-    count = len(entries(queue))
-    return "1 alert waits" if count == 1 else f"{count:,} alerts wait"
+def _new_at_the_front(sink: Sink, began: float) -> list[Path]:
+    """Return a file of each message that this sync has put ahead of all the older ones."""
+    queue, age = queue_of(sink), time.time() - int(began)
+    files = (queue / batch[-1].file for batch in due_batches(sink))
+    return list(takewhile(lambda file: age_of(file) <= age, files))
 
 
-def _is_backing_off(queue: Path, pending: list[Path]) -> bool:
-    backoff = _backoffs.get(queue)
-    if not backoff or time.monotonic() >= backoff.until:
-        return False
-    return backoff.tried is None or backoff.tried.issuperset(pending)
+def _take_turn(sink: Sink, began: float, deadline: float) -> Outcome:
+    """Send until the deadline is near. If another process is sending, wait for the new alerts."""
+    queue, awaited = queue_of(sink), None
+    while True:
+        with suppress(Busy), locked(lock_of(queue), 0):
+            if retry_at := paused_until(queue):
+                return Outcome(f"it {pause_phrase(retry_at)}")
+            return _send_until(sink, deadline)
+        awaited = _new_at_the_front(sink, began) if awaited is None else awaited
+        if time.monotonic() >= deadline or not any(map(Path.exists, awaited)):
+            return Outcome()
+        time.sleep(_POLL_SECONDS)
 
 
-def _drain(sink: Sink, queue: Path, pending: list[Path], deadline: float) -> None:
-    """Send one queue's alerts in order, and delete each one that the sink accepts."""
-    from .send import send
-
-    resume_path = queue / "turn"
-    after = load_state(resume_path, _ResumePoint).after
-    resume_path.unlink(missing_ok=True)
-    refusals: list[Refused] = []
-    last_refused = ""
-    for entry in sorted(pending, key=lambda entry: entry.name <= after):
+def _send_until(sink: Sink, deadline: float) -> Outcome:
+    with Turn(sink) as turn:
         # An alert that is cut off in flight arrives twice, so none is started near the deadline.
-        if deadline - time.monotonic() < TIMEOUT_SECONDS / 2 or len(refusals) == _MAX_REFUSALS:
-            if refusals:
-                save_state(resume_path, _ResumePoint(after=last_refused))
-            break
-        try:
-            alert = read_entry(entry)
-            if alert is None:
-                raise Refused(f"{entry} is damaged or from a newer Beacon, so delete it or upgrade")
-            send(sink, alert, deadline)
-            entry.unlink(missing_ok=True)
-        except Refused as refusal:
-            refusals.append(refusal)
-            last_refused = entry.name
-    if refusals:
-        raise refusals[0]
+        while turn.has_next and deadline - time.monotonic() >= TIMEOUT_SECONDS / 2:
+            turn.send_next(deadline)
+        refusal = turn.first_refusal
+        return Outcome(
+            refusal and str(refusal), turn.has_next and (turn.has_accepted or not refusal)
+        )
 
 
-def _in_parallel(jobs: Sequence[Callable[[float], None]]) -> list[tuple[str | None, float]]:
-    """Call each job with the deadline, and return its error and the seconds that it took."""
-    from threading import Thread
-
+def _in_parallel(jobs: Sequence[Callable[[float], Outcome]]) -> list[tuple[Outcome, float]]:
+    """Call each job with the deadline, and return its outcome and the seconds that it took."""
     start = time.monotonic()
     deadline = start + TIMEOUT_SECONDS
-    outcomes: list[tuple[str | None, float]] = [(str(TimedOut()), TIMEOUT_SECONDS)] * len(jobs)
+    results: list[tuple[Outcome, float]] = [(Outcome(str(TimedOut())), TIMEOUT_SECONDS)] * len(jobs)
 
     def run(at: int) -> None:
-        failure = None
         try:
-            jobs[at](deadline)
-        except (Undelivered, BeaconError) as error:
-            failure = str(error).rstrip(".")
+            outcome = jobs[at](deadline)
+        except Undelivered as error:
+            outcome = Outcome(str(error), 0 < seconds_left(error.retry_at) <= SHORT_PAUSE_SECONDS)
+        except BeaconError as error:
+            outcome = Outcome(str(error).rstrip("."))
         except Exception as error:
             log.failure("a sink failed unexpectedly", error)
-            failure = cause(error)
-        outcomes[at] = failure, time.monotonic() - start
+            outcome = Outcome(cause(error))
+        results[at] = outcome, time.monotonic() - start
 
     # The threads are daemons, because a name lookup or a dead network disk cannot be interrupted.
     threads = [Thread(target=run, args=(at,), daemon=True) for at in range(len(jobs))]
@@ -157,4 +153,4 @@ def _in_parallel(jobs: Sequence[Callable[[float], None]]) -> list[tuple[str | No
         thread.start()
     for thread in threads:
         thread.join(deadline + _GRACE_SECONDS - time.monotonic())
-    return outcomes.copy()
+    return results.copy()

@@ -1,8 +1,15 @@
 """The ways in which sending an alert fails. People see the text, so it never quotes settings."""
 
+from datetime import datetime
+
 
 class Undelivered(Exception):
     """The sink cannot take any alert now."""
+
+    def __init__(self, message: str, retry_at: datetime | None = None) -> None:
+        super().__init__(message)
+        self.retry_at = retry_at
+        """The end of the pause that the sink asked for."""
 
 
 class Refused(Undelivered):

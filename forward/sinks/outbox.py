@@ -1,35 +1,66 @@
-"""Keeps alerts on disk until their sinks accept them.
+"""Keeps alerts on disk until their sinks accept them, in one file for each alert and sink.
 
-An entry's path is `outbox/<type>-<target>-<settings>/<time>_<alert id>.json`. A queue is named
-after its sink's configuration, not after its place in the list. Every sink has a folder, even an
-empty one, so a sink without one is new or has just been edited.
+A file's name says all that is needed to order, group and withdraw it, so a backlog is handled
+without reading its files. The files of Beacon's first release are named `<time>_<alert id>.json`.
 """
 
-import os
+import re
 from collections.abc import Callable, Iterable, Sequence
+from contextlib import suppress
+from fnmatch import fnmatchcase
 from pathlib import Path
+from typing import NamedTuple
 
 import msgspec
 
 from ...core import log
 from ...core.config.destinations import Sink
 from ...core.fs.atomic import flush
-from ...core.fs.files import cannot_write, private_folder, remove_abandoned, replace_file
+from ...core.fs.files import cannot_write, replace_file
 from ...core.fs.layout import outbox_folder
-from ...core.model.finding import Finding, at_least
+from ...core.model.finding import SEVERITIES, Finding, at_least
 from ...core.model.ids import fingerprint
 from ...core.model.times import as_utc
 from ...store.paging import split_by_size
+from .queues import UNFILTERED, alert_files, all_queues, assign_queues, queue_of
 
 _VERSION = 1
-_TARGET_KEYS = ("url", "argv", "path")
-# These are the parts of a queue's name that may survive an edit of its sink, likeliest first.
-_MATCHING_PARTS = ((0, 1), (0, 2), (0,))
+_NAME = re.compile(rf"(\d)_(\d+T\d+)_([^_]+)_([0-9a-f]+)_([0-9a-f]+)({UNFILTERED})?\.json")
 
 
-class _Entry(msgspec.Struct):
+class _Content(msgspec.Struct):
     version: int
     alert: Finding
+
+
+class Entry(NamedTuple):
+    """An alert that waits in a queue. Entries sort in the order in which they are sent."""
+
+    rank: int
+    """0 is the most severe."""
+    time: str
+    alert_id: str
+    rule: str
+    """A digest of the rule's id. This and `group` are empty if the file cannot be read."""
+    group: str
+    """A digest of the rule and the session."""
+    is_unfiltered: bool
+    """Whether the sink's filter has yet to be applied. Until then the alert is not sent."""
+    file: str
+
+    def usual_file(self) -> str:
+        mark = UNFILTERED if self.is_unfiltered else ""
+        return f"{self.rank}_{self.time}_{self.alert_id}_{self.rule}_{self.group}{mark}.json"
+
+
+def rule_digest(rule_id: str) -> str:
+    return fingerprint(rule_id)
+
+
+def wants(sink: Sink, alert: Finding) -> bool:
+    """Return whether the sink's `min_severity` and `rules` choose an alert."""
+    is_named = not sink.rules or any(fnmatchcase(alert.rule_id, each) for each in sink.rules)
+    return is_named and at_least(alert.severity, sink.min_severity)
 
 
 def enqueue(findings: Iterable[Finding], sinks: Sequence[Sink]) -> None:
@@ -37,131 +68,105 @@ def enqueue(findings: Iterable[Finding], sinks: Sequence[Sink]) -> None:
     try:
         assign_queues(sinks)
         queues = {queue_of(sink): sink for sink in sinks}
-        queued = {queue: {e.stem.partition("_")[2] for e in entries(queue)} for queue in queues}
+        queued = {queue: {entry.alert_id for entry in entries(queue)} for queue in queues}
         for alert in findings:
-            name = f"{as_utc(alert.timestamp):%Y%m%dT%H%M%S%f}_{alert.alert_id}.json"
             for queue, sink in queues.items():
-                is_wanted = at_least(alert.severity, sink.min_severity)
-                if is_wanted and alert.alert_id not in queued[queue]:
-                    replace_file(queue / name, msgspec.json.encode(_Entry(_VERSION, alert)))
+                if wants(sink, alert) and alert.alert_id not in queued[queue]:
+                    add_entry(queue, alert, is_unfiltered=bool(sink.filter))
         for queue in queues:
             flush(queue)
     except OSError as error:
         raise cannot_write(outbox_folder(), error) from error
 
 
-def waiting(sinks: Sequence[Sink]) -> int:
-    """Count the pending deliveries, including those that an edited sink is about to take over."""
-    kinds = {queue_of(sink).name.partition("-")[0] for sink in sinks}
-    return sum(len(entries(queue)) for queue in _queues() if queue.name.partition("-")[0] in kinds)
+def add_entry(queue: Path, alert: Finding, *, is_unfiltered: bool) -> None:
+    _write(queue / _entry_for(alert, is_unfiltered).usual_file(), alert)
 
 
-def queue_of(sink: Sink) -> Path:
-    """Return the folder of the sink's queue."""
-    settings = msgspec.to_builtins(sink, order="sorted")
-    kind = settings.pop("type")
-    target = [settings.pop(key) for key in _TARGET_KEYS if key in settings]
-    digests = (fingerprint(msgspec.json.encode(part).decode()) for part in (target, settings))
-    return outbox_folder() / "-".join((kind, *digests))
+def entries(queue: Path) -> list[Entry]:
+    """Return the queue's entries, the most severe first and then the oldest."""
+    return sorted(_entry_at(queue, file) for file in alert_files(queue))
 
 
-def entries(queue: Path) -> list[Path]:
-    """Return the queue's entries, oldest first."""
-    return [queue / name for name in _names(queue) if name.endswith(".json")]
-
-
-def read_entry(entry: Path) -> Finding | None:
-    """Return the entry's alert, or None if the file is damaged or of another version."""
+def read_entry(file: Path) -> Finding | None:
+    """Return the file's alert, or None if the file is gone, damaged or of another version."""
     try:
-        read = msgspec.json.decode(entry.read_bytes(), type=_Entry)
+        read = msgspec.json.decode(file.read_bytes(), type=_Content)
     except (OSError, ValueError) as error:
-        log.failure(f"cannot read {entry}", error)
+        log.failure(f"cannot read {file}", error)
         return None
     return read.alert if read.version == _VERSION else None
+
+
+def remove_entries(queue: Path, leaving: Iterable[Entry]) -> None:
+    for entry in leaving:
+        (queue / entry.file).unlink(missing_ok=True)
+
+
+def mark_as_filtered(queue: Path, passed: Iterable[Entry]) -> None:
+    _rename(queue, (entry._replace(is_unfiltered=False) for entry in passed))
+
+
+def rename_older_entries(queue: Path) -> None:
+    """Give the files of the first release today's names. The caller must hold the round's lock."""
+    older = (_entry_at(queue, file) for file in alert_files(queue) if not _NAME.fullmatch(file))
+    _rename(queue, (entry for entry in older if entry.rule))
 
 
 def revise_entries(change: Callable[[list[Finding]], Iterable[Finding | None]]) -> int:
     """Apply `change` to the alerts, a page at a time, and return how many changed.
 
-    It returns a new alert for each one, or None to remove it. No delivery may run meanwhile.
+    It returns a new alert for each one, or None to remove it. The caller must hold the round's lock
+    and the store's, so that no file is added or renamed meanwhile.
     """
     changed = 0
-    paths = [entry for queue in _queues() for entry in entries(queue)]
-    for page in split_by_size(paths, lambda entry: entry.lstat().st_size):
-        alerts = {entry: alert for entry in page if (alert := read_entry(entry))}
-        for entry, revised in zip(alerts, change(list(alerts.values())), strict=True):
-            if revised == alerts[entry]:
+    files = [queue / name for queue in all_queues() for name in alert_files(queue)]
+    for page in split_by_size(files, _size_of):
+        alerts = {file: alert for file in page if (alert := read_entry(file))}
+        for file, revised in zip(alerts, change(list(alerts.values())), strict=True):
+            # A file that has gone was sent in the meantime.
+            if revised == alerts[file] or not file.exists():
                 continue
             changed += 1
             if revised:
-                replace_file(entry, msgspec.json.encode(_Entry(_VERSION, revised)))
+                _write(file, revised)
             else:
-                entry.unlink()
+                file.unlink(missing_ok=True)
     return changed
 
 
-def assign_queues(sinks: Sequence[Sink]) -> list[Path]:
-    """Give each sink its queue, and return the queues that hold alerts but have no sink.
-
-    A sink that was edited takes over the queue that it had before.
-    """
-    wanted, present = set(map(queue_of, sinks)), set(_queues())
-    for queue in present:
-        remove_abandoned(queue)
-    new, orphans = wanted - present, present - wanted
-    for parts in _MATCHING_PARTS:
-        for shared in {_name_parts(queue, parts) for queue in new}:
-            successors = {queue for queue in new if _name_parts(queue, parts) == shared}
-            if former := {queue for queue in orphans if _name_parts(queue, parts) == shared}:
-                _move_entries(former, successors)
-                new, orphans = new - successors, orphans - former
-    for queue in new:
-        flush(private_folder(queue).parent)
-    stranded = sorted(filter(entries, orphans))
-    for queue in orphans.difference(stranded):
-        _remove(queue)
-    return stranded
+def _entry_for(alert: Finding, is_unfiltered: bool = False, file: str = "") -> Entry:
+    return Entry(
+        rank=len(SEVERITIES) - 1 - SEVERITIES.index(alert.severity),
+        time=f"{as_utc(alert.timestamp):%Y%m%dT%H%M%S%f}",
+        alert_id=alert.alert_id,
+        rule=rule_digest(alert.rule_id),
+        group=fingerprint(f"{alert.rule_id} {alert.harness} {alert.session_id}"),
+        is_unfiltered=is_unfiltered,
+        file=file,
+    )
 
 
-def _name_parts(queue: Path, parts: tuple[int, ...]) -> tuple[str, ...]:
-    return tuple(queue.name.split("-")[part] for part in parts)
+def _entry_at(queue: Path, file: str) -> Entry:
+    if found := _NAME.fullmatch(file):
+        return Entry(int(found[1]), found[2], found[3], found[4], found[5], bool(found[6]), file)
+    if alert := read_entry(queue / file):
+        return _entry_for(alert, file=file)
+    return Entry(len(SEVERITIES), "", file, "", "", is_unfiltered=False, file=file)
 
 
-def _move_entries(former: set[Path], successors: set[Path]) -> None:
-    """Move the alerts of the former queues to their successors.
-
-    If it is unclear which sink became which, each gets them all, since a repeat is better than a
-    loss.
-    """
-    if len(former) == len(successors) == 1:
-        flush(min(former).rename(min(successors)).parent)
-        return
-    for successor in successors:
-        # The queue is built under a hidden name. If a crash left it half built under its own, it
-        # would never take over the remaining alerts.
-        scratch = private_folder(successor.with_name(f".{successor.name}"))
-        for entry in (entry for queue in former for entry in entries(queue)):
-            replace_file(scratch / entry.name, entry.read_bytes())
-        flush(scratch)
-        flush(scratch.rename(successor).parent)
-    for queue in former:
-        _remove(queue)
+def _rename(queue: Path, renamed: Iterable[Entry]) -> None:
+    for entry in renamed:
+        with suppress(FileNotFoundError):
+            (queue / entry.file).rename(queue / entry.usual_file())
 
 
-def _queues() -> list[Path]:
-    folder = outbox_folder()
-    named = (folder / name for name in _names(folder) if name.count("-") == 2)
-    return [queue for queue in named if queue.is_dir()]
+def _write(file: Path, alert: Finding) -> None:
+    replace_file(file, msgspec.json.encode(_Content(_VERSION, alert)))
 
 
-def _names(folder: Path) -> list[str]:
+def _size_of(file: Path) -> int:
     try:
-        return sorted(name for name in os.listdir(folder) if not name.startswith("."))
-    except (FileNotFoundError, NotADirectoryError):
-        return []
-
-
-def _remove(queue: Path) -> None:
-    for file in queue.iterdir():
-        file.unlink()
-    queue.rmdir()
+        return file.lstat().st_size
+    except FileNotFoundError:
+        return 0

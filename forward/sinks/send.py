@@ -13,11 +13,13 @@ from pathlib import Path
 from urllib.parse import urlsplit
 
 from ...core.config.destinations import CommandSink, DesktopSink, FileSink, Sink, WebhookSink
+from ...core.errors import BeaconError
 from ...core.fs.files import expanded, private_folder
 from ...core.fs.layout import beacon_home
 from ...core.model.finding import Finding
 from ...core.model.text import to_json
 from ..appending import appending
+from ..headers import headers_in_file, headers_in_variable
 from .errors import Refused, TimedOut, Undelivered, cause
 from .messages import DESKTOP_COMMANDS, slack_message
 
@@ -42,13 +44,29 @@ def send(sink: Sink, alert: Finding, deadline: float) -> None:
             from .webhook import post
 
             body = slack_message(alert) if sink.format == "slack" else alert
-            post(sink.url, sink.headers, _line(body), deadline)
+            post(sink.url, headers_of(sink), _line(body), deadline)
         case CommandSink():
             _run([os.path.expanduser(sink.argv[0]), *sink.argv[1:]], _line(alert), deadline)
         case FileSink():
             _append(beacon_home() / expanded(sink.path), _line(alert))
         case DesktopSink():
             _notify(alert, deadline)
+
+
+def headers_of(sink: WebhookSink) -> dict[str, str]:
+    """Return the config's headers, then the variable's, then the file's. A later one wins.
+
+    They are read for each message, so a token can be renewed at any time.
+    """
+    headers = dict(sink.headers)
+    if sink.headers_env:
+        headers |= headers_in_variable(sink.headers_env)
+    if sink.headers_file:
+        path = beacon_home() / expanded(sink.headers_file)
+        if not (in_file := headers_in_file(path)):
+            raise BeaconError(f"{path} has no header, so nothing is sent. Add `Name: value` to it.")
+        headers |= in_file
+    return headers
 
 
 def _line(value: object) -> bytes:

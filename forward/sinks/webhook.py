@@ -16,6 +16,7 @@ from requests import Request, RequestException
 from requests.adapters import HTTPAdapter
 from urllib3.exceptions import HTTPError
 
+from ..retry_after import parse_retry_after, pause_phrase
 from .errors import Refused, TimedOut, Undelivered, cause
 
 # These statuses describe the sink as a whole, so there is no use in offering it the next alert.
@@ -70,7 +71,7 @@ def post(url: str, headers: Mapping[str, str], body: bytes, deadline: float) -> 
         request.url = url
         request.headers.update(all_headers)
         with closing(adapter), adapter.send(request, timeout=seconds, proxies=_proxy(url)) as reply:
-            status = reply.status_code
+            status, retry_after = reply.status_code, reply.headers.get("Retry-After")
     except (OSError, HTTPError) as error:
         if time.monotonic() >= deadline:
             raise TimedOut from None
@@ -84,6 +85,8 @@ def post(url: str, headers: Mapping[str, str], body: bytes, deadline: float) -> 
         raise Undelivered(f"it redirects (HTTP {status}), so give the final address as url")
     if not 200 <= status < 300:
         failure = Undelivered if status in _SINK_UNAVAILABLE else Refused
+        if retry_at := parse_retry_after(retry_after):
+            raise failure(f"it answered HTTP {status}, and {pause_phrase(retry_at)}", retry_at)
         raise failure(f"it answered HTTP {status}")
 
 

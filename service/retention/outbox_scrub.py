@@ -1,6 +1,7 @@
 """Removes forgotten or redacted text from the alerts that still wait for a sink.
 
-Each of those alerts carries its own copy of the events that matched.
+Each of those alerts carries its own copy of the events that matched, and of the details that come
+from them.
 """
 
 from collections.abc import Collection, Iterator
@@ -14,13 +15,18 @@ from ...core.model.to_agent_beacon import to_agent_beacon
 from ...forward.sinks.outbox import revise_entries
 from ...ingest.redaction import Redactor
 from ...store import Database
+from ...store.alert_queue import alerts_by_id
+from ...store.alerts import with_events
 from ...store.events import events_by_id
+
+_DETAILS = ("reason", "user", "host", "project", "handoff", "note")
+_LINK_KEYS = ("source_harness", "source_session_id", "verified")
 
 
 def scrub_outbox(
     database: Database, redactor: Redactor, forgotten: Collection[SessionKey] = ()
 ) -> int:
-    """Replace each queued alert's events with what the store now holds.
+    """Replace each queued alert's events and details with what the store now holds.
 
     Return the number of queued alerts that were changed or removed.
     """
@@ -28,9 +34,16 @@ def scrub_outbox(
     def scrub_page(alerts: list[Finding]) -> Iterator[Finding | None]:
         ids = {_field(event, "event", "id") for alert in alerts for event in alert.events}
         stored = events_by_id(database, ids)
-        return (scrubbed(alert, stored) for alert in alerts)
+        listed = alerts_by_id(database, [alert.alert_id for alert in alerts])
+        current = {
+            each.alert_id: msgspec.structs.replace(each, events=[])
+            for each in with_events(database, listed)
+        }
+        return (scrubbed(alert, stored, current.get(alert.alert_id)) for alert in alerts)
 
-    def scrubbed(alert: Finding, stored: dict[str, Event]) -> Finding | None:
+    def scrubbed(
+        alert: Finding, stored: dict[str, Event], current: Finding | None
+    ) -> Finding | None:
         if (alert.harness, alert.session_id) in forgotten:
             return None
         kept = {_field(e, "event", "id"): e for e in alert.events if _session(e) not in forgotten}
@@ -38,7 +51,20 @@ def scrub_outbox(
             to_agent_beacon(stored[key]) if key in stored else redactor.redact_json(event)
             for key, event in kept.items()
         ]
-        return msgspec.structs.replace(alert, events=events)
+        details = {
+            name: getattr(current or alert, name) for name in _DETAILS if getattr(alert, name)
+        }
+        if not current:
+            details = without_the_store(alert, details, has_changed=events != alert.events)
+        return msgspec.structs.replace(alert, events=events, **redactor.redact_json(details))
+
+    def without_the_store(alert: Finding, details: Json, *, has_changed: bool) -> Json:
+        """Take out of the details what a pruned alert may still quote."""
+        link = alert.handoff or {}
+        if (link.get("source_harness"), link.get("source_session_id")) in forgotten:
+            details["handoff"] = {key: link[key] for key in _LINK_KEYS if key in link}
+        # A reason may quote only the start of a secret, which no pattern would match.
+        return details | ({"reason": alert.title} if has_changed else {})
 
     return revise_entries(scrub_page)
 
