@@ -82,7 +82,7 @@ _TEMPLATES = Environment(
     trim_blocks=True,
     lstrip_blocks=True,
 )
-_TEMPLATES.filters |= {
+_FILTERS: dict[str, object] = {
     "money": money,
     "cost_source": describe_source,
     "compact": _compact_number,
@@ -92,6 +92,7 @@ _TEMPLATES.filters |= {
     "details": labelled_details,
     "verdict": verdict_of,
 }
+cast(dict[str, object], _TEMPLATES.filters).update(_FILTERS)
 cast(dict[str, object], _TEMPLATES.globals)["session_url"] = session_url
 cast(dict[str, object], _TEMPLATES.globals)["runtimes"] = {
     harness: {"title": title_of(harness), "colour": _colour_class(harness)}

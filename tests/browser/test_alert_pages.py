@@ -23,7 +23,7 @@ def test_a_reason_an_outcome_and_a_note_stay_text(home, page):
     expect(row).to_contain_text("failed with exit code 3")
     expect(row).to_contain_text("dismissed")
     row.get_by_role("link").click()
-    expect(page.locator("p.text")).to_have_text(f"Ran upload {HOSTILE}")
+    expect(page.locator("p.text").first).to_have_text(f"Ran upload {HOSTILE}")
     expect(page.locator("dd").first).to_have_text(f"failed with exit code 3: {HOSTILE}")
     expect(page.locator("dd").last).to_have_text(HOSTILE)
     assert page.evaluate("window.hit") is None

@@ -111,6 +111,17 @@ def test_a_result_from_another_channel_counts(home):
     assert the_alert(home)["outcome"] == "failed with exit code 128: fatal: no such remote"
 
 
+def test_a_channel_with_other_call_ids_is_matched_by_command_and_time(home):
+    hook = {"hook_event_name": "PermissionRequest", "session_id": "pushes", "tool_name": "Bash"}
+    install(home, "push", 'e.event.action == "approval.requested"')
+    spool.put("hooks claude", json.dumps(hook | {"tool_input": {"command": PUSH}}).encode())
+    alert = the_alert(home)
+    assert alert["outcome"] == "not known yet"
+    session = ClaudeSession(home, "pushes", start=alert["events"][0]["timestamp"][:23] + "Z")
+    session.command(PUSH, exit_code=1).wait(minutes=1).command(PUSH).save()
+    assert the_alert(home)["outcome"] == "failed with exit code 1"
+
+
 def test_a_retry_does_not_lend_its_result_to_a_call_that_was_interrupted(home):
     session, _ = started(home)
     session.user("[Request interrupted by user]").prompt("Again.").command(PUSH).save()
