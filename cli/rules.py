@@ -7,7 +7,6 @@ from pathlib import Path
 import click
 
 from ..core.model.text import one_line
-from ..rules.fields import fields
 from ..rules.lint import Verdict
 from ..service import rule_management, tuning
 from .options import json_option
@@ -91,15 +90,16 @@ def lint(path: Path | None) -> None:
 @click.option("--markdown", is_flag=True, help="Print a Markdown table.")
 @json_option
 def list_fields(markdown: bool, as_json: bool) -> None:
-    """List the event fields that a rule can use."""
-    types = {f"e.{name}": field.type for name, field in sorted(fields().items())}
+    """List the event fields that a rule can use, and what fills each."""
+    rows = rule_management.listed_fields()
     if as_json:
-        say_json([{"name": name, "type": kind} for name, kind in types.items()])
+        say_json(rows)
     elif markdown:
-        say("| Field | Type |\n|---|---|")
-        say("\n".join(f"| `{name}` | `{kind}` |" for name, kind in types.items()))
+        say("| Field | Type | Source |\n|---|---|---|")
+        say("\n".join(f"| `{row['name']}` | `{row['type']}` | {row['source']} |" for row in rows))
     else:
-        say_table(("FIELD", "TYPE"), types.items())
+        shown = ("name", "type", "source")
+        say_table(("FIELD", "TYPE", "SOURCE"), ([row[key] for key in shown] for row in rows))
 
 
 def _show_verdicts(verdicts: Iterable[Verdict]) -> bool:

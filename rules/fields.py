@@ -82,7 +82,9 @@ def with_cost_read_once(sql: str) -> str:
     """
     if COST_SQL not in sql:
         return sql
-    return f"list_transform([{COST_SQL}], lambda call_cost: {sql.replace(COST_SQL, 'call_cost')})[1]"
+    return (
+        f"list_transform([{COST_SQL}], lambda call_cost: {sql.replace(COST_SQL, 'call_cost')})[1]"
+    )
 
 
 def _source(name: str, kind: str) -> str:

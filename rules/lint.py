@@ -12,22 +12,18 @@ from ..core.model.event import HANDOFF, Event
 from ..core.model.from_agent_beacon import flattened, from_agent_beacon
 from ..core.model.handoff_graph import Graph
 from ..core.model.ids import derive_id
-from ..runtimes.names import harness_name
 from ..store import Database
 from ..store.connection import empty_store
+from .advice import rule_warnings
 from .compiler import compile_rule
 from .correlation import Hit, find_matches
 from .document import Document
 from .engine import hits_of
-from .expression import field_path
 from .files import RuleFile
 from .library import duplicate_id_error
 from .lineage import first_of_each
-from .model import Compiled, Fixture, NewerSpec, Rule
-from .syntax import Node, parse
+from .model import Compiled, Fixture, NewerSpec
 from .threshold import grouped, times_reached
-
-_RUNTIME_FIELDS = ("harness.name", "handoff.source_harness")
 
 Redact = Callable[[str], str]
 Clean = Callable[[Event], Event]
@@ -80,14 +76,18 @@ class Linter:
             raise document.error(["tests"], cause)
         stored = [[self._clean(msgspec.structs.replace(e)) for e in events] for events in written]
         changed = [
-            f'the test "{test.name}" has the other verdict once its events are redacted and cut, '
-            "as stored events are. Match the label or [REDACTED], or use e.content.redacted."
-            for test, matched in (
+            document.error(
+                ["tests", str(number)],
+                f'the test "{test.name}" has the other verdict once its events are redacted and '
+                "cut, as stored events are. Match the label or [REDACTED], or use "
+                "e.content.redacted.",
+            )
+            for number, (test, matched) in enumerate(
                 self._run(compiled, rule.tests, stored) if stored != written else ()
             )
             if matched != (test.verdict == "match")
         ]
-        return [*changed, *_alias_warnings(rule), *_field_warnings(rule)]
+        return [*rule_warnings(document), *map(str, changed), *_field_warnings(document)]
 
     def _events(self, document: Document, number: int) -> list[Event]:
         """Convert the events of the test with that number."""
@@ -147,29 +147,11 @@ def _graph_of(events: Iterable[Event]) -> Graph:
     return Graph(links, {})
 
 
-def _alias_warnings(rule: Rule) -> Iterator[str]:
-    """Yield a warning for each runtime that the rule names by an alias, which is never stored."""
-    for source in rule.conditions():
-        for name in dict.fromkeys(_runtime_names(parse(source))):
-            if harness_name(name) != name:
-                yield f'"{name}" is stored as "{harness_name(name)}", and never matches. Use that.'
-
-
-def _runtime_names(node: Node) -> Iterator[str]:
-    """Yield the literals that the expression compares with a runtime's name."""
-    compares = node.kind == "call" and node.value in ("_==_", "_!=_", "@in")
-    if compares and any(field_path(operand) in _RUNTIME_FIELDS for operand in node.operands):
-        for operand in node.operands:
-            members = operand.operands if operand.kind == "list" else [operand]
-            yield from (str(each.value) for each in members if each.kind == "literal")
-    for operand in node.operands:
-        yield from _runtime_names(operand)
-
-
-def _field_warnings(rule: Rule) -> Iterator[str]:
+def _field_warnings(document: Document) -> Iterator[str]:
     """Yield a warning for each field in the tests' events that is ignored."""
-    for test in rule.tests:
+    for number, test in enumerate(document.rule.tests):
         for name in dict.fromkeys(name for event in test.events for name in flattened(event)):
             if name not in FIELD_TYPES or name in DERIVED:
                 hint = "" if name in DERIVED else suggestion(name, FIELD_TYPES, max_listed=0)
-                yield f'the test "{test.name}" gives "{name}", which is ignored. {hint}'.strip()
+                warning = f'the test "{test.name}" gives "{name}", which is ignored. {hint}'
+                yield str(document.error(["tests", str(number)], warning.strip()))

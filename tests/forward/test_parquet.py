@@ -80,9 +80,10 @@ def test_a_chain_across_machines_reads_as_in_one_store(home, tmp_path):
     names = ("sessions", "handoffs", "lineage", "ancestors('c')", "descendants('a')")
     found = answers(lake, *(f"select * exclude (host) from {n} order by all" for n in names))
     assert found == [user_sql.query(f"from {name} order by all").rows for name in names]
-    assert answers(lake, "select * exclude (revision) from facts order by all") == [
+    per_machine = "revision, chain_cost_usd, source_read_secret"
+    assert answers(lake, f"select * exclude ({per_machine}) from facts order by all") == [
         user_sql.query(
-            "select * exclude (revision, digest, reader_version) from facts order by all"
+            f"select * exclude ({per_machine}, digest, reader_version) from facts order by all"
         ).rows
     ]
     (alerts,) = answers(lake, "select alert_id::varchar from alerts order by all")
