@@ -17,9 +17,9 @@ from ...ingest.redaction import Redactor
 from ...store import Database
 from ...store.alert_queue import alerts_by_id
 from ...store.alerts import with_events
-from ...store.events import events_by_id
+from ...store.derived_fields import events_with_derived_fields
 
-_DETAILS = ("reason", "user", "host", "project", "handoff", "note")
+_DETAILS = ("reason", "user", "host", "project", "handoff", "outcome", "note")
 _LINK_KEYS = ("source_harness", "source_session_id", "verified")
 
 
@@ -33,7 +33,7 @@ def scrub_outbox(
 
     def scrub_page(alerts: list[Finding]) -> Iterator[Finding | None]:
         ids = {_field(event, "event", "id") for alert in alerts for event in alert.events}
-        stored = events_by_id(database, ids)
+        stored = events_with_derived_fields(database, ids)
         listed = alerts_by_id(database, [alert.alert_id for alert in alerts])
         current = {
             each.alert_id: msgspec.structs.replace(each, events=[])
