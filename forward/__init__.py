@@ -9,5 +9,6 @@ the same id. No destination is contacted while the store is open.
 - `destinations/` has the JSONL and OTLP destinations.
 - `fleet/` has the Parquet destination, and everything that reads a fleet's files.
 - `headers.py` and `retry_after.py` serve both the OTLP destination and the webhook sink.
-- `sinks/` sends alerts, through an outbox on disk and not through checkpoints.
+- `sinks/` sends alerts, through an outbox on disk and not through checkpoints. Unlike a row, an
+  alert can overtake another, be refused alone, or wait for its group, so each has a file.
 """

@@ -25,6 +25,8 @@ from ...store.paging import split_by_size
 from .queues import UNFILTERED, alert_files, all_queues, assign_queues, queue_of
 
 _VERSION = 1
+_WRITERS = 16
+_FILES_IN_A_PAGE = 128
 _NAME = re.compile(rf"(\d)_(\d+T\d+)_([^_]+)_([0-9a-f]+)_([0-9a-f]+)({UNFILTERED})?\.json")
 
 
@@ -69,10 +71,12 @@ def enqueue(findings: Iterable[Finding], sinks: Sequence[Sink]) -> None:
         assign_queues(sinks)
         queues = {queue_of(sink): sink for sink in sinks}
         queued = {queue: {entry.alert_id for entry in entries(queue)} for queue in queues}
-        for alert in findings:
-            for queue, sink in queues.items():
-                if wants(sink, alert) and alert.alert_id not in queued[queue]:
-                    add_entry(queue, alert, is_unfiltered=bool(sink.filter))
+        _write_all(
+            (queue / _entry_for(alert, bool(sink.filter)).usual_file(), alert)
+            for alert in findings
+            for queue, sink in queues.items()
+            if wants(sink, alert) and alert.alert_id not in queued[queue]
+        )
         for queue in queues:
             flush(queue)
     except OSError as error:
@@ -163,6 +167,16 @@ def _rename(queue: Path, renamed: Iterable[Entry]) -> None:
 
 def _write(file: Path, alert: Finding) -> None:
     replace_file(file, msgspec.json.encode(_Content(_VERSION, alert)))
+
+
+def _write_all(files: Iterable[tuple[Path, Finding]]) -> None:
+    """Write several files at a time, since each one spends most of its time waiting for fsync."""
+    from concurrent.futures import ThreadPoolExecutor
+
+    with ThreadPoolExecutor(_WRITERS) as pool:
+        for page in split_by_size(files, lambda _: 1, _FILES_IN_A_PAGE):
+            for written in [pool.submit(_write, *each) for each in page]:
+                written.result()
 
 
 def _size_of(file: Path) -> int:

@@ -56,7 +56,8 @@ def scrub_outbox(
         }
         if not current:
             details = without_the_store(alert, details, has_changed=events != alert.events)
-        return msgspec.structs.replace(alert, events=events, **redactor.redact_json(details))
+        clean = {name: redactor.redact_json(value) for name, value in details.items()}
+        return msgspec.structs.replace(alert, events=events, **clean)
 
     def without_the_store(alert: Finding, details: Json, *, has_changed: bool) -> Json:
         """Take out of the details what a pruned alert may still quote."""

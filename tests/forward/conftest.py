@@ -3,6 +3,8 @@ from contextlib import ExitStack
 import pytest
 
 from beacon.forward.sinks import delivery
+from tests.forward.backlog import senders
+from tests.support.waiting import eventually
 from tests.support.webhook import Webhook
 
 
@@ -10,6 +12,14 @@ from tests.support.webhook import Webhook
 def webhooks():
     with ExitStack() as stack:
         yield lambda **settings: stack.enter_context(Webhook(**settings))
+
+
+@pytest.fixture(autouse=True)
+def no_sender_is_left(home):
+    """A background sender ends by itself once its sink has gone."""
+    yield
+    (home.beacon_folder / "config.toml").unlink(missing_ok=True)
+    eventually(lambda: not senders(home))
 
 
 @pytest.fixture

@@ -1,8 +1,10 @@
+import time
 from datetime import UTC, datetime, timedelta
 
 from beacon.core.model.finding import Finding
 from beacon.forward.sinks import delivery
-from beacon.forward.sinks.delivery import deliver
+from beacon.service.alert_delivery import prepare_queues, send_alerts
+from beacon.service.alert_queues import count_waiting
 
 
 def finding(number=1, command="rm -rf /", **changes):
@@ -23,6 +25,15 @@ def finding(number=1, command="rm -rf /", **changes):
 
 def ids(alerts):
     return [alert["alert_id"] for alert in alerts]
+
+
+def deliver(sinks):
+    """The end of a round."""
+    return prepare_queues(sinks) + send_alerts(sinks, time.time())
+
+
+def waiting(sinks):
+    return count_waiting(sinks, None)
 
 
 def deliver_afresh(sinks):

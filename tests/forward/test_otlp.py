@@ -1,9 +1,15 @@
 import socket
 import threading
+import time
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
+from email.utils import formatdate
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
+import grpc
 import pytest
+from google.rpc.error_details_pb2 import RetryInfo
+from google.rpc.status_pb2 import Status
 from opentelemetry.proto.collector.logs.v1.logs_service_pb2 import ExportLogsServiceRequest
 from opentelemetry.proto.collector.trace.v1.trace_service_pb2 import ExportTraceServiceRequest
 
@@ -16,6 +22,7 @@ from tests.support.home import Home
 from tests.support.recordings import lay_recordings
 from tests.support.server import serving
 from tests.support.transcript import marker
+from tests.support.waiting import eventually
 
 TEXT = "prompt_text, message_text, output, diff, tool_input, command, attributes"
 
@@ -50,7 +57,7 @@ def contents(home, monkeypatch, left_out):
 
 
 @contextmanager
-def collector(status=lambda body: 200):
+def collector(status=lambda body: 200, retry_after=None):
     taken = []
 
     class Handler(BaseHTTPRequestHandler):
@@ -59,6 +66,8 @@ def collector(status=lambda body: 200):
             if (code := status(body)) == 200:
                 taken.append((self.path, body))
             self.send_response(code)
+            if retry_after:
+                self.send_header("Retry-After", retry_after)
             self.send_header("Content-Length", "0")
             self.end_headers()
 
@@ -160,6 +169,70 @@ def test_only_a_batch_that_can_never_be_taken_is_set_aside(home):
     count = sum(len(rl.scope_logs[0].log_records) for r in requests for rl in r.resource_logs)
     assert len(requests) > 1
     assert count == sum(len(home.query(f"FROM {v}")) for v in ("events", "sessions", "alerts"))
+
+
+def test_a_batch_that_always_gets_500_is_set_aside_but_an_outage_loses_nothing(home):
+    ClaudeSession(home).prompt("poison").save()
+    is_down = True
+    with collector(lambda body: 500 if is_down or b"poison" in body else 200) as (url, taken):
+        home.configure(f'[[forward]]\ntype = "otlp"\nendpoint = "{url}"\nretention = "full"')
+        for number in range(3):
+            assert "HTTP 500" in home.run("sync").stderr
+            ClaudeSession(home, f"other-{number}").prompt(f"healthy {number}").save()
+        assert home.json("forward", "status")[0]["set_aside"] == 0
+        is_down = False
+        ClaudeSession(home, "last").prompt("healthy 3").save()
+        home.run("sync")
+        home.run("forward", "run", code=0)
+    [status] = home.json("forward", "status")
+    assert (status["set_aside"] > 0, status["lag"]) == (True, 0)
+    assert all(f"healthy {n}".encode() in b"".join(body for _, body in taken) for n in range(4))
+
+
+@pytest.mark.parametrize("form", ["seconds", "date"])
+def test_a_pause_that_a_collector_asks_for_binds_later_syncs(home, form):
+    lay_chain(home)
+    calls = []
+    pause = "120" if form == "seconds" else formatdate(time.time() + 120, usegmt=True)
+    with collector(lambda body: calls.append(body) or 429, pause) as (url, _):
+        home.configure(f'[[forward]]\ntype = "otlp"\nendpoint = "{url}"')
+        for command in (["sync"], ["sync"], ["forward", "run"]):
+            done = home.run(*command, code=len(command) - 1)
+            assert "HTTP 429, and asked for a pause until" in done.stderr
+    assert len(calls) == 1
+
+
+@pytest.mark.parametrize("seconds", [1, 120])
+def test_grpcs_retry_info_is_honoured_until_it_ends(home, seconds):
+    lay_chain(home)
+    calls = []
+
+    def export(request, context):
+        calls.append(time.time())
+        if len(calls) > 1:
+            return b""
+        status = Status(code=14)
+        status.details.add().Pack(RetryInfo(retry_delay={"seconds": seconds}))
+        context.set_trailing_metadata([("grpc-status-details-bin", status.SerializeToString())])
+        return context.abort(grpc.StatusCode.UNAVAILABLE, "busy")
+
+    service = "opentelemetry.proto.collector.logs.v1.LogsService"
+    methods = {"Export": grpc.unary_unary_rpc_method_handler(export)}
+    handlers = [grpc.method_handlers_generic_handler(service, methods)]
+    server = grpc.server(ThreadPoolExecutor(1), handlers)
+    port = server.add_insecure_port("127.0.0.1:0")
+    server.start()
+    try:
+        forward = OtlpForward(endpoint=f"http://127.0.0.1:{port}", protocol="grpc")
+        assert "asked for a pause" in forward_all([forward], wait=None)[0]
+        if seconds == 1:
+            eventually(lambda: not forward_all([forward], wait=None))
+            assert calls[1] >= calls[0] + 1
+        else:
+            assert forward_all([forward], wait=None)
+            assert len(calls) == 1
+    finally:
+        server.stop(0).wait()
 
 
 def test_a_beacon_that_sends_to_itself_keeps_its_text(home):

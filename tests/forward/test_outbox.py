@@ -7,9 +7,8 @@ import pytest
 from beacon.core.config.destinations import CommandSink, FileSink, WebhookSink
 from beacon.core.errors import BeaconError
 from beacon.forward.sinks import delivery
-from beacon.forward.sinks.delivery import deliver
-from beacon.forward.sinks.outbox import enqueue, waiting
-from tests.forward.findings import deliver_afresh, finding, ids
+from beacon.forward.sinks.outbox import enqueue
+from tests.forward.findings import deliver, deliver_afresh, finding, ids, waiting
 
 
 def sink(hook, **settings):
@@ -26,12 +25,12 @@ def test_alerts_arrive_once_and_oldest_first_however_often_they_were_queued(hook
     assert waiting(sinks) == 0
 
 
-def test_each_sink_gets_what_reaches_its_severity(webhooks):
+def test_each_sink_gets_what_reaches_its_severity_the_most_severe_first(webhooks):
     every, grave = webhooks(), webhooks()
     sinks = [sink(every), sink(grave, min_severity="high")]
     enqueue([finding(1, severity="medium"), finding(2), finding(3, severity="critical")], sinks)
     deliver(sinks)
-    assert (ids(every.alerts), ids(grave.alerts)) == (["a1", "a2", "a3"], ["a2", "a3"])
+    assert (ids(every.alerts), ids(grave.alerts)) == (["a3", "a2", "a1"], ["a3", "a2"])
 
 
 def test_only_the_owner_can_read_the_outbox_and_it_holds_no_setting(home, hook):
@@ -54,7 +53,7 @@ def test_reordering_and_editing_sinks_misroutes_nothing(webhooks):
     one, two = webhooks(), webhooks()
     enqueue([finding(1, severity="low"), finding(2)], [sink(one), sink(two, min_severity="high")])
     deliver([sink(two), sink(one, min_severity="high", headers={"X-Key": "new"})])
-    assert (ids(one.alerts), ids(two.alerts)) == (["a1", "a2"], ["a2"])
+    assert (ids(one.alerts), ids(two.alerts)) == (["a2", "a1"], ["a2"])
 
 
 def test_sinks_that_differ_only_in_headers_each_get_the_alert(hook):
@@ -114,20 +113,31 @@ def test_an_alert_that_hangs_its_sink_does_not_block_the_rest(home, impatient):
 @pytest.mark.parametrize("content", ["", '{"version": 2, "alert": {}}'])
 def test_an_unreadable_entry_is_named_kept_and_passed_over(home, hook, content):
     enqueue([finding(1), finding(2)], [sink(hook)])
-    [entry] = home.beacon_folder.glob("outbox/*/*a1.json")
+    [entry] = home.beacon_folder.glob("outbox/*/*_a1_*.json")
     entry.write_text(content)
     assert str(entry) in deliver([sink(hook)])[0]
     assert entry.exists()
     assert ids(hook.alerts) == ["a2"]
 
 
-def test_a_backlog_goes_on_in_the_next_round_with_no_repeat(webhooks, impatient):
-    hook = webhooks(delay=0.1)
-    enqueue([finding(number) for number in range(6)], [sink(hook)])
-    assert "no time" in deliver([sink(hook)])[0]
-    for _ in range(5):
-        deliver([sink(hook)])
-    assert ids(request.body for request in hook.requests) == [f"a{n}" for n in range(6)]
+def test_severe_alerts_that_are_always_refused_block_no_milder_ones(hook):
+    hook.status = lambda alert: 400 if alert["severity"] == "critical" else 200
+    poisoned = [finding(number, severity="critical") for number in range(25)]
+    enqueue([*poisoned, *(finding(n, severity="low") for n in range(50, 55))], [sink(hook)])
+    for _ in range(2):
+        deliver_afresh([sink(hook)])
+    assert (len(hook.alerts), waiting([sink(hook)])) == (5, 25)
+
+
+def test_a_critical_alert_that_was_refused_in_an_outage_keeps_its_place(hook):
+    hook.status = 500
+    lows = [finding(number, severity="low") for number in range(60)]
+    enqueue([*lows, finding(99, severity="critical")], [sink(hook)])
+    deliver_afresh([sink(hook)])
+    assert len(hook.requests) == 20
+    hook.status = 200
+    deliver_afresh([sink(hook)])
+    assert "a99" in ids(hook.alerts[:2])
 
 
 def test_a_long_running_process_leaves_a_hanging_sink_alone_for_a_while(
@@ -165,11 +175,11 @@ def test_an_outbox_that_cannot_be_written_is_an_error_so_that_no_alert_is_droppe
 
 
 def test_with_nothing_waiting_nothing_heavy_is_imported(home, hook):
-    home.configure(hook.sink())
+    home.configure(hook.sink(filter='e.session.id != ""', group="5m"))
+    home.run("sync")
     script = (
-        "import sys; from beacon.core.config.settings import load_config"
-        "\nfrom beacon.forward.sinks.delivery import deliver"
-        "\nassert deliver(load_config().alerts.sinks) == []; print(*sys.modules)"
+        "import sys; from beacon.service import run_round"
+        "\nassert run_round().warnings == []; print(*sys.modules)"
     )
     modules = subprocess.check_output([sys.executable, "-c", script], text=True).split()
     assert not {"duckdb", "ssl", "http.client", "subprocess"} & set(modules)

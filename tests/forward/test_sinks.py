@@ -8,9 +8,9 @@ import psutil
 import pytest
 
 from beacon.core.config.destinations import CommandSink, DesktopSink, FileSink, WebhookSink
-from beacon.forward.sinks.delivery import deliver, send_samples
-from beacon.forward.sinks.outbox import enqueue, waiting
-from tests.forward.findings import finding, ids
+from beacon.forward.sinks.delivery import send_samples
+from beacon.forward.sinks.outbox import enqueue
+from tests.forward.findings import deliver, finding, ids, waiting
 
 LOUD = "<!channel> <@U1> @here #general <https://a.example|click> https://b.example & *b*"
 
@@ -126,11 +126,12 @@ def slack_texts(hook, alert):
 
 def test_no_text_becomes_a_slack_mention_or_link(hook):
     fields = dict.fromkeys(("title", "reason", "rule_id", "harness", "session_id"), LOUD)
+    fields |= dict.fromkeys(("user", "host", "project", "note"), LOUD)
     handoff = {"handoff": {"source_harness": LOUD, "source_session_id": LOUD}}
     events = [{"file": {"path": LOUD}}, {"prompt": {"text": LOUD}}, handoff]
     texts = slack_texts(hook, finding(events=events, **fields))
     assert "b.example" not in texts[0]
-    assert sum("&lt;!channel&gt;" in text for text in texts) == 7
+    assert sum("&lt;!channel&gt;" in text for text in texts) == 11
     for live in ("<", ">", "@here", "@U1", "#general", "://"):
         assert live not in "".join(texts)
 

@@ -1,7 +1,8 @@
 """A local webhook that records what it accepts: `with Webhook() as hook: ... hook.alerts`.
 
 `down()` and `up()` close and reopen its port. `status` is its answer, or a function from the body
-to one. `manner` is "answer", "hang" or "drip", and `delay` slows an answer down.
+to one. `manner` is "answer", "hang" or "drip", and `delay` slows an answer down. `headers` are
+added to each answer.
 """
 
 import json
@@ -14,6 +15,7 @@ from types import SimpleNamespace
 class Webhook:
     def __init__(self, status=200, manner="answer", delay=0):
         self.status, self.manner, self.delay = status, manner, delay
+        self.headers = {}
         self.requests = []  # all of them, each with method, path, headers and body
         self.alerts = []  # the bodies that were accepted
         self.port, self._server, self._holder = 0, None, None
@@ -67,6 +69,8 @@ class _Handler(BaseHTTPRequestHandler):
             if 200 <= status < 300:
                 hook.alerts.append(body)
             self.send_response(status)
+            for name, value in hook.headers.items():
+                self.send_header(name, value)
             self.send_header("Location", "/moved")
             self.send_header("Content-Length", "0")
             self.end_headers()
