@@ -15,7 +15,7 @@ from .syntax import ExpressionError, Node, parse
 
 _SAME_IN_BOTH_HALVES = (
     *("command.command", "tool.command", "file.path", "tool.path", "harness.name", "repository"),
-    *("session.", "endpoint.", "user.", "handoff."),
+    *("session.", "endpoint.", "user.", "handoff.", "gen_ai.usage."),
 )
 """An exception that names only these needs no search of the store for a call's other event."""
 

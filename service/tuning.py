@@ -12,6 +12,7 @@ from ..core.errors import BeaconError
 from ..core.fs.layout import exceptions_path
 from ..core.model.finding import STATUSES
 from ..core.model.times import as_utc, now, to_store_time
+from ..rules.advice import condition_warnings
 from ..rules.cache import RuleCache
 from ..rules.document import Document
 from ..rules.exception_sql import RuleException, excepted_sql
@@ -122,7 +123,7 @@ def lint_with_exceptions(given: Path | None) -> Iterator[Verdict]:
 
 def effect_of(exception: RuleException) -> Effect:
     """Try a new exception on the store. It is saved by now, so a failure is only a warning."""
-    effect = Effect([])
+    effect = Effect(condition_warnings(exception.condition))
     if exception.until and exception.until < now():
         effect.warnings.append("its end is in the past, so it covers only events up to then.")
     try:

@@ -299,3 +299,8 @@ def test_a_sync_compiles_the_exceptions_only_when_they_have_changed(home):
     assert [compiles(), compiles()] == [True, False]
     add(home, "beacon-reverse-shell", "false")
     assert not compiles()
+
+
+def test_a_condition_that_can_never_hold_is_added_with_a_warning(home):
+    added = add(home, "beacon-reverse-shell", 'e.event.action == "command.execute"')
+    assert '"command.executed"' in added.stderr
