@@ -35,7 +35,7 @@ class Target(NamedTuple):
     root: Path
     cursors: Path
     only: Collection[str] | None = None
-    """The ids of the only sessions to poll, or None for all."""
+    """The ids of the only sessions to poll, along with their subagents, or None for all."""
 
     @classmethod
     def of(
@@ -153,7 +153,13 @@ class _RuntimePoll:
             self._overview = self._current_overview()
             self._unchanged = settled if settled and settled.overview == self._overview else None
             found = () if self._unchanged else reader.discover(harness, target.root, problems)
-            self._sources = [s for s in found if target.only is None or s.session_id in target.only]
+            self._sources = list(found)
+            if target.only is not None:
+                from .subagents import with_subagents
+
+                only = with_subagents(target.runtime, self._sources, target.only)
+                self._target = target._replace(only=only)
+                self._sources = [source for source in self._sources if source.session_id in only]
         self._listed_everything = not problems
         self.problems = [SourceProblem(harness, str(target.root), t) for t in self.report.problems]
         self.jobs = [job for source in self._sources if (job := self._job_for(source))]

@@ -147,6 +147,10 @@ def state_folder() -> Path:
     return beacon_home() / "state"
 
 
+def subagent_parents_path(runtime_name: str) -> Path:
+    return state_folder() / f"subagents-of-{runtime_name}.json"
+
+
 def cursors_path(runtime_name: str) -> Path:
     return state_folder() / f"{runtime_name}.json"
 

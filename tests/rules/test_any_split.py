@@ -70,7 +70,7 @@ def sync_in_pieces(sessions, chance):
     """Write each transcript in random pieces, which may end between a call and its result."""
     pieces = [[] for _ in range(SYNCS)]
     for session in sessions:
-        cuts = sorted(chance.sample(range(1, len(session.records)), 2)) + [len(session.records)]
+        cuts = [*sorted(chance.sample(range(1, len(session.records)), 2)), len(session.records)]
         for when, cut in zip(sorted(chance.choices(range(SYNCS), k=3)), cuts, strict=True):
             pieces[when].append((session, session.records[:cut]))
     for due in pieces:
