@@ -1,4 +1,5 @@
 import socket
+import subprocess
 import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
@@ -80,6 +81,13 @@ def collector(status=lambda body: 200, retry_after=None):
             yield f"http://127.0.0.1:{server.server_port}", taken
         finally:
             server.shutdown()
+
+
+def grpc_collector(export):
+    service = "opentelemetry.proto.collector.logs.v1.LogsService"
+    methods = {"Export": grpc.unary_unary_rpc_method_handler(export)}
+    handlers = [grpc.method_handlers_generic_handler(service, methods)]
+    return grpc.server(ThreadPoolExecutor(1), handlers)
 
 
 def spans_in(taken):
@@ -216,10 +224,7 @@ def test_grpcs_retry_info_is_honoured_until_it_ends(home, seconds):
         context.set_trailing_metadata([("grpc-status-details-bin", status.SerializeToString())])
         return context.abort(grpc.StatusCode.UNAVAILABLE, "busy")
 
-    service = "opentelemetry.proto.collector.logs.v1.LogsService"
-    methods = {"Export": grpc.unary_unary_rpc_method_handler(export)}
-    handlers = [grpc.method_handlers_generic_handler(service, methods)]
-    server = grpc.server(ThreadPoolExecutor(1), handlers)
+    server = grpc_collector(export)
     port = server.add_insecure_port("127.0.0.1:0")
     server.start()
     try:
@@ -231,6 +236,27 @@ def test_grpcs_retry_info_is_honoured_until_it_ends(home, seconds):
         else:
             assert forward_all([forward], wait=None)
             assert len(calls) == 1
+    finally:
+        server.stop(0).wait()
+
+
+def test_grpc_uses_the_certificates_that_the_variables_name(tmp_path, monkeypatch):
+    key, certificate = tmp_path / "key.pem", tmp_path / "certificate.pem"
+    command = "openssl req -x509 -newkey rsa:2048 -nodes -subj /CN=test -addext"
+    files = ["-keyout", key, "-out", certificate]
+    subprocess.run([*command.split(), "subjectAltName=IP:127.0.0.1", *files], check=True)
+    pair = key.read_bytes(), certificate.read_bytes()
+    server = grpc_collector(lambda request, context: b"")
+    port = server.add_secure_port("127.0.0.1:0", grpc.ssl_server_credentials([pair], pair[1], True))
+    server.start()
+    forward = OtlpForward(endpoint=f"https://127.0.0.1:{port}", protocol="grpc")
+    variables = {"CERTIFICATE": certificate, "CLIENT_KEY": key, "CLIENT_CERTIFICATE": certificate}
+    try:
+        for name, file in variables.items():
+            assert probe(forward)
+            monkeypatch.setenv(f"OTEL_EXPORTER_OTLP_{name}", str(file))
+        monkeypatch.setenv("OTEL_EXPORTER_OTLP_COMPRESSION", "gzip")
+        assert probe(forward) is None
     finally:
         server.stop(0).wait()
 
