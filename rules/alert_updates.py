@@ -70,7 +70,7 @@ class AlertUpdates:
             if nearest and abs(nearest.last.timestamp - alert.timestamp) <= result.rule.window:
                 moved[nearest.alert_id].append(alert)
                 self._save(replace(alert, replaced_by=nearest.alert_id, queued_revision=None))
-            else:
+            elif alert.alert_id not in result.unprovable:
                 self._resolve(alert)
         for match in result.matches:
             stored, former = self._stored.get(match.alert_id), moved[match.alert_id]

@@ -40,8 +40,9 @@ def raise_alerts(database: Database, library: Library, polled: Collection[str]) 
     for result in results:
         updates.apply(result._replace(matches=list(islice(remaining, len(result.matches)))))
     is_history = _history_test(database, [match for match, _ in updates.new], polled, reached)
+    history = {alert_id for result in results for alert_id in result.history}
     for match, alert in sorted(updates.new, key=lambda pair: pair[1].timestamp):
-        if not is_history(match):
+        if alert.alert_id not in history and not is_history(match):
             alert.queued_revision = database.next_revision()
     save_alerts(database, list(updates.changed.values()))
     if not library.warnings:  # Otherwise a rule in a broken file has yet to see these events.

@@ -70,6 +70,8 @@ class Linter:
             if matched != (test.verdict == "match"):
                 did = "matched" if matched else "did not match"
                 cause = f'the test "{test.name}" expects {test.verdict}, but the rule {did}.'
+                # A warning, such as that of a misspelt action, often says why.
+                cause = " ".join([cause, *rule_warnings(document)])
                 raise document.error(["tests", str(number)], cause)
         if rule.status == "stable" and len({test.verdict for test in rule.tests}) < 2:
             cause = "a stable rule needs a match test and a no_match test. Add the missing one."

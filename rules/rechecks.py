@@ -4,7 +4,7 @@ Only the sessions and the stretch of time that those rows can affect are searche
 """
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from datetime import datetime
 from functools import cached_property
 from typing import NamedTuple
@@ -17,13 +17,15 @@ from ..store.raised_alerts import (
     alerts_of_rule,
     changed_evidence,
     places_of,
+    with_deleted_events,
 )
 from ..store.rule_inputs import (
     Change,
+    changed_links,
     changed_subagents,
     changes_since,
+    deleted_sessions,
     have_projects_changed,
-    relinked_sessions,
 )
 from .correlation import Hit
 from .engine import Match, hits_of, matches_among
@@ -41,6 +43,10 @@ class Rechecked(NamedTuple):
     matches: list[Match]
     in_doubt: list[AlertRow]
     """The stored alerts in that part. One that is not among the matches no longer holds."""
+    unprovable: Collection[str] = ()
+    """The ids of alerts that stand even so, since events that they counted may be deleted."""
+    history: Collection[str] = ()
+    """The ids of matches that were complete before the new rows came. They are not sent."""
 
 
 class Recheck:
@@ -70,8 +76,16 @@ class Recheck:
         return alerts_in_sessions(self._database, self._changed_evidence.keys())
 
     @cached_property
+    def _changed_links(self) -> list[tuple[SessionKey, SessionKey]]:
+        return changed_links(self._database, self._after)
+
+    @cached_property
     def _relinked(self) -> set[SessionKey]:
-        return relinked_sessions(self._database, self._after)
+        return {end for link in self._changed_links for end in link if end[1]}
+
+    @cached_property
+    def _deleted(self) -> list[SessionKey]:
+        return deleted_sessions(self._database)
 
     @cached_property
     def _changes(self) -> list[Change]:
@@ -115,7 +129,26 @@ class Recheck:
             if alert.rule_id == rule.id
             and (matching.issuperset(alert.event_ids) or self._changed_events(alert) - matching)
         ]
-        return Rechecked(rule, matches_among(rule, hits, self._lineage), in_doubt)
+        matches = matches_among(rule, hits, self._lineage)
+        history = self._complete_before(rule, matches) if rule.repeat else ()
+        return Rechecked(rule, matches, in_doubt, history=history)
+
+    def _complete_before(self, rule: Compiled, matches: list[Match]) -> set[str]:
+        """Return the ids of the matches that neither a new event nor a new link has brought about.
+
+        A rule that is new or edited, or has lost an exception, finds these in a session's past.
+        """
+        new = {hit.event_id for hit in self._new_hits[rule.id]}
+        targets = {target for _, target in self._changed_links}
+        return {
+            match.alert_id
+            for match in matches
+            if new.isdisjoint(hit.event_id for hit in match.hits)
+            and (
+                all(hit.session == match.last.session for hit in match.hits)
+                or targets.isdisjoint(self._lineage.ancestors(match.last.session))
+            )
+        }
 
     def _threshold(self, rule: Compiled) -> list[Rechecked]:
         """Return a result for each group that has changed, from its earliest change on."""
@@ -136,8 +169,20 @@ class Recheck:
             reached = times_reached(rule, groups.get(group, []), start, last)
             # An alert without a count is from a time when the rule was not yet a threshold.
             in_doubt = [a for a in standing if a.timestamp >= start and a.event_count is not None]
-            results.append(Rechecked(rule, [Match(rule, *each) for each in reached], in_doubt))
+            matches = [Match(rule, *each) for each in reached]
+            found = {match.alert_id for match in matches}
+            lost = [alert for alert in in_doubt if alert.alert_id not in found]
+            results.append(Rechecked(rule, matches, in_doubt, self._unprovable(rule, group, lost)))
         return results
+
+    def _unprovable(self, rule: Compiled, group: Group, alerts: list[AlertRow]) -> set[str]:
+        """Return the ids of those alerts whose total may have included events that are deleted."""
+        if not alerts or not self._deleted:
+            return set()
+        # A deleted session's host and project are not known, so those go by the alert's sample.
+        if any(self._group(rule, session, "", "") == group for session in self._deleted):
+            return {alert.alert_id for alert in alerts}
+        return with_deleted_events(self._database, alerts)
 
     def _group(self, rule: Compiled, session: SessionKey, host: str, project: str) -> Group:
         return group_of(rule, session, host, project, self._lineage.chain_of)

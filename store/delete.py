@@ -13,6 +13,7 @@ from .found_links import settle_links
 from .inherited_titles import inherit_titles
 from .lineage import continuations, rebuild_lineage, update_link_columns
 from .link_claims import drop_orphaned_claims
+from .raised_alerts import remove_sources_from_reasons, remove_text_from_reasons
 from .tombstone_backup import Forgotten
 
 _IS_EARLY = "old.timestamp <= until"
@@ -52,6 +53,7 @@ def delete_sessions(database: Database, tombstones: Sequence[Tombstone]) -> Dele
     # Alerts that were replaced are deleted too, but are not counted, since no list shows them.
     count_alerts = "SELECT count(*) FROM internal.alerts WHERE replaced_by IS NULL"
     alerts_before = database.value(count_alerts)
+    remove_sources_from_reasons(database, {each.key for each in tombstones if not each.until})
     events = delete_covered(database, "events", tombstones)
     delete_covered(database, "internal.alerts", tombstones, _IS_EARLY)
     deleted = Deleted(events, alerts_before - database.value(count_alerts))
@@ -80,6 +82,12 @@ def delete_forgotten(database: Database, forgotten: Forgotten) -> Deleted:
     keys = forgotten.sessions
     recorded = set(forgotten_in(database))
     database.insert("internal.tombstones", [Tombstone(*key) for key in sorted(keys - recorded)])
+    briefs_read = database.run(
+        """SELECT event_id::VARCHAR FROM events
+        WHERE brief_id IN (SELECT unnest($ids::VARCHAR[])) AND output IS NOT NULL""",
+        ids=list(forgotten.briefs),
+    )
+    remove_text_from_reasons(database, [event_id for (event_id,) in briefs_read])
     database.revise(
         """UPDATE events SET output = NULL, truncated = true, revision = $revision + number
         FROM (

@@ -9,6 +9,8 @@ from ..core.model.event import SessionKey
 from .database import Database
 
 _AMONG = "IN (SELECT unnest($keys::VARCHAR[]))"
+_START_OF_A_QUOTE = 100
+"""A reason cuts a long value short, so only this many characters of it are looked for."""
 
 
 class AlertRow(msgspec.Struct, kw_only=True):
@@ -91,6 +93,17 @@ def places_of(database: Database, alerts: Sequence[AlertRow]) -> dict[str, tuple
     return {event_id: (host, project) for event_id, host, project in rows}
 
 
+def with_deleted_events(database: Database, alerts: Sequence[AlertRow]) -> set[str]:
+    """Return the ids of those alerts that have an event which is no longer stored."""
+    rows = database.run(
+        """SELECT event_id::VARCHAR FROM events
+        WHERE event_id IN (SELECT unnest($ids::VARCHAR[])::UUID)""",
+        ids=[event_id for alert in alerts for event_id in alert.event_ids],
+    )
+    stored = {event_id for (event_id,) in rows}
+    return {alert.alert_id for alert in alerts if not stored.issuperset(alert.event_ids)}
+
+
 def delete_alerts_on_withdrawn_events(database: Database) -> None:
     """Delete the alerts that matched an event which was withdrawn after the rules last ran.
 
@@ -120,6 +133,37 @@ def remove_text_from_reasons(database: Database, event_ids: Sequence[str]) -> No
     )
     for alert in quoting:
         alert.reason = alert.reason_without_text or alert.reason
+    save_alerts(database, quoting)
+
+
+def remove_sources_from_reasons(database: Database, sources: Collection[SessionKey]) -> None:
+    """Take these sessions' folders and projects out of the reasons of their links' alerts.
+
+    This must come before the links lose them.
+    """
+    links = database.run(
+        f"""SELECT event_id::VARCHAR, source_harness, source_session_id,
+            [source_directory, source_project, source_repository]
+        FROM events WHERE action = 'session.handoff' AND source_session_id {_AMONG}""",
+        keys=[session_id for _, session_id in sources],
+    )
+    places = {link[0]: link[3] for link in links if link[1:3] in sources}
+    if not places:
+        return
+    filled = _load(
+        database,
+        "reason_without_text IS NOT NULL AND list_has_any(event_ids::VARCHAR[], $ids::VARCHAR[])",
+        ids=list(places),
+    )
+    quoting = [
+        msgspec.structs.replace(alert, reason=alert.title, reason_without_text=None)
+        for alert in filled
+        if any(
+            place and place[:_START_OF_A_QUOTE] in alert.reason
+            for event_id in alert.event_ids
+            for place in places.get(event_id, ())
+        )
+    ]
     save_alerts(database, quoting)
 
 

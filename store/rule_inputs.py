@@ -28,14 +28,19 @@ def chain_links(database: Database) -> list[tuple[SessionKey, SessionKey]]:
     return [((link[0], link[1]), (link[2], link[3])) for link in links]
 
 
-def relinked_sessions(database: Database, after: int) -> set[SessionKey]:
-    """Return both ends of each link that was added, changed or withdrawn since that revision."""
+def changed_links(database: Database, after: int) -> list[tuple[SessionKey, SessionKey]]:
+    """Return the source and target of each link added, changed or withdrawn since that revision."""
     links = database.run(
         """SELECT source_harness, source_session_id, harness, session_id FROM events
         WHERE revision > $after AND action = 'session.handoff'""",
         after=after,
     )
-    return {end for link in links for end in ((link[0], link[1]), (link[2], link[3])) if end[1]}
+    return [((link[0], link[1]), (link[2], link[3])) for link in links]
+
+
+def deleted_sessions(database: Database) -> list[SessionKey]:
+    """Return the sessions that were forgotten, pruned or excluded."""
+    return database.run("SELECT DISTINCT harness, session_id FROM internal.tombstones")
 
 
 def changed_subagents(database: Database, after: int) -> set[SessionKey]:

@@ -4,6 +4,7 @@ A file's name says all that is needed to order, group and withdraw it, so a back
 without reading its files. The files of Beacon's first release are named `<time>_<alert id>.json`.
 """
 
+import os
 import re
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
@@ -133,7 +134,7 @@ def revise_entries(change: Callable[[list[Finding]], Iterable[Finding | None]]) 
                 continue
             changed += 1
             if revised:
-                _write(file, revised)
+                _rewrite(file, revised)
             else:
                 file.unlink(missing_ok=True)
     return changed
@@ -167,6 +168,14 @@ def _rename(queue: Path, renamed: Iterable[Entry]) -> None:
 
 def _write(file: Path, alert: Finding) -> None:
     replace_file(file, msgspec.json.encode(_Content(_VERSION, alert)))
+
+
+def _rewrite(file: Path, alert: Finding) -> None:
+    """Replace the file's alert but keep its time, which says when a digest is due."""
+    with suppress(FileNotFoundError):
+        before = file.stat()
+        _write(file, alert)
+        os.utime(file, ns=(before.st_atime_ns, before.st_mtime_ns))
 
 
 def _write_all(files: Iterable[tuple[Path, Finding]]) -> None:

@@ -117,6 +117,17 @@ def test_a_digest_is_one_summary_of_what_still_stands(home, webhooks):
     assert len(home.json(*lines[-1].split()[1:])) >= 4
 
 
+def test_redacting_the_alerts_that_wait_does_not_put_off_their_digest(home, hook):
+    home.configure(hook.sink(digest="1d"))
+    ran(home, "x1", "low ACME-1234")
+    sync(home)
+    age_outbox(home, hours=24)
+    home.configure(hook.sink(digest="1d") + "[capture]\nredact_patterns = ['ACME-[0-9]+']")
+    assert home.json("redact")["queued_alerts"] == 1
+    sync(home)
+    assert [digest["count"] for digest in hook.alerts] == [1]
+
+
 def test_a_threshold_that_moves_while_it_waits_is_sent_once(home, hook):
     threshold = {"scope": "host", "window": "1h", "at_least": 2}
     threshold["match"] = 'e.command.command == "burst"'

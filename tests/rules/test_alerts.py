@@ -1,4 +1,6 @@
+import json
 import shutil
+from pathlib import Path
 
 import duckdb
 import pytest
@@ -230,3 +232,60 @@ def test_a_reason_quotes_no_text_to_a_destination_without_text_or_after_redact(h
     home.configure("[capture]\nredact_patterns = ['ACME-[0-9]+']")
     home.run("redact")
     assert column("SELECT reason FROM alerts") == without_text
+
+
+def send_high_alerts(home):
+    """Configure a sink, and return a function that lists the commands of the alerts it has had."""
+    home.configure('[[alerts.sinks]]\ntype = "file"\npath = "~/sent"\nmin_severity = "high"')
+    sent = home.write("sent", "")
+    return lambda: [
+        json.loads(line)["events"][-1]["command"]["command"]
+        for line in sent.read_text().splitlines()
+    ]
+
+
+def test_a_new_repeating_rule_does_not_send_the_past_of_a_chain_that_goes_on(home):
+    sent = send_high_alerts(home)
+    source = ClaudeSession(home, "reader").prompt("Go.").read("secret").command("upload 1").save()
+    session = continued(home, "uploader", source).command("upload 2").save()
+    home.run("sync")
+    install(home, "r", READ, UPLOAD, scope="lineage", repeat=True)
+    continued(home, "next", session).save()
+    session.command("upload 3").save()
+    home.run("sync")
+    assert (sent(), len(alerted("r"))) == (["upload 3"], 3)
+
+
+def test_old_steps_that_a_new_link_joins_are_sent(home):
+    sent = send_high_alerts(home)
+    install(home, "r", READ, UPLOAD, scope="lineage", repeat=True)
+    ClaudeSession(home, "the-reader").prompt("Go.").read("secret").save()
+    middle = CodexSession(home, "the-middle", start=LATER).prompt("Go on.").save()
+    continued(home, "uploader", middle).command("upload 1").save()
+    home.run("sync")
+    home.run("handoff", "link", "the-reader", "the-middle")
+    home.run("sync")
+    assert sent() == ["upload 1"]
+
+
+def test_a_reason_keeps_nothing_of_a_forgotten_source(home):
+    home.configure('[[alerts.sinks]]\ntype = "command"\nargv = ["false"]')
+    handoff = 'e.event.action == "session.handoff" && e.handoff.evidence == "marker"'
+    install(home, "folder", handoff, reason="From {handoff.source_directory}")
+    install(home, "runtime", handoff, reason="From {handoff.source_harness}")
+    install(home, "output", 'e.command.output != ""', reason="It printed {command.output}")
+    source = ClaudeSession(home, "the-source", cwd="/clients/zebra").prompt("Go.").save()
+    CodexSession(home, "ends-the-first-import").prompt("Go.").save()
+    home.run("sync")
+    brief = Path(home.json("handoff", "export", source.id)["path"])
+    continued(home, "next", source).command(f"cat {brief}", brief.read_text()).save()
+    home.run("sync")
+    home.run("forget", source.id, "--yes")
+    assert rows("SELECT rule_id, reason FROM alerts WHERE severity = 'high' ORDER BY 1") == [
+        ("folder", "A title"),
+        ("output", "It printed {command.output}"),
+        ("runtime", "From claude_code"),
+    ]
+    waiting = [file.read_text() for file in home.beacon_folder.glob("outbox/*/*.json")]
+    assert len(waiting) >= 3
+    assert "zebra" not in "".join(waiting)

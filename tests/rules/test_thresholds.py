@@ -203,3 +203,22 @@ def test_a_mistake_in_a_threshold_is_named_with_its_line(home, old, new, line, c
     detail = linted(home, RULE.replace(old, new)).detail
     assert detail.startswith(f"sample.rule.yaml:{line}: ")
     assert cause in detail
+
+
+@pytest.mark.parametrize(("scope", "own"), [("lineage", 1), ("lineage", 12), ("host", 1)])
+def test_forgetting_a_session_that_was_counted_does_not_resolve_the_alert(home, scope, own):
+    install(home, "r", UPLOAD, scope=scope, at_least=own + 1)
+    uploads(ClaudeSession(home, "first-session").prompt("Go."), 1).save()
+    second = CodexSession(home, "second-session", start="2026-12-01T09:10:00Z")
+    uploads(second.prompt(marker("claude", "first-session")), own).save()
+    sync()
+    home.run("forget", "first-session", "--yes")
+    third = CodexSession(home, "third-session", start="2026-12-01T09:10:00Z")
+    third.prompt(marker("codex", "second-session")).save()
+    sync()
+    assert totals() == [("second-session", own + 1, own + 1)]
+
+
+def test_a_test_that_fails_on_a_misspelt_action_names_the_nearest(home):
+    path = home.write("sample.rule.yaml", RULE.replace('== "token.usage"', '== "token.usge"'))
+    assert 'The nearest is "token.usage"' in home.run("rules", "lint", path, code=1).stdout
