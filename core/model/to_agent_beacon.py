@@ -90,7 +90,6 @@ def to_agent_beacon(event: Event) -> Json:
         fields["gen_ai.output.messages"] = [{"role": "assistant", "parts": parts}]
     if event.source_session_id:
         del fields["prompt.id"]
-        fields["handoff.verified"] = bool(event.verified)
     given = {name: value for name, value in (event.attributes or {}).items() if name not in DERIVED}
     return _nested(fields | given)
 
