@@ -30,17 +30,23 @@ def another_process_is_waiting() -> bool:
 
 
 @contextmanager
-def reading() -> Generator[Database]:
+def reading(*, as_client: bool = False) -> Generator[Database]:
     """Open the store read-only, after upgrading it if it is of an older format.
 
     Fetch inside the block and print after it, since a sync has to wait until the block ends.
+    Set `as_client` for a block that may take any time, such as a user's query. Beacon's lock is
+    then released once the store is open, and a sync treats this process like any outside client.
     """
     from .connection import Outdated, open_to_read, open_to_write, translate_errors
 
     def opened(held: ExitStack) -> Database:
-        held.enter_context(store_lock(shared=True) if store_path().exists() else nullcontext())
+        lock = held.enter_context(ExitStack())
+        lock.enter_context(store_lock(shared=True) if store_path().exists() else nullcontext())
         with log.timed(f"opening {store_path()} to read"):
-            return held.enter_context(open_to_read())
+            database = held.enter_context(open_to_read())
+        if as_client:
+            lock.close()
+        return database
 
     with ExitStack() as held:
         try:
