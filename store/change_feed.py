@@ -8,6 +8,8 @@ from ..core.model.event import HANDOFF, Event
 from .database import Database, Row
 from .events import as_events, event_rows
 
+_PULLED = "SELECT (harness, session_id) FROM internal.sessions WHERE origin IS NOT NULL"
+
 
 class Changed(msgspec.Struct):
     """An event that was inserted or changed, with its revision."""
@@ -45,11 +47,11 @@ def changes_between(database: Database, after: int, until: int, condition: str |
     """Return the changes in the revisions above `after` and up to `until`.
 
     A `condition` is SQL on `events`. It keeps only the matching events, and the sessions, links and
-    alerts that go with them.
+    alerts that go with them. What was pulled from another machine is always left out.
     """
     span = {"after": after, "until": until}
     in_span, wanted = "revision > $after AND revision <= $until", condition or "true"
-    rows = event_rows(database, f"{in_span} AND {wanted}", **span)
+    rows = event_rows(database, f"{in_span} AND origin IS NULL AND {wanted}", **span)
     rows.sort(key=lambda row: row["revision"])
     events = [
         Changed(event, row["revision"], row["is_fact"])
@@ -77,7 +79,8 @@ def changes_between(database: Database, after: int, until: int, condition: str |
         )
     )
     sessions = database.rows(
-        f"FROM sessions WHERE session_id {among}", ids=[key[1] for key in touched]
+        f"FROM sessions WHERE session_id {among} AND (harness, session_id) NOT IN ({_PULLED})",
+        ids=[key[1] for key in touched],
     )
     linked = [each.event.session_id for each in events if each.event.action == HANDOFF]
     is_wanted = f"last_id IN (SELECT event_id FROM events WHERE {wanted})" if condition else "true"
@@ -92,7 +95,9 @@ def changes_between(database: Database, after: int, until: int, condition: str |
             if(replaced_by IS NULL, status, 'resolved') AS status,
             coalesce('Replaced by the alert ' || replaced_by || '.', note) AS note
         FROM (SELECT *, event_ids[-1] AS last_id FROM internal.placed_alerts)
-        WHERE {in_span} AND {is_wanted} ORDER BY revision""",
+        WHERE {in_span} AND {is_wanted} AND origin IS NULL
+            AND (harness, session_id) NOT IN ({_PULLED})
+        ORDER BY revision""",
         **span,
     )
     return Changes(

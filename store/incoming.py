@@ -13,7 +13,7 @@ from .projects import copy_to_incoming
 _SET_BY_THE_STORE = (
     *("revision", "digest", "is_fact", "reader_version"),
     *("source_known", "source_directory", "source_project", "handoff_depth"),
-    *("source_repository", "chain_cost_usd", "source_read_secret"),
+    *("source_repository", "chain_cost_usd", "source_read_secret", "origin"),
 )
 _ADDED_IN_FORMAT_3 = (
     *("nullif(prompt_kind, 'typed')", "service_tier", "inference_geo", "web_searches"),

@@ -29,7 +29,7 @@ DATA_FILE = re.compile(
 )
 WITHDRAWABLE = ("sessions", "links")
 """In these tables, a row with `is_withdrawn` says that its key no longer exists."""
-NOT_FORWARDED = ("digest", "reader_version")
+NOT_FORWARDED = ("digest", "reader_version", "origin")
 PARQUET_OPTIONS = "FORMAT parquet, COMPRESSION zstd"
 
 _ON_EVERY_ROW = {

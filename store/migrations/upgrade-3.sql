@@ -16,12 +16,14 @@ ALTER TABLE events ADD COLUMN user VARCHAR;
 ALTER TABLE events ADD COLUMN source_repository VARCHAR;
 ALTER TABLE events ADD COLUMN chain_cost_usd DOUBLE;
 ALTER TABLE events ADD COLUMN source_read_secret BOOLEAN;
+ALTER TABLE events ADD COLUMN origin VARCHAR;
 
 ALTER TABLE internal.sessions ADD COLUMN project VARCHAR;
 ALTER TABLE internal.sessions ADD COLUMN repository VARCHAR;
 ALTER TABLE internal.sessions ADD COLUMN root VARCHAR;
 ALTER TABLE internal.sessions ADD COLUMN remote VARCHAR;
 ALTER TABLE internal.sessions ADD COLUMN project_state VARCHAR;
+ALTER TABLE internal.sessions ADD COLUMN origin VARCHAR;
 
 ALTER TABLE internal.store ADD COLUMN patterns_version INTEGER DEFAULT 1;
 ALTER TABLE internal.store ADD COLUMN projects_revision BIGINT DEFAULT 0;
@@ -34,6 +36,7 @@ ALTER TABLE internal.alerts ADD COLUMN total DOUBLE;
 ALTER TABLE internal.alerts ADD COLUMN event_count BIGINT;
 ALTER TABLE internal.alerts ADD COLUMN replaced_by UUID;
 ALTER TABLE internal.alerts ADD COLUMN reason_without_text VARCHAR;
+ALTER TABLE internal.alerts ADD COLUMN origin VARCHAR;
 
 ALTER TABLE internal.prices ADD COLUMN web_search DOUBLE;
 ALTER TABLE internal.prices ADD COLUMN service_tier VARCHAR DEFAULT '';

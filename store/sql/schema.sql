@@ -88,7 +88,8 @@ CREATE TABLE events ( -- one row for each report of an agent's action, including
     user VARCHAR, -- the account that captured it, or the one that its sender names
     source_repository VARCHAR, -- on session.handoff, the source session's git remote
     chain_cost_usd DOUBLE, -- on session.handoff, the known cost of the earlier sessions until then
-    source_read_secret BOOLEAN -- on session.handoff, true if one of them had read a redacted secret
+    source_read_secret BOOLEAN, -- on session.handoff, true if one of them read a redacted secret
+    origin VARCHAR -- the id of the store that it was pulled from; NULL for this machine's own rows
 );
 
 CREATE TABLE internal.sessions (
@@ -108,7 +109,8 @@ CREATE TABLE internal.sessions (
     -- The project is inferred from these three, which store/projects.py explains.
     root VARCHAR,
     remote VARCHAR,
-    project_state VARCHAR
+    project_state VARCHAR,
+    origin VARCHAR
 );
 
 CREATE TABLE internal.prices (
@@ -156,7 +158,9 @@ CREATE TABLE internal.alerts (
     -- If events that arrived late moved a threshold's alert, this is the alert that stands for it.
     replaced_by UUID,
     -- If the reason names fields, this is the reason for a destination that gets no text.
-    reason_without_text VARCHAR
+    reason_without_text VARCHAR,
+    -- This is the id of the store that it came from, or NULL if it was raised here.
+    origin VARCHAR
 );
 
 -- The sessions that used the briefs which Beacon issued. A row outlives the brief and its record.

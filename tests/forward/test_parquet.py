@@ -83,7 +83,8 @@ def test_a_chain_across_machines_reads_as_in_one_store(home, tmp_path):
     per_machine = "revision, chain_cost_usd, source_read_secret"
     assert answers(lake, f"select * exclude ({per_machine}) from facts order by all") == [
         user_sql.query(
-            f"select * exclude ({per_machine}, digest, reader_version) from facts order by all"
+            f"select * exclude ({per_machine}, digest, reader_version, origin) "
+            "from facts order by all"
         ).rows
     ]
     (alerts,) = answers(lake, "select alert_id::varchar from alerts order by all")
