@@ -21,6 +21,7 @@ KEYS = {
     "sessions": "harness, session_id",
     "links": "source_harness, source_session_id, target_harness, target_session_id",
     "alerts": "alert_id",
+    "costs": "event_id",
 }
 NEWEST_FIRST = "written_at DESC, revision DESC, store_id DESC"
 DATA_FILE = re.compile(
@@ -32,6 +33,7 @@ WITHDRAWABLE = ("sessions", "links")
 NOT_FORWARDED = ("digest", "reader_version", "origin")
 PARQUET_OPTIONS = "FORMAT parquet, COMPRESSION zstd"
 
+_COST_COLUMNS = {"event_id": "VARCHAR", "cost_usd": "DOUBLE", "cost_source": "VARCHAR"}
 _ON_EVERY_ROW = {
     "host": "VARCHAR",
     "store_id": "VARCHAR",
@@ -55,16 +57,21 @@ def workspace() -> Database:
     database = empty_store()
     database.run("CREATE SCHEMA fleet")
     for table in KEYS:
-        columns = {
-            column.name: re.sub("UUID|JSON", "VARCHAR", column.type)
-            for column in database.columns("handoffs" if table == "links" else table)
-            if column.name not in NOT_FORWARDED
-        } | _ON_EVERY_ROW
-        if table in WITHDRAWABLE:
-            columns["is_withdrawn"] = "BOOLEAN"
-        listed = ", ".join(f'"{name}" {kind}' for name, kind in columns.items())
+        listed = ", ".join(f'"{name}" {kind}' for name, kind in columns_of(database, table).items())
         database.run(f"CREATE TABLE fleet.{table} ({listed})")
     return database
+
+
+def columns_of(store: Database, table: str) -> dict[str, str]:
+    """Return the name and the SQL type of each column in a table's files."""
+    if table == "costs":
+        return _COST_COLUMNS | _ON_EVERY_ROW
+    columns = {
+        column.name: re.sub("UUID|JSON", "VARCHAR", column.type)
+        for column in store.columns("handoffs" if table == "links" else table)
+        if column.name not in NOT_FORWARDED
+    }
+    return columns | _ON_EVERY_ROW | ({"is_withdrawn": "BOOLEAN"} if table in WITHDRAWABLE else {})
 
 
 def scan(files: Iterable[Path]) -> str:
