@@ -19,7 +19,7 @@ COST = "gen_ai.usage.cost_usd"
 COST_SQL = (
     "(SELECT arg_max_null(call_usd, (priced_event = event_id)::INTEGER) FROM ("
     "SELECT event_id AS priced_event, fact_id AS priced_fact, cost_usd AS call_usd "
-    "FROM internal.usage) WHERE priced_fact = fact_id)"
+    "FROM usage) WHERE priced_fact = fact_id)"
 )
 
 FROM_COLUMNS = {

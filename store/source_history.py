@@ -239,7 +239,7 @@ def _spending(
     rows = database.run(
         f"""SELECT harness, session_id,
             list(timestamp ORDER BY timestamp), list(cost_usd ORDER BY timestamp)
-        FROM internal.usage WHERE isfinite(cost_usd * {_UNITS}) AND {IN_SESSIONS} GROUP BY ALL""",
+        FROM usage WHERE isfinite(cost_usd * {_UNITS}) AND {IN_SESSIONS} GROUP BY ALL""",
         **session_parameters(sessions),
     )
     return {

@@ -74,7 +74,7 @@ _USAGE = _CachedQuery(
         coalesce(sum(cost_usd), 0) AS cost_usd,
         internal.common_source(cost_source) AS cost_source,
         coalesce(sum({_TOKENS}) FILTER (cost_usd IS NULL), 0)::BIGINT AS unpriced_tokens
-    FROM internal.usage GROUP BY ALL""",
+    FROM usage GROUP BY ALL""",
     "session_id",
     _CHANGED_WITH_COSTS,
 )

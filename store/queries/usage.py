@@ -74,7 +74,7 @@ def usage(database: Database, by: Grouping, since: datetime | None = None) -> li
     `cost_usd` covers only the calls with a known price. `unpriced_tokens` counts the tokens of the
     others.
     """
-    source = "internal.usage JOIN internal.sessions USING (harness, session_id)"
+    source = "usage JOIN internal.sessions USING (harness, session_id)"
     if by == "lineage":
         # A session with several roots counts under one, so that the rows add up to the total.
         source += """ JOIN (
@@ -116,7 +116,7 @@ def _add_subagents(database: Database, rows: list[Row], since: datetime | None) 
         WITH RECURSIVE {_FAMILIES}
         SELECT harness, head_id, {_SUMS}, round(sum(cost_usd), 6) AS cost_usd,
             internal.common_source(cost_source) AS cost_source
-        FROM internal.usage JOIN families USING (harness, session_id)
+        FROM usage JOIN families USING (harness, session_id)
         WHERE timestamp >= $since
         GROUP BY ALL
         """,

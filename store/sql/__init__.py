@@ -3,7 +3,7 @@
 from pathlib import Path
 
 # Each file may use what the files before it create.
-_VIEW_FILES = ("facts.sql", "costs.sql", "views.sql")
+_VIEW_FILES = ("facts.sql", "costs.sql", "views.sql", "chains.sql")
 
 
 def tables_sql() -> str:

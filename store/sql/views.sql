@@ -10,7 +10,10 @@ WITH activity AS (
         count(*) FILTER (action = 'prompt.submitted') AS prompts,
         count(*) FILTER (action = 'command.executed') AS commands,
         count(*) FILTER (action = 'command.executed' AND failed) AS failed_commands,
-        count(*) FILTER (action = 'file.modified') AS file_changes
+        count(*) FILTER (action = 'file.modified') AS file_changes,
+        -- Channels can name the host and the user differently, and the transcript's names win.
+        coalesce(min(host) FILTER (road = 0 AND action <> 'session.handoff'), min(host)) AS host,
+        coalesce(min(user) FILTER (road = 0 AND action <> 'session.handoff'), min(user)) AS user
     FROM facts
     WHERE action <> 'cost.running_total'
     GROUP BY harness, session_id
@@ -24,7 +27,7 @@ WITH activity AS (
         sum(cache_write_tokens)::BIGINT AS cache_write,
         CASE WHEN count(cost_usd) = count(*) THEN round(sum(cost_usd), 8) END AS cost,
         internal.common_source(cost_source) AS source
-    FROM internal.usage
+    FROM usage
     GROUP BY harness, session_id
 )
 SELECT
@@ -49,7 +52,9 @@ SELECT
     source_present, -- the runtime still had the transcript at the last sync
     CASE WHEN cost IS NOT NULL THEN source END AS cost_source, -- config, list, runtime or mixed
     project, -- the project, which a repository's worktrees, subfolders and clones share
-    repository -- the git remote, without credentials
+    repository, -- the git remote, without credentials
+    host, -- the machine that captured it
+    user -- the account that captured it
 FROM internal.sessions
 JOIN activity USING (harness, session_id)
 LEFT JOIN spent USING (harness, session_id)
@@ -100,7 +105,8 @@ SELECT
     status_changed_at, -- when the status or the note was last set, in UTC; NULL if it never was
     total, -- for a threshold, the sum or count that reached it
     event_count -- for a threshold, how many events make up the total
-FROM internal.placed_alerts
+FROM internal.alerts
+LEFT JOIN (SELECT event_id, host, user, project FROM events) ON event_id = event_ids[-1]
 WHERE replaced_by IS NULL;
 
 -- This view has each continuation both ways, so that one walk serves ancestors and descendants.

@@ -98,7 +98,7 @@ def test_an_advisor_that_only_a_later_line_names_is_a_call_of_its_own(home):
     session.assistant({"type": "text", "text": "So."}, message_id="a", usage=usage).save()
     # Neither half is long enough for the long-context rate.
     assert costs() == [0.9 + 0.005]
-    assert column("SELECT model FROM internal.usage ORDER BY cost_usd") == [
+    assert column("SELECT model FROM usage ORDER BY cost_usd") == [
         "claude-opus-4-7",
         "claude-sonnet-4-5",
     ]

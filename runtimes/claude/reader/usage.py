@@ -90,7 +90,7 @@ def _web_searches(usage: Json) -> object:
 def record_cost_state(out: Recorder, record: Record) -> None:
     """Record the running total of each model, which Claude Code writes when it exits.
 
-    The totals are stored as they are. `internal.recorded_rates` in `store/sql/costs.sql` divides
+    The totals are stored as they are. `recorded_rates` in `store/sql/costs.sql` divides
     them among the calls, which may be in files that have not been read yet.
     """
     is_own = record.session_id in (None, out.context.session_id) and out.context.model
