@@ -100,6 +100,16 @@ class Pipeline:
         events = [self._clean_event(event) for event in (item, *links_of(item))]
         return [*events, title_from(item.session, item.prompt_text, item.position)]
 
+    def clean_alert(self, row: Json) -> Json:
+        """Return what may be stored of an alert that another machine raised."""
+        if not self._keeps_text:
+            row = row | {"reason": row.get("reason_without_text") or row.get("title"), "note": None}
+        return row | {
+            field: truncate_cleanly(self.redact(text), LONG, self.redact)
+            for field in ("title", "reason", "reason_without_text", "note")
+            if isinstance(text := row.get(field), str)
+        }
+
     def redact(self, text: str) -> str:
         return self._redactor.redact(text)
 

@@ -61,24 +61,30 @@ class AlertUpdates:
         """Apply one group's matches. Events that arrive late can move a match to another event."""
         ids = {match.alert_id for match in result.matches}
         moved: dict[str, list[AlertRow]] = defaultdict(list)
+        raised_elsewhere: set[str] = set()
         for alert in result.in_doubt:
             if alert.alert_id in ids:
                 continue
             nearest = min(
                 result.matches, key=lambda m: abs(m.last.timestamp - alert.timestamp), default=None
             )
-            if nearest and abs(nearest.last.timestamp - alert.timestamp) <= result.rule.window:
+            if not nearest or abs(nearest.last.timestamp - alert.timestamp) > result.rule.window:
+                if alert.alert_id not in result.unprovable:
+                    self._resolve(alert)
+            elif alert.is_foreign:
+                raised_elsewhere.add(nearest.alert_id)
+            else:
                 moved[nearest.alert_id].append(alert)
                 self._save(replace(alert, replaced_by=nearest.alert_id, queued_revision=None))
-            elif alert.alert_id not in result.unprovable:
-                self._resolve(alert)
         for match in result.matches:
             stored, former = self._stored.get(match.alert_id), moved[match.alert_id]
+            if stored and stored.is_foreign:
+                continue
             if former and (not stored or stored.replaced_by or stored.status == _RESOLVED):
                 self._save(_continuing(_as_row(match), former[0]))
             elif stored:
                 self._confirm(stored, match)
-            else:
+            elif match.alert_id not in raised_elsewhere:
                 self._add(match)
 
     def _add(self, match: Match) -> None:
@@ -88,6 +94,8 @@ class AlertUpdates:
 
     def _confirm(self, stored: AlertRow, match: Match) -> None:
         """Update an alert whose cause is there, and open it again if it was resolved."""
+        if stored.is_foreign:
+            return
         alert = stored
         if (match.rule.at_least or match.rule.repeat) and stored.alert_id == match.alert_id:
             alert = replace(_continuing(_as_row(match), stored), revision=stored.revision)
@@ -99,7 +107,9 @@ class AlertUpdates:
             self._save(alert)
 
     def _resolve(self, alert: AlertRow) -> None:
-        self._save(_with_status(alert, _RESOLVED, alert.note or _RESOLVED_NOTE))
+        # Only its sender can tell whether another machine's alert still holds.
+        if not alert.is_foreign:
+            self._save(_with_status(alert, _RESOLVED, alert.note or _RESOLVED_NOTE))
 
     def _save(self, alert: AlertRow) -> None:
         self.changed[alert.alert_id] = alert

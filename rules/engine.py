@@ -11,13 +11,14 @@ from ..core.model.ids import derive_id
 from ..store import Database
 from ..store.alerts import Listed
 from ..store.paging import split_condition
+from ..store.raised_alerts import ECHO, HAS_SHARED_ID
 from .correlation import Hit, MatchedHits, find_matches
 from .lineage import Lineage
 from .model import Compiled
 from .reasons import Reason, fill_reasons
 from .threshold import grouped, times_reached
 
-_HITS = """
+_HITS = f"""
     SELECT
         event_id::VARCHAR, harness, session_id, timestamp, position,
         CASE
@@ -25,12 +26,12 @@ _HITS = """
             THEN concat(call_id, ' ', file_path)
             ELSE fact_id::VARCHAR
         END,
-        md5(concat_ws(' ', action, prompt_text, message_text, command, file_path)),
+        {ECHO},
         road,
-        road = 0 OR fact_id <> event_id,
+        {HAS_SHARED_ID},
         is_fact, coalesce(host, ''), coalesce(project, ''),
         matched
-    FROM (SELECT *, concat({conditions}) AS matched FROM events WHERE {rows})
+    FROM (SELECT *, concat({{conditions}}) AS matched FROM events WHERE {{rows}})
     WHERE matched <> '' AND withdrawn IS NULL
 """
 

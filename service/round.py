@@ -187,6 +187,7 @@ def _run_rules(writer: Writer, config: Config, polled: Sequence[Target], done: R
     """Raise alerts for the new events, and queue them for the sinks."""
     from ..rules.alerting import raise_alerts
     from ..rules.library import load_installed
+    from ..store.foreign_alerts import settle_foreign_alerts
     from .alert_queues import queue_new_alerts
 
     library = load_installed()
@@ -194,6 +195,7 @@ def _run_rules(writer: Writer, config: Config, polled: Sequence[Target], done: R
     imported = [target.runtime.harness for target in polled if target.existing_places()]
     with writer.transaction() as database:
         before = database.revision
+        settle_foreign_alerts(database, config.capture)
         done.alerts = raise_alerts(database, library, imported)
         queue_new_alerts(database, before, config.alerts.sinks)
 

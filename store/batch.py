@@ -7,6 +7,7 @@ import msgspec
 
 from ..core.fs.files import cannot_write, private_folder
 from ..core.fs.layout import staging_folder
+from ..core.model.decoding import Json
 from ..core.model.event import HANDOFF, USAGE, Event, Item, Session, SessionKey
 from ..core.model.links import outranks
 
@@ -52,6 +53,8 @@ class StagedBatch(msgspec.Struct):
     models: set[str]
     has_links: bool
     poll: PollNotes
+    alerts: list[Json] = []
+    """The alerts that other machines sent."""
 
 
 class Batch:
@@ -64,10 +67,11 @@ class Batch:
         self._models: set[str] = set()
         self._links: dict[str, Event] = {}
         self.poll = PollNotes()
+        self.alerts: list[Json] = []
 
     @property
     def is_full(self) -> bool:
-        return len(self._lines) >= MAX_EVENTS or self._bytes >= _MAX_BYTES
+        return len(self._lines) + len(self.alerts) >= MAX_EVENTS or self._bytes >= _MAX_BYTES
 
     def add(self, item: Item) -> bool:
         """Add an item. Return False, and skip it, if it is so large that it would fail the batch.
@@ -108,7 +112,9 @@ class Batch:
             raise cannot_write(path, error) from error
         sessions = list(self._sessions.values())
         count = len(self._lines)
-        return StagedBatch(str(path), count, sessions, self._models, bool(self._links), self.poll)
+        return StagedBatch(
+            str(path), count, sessions, self._models, bool(self._links), self.poll, self.alerts
+        )
 
 
 def discard_staged() -> None:

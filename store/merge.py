@@ -5,6 +5,7 @@ from .batch import StagedBatch
 from .corrections import correct, note_rewritten
 from .database import Database
 from .deduplication import choose_facts
+from .foreign_alerts import keep_alerts
 from .incoming import load_incoming, merge_incoming
 from .lineage import decide_kinds, rebuild_lineage, touches_a_cycle
 from .pricing import price_models
@@ -36,6 +37,7 @@ def merge_batch(database: Database, batch: StagedBatch, config: Config) -> dict[
         if batch.has_links or touches_a_cycle(database, sessions):
             rebuild_lineage(database)
     database.run("DROP TABLE incoming")
+    keep_alerts(database, batch.alerts, origin=None)
     return changed
 
 

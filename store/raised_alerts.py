@@ -8,6 +8,9 @@ import msgspec
 from ..core.model.event import SessionKey
 from .database import Database
 
+ECHO = "md5(concat_ws(' ', action, prompt_text, message_text, command, file_path))"
+HAS_SHARED_ID = "(road = 0 OR fact_id <> event_id)"
+"""These two are the SQL for what an alert records of its last event."""
 _AMONG = "IN (SELECT unnest($keys::VARCHAR[]))"
 _START_OF_A_QUOTE = 100
 """A reason cuts a long value short, so only this many characters of it are looked for."""
@@ -38,6 +41,14 @@ class AlertRow(msgspec.Struct, kw_only=True):
     event_count: int | None = None
     replaced_by: str | None = None
     reason_without_text: str | None = None
+    origin: str | None = None
+    sender_revision: int | None = None
+    sender_changed_at: datetime | None = None
+
+    @property
+    def is_foreign(self) -> bool:
+        """Whether another machine raised the alert, so that the rules here must leave it alone."""
+        return self.sender_revision is not None
 
     @property
     def session(self) -> SessionKey:
@@ -65,6 +76,10 @@ def save_alerts(database: Database, alerts: Sequence[AlertRow]) -> None:
 
 def alerts_in_sessions(database: Database, session_ids: Collection[str]) -> list[AlertRow]:
     return _load(database, f"session_id {_AMONG}", keys=list(session_ids)) if session_ids else []
+
+
+def alerts_with_ids(database: Database, ids: Collection[str]) -> list[AlertRow]:
+    return _load(database, f"alert_id::VARCHAR {_AMONG}", keys=list(ids)) if ids else []
 
 
 def alerts_of_rule(database: Database, rule_id: str) -> list[AlertRow]:

@@ -7,7 +7,7 @@ from datetime import UTC, datetime
 from ..core import log
 from ..core.errors import reason
 from ..core.fs import spool
-from ..core.model.decoding import BAD_DATA
+from ..core.model.decoding import BAD_DATA, Json
 from ..core.model.event import Item, Session
 from ..ingest.payloads import items_of
 from ..ingest.pipeline import Pipeline
@@ -33,10 +33,12 @@ def extract(assignment: Assignment) -> Iterator[Extracted]:
         note_taker = PollNoteTaker(job) if isinstance(job, ReadJob) else None
         began = time.perf_counter()
         for item in items:
-            if not batch.add(item):
+            if isinstance(item, dict):
+                batch.alerts.append(item)
+            elif not batch.add(item):
                 log.debug("skipped an event that is too large in %s", job.path)
                 job.count_malformed()
-            if note_taker and note_taker.needs_items:
+            if note_taker and note_taker.needs_items and not isinstance(item, dict):
                 note_taker.note_item(item, batch.poll)
             if batch.is_full:
                 paused = time.perf_counter()
@@ -105,7 +107,7 @@ def clean_items(job: ReadJob, pipeline: Pipeline) -> Iterator[Item]:
         job.problem = failure_message(source.path, error)
 
 
-def _payload_items(payload: Payload, pipeline: Pipeline) -> Iterator[Item]:
+def _payload_items(payload: Payload, pipeline: Pipeline) -> Iterator[Item | Json]:
     """Yield a payload's items after the pipeline. An error is saved in it, and not raised."""
     try:
         header, _, body = payload.path.read_bytes().partition(b"\n")
@@ -121,7 +123,10 @@ def _payload_items(payload: Payload, pipeline: Pipeline) -> Iterator[Item]:
         received = datetime.fromtimestamp(spool.received_at(payload.name), UTC)
         for item in items_of(kind, body, received, payload.tally):
             try:
-                yield from pipeline.process(item)
+                if isinstance(item, dict):
+                    yield pipeline.clean_alert(item)
+                else:
+                    yield from pipeline.process(item)
             except BAD_DATA as error:
                 log.failure(f"skipped a malformed record in {payload.path}", error)
                 payload.count_malformed()

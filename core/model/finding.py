@@ -1,9 +1,11 @@
 """Defines a finding, which is one match of a threat rule, and its severities."""
 
 from datetime import datetime
-from typing import Any, Literal, get_args
+from typing import Annotated, Any, Literal, get_args
 
 import msgspec
+
+from .times import to_store_time
 
 Severity = Literal["info", "low", "medium", "high", "critical"]
 SEVERITIES: tuple[Severity, ...] = get_args(Severity)
@@ -46,3 +48,45 @@ class Finding(msgspec.Struct, kw_only=True):
     """Only a stored alert has a status. A finding of `beacon scan` has none."""
     note: str | None = None
     """The reason that was given for the status."""
+
+
+_Count = Annotated[int, msgspec.Meta(ge=0, le=2**62)]
+_Name = Annotated[str, msgspec.Meta(max_length=4096)]
+
+
+class ForeignAlert(msgspec.Struct, kw_only=True):
+    """An alert as another machine reports it. An older Beacon gives only the required fields."""
+
+    alert_id: str
+    timestamp: datetime
+    rule_id: _Name
+    title: str
+    severity: Severity
+    harness: _Name
+    session_id: _Name
+    reason: str
+    event_ids: Annotated[list[str], msgspec.Meta(min_length=1)]
+    revision: _Count = 0
+    status: Status = "open"
+    note: str | None = None
+    status_changed_at: datetime | None = None
+    total: float | None = None
+    event_count: _Count | None = None
+    reason_without_text: str | None = None
+
+    @classmethod
+    def of(cls, row: dict[str, Any]) -> "ForeignAlert":
+        """Convert a row of `alerts`. Raise `ValueError` if the store would refuse it."""
+        from uuid import UUID
+
+        try:
+            given = msgspec.to_builtins({k: v for k, v in row.items() if v is not None})
+            alert = msgspec.convert(given, cls)
+            alert.timestamp = to_store_time(alert.timestamp)
+            if alert.status_changed_at:
+                alert.status_changed_at = to_store_time(alert.status_changed_at)
+        except (msgspec.ValidationError, TypeError, OverflowError) as error:
+            raise ValueError(str(error)) from None
+        alert.alert_id = str(UUID(alert.alert_id))
+        alert.event_ids = [str(UUID(event_id)) for event_id in alert.event_ids]
+        return alert

@@ -59,7 +59,8 @@ def log_records(changes: Changes) -> list[ReadableLogRecord]:
         changed_at = row["status_changed_at"]
         kind = "alert_status" if changed_at or row["status"] != "open" else "alert"
         time = changed_at or row["timestamp"]
-        records.append(record(kind, f"beacon.{kind}", time, as_attributes(row)))
+        without_text = {"reason_without_text": changes.reasons_without_text.get(row["alert_id"])}
+        records.append(record(kind, f"beacon.{kind}", time, as_attributes(row | without_text)))
     return records
 
 

@@ -8,6 +8,7 @@ import msgspec
 from ...core import log
 from ...core.model.decoding import SHAPE_ERRORS, Json
 from ...core.model.event import CHOSEN_TITLE, HANDOFF, Event, Item, Session
+from ...core.model.finding import ForeignAlert
 from ...core.model.otlp_names import KIND, SENDER, SESSION_FIELDS, attribute_name, this_sender
 from ...core.model.times import as_utc
 from ...runtimes.base.otlp_record import OtlpRecord
@@ -20,19 +21,24 @@ _MAX_COUNT = 2**60
 
 _EVENT_NAMES = {attribute_name(field): field for field in Event.__struct_fields__}
 _SESSION_NAMES = {attribute_name(field): field for field in SESSION_FIELDS}
+_ALERT_NAMES = {attribute_name(field): field for field in ForeignAlert.__struct_fields__}
 
 
-def forwarded_items(records: list[OtlpRecord], skipped: SkipCounts) -> Iterator[Item]:
+def forwarded_items(records: list[OtlpRecord], skipped: SkipCounts) -> Iterator[Item | Json]:
+    """Yield the records' events and sessions, and their alerts as rows."""
     this_beacon = this_sender()
     # Links go first, so that a prompt's marker finds its link already there, under the same id.
     for record in sorted(records, key=lambda record: record.name != HANDOFF):
         kind = record.attributes.get(KIND)
         # Spans repeat the events. Our own records would replace their originals, without the text.
-        if kind not in ("event", "session") or record.resource.get(SENDER) == this_beacon:
+        if (
+            not (isinstance(kind, str) and kind in _READERS)
+            or record.resource.get(SENDER) == this_beacon
+        ):
             skipped.dropped += 1
             continue
         try:
-            yield _event(record) if kind == "event" else _session(record)
+            yield _READERS[kind](record)
         except (*SHAPE_ERRORS, msgspec.MsgspecError) as error:
             log.debug("skipped a forwarded %s: wrong shape (%s)", kind, type(error).__name__)
             skipped.malformed += 1
@@ -46,6 +52,13 @@ def _fields(record: OtlpRecord, names: dict[str, str]) -> Json:
 def _session(record: OtlpRecord) -> Session:
     # The sender has chosen among the titles already.
     return msgspec.convert(_fields(record, _SESSION_NAMES) | {"title_rank": CHOSEN_TITLE}, Session)
+
+
+def _alert(record: OtlpRecord) -> Json:
+    fields = _fields(record, _ALERT_NAMES)
+    if "status" not in fields:  # Its sender is too old to quote any text in a reason.
+        fields["reason_without_text"] = fields.get("reason")
+    return msgspec.to_builtins(ForeignAlert.of(fields))
 
 
 def _event(record: OtlpRecord) -> Event:
@@ -64,3 +77,6 @@ def _event(record: OtlpRecord) -> Event:
     if event.action == HANDOFF and not (event.source_harness and event.source_session_id):
         raise ValueError("a link has no source")
     return event
+
+
+_READERS = {"event": _event, "session": _session, "alert": _alert, "alert_status": _alert}

@@ -7,7 +7,7 @@ from functools import lru_cache
 from ...core import log
 from ...core.errors import describe_bug
 from ...core.model.channels import OTLP_LOGS, OTLP_METRICS, OTLP_SPANS
-from ...core.model.decoding import BAD_DATA, as_text
+from ...core.model.decoding import BAD_DATA, Json, as_text
 from ...core.model.event import Event, Item
 from ...core.model.otlp_names import SENDER
 from ...runtimes.base.otlp_mapper import Mapper
@@ -30,7 +30,7 @@ _harness_name = lru_cache(256)(harness_name)
 
 def items_of(
     details: list[str], payload: bytes, received: datetime, skipped: SkipCounts
-) -> Iterator[Item]:
+) -> Iterator[Item | Json]:
     """Yield the body's items. `details` holds its signal and its encoding."""
     signal, encoding = details
     by_harness: dict[str, list[OtlpRecord]] = {}

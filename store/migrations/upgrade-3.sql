@@ -27,6 +27,10 @@ ALTER TABLE internal.sessions ADD COLUMN origin VARCHAR;
 
 ALTER TABLE internal.store ADD COLUMN patterns_version INTEGER DEFAULT 1;
 ALTER TABLE internal.store ADD COLUMN projects_revision BIGINT DEFAULT 0;
+ALTER TABLE internal.store ADD COLUMN sessions_in_walks BIGINT DEFAULT 0;
+DROP MACRO TABLE IF EXISTS internal.walk;
+DROP VIEW IF EXISTS internal.steps;
+DROP VIEW IF EXISTS internal.usage;
 
 ALTER TABLE internal.alerts ADD COLUMN status VARCHAR DEFAULT 'open';
 ALTER TABLE internal.alerts ADD COLUMN note VARCHAR;
@@ -37,6 +41,8 @@ ALTER TABLE internal.alerts ADD COLUMN event_count BIGINT;
 ALTER TABLE internal.alerts ADD COLUMN replaced_by UUID;
 ALTER TABLE internal.alerts ADD COLUMN reason_without_text VARCHAR;
 ALTER TABLE internal.alerts ADD COLUMN origin VARCHAR;
+ALTER TABLE internal.alerts ADD COLUMN sender_revision BIGINT;
+ALTER TABLE internal.alerts ADD COLUMN sender_changed_at TIMESTAMP;
 
 ALTER TABLE internal.prices ADD COLUMN web_search DOUBLE;
 ALTER TABLE internal.prices ADD COLUMN service_tier VARCHAR DEFAULT '';

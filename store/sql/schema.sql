@@ -11,7 +11,9 @@ CREATE TABLE internal.store (
     -- All of the stored text has been through this version of the built-in secret patterns.
     patterns_version INTEGER DEFAULT 1,
     -- This is the revision at which stored events last moved to another project.
-    projects_revision BIGINT DEFAULT 0
+    projects_revision BIGINT DEFAULT 0,
+    -- This is how many sessions there were when `ancestors` and `descendants` were last defined.
+    sessions_in_walks BIGINT DEFAULT 0
 );
 
 -- There is no primary key: its index would cost a third more space, and slow every import.
@@ -159,8 +161,12 @@ CREATE TABLE internal.alerts (
     replaced_by UUID,
     -- If the reason names fields, this is the reason for a destination that gets no text.
     reason_without_text VARCHAR,
-    -- This is the id of the store that it came from, or NULL if it was raised here.
-    origin VARCHAR
+    -- This is the id of the store that it came from, or NULL if it was not pulled.
+    origin VARCHAR,
+    -- If another machine raised it, these are the `revision` and `status_changed_at` that it last
+    -- reported. `sender_revision` is NULL only for an alert that was raised here.
+    sender_revision BIGINT,
+    sender_changed_at TIMESTAMP
 );
 
 -- The sessions that used the briefs which Beacon issued. A row outlives the brief and its record.
