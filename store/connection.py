@@ -74,7 +74,8 @@ def _settings_for_address_limit() -> dict[str, str]:
 def create_schema(database: Database) -> None:
     database.run(f"BEGIN; {tables_sql()} {views_sql()}")
     database.run(
-        f"INSERT INTO internal.store VALUES ({FORMAT}, uuid(), 0, {PATTERNS_VERSION}, 0); COMMIT"
+        f"""INSERT INTO internal.store (format, store_id, revision, patterns_version)
+        VALUES ({FORMAT}, uuid(), 0, {PATTERNS_VERSION}); COMMIT"""
     )
 
 

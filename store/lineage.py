@@ -12,6 +12,7 @@ from .database import Database, Row
 from .link_records import Pair
 from .sessions import IN_SESSIONS, session_parameters
 from .source_history import update_source_histories
+from .walks import define_walks, have_walks_missed_sessions
 
 _MAX_STEPS_AT_ONCE = 50_000
 """A chain's paths grow with the square of its length, and the writer has little memory."""
@@ -49,11 +50,13 @@ def touches_a_cycle(database: Database, sessions: Sequence[Session]) -> bool:
 
 
 def rebuild_lineage(database: Database) -> None:
-    """Fill the `lineage` table again from the links."""
+    """Fill the `lineage` table again from the links, and define the macros that walk them."""
+    graph = load_graph(database)
+    define_walks(database, graph)
     database.run("DELETE FROM lineage")
     rows: list[Row] = []
     steps = 0
-    for path in load_graph(database).chains():
+    for path in graph.chains():
         rows.append(
             {
                 "root_harness": path[0][0],
@@ -186,16 +189,13 @@ def update_link_columns(database: Database, *, links_changed: bool = False) -> l
             links=msgspec.json.encode(changed).decode(),
         )
     update_source_histories(database, check_all=links_changed)
+    if have_walks_missed_sessions(database):
+        define_walks(database, load_graph(database))
     return sorted({(link["source_harness"], link["source_session_id"]) for link in links})
 
 
-def walk_sql(direction: str) -> str:
-    """Return the table function behind `ancestors(id)`, with "up", or `descendants(id)`."""
-    return f"internal.walk(id, '{direction}')"
-
-
 def walk_over_public_sessions(database: Database) -> None:
-    """Make those functions use the table `sessions`, in a database that holds no events."""
+    """Make `define_walks` use the table `sessions`, in a database that holds no events."""
     database.run(
         "DROP TABLE internal.sessions; CREATE VIEW internal.sessions AS FROM main.sessions"
     )

@@ -15,8 +15,9 @@ from ...core.model.event import HANDOFF
 from ...core.model.ids import fingerprint
 from ...core.model.links import CONTINUATION
 from ...store.database import Database
-from ...store.lineage import load_graph, rebuild_lineage, walk_over_public_sessions, walk_sql
+from ...store.lineage import load_graph, rebuild_lineage, walk_over_public_sessions
 from ...store.memory import raise_if_out_of_memory
+from ...store.walks import define_walks
 from .layout import KEYS, NEWEST_FIRST, NOT_FORWARDED, newest, scan, workspace
 from .locations import open_location
 
@@ -128,12 +129,8 @@ def _define_lineage(database: Database) -> None:
     )
     with_host = "SELECT l.*, host FROM {} AS l LEFT JOIN sessions USING (harness, session_id)"
     database.run(f"CREATE OR REPLACE TABLE lineage AS {with_host.format('lineage')}")
-    for name, way in (("ancestors", "up"), ("descendants", "down")):
-        walked = with_host.format(walk_sql(way))
-        database.run(
-            f"CREATE OR REPLACE MACRO {name}(id) AS TABLE {walked} "
-            "ORDER BY depth, harness, session_id"
-        )
+    hosts = database.run("SELECT harness, session_id, host FROM sessions")
+    define_walks(database, load_graph(database), {row[:2]: row[2] for row in hosts})
 
 
 def _define_events(database: Database, paths: list[Path], columns: str) -> None:

@@ -1,4 +1,4 @@
--- This file creates the public views and macros that rest on `facts` and on the costs.
+-- This file creates the public views of sessions, links and alerts.
 
 CREATE OR REPLACE VIEW sessions AS -- one row per session
 WITH activity AS (
@@ -108,62 +108,3 @@ SELECT
 FROM internal.alerts
 LEFT JOIN (SELECT event_id, host, user, project FROM events) ON event_id = event_ids[-1]
 WHERE replaced_by IS NULL;
-
--- This view has each continuation both ways, so that one walk serves ancestors and descendants.
-CREATE OR REPLACE VIEW internal.steps AS
-SELECT
-    'down' AS direction, source_harness AS from_harness, source_session_id AS from_id,
-    target_harness AS harness, target_session_id AS session_id
-FROM handoffs WHERE kind = 'continuation'
-UNION ALL
-SELECT 'up', target_harness, target_session_id, source_harness, source_session_id
-FROM handoffs WHERE kind = 'continuation';
-
-CREATE OR REPLACE MACRO internal.walk(wanted, way) AS TABLE
-WITH RECURSIVE all_steps AS MATERIALIZED (
-    SELECT * FROM internal.steps
-), candidates AS (
-    SELECT from_harness, from_id FROM all_steps WHERE starts_with(from_id, wanted)
-    -- A session with no links may be the one that is meant, and must not get another's answer.
-    UNION
-    SELECT harness, session_id FROM internal.sessions WHERE starts_with(session_id, wanted)
-), chosen AS (
-    SELECT * FROM candidates
-    WHERE CASE
-        WHEN wanted IN (SELECT from_id FROM candidates) THEN from_id = wanted
-        WHEN (SELECT count(DISTINCT from_id) FROM candidates) = 1 THEN true
-        ELSE error('"' || wanted || '" matches several sessions. Give more of the id.')
-    END
--- UNION keeps one row for each session and depth, and no shortest path is longer than the
--- number of sessions in its chain. So the walk ends, and soon, whatever the links are.
-), reached(harness, session_id, depth) AS (
-    SELECT from_harness, from_id, 0 FROM chosen
-    UNION
-    SELECT s.harness, s.session_id, r.depth + 1
-    FROM reached AS r
-    JOIN all_steps AS s ON s.from_harness = r.harness AND s.from_id = r.session_id
-    WHERE s.direction = way AND r.depth < (
-        SELECT max(members)
-        FROM (SELECT count(*) AS members FROM lineage GROUP BY root_harness, root_session_id)
-    )
-)
-SELECT harness, session_id, min(depth) AS depth
-FROM reached
-GROUP BY harness, session_id
-HAVING min(depth) > 0;
-
-CREATE OR REPLACE MACRO ancestors(id) AS TABLE -- the sessions before one; id may be a prefix
-SELECT
-    harness, -- the runtime
-    session_id, -- the earlier session
-    depth -- the fewest handoffs between the two, from 1
-FROM internal.walk(id, 'up')
-ORDER BY depth, harness, session_id;
-
-CREATE OR REPLACE MACRO descendants(id) AS TABLE -- the sessions after one; id may be a prefix
-SELECT
-    harness, -- the runtime
-    session_id, -- the later session
-    depth -- the fewest handoffs between the two, from 1
-FROM internal.walk(id, 'down')
-ORDER BY depth, harness, session_id;
