@@ -15,6 +15,9 @@ def restart_if_needed() -> None:
         needed["MALLOC_ARENA_MAX"] = os.environ.get("MALLOC_ARENA_MAX", "1")
         # DuckDB's allocator would keep the addresses of the memory that it has freed.
         needed["DUCKDB_JE_MALLOC_CONF"] = os.environ.get("DUCKDB_JE_MALLOC_CONF", "retain:false")
+        # The same goes for Polars, which also starts several threads for each core.
+        needed["_RJEM_MALLOC_CONF"] = os.environ.get("_RJEM_MALLOC_CONF", "retain:false")
+        needed["POLARS_MAX_THREADS"] = os.environ.get("POLARS_MAX_THREADS", "1")
     if not needed.items() <= os.environ.items():
         command = [sys.executable, "-X", "utf8", *sys.orig_argv[1:]]
         os.execve(sys.executable, command, {**os.environ, **needed})

@@ -4,9 +4,9 @@ Each `type` in `[[forward]]` is a module with an `open_destination` function.
 """
 
 from datetime import datetime
-from typing import Protocol
+from typing import NamedTuple, Protocol
 
-from ..store.change_feed import Changes
+from ..store.change_feed import Changes, Span
 from .retry_after import pause_phrase
 
 
@@ -38,6 +38,27 @@ class Destination(Protocol):
 
     def send(self, changes: Changes) -> None:
         """Send the batch, and return only when all of it has been acknowledged."""
+
+    def probe(self) -> None:
+        """Check that sending would work, without sending any of the store's rows."""
+
+    def close(self) -> None: ...
+
+
+class Sent(NamedTuple):
+    """What a `SpanDestination` did with a span."""
+
+    until: int
+    """The last revision that it has dealt with."""
+    has_rows: bool
+
+
+class SpanDestination(Protocol):
+    """A destination that reads the changes from the store itself, as columns."""
+
+    def send(self, span: Span, *, is_hurried: bool) -> Sent:
+        """Send a first part of the span. The part is small if the process may soon exit."""
+        ...
 
     def probe(self) -> None:
         """Check that sending would work, without sending any of the store's rows."""

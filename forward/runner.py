@@ -4,6 +4,7 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import closing, suppress
 from importlib import import_module
+from typing import cast
 
 from ..core import log
 from ..core.config.destinations import Forward
@@ -12,11 +13,11 @@ from ..core.fs.locks import Busy, locked
 from ..core.fs.state import save_state
 from ..core.model.times import now
 from ..store import reading
-from ..store.change_feed import Changes, changes_between
+from ..store.change_feed import Changes, Span, changes_between
 from ..store.paging import revision_ranges
 from ..store.stamp import Stamp
 from .checkpoints import Checkpoint, checkpoint_path, load_checkpoint
-from .protocol import Destination, Failed, Rejected, Unavailable
+from .protocol import Destination, Failed, Rejected, SpanDestination, Unavailable
 from .retry_after import seconds_left
 from .shutdown import allowing_exit, delaying_exit
 from .strip_text import strip_text
@@ -30,7 +31,7 @@ _MODULE_OF = {
 }
 
 
-def open_destination(forward: Forward) -> Destination:
+def open_destination(forward: Forward) -> Destination | SpanDestination:
     return import_module(_MODULE_OF[forward.kind], __package__).open_destination(forward)
 
 
@@ -51,7 +52,8 @@ def run_destination(
             try:
                 with delaying_exit():
                     condition = forward.filter and to_sql(forward)
-                    _send_batches(forward, condition, checkpoint, deadline)
+                    send = _send_spans if forward.kind == "parquet" else _send_batches
+                    send(forward, condition, checkpoint, deadline)
             except (Unavailable, BeaconError, OSError) as error:
                 log.failure(f"the {forward.kind} destination failed", error)
                 checkpoint.last_error = reason(error)
@@ -68,10 +70,32 @@ def run_destination(
         return Checkpoint(last_error=reason(error))
 
 
+def _send_spans(
+    forward: Forward, condition: str | None, checkpoint: Checkpoint, deadline: float | None
+) -> None:
+    """Have the destination read and send the changes. Those that arrive meanwhile have to wait."""
+    last = Stamp.load().revision
+    with closing(cast(SpanDestination, open_destination(forward))) as destination:
+        while checkpoint.revision < last:
+            span = Span(checkpoint.revision, last, condition)
+            with log.timed(f"sending revisions after {span.after} as {forward.kind}"):
+                sent = destination.send(span, is_hurried=deadline is not None)
+            if sent.until <= span.after:
+                return  # A restore has replaced the store.
+            if sent.has_rows:
+                checkpoint.last_sent_at = now()
+            checkpoint.last_error = checkpoint.failing_since = None
+            checkpoint.revision = sent.until
+            with allowing_exit():
+                save_state(checkpoint_path(forward), checkpoint)
+            if deadline and time.monotonic() > deadline:
+                return
+
+
 def _send_batches(
     forward: Forward, condition: str | None, checkpoint: Checkpoint, deadline: float | None
 ) -> None:
-    with closing(open_destination(forward)) as destination:
+    with closing(cast(Destination, open_destination(forward))) as destination:
         size = destination.batch_size
 
         def send(changes: Changes) -> None:

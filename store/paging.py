@@ -62,15 +62,19 @@ def pages_of(
     return list(split_by_size(items, lambda item: sum(sizes.get(i, 0) for i in ids_of(item))))
 
 
-def revision_ranges(database: Database, after: int, until: int) -> list[tuple[int, int]]:
+def revision_ranges(
+    database: Database, after: int, until: int, without: Collection[str] = ()
+) -> list[tuple[int, int]]:
     """Divide the revisions above `after` and up to `until` into ranges of one page each.
 
     A row that changes takes a later revision, so the ranges stay small enough while they are used.
+    `without` names the columns that will not be loaded.
     """
     ends: list[int] = []
     if until - after > _FEW_ROWS:
+        loaded = [column for column in _TEXT_COLUMNS if column not in without]
         sizes = database.run(
-            f"""SELECT revision, {bytes_in(_TEXT_COLUMNS)} FROM events
+            f"""SELECT revision, {bytes_in(loaded)} FROM events
             WHERE revision > $after AND revision <= $until ORDER BY revision""",
             after=after,
             until=until,

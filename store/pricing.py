@@ -22,9 +22,16 @@ def price_models(
 
 def reprice_models(database: Database, overrides: Mapping[str, Price]) -> None:
     """Replace every model's stored rates with the current ones."""
-    models = _priced(database)
+    models, before = _priced(database), prices_hash(database)
     database.run("DELETE FROM internal.prices")
     price_models(database, models, overrides)
+    if prices_hash(database) != before:
+        database.next_revision()  # This tells the destinations that they have costs to correct.
+
+
+def prices_hash(database: Database) -> str:
+    """Return a value that changes whenever the stored prices do."""
+    return database.value("SELECT coalesce(sum(hash(p)), 0)::VARCHAR FROM internal.prices AS p")
 
 
 def _priced(database: Database) -> set[str]:

@@ -1,60 +1,79 @@
-"""The `parquet` destination. For each batch, it writes one new file to each table that has rows."""
+"""The `parquet` destination.
 
-import os
+For each batch, it writes a file for each page of events, and then one for each other table that
+has rows. The store is closed before a file is written.
+"""
+
+from collections.abc import Iterator
 from contextlib import suppress
 from datetime import datetime, timedelta
 from pathlib import Path
 from tempfile import NamedTemporaryFile
 
-import duckdb
-from msgspec.structs import asdict
+import polars as pl
 
 from ...core.config.destinations import ParquetForward
 from ...core.errors import BeaconError, reason
 from ...core.fs.atomic import scratch_suffix
 from ...core.fs.layout import state_folder
 from ...core.fs.state import CacheFile, load_state, save_state
-from ...core.model.event import SessionKey
 from ...core.model.times import now
 from ...store import reading
-from ...store.change_feed import Changes
-from ...store.database import Row, quoted
+from ...store.change_feed import Span
+from ...store.paging import revision_ranges
 from ..checkpoints import checkpoint_path
-from ..protocol import Destination, Unavailable
+from ..protocol import Sent, SpanDestination, Unavailable
 from ..shutdown import allowing_exit
-from .layout import PARQUET_OPTIONS, machine_folder, new_name, workspace
+from ..strip_text import DROPPED
+from .batch_frames import read_events, read_summaries
+from .layout import machine_folder, new_name
 from .locations import open_location
+from .sent_costs import SentCosts
+
+_PAGE_REVISIONS = 20_000
+# Summing up sessions and costs reads much of the store, so it is done once for several pages.
+_BATCH_REVISIONS = 200_000
 
 
 class _LastWritten(CacheFile, kw_only=True):
-    """The `written_at` of this destination's latest batch."""
+    """The `written_at` of this destination's latest file."""
 
     version: int = 1
     at: datetime | None = None
 
 
-def open_destination(forward: ParquetForward) -> Destination:
+def open_destination(forward: ParquetForward) -> SpanDestination:
     return ParquetDestination(forward)
 
 
 class ParquetDestination:
     """A folder or a bucket that receives this machine's rows."""
 
-    batch_size = 20_000
-
     def __init__(self, forward: ParquetForward) -> None:
         self._location = open_location(forward.location)
+        self._keeps_text = forward.retention == "full"
         self._last_written = checkpoint_path(forward).with_suffix(".written")
-        self._database = workspace()
+        self._costs = SentCosts(checkpoint_path(forward).with_suffix(".costs"))
 
-    def send(self, changes: Changes) -> None:
-        moment = now()
-        shared = {"store_id": changes.store_id, "revision": changes.until}
-        shared |= {"written_at": self._next_write_time(moment)}
-        for table, rows in _tables(changes).items():
-            if rows:
-                folder = f"{machine_folder(table, changes.store_id)}/day={moment.date()}"
-                self._write(table, [shared | row for row in rows], f"{folder}/{new_name(moment)}")
+    def send(self, span: Span, *, is_hurried: bool) -> Sent:
+        until, has_rows = span.after, False
+        span = span._replace(until=min(span.until, span.after + _BATCH_REVISIONS))
+        try:
+            for until, store_id, events in self._pages(span):
+                has_rows |= self._write({"events": events}, store_id, until)
+                del events  # The next page needs its memory.
+                if is_hurried:
+                    break
+            with reading() as store:
+                store_id = store.store_id()
+                tables = read_summaries(
+                    store, span._replace(until=until), self._costs, keeps_text=self._keeps_text
+                )
+            has_rows |= self._write(tables, store_id, until)
+            self._costs.save()
+        except pl.exceptions.PolarsError as error:
+            raise Unavailable(f"cannot make a Parquet file: {reason(error)}") from error
+        return Sent(until, has_rows)
 
     def probe(self) -> None:
         with reading() as store:
@@ -67,10 +86,51 @@ class ParquetDestination:
             self._location.delete([key])
 
     def close(self) -> None:
-        self._database.connection.close()
+        """Do nothing, since nothing stays open between batches."""
+
+    def _pages(self, span: Span) -> Iterator[tuple[int, str, pl.DataFrame]]:
+        """Yield each page's last revision, the store's id, and the page's events."""
+        after, store_id = span.after, None
+        ranges: list[tuple[int, int]] = []
+        while after < span.until:
+            with reading() as store:
+                # Each thread would hold 2,048 rows of text.
+                store.run("SET threads = 1")
+                # A restore may have replaced the store since the last page.
+                if not ranges or store_id != store.store_id():
+                    until = min(after + _PAGE_REVISIONS, span.until, store.revision)
+                    unread = () if self._keeps_text else DROPPED["events"]
+                    ranges = revision_ranges(store, after, until, unread)
+                if not ranges:
+                    return
+                page, store_id = Span(*ranges.pop(0), span.condition), store.store_id()
+                loaded = [read_events(store, page, keeps_text=self._keeps_text)]
+            after = page.until
+            yield after, store_id, loaded.pop()
+
+    def _write(self, tables: dict[str, pl.DataFrame], store_id: str, revision: int) -> bool:
+        """Write a file for each table that has rows, and return whether there was one."""
+        if all(rows.is_empty() for rows in tables.values()):
+            return False
+        moment = now()
+        written_at = self._next_write_time(moment).replace(tzinfo=None)
+        for table, rows in tables.items():
+            if rows.is_empty():
+                continue
+            folder = f"{machine_folder(table, store_id)}/day={moment.date()}"
+            with NamedTemporaryFile(dir=state_folder(), suffix=scratch_suffix()) as file:
+                rows.with_columns(
+                    pl.col("revision").fill_null(revision),
+                    store_id=pl.lit(store_id),
+                    written_at=pl.lit(written_at),
+                ).write_parquet(file.file, compression="zstd")
+                file.flush()
+                with allowing_exit():
+                    self._location.put(f"{folder}/{new_name(moment)}", Path(file.name))
+        return True
 
     def _next_write_time(self, moment: datetime) -> datetime:
-        """Return a time after the last batch's, even if the clock was set back.
+        """Return a time after the last file's, even if the clock was set back.
 
         Readers take the copy of a row that was written last.
         """
@@ -78,62 +138,3 @@ class ParquetDestination:
             moment = max(moment, last + timedelta(microseconds=1))
         save_state(self._last_written, _LastWritten(at=moment))
         return moment
-
-    def _write(self, table: str, rows: list[Row], key: str) -> None:
-        with NamedTemporaryFile(dir=state_folder(), suffix=scratch_suffix()) as file:
-            try:
-                self._database.run(
-                    f"CREATE OR REPLACE TABLE fleet.{table} AS FROM fleet.{table} LIMIT 0"
-                )
-                self._database.insert(f"fleet.{table}", rows)
-                self._database.run(
-                    f"COPY fleet.{table} TO {quoted(file.name)} "
-                    f"({PARQUET_OPTIONS}, USE_TMP_FILE false)"
-                )
-            except duckdb.Error as error:
-                raise Unavailable(f"cannot make a Parquet file: {reason(error)}") from error
-            with allowing_exit():
-                self._location.put(key, Path(file.name))
-
-
-def _tables(changes: Changes) -> dict[str, list[Row]]:
-    """Return the batch's rows for each table."""
-    hosts = _hosts(changes)
-
-    def with_host(rows: list[Row], end: str = "") -> list[Row]:
-        return [
-            row | {"host": hosts.get((row[f"{end}harness"], row[f"{end}session_id"])) or this_host}
-            for row in rows
-        ]
-
-    this_host = os.uname().nodename
-    return {
-        "events": [
-            asdict(each.event) | {"revision": each.revision, "is_fact": each.is_fact}
-            for each in changes.events
-        ],
-        "sessions": with_host(changes.sessions + _as_withdrawn(changes.withdrawn_sessions)),
-        "links": with_host(changes.links + _as_withdrawn(changes.withdrawn_links), "target_"),
-        "alerts": with_host(changes.alerts),
-    }
-
-
-def _as_withdrawn(keys: list[Row]) -> list[Row]:
-    """Return rows that withdraw these keys. Files never change, so a later row has to say so."""
-    return [key | {"is_withdrawn": True} for key in keys]
-
-
-def _hosts(changes: Changes) -> dict[SessionKey, str | None]:
-    """Return each session's host, which only its events name. A hub forwards others' sessions.
-
-    Channels can disagree about the host's name, so the best channel's latest event decides.
-    """
-    session_ids = {row["session_id"] for row in changes.sessions + changes.alerts}
-    session_ids |= {each.event.session_id for each in changes.events}
-    with reading() as store:
-        found = store.run(
-            """SELECT harness, session_id, arg_min(host, (road, -revision)) FROM events
-            WHERE session_id IN (SELECT unnest($ids::VARCHAR[])) GROUP BY ALL""",
-            ids=list(session_ids),
-        )
-    return {(harness, session_id): host for harness, session_id, host in found}

@@ -172,10 +172,12 @@ def test_a_process_that_stops_waiting_for_a_destination_ends_cleanly(home, tmp_p
         from concurrent.futures import ThreadPoolExecutor
         from beacon.forward.fleet import upload
         from beacon.service import run_round
+        from beacon.store.connection import connect
 
-        def busy(self, changes):
+        def busy(self, span, is_hurried):
+            database = connect()
             for _ in range(30):
-                self._database.run("SELECT sum(range) FROM range(1000000)")
+                database.run("SELECT sum(range) FROM range(1000000)")
                 has_begun.set()
             with ThreadPoolExecutor() as pool:
                 pool.submit(int)

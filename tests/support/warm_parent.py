@@ -28,6 +28,8 @@ _IMPORTED_LATE = """
 """
 # It takes a second to import, and its client starts it without us.
 _LEFT_OUT = "beacon.handoff.mcp.server"
+# Importing Polars starts threads, which a fork would not have. So the modules that need it fail.
+_NOT_FORKABLE = "polars"
 
 
 def _modules_of(packages):
@@ -38,11 +40,14 @@ def _modules_of(packages):
 def _warm_up(packages):
     gc.disable()
     # A module that cannot be imported fails again in the command that needs it, where it is seen.
+    sys.modules[_NOT_FORKABLE] = None
     with suppress(Exception):
         for name in chain(_IMPORTED_LATE.split(), _modules_of(packages)):
             if name != _LEFT_OUT:
-                import_module(name)
+                with suppress(ImportError):
+                    import_module(name)
         import_module("genai_prices.data_snapshot").get_snapshot()
+    del sys.modules[_NOT_FORKABLE]
     gc.freeze()
     gc.enable()
 
