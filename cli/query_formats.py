@@ -1,14 +1,12 @@
 """Formats a query's rows as a table, JSON, JSON lines or CSV."""
 
-import csv
-import io
 import math
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from decimal import Decimal
 from typing import Any, cast
 
 from ..core.model.text import printable, to_json
-from ..store.queries.user_sql import QueryResult
+from ..store.queries.user_sql import QueryResult, unique_names
 from .output import cell_text, table_lines
 
 FORMATS = ("table", "json", "jsonl", "csv")
@@ -24,7 +22,7 @@ def format_result(result: QueryResult, name: str) -> Iterator[str]:
             f"{line}\n" for line in table_lines(result.columns, result.rows, _MAX_CELL_WIDTH)
         )
     elif name == "csv":
-        yield from map(_csv_line, [result.columns, *result.rows])
+        yield from map(csv_line, [result.columns, *result.rows])
     elif name == "jsonl":
         yield from (f"{line}\n" for line in _json_objects(result))
     else:
@@ -32,20 +30,15 @@ def format_result(result: QueryResult, name: str) -> Iterator[str]:
 
 
 def _json_objects(result: QueryResult) -> Iterator[str]:
-    """Return each row as a JSON object. A repeated column name gets the suffix `_1`."""
-    keys: list[str] = []
-    for column in result.columns:
-        while column in keys:
-            column += "_1"
-        keys.append(column)
-    return (to_json(dict(zip(keys, map(_json_value, row), strict=True))) for row in result.rows)
+    keys = unique_names(result.columns)
+    return (to_json(dict(zip(keys, map(json_value, row), strict=True))) for row in result.rows)
 
 
-def _json_value(value: Any) -> Any:
+def json_value(value: Any) -> Any:
     if isinstance(value, dict):
-        return {str(key): _json_value(item) for key, item in cast(dict[Any, Any], value).items()}
+        return {str(key): json_value(item) for key, item in cast(dict[Any, Any], value).items()}
     if isinstance(value, list | tuple):
-        return [_json_value(item) for item in cast(list[Any], value)]
+        return [json_value(item) for item in cast(list[Any], value)]
     if isinstance(value, bytes):
         return cell_text(value)
     if isinstance(value, Decimal) and value == value.to_integral_value():
@@ -55,14 +48,16 @@ def _json_value(value: Any) -> Any:
     return value
 
 
-def _csv_line(row: Any) -> str:
-    line = io.StringIO()
-    csv.writer(line, lineterminator="\n").writerow(map(_csv_cell, row))
-    return line.getvalue()
+def csv_line(row: Iterable[object]) -> str:
+    # A line with one empty cell must not look like an empty line.
+    return (",".join(map(csv_cell, row)) or '""') + "\n"
 
 
-def _csv_cell(value: object) -> str:
+def csv_cell(value: object) -> str:
     text = printable(cell_text(value))
     # A spreadsheet runs a cell that starts like a formula, unless an apostrophe comes first.
     is_formula = text.lstrip().startswith(_FORMULA_STARTS) or text.startswith("\t")
-    return f"'{text}" if is_formula and isinstance(value, str | bytes) else text
+    if is_formula and isinstance(value, str | bytes):
+        text = f"'{text}"
+    needs_quotes = "," in text or '"' in text or "\n" in text
+    return '"' + text.replace('"', '""') + '"' if needs_quotes else text

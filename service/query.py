@@ -1,8 +1,9 @@
 """Runs a user's SQL on the store, on a fleet's Parquet files, or on a fleet's Trino."""
 
-from pathlib import Path
+from collections.abc import Callable
 
 from ..forward.fleet import queries
+from ..store.database import Database
 from ..store.queries import user_sql
 from ..store.queries.user_sql import QueryResult
 
@@ -18,9 +19,15 @@ def run_query(
     return user_sql.query(sql) if location is None else queries.query(location, sql)
 
 
-def query_to_parquet(sql: str, output: Path, *, location: str | None = None) -> None:
-    """Query the fleet's files at `location`, or else the store, and write the rows to `output`."""
+def export_query(
+    sql: str, write: Callable[[Database], None], *, location: str | None = None
+) -> None:
+    """Check the SQL, and call `write` with the fleet's files at `location`, or else the store.
+
+    `write` is called again if a compaction removed one of the fleet's files while it ran.
+    """
     if location is None:
-        user_sql.query_to_parquet(sql, output)
+        with user_sql.open_for_query(sql) as database:
+            write(database)
     else:
-        queries.query_to_parquet(location, sql, output)
+        queries.run_select(location, sql, write)

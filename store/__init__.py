@@ -9,8 +9,20 @@ Read with `reading`, and write with `writer.Writer`. `merge` lists the steps of 
 `queries/` the queries behind the commands and the dashboard.
 """
 
+from typing import TYPE_CHECKING
+
 from ..core.errors import BeaconError
 from .database import Database
 from .locks import reading
 
-__all__ = ["BeaconError", "Database", "reading"]
+if TYPE_CHECKING:
+    from polars import DataFrame
+
+__all__ = ["BeaconError", "Database", "frame", "reading"]
+
+
+def frame(sql: str, /, **parameters: object) -> "DataFrame":
+    """Run one read-only statement, and return its rows. Keywords fill in `$name` in the SQL."""
+    from .frames import query_frame
+
+    return query_frame(sql, parameters)

@@ -2,26 +2,21 @@
 
 from collections.abc import Callable
 from contextlib import AbstractContextManager
-from pathlib import Path
 
 import duckdb
 
 from ...core.errors import BeaconError
 from ...store.database import Database
 from ...store.memory import raise_if_out_of_memory
-from ...store.queries.user_sql import QueryResult, fetch, is_one_query, write_parquet
+from ...store.queries.user_sql import QueryResult, fetch, is_one_query
 from .views import Answer, query_fleet
 
 
 def query(location: str, sql: str) -> QueryResult:
-    return _run_select(location, sql, lambda database: fetch(database, sql))
+    return run_select(location, sql, lambda database: fetch(database, sql))
 
 
-def query_to_parquet(location: str, sql: str, path: Path) -> None:
-    _run_select(location, sql, lambda database: write_parquet(database, sql, path))
-
-
-def _run_select(location: str, sql: str, run: Callable[[Database], Answer]) -> Answer:
+def run_select(location: str, sql: str, run: Callable[[Database], Answer]) -> Answer:
     """Check that `sql` is one SELECT, and call `run` with the fleet's database."""
 
     def question(opened: Callable[[], AbstractContextManager[Database]]) -> Answer:

@@ -1,7 +1,7 @@
-"""Run a user's own SQL read-only, and fetch the whole result before anything is printed."""
+"""Run a user's own SQL read-only, without holding up a sync."""
 
 import re
-from collections.abc import Generator
+from collections.abc import Generator, Iterable, Mapping
 from contextlib import contextmanager
 from itertools import dropwhile
 from pathlib import Path
@@ -19,6 +19,8 @@ from ..memory import raise_if_out_of_memory
 
 _READS = (duckdb.StatementType.SELECT, duckdb.StatementType.EXPLAIN)
 _QUERY_START = re.compile(r"\(|(?:pivot|select|from|with)", re.IGNORECASE)
+# A row group is held in memory until it is full, and DuckDB's own has 122,880 rows.
+_ROW_GROUP_ROWS = 16_384
 
 
 class QueryResult(NamedTuple):
@@ -27,18 +29,13 @@ class QueryResult(NamedTuple):
 
 
 def query(sql: str) -> QueryResult:
-    with _open_for_query(sql) as database:
+    with open_for_query(sql) as database:
         return fetch(database, sql)
 
 
-def query_to_parquet(sql: str, path: Path) -> None:
-    with _open_for_query(sql) as database:
-        write_parquet(database, sql, path)
-
-
 def snapshot(path: Path) -> None:
-    """Write a copy of the store, which another program can keep open without blocking a sync."""
-    with reading() as database, replacing_user_file(path) as scratch:
+    """Write a copy of the store, as one file that Beacon never changes."""
+    with reading(as_client=True) as database, replacing_user_file(path) as scratch:
         copy_rows(database, scratch)
     register(path)
 
@@ -54,21 +51,38 @@ def fetch(database: Database, sql: str) -> QueryResult:
     return QueryResult([column[0] for column in result.description], result.fetchall())
 
 
+def relation_of(
+    database: Database, sql: str, parameters: Mapping[str, object] | None = None
+) -> duckdb.DuckDBPyRelation:
+    """Return the query as a relation, whose rows can be fetched a few at a time."""
+    return database.connection.sql(_bare_statement(sql), params=parameters or None)
+
+
 def write_parquet(database: Database, sql: str, path: Path) -> None:
     with replacing_user_file(path) as scratch:
-        database.connection.sql(_bare_statement(sql)).write_parquet(
-            str(scratch), compression="zstd"
+        relation_of(database, sql).write_parquet(
+            str(scratch), compression="zstd", row_group_size=_ROW_GROUP_ROWS
         )
 
 
+def unique_names(columns: Iterable[str]) -> list[str]:
+    """Return the names, with the suffix `_1` on each that is repeated."""
+    names: list[str] = []
+    for column in columns:
+        while column in names:
+            column += "_1"
+        names.append(column)
+    return names
+
+
 @contextmanager
-def _open_for_query(sql: str) -> Generator[Database]:
+def open_for_query(sql: str, caller: str = "`beacon query`") -> Generator[Database]:
     """Open the store if the SQL is a single query, and explain any error in the block."""
-    with reading() as database:
+    with reading(as_client=True) as database:
         try:
             if not is_one_query(database, sql):
                 raise BeaconError(
-                    "`beacon query` runs one SELECT statement, and changes nothing. "
+                    f"{caller} runs one SELECT statement, and changes nothing. "
                     "For anything else, work on a copy: beacon query --snapshot FILE"
                 )
             database.run("SET TimeZone = 'UTC'")
