@@ -8,11 +8,12 @@ import click
 from msgspec import to_builtins
 
 from ..core.config.settings import Carry
+from ..core.config.timezone import in_zone, zone_name
 from ..core.fs.folders import spellings
 from ..core.model.text import money
 from ..runtimes.names import runtime_named
 from ..sync.catalog import Catalog
-from .options import json_option
+from .options import json_option, timezone_option
 from .output import count, dollars, say, say_json, say_table, warn, when
 from .session_options import (
     carry_option,
@@ -42,6 +43,7 @@ _session_argument = click.argument("wanted", metavar="ID")
     default=25,
     help="List at most this many sessions, or all of them with 0. The default is 25.",
 )
+@timezone_option
 @json_option
 @with_catalog
 def list_sessions(
@@ -49,7 +51,8 @@ def list_sessions(
 ) -> None:
     """List the agents' sessions, newest first.
 
-    This reads the agents' own files, so you need not sync first.
+    This reads the agents' own files, so you need not sync first. Sessions that were pulled from
+    other machines are listed too.
     """
     if here and folder:
         raise click.UsageError("Give --here or --dir, not both.")
@@ -67,7 +70,8 @@ def list_sessions(
         rows = (
             (
                 short.get(entry.id, entry.id),
-                entry.harness + " (archived)" * entry.archived,
+                entry.harness
+                + (f" (on {entry.host})" if entry.host else " (archived)" * entry.archived),
                 when(entry.updated_at),
                 entry.directory,
                 entry.title,
@@ -161,6 +165,7 @@ def _hook_warnings(harness: str | None) -> list[str]:
 
 @click.command()
 @_session_argument
+@timezone_option
 @json_option
 @with_catalog
 def messages(as_json: bool, **selection: Any) -> None:
@@ -179,13 +184,21 @@ def messages(as_json: bool, **selection: Any) -> None:
     elif points:
         rows = (
             (
-                *(point.index, point.role, point.time and f"{point.time:%Y-%m-%d %H:%M:%S}"),
+                *(
+                    point.index,
+                    point.role,
+                    point.time and f"{in_zone(point.time):%Y-%m-%d %H:%M:%S}",
+                ),
                 "yes" if point.stable else "no" if point.role == "user" else "no: open call",
                 *(f"{point.cumulative_share:.0%}", point.tool_calls, point.preview),
             )
             for point in points
         )
-        say_table(("N", "ROLE", "TIME (UTC)", "FORK", "SHARE", "CALLS", "TEXT"), rows, max_width=72)
+        say_table(
+            ("N", "ROLE", f"TIME ({zone_name()})", "FORK", "SHARE", "CALLS", "TEXT"),
+            rows,
+            max_width=72,
+        )
     else:
         say("This session is empty: it has no requests and no replies.")
 

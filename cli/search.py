@@ -16,6 +16,7 @@ from ..core.model.session_lookup import short_ids
 from ..core.model.text import one_line
 from ..store import Database, reading
 from ..store.database import Row
+from ..store.pulled_sessions import has_several_hosts
 from ..store.queries.search import FIELDS, Query, Sort, search, terms_found_together
 from ..store.queries.search_terms import as_typed, without_filler
 from ..store.sessions import session_titles
@@ -52,6 +53,8 @@ def search_command(sort: Sort, limit: int, as_json: bool, **filters: Any) -> Non
         hits = search(database, query, sort=sort, limit=limit)
         ids = [] if as_json else [session_id for _, session_id in session_titles(database)]
         advice = _advice(database, query) if ids and not hits else []
+        if not as_json and not has_several_hosts(database):
+            hits = [hit | {"host": None} for hit in hits]
     if as_json:
         say_json(hits)
     elif not hits:
@@ -71,7 +74,7 @@ def search_command(sort: Sort, limit: int, as_json: bool, **filters: Any) -> Non
 def _say_one_by_one(hits: list[Row], short: dict[str, str]) -> None:
     for hit in hits:
         heading = (when(hit["timestamp"]), hit["harness"], short[hit["session_id"]], hit["action"])
-        say(f"{_columns(*heading, _event_id(hit))}\n    {one_line(hit['context'])}")
+        say(f"{_columns(*heading, _event_id(hit), hit['host'])}\n    {one_line(hit['context'])}")
 
 
 def _say_by_session(hits: list[Row], short: dict[str, str], query: Query) -> None:
@@ -82,7 +85,8 @@ def _say_by_session(hits: list[Row], short: dict[str, str], query: Query) -> Non
         sessions[hit["harness"], hit["session_id"]].append(hit)
     for (harness, session_id), found in sessions.items():
         folder = os.path.basename(found[0]["directory"] or "")
-        say_heading(_columns(short[session_id], harness, folder, found[0]["title"], width=width))
+        heading = short[session_id], harness, found[0]["host"], folder, found[0]["title"]
+        say_heading(_columns(*heading, width=width))
         for hit in found:
             what = hit["action"] + " (failed)" * hit["failed"]
             call = hit["call"] if hit["call"] != one_line(hit["context"]) else None

@@ -6,6 +6,7 @@ import click
 
 from ..core.model.session_lookup import short_ids
 from ..store import reading
+from ..store.pulled_sessions import has_several_hosts
 from ..store.queries.browsing import sessions_page
 from ..store.sessions import session_titles
 from .options import json_option
@@ -35,6 +36,7 @@ def sessions_command(subagents: bool, limit: int, as_json: bool, **filters: Any)
         query = query_from(database, **filters)
         found, total = sessions_page(database, query, 0, limit or None, subagents=subagents)
         short = short_ids(session_id for _, session_id in session_titles(database))
+        names_hosts = has_several_hosts(database)
     if as_json:
         say_json(found)
     elif found:
@@ -42,6 +44,7 @@ def sessions_command(subagents: bool, limit: int, as_json: bool, **filters: Any)
             (
                 short[row["session_id"]],
                 row["harness"] + " (subagent)" * (row["relation"] == "subagent"),
+                *[row["host"]] * names_hosts,
                 when(row["updated_at"]),
                 count(row["prompts"]),
                 dollars(row["cost_usd"]),
@@ -50,7 +53,7 @@ def sessions_command(subagents: bool, limit: int, as_json: bool, **filters: Any)
             )
             for row in found
         )
-        say_table(_HEADER, rows, _MAX_CELL_WIDTH)
+        say_table((*_HEADER[:2], *["host"] * names_hosts, *_HEADER[2:]), rows, _MAX_CELL_WIDTH)
         if total > len(found):
             note(f"these are the newest {len(found):,} of {total:,}. `--limit 0` lists them all.")
     elif short:

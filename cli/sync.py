@@ -2,7 +2,7 @@
 
 import sys
 from collections.abc import Callable, Generator, Iterable, Sequence
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from datetime import timedelta
 from pathlib import Path
 from typing import Any, TypeVar
@@ -76,12 +76,30 @@ def run_sync(
     if keep_watching:
         from ..service.watch import watch
 
-        _report_rounds(watch(find_targets, every), summarise if as_json else None)
+        with _unwinding_on_sigterm(), closing(watch(find_targets, every)) as rounds:
+            _report_rounds(rounds, summarise if as_json else None)
     with _progress_bar() as on_progress:
         done = run_round(find_targets(), on_progress)
     _print_problems(done.warnings, done.problems)
     _report(done, summarise if as_json else None)
     sys.exit(1 if done.problems else 0)
+
+
+@contextmanager
+def _unwinding_on_sigterm() -> Generator[None]:
+    """Leave the block on SIGTERM as on Ctrl-C, so that it cleans up. Then die of the signal."""
+    import signal
+
+    def interrupt(*_: object) -> None:
+        signal.signal(signal.SIGTERM, signal.SIG_DFL)
+        raise KeyboardInterrupt
+
+    signal.signal(signal.SIGTERM, interrupt)
+    try:
+        yield
+    finally:
+        if signal.signal(signal.SIGTERM, signal.SIG_DFL) is not interrupt:
+            signal.raise_signal(signal.SIGTERM)
 
 
 def summary_of(done: Round, unit: str = "sessions") -> dict[str, object]:
@@ -106,7 +124,8 @@ def _counts_of(reports: Sequence[Report], unit: str = "sessions") -> dict[str, o
 
 def _summary_of_all(done: Round) -> dict[str, object]:
     runtimes = {report.harness: _counts_of([report]) for report in done.reports}
-    return summary_of(done) | {"spooled_events": done.spooled_events, "runtimes": runtimes}
+    others = {"spooled_events": done.spooled_events, "pulled_events": done.pulled_events}
+    return summary_of(done) | others | {"runtimes": runtimes}
 
 
 def _print_events(targets: Sequence[Target]) -> int:
@@ -180,6 +199,8 @@ def _report(done: Round, summarise: Callable[[Round], dict[str, object]] | None)
             )
         if done.spooled_events:
             say(f"Hooks and OTLP: {done.spooled_events:,} new events")
+        if done.pulled_events:
+            say(f"Other machines: {done.pulled_events:,} new events")
         if done.alerts:
             say(f"{done.alerts:,} new alert(s). `beacon alerts` lists them.")
         if not done.reports:

@@ -5,7 +5,7 @@ from datetime import timedelta
 from itertools import islice
 
 from ..core.model.channels import IMPORTED, POLL
-from ..core.model.times import as_utc, now
+from ..core.model.times import as_utc, now, to_store_time
 from ..store import Database
 from ..store.raised_alerts import alerts_in_sessions, delete_alerts_on_withdrawn_events, save_alerts
 from ..store.rule_inputs import earliest_change
@@ -14,6 +14,7 @@ from ..store.rule_progress import (
     clear_uncovered,
     finish_first_imports,
     load_rule_progress,
+    quiet_after_a_pull,
     save_rule_progress,
     uncovered_among,
 )
@@ -26,10 +27,13 @@ _OLD = timedelta(days=1)
 _ANY_NEW_RULE = ""
 
 
-def raise_alerts(database: Database, library: Library, polled: Collection[str]) -> int:
+def raise_alerts(
+    database: Database, library: Library, polled: Collection[str], notifying: Collection[str] = ()
+) -> int:
     """Bring the alerts up to date, mark those that are due to the sinks, and count the new ones.
 
     `polled` names the runtimes that this round read in full, whose first import is thereby over.
+    `notifying` has the ids of the other stores whose events may send alerts from here.
     """
     delete_alerts_on_withdrawn_events(database)
     reached = load_rule_progress(database)
@@ -41,6 +45,14 @@ def raise_alerts(database: Database, library: Library, polled: Collection[str]) 
         updates.apply(result._replace(matches=list(islice(remaining, len(result.matches)))))
     is_history = _history_test(database, [match for match, _ in updates.new], polled, reached)
     history = {alert_id for result in results for alert_id in result.history}
+    quiet = quiet_after_a_pull(
+        database,
+        [match.last.event_id for match, _ in updates.new],
+        reached.get(_ANY_NEW_RULE, 0),
+        to_store_time(now() - _OLD),
+        notifying,
+    )
+    history |= {alert.alert_id for match, alert in updates.new if match.last.event_id in quiet}
     for match, alert in sorted(updates.new, key=lambda pair: pair[1].timestamp):
         if alert.alert_id not in history and not is_history(match):
             alert.queued_revision = database.next_revision()

@@ -30,6 +30,7 @@ from .checks.sinks import check_sinks
 from .checks.store import check_store, make_private
 from .checks.syncs import check_readers, check_sync
 from .forwarding import destination_statuses
+from .pull_progress import pull_statuses
 from .round import run_round
 
 _SLOW_SPOOL_SECONDS = 600
@@ -108,6 +109,20 @@ def _forwarding() -> Iterator[Check]:
             yield Check("forward", each.name, "ok", message)
 
 
+def _pulling() -> Iterator[Check]:
+    try:
+        pulls = load_config().pull
+    except BeaconError:
+        return  # The config check has already reported this.
+    for each in pull_statuses(pulls):
+        if each.last_error or not each.is_checked:
+            yield Check(
+                "pull", each.location, "warn", each.last_error or each.summary, "beacon sync"
+            )
+        else:
+            yield Check("pull", each.location, "ok", f"at the last sync, {each.summary}")
+
+
 def _spool() -> Iterator[Check]:
     names, folder = spool.entries(), spool_folder()
     if names and now().timestamp() - spool.received_at(names[0]) > _SLOW_SPOOL_SECONDS:
@@ -171,6 +186,7 @@ _CHECKS = (
     _ports,
     check_readers,
     _forwarding,
+    _pulling,
 )
 
 

@@ -1,20 +1,24 @@
 """Runs one round of capture.
 
-A round drains the spool, polls the runtimes, reads the sessions that links come from, runs the
-rules, sends alerts and forwards rows.
+A round drains the spool, polls the runtimes, pulls from other machines, reads the sessions that
+links come from, runs the rules, sends alerts and forwards rows.
 """
 
 import time
 from collections.abc import Callable, Mapping, Sequence
+from functools import partial
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import msgspec
 
 from ..core import log
+from ..core.config.destinations import Forward
 from ..core.config.settings import Config, load_config
 from ..core.errors import BeaconError
 from ..core.fs.files import remove_abandoned
 from ..core.fs.layout import (
+    has_moved,
     issued_briefs_folder,
     outbox_folder,
     pending_path,
@@ -35,6 +39,9 @@ from ..sync.poll import OnProgress, Report, Target, poll
 from .failed_rounds import recording_failure
 from .locks import round_lock
 
+if TYPE_CHECKING:
+    from .pulling import Puller
+
 
 class Round(msgspec.Struct):
     """The result of one round."""
@@ -44,13 +51,23 @@ class Round(msgspec.Struct):
     followed: list[Report] = []
     """Reports on the sessions in other runtimes that were read because a link leads to them."""
     spooled_events: int = 0
+    pulled_events: int = 0
     alerts: int = 0
     notices: list[str] = []
     """Warnings about payloads and rules that were skipped, and sinks that did not answer."""
 
+    def add(self, later: "Round") -> None:
+        """Count in a further round, which polled no runtime."""
+        self.followed += [report for report in later.followed if report.events_emitted]
+        self.spooled_events += later.spooled_events
+        self.pulled_events += later.pulled_events
+        self.alerts += later.alerts
+        self.notices += [notice for notice in later.notices if notice not in self.notices]
+
     @property
     def events_emitted(self) -> int:
-        return self.spooled_events + sum(r.events_emitted for r in self.reports + self.followed)
+        polled = sum(report.events_emitted for report in self.reports + self.followed)
+        return polled + self.spooled_events + self.pulled_events
 
     @property
     def problems(self) -> list[str]:
@@ -83,11 +100,29 @@ def run_round(
     on_progress: OnProgress | None = None,
     *,
     forward_wait: float = 4,
+    due: Callable[[Sequence[Forward]], list[Forward]] = list,
+    puller: "Puller | None" = None,
 ) -> Round:
-    """Sync `targets`, or every runtime that is found."""
+    """Sync `targets`, or every runtime that is found.
+
+    `due` picks the destinations to send to. A process that runs many rounds keeps one `puller`.
+    """
     targets = found_targets() if targets is None else targets
     with recording_failure(_in_usual_folders(targets), _found_names) as on_locked:
-        return _run_steps(targets, on_progress, on_locked, forward_wait)
+        config = load_config()
+        if config.pull and not puller:
+            from .pulling import Puller
+
+            puller = Puller()
+        steps = partial(_run_steps, config, on_locked, forward_wait, due, puller)
+        if not puller:
+            return steps(targets, on_progress)
+        with puller.during_a_sync():
+            done = steps(targets, on_progress)
+            while puller.wait_for_more():
+                done.add(steps([], None))
+            done.notices += puller.take_warnings()
+        return done
 
 
 def _in_usual_folders(targets: Sequence[Target]) -> list[str]:
@@ -100,16 +135,19 @@ def _found_names() -> list[str]:
 
 
 def _run_steps(
-    targets: Sequence[Target],
-    on_progress: OnProgress | None,
+    config: Config,
     on_locked: Callable[[], None],
     forward_wait: float,
+    due: Callable[[Sequence[Forward]], list[Forward]],
+    puller: "Puller | None",
+    targets: Sequence[Target],
+    on_progress: OnProgress | None,
 ) -> Round:
-    config, began = load_config(), time.time()
+    began = time.time()
     with round_lock():
         on_locked()
         with Writer(config) as writer:
-            done = _ingest_and_run_rules(writer, config, targets, on_progress)
+            done = _ingest_and_run_rules(writer, config, targets, on_progress, puller)
         if config.alerts.sinks or outbox_folder().exists():
             from .alert_delivery import prepare_queues
 
@@ -123,29 +161,42 @@ def _run_steps(
         from .forwarding import forward_all
 
         with log.timed("forwarding"):
-            done.notices += forward_all(config.forward, wait=forward_wait)
+            done.notices += forward_all(due(config.forward), wait=forward_wait)
     return done
 
 
 def _ingest_and_run_rules(
-    writer: Writer, config: Config, targets: Sequence[Target], on_progress: OnProgress | None
+    writer: Writer,
+    config: Config,
+    targets: Sequence[Target],
+    on_progress: OnProgress | None,
+    puller: "Puller | None",
 ) -> Round:
     """Do the steps of a round that write to the store. The caller must hold the round's lock."""
     cache_path = round_notes_path()
     discard_staged()
     remove_abandoned(state_folder())
     remove_abandoned(store_path().parent, f".{store_path().name}.")
+    if has_moved():
+        from ..store.old_copies import remove_free_copies
+
+        remove_free_copies()
     cache = load_state(cache_path, _RoundCache)
     is_another_store = cache.epoch != writer.epoch()
     if is_another_store:
         cache = _RoundCache(epoch=writer.epoch())
     notices = _finish_interrupted_forget(writer, is_another_store)
+    if puller:
+        puller.begin(config)
     with log.timed("draining the spool"):
         drained = drain(writer, config.capture)
     with log.timed("polling the runtimes"):
         done = Round(poll(targets, writer, config.capture, on_progress))
     done.notices = notices + drained.warnings
     done.spooled_events = drained.events_emitted
+    if puller:
+        with log.timed("pulling"):
+            done.pulled_events = puller.merge(writer, config)
     with log.timed("updating prices"):
         _update_prices(writer, cache, config)
     with log.timed("settling copies and projects"):
@@ -189,6 +240,7 @@ def _run_rules(writer: Writer, config: Config, polled: Sequence[Target], done: R
     from ..rules.library import load_installed
     from ..store.foreign_alerts import settle_foreign_alerts
     from .alert_queues import queue_new_alerts
+    from .pull_progress import notifying_origins
 
     library = load_installed()
     done.notices += library.all_warnings()
@@ -196,7 +248,7 @@ def _run_rules(writer: Writer, config: Config, polled: Sequence[Target], done: R
     with writer.transaction() as database:
         before = database.revision
         settle_foreign_alerts(database, config.capture)
-        done.alerts = raise_alerts(database, library, imported)
+        done.alerts = raise_alerts(database, library, imported, notifying_origins(config.pull))
         queue_new_alerts(database, before, config.alerts.sinks)
 
 

@@ -14,12 +14,14 @@ from ..runtimes.base.spec import Runtime
 from ..runtimes.registry import RUNTIMES, reader_of
 from ..store import reading
 from ..store.database import Row
+from ..store.old_copies import OldCopy, old_copies
 from ..store.queries.usage import totals_by_harness
 from ..sync.cursors import last_synced
 from ..sync.poll import Target
 from ..sync.status import is_collected, sources_and_cursors
 from .alert_queues import count_waiting
 from .checks.syncs import sync_failures
+from .pull_progress import PullStatus, pull_statuses
 
 
 @runtime_checkable
@@ -61,6 +63,10 @@ class Status(msgspec.Struct):
     warnings: list[str]
     problems: list[str]
     """Why syncs fail, in the words of `beacon doctor`."""
+    old_copies: list[OldCopy]
+    """The files that the store has moved on from, since a client had them open."""
+    pulls: list[PullStatus]
+    """Each location in `[[pull]]`, as the last sync found it."""
 
 
 def status() -> Status:
@@ -84,6 +90,8 @@ def status() -> Status:
         for runtime in RUNTIMES
     ]
     runtimes += [RuntimeStatus(harness=harness, **row) for harness, row in sorted(totals.items())]
+    pulls = pull_statuses(config.pull)
+    warnings += [f"pulling from {p.location}: {p.last_error}" for p in pulls if p.last_error]
     problems = [check.message for check in sync_failures()]
     return Status(
         store_path=str(path),
@@ -96,6 +104,8 @@ def status() -> Status:
         runtimes=runtimes,
         warnings=warnings,
         problems=problems,
+        old_copies=old_copies(),
+        pulls=pulls,
     )
 
 

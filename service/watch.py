@@ -1,9 +1,10 @@
-"""Repeats rounds as the runtimes write their files and the spool fills."""
+"""Repeats rounds as the runtimes write their files, the spool fills and other machines forward."""
 
 import sys
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Generator, Iterator, Sequence
 from datetime import timedelta
+from functools import partial
 from threading import Event
 
 import watchfiles
@@ -15,6 +16,8 @@ from ..core.fs.layout import spool_folder
 from ..runtimes.base.reader import ChangeDetector
 from ..runtimes.registry import reader_of
 from ..sync.poll import Target
+from .gathering import Gathering
+from .pulling import Puller
 from .round import Round, run_round
 
 _TICK_MS = 500
@@ -27,23 +30,39 @@ _REST_PER_SECOND_OF_LISTING = 20
 
 def watch(
     find_targets: Callable[[], Sequence[Target]], interval: timedelta, stop: Event | None = None
-) -> Iterator[Round | BeaconError]:
+) -> Generator[Round | BeaconError]:
     """Run a round now, after each change, and every `interval` in case a change was missed.
 
     Each round is yielded. Only an error in the first round is raised: later errors are yielded, and
-    the round is tried again.
+    the round is tried again. Rows gather for Parquet destinations, which get the rest at the end.
     """
-    yield run_round(find_targets(), forward_wait=0)
+    gathering, puller = Gathering(), Puller(is_watching=True)
+    try:
+        yield from _rounds(find_targets, interval, stop, gathering, puller)
+    finally:
+        puller.close()
+        gathering.flush()
+
+
+def _rounds(
+    find_targets: Callable[[], Sequence[Target]],
+    interval: timedelta,
+    stop: Event | None,
+    gathering: Gathering,
+    puller: Puller,
+) -> Iterator[Round | BeaconError]:
+    one_round = partial(run_round, forward_wait=0, due=gathering.due, puller=puller)
+    yield one_round(find_targets())
     due, listing = 0.0, _Listing(find_targets)
     for is_reported in _ticks(find_targets):
         if stop and stop.is_set():
             return
         has_changed = (_MISSES_OPEN_FILES and listing.has_changed()) or is_reported
-        if has_changed or time.monotonic() >= due:
+        if puller.has_news() or has_changed or time.monotonic() >= due:
             try:
                 # This process lives on, so forwarding can continue during the next round.
-                outcome = run_round(find_targets(), forward_wait=0)
-                pause = interval.total_seconds()
+                outcome = one_round(find_targets())
+                pause = min(interval.total_seconds(), gathering.seconds_left())
             except BeaconError as error:
                 log.failure("a round failed", error)
                 outcome, pause = error, _RETRY_SECONDS

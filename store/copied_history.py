@@ -74,6 +74,8 @@ def _sessions_sharing(database: Database, rows: str, **parameters: object) -> se
                 SELECT record FROM {_RECORDS}
                 WHERE record IN (SELECT record FROM {_RECORDS} WHERE {rows})
                 GROUP BY record HAVING min(hash(session_id)) <> max(hash(session_id))
+                    -- Another machine has settled the copies among its own sessions.
+                    AND (bool_or(origin IS NULL) OR min(origin) <> max(origin))
             )""",
             **parameters,
         )

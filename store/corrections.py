@@ -106,7 +106,8 @@ def _same_links_by_other_channels(database: Database, event_ids: list[str]) -> l
     """
     rows = database.run(
         f"""SELECT event_id::VARCHAR FROM events
-        WHERE action = '{HANDOFF}' AND road > 0 AND verified IS NOT true AND fact_id IN (
+        WHERE action = '{HANDOFF}' AND road > 0 AND origin IS NULL AND verified IS NOT true
+        AND fact_id IN (
             SELECT fact_id FROM events WHERE action = '{HANDOFF}'
                 AND event_id IN (SELECT unnest($ids::VARCHAR[])::UUID)
         )""",

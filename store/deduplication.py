@@ -94,7 +94,8 @@ def _choose_in_sessions(database: Database, sessions: str, **parameters: object)
 def _choose_among_totals(database: Database) -> None:
     """Set `is_fact` on the token metrics that name no session.
 
-    Such a metric counts only if it is later than the last model call that its harness reported.
+    Such a metric counts only if it is later than the last model call that its harness reported
+    on the same machine.
     """
     harnesses = f"SELECT harness FROM incoming WHERE action = '{ev.USAGE}' AND road > 0"
     totals = f"""
@@ -106,14 +107,15 @@ def _choose_among_totals(database: Database) -> None:
     database.revise(
         f"""
         WITH calls AS (
-            SELECT harness, max(timestamp) AS last FROM events
-            WHERE action = '{ev.USAGE}' AND road < {OTLP_METRICS.rank} GROUP BY harness
+            SELECT harness, coalesce(origin, '') AS machine, max(timestamp) AS last FROM events
+            WHERE action = '{ev.USAGE}' AND road < {OTLP_METRICS.rank} GROUP BY ALL
         ), judged AS (
             SELECT
                 event_id, is_fact,
                 {_TOTAL} = max({_TOTAL}) OVER (PARTITION BY fact_id)
                     AND (last IS NULL OR timestamp > last + {_TOLERANCE}) AS counts
-            FROM ({totals}) LEFT JOIN calls USING (harness)
+            FROM (SELECT *, coalesce(origin, '') AS machine {totals})
+            LEFT JOIN calls USING (harness, machine)
         ), flipped AS (
             SELECT event_id, row_number() OVER () AS number FROM judged WHERE is_fact <> counts
         )

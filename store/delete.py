@@ -66,6 +66,12 @@ def delete_sessions(database: Database, tombstones: Sequence[Tombstone]) -> Dele
     database.run(f"UPDATE internal.sessions SET title = NULL WHERE {has_tombstone.format('')}")
     drop_orphaned_fingerprints(database)
     drop_orphaned_claims(database)
+    database.run(
+        """DELETE FROM internal.pulled_versions WHERE id NOT IN (
+            SELECT event_id FROM events WHERE origin IS NOT NULL
+            UNION ALL SELECT md5(harness || ' ' || session_id)::UUID FROM internal.sessions
+        )"""
+    )
     # This comes first, while the links still show which titles were the deleted sessions'.
     inherit_titles(database, [pair for pair, _ in continuations(database)])
     settle_links(database)

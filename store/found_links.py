@@ -23,6 +23,7 @@ from .paging import pages_of
 from .sessions import IN_SESSIONS, session_parameters
 
 _OLD = timedelta(days=1)
+_PULLED = "SELECT (harness, session_id) FROM internal.sessions WHERE origin IS NOT NULL"
 
 
 class _StoredLink(NamedTuple):
@@ -126,8 +127,10 @@ def _new_manual_claims(
 def _withdraw(database: Database, event_ids: list[str], reason: str) -> None:
     if event_ids:
         database.revise(
-            """UPDATE events
+            f"""UPDATE events
             SET withdrawn = $reason, is_fact = false, record_hash = NULL,
+                -- A link into one of this machine's sessions is its to withdraw, for all machines.
+                origin = CASE WHEN (harness, session_id) IN ({_PULLED}) THEN origin END,
                 revision = $revision + number
             FROM unnest($ids::VARCHAR[]) WITH ORDINALITY AS given(id, number)
             WHERE event_id = given.id::UUID""",
@@ -154,6 +157,13 @@ def _add_links(database: Database, claims: dict[Pair, Claim]) -> dict[str, str]:
             msgspec.to_builtins(link) | {"digest": 0, "revision": database.next_revision()}
             for link in links.values()
         ],
+    )
+    # A link that is inferred into a pulled session is not forwarded, as its machine finds it too.
+    database.run(
+        """UPDATE events AS e SET origin = s.origin FROM internal.sessions AS s
+        WHERE e.harness = s.harness AND e.session_id = s.session_id AND s.origin IS NOT NULL
+            AND event_id IN (SELECT unnest($ids::VARCHAR[])::UUID)""",
+        ids=[link.event_id for link in links.values() if link.evidence != "manual"],
     )
     return {link.event_id: claim.event_id for claim, link in links.items()}
 

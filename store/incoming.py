@@ -24,7 +24,8 @@ _TEXT_COLUMNS = ("prompt_text", "message_text", "tool_input", "command", "output
 _MAX_ROWS_PICKED = 1000
 
 
-def load_incoming(database: Database, batch: StagedBatch) -> None:
+def load_incoming(database: Database, batch: StagedBatch, origin: str | None = None) -> None:
+    """Load the batch. `origin` is the id of the store that it was pulled from."""
     given = [c for c in database.columns("events") if c.name not in _SET_BY_THE_STORE]
     types = ", ".join(f"{quoted(column.name)}: {quoted(column.type)}" for column in given)
     versions = " ".join(
@@ -37,13 +38,15 @@ def load_incoming(database: Database, batch: StagedBatch) -> None:
         SELECT
             {", ".join(map(Column.or_default, given))},
             {_digest(database)} AS digest,
-            {f"CASE harness {versions} END" if versions else "NULL::INTEGER"} AS reader_version
+            {f"CASE harness {versions} END" if versions else "NULL::INTEGER"} AS reader_version,
+            $origin::VARCHAR AS origin
         FROM read_json(
             $path, format = 'newline_delimited', columns = {{{types}}}, hive_partitioning = false,
             maximum_object_size = {MAX_EVENT_SIZE + 1}
         )
         """,
         path=glob.escape(batch.path),
+        origin=origin,
     )
 
 
@@ -115,6 +118,11 @@ def _compare(database: Database) -> tuple[int, int, int]:
             new.reader_version IS NOT NULL AND NOT is_correction
                 AND (new.timestamp, new.position) <= (old.timestamp, old.position) AS is_repeat,
             CASE
+                -- Only a pulled row that is newer than the stored one gets this far.
+                WHEN new.origin IS NOT NULL THEN old.digest = new.digest
+                -- A pulled row becomes this machine's own once it is read from a transcript here.
+                WHEN old.origin IS NOT NULL AND old.withdrawn IS DISTINCT FROM '{UNLINKED}'
+                THEN new.reader_version IS NULL
                 WHEN old.withdrawn = '{MISREAD}' AND new.withdrawn IS NULL THEN false
                 WHEN old.withdrawn = '{UNLINKED}' THEN new.evidence IS DISTINCT FROM 'manual'
                 WHEN old.digest = new.digest THEN true
@@ -128,6 +136,7 @@ def _compare(database: Database) -> tuple[int, int, int]:
                 ELSE is_repeat AND new.timestamp < old.timestamp AND new.position < old.position
             END AS is_kept,
             is_kept AND old.digest = new.digest AND new.reader_version IS NOT NULL
+                AND old.origin IS NULL
                 AND old.reader_version IS DISTINCT FROM new.reader_version AS needs_confirming
         FROM events AS old JOIN incoming AS new USING (event_id)
         """
@@ -166,7 +175,7 @@ def _keep_stored_text(database: Database, stores_text: bool) -> bool:
             reader_version = CASE WHEN NOT is_rewritten THEN new.reader_version END,
             redacted = new.redacted OR old.redacted, truncated = new.truncated OR old.truncated
         FROM (
-            SELECT *, road = 0 AND reader_version IS NULL AS is_rewritten,
+            SELECT *, road = 0 AND reader_version IS NULL AND origin IS NULL AS is_rewritten,
                 -- `beacon redact` changes a row's text, and leaves its digest.
                 digest <> {_digest(database)} AS was_edited
             FROM events WHERE {stored} AND event_id IN (SELECT unnest($ids::VARCHAR[])::UUID)

@@ -29,13 +29,19 @@ def inherit_titles(database: Database, pairs: Sequence[Pair]) -> None:
         target: source
         for source, target in reversed(pairs)
         if (row := stored.get(target))
-        and (row["title_rank"] == _INHERITED or row["title"] == stand_in_title(source))
+        and (
+            row["title_rank"] == _INHERITED
+            or row["title"] == stand_in_title(source)
+            # Files do not say that a title was inherited.
+            or (row["origin"] and source in stored and row["title"] == stored[source]["title"])
+        )
     }
     titles = {key: row["title"] for key, row in stored.items() if key not in heirs}
     changed: list[tuple[Session, bool]] = []
     for heir, source in heirs.items():
         title = _title_above(heir, heirs, titles) or stand_in_title(source)
-        if title != (row := stored[heir])["title"]:
+        row = stored[heir]
+        if title != row["title"] or (row["origin"] and row["title_rank"] != _INHERITED):
             session = replace(msgspec.convert(row, Session), title=title, title_rank=_INHERITED)
             changed.append((session, row["source_present"]))
     replace_sessions(database, changed)

@@ -1,6 +1,7 @@
 """Merge a batch into the tables, inside one transaction."""
 
 from ..core.config.settings import Config
+from ..core.model.event import Session
 from .batch import StagedBatch
 from .corrections import correct, note_rewritten
 from .database import Database
@@ -29,16 +30,23 @@ def merge_batch(database: Database, batch: StagedBatch, config: Config) -> dict[
         title_by_first_prompt(database, joined)
     correct(database, batch.poll, stores_text=stores_text)
     if changed:
-        _mark_superseded(database)
-        choose_facts(database)
-        price_models(database, batch.models, config.prices)
-        if batch.has_links:
-            decide_kinds(database)
-        if batch.has_links or touches_a_cycle(database, sessions):
-            rebuild_lineage(database)
+        settle_incoming(database, batch, sessions, config)
     database.run("DROP TABLE incoming")
     keep_alerts(database, batch.alerts, origin=None)
     return changed
+
+
+def settle_incoming(
+    database: Database, batch: StagedBatch, sessions: list[Session], config: Config
+) -> None:
+    """Update all that follows from the rows which have just moved from `incoming` to `events`."""
+    _mark_superseded(database)
+    choose_facts(database)
+    price_models(database, batch.models, config.prices)
+    if batch.has_links:
+        decide_kinds(database)
+    if batch.has_links or touches_a_cycle(database, sessions):
+        rebuild_lineage(database)
 
 
 def _mark_superseded(database: Database) -> None:

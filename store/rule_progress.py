@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Generator, Mapping
 from contextlib import contextmanager
+from datetime import datetime
 
 from ..core.model.links import KINDS
 from .database import Database
@@ -76,6 +77,40 @@ def behind_old_links(database: Database, event_ids: list[str], seen_until: int) 
         ids=event_ids,
         seen_until=seen_until,
         **session_parameters(joined),
+    )
+    return {event_id for (event_id,) in found}
+
+
+def quiet_after_a_pull(
+    database: Database,
+    event_ids: list[str],
+    seen_until: int,
+    old_until: datetime,
+    notifying: Collection[str],
+) -> set[str]:
+    """Return those of the events on which this machine sends no alert, because of a pull.
+
+    A pulled event is left to its own machine, unless it is recent and from a store in `notifying`.
+    Pulled rows can also make a rule match in a session of this machine that is long over.
+    """
+    if not event_ids:
+        return set()
+    found = database.run(
+        """SELECT event_id::VARCHAR FROM events
+        WHERE event_id IN (SELECT unnest($ids::VARCHAR[])::UUID) AND CASE
+            WHEN origin IS NOT NULL
+            THEN timestamp < $old_until OR NOT list_contains($notifying::VARCHAR[], origin)
+            ELSE timestamp < $old_until
+                AND EXISTS (FROM events WHERE revision > $seen_until AND origin IS NOT NULL)
+                AND session_id NOT IN (
+                    SELECT session_id FROM events
+                    WHERE revision > $seen_until AND origin IS NULL AND action <> 'session.handoff'
+                )
+        END""",
+        ids=event_ids,
+        seen_until=seen_until,
+        old_until=old_until,
+        notifying=list(notifying),
     )
     return {event_id for (event_id,) in found}
 

@@ -16,6 +16,7 @@ IN_SESSIONS = """session_id IN (SELECT unnest($session_ids::VARCHAR[]))
 """A condition that picks the sessions which were given to `session_parameters`."""
 
 _MAX_PROMPTS_TRIED = 10
+_LOWEST_RANK = -(2**62)
 
 
 def session_parameters(keys: Collection[SessionKey]) -> dict[str, list[str]]:
@@ -32,11 +33,11 @@ def stored_sessions(
     """Return the stored state of these sessions, each with whether its transcript still exists."""
     return {
         key: (msgspec.convert(row, Session), row["source_present"])
-        for key, row in _stored_rows(database, among).items()
+        for key, row in stored_rows(database, among).items()
     }
 
 
-def _stored_rows(database: Database, among: Sequence[Session]) -> dict[SessionKey, Row]:
+def stored_rows(database: Database, among: Sequence[Session]) -> dict[SessionKey, Row]:
     rows = database.rows(
         "FROM internal.sessions WHERE session_id IN (SELECT unnest($ids::VARCHAR[]))",
         ids=[session.session_id for session in among],
@@ -69,34 +70,45 @@ def session_entries(database: Database) -> list[Row]:
 
 def merge_sessions(database: Database, updates: Sequence[Session]) -> None:
     """Apply the updates to the stored sessions. Only a session that changes takes a revision."""
-    stored = _stored_rows(database, updates)
+    stored = stored_rows(database, updates)
     changed: list[Row] = []
     moved: list[str] = []
     for update in updates:
         old = stored.get(update.key)
-        session = msgspec.convert(old, Session).merged(update) if old else update
-        new = (old or {}) | asdict(session) | project_columns(old, update, session.directory)
+        base = _as_own(old) if old and old["origin"] and _is_first_hand(update) else old
+        session = msgspec.convert(base, Session).merged(update) if base else update
+        new = (base or {}) | asdict(session) | project_columns(base, update, session.directory)
         new["source_present"] = new.get("source_present") or bool(update.source_path)
         if new != old:
             changed.append(new)
             if old and (old["project"], old["repository"]) != (new["project"], new["repository"]):
                 moved.append(update.session_id)
-    _write_rows(database, changed)
+    write_rows(database, changed)
     if moved:
         copy_to_events(database, moved)
 
 
+def _is_first_hand(update: Session) -> bool:
+    """Return whether the update is from a transcript or an agent, and not from another Beacon."""
+    return bool(update.source_path or (update.directory and not update.project))
+
+
+def _as_own(pulled: Row) -> Row:
+    """Return a pulled session as this machine's own. Any title that is found here will win."""
+    return pulled | {"origin": None, "project_state": None, "title_rank": _LOWEST_RANK}
+
+
 def replace_sessions(database: Database, changed: Sequence[tuple[Session, bool]]) -> None:
     """Write these sessions, each paired with whether its transcript still exists."""
-    stored = _stored_rows(database, [session for session, _ in changed]) if changed else {}
+    stored = stored_rows(database, [session for session, _ in changed]) if changed else {}
     rows = [
         stored.get(session.key, {}) | asdict(session) | {"source_present": present}
         for session, present in changed
     ]
-    _write_rows(database, rows)
+    write_rows(database, rows)
 
 
-def _write_rows(database: Database, rows: list[Row]) -> None:
+def write_rows(database: Database, rows: list[Row]) -> None:
     if rows:
         database.run(
             """DELETE FROM internal.sessions

@@ -12,7 +12,7 @@ import msgspec
 from ..core import log
 from ..core.errors import BeaconError
 from ..core.fs.folders import is_within
-from ..core.fs.layout import store_path
+from ..core.fs.layout import pull_folder, store_path
 from ..core.model.event import Session, SessionKey
 from ..core.model.session_lookup import matching, require_one, short_ids
 from ..core.model.times import as_utc
@@ -21,6 +21,7 @@ from ..runtimes.base.reader import Source
 from ..runtimes.base.spec import Runtime
 from ..runtimes.registry import RUNTIMES, reader_of
 from ..store import reading
+from ..store.pulled_sessions import pulled_sessions
 from ..store.titles import source_in_title
 from ..store.tombstone_backup import Forgotten
 from .here import Here
@@ -50,9 +51,18 @@ class Entry(msgspec.Struct, omit_defaults=True, kw_only=True):
     subagent: bool = False
     parent_id: str | None = None
     archived: bool = False
+    host: str | None = None
+    """The machine that it ran on, if it was pulled from another."""
 
     @classmethod
-    def of(cls, session: Session, updated_at: datetime | None, *, archived: bool) -> "Entry":
+    def of(
+        cls,
+        session: Session,
+        updated_at: datetime | None,
+        *,
+        archived: bool,
+        host: str | None = None,
+    ) -> "Entry":
         return cls(
             harness=session.harness,
             id=session.session_id,
@@ -64,6 +74,7 @@ class Entry(msgspec.Struct, omit_defaults=True, kw_only=True):
             subagent=session.relation == "subagent",
             parent_id=session.parent_session_id,
             archived=archived,
+            host=host,
         )
 
 
@@ -121,7 +132,8 @@ class Catalog:
             is_forgotten = (entry.harness, entry.parent_id) in self.forgotten.sessions
             return is_below and (not entry.subagent or (subagents and not is_forgotten))
 
-        found = [entry for entry, _ in self._only_stored(harness, where)] if archived else []
+        lister = self._only_stored if archived else self._pulled
+        found = [entry for entry, _ in lister(harness, where)]
         live = (entry for entry, _ in self._live(harness, where))
         newest_first = heapq.merge(live, found, key=_order)
         return list(islice(filter(is_wanted, newest_first), limit or None))
@@ -137,8 +149,8 @@ class Catalog:
         def search(
             harness: str | None, skip: Condition | None, where: Condition
         ) -> Iterator[Session]:
-            # The store is opened only if no transcript will do.
-            for lister in (self._live, self._only_stored):
+            # Unless this machine pulls, the store is opened only if no transcript will do.
+            for lister in (self._live_or_pulled, self._only_stored):
                 for entry, session in lister(harness, where):
                     if not entry.subagent and not (skip and skip(session)):
                         yield session
@@ -157,12 +169,15 @@ class Catalog:
         if wanted.lower() == LATEST:
             return self._source_key(Entry.of(self.latest(harness).session, None, archived=False))
         present = self.sources(harness)
-        if len(found := matching(wanted, present)) == 1:
+        pulled = {s.key: s.title for _, s in self._pulled(harness, None)}
+        if len(found := matching(wanted, [*present, *pulled])) == 1:
             return found[0]
-        titles = {} if found else {(e.harness, e.id): e.title for e in self._archive(harness)}
-        if len(archived := matching(wanted, titles)) == 1:
+        titles = pulled if found else {(e.harness, e.id): e.title for e in self._archive(harness)}
+        if not found and len(archived := matching(wanted, titles)) == 1:
             return archived[0]
-        newest = sorted(found or present, key=self._last_activity, reverse=True)
+        newest = sorted(
+            present.keys() & set(found or present), key=self._last_activity, reverse=True
+        )
         opened = {key: self._entry(key) for key in newest[:_MAX_TITLES]}
         listed = {(entry.harness, entry.id): entry for entry in opened.values()}
         titles |= {key: entry.title for key, entry in listed.items()}
@@ -171,7 +186,7 @@ class Catalog:
 
     def short_ids(self, *, archived: bool) -> dict[str, str]:
         """Map each session's id to a short prefix that `resolve` accepts for that session alone."""
-        stored = [entry.id for entry in self._archive(None)] if archived else []
+        stored = [e.id for e, _ in (self._stored if archived else self._pulled(None, None))]
         return short_ids([*(key[1] for key in self.sources()), *stored])
 
     def _source_key(self, entry: Entry) -> SessionKey:
@@ -206,6 +221,19 @@ class Catalog:
             is_gone = harness in (None, entry.harness) and session.key not in present
             if is_gone and (not where or where(session)):
                 yield entry, session
+
+    def _pulled(
+        self, harness: str | None, where: Condition | None
+    ) -> Iterator[tuple[Entry, Session]]:
+        """Yield the sessions of other machines, newest first."""
+        if pull_folder().exists():
+            yield from (pair for pair in self._only_stored(harness, where) if pair[0].host)
+
+    def _live_or_pulled(
+        self, harness: str | None, where: Condition | None
+    ) -> Iterator[tuple[Entry, Session]]:
+        both = self._live(harness, where), self._pulled(harness, where)
+        return heapq.merge(*both, key=lambda pair: _order(pair[0]))
 
     def _last_activity(self, key: SessionKey) -> datetime:
         if key not in self._updated_at:
@@ -246,16 +274,18 @@ class Catalog:
             with reading() as database:
                 rows = database.rows(
                     """SELECT harness, session_id, title, directory, branch, parent_session_id,
-                        relation, updated_at, project, repository
+                        relation, updated_at, project, repository, host
                     FROM sessions"""
                 )
+                pulled = pulled_sessions(database)
         except BeaconError as error:
             log.failure("cannot list the sessions in the store", error)
             self.warnings.append(str(error))
             return []
         return [
-            (Entry.of(session, row["updated_at"], archived=True), session)
+            (Entry.of(session, row["updated_at"], archived=True, host=host), session)
             for session, row in zip(msgspec.convert(rows, list[Session]), rows, strict=True)
+            for host in [row["host"] if session.key in pulled else None]
         ]
 
 

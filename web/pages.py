@@ -12,8 +12,10 @@ from ..handoff.lineage.chains import chains
 from ..rules.library import load_installed
 from ..store import reading
 from ..store.alerts import AlertFilter, listed_alerts, stored_alert, with_events
+from ..store.pulled_sessions import has_several_hosts
 from ..store.queries import browsing
 from ..store.queries.search import FIELDS
+from ..store.sessions import session_titles
 from . import params
 from .lineage_layout import picture_of
 from .rendering import page
@@ -38,8 +40,10 @@ def sessions(request: Request) -> Response:
     with reading() as database:
         found, total = params.sessions_page(request, database, offset, _SESSIONS_PER_PAGE)
         harnesses, projects = browsing.filter_choices(database)
+        names_hosts = has_several_hosts(database)
     pager = _pager(request, total, _SESSIONS_PER_PAGE)
     choices = {"harnesses": harnesses, "projects": projects, "fields": FIELDS}
+    choices |= {"names_hosts": names_hosts}
     wanted = {**request.query_params, "harness": params.harness(request)}
     return page(request, "sessions", 200, sessions=found, wanted=wanted, pager=pager, **choices)
 
@@ -53,6 +57,7 @@ def session(request: Request) -> Response:
         listed = listed_alerts(database, AlertFilter(session=key), limit=_ALERTS_PER_PAGE)
         values: dict[str, object] = {
             "files": browsing.files_of(database, key),
+            "names_hosts": has_several_hosts(database),
             "children": browsing.children_of(database, key),
             "alerts": [each.finding for each in listed],
             "picture": picture_of(chains(database, key[1], key[0])[0]) if is_linked else None,
@@ -107,7 +112,10 @@ def alert(request: Request) -> Response:
     with reading() as database:
         with params.or_not_found():
             found = stored_alert(database, request.path_params["id"])
-        around = chains(database, found.session_id, found.harness) if found.session_id else []
+        # Another machine's alert can arrive before anything else of its session.
+        key = found.harness, found.session_id
+        is_stored = found.session_id and key in session_titles(database)
+        around = chains(database, found.session_id, found.harness) if is_stored else []
     return page(request, "alert", alert=found, picture=picture_of(around[0]) if around else None)
 
 

@@ -1,4 +1,4 @@
-"""Defines the tables of `config.toml` that send data out: alert sinks and `[[forward]]`."""
+"""Defines the tables of `config.toml` that name other places: sinks, `[[forward]]`, `[[pull]]`."""
 
 import re
 from typing import Annotated, Literal
@@ -141,12 +141,17 @@ class JsonlForward(_Forward, frozen=True, tag="jsonl"):
 
 class ParquetForward(_Forward, frozen=True, tag="parquet"):
     location: str
+    gather_rows: Annotated[int, msgspec.Meta(ge=1)] = 20_000
+    gather_for: str = "5m"
 
     def __post_init__(self) -> None:
-        check_location(self.location)
-        # A scheduler, a service and a shell each start in a folder of their own.
-        if not self.location.startswith(("s3://", "/", "~")):
-            raise ValueError("location must be a folder's full path, or s3://BUCKET/PREFIX")
+        try:
+            # The default is not parsed, since compiling the parser's patterns would slow each sync.
+            if self.gather_for != "5m":
+                parse_duration(self.gather_for)
+        except BeaconError as error:
+            raise ValueError(f"gather_for: {str(error).rstrip('.')}") from None
+        _check_full_location(self.location)
 
     @property
     def address(self) -> str:
@@ -154,6 +159,24 @@ class ParquetForward(_Forward, frozen=True, tag="parquet"):
 
 
 Forward = OtlpForward | JsonlForward | ParquetForward
+
+
+class Pull(Table, frozen=True):
+    """A `[[pull]]` table, which names a place to which other machines forward Parquet."""
+
+    location: str
+    notify: bool = False
+    """Whether alerts on the pulled events go to this machine's sinks."""
+
+    def __post_init__(self) -> None:
+        _check_full_location(self.location)
+
+
+def _check_full_location(location: str) -> None:
+    check_location(location)
+    # A scheduler, a service and a shell each start in a folder of their own.
+    if not location.startswith(("s3://", "/", "~")):
+        raise ValueError("location must be a folder's full path, or s3://BUCKET/PREFIX")
 
 
 def check_location(location: str) -> None:

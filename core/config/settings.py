@@ -12,7 +12,7 @@ from ..errors import BeaconError
 from ..fs.layout import config_path
 from ..fs.textfile import read_text
 from ..model.times import parse_duration
-from .destinations import Forward, Sink
+from .destinations import Forward, Pull, Sink
 from .table import Table
 
 Carry = Literal["metadata", "distilled", "distilled_tail", "full", "full_cache"]
@@ -123,6 +123,12 @@ class Terminal(Table, frozen=True):
         return None if spelled in ("off", "0", "") else parse_duration(spelled)
 
 
+class Display(Table, frozen=True):
+    """The `[display]` table, which says how commands show what is stored."""
+
+    timezone: str = "UTC"
+
+
 class Config(Table, frozen=True):
     """The whole of `config.toml`."""
 
@@ -130,9 +136,11 @@ class Config(Table, frozen=True):
     auto_handoff: AutoHandoff = AutoHandoff()
     handoff: Handoff = Handoff()
     forward: tuple[Forward, ...] = ()
+    pull: tuple[Pull, ...] = ()
     alerts: Alerts = Alerts()
     capture: Capture = Capture()
     prices: dict[str, Price] = {}
+    display: Display = Display()
 
 
 def load_config() -> Config:
@@ -155,6 +163,8 @@ def load_config() -> Config:
         message, place = explain(error, Config, document)
         if place == ["alerts", "sinks"]:
             message = "alerts.sinks must be a list. Write [[alerts.sinks]] above each sink."
+        if place == ["pull"]:
+            message = "pull must be a list. Write [[pull]] above each location."
         if place[-1:] == ["filter"]:
             from .lines import place_of
 

@@ -84,6 +84,22 @@ def wal_path(database_file: Path) -> Path:
     return database_file.with_name(f"{database_file.name}.wal")
 
 
+def copies_folder(database_file: Path) -> Path:
+    """Return the folder of the copies that the store moves to while a client has it open."""
+    return database_file.with_name(f"{database_file.name}.copies")
+
+
+def has_moved() -> bool:
+    """Return whether the store has such copies, or a client left a log beside a link to it."""
+    store = store_path()
+    real = store.parent / os.path.realpath(store)
+    return (
+        real.parent.parent.name == f"{real.name}.copies"
+        or any(copies_folder(file).is_dir() for file in (store, real) if file.name)
+        or (store.is_symlink() and wal_path(store).exists())
+    )
+
+
 def backups_folder() -> Path:
     return beacon_home() / "backups"
 
@@ -207,6 +223,10 @@ def rule_cache_path(name: str) -> Path:
 
 def checkpoints_folder() -> Path:
     return state_folder() / "forward"
+
+
+def pull_folder() -> Path:
+    return state_folder() / "pull"
 
 
 def fleet_cache_folder() -> Path:

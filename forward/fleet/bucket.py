@@ -7,6 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from datetime import timedelta
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from obstore import exceptions
 from obstore.store import S3Store
@@ -14,10 +15,25 @@ from obstore.store import S3Store
 from ...core import log
 from ...core.errors import BeaconError
 from ...core.fs.files import private_folder, replace_file
-from .aws import load_access
+from ...core.model.times import now
+from .aws import Keys, load_access
 from .layout import DATA_FILE, VERSION
 
+if TYPE_CHECKING:
+    from obstore.store import S3Credential
+
 _DOWNLOADS_AT_ONCE = 8
+_KEYS_LAST = timedelta(minutes=10)
+"""botocore renews temporary keys at least this long before they expire."""
+
+
+def _credential(keys: Keys) -> "S3Credential":
+    return {
+        "access_key_id": keys.key_id,
+        "secret_access_key": keys.secret,
+        "token": keys.token,
+        "expires_at": now() + _KEYS_LAST,
+    }
 
 
 class Bucket:
@@ -35,12 +51,7 @@ class Bucket:
                 if access.endpoint
                 else {"region": access.region},
                 # Without a provider, obstore would go on to ask an instance metadata address.
-                credential_provider=lambda: {
-                    "access_key_id": access.key_id,
-                    "secret_access_key": access.secret,
-                    "token": access.token,
-                    "expires_at": None,
-                },
+                credential_provider=lambda: _credential(access.keys()),
                 client_options={
                     "allow_http": (access.endpoint or "").startswith("http://"),
                     "timeout": timedelta(minutes=5),
@@ -77,6 +88,19 @@ class Bucket:
         private_folder(cache)
         with ThreadPoolExecutor(_DOWNLOADS_AT_ONCE) as pool:
             return list(pool.map(download, keys))
+
+    def get(self, key: str, file: Path) -> None:
+        with file.open("wb") as copy:
+            for chunk in self._chunks(key):
+                copy.write(chunk)
+
+    def folders(self) -> list[str]:
+        with self._translate_errors("list"):
+            return list(self._store.list_with_delimiter()["common_prefixes"])
+
+    def _chunks(self, key: str) -> Generator[bytes]:
+        with self._translate_errors("read"):
+            yield from map(bytes, self._store.get(key))
 
     def delete(self, keys: Sequence[str]) -> None:
         with self._translate_errors("delete from"):

@@ -12,7 +12,6 @@ from pathlib import Path
 
 from ...core.fs.files import private_folder
 from ...core.fs.layout import state_folder
-from ...store.connection import empty_store
 from ...store.database import Database, quoted
 
 VERSION = "v1"
@@ -31,7 +30,6 @@ DATA_FILE = re.compile(
 WITHDRAWABLE = ("sessions", "links")
 """In these tables, a row with `is_withdrawn` says that its key no longer exists."""
 NOT_FORWARDED = ("digest", "reader_version", "origin")
-PARQUET_OPTIONS = "FORMAT parquet, COMPRESSION zstd"
 
 _COST_COLUMNS = {"event_id": "VARCHAR", "cost_usd": "DOUBLE", "cost_source": "VARCHAR"}
 _ON_EVERY_ROW = {
@@ -53,6 +51,8 @@ def new_name(moment: datetime) -> str:
 
 def workspace() -> Database:
     """Open an empty store in memory, with an empty `fleet.TABLE` shaped like each table's files."""
+    from ...store.connection import empty_store  # A sync that pulls nothing needs no DuckDB.
+
     private_folder(state_folder())  # DuckDB spills there.
     database = empty_store()
     database.run("CREATE SCHEMA fleet")

@@ -27,6 +27,13 @@ class Location(Protocol):
         """Return the files' local paths, after copying them to `cache` if they are remote."""
         ...
 
+    def get(self, key: str, file: Path) -> None:
+        """Copy one file to a local path."""
+
+    def folders(self) -> list[str]:
+        """Return the names at the top of the location, where each version has its folder."""
+        ...
+
     def delete(self, keys: Sequence[str]) -> None: ...
 
 
@@ -77,6 +84,20 @@ class Folder:
 
     def fetch(self, keys: Sequence[str], cache: Path) -> list[Path]:
         return [self._root / key for key in keys]
+
+    def get(self, key: str, file: Path) -> None:
+        if not (self._root / key).is_file():
+            raise BeaconError("it is not a regular file.")
+        shutil.copyfile(self._root / key, file)
+
+    def folders(self) -> list[str]:
+        try:
+            return os.listdir(self._root)
+        except OSError as error:
+            raise BeaconError(
+                f"cannot read {self._root}: {reason(error)}. Check that the folder exists, that "
+                "its disk is mounted, and its permissions."
+            ) from error
 
     def delete(self, keys: Sequence[str]) -> None:
         for key in keys:

@@ -63,6 +63,7 @@ _SHRINK_ORDER = (
     ("standing_length", 60),
     ("name_length", 40),
 )
+_TO_GET_TEXT = 'Text needs `retention = "full"` in that machine\'s `[[forward]]`.'
 _NOTHING_OPEN = "No to-do list and no failing command is on record."
 _UNKNOWN = "What is open is not known, since the text was not stored."
 _BEFORE_CONTINUING = """\
@@ -161,12 +162,28 @@ def _notes(subject: Subject) -> list[str]:
     """Return sentences about the fork, and about what the brief lacks."""
     history, fork = subject.history, subject.fork
     notes = [f"{fork.note}."] if fork and fork.note else []
-    if history.origin == "runtime_log":
+    if history.host:
+        notes.append(
+            "This session ran on another machine, so this brief comes from the rows that were "
+            "pulled from it. Long outputs are cut there, and its files may not be here."
+        )
+    elif history.origin == "runtime_log":
         notes.append(
             "The runtime's own transcript is gone or unreadable, so this brief comes from Beacon's "
             "archive (the runtime log). Long outputs are cut there."
         )
-    if history.lacks_text():
+    pulled = (each.history for each in subject.earlier if each.history and each.history.host)
+    if history.host and history.lacks_text():
+        notes.append(
+            "Its requests, messages, command lines and outputs are missing: the other machine "
+            f"forwarded no text, or this one stores none. {_TO_GET_TEXT}"
+        )
+    elif any(earlier.lacks_text() for earlier in pulled):
+        notes.append(
+            "An earlier session's requests are missing: the machine that it ran on forwarded no "
+            f"text, or this one stores none. {_TO_GET_TEXT}"
+        )
+    if history.lacks_text() and not history.host:
         notes.append(
             "This session was stored in `metadata` retention, so its requests, messages, command "
             "lines and outputs are missing."
@@ -191,6 +208,7 @@ def _source_session(
         "Runtime": session.harness,
         "Session": session.session_id,
         "Title": None if carry == "metadata" else title,
+        "Machine": history.host,
         "Directory": session.directory,
         "Branch": branch,
         "Model": next((e.model for e in reversed(history.events) if e.model), None),

@@ -21,6 +21,8 @@ class History(msgspec.Struct):
     """The events, redacted and in order, without the turns that were undone."""
     origin: Origin
     has_times: bool = True
+    host: str | None = None
+    """The machine that it ran on, if it was pulled from another."""
 
     @property
     def key(self) -> SessionKey:

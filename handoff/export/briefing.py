@@ -76,7 +76,9 @@ class Briefing:
         self.history = history
         self.fork = fork_point(history, from_message, from_time)
         is_archived = history.origin == "runtime_log"
-        self.entry = Entry.of(history.session, history.updated_at, archived=is_archived)
+        self.entry = Entry.of(
+            history.session, history.updated_at, archived=is_archived, host=history.host
+        )
 
     def brief(self, carry: Carry | None = None) -> Brief:
         """Make a brief with a new id. The default for `carry` comes from the config."""

@@ -31,6 +31,8 @@ def describe_worktree(history: History, root: str | None) -> list[str]:
     directory = history.session.directory
     if not directory:
         return ["The session's directory is not on record. Ask the user where the work is."]
+    if history.host and not os.path.isdir(directory):
+        return ["The session's directory is on another machine. Check that its changes are here."]
     if not os.path.isdir(directory):
         return ["The session's directory no longer exists. Ask the user where the work is now."]
     return _describe_repository(history, Path(directory)) + _describe_changed_files(history, root)

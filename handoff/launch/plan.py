@@ -158,6 +158,8 @@ def _directory(entry: Entry, cwd: str | None) -> str:
     problem = (
         f"the directory {directory} does not exist" if directory else "its directory is unknown"
     )
+    if entry.host and directory and not cwd:
+        problem = f"it ran in {directory} on {entry.host}, and this machine has no such directory"
     raise BeaconError(
         f"cannot continue {entry.id}: {problem}. "
         "Say where to work with `beacon handoff resume --cwd DIR`."

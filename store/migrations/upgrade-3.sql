@@ -78,6 +78,12 @@ CREATE TABLE internal.link_claims (
     max_targets INTEGER
 );
 INSERT INTO internal.link_progress SELECT 0, revision, true FROM internal.store;
+CREATE TABLE internal.pulled_versions (
+    id UUID NOT NULL,
+    written_at TIMESTAMP NOT NULL,
+    revision BIGINT NOT NULL,
+    text_at TIMESTAMP
+);
 CREATE TABLE internal.traces (
     harness VARCHAR NOT NULL,
     trace_id VARCHAR NOT NULL,

@@ -45,7 +45,7 @@ _MAX_BYTES_SORTED = 8192
 """A row with more text than this is sorted without it, and its text is loaded afterwards."""
 _PUBLIC_KEYS = (
     *("event_id", "timestamp", "harness", "session_id", "title", "directory", "action"),
-    *("context", "field", "call", "failed"),
+    *("context", "field", "call", "failed", "host"),
 )
 
 
@@ -258,6 +258,8 @@ def _as_hits(database: Database, rows: list[Row]) -> list[Row]:
         ids=list({row["session_id"] for row in rows}),
     )
     titles = {(harness, session_id): title for harness, session_id, title in sessions}
+    hosts = column_by_id(database, "host", [str(row["event_id"]) for row in rows])
     for row in rows:
+        row["host"] = hosts[str(row["event_id"])]
         row["title"] = titles.get((row["harness"], row["session_id"]))
     return [{key: row[key] for key in _PUBLIC_KEYS} for row in rows]

@@ -246,6 +246,15 @@ CREATE TABLE internal.traces (
     session_id VARCHAR NOT NULL
 );
 
+-- The newest copy of each event and session that was pulled, as its sender dated it.
+CREATE TABLE internal.pulled_versions (
+    id UUID NOT NULL,
+    written_at TIMESTAMP NOT NULL,
+    revision BIGINT NOT NULL,
+    -- This is when the stored text was written, which a newer copy without text leaves as it is.
+    text_at TIMESTAMP
+);
+
 -- This is a table, which every commit that touches a chain rebuilds. A recursive view would have
 -- to list every path, and a few dozen typed markers can make millions of paths.
 CREATE TABLE lineage ( -- one row per session of a chain, under each root that leads to it
