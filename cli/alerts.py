@@ -9,11 +9,12 @@ import click
 from click.core import ParameterSource
 
 from ..core.config.settings import load_config
+from ..core.config.timezone import in_zone, zone_name
 from ..core.errors import BeaconError
 from ..core.fs.layout import config_path
 from ..core.model.decoding import Json
 from ..core.model.finding import SEVERITIES, STATUSES, Finding, Severity, Status
-from ..core.model.finding_text import details, total_in_words
+from ..core.model.finding_text import details, sender_of, total_in_words
 from ..core.model.outcome import verdict_of
 from ..core.model.text import one_line
 from ..core.model.to_agent_beacon import summary_value
@@ -22,7 +23,8 @@ from ..handoff.lineage.drawing import as_tree
 from ..handoff.triage import ChosenStatus, alert_filter, change_status
 from ..store import reading
 from ..store.alerts import listed_alerts, read_with_events, stored_alert
-from .options import as_utf8, converted, harness_option, json_option, since_option
+from ..store.sessions import session_titles
+from .options import as_utf8, converted, harness_option, json_option, since_option, timezone_option
 from .output import note, say, say_json, say_json_list, say_table, when
 
 _WIDTH = 70
@@ -55,6 +57,7 @@ _text_option = partial(click.option, callback=converted(as_utf8))
     metavar="PROJECT",
     help="Show only this project's alerts. Give its name, the end of its name, or a folder.",
 )
+@timezone_option
 @json_option
 @click.pass_context
 def alerts(
@@ -79,6 +82,7 @@ def alerts(
 
 @alerts.command()
 @click.argument("alert_id", metavar="ID")
+@timezone_option
 @json_option
 def show(alert_id: str, as_json: bool) -> None:
     """Show one alert in full.
@@ -87,17 +91,19 @@ def show(alert_id: str, as_json: bool) -> None:
     """
     with reading() as database:
         alert = stored_alert(database, as_utf8(alert_id))
-        chain_list = chains(database, alert.session_id, alert.harness)
+        # Another machine's alert can arrive before anything else of its session.
+        is_stored = (alert.harness, alert.session_id) in session_titles(database)
+        chain_list = chains(database, alert.session_id, alert.harness) if is_stored else []
     if not alert.alert_id.startswith(alert_id.lower()):
         note(f"events that arrived later replaced that alert with this one, {alert.alert_id[:8]}")
     if as_json:
         say_json(
             {name: getattr(alert, name) for name in alert.__struct_fields__}
-            | {"chain": chain_list[0]}
+            | {"chain": chain_list[0] if chain_list else None}
         )
         return
     show_alert(alert)
-    say(f"\n{as_tree(chain_list)}")
+    say(f"\n{as_tree(chain_list)}" if chain_list else "\nIts session has not arrived yet.")
 
 
 def _add_status_command(name: str, status: ChosenStatus, verb: str, help_text: str) -> None:
@@ -156,7 +162,9 @@ def show_alert(alert: Finding) -> None:
     say(f"{alert.severity.upper()}  {one_line(alert.title)}  ({alert.rule_id})")
     say("\n".join([one_line(alert.reason), "", *details(alert), ""]))
     say_table(
-        ("TIME (UTC)", "RUNTIME", "SESSION", "ACTION", "WHAT"), map(_event_row, alert.events), 300
+        (f"TIME ({zone_name()})", "RUNTIME", "SESSION", "ACTION", "WHAT"),
+        map(_event_row, alert.events),
+        300,
     )
 
 
@@ -164,8 +172,9 @@ def show_findings(findings: Iterable[Finding], as_json: bool = False) -> None:
     if as_json:
         say_json_list(findings)
     elif rows := [_finding_row(each) for each in findings]:
-        # The findings of a scan have no status.
-        header = [name for name in rows[0] if name != "STATUS" or rows[0][name]]
+        # The findings of a scan have no status, and only another machine's say where they are from.
+        unused = {name for name in ("STATUS", "FROM") if not any(row[name] for row in rows)}
+        header = [name for name in rows[0] if name not in unused]
         say_table(header, ([row[name] for name in header] for row in rows), _WIDTH)
     else:
         say("No findings.")
@@ -175,9 +184,10 @@ def _finding_row(finding: Finding) -> dict[str, str | None]:
     what = "".join(map(summary_value, finding.events[-1:]))
     return {
         "ID": finding.alert_id[:8],
-        "TIME (UTC)": when(finding.timestamp),
+        f"TIME ({zone_name()})": when(finding.timestamp),
         "SEVERITY": finding.severity,
         "RULE": finding.rule_id,
+        "FROM": sender_of(finding),
         "RUNTIME": finding.harness,
         "SESSION": finding.session_id,
         "STATUS": finding.status,
@@ -187,6 +197,6 @@ def _finding_row(finding: Finding) -> dict[str, str | None]:
 
 
 def _event_row(event: Json) -> tuple[str, ...]:
-    time = event["timestamp"][:19].replace("T", " ")
+    time = f"{in_zone(datetime.fromisoformat(event['timestamp'])):%Y-%m-%d %H:%M:%S}"
     names = (event["harness"]["name"], event.get("session", {}).get("id", ""))
     return time, *names, event["event"]["action"], summary_value(event)

@@ -4,10 +4,11 @@ from collections.abc import Iterator
 
 import click
 
+from ..core.config.timezone import zone_name
 from ..core.model.text import money, one_line
 from ..handoff.blame.authors import Author, blame
 from ..handoff.lineage.drawing import as_tree
-from .options import json_option
+from .options import json_option, timezone_option
 from .output import say, say_heading, say_json, when
 
 _TITLE_WIDTH, _PROMPT_WIDTH, _MAX_FILES = 60, 300, 4
@@ -15,6 +16,7 @@ _TITLE_WIDTH, _PROMPT_WIDTH, _MAX_FILES = 60, 300, 4
 
 @click.command("blame")
 @click.argument("target", metavar="COMMIT|FILE:LINE")
+@timezone_option
 @json_option
 def blame_command(target: str, as_json: bool) -> None:
     """Show which session wrote a commit or a line.
@@ -48,7 +50,7 @@ def _details(author: Author) -> Iterator[tuple[str, str]]:
     if files := author.files:
         more = f" and {len(files) - _MAX_FILES} more" if len(files) > _MAX_FILES else ""
         yield "Files", ", ".join(files[:_MAX_FILES]) + more
-    yield "When", f"{when(author.timestamp)} UTC, event {author.event_id}"
+    yield "When", f"{when(author.timestamp)} {zone_name()}, event {author.event_id}"
     yield "Prompt", author.prompt or "(none is stored)"
     if author.earlier_prompt:
         yield "Earlier", author.earlier_prompt

@@ -3,13 +3,14 @@
 import click
 
 from ..handoff.export import issued_briefs
-from .options import json_option
+from .options import json_option, timezone_option
 from .output import count, say, say_json, say_table, warn, when
 
 _HEADER = ("BRIEF", "TIME", "SOURCE", "TARGET", "LANE", "CARRY", "FORK", "BYTES", "TAKEN UP BY")
 
 
 @click.command()
+@timezone_option
 @json_option
 def history(as_json: bool) -> None:
     """List the briefs that were issued, and who used each."""

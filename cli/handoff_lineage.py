@@ -7,7 +7,7 @@ from ..handoff.lineage.chains import chains
 from ..handoff.lineage.drawing import as_mermaid, as_tree
 from ..service.manual_links import set_link
 from ..store import reading
-from .options import harness_option
+from .options import harness_option, timezone_option
 from .output import say, say_json
 
 _NO_LINKS = """\
@@ -29,6 +29,7 @@ To link two sessions yourself, run `beacon handoff link SOURCE TARGET`."""
     default="tree",
     help="Print the chains in this format. The default is tree.",
 )
+@timezone_option
 def lineage(session_id: str | None, harness: str | None, format_name: str) -> None:
     """Show which sessions continued which, and why they are linked.
 

@@ -1,14 +1,16 @@
 """Defines the options that mean the same in every command."""
 
 from collections.abc import Callable, Iterable
+from datetime import datetime, tzinfo
 from functools import partial
 from pathlib import Path
 from typing import TypeVar
 
 import click
 
+from ..core.config.timezone import choose_zone, zone
 from ..core.fs.files import expanded
-from ..core.model.times import parse_moment
+from ..core.model.times import parse_end, parse_moment
 from ..runtimes.names import harness_name, runtime_named
 from ..runtimes.registry import RUNTIMES
 
@@ -20,6 +22,13 @@ def converted(
 ) -> Callable[[click.Context, object, str | None], T | None]:
     """Return a click callback that applies `convert` to an option's value, if one was given."""
     return lambda _context, _parameter, text: None if text is None else convert(text)
+
+
+def in_the_zone(
+    parse: Callable[[str, tzinfo], datetime],
+) -> Callable[[click.Context, object, str | None], datetime | None]:
+    """Return a click callback that parses a time in the zone that the user has chosen."""
+    return converted(lambda text: parse(text, zone()))
 
 
 def as_utf8(text: str) -> str:
@@ -64,12 +73,27 @@ store_dir_option = click.option(
     help="Read that runtime's sessions from PATH. You can repeat this option.",
 )
 json_option = click.option("--json", "as_json", is_flag=True, help="Print the result as JSON.")
+# It is read first, since the options that take a date depend on it.
+timezone_option = click.option(
+    "--timezone",
+    metavar="ZONE",
+    is_eager=True,
+    expose_value=False,
+    callback=converted(choose_zone),
+    help="Read dates and show times in this zone, such as Europe/Paris or local. The default is "
+    "UTC, or display.timezone in config.toml.",
+)
 since_option = click.option(
     "--since",
     metavar="WHEN",
-    callback=converted(parse_moment),
-    help="Include only what happened since this date or time (UTC), or within this age, such "
-    "as 7d.",
+    callback=in_the_zone(parse_moment),
+    help="Include only what happened since this date or time, or within this age, such as 7d.",
+)
+until_option = click.option(
+    "--until",
+    metavar="WHEN",
+    callback=in_the_zone(parse_end),
+    help="Include only what happened up to this time or age. A date includes that whole day.",
 )
 _harness_option = partial(
     click.option,

@@ -81,8 +81,10 @@ def dollars(amount: float | None) -> Figure:
 
 
 def when(moment: datetime | None) -> str:
-    """Format a time to the minute, or return "never" if there is none."""
-    return f"{moment:%Y-%m-%d %H:%M}" if moment else "never"
+    """Format a time to the minute in the user's zone, or return "never" if there is none."""
+    from ..core.config.timezone import in_zone
+
+    return f"{in_zone(moment):%Y-%m-%d %H:%M}" if moment else "never"
 
 
 def _is_number(value: object) -> bool:

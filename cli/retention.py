@@ -6,17 +6,20 @@ from datetime import datetime
 
 import click
 
+from ..core.config.timezone import zone_name
 from ..core.errors import BeaconError
 from ..core.model.times import parse_long_ago
 from ..service.retention.external_copies import Copy
 from ..service.retention.forget import ChosenSession, choose_to_forget, forget
 from ..service.retention.prune import prune
 from ..service.retention.redact import redact
-from .options import converted, harness_option, json_option
+from .options import harness_option, in_the_zone, json_option, timezone_option
 from .output import say, say_json, table_lines, warn, when
 
 _MAX_LISTED = 20
 _COPY_LABELS = {
+    "old_copy": "an old copy of the store, which a sync removes once no program has it open",
+    "kept_copy": "an old copy of the store, which is kept until you delete it",
     "backup": "backup",
     "forwarded": "forwarded to",
     "alerts": "alerts sent to",
@@ -64,10 +67,11 @@ def forget_command(
     "before",
     metavar="AGE",
     required=True,
-    callback=converted(parse_long_ago),
+    callback=in_the_zone(parse_long_ago),
     help="Give an age, such as 90d or 6mo, or a date.",
 )
 @click.option("--dry-run", is_flag=True, help="Count what would be removed, without removing it.")
+@timezone_option
 @json_option
 def prune_command(before: datetime, dry_run: bool, as_json: bool) -> None:
     """Remove the sessions that have been idle for longer than AGE.
@@ -80,7 +84,7 @@ def prune_command(before: datetime, dry_run: bool, as_json: bool) -> None:
         return
     say(
         f"{'Would prune' if dry_run else 'Pruned'} {done.sessions:,} session(s) idle since before "
-        f"{when(before)} UTC: {done.events:,} event(s) and {done.alerts:,} alert(s)."
+        f"{when(before)} {zone_name()}: {done.events:,} event(s) and {done.alerts:,} alert(s)."
     )
     for warning in done.warnings:
         warn(warning)
@@ -107,7 +111,7 @@ def redact_command(as_json: bool) -> None:
 def _confirm(chosen: Sequence[ChosenSession], projects: Sequence[str]) -> None:
     """List what would be forgotten, and raise an error unless the user agrees."""
     rows = [(c.session_id, c.harness, when(c.updated_at), c.title) for c in chosen[:_MAX_LISTED]]
-    lines = [*table_lines(("SESSION", "RUNTIME", "UPDATED (UTC)", "TITLE"), rows, 60)]
+    lines = [*table_lines(("SESSION", "RUNTIME", f"UPDATED ({zone_name()})", "TITLE"), rows, 60)]
     lines += [f"and {len(chosen) - len(rows):,} more"] * (len(chosen) > len(rows))
     lines += [f"and every note of the project {name}" for name in projects]
     click.echo("\n".join(lines), err=True)

@@ -9,6 +9,7 @@ from typing import Any, cast
 import click
 import msgspec
 
+from ..core.config.timezone import zone, zone_name
 from ..core.errors import BeaconError
 from ..core.fs.layout import exceptions_path
 from ..core.model.text import one_line
@@ -22,13 +23,13 @@ from .output import say, say_heading, say_json, say_table, warn, when
 def _parse_until(text: str) -> datetime:
     """Parse a duration from now, or a date or time. A date includes the whole day."""
     if text.strip().lower() == "tomorrow":
-        return parse_end("today") + timedelta(days=1)
+        return parse_end("today", zone()) + timedelta(days=1)
     try:
         return now() + parse_duration(re.sub(r"(?i)^\s*(?:in |\+)", "", text))
     except OverflowError:
         raise click.BadParameter("that is too far away. Leave it out to set no end.") from None
     except BeaconError:
-        return parse_end(text)
+        return parse_end(text, zone())
 
 
 @click.command("except")
@@ -45,7 +46,7 @@ def _parse_until(text: str) -> datetime:
     "--until",
     metavar="WHEN",
     callback=converted(_parse_until),
-    help="Except only events up to this date or time (UTC), or for this long, such as 7d.",
+    help="Except only events up to this date or time, or for this long, such as 7d.",
 )
 @json_option
 def except_events(
@@ -67,7 +68,7 @@ def except_events(
         counts = {"stored_alerts": effect.alerts, "excepted_alerts": effect.excepted}
         say_json(msgspec.structs.asdict(tuning.listed(exception)) | counts)
     else:
-        end = f", until {when(exception.until)} UTC" if exception.until else ""
+        end = f", until {when(exception.until)} {zone_name()}" if exception.until else ""
         say(f"{'Added' if is_new else 'Updated'} the exception {exception.id} to {rule_id}{end}.")
         if effect.alerts:
             say(
@@ -108,7 +109,7 @@ def exceptions(rule_id: str | None, ids: tuple[str, ...], as_json: bool) -> None
         say_json(found)
     elif found:
         say_table(
-            ("ID", "RULE", "STATE", "UNTIL (UTC)", "CONDITION", "WHY"),
+            ("ID", "RULE", "STATE", f"UNTIL ({zone_name()})", "CONDITION", "WHY"),
             (
                 (e.id, e.rule_id, e.state, e.until and when(e.until), e.condition, e.why)
                 for e in found
@@ -171,7 +172,7 @@ def _show_exceptions(found: Sequence[tuning.ListedException]) -> None:
     say()
     say_heading("Exceptions")
     for each in found:
-        end = f", until {when(each.until)} UTC" if each.until else ""
+        end = f", until {when(each.until)} {zone_name()}" if each.until else ""
         say(f"{each.id}  {each.state}{end}: {one_line(each.why)}")
         say("\n".join(f"  {line}" for line in each.condition.split("\n")))
     if not found:
@@ -187,7 +188,7 @@ def _show_fired(fired: tuning.Fired) -> None:
     statuses = ", ".join(f"{count:,} {name}" for name, count in fired.by_status.items() if count)
     say(f"{fired.total:,} in all: {statuses}.")
     say(f"{fired.last_24_hours:,} in the last 24 hours, and {fired.last_7_days:,} in 7 days.")
-    say(f"The last was at {when(fired.last)} UTC.")
+    say(f"The last was at {when(fired.last)} {zone_name()}.")
 
 
 def _warn_of(warnings: Sequence[str]) -> None:

@@ -6,11 +6,12 @@ from pathlib import Path
 
 import click
 
+from ..core.config.timezone import zone_name
 from ..core.model.finding import Severity, at_least
 from ..service.scan import RuleSummary, scan_store
 from ..store.alerts import read_with_events
 from .alerts import SEVERITY, min_severity_option, show_findings
-from .options import json_option, since_option
+from .options import json_option, since_option, timezone_option
 from .output import count, say, say_json, say_table, warn, when
 
 
@@ -38,6 +39,7 @@ from .output import count, say, say_json, say_table, warn, when
     help="Exit with 1 if any finding has this severity or higher, even if it is not shown.",
 )
 @click.option("--summary", is_flag=True, help="Print one row for each rule, not for each finding.")
+@timezone_option
 @json_option
 def scan(
     rules: Path | None,
@@ -69,7 +71,14 @@ def _show_summary(rows: list[RuleSummary], as_json: bool) -> None:
     if as_json:
         say_json(rows)
     elif rows:
-        header = ("RULE", "SEVERITY", "FINDINGS", "SESSIONS", "FIRST (UTC)", "LAST (UTC)")
+        header = (
+            "RULE",
+            "SEVERITY",
+            "FINDINGS",
+            "SESSIONS",
+            f"FIRST ({zone_name()})",
+            f"LAST ({zone_name()})",
+        )
         say_table(header, map(_summary_row, rows))
     else:
         say("No findings.")

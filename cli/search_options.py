@@ -6,10 +6,16 @@ from typing import Any
 
 import click
 
-from ..core.model.times import parse_end
 from ..store import Database
 from ..store.queries.search import FIELDS, Field, Place, Query, parse_fields
-from .options import as_utf8, converted, harness_option, since_option
+from .options import (
+    as_utf8,
+    converted,
+    harness_option,
+    since_option,
+    timezone_option,
+    until_option,
+)
 
 
 def _check_words(_context: object, _parameter: object, words: tuple[str, ...]) -> tuple[str, ...]:
@@ -45,12 +51,8 @@ _OPTIONS = (
         help="Consider only this project. Give its name, the end of its name, or a folder.",
     ),
     since_option,
-    click.option(
-        "--until",
-        metavar="WHEN",
-        callback=converted(parse_end),
-        help="Include only what happened up to this time or age, or up to the end of this date.",
-    ),
+    until_option,
+    timezone_option,
 )
 
 

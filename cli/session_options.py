@@ -13,7 +13,7 @@ from ..runtimes.launchers import LAUNCHERS
 from ..runtimes.names import target_named
 from ..runtimes.registry import BY_HARNESS, RUNTIMES
 from ..sync.catalog import Catalog
-from .options import completing, converted, harness_option, store_dir_option
+from .options import completing, converted, harness_option, in_the_zone, store_dir_option
 from .output import note, warn
 
 complete_target = completing(
@@ -34,7 +34,7 @@ from_message_option = click.option(
 from_time_option = click.option(
     "--from-time",
     metavar="WHEN",
-    callback=converted(parse_moment),
+    callback=in_the_zone(parse_moment),
     help="Leave out what happened after this time.",
 )
 

@@ -17,7 +17,14 @@ from ..handoff.show.loading import Request, load_page
 from ..handoff.show.page import Page
 from ..store.database_copies import replacing_user_file
 from ..sync.catalog import Catalog
-from .options import as_utf8, converted, harness_option, json_option, store_dir_option
+from .options import (
+    as_utf8,
+    converted,
+    harness_option,
+    json_option,
+    store_dir_option,
+    timezone_option,
+)
 from .output import note, warn
 
 _FORMATS = {"text": as_text, "markdown": as_markdown, "json": json_lines}
@@ -68,6 +75,7 @@ _LINES_PER_WRITE = 200
 @json_option
 @harness_option
 @store_dir_option
+@timezone_option
 def show(
     format_name: str | None,
     output: Path | None,

@@ -2,7 +2,7 @@
 
 import re
 from contextlib import suppress
-from datetime import UTC, datetime, time, timedelta
+from datetime import UTC, datetime, time, timedelta, tzinfo
 
 from ..errors import BeaconError
 
@@ -58,49 +58,55 @@ def parse_duration(text: str) -> timedelta:
     )
 
 
-def parse_moment(text: str) -> datetime:
+def parse_moment(text: str, zone: tzinfo = UTC) -> datetime:
     """Parse a date or time, `today`, `yesterday`, a Unix time, or an age such as `7d`.
 
-    A time is in UTC unless it names a zone.
+    A time is in `zone` unless it names another. The result is in UTC.
     """
     spelled = _normalized(text)
     if spelled == "now":
         return now()
     if spelled in ("today", "yesterday"):
-        midnight = now().replace(hour=0, minute=0, second=0, microsecond=0)
-        return midnight - timedelta(days=spelled == "yesterday")
+        day = now().astimezone(zone).date() - timedelta(days=spelled == "yesterday")
+        return as_utc(datetime.combine(day, time.min, zone))
     if re.fullmatch(r"@?(?:\d{10}|\d{13})", spelled) and (
         moment := parse_timestamp(int(spelled.lstrip("@")))
     ):
         return moment
     for read in (datetime.fromisoformat, _parse_written_date):
         with suppress(ValueError, OverflowError):
-            return as_utc(read(spelled.upper()))
+            moment = read(spelled.upper())
+            return as_utc(moment if moment.tzinfo else moment.replace(tzinfo=zone))
     try:
         return now() - parse_duration(re.sub(r"(?i)ago\s*$", "", text))
     except _Ambiguous:
         raise
     except (BeaconError, OverflowError):
         raise BeaconError(
-            f'"{text}" is not a time. Give a date (2026-12-01), a time in UTC or with its offset '
-            "(2026-12-01T09:30+01:00) or an age (7d)."
+            f'"{text}" is not a time. Give a date (2026-12-01), a time in {zone} or with its '
+            "offset (2026-12-01T09:30+01:00) or an age (7d)."
         ) from None
 
 
-def parse_end(text: str) -> datetime:
-    """Parse the end of a period as `parse_moment` does. A date includes the whole day."""
-    moment = parse_moment(text)
-    if moment.time() == time.min and not re.search(r"(?i):|\dt\d|\d{10}|\d ?am", text):
-        return datetime.combine(moment, time.max, UTC)
+def parse_end(text: str, zone: tzinfo = UTC) -> datetime:
+    """Parse the end of a period as `parse_moment` does. A day or a month is included whole."""
+    moment = parse_moment(text, zone)
+    if not re.search(r"(?i):|\dt\d|\d{10}|\d ?am", text):
+        with suppress(OverflowError):
+            day = moment.astimezone(zone).date()
+            if moment == as_utc(datetime.combine(day, time.min, zone)):
+                if re.fullmatch(r"\s*\d{4}-\d\d\s*", text):
+                    day = (day + timedelta(days=31)).replace(day=1) - timedelta(days=1)
+                return as_utc(datetime.combine(day, time.max, zone))
     return moment
 
 
-def parse_long_ago(text: str) -> datetime:
+def parse_long_ago(text: str, zone: tzinfo = UTC) -> datetime:
     """Parse as `parse_moment` does, but refuse `6m`.
 
     Use this where months are as likely to be meant as minutes, and a wrong guess would be costly.
     """
-    return parse_moment(re.sub(rf"^\s*{_NUMBER}\s*m\b(?= ago|\s*$)", r"\1M", text))
+    return parse_moment(re.sub(rf"^\s*{_NUMBER}\s*m\b(?= ago|\s*$)", r"\1M", text), zone)
 
 
 def _normalized(text: str) -> str:

@@ -1,15 +1,15 @@
 """Groups linked sessions into chains, with what each session cost."""
 
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from datetime import datetime
 
 import msgspec
 
-from ...core.model.cost_sources import common_source
 from ...core.model.event import TOKEN_COLUMNS, SessionKey
 from ...core.model.handoff_graph import Graph
 from ...core.model.session_lookup import require_one, short_ids
+from ...core.model.text import money
 from ...store import Database
 from ...store.database import Row
 from ...store.queries import cache
@@ -103,9 +103,19 @@ class Chain(msgspec.Struct):
     sessions: list[Hop]
     links: list[Link]
     cost_usd: float | None
-    """The total cost with subagents, or None unless the cost of every session is known."""
+    """The cost with subagents, without that of `unpriced_tokens`. It is None if all are such."""
     cost_source: str | None = None
     context: list[Context] = []
+    tokens: int = 0
+    unpriced_tokens: int = 0
+
+    @property
+    def cost_in_words(self) -> str:
+        if not self.tokens:
+            return "no usage recorded"
+        is_partial = self.unpriced_tokens and self.cost_usd is not None
+        left_out = f" and {self.unpriced_tokens:,} unpriced tokens" if is_partial else ""
+        return money(self.cost_usd) + left_out
 
 
 def chains(
@@ -121,23 +131,25 @@ def chains(
     pasted = [link for link in every_link if link.kind == "context"]
     started = {key: row["started_at"] for key, row in stored.items()}
     graph = Graph(((link.source, link.target) for link in links), started)
-    alone = {link.target for link in pasted}.difference(graph.sessions)
-    groups = graph.groups() + [[key] for key in sorted(alone)]
-    groups.sort(key=lambda group: started.get(group[0], datetime.max))
+    roots, totals = cache.chains(database)
+    alone = {link.target for link in pasted}
     if around is not None:
         titles: dict[SessionKey, str | None] = dict.fromkeys(graph.sessions)
         titles |= session_titles(database)
         chosen = require_one(around, {k: t for k, t in titles.items() if harness in (None, k[0])})
-        groups = [next((group for group in groups if chosen in group), [chosen])]
-    elif harness:
-        groups = [group for group in groups if any(key[0] == harness for key in group)]
-    number_of = {key: number for number, group in enumerate(groups) for key in group}
+        root = roots.get(chosen, chosen)
+        groups = {root: _groups(graph, {*alone, chosen}, roots, started)[root]}
+    else:
+        groups = {
+            root: group
+            for root, group in _groups(graph, alone, roots, started).items()
+            if not harness or any(key[0] == harness for key in group)
+        }
+    number_of = {key: number for number, group in enumerate(groups.values()) for key in group}
     ends = [key for link in pasted for key in (link.source, link.target)]
     hops = _hops(stored, graph, [*number_of, *ends])
-    subagents = _subagents(stored)
     found = [
-        _chain([hops[key] for key in group], _with_subagents(group, subagents), stored)
-        for group in groups
+        _chain([hops[key] for key in group], totals.get(root, {})) for root, group in groups.items()
     ]
     for link in links:
         if link.source in number_of:
@@ -148,36 +160,38 @@ def chains(
     return found
 
 
-def _chain(
-    hops: list[Hop], paid_for: Sequence[SessionKey], stored: Mapping[SessionKey, Row]
-) -> Chain:
-    """Return the chain of these sessions, with its cost and without its links."""
-    chain = Chain(sorted(hops, key=lambda hop: hop.depth), [], None)
-    rows = [stored.get(key, {}) for key in paid_for]
-    # A subagent that never called a model has no cost, and hides none.
-    rows = rows[: len(hops)] + [
-        row for row in rows[len(hops) :] if any(map(row.get, TOKEN_COLUMNS))
-    ]
-    if all(row.get("cost_usd") is not None for row in rows):
-        chain.cost_usd = round(sum(row["cost_usd"] for row in rows), 6)
-        chain.cost_source = common_source(row["cost_source"] for row in rows)
-    return chain
+def _groups(
+    graph: Graph,
+    alone: Collection[SessionKey],
+    roots: Mapping[SessionKey, SessionKey],
+    started: Mapping[SessionKey, datetime],
+) -> dict[SessionKey, list[SessionKey]]:
+    """Return the sessions to show of each chain, oldest first, by the chain's root.
+
+    A subagent is shown only if it has a link of its own, or is among `alone`.
+    """
+    groups: dict[SessionKey, set[SessionKey]] = defaultdict(set)
+    for key in (*graph.sessions, *alone):
+        root = roots.get(key, key)
+        groups[root] |= {key, root}
+
+    def age(key: SessionKey) -> tuple[datetime, SessionKey]:
+        return started.get(key, datetime.max), key
+
+    ordered = {root: sorted(group, key=age) for root, group in groups.items()}
+    return dict(sorted(ordered.items(), key=lambda item: age(item[1][0])))
 
 
-def _subagents(stored: Mapping[SessionKey, Row]) -> dict[SessionKey, list[SessionKey]]:
-    spawned: dict[SessionKey, list[SessionKey]] = defaultdict(list)
-    for key, row in stored.items():
-        if row["relation"] == "subagent":
-            spawned[key[0], row["parent_session_id"]].append(key)
-    return spawned
-
-
-def _with_subagents(
-    group: list[SessionKey], subagents: Mapping[SessionKey, list[SessionKey]]
-) -> list[SessionKey]:
-    """Return the sessions, and after them their subagents at any depth."""
-    below = (key for session in group for key in Graph.paths_from(session, subagents))
-    return list(dict.fromkeys([*group, *below]))
+def _chain(hops: list[Hop], totals: Row) -> Chain:
+    """Return the chain of these sessions, with its row of the view `chains` and without links."""
+    return Chain(
+        sorted(hops, key=lambda hop: hop.depth),
+        [],
+        totals.get("cost_usd"),
+        totals.get("cost_source"),
+        tokens=sum(totals.get(column, 0) for column in TOKEN_COLUMNS),
+        unpriced_tokens=totals.get("unpriced_tokens", 0),
+    )
 
 
 def _hops(

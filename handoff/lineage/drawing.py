@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
+from ...core.config.timezone import in_zone
 from ...core.model.event import SessionKey
 from ...core.model.text import money, one_line
 from .chains import Chain, Hop, Link
@@ -24,6 +25,8 @@ def _tree_lines(chain: Chain) -> Iterator[str]:
     while waiting:
         key, reason, lead, indent = waiting.pop()
         details = ["(shown above)"] if key in drawn else _details(hops[key])
+        if not drawn and len(hops) > 1:
+            reason = f"(whole chain: {chain.cost_in_words})"
         yield "  ".join([lead + _name(hops[key]), *details, reason]).rstrip()
         if key in drawn:
             continue
@@ -72,7 +75,7 @@ def _details(hop: Hop) -> list[str]:
         return ["(not in the store)"]
     return [
         one_line(hop.title or "(no title)", _TITLE_LENGTH),
-        f"{hop.started_at:%Y-%m-%d %H:%M}",
+        f"{in_zone(hop.started_at):%Y-%m-%d %H:%M}" if hop.started_at else "",
         f"{hop.tokens:,} tokens",
         money(hop.cost_usd),
     ]

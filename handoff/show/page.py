@@ -6,6 +6,7 @@ from typing import Literal, NamedTuple
 
 import msgspec
 
+from ...core.config.timezone import in_zone, zone_name
 from ...core.model.event import Session
 from ...core.model.text import one_line, printable
 from ...runtimes.names import title_of
@@ -76,8 +77,9 @@ class Page(msgspec.Struct, kw_only=True):
         if session.branch:
             yield "Branch", session.branch
         if (start := self.started_at) and (end := self.updated_at):
+            start, end = in_zone(start), in_zone(end)
             until = f"{end:%H:%M}" if end.date() == start.date() else f"{end:%Y-%m-%d %H:%M}"
-            yield "Time", f"{start:%Y-%m-%d %H:%M} to {until} UTC"
+            yield "Time", f"{start:%Y-%m-%d %H:%M} to {until} {zone_name()}"
         for role in ("parent", "before", "after", "subagent"):
             listed = [str(each) for each in self.relatives if each.role == role]
             if (more := len(listed) - _MAX_RELATIVES) > 1:
@@ -95,7 +97,7 @@ class Page(msgspec.Struct, kw_only=True):
                     yield turn
                 if skipped:
                     yield _gap(skipped)
-                time = step.event.timestamp
+                time = in_zone(step.event.timestamp)
                 when = f"{time:%H:%M}" if time.date() == day else f"{time:%Y-%m-%d %H:%M}"
                 heading = speaker.capitalize() + (f" · {when}" if self.has_times else "")
                 turn, day = Turn(speaker, heading, []), time.date()

@@ -94,3 +94,24 @@ def links(database: Database) -> list[Row]:
 def daily_usage(database: Database) -> list[Row]:
     """Return the tokens and known cost of each session, day and model."""
     return _USAGE.rows(database)
+
+
+_Chains = tuple[dict[SessionKey, SessionKey], dict[SessionKey, Row]]
+_latest_chains: list[tuple[object, _Chains]] = []
+
+
+def chains(database: Database) -> _Chains:
+    """Return the root of each session's chain, and the rows of the view `chains` by their root."""
+    key = _cache_key(database), database.revision
+    for cached_key, cached in _latest_chains:
+        if cached_key == key:
+            return cached
+    members = database.run(
+        "SELECT harness, session_id, root_harness, root_session_id FROM chain_sessions"
+    )
+    found = (
+        {row[:2]: row[2:] for row in members},
+        {(r["root_harness"], r["root_session_id"]): r for r in database.rows("FROM chains")},
+    )
+    _latest_chains[:] = [(key, found)]
+    return found

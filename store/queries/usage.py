@@ -1,23 +1,29 @@
 """Sum tokens and their cost over the whole store, and count what it has of each runtime."""
 
-from datetime import datetime
+from collections.abc import Sequence
+from datetime import UTC, datetime, time, timedelta, tzinfo
 from typing import Literal, get_args
 
 from ...core.model.event import TOKEN_COLUMNS
 from ...core.model.times import to_store_time
 from ..database import Database, Row
 
-Grouping = Literal["day", "model", "harness", "project", "session", "lineage"]
+Grouping = Literal[
+    "day", "week", "month", "model", "harness", "project", "branch", "host", "user", "session",
+    "lineage",
+]  # fmt: skip
 GROUPINGS: tuple[Grouping, ...] = get_args(Grouping)
 
-_KEYS: dict[Grouping, str] = {
-    "day": "strftime(timestamp, '%Y-%m-%d') AS day",
-    "model": "model",
-    "harness": "harness",
-    "project": "project",
-    "session": "harness, session_id, title",
-    "lineage": "root_harness, root_session_id",
+_PERIODS: dict[Grouping, str] = {
+    "day": "strftime(local_date, '%Y-%m-%d')",
+    "week": "strftime(date_trunc('week', local_date), '%Y-%m-%d')",
+    "month": "strftime(local_date, '%Y-%m')",
 }
+_KEYS: dict[Grouping, tuple[str, ...]] = {
+    "session": ("harness", "session_id", "title"),
+    "lineage": ("root_harness", "root_session_id"),
+}
+_IN_PERIOD = "timestamp BETWEEN $since AND $until"
 _SUMS = ", ".join(f"sum({column})::BIGINT AS {column}" for column in TOKEN_COLUMNS)
 
 # This pairs each session with itself and with every session above it, since a subagent's work
@@ -30,23 +36,6 @@ _FAMILIES = """
         FROM families AS f
         JOIN internal.sessions AS s ON s.harness = f.harness AND s.session_id = f.head_id
         WHERE s.relation = 'subagent'
-    )
-"""
-
-# This pairs each session with itself and with every session whose work it does, as a subagent or
-# by delegation.
-_WORKERS = """
-    employers AS MATERIALIZED (
-        SELECT harness, session_id, harness AS for_harness, parent_session_id AS for_id
-        FROM internal.sessions WHERE relation = 'subagent'
-        UNION ALL
-        SELECT target_harness, target_session_id, source_harness, source_session_id
-        FROM handoffs WHERE kind = 'delegation'
-    ), workers(harness, session_id, head_harness, head_id) AS (
-        SELECT harness, session_id, harness, session_id FROM internal.sessions
-        UNION
-        SELECT w.harness, w.session_id, for_harness, for_id
-        FROM workers AS w JOIN employers AS e ON e.harness = head_harness AND e.session_id = head_id
     )
 """
 
@@ -68,26 +57,39 @@ _FIRST_TURNS = """
 _IN_FIRST_TURN = "timestamp >= turn_start AND timestamp < coalesce(turn_end, 'infinity')"
 
 
-def usage(database: Database, by: Grouping, since: datetime | None = None) -> list[Row]:
-    """Return the tokens and cost of each group.
+def usage(
+    database: Database,
+    by: Grouping | Sequence[Grouping],
+    since: datetime | None = None,
+    until: datetime | None = None,
+    zone: tzinfo = UTC,
+) -> list[Row]:
+    """Return the tokens and cost of each group. Days, weeks and months are those of `zone`.
 
     `cost_usd` covers only the calls with a known price. `unpriced_tokens` counts the tokens of the
     others.
     """
-    source = "usage JOIN internal.sessions USING (harness, session_id)"
-    if by == "lineage":
-        # A session with several roots counts under one, so that the rows add up to the total.
-        source += """ JOIN (
-            SELECT f.harness, f.session_id, root_harness, root_session_id
-            FROM workers AS f
-            JOIN lineage AS l ON l.harness = f.head_harness AND l.session_id = f.head_id
-            QUALIFY row_number() OVER (PARTITION BY f.harness, f.session_id ORDER BY l.path) = 1
-        ) USING (harness, session_id)"""
+    by = [by] if isinstance(by, str) else by
+    period = {"since": to_store_time(since), "until": to_store_time(until or datetime.max)}
+    keys = dict.fromkeys(key for grouping in by for key in _KEYS.get(grouping, (grouping,)))
+    columns = [f"{_PERIODS[key]} AS {key}" if key in _PERIODS else f'"{key}"' for key in keys]
+    periods = [key for key in keys if key in _PERIODS]
+    source = """usage LEFT JOIN (SELECT harness, session_id, title FROM internal.sessions)
+        USING (harness, session_id)"""
+    if "lineage" in by:
+        source += """ JOIN chain_sessions USING (harness, session_id)
+            SEMI JOIN (FROM chains WHERE hops + delegations > 0)
+                USING (root_harness, root_session_id)"""
+    if periods:
+        source += """ ASOF JOIN (
+            SELECT unnest($midnights::TIMESTAMP[]) AS midnight, unnest($dates::DATE[]) AS local_date
+        ) ON timestamp >= midnight"""
+    order = [*periods, "cost_usd DESC NULLS LAST", "output_tokens DESC", *(f'"{k}"' for k in keys)]
     rows = database.rows(
         f"""
-        WITH RECURSIVE {_WORKERS}, {_FIRST_TURNS}
+        WITH {_FIRST_TURNS}
         SELECT
-            {_KEYS[by]},
+            {", ".join(columns)},
             count(DISTINCT (harness, session_id)) AS sessions,
             {_SUMS},
             round(sum(cost_usd), 6) AS cost_usd,
@@ -98,18 +100,30 @@ def usage(database: Database, by: Grouping, since: datetime | None = None) -> li
                 AS rehydration_tokens,
             round(sum(cost_usd) FILTER ({_IN_FIRST_TURN}), 6) AS rehydration_cost_usd
         FROM {source} LEFT JOIN first_turns USING (harness, session_id)
-        WHERE timestamp >= $since
+        WHERE {_IN_PERIOD}
         GROUP BY ALL
-        ORDER BY {"day" if by == "day" else "cost_usd DESC NULLS LAST, output_tokens DESC, 1"}
+        ORDER BY {", ".join(order)}
         """,
-        since=to_store_time(since),
+        **period,
+        **(_days_in(database, zone) if periods else {}),
     )
-    if by == "session":
-        _add_subagents(database, rows, since)
+    if set(by) == {"session"}:
+        _add_subagents(database, rows, period)
     return rows
 
 
-def _add_subagents(database: Database, rows: list[Row], since: datetime | None) -> None:
+def _days_in(database: Database, zone: tzinfo) -> dict[str, Sequence[object]]:
+    """Return each date of the zone on which a call can have been made, and when it began."""
+    used = database.run(
+        """SELECT DISTINCT least(greatest(timestamp::DATE, '0001-01-03'), '9999-12-29') FROM events
+        WHERE action = 'token.usage'"""
+    )
+    dates = sorted({day + timedelta(days=shift) for (day,) in used for shift in (-1, 0, 1)})
+    midnights = [to_store_time(datetime.combine(day, time.min, zone)) for day in dates]
+    return {"dates": dates, "midnights": [datetime.min, *midnights[1:]] if dates else []}
+
+
+def _add_subagents(database: Database, rows: list[Row], period: dict[str, datetime]) -> None:
     """Add to each session's row the totals that include its subagents."""
     totals = database.rows(
         f"""
@@ -117,10 +131,10 @@ def _add_subagents(database: Database, rows: list[Row], since: datetime | None) 
         SELECT harness, head_id, {_SUMS}, round(sum(cost_usd), 6) AS cost_usd,
             internal.common_source(cost_source) AS cost_source
         FROM usage JOIN families USING (harness, session_id)
-        WHERE timestamp >= $since
+        WHERE {_IN_PERIOD}
         GROUP BY ALL
         """,
-        since=to_store_time(since),
+        **period,
     )
     by_head = {(total.pop("harness"), total.pop("head_id")): total for total in totals}
     for row in rows:

@@ -30,6 +30,10 @@ PUBLIC = {
         source_present""",
     "handoffs": """source_harness source_session_id target_harness target_session_id linked_at
         collection_methods verified""",
+    "usage": f"timestamp harness session_id model {TOKENS} cost_usd project branch host user",
+    "chains": f"""root_harness root_session_id title project hops runtimes started_at updated_at
+        {TOKENS} cost_usd unpriced_tokens""",
+    "chain_sessions": "root_harness root_session_id harness session_id",
     "lineage": "root_harness root_session_id harness session_id depth path",
     "alerts": "alert_id timestamp rule_id severity harness session_id reason event_ids",
     "ancestors(id)": "harness session_id depth",

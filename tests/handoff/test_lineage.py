@@ -36,7 +36,7 @@ def as_json(home, *args):
 def test_the_tree_shows_each_hop_once_by_an_id_that_finds_it(home):
     tree = lineage(home, "bbbbbb").stdout
     assert tree.splitlines() == [
-        "claude_code aaaaaaaa-1  Plan  2026-12-01 09:00  11,000 tokens  $0.04",
+        "claude_code aaaaaaaa-1  Plan  2026-12-01 09:00  11,000 tokens  $0.04  (whole chain: $0.10)",
         "├─ codex_cli bbbbbbbb  Build  2026-12-02 00:00  9,000 tokens  $0.02  via a marker",
         "│  └─ claude_code cccccccc  Review  2026-12-03 00:00  10,000 tokens  $0.03  via a marker",
         "└─ claude_code cccccccc  (shown above)  via a marker",
@@ -46,11 +46,11 @@ def test_the_tree_shows_each_hop_once_by_an_id_that_finds_it(home):
 
 
 @pytest.mark.usefixtures("linked")
-def test_json_has_every_chain_with_a_cost_only_where_all_of_it_is_known(home):
+def test_json_has_every_chain_with_a_cost_that_an_unknown_source_does_not_hide(home):
     known, unknown = as_json(home)
     assert (len(known["sessions"]), len(known["links"]), known["cost_usd"]) == (3, 3, 0.095)
     assert [hop["known"] for hop in unknown["sessions"]] == [False, True]
-    assert unknown["cost_usd"] is None
+    assert (unknown["cost_usd"], unknown["unpriced_tokens"]) == (0, 0)
     assert as_json(home, "--harness", "codex") == [known]
     (alone,) = as_json(home, "aaaaaaaa-2")
     assert (alone["sessions"][0]["title"], alone["links"]) == ("Alone", [])
