@@ -131,15 +131,16 @@ def chains(
     pasted = [link for link in every_link if link.kind == "context"]
     started = {key: row["started_at"] for key, row in stored.items()}
     graph = Graph(((link.source, link.target) for link in links), started)
-    roots, totals = cache.chains(database)
     alone = {link.target for link in pasted}
     if around is not None:
         titles: dict[SessionKey, str | None] = dict.fromkeys(graph.sessions)
         titles |= session_titles(database)
         chosen = require_one(around, {k: t for k, t in titles.items() if harness in (None, k[0])})
+        *_, roots, totals = cache.chains(database, [chosen])
         root = roots.get(chosen, chosen)
         groups = {root: _groups(graph, {*alone, chosen}, roots, started)[root]}
     else:
+        *_, roots, totals = cache.chains(database, [*graph.sessions, *alone])
         groups = {
             root: group
             for root, group in _groups(graph, alone, roots, started).items()

@@ -6,7 +6,9 @@ few events pays only for the sessions that changed. Callers must not modify the 
 
 import threading
 from collections import defaultdict
+from collections.abc import Collection
 from contextlib import suppress
+from typing import NamedTuple
 
 from ...core.fs.layout import store_path
 from ...core.model.event import TOKEN_COLUMNS, SessionKey
@@ -96,22 +98,45 @@ def daily_usage(database: Database) -> list[Row]:
     return _USAGE.rows(database)
 
 
-_Chains = tuple[dict[SessionKey, SessionKey], dict[SessionKey, Row]]
-_latest_chains: list[tuple[object, _Chains]] = []
+class Chains(NamedTuple):
+    """The views `chain_sessions` and `chains`, as they were at one revision."""
+
+    key: object
+    revision: int
+    roots: dict[SessionKey, SessionKey]
+    """The root of each session's chain."""
+    rows: dict[SessionKey, Row]
+    """The row of each chain, by its root."""
 
 
-def chains(database: Database) -> _Chains:
-    """Return the root of each session's chain, and the rows of the view `chains` by their root."""
-    key = _cache_key(database), database.revision
-    for cached_key, cached in _latest_chains:
-        if cached_key == key:
+_latest_chains: list[Chains] = []
+
+
+def chains(database: Database, wanted: Collection[SessionKey]) -> Chains:
+    """Return the chains. Only those of the wanted sessions are sure to be current."""
+    key = _cache_key(database)
+    for cached in _latest_chains:
+        if cached.key == key and _is_current(database, cached, wanted):
             return cached
     members = database.run(
         "SELECT harness, session_id, root_harness, root_session_id FROM chain_sessions"
     )
-    found = (
-        {row[:2]: row[2:] for row in members},
-        {(r["root_harness"], r["root_session_id"]): r for r in database.rows("FROM chains")},
-    )
-    _latest_chains[:] = [(key, found)]
-    return found
+    rows = {(r["root_harness"], r["root_session_id"]): r for r in database.rows("FROM chains")}
+    fresh = Chains(key, database.revision, {row[:2]: row[2:] for row in members}, rows)
+    _latest_chains[:] = [fresh]
+    return fresh
+
+
+def _is_current(database: Database, cached: Chains, wanted: Collection[SessionKey]) -> bool:
+    """Return whether no chain has gained or lost a session, and no wanted one has changed."""
+    if database.revision <= cached.revision:
+        return database.revision == cached.revision
+    if database.value(
+        f"""SELECT EXISTS ({_CHANGED} AND action = 'session.handoff')
+            OR EXISTS (FROM internal.sessions WHERE revision > $revision)""",
+        revision=cached.revision,
+    ):
+        return False
+    changed = {each for (each,) in database.run(_CHANGED_WITH_COSTS, revision=cached.revision)}
+    changed_roots = {root for key, root in cached.roots.items() if key[1] in changed}
+    return all(key in cached.roots and cached.roots[key] not in changed_roots for key in wanted)

@@ -4,6 +4,8 @@ import random
 import pytest
 
 from beacon.core.model.handoff_graph import Graph
+from beacon.handoff.lineage.chains import chains
+from beacon.store import reading
 from tests.support.claude import ClaudeSession
 from tests.support.codex import CodexSession
 from tests.support.store import column, rows, sync
@@ -86,3 +88,22 @@ def test_chains_are_the_connected_groups_whatever_the_links(home, seed):
     )
     assert sorted(found) == sorted(groups)
     assert rows("SELECT sum(hops), sum(sessions) FROM chains") == [(len(links), len(names))]
+
+
+def test_a_long_running_process_sees_each_change_to_a_chain(home):
+    def cost(session_id):
+        with reading() as database:
+            return chains(database, session_id)[0].cost_usd
+
+    first = ClaudeSession(home, "first").prompt("Go.").reply(**MILLION).save()
+    apart = ClaudeSession(home, "apart").prompt("Go.").reply(**MILLION).save()
+    steps = [
+        (lambda: None, 15, 15),
+        (lambda: apart.reply(**MILLION).save(), 15, 30),
+        (lambda: first.subagent("helper", "Look.").reply(**MILLION).save(), 30, 30),
+        (lambda: home.run("handoff", "link", "first", "apart"), 60, 60),
+    ]
+    for change, *expected in steps:
+        change()
+        sync()
+        assert [cost("first"), cost("apart")] == expected
