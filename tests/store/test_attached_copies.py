@@ -1,38 +1,28 @@
 """A copy answers the same under any name, also while another store is the current database."""
 
-import json
 import shutil
-import subprocess
-import sys
 
 import pytest
 
 from beacon.store.queries.schema_docs import public_schema
 from tests.support.claude import ClaudeSession
+from tests.support.clients import VERSIONS, Client
 from tests.support.codex import CodexSession
 from tests.support.store import sync
 from tests.support.transcript import marker
 
-CLIENT = """
-import duckdb, json, sys
-setup, names = json.load(sys.stdin)
-connection = duckdb.connect()
-connection.execute(setup)
-read = "SELECT COLUMNS(*)::VARCHAR FROM {} ORDER BY ALL"
-print(json.dumps([connection.execute(read.format(name)).fetchall() for name in names]))
-"""
+
+def answers(version, setup, names):
+    with Client(":memory:", version=version) as client:
+        client.run(setup)
+        return [
+            client.run(f"SELECT COLUMNS(*)::VARCHAR FROM {name} ORDER BY ALL") for name in names
+        ]
 
 
-def answers(python, setup, names):
-    given = json.dumps([setup, names])
-    done = subprocess.run([python, "-c", CLIENT], input=given, capture_output=True, text=True)
-    assert done.returncode == 0, done.stderr
-    return json.loads(done.stdout)
-
-
-@pytest.mark.parametrize("python", [sys.executable])
+@pytest.mark.parametrize("version", VERSIONS)
 @pytest.mark.parametrize("copy", ["snapshot", "file"])
-def test_every_view_and_macro_answers_from_its_own_copy(home, python, copy):
+def test_every_view_and_macro_answers_from_its_own_copy(home, version, copy):
     ClaudeSession(home, "first").prompt("Go.").reply().save()
     sync()
     shutil.copy(home.store, "older.duckdb")
@@ -47,9 +37,9 @@ def test_every_view_and_macro_answers_from_its_own_copy(home, python, copy):
 
     names = sorted({row["table"].replace("(id)", "('sec')") for row in public_schema()})
     attach = "ATTACH 'newer.duckdb' AS \"My copy\" (READ_ONLY);"
-    expected = answers(sys.executable, f'{attach} USE "My copy"', names)
+    expected = answers("newest", f'{attach} USE "My copy"', names)
     assert all(expected)
     qualified = [f'"My copy".{name}' for name in names]
-    assert answers(python, attach, qualified) == expected
+    assert answers(version, attach, qualified) == expected
     beside_another = f"{attach} ATTACH 'older.duckdb' AS beacon (READ_ONLY); USE beacon"
-    assert answers(python, beside_another, qualified) == expected
+    assert answers(version, beside_another, qualified) == expected
