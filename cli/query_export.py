@@ -21,8 +21,8 @@ _ROWS_AT_ONCE = 256
 # Neither format lets this control character through, so no value can look like a mark.
 _MARK = re.compile(rb"\x01(\d+);")
 _CONTROLS = r"\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\x{202a}-\x{202e}\x{2066}-\x{2069}"
-# Text that may be a formula starts with one of its signs, perhaps after white space.
-_FORMULA = r"^(\t|[\s\pZ]*[=+@-])"
+# Text that may be a formula starts with one of its signs, or with white space.
+_FORMULA = r"^[\s=+@\x{a0}\x{1680}\x{2000}-\x{205f}\x{3000}-]"
 _INTEGERS = {
     f"{sign}{size}"
     for sign in ("", "u")
@@ -131,10 +131,8 @@ def _json(value: str, kind: DuckDBPyType) -> _Cell:
 def _csv(value: str, kind: DuckDBPyType) -> _Cell:
     if kind.id in ("varchar", "enum"):
         text = f"{value}::VARCHAR"
-        has_control = rf"regexp_matches({text}, '[\r{_CONTROLS}]')"
-        return _Cell(
-            _in_quotes(text), f"NOT ({has_control} OR regexp_matches({text}, '{_FORMULA}'))"
-        )
+        is_odd = rf"regexp_matches({text}, '[\r{_CONTROLS}]|{_FORMULA}')"
+        return _Cell(_in_quotes(text), f"NOT {is_odd}")
     if kind.id == "decimal":
         # Python writes 1E-7, and DuckDB writes .5 if the type has no room for the 0.
         (_, digits), (_, scale) = kind.children

@@ -51,10 +51,13 @@ def destination_statuses(forwards: Sequence[Forward]) -> list[DestinationStatus]
     ]
 
 
-def forward_all(forwards: Sequence[Forward], *, wait: float | None) -> list[str]:
+def forward_all(
+    forwards: Sequence[Forward], *, wait: float | None, waits_for_lock: bool = False
+) -> list[str]:
     """Forward to every destination that is behind, in parallel, and return warnings.
 
     This returns after at most `wait` seconds, and leaves unfinished work running in the background.
+    A destination that another run is serving is then skipped, unless `waits_for_lock` is set.
     """
     behind = [
         f for f, status in zip(forwards, destination_statuses(forwards), strict=True) if status.lag
@@ -67,7 +70,8 @@ def forward_all(forwards: Sequence[Forward], *, wait: float | None) -> list[str]
     deadline = time.monotonic() + wait / 2 if wait else None
 
     def run(forward: Forward) -> None:
-        progress = run_destination(forward, _filter_sql, deadline, wait_for_lock=wait is None)
+        is_patient = waits_for_lock or wait is None
+        progress = run_destination(forward, _filter_sql, deadline, wait_for_lock=is_patient)
         if progress and progress.last_error:
             warnings.append(f"forwarding to {forward.label}: {progress.last_error}")
 

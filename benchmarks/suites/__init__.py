@@ -6,7 +6,21 @@ from typing import Protocol
 from ..programs import Program
 from ..report import Row
 from ..workspace import Options
-from . import archive, briefs, dashboard, growth, links, live, many, rules, scale, sync, terminals
+from . import (
+    archive,
+    briefs,
+    clients,
+    dashboard,
+    exports,
+    growth,
+    links,
+    live,
+    many,
+    rules,
+    scale,
+    sync,
+    terminals,
+)
 
 
 class Suite(Protocol):
@@ -21,6 +35,8 @@ SUITES: dict[str, Suite] = {
     "links": links,
     "scale": scale,
     "growth": growth,
+    "clients": clients,
+    "exports": exports,
     "rules": rules,
     "briefs": briefs,
     "dashboard": dashboard,

@@ -13,9 +13,9 @@ from ...core.errors import BeaconError, reason
 from ...core.fs.atomic import scratch_suffix
 from ...core.fs.layout import state_folder
 from ...core.model.times import now
-from ...store.database import Database, quoted
+from ...store.database import Database
 from ...store.memory import raise_if_out_of_memory
-from .layout import DATA_FILE, KEYS, PARQUET_OPTIONS, new_name, newest, scan, workspace
+from .layout import DATA_FILE, new_name, workspace
 from .locations import Location, open_location
 
 _MAX_BYTES = 64 * 1024 * 1024
@@ -83,12 +83,12 @@ def _merge(database: Database, place: Location, keys: list[str]) -> int:
 
     Until the originals are deleted their rows are only repeated, which readers allow for.
     """
+    from .merging import merge_files  # It loads Polars, which the other fleet commands do not need.
+
     table = keys[0].split("/")[1]
-    order = "harness, session_id, position" if table == "events" else KEYS[table]
     with TemporaryDirectory(dir=state_folder(), suffix=scratch_suffix()) as scratch:
         merged = Path(scratch, "merged.parquet")
-        rows = newest(table, scan(place.fetch(keys, Path(scratch))))
-        database.run(f"COPY ({rows} ORDER BY {order}) TO {quoted(merged)} ({PARQUET_OPTIONS})")
+        merge_files(database, table, place.fetch(keys, Path(scratch)), merged)
         # The name sorts after the originals', so a listing of S3 that misses them still finds it.
         place.put(f"{keys[0].rpartition('/')[0]}/merged-{new_name(now())}", merged)
         place.delete(keys)
