@@ -16,7 +16,7 @@ from starlette.responses import HTMLResponse, Response
 from ..core.config.settings import load_config
 from ..core.errors import BeaconError
 from ..core.model.cost_sources import describe_source
-from ..core.model.finding_text import labelled_details
+from ..core.model.finding_text import labelled_details, sender_of
 from ..core.model.outcome import verdict_of
 from ..core.model.text import money, printable, to_json
 from ..core.model.to_agent_beacon import summary_value
@@ -91,6 +91,7 @@ _FILTERS: dict[str, object] = {
     "summary": summary_value,
     "details": labelled_details,
     "verdict": verdict_of,
+    "sender": sender_of,
 }
 cast(dict[str, object], _TEMPLATES.filters).update(_FILTERS)
 cast(dict[str, object], _TEMPLATES.globals)["session_url"] = session_url

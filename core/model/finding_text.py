@@ -1,5 +1,8 @@
 """Puts a finding's details into words, for the terminal, the dashboard and the sinks alike."""
 
+import os
+
+from ..account import account_name
 from .decoding import Json
 from .finding import Finding
 from .text import one_line
@@ -25,6 +28,14 @@ def labelled_details(finding: Finding) -> list[tuple[str, str]]:
         "Note": finding.note,
     }
     return [(label, one_line(text, _LONGEST_VALUE)) for label, text in values.items() if text]
+
+
+def sender_of(finding: Finding) -> str | None:
+    """Return `USER@HOST`, or None if the finding is this account's, on this machine."""
+    is_here = finding.host == os.uname().nodename and finding.user in (None, account_name())
+    if is_here or not finding.host:
+        return None
+    return one_line("@".join(filter(None, (finding.user, finding.host))), _LONGEST_VALUE)
 
 
 def total_in_words(finding: Finding) -> str | None:
