@@ -28,9 +28,11 @@ def fleet() -> None:
 def init(url: str, location: str) -> None:
     """Create the fleet's views on Trino.
 
-    The views are facts, sessions, handoffs, lineage and alerts. It is safe to run this again.
+    The views are facts, sessions, usage, handoffs, lineage, chains, chain_sessions and alerts. It
+    is safe to run this again.
     """
-    say(f"Created facts, sessions, handoffs, lineage and alerts in {create_views(url, location)}.")
+    views = "facts, sessions, usage, handoffs, lineage, chains, chain_sessions and alerts"
+    say(f"Created {views} in {create_views(url, location)}.")
 
 
 @fleet.command()

@@ -30,7 +30,7 @@ def create_views(url: str, location: str) -> str:
     if not _LOCATION.fullmatch(location):
         raise BeaconError("--location is not an S3 URL. Give it as s3://BUCKET/PREFIX.")
     with _connected(url) as (run, schema):
-        for name in ("trino_tables.sql", "trino_views.sql"):
+        for name in ("trino_tables.sql", "trino_views.sql", "trino_chains.sql"):
             text = resources.files(__name__.rpartition(".")[0]).joinpath(name).read_text("utf-8")
             for statement in filter(str.strip, text.split(";\n")):
                 quoted = location.rstrip("/").replace("'", "''")

@@ -105,6 +105,7 @@ CREATE TABLE beacon_files_sessions (
     project VARCHAR,
     repository VARCHAR,
     host VARCHAR,
+    user VARCHAR,
     store_id VARCHAR,
     revision BIGINT,
     written_at TIMESTAMP(6),
@@ -153,3 +154,14 @@ CREATE TABLE beacon_files_alerts (
     revision BIGINT,
     written_at TIMESTAMP(6)
 ) WITH (format = 'PARQUET', external_location = '$location/v1/alerts');
+
+DROP TABLE IF EXISTS beacon_files_costs;
+CREATE TABLE beacon_files_costs (
+    event_id VARCHAR,
+    cost_usd DOUBLE,
+    cost_source VARCHAR,
+    host VARCHAR,
+    store_id VARCHAR,
+    revision BIGINT,
+    written_at TIMESTAMP(6)
+) WITH (format = 'PARQUET', external_location = '$location/v1/costs');

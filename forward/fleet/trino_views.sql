@@ -6,7 +6,7 @@ SELECT
     harness, session_id, title, directory, branch, started_at, updated_at, parent_session_id,
     relation, prompts, commands, failed_commands, file_changes, input_tokens, output_tokens,
     cache_read_tokens, cache_write_tokens, cost_usd, source_present, cost_source,
-    coalesce(project, directory) AS project, repository, host
+    coalesce(project, directory) AS project, repository, host, user
 FROM (
     SELECT *, row_number() OVER (
         PARTITION BY harness, session_id
@@ -53,6 +53,24 @@ LEFT JOIN (
     FROM sessions
 ) USING (harness, session_id)
 WHERE newness = 1 AND is_fact;
+
+-- Each call has the cost that its machine sent. An older release sent none.
+CREATE OR REPLACE VIEW usage SECURITY INVOKER AS
+SELECT
+    event_id, timestamp, harness, session_id, model, input_tokens, output_tokens,
+    cache_read_tokens, cache_write_tokens, priced.cost_usd, priced.cost_source, project,
+    coalesce(branch, session_branch) AS branch, host, user, fact_id, position
+FROM facts
+LEFT JOIN (
+    SELECT event_id, max_by(
+        CAST(ROW(cost_usd, cost_source) AS ROW(cost_usd DOUBLE, cost_source VARCHAR)),
+        ROW(written_at, revision, store_id)
+    ) AS priced
+    FROM beacon_files_costs GROUP BY event_id
+) USING (event_id)
+LEFT JOIN (SELECT harness, session_id, branch AS session_branch FROM sessions)
+    USING (harness, session_id)
+WHERE action = 'token.usage';
 
 CREATE OR REPLACE VIEW handoffs SECURITY INVOKER AS
 SELECT

@@ -11,7 +11,7 @@ import duckdb
 from ...core import log
 from ...core.errors import BeaconError, reason
 from ...core.fs.layout import fleet_cache_folder
-from ...core.model.event import HANDOFF
+from ...core.model.event import HANDOFF, USAGE
 from ...core.model.ids import fingerprint
 from ...core.model.links import CONTINUATION
 from ...store.database import Database
@@ -76,12 +76,12 @@ def _define_views(database: Database, files: dict[str, Path]) -> None:
         table: [path for key, path in files.items() if key.split("/")[1] == table] for table in KEYS
     }
     # Every question needs these two for lineage, and they are small, so they become tables.
-    for table, view in (("sessions", "sessions"), ("links", "handoffs")):
+    for table, view, more in (("sessions", "sessions", ""), ("links", "handoffs", ", host")):
         rows = newest(table, f"({_all_rows_sql(table, paths[table])})")
         database.run(
             f"""DROP VIEW {view};
             CREATE TABLE {view} AS
-            SELECT {_public_columns(database, view)}, host {rows} AND is_withdrawn IS NOT true"""
+            SELECT {_public_columns(database, view)}{more} {rows} AND is_withdrawn IS NOT true"""
         )
     # An older release's files have no projects, and only the links that markers made.
     database.run(
@@ -91,9 +91,12 @@ def _define_views(database: Database, files: dict[str, Path]) -> None:
     )
     alert_columns = _public_columns(database, "alerts")
     event_columns = _public_columns(database, "events")
+    usage_columns = _public_columns(database, "usage")
     _define_lineage(database)
     _define_events(database, paths["events"], event_columns)
     _define_alerts(database, paths["alerts"], alert_columns)
+    # The store's own `chains` and `chain_sessions` stay, since they read only public views.
+    _define_usage(database, paths["costs"], usage_columns)
 
 
 def _all_rows_sql(table: str, paths: list[Path]) -> str:
@@ -182,6 +185,20 @@ def _define_events(database: Database, paths: list[Path], columns: str) -> None:
         );
         CREATE OR REPLACE VIEW facts AS FROM events WHERE is_fact
         """
+    )
+
+
+def _define_usage(database: Database, paths: list[Path], columns: str) -> None:
+    """Give each call the cost that its machine sent. An older release sent none."""
+    costs = newest("costs", f"({_all_rows_sql('costs', paths)})")
+    database.run(
+        f"""CREATE OR REPLACE VIEW usage AS SELECT {columns} FROM (
+            SELECT f.* REPLACE (coalesce(f.branch, s.branch) AS branch), c.cost_usd, c.cost_source
+            FROM main.facts AS f
+            LEFT JOIN ({costs}) AS c ON c.event_id::UUID = f.event_id
+            LEFT JOIN main.sessions AS s ON s.harness = f.harness AND s.session_id = f.session_id
+            WHERE f.action = '{USAGE}'
+        )"""
     )
 
 

@@ -6,6 +6,7 @@ import pytest
 from beacon.core.model.marker import marker_for
 from tests.fleet.cluster import AWS
 from tests.fleet.lake import README_CHAINS, Lake
+from tests.fleet.tangle import TASKS, lay_tangle
 from tests.store.test_copied_history import unmarked_fork
 from tests.support.claude import ClaudeSession
 from tests.support.home import Home
@@ -34,8 +35,8 @@ def session(home, name, sources, minute):
     return started.prompt(f"Carry on. {markers}").reply()
 
 
-def upload(home, lake):
-    home.configure(f'[[forward]]\ntype = "parquet"\nlocation = "{lake.location}"\n')
+def upload(home, lake, more=""):
+    home.configure(f'[[forward]]\ntype = "parquet"\nlocation = "{lake.location}"\n{more}')
     home.run("sync", env=AWS)
     home.run("forward", "run", env=AWS)
 
@@ -77,10 +78,10 @@ def test_a_chain_across_three_machines_reads_the_same_everywhere_and_after_compa
     assert [lake.on_trino(sql) for sql in QUESTIONS] == expected
     assert [lake.in_duckdb(sql) for sql in QUESTIONS] == expected
 
-    for view in ("facts", "sessions", "handoffs", "lineage", "alerts"):
+    for view in ("facts", "sessions", "usage", "handoffs", "lineage", "alerts"):
         [public] = home.query(f"SELECT * FROM {view} LIMIT 1")
         [row] = lake.on_trino(f"SELECT * FROM {view} LIMIT 1")
-        assert set(row) == {*public, "host"} - {"digest", "reader_version"}
+        assert set(row) == {*public, "host"} - {"digest", "reader_version", "origin"}
         assert row["host"]
 
 
@@ -101,6 +102,24 @@ def test_lineage_equals_the_stores_on_tangled_links_for_a_hundred_handoffs(home)
     stored = home.query(LINEAGE)
     assert max(row["depth"] for row in stored) == 102
     assert lake.on_trino(LINEAGE) == [row for row in stored if row["depth"] <= 100]
+
+
+def test_usage_and_chains_equal_those_of_a_store_that_has_every_session(home, tmp_path):
+    lake = Lake(home, "tasks")
+    lake.init()
+    assert [lake.on_trino(sql) for sql in TASKS] == [[], [], []]
+    for machine in lay_tangle(home, tmp_path):
+        upload(machine, lake, 'retention = "full"')
+    expected = [home.query(sql) for sql in TASKS]
+    for sql, rows in zip(TASKS, expected, strict=True):
+        assert lake.on_trino(sql) == rows
+        assert lake.in_duckdb(sql) == rows
+
+    # An older release wrote no costs.
+    lake.objects.delete([path for path in lake.files() if path.startswith("v1/costs/")])
+    chains = lake.on_trino(TASKS[0])
+    assert chains == lake.in_duckdb(TASKS[0])
+    assert {chain["cost_usd"] for chain in chains if chain["output_tokens"]} == {None}
 
 
 def test_a_query_that_trino_refuses_says_why(home):
