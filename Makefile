@@ -19,7 +19,14 @@ lint: $(READY)
 	$(BIN)/ruff format --check .
 	$(BIN)/pyright
 
-test: $(READY)
+# The oldest DuckDB that may open the store. The tests run it as another program.
+OLD_DUCKDB := .duckdb-1.4/ready
+
+$(OLD_DUCKDB): | $(READY)
+	$(BIN)/pip install --quiet --disable-pip-version-check --upgrade --no-deps --target $(@D) 'duckdb==1.4.*'
+	touch $@
+
+test: $(READY) $(OLD_DUCKDB)
 	$(BIN)/pytest -n auto --dist worksteal $(ARGS)
 
 # The tests usually fork each command from one warm process, which hides errors at exit and any
@@ -27,7 +34,7 @@ test: $(READY)
 test-no-fork: $(READY)
 	$(BIN)/pytest -n auto --dist worksteal --no-fork tests/cli $(ARGS)
 
-test-slow: $(READY)
+test-slow: $(READY) $(OLD_DUCKDB)
 	$(BIN)/pytest -n auto --dist worksteal -m slow $(ARGS)
 
 test-package: $(READY)
@@ -62,7 +69,7 @@ test-browser: $(READY)
 UNSHARE := unshare --map-root-user --mount
 
 test-faults: PRIVATELY = $(shell $(UNSHARE) true 2>/dev/null && echo FAULTS_PRIVATE_MOUNTS=1 $(UNSHARE))
-test-faults: $(READY)
+test-faults: $(READY) $(OLD_DUCKDB)
 	FAULTS_SEED=$(SEED) FAULTS_ROUNDS=$(ROUNDS) $(PRIVATELY) $(BIN)/pytest -m faults tests/faults tests/limits $(ARGS)
 
 fuzz: $(READY)

@@ -1,9 +1,7 @@
 """Open the store's file: configure DuckDB, create or upgrade the schema, and explain errors."""
 
 import os
-import re
 import resource
-import time
 from collections.abc import Generator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -15,15 +13,16 @@ from ..core.errors import BeaconError, reason
 from ..core.fs.atomic import Replacement
 from ..core.fs.layout import (
     config_path,
+    copies_folder,
     new_store_path,
     spill_folder,
     state_folder,
     store_path,
     wal_path,
 )
-from ..core.fs.locks import Busy
 from ..core.model.redaction_version import PATTERNS_VERSION
 from ..core.model.times import now
+from .clients import HeldByClient, clients_kept_out, is_open_here
 from .damage import damaged_store, is_damage, read_every_table
 from .database import Database, attachable
 from .database_copies import WRITABLE, backup_path, copy_bytes, remove, replacing
@@ -31,7 +30,6 @@ from .memory import raise_if_out_of_memory
 from .migrations import FORMAT, upgrade
 from .sql import tables_sql, views_sql
 
-_TIMEOUT_SECONDS = 4
 _READ_ONLY = "TYPE duckdb, READ_ONLY"
 _DETACH = "USE memory; DETACH beacon"
 # DuckDB reads 2,048 rows at a time, and rounds the room for each column up to a power of two. So
@@ -114,6 +112,8 @@ def open_to_write(*, trusted: bool) -> Database:
         elif not trusted:
             # Opening for writing replays the write-ahead log into the file. A store of a newer
             # format must be left unchanged, so check the format read-only first.
+            if is_open_here(store_path(), to_write=True):
+                raise HeldByClient  # Closing the file again would cost that client its lock.
             _attach(database, _READ_ONLY)
             database.run(_DETACH)
         _attach(database, WRITABLE)
@@ -135,11 +135,20 @@ def open_copy(path: Path, named: Path | None = None) -> Generator[Database]:
     with database.connection:
         literal = attachable(path, "Choose another file")
         database.run(f"ATTACH {literal} AS beacon ({WRITABLE}); USE beacon")
-        _read_format(database, named or path)
+        read_format(database, named or path)
         if database.format < FORMAT:
             _upgrade(database)
         yield database
         database.run("CHECKPOINT")
+
+
+@contextmanager
+def open_as_it_is(path: Path, *, to_write: bool) -> Generator[Database]:
+    """Open one of the store's copies, without checking or upgrading its format."""
+    database = connect(**_WRITER_SETTINGS)
+    with database.connection:
+        _attach_file(database, path, WRITABLE if to_write else _READ_ONLY)
+        yield database
 
 
 def check_blocks(database: Database) -> None:
@@ -168,7 +177,10 @@ def _upgrade_after_a_backup(database: Database) -> None:
     store_id = database.store_id()
     # Detach before copying, since closing any handle on a file drops this process's lock on it.
     database.run(f"CHECKPOINT; {_DETACH}")
-    with replacing(backup_path(f"format-{database.format}-{store_id[:8]}")) as backup:
+    with (
+        replacing(backup_path(f"format-{database.format}-{store_id[:8]}")) as backup,
+        clients_kept_out(store_path()),
+    ):
         copy_bytes(store_path(), backup)
     _attach(database, WRITABLE)
     with private_log():
@@ -230,23 +242,14 @@ def private_log() -> Generator[None]:
 
 
 def _attach(database: Database, options: str) -> None:
-    """Attach the store's file, waiting briefly if another program has it open."""
+    """Attach the store's file. Raise `HeldByClient` if a client is in the way."""
     path = store_path()
-    literal = attachable(path)
-    deadline = time.monotonic() + _TIMEOUT_SECONDS
-    while True:
-        try:
-            database.run(f"ATTACH {literal} AS beacon ({options}); USE beacon")
-            break
-        except duckdb.Error as error:
-            if "Could not set lock" not in str(error):
-                raise _unreadable_error(error) from error
-            if time.monotonic() > deadline:
-                raise _busy_error(error) from error
-            log.debug("waiting for another program to close %s", path)
-            time.sleep(0.1)
     try:
-        _read_format(database, path)
+        _attach_file(database, path, options)
+    except duckdb.Error as error:
+        raise _unreadable_error(error) from error
+    try:
+        read_format(database, path)
     except (duckdb.CatalogException, duckdb.BinderException, ValueError) as error:
         # The file is a database, but it lacks the table or the row that every store has.
         raise damaged_store(error) from error
@@ -254,7 +257,18 @@ def _attach(database: Database, options: str) -> None:
         raise _unreadable_error(error) from error
 
 
-def _read_format(database: Database, path: Path) -> None:
+def _attach_file(database: Database, path: Path, options: str) -> None:
+    if is_open_here(path, to_write=options == WRITABLE):
+        raise HeldByClient
+    try:
+        database.run(f"ATTACH {attachable(path)} AS beacon ({options}); USE beacon")
+    except duckdb.Error as error:
+        if "Could not set lock" in str(error):
+            raise HeldByClient from error
+        raise
+
+
+def read_format(database: Database, path: Path) -> None:
     """Load the store's format and revision into `database`, and refuse a newer format."""
     ((database.format, database.revision),) = database.run(
         "SELECT format, revision FROM internal.store"
@@ -266,12 +280,11 @@ def _read_format(database: Database, path: Path) -> None:
         )
 
 
-def _busy_error(error: Exception) -> Busy:
-    holder = re.search(r"held in (.*?) ?\(PID (\d+)\)", str(error))
-    who = f"process {holder[2]} ({holder[1]})" if holder else "another program"
-    return Busy(
-        f"{store_path()} is held open by {who}. Nothing is lost: close it there, and the next sync "
-        "catches up. For a shell or notebook, use a copy: beacon query --snapshot FILE"
+def _broken_link_error() -> BeaconError:
+    return BeaconError(
+        f"cannot open the store {store_path()}: it is a link to {os.path.realpath(store_path())}, "
+        "which is missing. It was left unchanged. Check that its disk is mounted. If you moved "
+        f"the store by hand, move the folder {copies_folder(store_path()).name} with it."
     )
 
 
@@ -279,6 +292,8 @@ def _unreadable_error(error: Exception) -> BeaconError:
     raise_if_out_of_memory(error, f"open the store {store_path()}")
     if is_damage(error):
         return damaged_store(error)
+    if store_path().is_symlink() and not store_path().exists():
+        return _broken_link_error()
     return BeaconError(
         f"cannot open the store {store_path()}: {reason(error).rstrip('.')}. It was left "
         "unchanged. If a newer Beacon wrote it, upgrade. Otherwise check that its disk is mounted "

@@ -10,7 +10,7 @@ from ..core import log
 from ..core.errors import BeaconError
 from ..core.fs.atomic import Replacement, flush, scratch_path
 from ..core.fs.files import cannot_write, private_folder, remove_abandoned
-from ..core.fs.layout import backups_folder, known_copies_path, store_path, wal_path
+from ..core.fs.layout import backups_folder, copies_folder, known_copies_path, store_path, wal_path
 from ..core.fs.state import RecordFile, load_state, save_state
 from .batch import MAX_EVENTS
 from .database import Database, attachable
@@ -60,7 +60,7 @@ def copy_bytes(source: Path, target: Path) -> None:
     No process may be writing to the source.
     """
     wal_path(target).unlink(missing_ok=True)
-    for old, new in ((source, target), (wal_path(source), wal_path(target))):
+    for old, new in ((source, target), (wal_path(source.resolve()), wal_path(target))):
         if old == source or old.exists():
             new.touch(0o600)
             with log.timed(f"copying {old} to {new}"):
@@ -102,8 +102,11 @@ def replacing_user_file(path: Path) -> Generator[Path]:
     """Do as `replacing` does, after checking that the path which the user gave may be replaced."""
     from duckdb import IOException
 
-    if os.path.realpath(path).removesuffix(".wal") == os.path.realpath(store_path()):
+    store = Path(os.path.realpath(store_path()))
+    if os.path.realpath(os.path.realpath(path).removesuffix(".wal")) == str(store):
         raise BeaconError(f"{path} is the store itself. Choose another file.")
+    if copies_folder(store).name in Path(os.path.realpath(path)).parent.parts:
+        raise BeaconError(f"{path} is among the store's own copies. Choose another folder.")
     if path.exists() and not path.is_file():
         raise BeaconError(f"{path} is not a regular file. Name one, or redirect the output with >.")
     try:

@@ -1,14 +1,17 @@
 """Lock the store. DuckDB allows one writer or many readers, and fails instead of waiting."""
 
+import os
 from collections.abc import Generator
-from contextlib import ExitStack, contextmanager, nullcontext
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
 
 from ..core import log
-from ..core.fs.layout import lock_path, store_path
-from ..core.fs.locks import is_locked, locked
+from ..core.fs.layout import has_moved, lock_path, store_path, wal_path
+from ..core.fs.locks import Busy, is_locked, locked
 from .database import Database
 
 _TIMEOUT_SECONDS = 30
+_MAX_ATTEMPTS = 5
 
 
 @contextmanager
@@ -37,11 +40,17 @@ def reading(*, as_client: bool = False) -> Generator[Database]:
     Set `as_client` for a block that may take any time, such as a user's query. Beacon's lock is
     then released once the store is open, and a sync treats this process like any outside client.
     """
-    from .connection import Outdated, open_to_read, open_to_write, translate_errors
+    from .clients import HeldByClient
+    from .connection import Outdated, open_to_read
 
-    def opened(held: ExitStack) -> Database:
+    def opened(held: ExitStack, *, is_prepared: bool) -> Database:
         lock = held.enter_context(ExitStack())
-        lock.enter_context(store_lock(shared=True) if store_path().exists() else nullcontext())
+        if store_path().exists():
+            lock.enter_context(store_lock(shared=True))
+            if as_client:
+                held.enter_context(locked(lock_path("clients"), _TIMEOUT_SECONDS, shared=True))
+        if not is_prepared and _may_have_a_clients_log():
+            raise HeldByClient
         with log.timed(f"opening {store_path()} to read"):
             database = held.enter_context(open_to_read())
         if as_client:
@@ -49,12 +58,39 @@ def reading(*, as_client: bool = False) -> Generator[Database]:
         return database
 
     with ExitStack() as held:
+        for attempt in range(_MAX_ATTEMPTS):
+            try:
+                database = opened(held, is_prepared=attempt > 0)
+                break
+            except (HeldByClient, Outdated):
+                held.close()
+                _prepare_to_read()
+        else:
+            raise Busy(
+                f"other programs opened {store_path()} for writing each time that Beacon had moved "
+                "to a copy. Nothing is lost: run this again."
+            )
+        yield database
+
+
+def _may_have_a_clients_log() -> bool:
+    """Return whether a write-ahead log may have to be moved or removed before the store opens."""
+    names = (store_path(), Path(os.path.realpath(store_path())))
+    return any(wal_path(name).exists() for name in names) and has_moved()
+
+
+def _prepare_to_read() -> None:
+    """Get out of the way of a client that can write, and upgrade a store of an older format."""
+    from .connection import Outdated, open_to_read, open_to_write, translate_errors
+    from .moving import despite_clients
+
+    def try_to_read() -> None:
+        with open_to_read():
+            pass
+
+    with store_lock(shared=False), translate_errors():
         try:
-            database = opened(held)
+            despite_clients(try_to_read, to_write=False)
         except Outdated:
             log.debug("%s is of an older format, so it is upgraded first", store_path())
-            held.close()
-            with store_lock(shared=False), translate_errors():
-                open_to_write(trusted=False).connection.close()
-            database = opened(held)
-        yield database
+            despite_clients(lambda: open_to_write(trusted=False)).connection.close()

@@ -68,5 +68,5 @@ def _file_identity() -> str:
     except OSError:
         return ""
     # A leftover write-ahead log has commits that the file lacks, and someone could delete it.
-    has_log = os.path.exists(wal_path(store_path()))
+    has_log = wal_path(store_path().resolve()).exists()
     return "" if has_log else f"{status.st_ino} {status.st_size} {status.st_mtime_ns}"

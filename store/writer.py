@@ -81,6 +81,18 @@ class Writer:
         log.debug("%d event(s) were new or changed", sum(changed.values()))
         return changed
 
+    def protect_commits(self) -> None:
+        """Make sure that no client can undo the commits so far, before their input is deleted.
+
+        DuckDB 1.4 does not find the log of a store that is a link. If Beacon crashed, and such a
+        client then wrote to the store, the commits that are only in that log would be lost.
+        """
+        from .connection import translate_errors
+
+        if self._database and store_path().is_symlink():
+            with translate_errors():
+                self._database.run("CHECKPOINT")
+
     def rewrite(self) -> None:
         """Move every row to a new file, since deleted text survives VACUUM and CHECKPOINT."""
         from .connection import translate_errors
@@ -95,8 +107,8 @@ class Writer:
                 replacing(store_path()) as fresh,
             ):
                 database.run("CHECKPOINT")
+                # The old file stays open until it is replaced, which keeps clients out of it.
                 copy_rows(database, fresh)
-                database.connection.close()
         finally:
             self.release()
 
@@ -127,14 +139,18 @@ class Writer:
 
     def _open(self) -> Database:
         from .connection import open_to_write
+        from .moving import despite_clients
+
+        def attempt() -> Database:
+            self._stamp = Stamp.load()
+            return open_to_write(trusted=self._stamp.is_current())
 
         self._has_opened = True
         if self._needs_round and not pending_path().exists():
             replace_file(pending_path(), b"")
         self._held.enter_context(store_lock(shared=False))
-        self._stamp = Stamp.load()
         with log.timed(f"opening {store_path()} to write"):
-            database = self._database = open_to_write(trusted=self._stamp.is_current())
+            database = self._database = despite_clients(attempt)
         store_id = database.store_id()
         self._stamp.opened(store_id, database.revision)
         return database

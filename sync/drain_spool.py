@@ -60,6 +60,7 @@ def drain(writer: Writer, capture: Capture) -> Drained:
     counted = totals()
     for result in extract_all(payloads, capture, writer, in_parallel=size > _MIN_PARALLEL_BYTES):
         drained.events_emitted += sum(writer.commit(result.batch).values())
+        writer.protect_commits()
         for payload in result.done:
             assert isinstance(payload, Payload)
             try:

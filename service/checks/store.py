@@ -8,6 +8,7 @@ from ...core.fs.layout import spool_folder, store_path
 from ...store import reading
 from ...store.connection import check_blocks
 from ...store.damage import DamagedStore, how_to_restore
+from ...store.old_copies import old_copies
 from ...store.redaction_progress import lacks_new_patterns
 from .check import Check
 
@@ -29,6 +30,14 @@ def check_store() -> Iterator[Check]:
         yield Check("store", path, "fail", str(error).removesuffix(f" {advice}"), advice)
         return
     yield Check("store", path, "ok", f"{events:,} events, and every table reads back")
+    for old in old_copies():
+        message = f"this old copy of the store is {old.describe()}"
+        if old.kept_because:
+            yield Check(
+                "old copy", old.path, "warn", message, "Take what you need, then delete it."
+            )
+        else:
+            yield Check("old copy", old.path, "ok", message)
     if is_behind:
         message = (
             "the store has text from a Beacon that knew fewer secrets. `beacon redact` would apply "

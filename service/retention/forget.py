@@ -16,6 +16,7 @@ from ...ingest.pipeline import Pipeline
 from ...ingest.redaction import Redactor
 from ...store import reading
 from ...store.delete import delete_forgotten
+from ...store.old_copies import remove_free_copies
 from ...store.rule_progress import hidden_from_rules
 from ...store.sessions import session_entries
 from ...store.tombstone_backup import Forgotten
@@ -150,6 +151,8 @@ def forget(sessions: Sequence[ChosenSession], projects: Collection[str] = ()) ->
             raise BeaconError(
                 f"{error} Their text may still be on disk; the next sync tries again."
             ) from error
+        writer.release()
+        remove_free_copies()
     done.sessions = list(sessions)
     transcripts = (source.path for key in keys for source in sources.get(key, ()))
     done.out_of_reach = out_of_reach(config, transcripts)

@@ -14,6 +14,7 @@ from ...runtimes.registry import RUNTIMES
 from ...store import Database, reading
 from ...store.delete import Tombstone, add_tombstones, delete_sessions
 from ...store.idle_sessions import idle_sessions
+from ...store.old_copies import old_copies, remove_free_copies
 from ...store.rule_progress import hidden_from_rules
 from ...sync.catalog import Catalog
 from ...sync.drain_spool import drain
@@ -54,6 +55,12 @@ def prune(before: datetime, *, dry_run: bool = False) -> PruneResult:
             writer.rewrite()
         except BeaconError as error:
             done.warnings.append(f"{store_path()} is no smaller, but will reuse the room: {error}")
+        writer.release()
+        remove_free_copies()
+        done.warnings += [
+            f"the old copy {old.path} still has the pruned sessions. It is {old.describe()}"
+            for old in old_copies()
+        ]
     return done
 
 

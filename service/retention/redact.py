@@ -18,6 +18,7 @@ from ...ingest.redaction import Redactor
 from ...store import Database
 from ...store.events import events_where, update_events
 from ...store.lineage import update_link_columns
+from ...store.old_copies import remove_free_copies
 from ...store.paging import revision_ranges
 from ...store.projects import redact_places
 from ...store.raised_alerts import remove_text_from_reasons
@@ -67,6 +68,8 @@ def redact() -> RedactResult:
             writer.rewrite()
             with writer.transaction() as database:
                 mark_redacted(database)
+        writer.release()
+        remove_free_copies()
     done.out_of_reach = out_of_reach(config)
     done.out_of_reach += [
         Copy("unread", str(path)) for path in rejected_payloads_folder().glob("*")

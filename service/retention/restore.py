@@ -1,7 +1,7 @@
 """Replaces the store with a backup, and puts back the files that the backup holds."""
 
 import os
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from pathlib import Path
 
 import msgspec
@@ -19,7 +19,7 @@ from ...handoff.notes.storage import revise_notes
 from ...ingest.redaction import Redactor
 from ...store.alerts import alert_ids
 from ...store.backups import renew_store_id, take_files, working_copy
-from ...store.connection import open_to_read
+from ...store.clients import clients_kept_out
 from ...store.database_copies import (
     BEFORE_RESTORE,
     backup_path,
@@ -31,6 +31,7 @@ from ...store.database_copies import (
 from ...store.delete import delete_forgotten, forgotten_in
 from ...store.locks import reading, store_lock
 from ...store.memory import OutOfMemory
+from ...store.moving import despite_clients
 from ...store.rule_progress import hidden_from_rules
 from ...store.stamp import Stamp
 from ...store.tombstone_backup import Forgotten
@@ -83,8 +84,7 @@ def restore(backup: Path, *, store_only: bool = False) -> Restored:
         )
         keep_as = backup_path(f"{BEFORE_RESTORE}-{now():%Y%m%dT%H%M%S.%f}")
         with store_lock(shared=False):
-            _require_store_not_in_use()
-            with replacing(store_path()) as fresh:
+            with despite_clients(_keep_clients_out), replacing(store_path()) as fresh:
                 copy_rows(database, fresh)
                 previous = _keep_current_store(keep_as)
                 replace_file(pending_path(), b"")
@@ -123,17 +123,13 @@ def _read_current_store() -> tuple[list[SessionKey], set[str]]:
         return [], set()
 
 
-def _require_store_not_in_use() -> None:
-    """Raise `Busy` if another program holds the store.
-
-    A store that is damaged, or has another format, does not prevent a restore.
-    """
-    try:
-        with open_to_read():
-            pass
-    except BeaconError as error:
-        if isinstance(error, Busy):
-            raise
+def _keep_clients_out() -> ExitStack:
+    """Lock the store's file until the result is closed, so that no client opens it meanwhile."""
+    held = ExitStack()
+    # A store that is missing or read-only does not prevent a restore.
+    with suppress(OSError):
+        held.enter_context(clients_kept_out(store_path()))
+    return held
 
 
 def _keep_current_store(kept: Path) -> Path | None:

@@ -101,7 +101,7 @@ def test_killing_the_server_under_load_loses_no_acknowledged_record(home):
     assert len(texts) == len(set(texts))
 
 
-def test_records_wait_while_a_shell_holds_the_store(home):
+def test_records_are_stored_while_a_shell_holds_the_store(home):
     with serving(home) as server:
         sent = send_batch(server, "before")
         server.wait_until(lambda health: health["last_commit"])
@@ -110,8 +110,7 @@ def test_records_wait_while_a_shell_holds_the_store(home):
             while time.monotonic() < until:
                 sent += send_batch(server, f"after {len(sent)}")
                 time.sleep(0.1)
-            assert server.health()["queue_depth"] == len(sent) // 20 - 1
-        server.drained()
+            server.drained()
     assert sorted(stored_texts(home)) == sorted(sent)
 
 

@@ -1,10 +1,8 @@
-"""The store as a file: who may see it, and what happens when it is held, swapped or damaged."""
+"""The store as a file: who may see it, and what happens when it is swapped or damaged."""
 
-import json
 import os
 import shutil
 import stat
-import subprocess
 
 import duckdb
 import pytest
@@ -15,7 +13,7 @@ from beacon.store.migrations import FORMAT
 from beacon.store.writer import Writer
 from tests.support.claude import ClaudeSession
 from tests.support.home import Home
-from tests.support.store import column, held_open, make_foreign, prompts, rows, sync
+from tests.support.store import column, make_foreign, prompts, rows, sync
 
 
 @pytest.fixture
@@ -177,23 +175,6 @@ def test_a_record_that_grows_updates_its_row_and_takes_the_next_revision(session
     usage = rows(f"select output_tokens, revision > {highest} from events where output_tokens > 0")
     assert sorted(usage) == [(20, False), (70, True)]
     assert column("select count(*) = count(distinct revision) from events") == [True]
-
-
-@pytest.mark.parametrize("read_only", [True, False])
-def test_a_shell_left_open_is_named_and_nothing_is_lost(home, session, read_only):
-    session.prompt("two").save()
-    with held_open(home.store, read_only=read_only) as pid:
-        status = home.start("status", "--json", stdout=subprocess.PIPE)
-        complaint = home.run("sync", code=1).stderr
-        meanwhile = json.loads(status.communicate()[0])
-    assert f"process {pid}" in complaint
-    assert "--snapshot" in complaint
-    assert meanwhile["runtimes"][0]["waiting_sessions"] == 1
-    assert meanwhile["runtimes"][0]["sessions"] == (1 if read_only else None)
-    assert "waiting since" in home.run("status").stdout
-    sync()
-    assert prompts() == ["one", "two"]
-    assert home.json("status")["waiting_since"] is None
 
 
 def test_a_snapshot_answers_like_the_store_and_holds_up_no_sync(home, session):

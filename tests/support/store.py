@@ -1,7 +1,5 @@
 """Syncing and asking in this process, which is far quicker than the command."""
 
-import subprocess
-import sys
 from contextlib import contextmanager
 
 import duckdb
@@ -10,6 +8,7 @@ from beacon.runtimes.names import runtime_named
 from beacon.service import run_round
 from beacon.store import reading
 from beacon.sync.poll import Target
+from tests.support.clients import Client
 
 
 def sync(runtime=None):
@@ -39,11 +38,5 @@ def make_foreign(path):
 @contextmanager
 def held_open(path, *, read_only=True):
     """As by a DuckDB shell in another terminal. Gives that process's id."""
-    script = (
-        f"import duckdb, sys; held = duckdb.connect(sys.argv[1], read_only={read_only}); "
-        "print(flush=True); sys.stdin.read()"
-    )
-    command = [sys.executable, "-c", script, path]
-    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as shell:
-        assert shell.stdout.readline()
-        yield shell.pid
+    with Client(path, read_only=read_only) as client:
+        yield client.pid

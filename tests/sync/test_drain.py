@@ -8,6 +8,7 @@ import pytest
 from beacon.core.fs import spool
 from beacon.core.fs.layout import rejected_payloads_folder, spool_folder
 from beacon.sync import drain_spool as drain
+from tests.support.clients import no_copy_possible
 from tests.support.store import column, held_open, prompts, sync
 
 
@@ -30,7 +31,7 @@ def test_a_payload_that_cannot_be_mapped_is_set_aside_and_blocks_nothing(home):
 def test_payloads_wait_owner_only_while_the_store_is_held(home):
     sync()
     put_prompt("patient")
-    with held_open(home.store):
+    with held_open(home.store), no_copy_possible(home):
         home.run("sync", code=1)
     (name,) = spool.entries()
     modes = (os.stat(path).st_mode & 0o777 for path in (spool_folder(), Path(spool_folder(), name)))

@@ -7,6 +7,7 @@ import pytest
 from beacon.core.fs import spool
 from beacon.web.auth import new_ticket
 from tests.support.claude import ClaudeSession
+from tests.support.clients import no_copy_possible
 from tests.support.dashboard import dashboard_of, lay_history
 from tests.support.server import log_request
 from tests.support.store import held_open, sync
@@ -121,12 +122,13 @@ def test_the_json_routes_read_and_only_the_post_writes(home, dashboard):
         assert (answer.status, '"error"' in answer.text) == (status, True)
 
 
-def test_the_page_says_who_holds_the_store_and_recovers(home, dashboard):
+def test_the_page_says_who_holds_the_store_only_if_it_cannot_be_copied(home, dashboard):
     lay_history(home)
     with held_open(home.store, read_only=False) as pid:
-        waiting = dashboard.ask("/")
+        with no_copy_possible(home):
+            waiting = dashboard.ask("/")
+        assert "Round the cart" in dashboard.ask("/").text
     assert (waiting.status, f"process {pid}" in waiting.text) == (503, True)
-    assert "Round the cart" in dashboard.ask("/").text
 
 
 def test_arming_a_brief_warns_as_the_command_does_until_the_hooks_are_installed(home, dashboard):

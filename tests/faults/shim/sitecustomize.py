@@ -16,7 +16,7 @@ import time
 from datetime import UTC, datetime
 
 PLAN = json.loads(os.environ["FAULT_PLAN"])
-CHANGES = ("os.rename", "os.remove", "os.mkdir", "os.chmod", "os.utime")
+CHANGES = ("os.rename", "os.remove", "os.mkdir", "os.chmod", "os.utime", "os.link", "os.symlink")
 CONTACTS = ("subprocess.Popen", "socket.connect")
 JOURNAL = os.open(PLAN["journal"], os.O_WRONLY | os.O_APPEND | os.O_CREAT)
 IS_FIRST = os.getppid() == PLAN["parent"]

@@ -10,7 +10,7 @@ from beacon.service.retention.restore import restore
 from beacon.store.backups import back_up
 from tests.support.claude import ClaudeSession
 from tests.support.server import log_request, serving
-from tests.support.store import column, held_open, make_foreign, prompts, rows, sync
+from tests.support.store import column, make_foreign, prompts, rows, sync
 from tests.support.traces import files_holding
 
 BACKUP = Path("my backup é.duckdb")
@@ -109,12 +109,6 @@ def test_a_backup_overwrites_only_a_database_and_never_with_nothing(home, sessio
     home.store.unlink()
     with pytest.raises(BeaconError, match="no store"):
         back_up(BACKUP)
-
-
-def test_a_store_that_a_shell_holds_is_not_replaced(home, session):
-    back_up(BACKUP)
-    with held_open(home.store, read_only=False) as pid, pytest.raises(BeaconError, match=str(pid)):
-        restore(BACKUP)
 
 
 def test_what_was_forgotten_stays_so_on_the_machine_that_a_backup_moves_to(

@@ -10,7 +10,7 @@ from beacon.store.writer import Writer
 from tests.support.claude import ClaudeSession
 from tests.support.codex import CodexSession
 from tests.support.spooling import hook_prompt, otlp_prompt
-from tests.support.store import column, held_open, rows, sync
+from tests.support.store import column, rows, sync
 from tests.support.traces import files_holding
 from tests.support.transcript import marker
 
@@ -158,12 +158,6 @@ def test_one_that_was_cut_short_is_finished_by_the_next_sync(home, private, monk
     assert files_holding(home.beacon_folder, WORDS) == {"beacon.duckdb"}
     sync()
     assert not files_holding(home.beacon_folder, WORDS)
-
-
-def test_a_store_that_a_shell_holds_is_not_replaced_under_it(home, private):
-    sync()
-    with held_open(home.store) as pid:
-        assert str(pid) in home.run("forget", private.id, "--yes", code=1).stderr
 
 
 def test_what_the_agents_files_gain_later_is_not_shown_either(home, private):
