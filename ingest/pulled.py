@@ -21,8 +21,13 @@ _MAX_COUNT = 2**40
 _NUMBERS = ("position", "rewound_to", "exit_code", "duration_ms", "record_hash")
 _MAX_CHANNEL_RANK = 1000
 _YEARS = range(1000, 9000)
-_MAX_ID_LENGTH = 4096
-_IDS = ("harness", "session_id", "action", "host", "parent_session_id", "source_harness")
+_MAX_ID_LENGTH = 16_384
+_IDS = (
+    *("harness", "session_id", "parent_session_id", "source_harness", "host", "call_id", "turn_id"),
+    *("action", "category", "collection_method", "fidelity", "severity", "withdrawn", "brief_id"),
+    *("prompt_kind", "file_operation", "service_tier", "inference_geo", "evidence", "kind"),
+)
+"""The columns that the pipeline does not cut."""
 _SET_BY_THE_STORE = ("handoff_depth", "chain_cost_usd", "source_directory")
 
 

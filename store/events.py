@@ -44,9 +44,9 @@ def update_events(database: Database, events: Sequence[Event], columns: Sequence
     """
     if not events:
         return
-    listed = ", ".join(columns)
-    database.run(f"CREATE TEMP TABLE edits AS SELECT event_id, {listed} FROM events LIMIT 0")
-    database.insert("edits", events)
+    # The table always has the same columns, since `insert` remembers them by its name.
+    database.run("CREATE TEMP TABLE edits AS FROM events LIMIT 0")
+    database.insert("edits", [{c: getattr(e, c) for c in ("event_id", *columns)} for e in events])
     database.revise(
         f"""UPDATE events
         SET revision = $revision + number, {", ".join(f"{c} = edit.{c}" for c in columns)}

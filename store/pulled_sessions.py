@@ -42,6 +42,17 @@ def pulled_sessions(database: Database) -> set[SessionKey]:
     )
 
 
+def host_if_pulled(database: Database, key: SessionKey) -> str | None:
+    """Return the machine that a pulled session ran on, or None for one of this machine's."""
+    if key not in pulled_sessions(database):
+        return None
+    return database.value(
+        "SELECT arg_min(host, road) FROM events WHERE harness = $harness AND session_id = $id",
+        harness=key[0],
+        id=key[1],
+    )
+
+
 def has_several_hosts(database: Database) -> bool:
     """Return whether the store has events of several machines, so that lists should name them."""
     return database.value("SELECT coalesce(min(host) <> max(host), false) FROM events")

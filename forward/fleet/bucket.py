@@ -96,7 +96,8 @@ class Bucket:
 
     def folders(self) -> list[str]:
         with self._translate_errors("list"):
-            return list(self._store.list_with_delimiter()["common_prefixes"])  # pyright: ignore[reportUnknownMemberType]
+            top = self._store.list_with_delimiter()  # pyright: ignore[reportUnknownMemberType]
+            return list(top["common_prefixes"])  # pyright: ignore[reportUnknownMemberType]
 
     def _chunks(self, key: str) -> Generator[bytes]:
         with self._translate_errors("read"):

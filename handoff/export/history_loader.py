@@ -15,7 +15,7 @@ from ...store import reading
 from ...store.events import events_where
 from ...store.issued_briefs import load_records, recorded_ids
 from ...store.link_records import Continuations, LinkChoices, Pair
-from ...store.pulled_sessions import pulled_sessions
+from ...store.pulled_sessions import host_if_pulled
 from ...store.sessions import stored_sessions
 from ...sync.catalog import Catalog
 from ...sync.extract import clean_items
@@ -132,10 +132,9 @@ def _from_store(key: SessionKey) -> History | None:
     with reading() as database:
         stored = stored_sessions(database, [Session(harness=key[0], session_id=key[1])])
         events = events_where(database, f"is_fact AND {condition}", harness=key[0], id=key[1])
-        is_pulled = key in pulled_sessions(database)
+        host = host_if_pulled(database, key)
     if key not in stored or not events:
         return None
     for event in events:
         event.timestamp = as_utc(event.timestamp)
-    host = min(events, key=lambda event: event.road).host if is_pulled else None
     return History(stored[key][0], in_order(events), "runtime_log", host=host)

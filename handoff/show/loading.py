@@ -16,6 +16,7 @@ from ...runtimes.base.reader import Source
 from ...runtimes.registry import BY_HARNESS
 from ...store import Database, reading
 from ...store.events import events_by_id
+from ...store.pulled_sessions import host_if_pulled
 from ...store.queries import conversation as queries
 from ...store.redaction_progress import lacks_new_patterns
 from ...sync.catalog import Catalog
@@ -156,6 +157,7 @@ class _Loader:
             has_times=self._has_times,
             relatives=stored_relatives(self._finder, database, session),
             notes=[],
+            host=host_if_pulled(database, self._key),
             steps=steps,
             total=total,
         )
@@ -205,7 +207,9 @@ class _Loader:
         notes = {
             "The transcript is gone, so this comes from Beacon's store.": is_gone,
             "The store holds only metadata for some or all of this session, and not its text. "
-            "`[capture] retention` decides that.": _lacks_text(stored),
+            "`[capture] retention` decides that.": _lacks_text(stored) and not stored.host,
+            "The machine that this session ran on forwarded no text, or this one stores none. "
+            "`retention` in its `[[forward]]` decides that.": _lacks_text(stored) and stored.host,
             f"The store holds only the start and end of long texts, in {plural(self._cut, 'event')}"
             " of this session.": self._cut and (is_gone or self.lacks_something(stored)),
             "The start of this session was pruned.": self._key in self._finder.pruned,

@@ -60,6 +60,8 @@ class Page(msgspec.Struct, kw_only=True):
     steps: list[Step]
     total: int
     """How many steps the whole session has."""
+    host: str | None = None
+    """The machine that it ran on, if it was pulled from another."""
 
     @property
     def title(self) -> str:
@@ -70,6 +72,8 @@ class Page(msgspec.Struct, kw_only=True):
         session = self.session
         yield "Session", session.session_id
         yield "Runtime", title_of(session.harness)
+        if self.host:
+            yield "Host", self.host
         if session.project and session.project != session.directory:
             yield "Project", session.project
         if session.directory:
