@@ -24,6 +24,7 @@ PROMISED = {
     "beacon.service.run_round",
     "beacon.store.BeaconError",
     "beacon.store.Database",
+    "beacon.store.frame",
     "beacon.store.reading",
 }
 
