@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import Literal
 
 from ..core import log
+from ..core.fs.atomic import make_private
 from ..core.fs.layout import copies_folder, store_path, wal_path
 from ..core.fs.state import CacheFile, load_state, save_state
 from ..core.model.times import now
@@ -67,6 +68,7 @@ def new_copy(mark: Mark) -> Path:
     """Make and mark the folder for a copy, and return the path that its file is to have."""
     place = resting_place()
     copy = copies_folder(place) / f"{now():%Y%m%dT%H%M%S}-{os.urandom(3).hex()}" / place.name
+    make_private(copy.parent)
     mark.save(copy)
     return copy
 

@@ -19,7 +19,7 @@ import duckdb
 from ..core import log
 from ..core.errors import reason
 from ..core.fs.atomic import flush
-from ..core.fs.files import cannot_write
+from ..core.fs.files import cannot_write, replace_file
 from ..core.fs.layout import has_moved, lock_path, store_path, wal_path
 from ..core.fs.locks import Busy, is_locked
 from .clients import HeldByClient, borrowed, describe_holder, holder_of
@@ -82,7 +82,8 @@ def _has_queries() -> bool:
 
     DuckDB's own lock does not tell: a process loses it when any of its threads closes the store.
     """
-    return store_path().exists() and is_locked(lock_path("clients"))
+    # Asking also creates the lock's file, which a query needs even if the folder turns read-only.
+    return is_locked(lock_path("clients")) and store_path().exists()
 
 
 def _settle() -> None:
@@ -130,8 +131,8 @@ def _move() -> None:
             remove_copy(new)
             settle()
     flush(place.parent)
-    # The queries that hold this lock are reading the old file. Later ones will make a new lock.
-    lock_path("clients").unlink(missing_ok=True)
+    # The queries that hold this lock are reading the old file. Later ones need a new lock.
+    replace_file(lock_path("clients"), b"")
     if was_current and not has_log:
         stamp.closed()
 
