@@ -59,7 +59,7 @@ def export(database: Database, sql: str, format_name: str) -> Iterator[bytes]:
         lines = _lines(
             database, rows, _json, lambda value: to_json(json_value(value)), separators, "null"
         )
-    yield before + between.join(next(lines, []))
+    yield before + between.join(next(lines, ()))
     for some in lines:
         yield between + between.join(some)
     yield after

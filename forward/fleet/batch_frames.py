@@ -1,5 +1,8 @@
 """Reads a span of the store's changes as Polars frames, in the shape of the fleet's files."""
 
+# The annotations of Polars name NumPy, which is not installed.
+# pyright: reportUnknownMemberType=false
+
 import os
 from collections.abc import Callable
 

@@ -4,6 +4,9 @@ DuckDB chooses the rows by their keys alone, since it has no room to sort long t
 goes through Polars to the file. The rows are in order within a page.
 """
 
+# The annotations of Polars name NumPy, which is not installed.
+# pyright: reportUnknownMemberType=false
+
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 

@@ -4,6 +4,9 @@ A call's cost can change while its event does not: by new prices, or by a total 
 records later. The file holds only hashes. If it is lost, every cost is sent again.
 """
 
+# The annotations of Polars name NumPy, which is not installed.
+# pyright: reportUnknownMemberType=false
+
 from io import BytesIO
 from pathlib import Path
 

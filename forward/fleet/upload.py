@@ -4,6 +4,9 @@ For each batch, it writes a file for each page of events, and then one for each 
 has rows. The store is closed before a file is written.
 """
 
+# The annotations of Polars name NumPy, which is not installed.
+# pyright: reportUnknownMemberType=false
+
 from collections.abc import Iterator
 from contextlib import suppress
 from datetime import datetime, timedelta
