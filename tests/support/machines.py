@@ -31,7 +31,7 @@ class Machine(Home):
         self.configure(forward * forwards + f"[[pull]]\n{location}" * pulls + more)
 
     def sync(self):
-        """Sync, and finish the forwarding that a sync may leave to the next. Return its warnings."""
+        """Sync, finish any forwarding that is left, and return the sync's warnings."""
         warnings = self.run("sync").stderr
         if "[[forward]]" in (self.beacon_folder / "config.toml").read_text():
             self.run("forward", "run")

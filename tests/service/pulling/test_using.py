@@ -2,6 +2,8 @@
 
 import json
 import os
+import shutil
+import subprocess
 from pathlib import Path
 
 from tests.support.claude import ClaudeSession
@@ -119,3 +121,22 @@ def test_a_rule_follows_a_chain_across_machines_and_a_first_pull_sends_nothing_o
     desktop.sync()
     assert len(desktop.rows("FROM alerts WHERE rule_id = 'leak'")) == 2
     assert sent()[before:] == ["new-2"]
+
+
+def test_blame_finds_a_pulled_session_in_a_clone_at_another_path(laptop, desktop):
+    line = "total = subtotal - discount_for(customer, basket)"
+    for machine in (laptop, desktop):
+        git = ("git", "-C", machine.write("shop/cart.py", "").parent)
+        subprocess.run([*git, "init", "-q"], check=True)
+        subprocess.run([*git, "remote", "add", "origin", "git@example.test:a/shop"], check=True)
+    session = ClaudeSession(laptop, "wrote", cwd=laptop.path / "shop", start=ago(minutes=10))
+    session.prompt("Add a discount").write(f"{session.cwd}/cart.py", f"{line}\n").save()
+    laptop.sync()
+    shutil.rmtree(laptop.path / "shop")
+    desktop.sync()
+    desktop.write("shop/cart.py", f"{line}\n")
+    subprocess.run([*git, "add", "."], check=True)
+    identity = ("-c", "user.name=Dev", "-c", "user.email=dev@example.test")
+    subprocess.run([*git, *identity, "commit", "-qm", "Add a discount"], check=True)
+    found = desktop.json("blame", "HEAD", cwd=desktop.path / "shop")
+    assert [each["session_id"] for each in found] == ["wrote"]
