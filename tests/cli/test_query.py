@@ -134,7 +134,6 @@ def test_a_query_changes_nothing(home):
         (["select titel from sessions"], '"title"'),
         (["select interval 2000000000 months"], "::VARCHAR"),
         (["select '\udcff'"], "not UTF-8"),
-        (["select 1", "--format", "parquet"], "--output FILE"),
         (["select 1", "--output", "no/such.csv"], "cannot write no/such.csv"),
         (["--snapshot", "no/such.duckdb"], "cannot write no/such.duckdb"),
         ([], "Give one of"),

@@ -1,6 +1,7 @@
 """Exports stream, and DuckDB writes the same bytes as `query_formats` would."""
 
 import io
+import os
 import subprocess
 
 import duckdb
@@ -93,3 +94,13 @@ def test_parquet_goes_to_a_pipe(home):
     with home.start("query", "SELECT 7 AS n", "--format", "parquet", stdout=subprocess.PIPE) as run:
         assert pl.read_parquet(io.BytesIO(run.stdout.read())).to_dicts() == [{"n": 7}]
     assert run.returncode == 0
+
+
+def test_parquet_does_not_go_to_a_terminal(home):
+    controller, terminal = os.openpty()
+    try:
+        done = home.run("query", "SELECT 7", "--format", "parquet", stdout=terminal, code=1)
+    finally:
+        os.close(controller)
+        os.close(terminal)
+    assert "--output FILE" in done.stderr
