@@ -5,7 +5,7 @@ import argparse
 from .suites import SUITES
 from .workspace import Options
 
-_AT_TEN_TIMES = ("scale", "growth", "dashboard", "archive")
+_AT_TEN_TIMES = ("scale", "growth", "clients", "dashboard", "archive")
 DEFAULT_SUITES = [name for name in SUITES if name not in _AT_TEN_TIMES]
 
 
