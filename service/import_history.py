@@ -15,10 +15,11 @@ from ..core.fs.layout import store_path
 from ..core.model.decoding import SHAPE_ERRORS, decode
 from ..core.model.event import Item
 from ..ingest.agent_beacon_import import items_of
+from ..ingest.links.search import find_links
 from ..ingest.pipeline import Pipeline
 from ..runtimes.base.lines import bounded_lines, open_lines
 from ..store.batch import Batch
-from ..store.other_store import is_a_database, other_store, rows_of_store
+from ..store.other_store import is_a_database, other_store, rows_of_store, was_just_upgraded
 from .locks import exclusive_writer
 from .pull_merging import RowMerger
 from .pulling import Puller
@@ -71,6 +72,9 @@ def _import_location(location: str) -> Imported:
 def _import_store(path: Path) -> Imported:
     config = load_config()
     with exclusive_writer(config) as writer, other_store(path) as database:
+        if was_just_upgraded(database):
+            # This adds the links that its prompts state. The round below infers the others.
+            find_links(database, infers=False)
         merger = RowMerger(writer, config)
         for origin, table, row in rows_of_store(database):
             merger.add(origin, table, row)

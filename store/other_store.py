@@ -58,6 +58,11 @@ def other_store(path: Path) -> Generator[Database]:
         remove(copy)
 
 
+def was_just_upgraded(database: Database) -> bool:
+    """Return whether the rows are an older release's, in which no Beacon has looked for links."""
+    return bool(database.run("FROM internal.link_progress WHERE revision = 0 AND old_until > 0"))
+
+
 def rows_of_store(database: Database) -> Iterator[tuple[str, str, Row]]:
     """Yield each row as a fleet's files would have it, after its origin and its table's name.
 

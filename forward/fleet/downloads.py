@@ -110,7 +110,8 @@ class Download(threading.Thread):
 
     def _is_wanted(self, key: str, size: int) -> bool:
         is_anothers = table_of(key) in _TABLES and machine_of(key) != self._store_id
-        return is_anothers and self._skipped.get(key) != size
+        # No Beacon writes a name that is not text, and the list of read files could not hold it.
+        return is_anothers and key.isprintable() and self._skipped.get(key) != size
 
     def _copy_together(self, place: Location, sizes: dict[str, int]) -> None:
         while not self._is_closed and sum(f.size for f in self.ready.copy()) > _MAX_WAITING_BYTES:

@@ -91,3 +91,15 @@ def test_what_cannot_be_imported_is_an_error_that_names_it(worked, desktop, tmp_
     for path in (cut, foreign, newer, desktop.store, tmp_path / "future", "ftp://host/files"):
         assert str(path) in desktop.run("endpoint", "import", path, code=1).stderr
     assert desktop.rows("FROM events") == []
+
+
+def test_a_store_of_format_2_gets_the_links_that_an_upgrade_would_find(desktop, tmp_path):
+    upgraded = Machine(tmp_path, "upgraded", pulls=False, forwards=False)
+    with tarfile.open(FIXTURES / "links-2.tar.xz") as archive:
+        archive.extractall(tmp_path / "old", filter="data")
+    (store,) = (tmp_path / "old").rglob("beacon.duckdb")
+    upgraded.store.write_bytes(store.read_bytes())
+    upgraded.sync()
+    desktop.run("endpoint", "import", store)
+    links = "FROM handoffs ORDER BY ALL"
+    assert desktop.rows(links) == upgraded.rows(links) != []

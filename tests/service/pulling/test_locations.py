@@ -177,6 +177,7 @@ def test_malformed_rows_are_skipped_and_counted(laptop, desktop):
 def test_files_that_are_not_beacons_are_reported(laptop, desktop):
     say(laptop, "First")
     file = only_file(laptop.lake, "events")
+    shutil.copy(file, file.with_name(os.fsdecode(b"\xff.parquet")))
     os.mkfifo(file.with_name("pipe.parquet"))
     rewrite(shutil.copy(file, file.with_name("other.parquet")), "EXCLUDE (event_id)")
     assert "2 file(s) cannot be read" in desktop.sync()
