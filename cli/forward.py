@@ -22,7 +22,11 @@ def run() -> None:
 
     This waits until everything is sent, however long that takes.
     """
-    errors = forwarding.forward_all(forwarding.require_destinations(), wait=None)
+    forwards = forwarding.require_destinations()
+    errors = forwarding.forward_all(forwards, wait=None)
+    for each in forwarding.destination_statuses(forwards):
+        if each.warning:
+            warn(f"forwarding to {each.name}: {each.warning}")
     for error in errors:
         warn(error, "error")
     sys.exit(1 if errors else 0)
@@ -37,7 +41,14 @@ def status(as_json: bool) -> None:
         say_json(found)
     elif found:
         rows = (
-            (s.name, s.retention, count(s.lag), s.set_aside, when(s.last_sent_at), s.last_error)
+            (
+                s.name,
+                s.retention,
+                count(s.lag),
+                s.set_aside,
+                when(s.last_sent_at),
+                s.last_error or s.warning,
+            )
             for s in found
         )
         say_table(("DESTINATION", "RETENTION", "LAG", "SET ASIDE", "LAST SENT", "LAST ERROR"), rows)

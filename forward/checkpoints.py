@@ -23,6 +23,8 @@ class Checkpoint(CacheFile, kw_only=True):
     """The ranges of revisions that it refused permanently. The store still has their rows."""
     retry_at: datetime | None = None
     """The end of the pause that it asked for."""
+    warning: str | None = None
+    """What the user should know, although the rows were sent."""
     failed_until: int = 0
     """The last revision of a batch on which it failed without saying why."""
 

@@ -51,6 +51,7 @@ class Sent(NamedTuple):
     until: int
     """The last revision that it has dealt with."""
     has_rows: bool
+    warning: str | None = None
 
 
 class SpanDestination(Protocol):

@@ -85,7 +85,7 @@ def _send_spans(
             if sent.has_rows:
                 checkpoint.last_sent_at = now()
             checkpoint.last_error = checkpoint.failing_since = None
-            checkpoint.revision = sent.until
+            checkpoint.revision, checkpoint.warning = sent.until, sent.warning
             with allowing_exit():
                 save_state(checkpoint_path(forward), checkpoint)
             if deadline and time.monotonic() > deadline:

@@ -102,8 +102,8 @@ def _forwarding() -> Iterator[Check]:
         return  # The config check has already reported this.
     for each in destination_statuses(destinations):
         message = f"{each.lag:,} revisions behind, {each.set_aside} batch(es) set aside"
-        if each.last_error or each.set_aside:
-            message = f"{message}. {each.last_error or ''}".strip()
+        if each.last_error or each.warning or each.set_aside:
+            message = f"{message}. {each.last_error or each.warning or ''}".strip()
             yield Check("forward", each.name, "warn", message, "beacon forward test")
         else:
             yield Check("forward", each.name, "ok", message)

@@ -29,6 +29,7 @@ class DestinationStatus(msgspec.Struct):
     failing_since: datetime | None
     set_aside: int
     """The number of batches that the destination rejected permanently."""
+    warning: str | None
 
 
 def require_destinations() -> tuple[Forward, ...]:
@@ -45,6 +46,7 @@ def destination_statuses(forwards: Sequence[Forward]) -> list[DestinationStatus]
             *(forward.label, forward.kind, forward.retention, progress.revision),
             *(max(stamp.revision - progress.revision, 0), progress.last_sent_at),
             *(progress.last_error, progress.failing_since, len(progress.set_aside)),
+            progress.warning,
         )
         for forward in forwards
         for progress in [load_checkpoint(forward, stamp)]

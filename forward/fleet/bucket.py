@@ -17,7 +17,7 @@ from ...core.errors import BeaconError
 from ...core.fs.files import private_folder, replace_file
 from ...core.model.times import now
 from .aws import Keys, load_access
-from .layout import DATA_FILE, VERSION
+from .layout import DATA_FILE, VERSION, Denied
 
 if TYPE_CHECKING:
     from obstore.store import S3Credential
@@ -119,7 +119,8 @@ class Bucket:
                 r"status code: (\d{3})", str(error)
             )
             cause = f"S3 answered {answer[1]}" if answer else "S3 gave no usable answer"
-            raise BeaconError(
+            is_denied = isinstance(error, exceptions.PermissionDeniedError)
+            raise (Denied if is_denied else BeaconError)(
                 f"cannot {verb} {self._address}: {cause}. Check the network, the bucket and its "
                 "permissions, AWS_REGION, AWS_ENDPOINT_URL and the credentials."
             ) from None

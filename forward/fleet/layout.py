@@ -10,6 +10,7 @@ from collections.abc import Iterable
 from datetime import datetime
 from pathlib import Path
 
+from ...core.errors import BeaconError
 from ...core.fs.files import private_folder
 from ...core.fs.layout import state_folder
 from ...store.database import Database, quoted
@@ -38,6 +39,10 @@ _ON_EVERY_ROW = {
     "revision": "BIGINT",
     "written_at": "TIMESTAMP",
 }
+
+
+class Denied(BeaconError):
+    """The location does not let this machine do what it asked."""
 
 
 def machine_folder(table: str, store_id: str) -> str:

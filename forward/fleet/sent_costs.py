@@ -51,6 +51,10 @@ class SentCosts:
             self._sent.write_parquet(content, compression="uncompressed", metadata=notes)
             write_atomically(self._path, content.getvalue())
 
+    def forget(self) -> None:
+        """Make the next batch send every cost."""
+        self._path.unlink(missing_ok=True)
+
     def _load(self) -> tuple[str, pl.DataFrame]:
         try:
             content = self._path.read_bytes()

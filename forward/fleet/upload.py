@@ -29,13 +29,17 @@ from ..protocol import Sent, SpanDestination, Unavailable
 from ..shutdown import allowing_exit
 from ..strip_text import DROPPED
 from .batch_frames import read_events, read_summaries
-from .layout import machine_folder, new_name
+from .layout import Denied, machine_folder, new_name
 from .locations import open_location
 from .sent_costs import SentCosts
 
 _PAGE_REVISIONS = 20_000
 # Summing up sessions and costs reads much of the store, so it is done once for several pages.
 _BATCH_REVISIONS = 200_000
+_COSTS_DENIED = (
+    "the bucket refuses the costs of calls, and has everything else. Allow this machine to write "
+    "under v1/costs/."
+)
 
 
 class _LastWritten(CacheFile, kw_only=True):
@@ -57,6 +61,7 @@ class ParquetDestination:
         self._keeps_text = forward.retention == "full"
         self._last_written = checkpoint_path(forward).with_suffix(".written")
         self._costs = SentCosts(checkpoint_path(forward).with_suffix(".costs"))
+        self._costs_denied = checkpoint_path(forward).with_suffix(".costs-denied")
 
     def send(self, span: Span, *, is_hurried: bool) -> Sent:
         until, has_rows = span.after, False
@@ -72,11 +77,29 @@ class ParquetDestination:
                 tables = read_summaries(
                     store, span._replace(until=until), self._costs, keeps_text=self._keeps_text
                 )
+            costs = tables.pop("costs")
             has_rows |= self._write(tables, store_id, until)
-            self._costs.save()
+            warning = self._send_costs(costs, store_id, until)
         except pl.exceptions.PolarsError as error:
             raise Unavailable(f"cannot make a Parquet file: {reason(error)}") from error
-        return Sent(until, has_rows)
+        return Sent(until, has_rows, warning)
+
+    def _send_costs(self, costs: pl.DataFrame, store_id: str, revision: int) -> str | None:
+        """Send the costs, and return a warning if the bucket's policy does not allow them.
+
+        A policy may list the other tables one by one. That must not hold up their rows.
+        """
+        try:
+            has_rows = self._write({"costs": costs}, store_id, revision)
+        except Denied:
+            self._costs_denied.touch(0o600)
+        else:
+            if has_rows and self._costs_denied.exists():
+                self._costs.forget()
+                self._costs_denied.unlink()
+                return None
+        self._costs.save()
+        return _COSTS_DENIED if self._costs_denied.exists() else None
 
     def probe(self) -> None:
         with reading() as store:

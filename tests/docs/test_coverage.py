@@ -19,6 +19,8 @@ COMMANDS, CONFIGURATION = PAGE["commands.md"], PAGE["configuration.md"]
 SOURCES = {
     path: path.read_text() for package in PACKAGES for path in (PROJECT / package).rglob("*.py")
 }
+IN_COMMANDS = ("--help", "--timezone")
+"""The list of commands explains these options once, for every command that has them."""
 PROMISED = {
     "beacon.service.Round",
     "beacon.service.run_round",
@@ -61,7 +63,7 @@ def test_every_command_and_option_has_help():
 def test_every_command_is_listed_and_links_to_a_page_with_its_options():
     missing = []
     for context in filter(is_for_users, tree.CONTEXTS):
-        named = {*re.findall(r"--[a-z][\w-]*", documentation_of(context)), "--help"}
+        named = {*re.findall(r"--[a-z][\w-]*", documentation_of(context)), *IN_COMMANDS}
         missing += [
             f"{context.command_path} {flag}"
             for flag in tree.options_of(context)
