@@ -78,8 +78,8 @@ def test_a_chain_across_machines_reads_as_in_one_store(home, tmp_path):
         raised += machine.query("from alerts") if source else []
     home.run("sync")
     names = ("sessions", "handoffs", "lineage", "ancestors('c')", "descendants('a')")
-    found = answers(lake, *(f"select * exclude (host) from {n} order by all" for n in names))
-    assert found == [user_sql.query(f"from {name} order by all").rows for name in names]
+    questions = [f"select columns(lambda c: c <> 'host') from {n} order by all" for n in names]
+    assert answers(lake, *questions) == [user_sql.query(each).rows for each in questions]
     per_machine = "revision, chain_cost_usd, source_read_secret"
     assert answers(lake, f"select * exclude ({per_machine}) from facts order by all") == [
         user_sql.query(
