@@ -24,7 +24,8 @@ TIMELESS = "CASE WHEN harness <> 'cursor' THEN {0} END AS {0}"
 QUESTIONS = (
     f"""SELECT * EXCLUDE (revision, digest, host, user) REPLACE ({TIMELESS.format("timestamp")})
     FROM facts""",
-    f"""SELECT * REPLACE ({TIMELESS.format("started_at")}, {TIMELESS.format("updated_at")})
+    f"""SELECT * EXCLUDE (host, user)
+    REPLACE ({TIMELESS.format("started_at")}, {TIMELESS.format("updated_at")})
     FROM sessions""",
     "FROM handoffs",
     "FROM lineage",
