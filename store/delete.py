@@ -9,6 +9,7 @@ from ..core.model.channels import POLL
 from ..core.model.event import SessionKey
 from .database import Database
 from .fingerprints import drop_orphaned_fingerprints
+from .forgotten_briefs import forgotten_briefs_in
 from .found_links import settle_links
 from .inherited_titles import inherit_titles
 from .lineage import continuations, rebuild_lineage, update_link_columns
@@ -88,10 +89,11 @@ def delete_forgotten(database: Database, forgotten: Forgotten) -> Deleted:
     keys = forgotten.sessions
     recorded = set(forgotten_in(database))
     database.insert("internal.tombstones", [Tombstone(*key) for key in sorted(keys - recorded)])
+    briefs = forgotten_briefs_in(database, "events", forgotten)
     briefs_read = database.run(
         """SELECT event_id::VARCHAR FROM events
         WHERE brief_id IN (SELECT unnest($ids::VARCHAR[])) AND output IS NOT NULL""",
-        ids=list(forgotten.briefs),
+        ids=briefs,
     )
     remove_text_from_reasons(database, [event_id for (event_id,) in briefs_read])
     database.revise(
@@ -101,7 +103,7 @@ def delete_forgotten(database: Database, forgotten: Forgotten) -> Deleted:
             WHERE brief_id IN (SELECT unnest($ids::VARCHAR[])) AND output IS NOT NULL
         ) AS quoting
         WHERE events.event_id = quoting.event_id""",
-        ids=list(forgotten.briefs),
+        ids=briefs,
     )
     return delete_sessions(database, [Tombstone(*key) for key in keys])
 

@@ -20,6 +20,7 @@ from .batch import Batch
 from .database import Database, Row
 from .events import events_where, update_events
 from .foreign_alerts import keep_alerts
+from .forgotten_briefs import is_forgotten_brief
 from .incoming import load_incoming, merge_incoming
 from .merge import settle_incoming
 from .paging import HAS_AN_ID
@@ -107,7 +108,7 @@ def _choose_events(
         or (not is_newer[event_id] and copy.has_newer_text(old.text_at))
     }
     loaded = _load_events(database, to_combine)
-    forgotten_briefs = Forgotten.load().briefs
+    forgotten = Forgotten.load()
     newer: list[Event] = []
     filled: list[Event] = []
     versions: list[Row] = []
@@ -119,7 +120,8 @@ def _choose_events(
             versions.append(_version_row(event_id, copy.version, text_at))
         elif old and event and not (old.is_own and has_text(event)):
             whole = with_text_of(event, copy.event)
-            whole.output = None if whole.brief_id in forgotten_briefs else whole.output
+            if is_forgotten_brief(forgotten, whole.brief_id, whole.output):
+                whole.output = None
             filled += [whole] if whole != event else []
             if old.version and not old.is_own:
                 versions.append(_version_row(event_id, old.version, copy.text_at))

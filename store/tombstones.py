@@ -12,6 +12,7 @@ from ..runtimes.exclusions import Exclusions
 from .database import Database
 from .delete import Tombstone, delete_covered, delete_sessions
 from .excluded_sessions import BatchPlaces
+from .forgotten_briefs import forgotten_briefs_in
 from .tombstone_backup import Forgotten
 
 
@@ -34,7 +35,8 @@ def apply_tombstones(database: Database, updates: list[Session], capture: Captur
     _add_subagent_tombstones(database, updates, tombstones, places)
     if places and capture.needs_directory:
         updates = places.drop_unknown()
-    if not (tombstones.whole or tombstones.pruned or forgotten.briefs):
+    briefs = forgotten_briefs_in(database, "incoming", forgotten)
+    if not (tombstones.whole or tombstones.pruned or briefs):
         return updates
     if count := delete_covered(
         database, "incoming", [*tombstones.whole.values(), *tombstones.pruned]
@@ -43,7 +45,7 @@ def apply_tombstones(database: Database, updates: list[Session], capture: Captur
     database.run(
         """UPDATE incoming SET output = NULL, truncated = true
         WHERE output IS NOT NULL AND brief_id IN (SELECT unnest($ids::VARCHAR[]))""",
-        ids=list(forgotten.briefs),
+        ids=briefs,
     )
     resumed = {*database.run("SELECT DISTINCT harness, session_id FROM incoming")}
     idle = {tombstone.key for tombstone in tombstones.pruned} - resumed

@@ -3,6 +3,7 @@
 import shutil
 
 import duckdb
+import pytest
 
 from tests.support.claude import ClaudeSession
 from tests.support.machines import Machine, ago, files_in, rename_host, rewrite
@@ -179,3 +180,31 @@ def test_a_link_that_the_user_makes_between_pulled_sessions_reaches_their_machin
         desktop.sync()
         laptop.sync()
         assert laptop.rows("SELECT source_session_id, target_session_id FROM handoffs") == links
+
+
+@pytest.mark.parametrize("pulled_before", ["with text", "without text", "not at all"])
+def test_forget_removes_a_brief_that_the_other_machine_wrote_and_read(
+    laptop, desktop, pulled_before
+):
+    ClaudeSession(laptop, "cake", start=ago(hours=2)).prompt("Hide the cake").reply().save()
+    picnic(laptop, start=ago(hours=2))
+    laptop.sync()
+    desktop.set_up(retention="metadata" if pulled_before == "without text" else "full")
+    desktop.sync()
+    for name in ("cake", "picnic"):
+        brief = desktop.run("handoff", "export", name, "--print").stdout
+        reader = ClaudeSession(desktop, f"after-{name}", start=ago(seconds=1)).prompt("Go on")
+        reader.command("cat brief.md", brief).save()
+    desktop.sync()
+    if pulled_before != "not at all":
+        laptop.sync()
+    laptop.run("forget", "cake", "--yes")
+    assert laptop.rows("FROM events WHERE output LIKE '%Hide the cake%'") == []
+
+    desktop.set_up(retention="full")
+    shutil.rmtree(desktop.beacon_folder / "state/forward")
+    desktop.sync()
+    laptop.sync()
+    readers = "SELECT session_id FROM events WHERE output LIKE '%Handoff brief%'"
+    assert laptop.column(readers) == ["after-picnic"]
+    assert not files_holding(laptop.beacon_folder, "Hide the cake")
