@@ -122,7 +122,8 @@ WITH linked AS (
         sum(output_tokens) AS output_tokens,
         sum(cache_read_tokens) AS cache_read_tokens,
         sum(cache_write_tokens) AS cache_write_tokens,
-        sum(cost_usd) AS cost_usd,
+        -- Whole numbers give the same sum in any order.
+        sum(round(cost_usd * 1e10)) AS cost_units,
         sum(input_tokens + output_tokens + cache_read_tokens + cache_write_tokens)
             FILTER (WHERE cost_usd IS NULL) AS unpriced,
         min(cost_source) AS first_source,
@@ -157,7 +158,8 @@ SELECT
     coalesce(sum(output_tokens), 0) AS output_tokens,
     coalesce(sum(cache_read_tokens), 0) AS cache_read_tokens,
     coalesce(sum(cache_write_tokens), 0) AS cache_write_tokens,
-    round(IF(sum(unpriced) > 0, sum(cost_usd), coalesce(sum(cost_usd), 0)), 6) AS cost_usd,
+    round(IF(sum(unpriced) > 0, sum(cost_units), coalesce(sum(cost_units), 0)) / 1e10, 6)
+        AS cost_usd,
     coalesce(sum(unpriced), 0) AS unpriced_tokens,
     IF(min(first_source) <> max(last_source), 'mixed', min(first_source)) AS cost_source
 FROM members

@@ -92,7 +92,7 @@ def usage(
             {", ".join(columns)},
             count(DISTINCT (harness, session_id)) AS sessions,
             {_SUMS},
-            round(sum(cost_usd), 6) AS cost_usd,
+            round(internal.total_cost(cost_usd), 6) AS cost_usd,
             coalesce(sum({" + ".join(TOKEN_COLUMNS)}) FILTER (cost_usd IS NULL), 0)::BIGINT
                 AS unpriced_tokens,
             internal.common_source(cost_source) AS cost_source,
@@ -128,7 +128,7 @@ def _add_subagents(database: Database, rows: list[Row], period: dict[str, dateti
     totals = database.rows(
         f"""
         WITH RECURSIVE {_FAMILIES}
-        SELECT harness, head_id, {_SUMS}, round(sum(cost_usd), 6) AS cost_usd,
+        SELECT harness, head_id, {_SUMS}, round(internal.total_cost(cost_usd), 6) AS cost_usd,
             internal.common_source(cost_source) AS cost_source
         FROM usage JOIN families USING (harness, session_id)
         WHERE {_IN_PERIOD}

@@ -97,7 +97,7 @@ WITH members AS MATERIALIZED (
         sum(output_tokens)::BIGINT AS output,
         sum(cache_read_tokens)::BIGINT AS cache_read,
         sum(cache_write_tokens)::BIGINT AS cache_write,
-        round(sum(cost_usd), 6) AS known,
+        round(internal.total_cost(cost_usd), 6) AS known,
         coalesce(sum(input_tokens + output_tokens + cache_read_tokens + cache_write_tokens)
             FILTER (cost_usd IS NULL), 0)::BIGINT AS unpriced,
         internal.common_source(cost_source) AS source

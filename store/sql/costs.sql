@@ -6,6 +6,9 @@ CREATE OR REPLACE MACRO internal.weight(fresh, output, cached, written, written_
 fresh + 5 * output + read_weight * cached + 1.25::DOUBLE * written
     + 0.75::DOUBLE * coalesce(written_1h, 0);
 
+-- This aggregate adds costs as whole numbers, so that the order of the rows cannot change the sum.
+CREATE OR REPLACE MACRO internal.total_cost(cost) AS sum(round(cost * 1e10)) / 1e10;
+
 -- This aggregate returns the source that all the costs share, or else 'mixed'.
 CREATE OR REPLACE MACRO internal.common_source(source) AS
 CASE WHEN min(source) <> max(source) THEN 'mixed' ELSE min(source) END;

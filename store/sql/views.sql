@@ -25,7 +25,7 @@ WITH activity AS (
         sum(output_tokens)::BIGINT AS output,
         sum(cache_read_tokens)::BIGINT AS cache_read,
         sum(cache_write_tokens)::BIGINT AS cache_write,
-        CASE WHEN count(cost_usd) = count(*) THEN round(sum(cost_usd), 8) END AS cost,
+        CASE WHEN count(cost_usd) = count(*) THEN round(internal.total_cost(cost_usd), 8) END AS cost,
         internal.common_source(cost_source) AS source
     FROM usage
     GROUP BY harness, session_id

@@ -74,7 +74,12 @@ def test_a_wrong_or_unknown_block_is_caught(reader, block):
 
 @pytest.mark.parametrize(
     "mention",
-    ["beacon rules delete", "beacon sync [--fast]", "beacon usage --format csv|xml", "beacon sync ID"],
+    [
+        "beacon rules delete",
+        "beacon sync [--fast]",
+        "beacon usage --format csv|xml",
+        "beacon sync ID",
+    ],
 )
 def test_a_wrong_mention_is_caught(mention):
     with pytest.raises(AssertionError):

@@ -36,7 +36,8 @@ def as_json(home, *args):
 def test_the_tree_shows_each_hop_once_by_an_id_that_finds_it(home):
     tree = lineage(home, "bbbbbb").stdout
     assert tree.splitlines() == [
-        "claude_code aaaaaaaa-1  Plan  2026-12-01 09:00  11,000 tokens  $0.04  (whole chain: $0.10)",
+        "claude_code aaaaaaaa-1  Plan  2026-12-01 09:00  11,000 tokens  $0.04  "
+        "(whole chain: $0.10)",
         "├─ codex_cli bbbbbbbb  Build  2026-12-02 00:00  9,000 tokens  $0.02  via a marker",
         "│  └─ claude_code cccccccc  Review  2026-12-03 00:00  10,000 tokens  $0.03  via a marker",
         "└─ claude_code cccccccc  (shown above)  via a marker",
