@@ -101,7 +101,8 @@ def _new_at_the_front(sink: Sink, began: float) -> list[Path]:
     """Return a file of each message that this sync has put ahead of all the older ones."""
     queue, age = queue_of(sink), time.time() - int(began)
     files = (queue / batch[-1].file for batch in due_batches(sink))
-    return list(takewhile(lambda file: age_of(file) <= age, files))
+    # A file that the background sender has just sent must not hide the new ones behind it.
+    return list(takewhile(lambda file: age_of(file) <= age or not file.exists(), files))
 
 
 def _take_turn(sink: Sink, began: float, deadline: float) -> Outcome:

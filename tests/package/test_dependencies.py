@@ -10,9 +10,11 @@ from tests.package.project import FLOORS, PACKAGES, PROJECT
 MODULE_FILE = re.compile(r"(?m)^([\w/]+?)(?:/__init__)?\.(?:py|[\w.-]*so),")
 # What an import statement in the source does not show.
 LOADED_OTHERWISE = {
+    "botocore",  # by name, since it is optional
     "opentelemetry-exporter-otlp",  # by name, for the protocol that is configured
     "pytz",  # by DuckDB, to return a TIMESTAMPTZ
     "trino",  # by name, since it is optional
+    "tzdata",  # by zoneinfo, on a system that has no zone files
     "websockets",  # by uvicorn, for the terminals
 }
 
