@@ -22,7 +22,8 @@ def with_details(database: Database, found: Sequence[tuple[Finding, list[Event]]
     """Return each finding, completed from the events that matched."""
     # A threshold's events are only a sample, so the last one's outcome says nothing of the whole.
     outcomes = outcomes_of(database, [e[-1] for finding, e in found if e and finding.total is None])
-    links = _links_into(database, {events[-1].session for _, events in found if events})
+    elsewhere = [e for _, e in found if e and all(event.action != HANDOFF for event in e)]
+    links = _links_into(database, {events[-1].session for events in elsewhere})
 
     def completed(finding: Finding, events: list[Event]) -> Finding:
         if not events:

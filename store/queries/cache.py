@@ -133,10 +133,10 @@ def _is_current(database: Database, cached: Chains, wanted: Collection[SessionKe
         return database.revision == cached.revision
     if database.value(
         f"""SELECT EXISTS ({_CHANGED} AND action = 'session.handoff')
-            OR EXISTS (FROM internal.sessions WHERE revision > $revision)""",
+            OR EXISTS (FROM internal.sessions WHERE revision > $revision AND relation = 'subagent')""",
         revision=cached.revision,
     ):
         return False
     changed = {each for (each,) in database.run(_CHANGED_WITH_COSTS, revision=cached.revision)}
-    changed_roots = {root for key, root in cached.roots.items() if key[1] in changed}
+    changed_roots = {root for key, root in cached.roots.items() if changed & {key[1], root[1]}}
     return all(key in cached.roots and cached.roots[key] not in changed_roots for key in wanted)
