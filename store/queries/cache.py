@@ -132,8 +132,9 @@ def _is_current(database: Database, cached: Chains, wanted: Collection[SessionKe
     if database.revision <= cached.revision:
         return database.revision == cached.revision
     if database.value(
-        f"""SELECT EXISTS ({_CHANGED} AND action = 'session.handoff')
-            OR EXISTS (FROM internal.sessions WHERE revision > $revision AND relation = 'subagent')""",
+        f"""SELECT EXISTS ({_CHANGED} AND action = 'session.handoff') OR EXISTS (
+            FROM internal.sessions WHERE revision > $revision AND relation = 'subagent'
+        )""",
         revision=cached.revision,
     ):
         return False
