@@ -6,8 +6,8 @@ from msgspec.structs import asdict
 
 from ..core.model.event import Session, SessionKey
 from .database import Database, Row
-from .projects import copy_to_events, project_columns
-from .sessions import stored_rows, write_rows
+from .projects import project_columns
+from .sessions import save_merged_rows, stored_rows
 
 _REPORTED = ("directory", "branch", "parent_session_id", "relation")
 
@@ -18,8 +18,7 @@ def merge_pulled_sessions(
     """Apply the updates. Those in `reported` are a sender's newest word, and the rest fill gaps."""
     updates = [update for update in updates if update.session_id]
     stored = stored_rows(database, updates)
-    changed: list[Row] = []
-    moved: list[str] = []
+    merged: list[tuple[Row | None, Row]] = []
     for update in updates:
         old = stored.get(update.key)
         new = dict(old) if old else _new_row(update.key, origin)
@@ -27,13 +26,8 @@ def merge_pulled_sessions(
         if is_report:
             new |= _reported_columns(database, new, update)
         new |= _title_columns(new, update, is_report=is_report)
-        if new != old:
-            changed.append(new)
-            if old and (old["project"], old["repository"]) != (new["project"], new["repository"]):
-                moved.append(update.session_id)
-    write_rows(database, changed)
-    if moved:
-        copy_to_events(database, moved)
+        merged.append((old, new))
+    save_merged_rows(database, merged)
 
 
 def pulled_sessions(database: Database) -> set[SessionKey]:

@@ -71,19 +71,25 @@ def session_entries(database: Database) -> list[Row]:
 def merge_sessions(database: Database, updates: Sequence[Session]) -> None:
     """Apply the updates to the stored sessions. Only a session that changes takes a revision."""
     stored = stored_rows(database, updates)
-    changed: list[Row] = []
-    moved: list[str] = []
+    merged: list[tuple[Row | None, Row]] = []
     for update in updates:
         old = stored.get(update.key)
         base = _as_own(old) if old and old["origin"] and _is_first_hand(update) else old
         session = msgspec.convert(base, Session).merged(update) if base else update
         new = (base or {}) | asdict(session) | project_columns(base, update, session.directory)
         new["source_present"] = new.get("source_present") or bool(update.source_path)
-        if new != old:
-            changed.append(new)
-            if old and (old["project"], old["repository"]) != (new["project"], new["repository"]):
-                moved.append(update.session_id)
-    write_rows(database, changed)
+        merged.append((old, new))
+    save_merged_rows(database, merged)
+
+
+def save_merged_rows(database: Database, merged: Sequence[tuple[Row | None, Row]]) -> None:
+    """Write each new row that differs from its old one, and copy a new project to its events."""
+    write_rows(database, [new for old, new in merged if new != old])
+    moved = [
+        new["session_id"]
+        for old, new in merged
+        if old and (old["project"], old["repository"]) != (new["project"], new["repository"])
+    ]
     if moved:
         copy_to_events(database, moved)
 
