@@ -23,7 +23,7 @@ from ..store.other_store import is_a_database, other_store, rows_of_store, was_j
 from .locks import exclusive_writer
 from .pull_merging import RowMerger
 from .pulling import Puller
-from .round import run_round
+from .round import run_round, run_round_with
 
 _LOG_NAME = "runtime.jsonl"
 
@@ -59,7 +59,7 @@ def _import_location(location: str) -> Imported:
         puller = Puller([Pull(location)])
     except ValueError as error:
         raise BeaconError(f"cannot import {location}: {error}.") from None
-    warnings, errors = run_round([], puller=puller).warnings, puller.problems()
+    warnings, errors = run_round_with([], puller=puller).warnings, puller.problems()
     total = puller.total
     return Imported(
         *(total.files, total.rows, total.events, total.malformed),

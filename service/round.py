@@ -42,6 +42,8 @@ from .locks import round_lock
 if TYPE_CHECKING:
     from .pulling import Puller
 
+_FORWARD_WAIT_SECONDS = 4
+
 
 class Round(msgspec.Struct):
     """The result of one round."""
@@ -55,14 +57,6 @@ class Round(msgspec.Struct):
     alerts: int = 0
     notices: list[str] = []
     """Warnings about payloads and rules that were skipped, and sinks that did not answer."""
-
-    def add(self, later: "Round") -> None:
-        """Count in a further round, which polled no runtime."""
-        self.followed += [report for report in later.followed if report.events_emitted]
-        self.spooled_events += later.spooled_events
-        self.pulled_events += later.pulled_events
-        self.alerts += later.alerts
-        self.notices += [notice for notice in later.notices if notice not in self.notices]
 
     @property
     def events_emitted(self) -> int:
@@ -99,15 +93,25 @@ def run_round(
     targets: Sequence[Target] | None = None,
     on_progress: OnProgress | None = None,
     *,
-    forward_wait: float = 4,
+    forward_wait: float = _FORWARD_WAIT_SECONDS,
+) -> Round:
+    """Sync `targets`, or every runtime that is found."""
+    targets = found_targets() if targets is None else targets
+    return run_round_with(targets, on_progress, forward_wait=forward_wait)
+
+
+def run_round_with(
+    targets: Sequence[Target],
+    on_progress: OnProgress | None = None,
+    *,
+    forward_wait: float = _FORWARD_WAIT_SECONDS,
     due: Callable[[Sequence[Forward]], list[Forward]] = list,
     puller: "Puller | None" = None,
 ) -> Round:
-    """Sync `targets`, or every runtime that is found.
+    """Do as `run_round` does, with the arguments that are not part of the public interface.
 
     `due` picks the destinations to send to. A process that runs many rounds keeps one `puller`.
     """
-    targets = found_targets() if targets is None else targets
     with recording_failure(_in_usual_folders(targets), _found_names) as on_locked:
         config = load_config()
         if config.pull and not puller:
@@ -120,9 +124,18 @@ def run_round(
         with puller.during_a_sync():
             done = steps(targets, on_progress)
             while puller.wait_for_more():
-                done.add(steps([], None))
+                _count_in(done, steps([], None))
             done.notices += puller.take_warnings()
         return done
+
+
+def _count_in(done: Round, later: Round) -> None:
+    """Add the results of a further round, which polled no runtime."""
+    done.followed += [report for report in later.followed if report.events_emitted]
+    done.spooled_events += later.spooled_events
+    done.pulled_events += later.pulled_events
+    done.alerts += later.alerts
+    done.notices += [notice for notice in later.notices if notice not in done.notices]
 
 
 def _in_usual_folders(targets: Sequence[Target]) -> list[str]:

@@ -18,7 +18,7 @@ from ..runtimes.registry import reader_of
 from ..sync.poll import Target
 from .gathering import Gathering
 from .pulling import Puller
-from .round import Round, run_round
+from .round import Round, run_round_with
 
 _TICK_MS = 500
 _RETRY_SECONDS = 2
@@ -51,7 +51,7 @@ def _rounds(
     gathering: Gathering,
     puller: Puller,
 ) -> Iterator[Round | BeaconError]:
-    one_round = partial(run_round, forward_wait=0, due=gathering.due, puller=puller)
+    one_round = partial(run_round_with, forward_wait=0, due=gathering.due, puller=puller)
     yield one_round(find_targets())
     due, listing = 0.0, _Listing(find_targets)
     for is_reported in _ticks(find_targets):
