@@ -102,9 +102,6 @@ class Rule(Table, frozen=True):
             return [(["threshold", key], source) for key, source in given.items() if source]
         return [(["match"], self.match or "")]
 
-    def conditions(self) -> list[str]:
-        return [source for _, source in self.expressions()]
-
 
 class Compiled(msgspec.Struct, omit_defaults=True):
     """All that a round needs of a rule. It is cached, so a round loads no YAML and no CEL."""
