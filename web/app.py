@@ -16,8 +16,11 @@ from ..core.errors import OUT_OF_MEMORY, BeaconError
 from ..core.fs.locks import Busy
 from ..handoff.export.exporter import HookCheck
 from ..terminal.terminals import Terminals, TooMany
-from . import api, pages, terminal_frame, terminal_routes, websocket, workspace
+from . import api, terminal_frame, terminal_routes, websocket, workspace
 from .auth import AuthMiddleware
+from .browser_zone import BrowserZoneMiddleware
+from .pages import alerts, continue_in, health, lineage, session, sessions, usage
+from .paging import PastTheEnd
 from .rendering import as_json, page
 
 _STATUS_OF_ERROR: dict[type, int] = {Busy: 503, TooMany: 429}
@@ -32,20 +35,20 @@ def create_app(
     may not import.
     """
 
-    def health(_: Request) -> Response:
+    def checks(_: Request) -> Response:
         return as_json(diagnose())
 
     app = Starlette(
         routes=[
-            Route("/", pages.sessions),
+            Route("/", sessions.sessions),
             # A session's id may hold a slash, so the longer routes come first.
-            Route("/session/{id:path}/continue", pages.continue_in),
-            Route("/session/{id:path}", pages.session),
-            Route("/lineage", pages.lineage),
-            Route("/alerts", pages.alerts),
-            Route("/alerts/{id}", pages.alert),
-            Route("/usage", pages.usage),
-            Route("/health", pages.health),
+            Route("/session/{id:path}/continue", continue_in.continue_in),
+            Route("/session/{id:path}", session.session),
+            Route("/lineage", lineage.lineage),
+            Route("/alerts", alerts.alerts),
+            Route("/alerts/{id}", alerts.alert),
+            Route("/usage", usage.usage),
+            Route("/health", health.health),
             Route("/terminals", workspace.show),
             Route("/terminals/screen", terminal_frame.frame),
             Route("/xterm/{name}", terminal_frame.file),
@@ -60,7 +63,7 @@ def create_app(
             Route("/api/targets", api.targets),
             Route("/api/lineage", api.lineage),
             Route("/api/alerts", api.alerts),
-            Route("/api/health", health),
+            Route("/api/health", checks),
             Route("/api/launch", terminal_routes.new_terminal, methods=["POST"]),
             Route("/api/launch/install", terminal_routes.install, methods=["POST"]),
             Route("/api/launch/sessions", terminal_routes.listing),
@@ -78,7 +81,7 @@ def create_app(
     )
     app.state.terminals = terminals
     app.state.check_hooks = check_hooks
-    return AuthMiddleware(app, token)
+    return AuthMiddleware(BrowserZoneMiddleware(app), token)
 
 
 def _error_response(request: Request, error: Exception) -> Response:
@@ -92,7 +95,9 @@ def _error_response(request: Request, error: Exception) -> Response:
     if request.url.path.startswith(("/api/", "/ws/")):
         response = as_json({"error": message}, status)
     else:
-        response = page(request, "error", status, message=message, is_busy=isinstance(error, Busy))
+        last = error.last if isinstance(error, PastTheEnd) else None
+        is_busy = isinstance(error, Busy)
+        response = page(request, "error", status, message=message, is_busy=is_busy, last=last)
     if isinstance(error, Busy):
         response.headers["Retry-After"] = "2"
     return response

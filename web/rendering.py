@@ -14,6 +14,7 @@ from starlette.requests import Request
 from starlette.responses import HTMLResponse, Response
 
 from ..core.config.settings import load_config
+from ..core.config.timezone import in_zone, zone_name
 from ..core.errors import BeaconError
 from ..core.model.cost_sources import describe_source
 from ..core.model.finding_text import labelled_details, sender_of
@@ -34,25 +35,34 @@ def page(request: Request, name: str, status: int = 200, **values: object) -> Re
     """Render the template of that name with these values."""
 
     def with_query(**changes: object) -> str:
-        return f"?{urlencode(dict(request.query_params) | changes)}"
+        """Return this page's query with those changes. A value of None removes its parameter."""
+        kept = [pair for pair in request.query_params.multi_items() if pair[0] not in changes]
+        return f"?{urlencode(kept + [pair for pair in changes.items() if pair[1] is not None])}"
 
     template = _TEMPLATES.get_template(f"{name}.html")
-    return HTMLResponse(template.render(values, with_query=with_query, may=_permissions()), status)
+    shared = {"with_query": with_query, "may": _permissions(), "zone": zone_name()}
+    return HTMLResponse(template.render(values | shared), status)
 
 
 def _permissions() -> dict[str, bool]:
-    """Return whether the config lets the dashboard launch agents, and install them."""
+    """Return whether this viewer may change anything, launch agents, and install them."""
     try:
         config = load_config()
     except BeaconError:
         # The page that explains the error in the config must still render.
-        return {"launch": False, "install": False}
+        return {"change": True, "launch": False, "install": False}
     launch = config.handoff.allow_dashboard_launch
-    return {"launch": launch, "install": launch and config.terminal.allow_install}
+    return {"change": True, "launch": launch, "install": launch and config.terminal.allow_install}
 
 
 def session_url(harness: str, session_id: str, below: str = "") -> str:
     return f"/session/{quote(session_id, safe='')}{below}?{urlencode({'harness': harness})}"
+
+
+def step_url(harness: str, session_id: str, event_id: str, query: str = "") -> str:
+    """Return the address of a session's page that shows this event, with `query` added to it."""
+    rest = "&".join(filter(None, (urlencode({"step": event_id}), query)))
+    return f"{session_url(harness, session_id)}&{rest}#step"
 
 
 def _compact_number(count: float | None) -> str:
@@ -65,7 +75,7 @@ def _compact_number(count: float | None) -> str:
 def _display_value(value: object) -> object:
     """Prepare a value that a template prints: format a time, and drop control characters."""
     if isinstance(value, datetime):
-        return f"{value:%Y-%m-%d %H:%M}"
+        return f"{in_zone(value):%Y-%m-%d %H:%M}"
     is_plain_text = isinstance(value, str) and not isinstance(value, Markup)
     return printable(str(value)) if is_plain_text else "" if value is None else value
 
@@ -95,6 +105,7 @@ _FILTERS: dict[str, object] = {
 }
 cast(dict[str, object], _TEMPLATES.filters).update(_FILTERS)
 cast(dict[str, object], _TEMPLATES.globals)["session_url"] = session_url
+cast(dict[str, object], _TEMPLATES.globals)["step_url"] = step_url
 cast(dict[str, object], _TEMPLATES.globals)["runtimes"] = {
     harness: {"title": title_of(harness), "colour": _colour_class(harness)}
     for harness in BY_HARNESS

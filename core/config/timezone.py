@@ -3,6 +3,9 @@
 Stored times, and those in JSON, are always in UTC.
 """
 
+from collections.abc import Generator
+from contextlib import contextmanager
+from contextvars import ContextVar
 from datetime import UTC, datetime, tzinfo
 from functools import cache
 from pathlib import Path
@@ -14,6 +17,7 @@ from .settings import load_config
 from .zone_names import zone_named
 
 _chosen: list[tzinfo] = []
+_of_request: ContextVar[tzinfo | None] = ContextVar("zone", default=None)
 
 
 def choose_zone(name: str) -> None:
@@ -21,8 +25,20 @@ def choose_zone(name: str) -> None:
     _chosen[:] = [zone_named(name)]
 
 
+@contextmanager
+def using_zone(name: str) -> Generator[None]:
+    """Use this zone during the block, in this task alone, as a server does for one request."""
+    token = _of_request.set(zone_named(name))
+    try:
+        yield
+    finally:
+        _of_request.reset(token)
+
+
 def zone() -> tzinfo:
     """Return the chosen zone, or else the configured one."""
+    if asked := _of_request.get():
+        return asked
     if _chosen:
         return _chosen[0]
     path = config_path()

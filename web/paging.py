@@ -1,0 +1,39 @@
+"""Divides a list into numbered pages."""
+
+from typing import NamedTuple, Self
+
+from starlette.exceptions import HTTPException
+from starlette.requests import Request
+
+from . import params
+
+
+class Pager(NamedTuple):
+    number: int
+    last: int
+    total: int
+
+    @staticmethod
+    def offset(request: Request, size: int) -> int:
+        """Return how many rows come before the page that the request asks for."""
+        return (_page_number(request) - 1) * size
+
+    @classmethod
+    def of(cls, request: Request, total: int, size: int, what: str) -> Self:
+        """Describe the requested page of `total` rows. Raise `PastTheEnd` if there is none."""
+        pager = cls(_page_number(request), max(-(-total // size), 1), total)
+        if pager.number > pager.last:
+            raise PastTheEnd(pager, what)
+        return pager
+
+
+class PastTheEnd(HTTPException):
+    def __init__(self, pager: Pager, what: str) -> None:
+        super().__init__(
+            404, f"There is no page {pager.number}. These {what} end on page {pager.last}."
+        )
+        self.last = pager.last
+
+
+def _page_number(request: Request) -> int:
+    return max(params.number(request, "page") or 1, 1)
