@@ -21,6 +21,7 @@ from ..core.model.finding_text import labelled_details, sender_of
 from ..core.model.outcome import verdict_of
 from ..core.model.text import money, printable, to_json
 from ..core.model.to_agent_beacon import summary_value
+from ..core.projects.short_names import short_names
 from ..runtimes.names import title_of
 from ..runtimes.registry import BY_HARNESS
 
@@ -97,6 +98,7 @@ _FILTERS: dict[str, object] = {
     "cost_source": describe_source,
     "compact": _compact_number,
     "runtime": title_of,
+    "short_names": short_names,
     "colour": _colour_class,
     "summary": summary_value,
     "details": labelled_details,
