@@ -14,10 +14,11 @@ from ...core.fs.layout import store_path
 from ...core.model.event import TOKEN_COLUMNS, SessionKey
 from ..database import Database, Row
 from ..stamp import Stamp
+from .chain_cache import ChainCache
 
-# DuckDB pushes an equality all the way down to a view's scans, but not an IN list. So a few
-# changed ids are fetched one by one, and more than this many by running the whole query.
-_MAX_ONE_BY_ONE = 3
+# DuckDB pushes an equality all the way down to a view's scans, but not an IN list. So a changed id
+# is fetched by itself. Planning takes half of that time, so for more, the whole query is faster.
+_MAX_ONE_BY_ONE = 1
 
 
 class _CachedQuery:
@@ -35,7 +36,7 @@ class _CachedQuery:
         key = _cache_key(database)
         with self._lock:
             is_known = key == self._key and database.revision >= self._revision
-            changed = is_known and database.run(self._changes, revision=self._revision)
+            changed = is_known and self._changed_ids(database)
             if changed is False or len(changed) > _MAX_ONE_BY_ONE:
                 fresh: dict[str, list[Row]] = defaultdict(list)
                 for row in database.rows(self._query):
@@ -46,6 +47,11 @@ class _CachedQuery:
                 self._rows |= {each: database.rows(one, id=each) for (each,) in changed}
             self._key, self._revision = key, database.revision
             return [row for rows in self._rows.values() for row in rows]
+
+    def _changed_ids(self, database: Database) -> list[tuple[str]]:
+        if database.revision == self._revision:
+            return []
+        return database.run(self._changes, revision=self._revision)
 
 
 def _cache_key(database: Database) -> object:
@@ -99,45 +105,17 @@ def daily_usage(database: Database) -> list[Row]:
 
 
 class Chains(NamedTuple):
-    """The views `chain_sessions` and `chains`, as they were at one revision."""
+    """What the views `chain_sessions` and `chains` hold."""
 
-    key: object
-    revision: int
     roots: dict[SessionKey, SessionKey]
     """The root of each session's chain."""
     rows: dict[SessionKey, Row]
-    """The row of each chain, by its root."""
+    """The row of each wanted chain, by its root."""
 
 
-_latest_chains: list[Chains] = []
+_CHAINS = ChainCache()
 
 
 def chains(database: Database, wanted: Collection[SessionKey]) -> Chains:
-    """Return the chains. Only those of the wanted sessions are sure to be current."""
-    key = _cache_key(database)
-    for cached in _latest_chains:
-        if cached.key == key and _is_current(database, cached, wanted):
-            return cached
-    members = database.run(
-        "SELECT harness, session_id, root_harness, root_session_id FROM chain_sessions"
-    )
-    rows = {(r["root_harness"], r["root_session_id"]): r for r in database.rows("FROM chains")}
-    fresh = Chains(key, database.revision, {row[:2]: row[2:] for row in members}, rows)
-    _latest_chains[:] = [fresh]
-    return fresh
-
-
-def _is_current(database: Database, cached: Chains, wanted: Collection[SessionKey]) -> bool:
-    """Return whether no chain has gained or lost a session, and no wanted one has changed."""
-    if database.revision <= cached.revision:
-        return database.revision == cached.revision
-    if database.value(
-        f"""SELECT EXISTS ({_CHANGED} AND action = 'session.handoff') OR EXISTS (
-            FROM internal.sessions WHERE revision > $revision AND relation = 'subagent'
-        )""",
-        revision=cached.revision,
-    ):
-        return False
-    changed = {each for (each,) in database.run(_CHANGED_WITH_COSTS, revision=cached.revision)}
-    changed_roots = {root for key, root in cached.roots.items() if changed & {key[1], root[1]}}
-    return all(key in cached.roots and cached.roots[key] not in changed_roots for key in wanted)
+    """Return every session's root, and the rows of the wanted sessions' chains."""
+    return Chains(*_CHAINS.current(database, sessions(database), links(database), wanted))

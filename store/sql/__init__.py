@@ -18,6 +18,11 @@ def views_sql() -> str:
     return "".join([*map(_read, _VIEW_FILES), *walks])
 
 
+def chain_view_query(name: str) -> str:
+    """Return the query that defines `chains` or `chain_sessions`."""
+    return _read("chains.sql").partition(f" VIEW {name} AS ")[2].partition(";\n")[0]
+
+
 def walk_sql(name: str, graph: str, more_columns: str = "") -> str:
     """Return the SQL that defines `ancestors` or `descendants`, given the graph as a literal."""
     return Template(_read("walk.sql")).substitute(
