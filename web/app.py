@@ -14,16 +14,17 @@ from starlette.types import ASGIApp
 from ..core import log
 from ..core.errors import OUT_OF_MEMORY, BeaconError
 from ..core.fs.locks import Busy
-from ..handoff.export.exporter import HookCheck
+from ..handoff.delivery.arm import HookCheck
+from ..handoff.export.briefing import StalePreview
 from ..terminal.terminals import Terminals, TooMany
-from . import api, terminal_frame, terminal_routes, websocket, workspace
+from . import api, handoff_routes, terminal_frame, terminal_routes, websocket, workspace
 from .auth import AuthMiddleware
 from .browser_zone import BrowserZoneMiddleware
 from .pages import alerts, continue_in, health, lineage, session, sessions, usage
 from .paging import PastTheEnd
 from .rendering import as_json, page
 
-_STATUS_OF_ERROR: dict[type, int] = {Busy: 503, TooMany: 429}
+_STATUS_OF_ERROR: dict[type, int] = {Busy: 503, StalePreview: 409, TooMany: 429}
 
 
 def create_app(
@@ -53,14 +54,17 @@ def create_app(
             Route("/terminals/screen", terminal_frame.frame),
             Route("/xterm/{name}", terminal_frame.file),
             Route("/api/sessions", api.sessions),
-            Route("/api/session/{id:path}/messages", api.messages),
-            Route("/api/session/{id:path}/handoff/estimate", api.estimate),
-            Route("/api/session/{id:path}/handoff", api.hand_off, methods=["POST"]),
+            Route("/api/session/{id:path}/messages", handoff_routes.messages),
+            Route("/api/session/{id:path}/handoff/estimate", handoff_routes.estimate),
+            Route("/api/session/{id:path}/handoff", handoff_routes.hand_off, methods=["POST"]),
             Route(
                 "/api/session/{id:path}/launch", terminal_routes.continue_session, methods=["POST"]
             ),
             Route("/api/session/{id:path}", api.session),
-            Route("/api/targets", api.targets),
+            Route("/api/step/{id}", session.step_body),
+            Route("/api/targets", handoff_routes.targets),
+            Route("/api/armed", handoff_routes.armed),
+            Route("/api/armed/{id}", handoff_routes.withdraw, methods=["DELETE"]),
             Route("/api/lineage", api.lineage),
             Route("/api/alerts", api.alerts),
             Route("/api/health", checks),

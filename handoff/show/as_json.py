@@ -44,5 +44,5 @@ def _step(step: Step, has_times: bool) -> Json:
         "marked": step.is_marked or None,
     }
     if step.is_unfolded:
-        fields |= {"tool_input": step.tool_input, "output": event.output, "diff": event.diff}
+        fields |= {"tool_input": step.tool_input, "output": step.output, "diff": event.diff}
     return {name: value for name, value in fields.items() if value is not None}

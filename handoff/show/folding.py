@@ -11,6 +11,7 @@ from .steps import KINDS, Step
 _RESULTS = {ev.COMMAND, ev.READ, ev.MODIFIED, ev.MCP, ev.COMPLETED, ev.FAILED}
 _VAGUE_RESULTS = {ev.COMPLETED, ev.FAILED, ev.READ}
 """These add nothing to a call that is also reported as a command, a change or an MCP call."""
+_PLAIN_RESULTS = _RESULTS - _VAGUE_RESULTS
 _SCRIPT_TOOL = "exec"
 """Codex's tool that runs a script. The calls that the script makes are reported too."""
 _TODO_ITEM = re.compile(r"(- \[\w+\] )(#\S+) ?(.*)")
@@ -24,14 +25,13 @@ def steps_of(events: Sequence[Event], *, whole: bool, marked: Event | None = Non
     shown = [event for event in events if event is marked or not _is_left_out(event, whole)]
     starts = _starts_of_results(shown)
     answered = {start.event_id for start in starts.values()}
-    plain_results = _RESULTS - _VAGUE_RESULTS
-    plain_calls = {event.call_id for event in shown if event.action in plain_results} - {None}
+    plain_calls = {event.call_id for event in shown if event.action in _PLAIN_RESULTS} - {None}
+    failed_calls = {e.call_id for e in shown if e.failed and e.action in _PLAIN_RESULTS} - {None}
     told = _todo_calls(shown) | (set[str]() if whole else _scripts_with_calls(shown, starts))
 
     def is_repeat(event: Event) -> bool:
         if event.action in _VAGUE_RESULTS and event.call_id in plain_calls:
-            # A failure may have the only account of what went wrong.
-            return not (whole and event.output and event.action == ev.FAILED)
+            return event.action != ev.FAILED or event.call_id in failed_calls
         is_told = event.action == ev.COMPLETED and event.call_id in told
         return is_told or event.event_id in answered
 
@@ -40,6 +40,10 @@ def steps_of(events: Sequence[Event], *, whole: bool, marked: Event | None = Non
         Step(event, starts.get(event.event_id), number, whole or event is marked, event is marked)
         for number, event in enumerate(kept, 1)
     ]
+    failures = {event.call_id: event for event in shown if event.action == ev.FAILED}
+    for step in steps:
+        if step.event.call_id in failed_calls and step.event.action in _PLAIN_RESULTS:
+            step.report = failures.get(step.event.call_id)
     _name_todo_items(steps)
     return steps
 
@@ -100,6 +104,10 @@ def counterpart(wanted: Event, events: Sequence[Event]) -> Event | None:
         results = [e for e in events if e.call_id == event.call_id and e.action in _RESULTS]
         if results:
             return min(results, key=lambda result: result.action in _VAGUE_RESULTS)
+    if event.call_id and event.action == ev.FAILED:
+        for other in events:
+            if other.call_id == event.call_id and other.failed and other.action in _PLAIN_RESULTS:
+                return other
     return same[0] if same else None
 
 

@@ -145,7 +145,7 @@ class _Loader:
             whole = (
                 wanted if is_same else events_by_id(database, [marked.event_id])[marked.event_id]
             )
-            marked.output, marked.diff = whole.output, whole.diff
+            marked.output, marked.diff = whole.output or wanted.output, whole.diff
         steps, total = self._steps(events, marked)
         if self._finder.capture.redact_patterns or lacks_new_patterns(database):
             session = _redacted_again(session, steps)
@@ -265,6 +265,7 @@ def _redacted_again(session: Session, steps: list[Step]) -> Session:
     for step in steps:
         step.event = pipeline.redacted_again(step.event)
         step.start = step.start and pipeline.redacted_again(step.start)
+        step.report = step.report and pipeline.redacted_again(step.report)
     names = ("title", "directory", "branch", "project")
     texts = {name: pipeline.redact(text) for name in names if (text := getattr(session, name))}
     return replace(session, **texts)

@@ -44,6 +44,8 @@ class Step(msgspec.Struct, gc=False):
     is_unfolded: bool = False
     is_marked: bool = False
     is_shortened: bool = False
+    report: Event | None = None
+    """A second report of the call's end, which may have the only account of what went wrong."""
 
     @property
     def kind(self) -> str:
@@ -98,6 +100,18 @@ class Step(msgspec.Struct, gc=False):
             return f"exit {event.exit_code}"
         return "failed" if event.failed and not self.is_speech else None
 
+    @property
+    def is_failure(self) -> bool:
+        return bool(self.event.exit_code or self.event.failed) and not self.is_speech
+
+    @property
+    def output(self) -> str | None:
+        """Return what the call gave back, with whatever its second report adds."""
+        first, second = self.event.output or "", (self.report and self.report.output) or ""
+        if first in second or second in first:
+            return max(first, second, key=len) or self.event.output
+        return f"{first}\n{second}"
+
     def subject(self, directory: str | None, *, is_brief: bool = True) -> str:
         """Say what the call was about. A path inside `directory` is relative to it.
 
@@ -128,7 +142,7 @@ class Step(msgspec.Struct, gc=False):
             ("input", _arguments(self.tool_input)),
             ("list", event.message_text if event.action != ev.TODO_ITEM else None),
             ("diff", event.diff),
-            ("output", event.output),
+            ("output", self.output),
         )
         return [(label, text) for label, text in texts if text and text.strip()]
 

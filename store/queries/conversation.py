@@ -11,6 +11,7 @@ from ...core.model import event as ev
 from ...core.model.event import Event, Session, SessionKey
 from ..database import Database, Row
 from ..delete import Tombstone
+from ..events import rows_with_ids
 from ..paging import split_condition
 
 SHORTEST_EVENT_PREFIX = 8
@@ -24,6 +25,13 @@ _COLUMNS = """event_id, fact_id, is_fact, timestamp, action, harness, session_id
     category, collection_method, position, road, directory, prompt_text, delegated, message_text,
     tool_name, call_id, tool_input, command, exit_code, failed, file_path, file_operation,
     mcp_server, mcp_tool, superseded, truncated"""
+# A text that is cut ends with its hash, so that it still equals only the same text.
+_OUTLINE_COLUMNS = """event_id, fact_id, is_fact, timestamp, action, harness, session_id, category,
+    collection_method, position, road, directory, delegated, tool_name, call_id, exit_code, failed,
+    file_path, superseded, if(tool_input IS NULL, NULL, '') AS tool_input, """ + ", ".join(
+    f"if(strlen({name}) > 400, left({name}, 400) || hash({name}), {name}) AS {name}"
+    for name in ("prompt_text", "message_text", "command")
+)
 
 
 class Extent(NamedTuple):
@@ -54,13 +62,35 @@ def conversation_events(database: Database, key: SessionKey, *, whole: bool) -> 
     Outputs, diffs and thinking are loaded only with `whole`. The start of a call is left out if
     its result repeats all of it.
     """
+    columns = f"{_COLUMNS}, output, diff" if whole else _COLUMNS
+    return _facts(database, key, columns, with_thinking=whole)
+
+
+def outline_events(database: Database, key: SessionKey, *, with_thinking: bool) -> list[Event]:
+    """Return the same events as `conversation_events`, with just enough text to tell them apart."""
+    return _facts(database, key, _OUTLINE_COLUMNS, with_thinking=with_thinking)
+
+
+def outline_event(database: Database, event_id: str) -> Event:
+    """Return a stored event of any kind, in the form that `outline_events` gives."""
+    row = database.value(
+        f"""SELECT to_json(shown) FROM (
+            SELECT {_OUTLINE_COLUMNS} FROM events WHERE {rows_with_ids(database, [event_id])}
+        ) AS shown"""
+    )
+    return msgspec.json.decode(row, type=Event)
+
+
+def _facts(
+    database: Database, key: SessionKey, columns: str, *, with_thinking: bool
+) -> list[Event]:
     # Thousands of rows are decoded from JSON more quickly than they are made from dicts.
     decode = msgspec.json.Decoder(Event).decode
     events: list[Event] = []
     for part in split_condition(database, _IN_SESSION, harness=key[0], id=key[1]):
         rows = database.run(
             f"""SELECT to_json(shown) FROM (
-                SELECT {_COLUMNS}{", output, diff" if whole else ""} FROM events WHERE {part}
+                SELECT {columns} FROM events WHERE {part}
             ) AS shown
             WHERE is_fact AND NOT list_contains($unshown, action) AND NOT (
                 action = '{ev.INVOKED}' AND coalesce(command, file_path) IS NOT NULL
@@ -71,7 +101,7 @@ def conversation_events(database: Database, key: SessionKey, *, whole: bool) -> 
             )""",
             harness=key[0],
             id=key[1],
-            unshown=[*_BOOKKEEPING] if whole else [*_BOOKKEEPING, ev.REASONING],
+            unshown=[*_BOOKKEEPING] if with_thinking else [*_BOOKKEEPING, ev.REASONING],
         )
         events += [decode(row) for (row,) in rows]
     # Each channel numbers its own positions, so only time can order a mix of channels.

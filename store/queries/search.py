@@ -66,6 +66,7 @@ class Query(NamedTuple):
     place: Place | None = None
     since: datetime | None = None
     until: datetime | None = None
+    session_id: str | None = None
 
     def terms(self) -> list[Term]:
         return terms_of(self.text, is_regex=self.is_regex)
@@ -181,6 +182,8 @@ class _Matcher:
         conditions = ["is_fact", "action <> 'agent.reasoning'", "session_id <> ''"]
         if query.harness:
             conditions.append(f"harness = {value(query.harness)}")
+        if query.session_id:
+            conditions.append(f"session_id = {value(query.session_id)}")
         if query.since:
             conditions.append(f"timestamp >= {value(to_store_time(query.since))}")
         if query.until:
