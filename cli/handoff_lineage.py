@@ -3,11 +3,11 @@
 import click
 
 from ..core.model.links import CONTINUATION, KINDS, Kind
-from ..handoff.lineage.chains import chains
 from ..handoff.lineage.drawing import as_mermaid, as_tree
-from ..service.manual_links import set_link
+from ..handoff.lineage.manual_links import set_link
+from ..handoff.lineage.search import ORDERS, Order, find_chains
 from ..store import reading
-from .options import harness_option, timezone_option
+from .options import as_utf8, converted, harness_option, timezone_option
 from .output import say, say_json
 
 _NO_LINKS = """\
@@ -23,6 +23,27 @@ To link two sessions yourself, run `beacon handoff link SOURCE TARGET`."""
 @click.argument("session_id", metavar="[ID]", required=False)
 @harness_option
 @click.option(
+    "--search",
+    "text",
+    metavar="TEXT",
+    callback=converted(as_utf8),
+    help="Show only chains with a session whose title or id has all of these words.",
+)
+@click.option(
+    "--project",
+    metavar="PROJECT",
+    callback=converted(as_utf8),
+    help="Show only chains with a session in this project. Give its name, the end of its name, "
+    "or a folder.",
+)
+@click.option(
+    "--sort",
+    "order",
+    type=click.Choice(ORDERS, case_sensitive=False),
+    default="oldest",
+    help="Put the oldest chain first, which is the default, or the one that was last active.",
+)
+@click.option(
     "--format",
     "format_name",
     type=click.Choice(["tree", "json", "mermaid"], case_sensitive=False),
@@ -30,19 +51,26 @@ To link two sessions yourself, run `beacon handoff link SOURCE TARGET`."""
     help="Print the chains in this format. The default is tree.",
 )
 @timezone_option
-def lineage(session_id: str | None, harness: str | None, format_name: str) -> None:
+def lineage(
+    session_id: str | None,
+    harness: str | None,
+    text: str | None,
+    project: str | None,
+    order: Order,
+    format_name: str,
+) -> None:
     """Show which sessions continued which, and why they are linked.
 
     This prints the chain of handoffs around the session ID, or every chain if you give no ID.
     """
     with reading() as database:
-        found = chains(database, session_id, harness)
+        found = find_chains(database, session_id, harness, text=text, project=project, order=order)
     if format_name == "json":
         say_json(found)
     elif format_name == "mermaid":
         say(as_mermaid(found))
     else:
-        say(as_tree(found) or _NO_LINKS)
+        say(as_tree(found) or ("No chain matches." if text or project or harness else _NO_LINKS))
 
 
 @click.command()

@@ -8,7 +8,8 @@ import click
 
 from ..core.model.text import one_line
 from ..rules.lint import Verdict
-from ..service import rule_management, tuning
+from ..service import rule_management
+from ..service.exception_lint import lint_with_exceptions
 from .options import json_option
 from .output import say, say_json, say_table, warn
 from .rules_tuning import except_events, exceptions, show
@@ -83,7 +84,7 @@ def lint(path: Path | None) -> None:
 
     The default PATH is ./rules, or else the installed rules. Exceptions are checked too.
     """
-    sys.exit(0 if _show_verdicts(tuning.lint_with_exceptions(path)) else 1)
+    sys.exit(0 if _show_verdicts(lint_with_exceptions(path)) else 1)
 
 
 @rules.command("fields")

@@ -1,35 +1,20 @@
 """The `beacon rules show`, `beacon rules except` and `beacon rules exceptions` commands."""
 
-import re
 import sys
-from collections.abc import Iterator, Sequence
-from datetime import datetime, timedelta
-from typing import Any, cast
+from collections.abc import Sequence
+from datetime import datetime
+from typing import Any
 
 import click
 import msgspec
 
-from ..core.config.timezone import zone, zone_name
-from ..core.errors import BeaconError
+from ..core.config.timezone import zone_name
 from ..core.fs.layout import exceptions_path
 from ..core.model.text import one_line
-from ..core.model.times import now, parse_duration, parse_end
+from ..rules import tuning
 from ..rules.exception_edits import add_exception, remove_exceptions
-from ..service import tuning
 from .options import as_utf8, converted, json_option
 from .output import say, say_heading, say_json, say_table, warn, when
-
-
-def _parse_until(text: str) -> datetime:
-    """Parse a duration from now, or a date or time. A date includes the whole day."""
-    if text.strip().lower() == "tomorrow":
-        return parse_end("today", zone()) + timedelta(days=1)
-    try:
-        return now() + parse_duration(re.sub(r"(?i)^\s*(?:in |\+)", "", text))
-    except OverflowError:
-        raise click.BadParameter("that is too far away. Leave it out to set no end.") from None
-    except BeaconError:
-        return parse_end(text, zone())
 
 
 @click.command("except")
@@ -45,7 +30,7 @@ def _parse_until(text: str) -> datetime:
 @click.option(
     "--until",
     metavar="WHEN",
-    callback=converted(_parse_until),
+    callback=converted(tuning.parse_until),
     help="Except only events up to this date or time, or for this long, such as 7d.",
 )
 @json_option
@@ -145,27 +130,7 @@ def _show_rule(rule: dict[str, Any]) -> None:
     enabled = "yes" if rule["enabled"] else "no"
     say_table(("", ""), [("Enabled", enabled), *rows, ("Reason", rule["emit"]["reason"])])
     say()
-    say("\n".join(_outline({key: rule.get(key) for key in tuning.CONDITION_KEYS})))
-
-
-def _outline(table: dict[str, Any]) -> Iterator[str]:
-    """Yield the lines of a rule's conditions, laid out as in its file but without quoting."""
-    for key, value in table.items():
-        if isinstance(value, dict):
-            yield f"{key}:"
-            yield from (f"  {line}" for line in _outline(cast(dict[str, Any], value)))
-        elif isinstance(value, list):
-            yield f"{key}:"
-            for member in cast(list[dict[str, Any]], value):
-                for number, line in enumerate(_outline(member)):
-                    yield f"{'    ' if number else '  - '}{line}"
-        elif isinstance(value, str) and "\n" in value.strip():
-            yield f"{key}: |"
-            yield from (f"  {line}" for line in value.strip().split("\n"))
-        elif isinstance(value, str):
-            yield f"{key}: {value.strip()}"
-        elif value is not None:
-            yield f"{key}: {str(value).lower().removesuffix('.0')}"
+    say(tuning.condition_text(rule))
 
 
 def _show_exceptions(found: Sequence[tuning.ListedException]) -> None:

@@ -1,7 +1,7 @@
 """Chooses alerts by what a person typed, and acknowledges, dismisses or reopens them."""
 
 from collections import Counter
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Sequence
 from difflib import get_close_matches
 from typing import Literal
 
@@ -18,8 +18,8 @@ ChosenStatus = Literal["open", "acknowledged", "dismissed"]
 """The statuses that a person can set. Only Beacon resolves an alert."""
 
 _LONGEST_NOTE = 2000
-# A change to all of a rule's alerts must not bring back those that were already dealt with.
-_CHANGED_BY_RULE: dict[ChosenStatus, tuple[Status, ...]] = {
+# A change to a whole group of alerts must not bring back those that were already dealt with.
+CHANGED_IN_A_GROUP: dict[ChosenStatus, tuple[Status, ...]] = {
     "acknowledged": ("open",),
     "dismissed": ("open", "acknowledged"),
     "open": ("acknowledged", "dismissed"),
@@ -67,39 +67,58 @@ def change_status(
 
     If any id is wrong, nothing changes. An empty `note` removes the note.
     """
+    if bool(ids) == (rule is not None):
+        raise BeaconError("give either the ids of alerts or --rule. `beacon alerts` lists both.")
+
+    def choose(database: Database) -> list[str]:
+        if rule is None:
+            return [full_alert_id(database, prefix) for prefix in ids]
+        _require_rule(database, rule)
+        return alert_ids_of_rule(database, rule)
+
+    return _change(status, choose, note, is_group=rule is not None)
+
+
+def change_status_of_group(
+    status: ChosenStatus, ids: Sequence[str], note: str | None = None
+) -> Triaged:
+    """Set the status of the alerts with these full ids, as for all of one rule's alerts."""
+    return _change(status, lambda _: ids, note, is_group=True)
+
+
+def _change(
+    status: ChosenStatus,
+    choose: Callable[[Database], Sequence[str]],
+    note: str | None,
+    *,
+    is_group: bool,
+) -> Triaged:
     from ..ingest.redaction import Redactor
     from ..store.writer import Writer
 
-    if bool(ids) == (rule is not None):
-        raise BeaconError("give either the ids of alerts or --rule. `beacon alerts` lists both.")
     if note and len(note) > _LONGEST_NOTE:
         raise BeaconError(f"the note is longer than {_LONGEST_NOTE:,} characters. Shorten it.")
     config = load_config()
     note = note and Redactor.configured(config.capture).redact(note.strip())
     with reading() as database:
-        done = _plan(database, status, ids, rule, note)
+        done = _plan(database, status, choose(database), note, is_group)
     if done.changed:
         with Writer(config, needs_round=False) as writer, writer.transaction() as database:
             # A sync may have changed the alerts since they were read.
-            done = _plan(database, status, ids, rule, note)
+            done = _plan(database, status, choose(database), note, is_group)
             set_status(database, done.changed, status, note)
     return done
 
 
 def _plan(
-    database: Database, status: ChosenStatus, ids: Sequence[str], rule: str | None, note: str | None
+    database: Database, status: ChosenStatus, ids: Sequence[str], note: str | None, is_group: bool
 ) -> Triaged:
     def changes(old: Status, old_note: str | None) -> bool:
-        if rule is not None:
-            return old in _CHANGED_BY_RULE[status]
+        if is_group:
+            return old in CHANGED_IN_A_GROUP[status]
         return old != status or note not in (None, old_note or "")
 
-    if rule is None:
-        chosen = [full_alert_id(database, prefix) for prefix in ids]
-    else:
-        _require_rule(database, rule)
-        chosen = alert_ids_of_rule(database, rule)
-    before = statuses_of(database, chosen)
+    before = statuses_of(database, ids)
     changed = [alert_id for alert_id, state in before.items() if changes(*state)]
     left: list[Status] = [state[0] for state in before.values() if not changes(*state)]
     return Triaged(status, changed, dict(Counter(left)))

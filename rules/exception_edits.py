@@ -15,7 +15,7 @@ from ..core.fs.textfile import MAX_TEXT_SIZE, read_text
 from ..core.model.times import as_utc
 from .exception_compiler import compile_condition
 from .exception_file import Entry, Section, sections
-from .exception_sql import RuleException
+from .exception_sql import Condition, RuleException
 from .library import load_installed
 
 _LOCK_SECONDS = 30
@@ -30,15 +30,7 @@ def add_exception(
 
     If the rule already has one with this condition, that one takes the new reason and end.
     """
-    load_installed().require(rule_id)
-    end = until and as_utc(until).replace(microsecond=0)
-    entry = Entry(rule_id, condition.strip(), why.strip(), end)
-    if not entry.why:
-        raise BeaconError("the reason is empty. Say why these events are harmless.")
-    try:
-        compile_condition(entry.condition)
-    except BeaconError as error:
-        raise BeaconError(f"the condition cannot be used, so nothing was added: {error}") from None
+    entry, _ = _checked(rule_id, condition, why, until)
     with _editing() as parts:
         same = [section for section, other in parts if other and other.id == entry.id]
         text = "".join(each.updated(entry) if each in same else each.text for each, _ in parts)
@@ -48,6 +40,30 @@ def add_exception(
         # This also fills the cache, so that the next sync need not.
         saved = load_installed().exceptions.of(rule_id)
     return next(each for each in saved if each.id == entry.id), not same
+
+
+def draft_exception(
+    rule_id: str, condition: str, why: str, until: datetime | None = None
+) -> tuple[RuleException, bool]:
+    """Return what `add_exception` would, and write nothing."""
+    entry, compiled = _checked(rule_id, condition, why, until)
+    with _editing() as parts:
+        is_new = not any(other and other.id == entry.id for _, other in parts)
+    return RuleException(entry.id, *entry, line=0, compiled=compiled), is_new
+
+
+def _checked(
+    rule_id: str, condition: str, why: str, until: datetime | None
+) -> tuple[Entry, Condition]:
+    load_installed().require(rule_id)
+    end = until and as_utc(until).replace(microsecond=0)
+    entry = Entry(rule_id, condition.strip(), why.strip(), end)
+    if not entry.why:
+        raise BeaconError("the reason is empty. Say why these events are harmless.")
+    try:
+        return entry, compile_condition(entry.condition)
+    except BeaconError as error:
+        raise BeaconError(f"the condition cannot be used, so nothing was added: {error}") from None
 
 
 def remove_exceptions(ids: Collection[str]) -> list[Entry]:

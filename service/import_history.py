@@ -20,7 +20,7 @@ from ..ingest.pipeline import Pipeline
 from ..runtimes.base.lines import bounded_lines, open_lines
 from ..store.batch import Batch
 from ..store.other_store import is_a_database, other_store, rows_of_store, was_just_upgraded
-from .locks import exclusive_writer
+from ..store.round_lock import exclusive_writer
 from .pull_merging import RowMerger
 from .pulling import Puller
 from .round import run_round, run_round_with

@@ -32,12 +32,12 @@ from ..core.model.prices import price_list_edition
 from ..runtimes.registry import BY_HARNESS, RUNTIMES
 from ..store.batch import discard_staged
 from ..store.issued_briefs import remove_old_briefs
+from ..store.round_lock import round_lock
 from ..store.tombstone_backup import Forgotten
 from ..store.writer import Writer
 from ..sync.drain_spool import drain
 from ..sync.poll import OnProgress, Report, Target, poll
 from .failed_rounds import recording_failure
-from .locks import round_lock
 
 if TYPE_CHECKING:
     from .pulling import Puller

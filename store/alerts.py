@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Iterator, Sequence
 from datetime import datetime
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, Literal, NamedTuple
 
 import msgspec
 
@@ -20,6 +20,17 @@ from .paging import pages_of
 if TYPE_CHECKING:
     from .queries.search import Place
 
+Grouping = Literal["rule", "session", "project"]
+GROUP_KEYS: dict[Grouping, str] = {
+    "rule": "rule_id",
+    "session": "harness || '/' || session_id",
+    "project": """coalesce((
+        SELECT project FROM internal.sessions AS s
+        WHERE s.harness = alerts.harness AND s.session_id = alerts.session_id
+    ), '')""",
+}
+"""The SQL for the key of an alert's group."""
+
 
 class Listed(NamedTuple):
     """A finding whose events are not loaded yet."""
@@ -36,6 +47,8 @@ class AlertFilter(NamedTuple):
     harness: str | None = None
     session: SessionKey | None = None
     place: "Place | None" = None
+    group: tuple[Grouping, str] | None = None
+    """A way to group alerts, and the key of one such group."""
 
 
 _EVERY_ALERT = AlertFilter()
@@ -51,31 +64,41 @@ def listed_alerts(
     offset: int = 0,
 ) -> list[Listed]:
     """Return the matching alerts, newest first."""
-    return listed_where(
-        database,
-        """replaced_by IS NULL AND timestamp >= $since AND list_contains($severities, severity)
-            AND list_contains($statuses, status) AND rule_id = coalesce($rule, rule_id)
-            AND harness = coalesce($harness, harness) AND session_id = coalesce($id, session_id)
-            AND ($anywhere OR (harness, session_id) IN (
-                SELECT (harness, session_id) FROM internal.sessions
-                WHERE list_contains($projects::VARCHAR[], project) OR EXISTS (
-                    FROM unnest($folders::VARCHAR[]) AS given(folder)
-                    WHERE starts_with(nfc_normalize(directory) || '/', nfc_normalize(folder))
-                )
-            ))
-        ORDER BY timestamp DESC, rule_id, alert_id LIMIT $limit OFFSET $offset""",
-        statuses=list(only.statuses or STATUSES),
-        rule=only.rule_id,
-        harness=only.session[0] if only.session else only.harness,
-        id=only.session and only.session[1],
-        anywhere=not only.place,
-        projects=list(only.place.projects) if only.place else [],
-        folders=[f"{each.rstrip('/')}/" for each in only.place.folders] if only.place else [],
-        limit=limit,
-        offset=offset,
-        since=to_store_time(since),
-        severities=list(SEVERITIES[SEVERITIES.index(min_severity) :]),
-    )
+    condition, parameters = alert_condition(only, since, min_severity)
+    order = "ORDER BY timestamp DESC, rule_id, alert_id LIMIT $limit OFFSET $offset"
+    return listed_where(database, f"{condition} {order}", limit=limit, offset=offset, **parameters)
+
+
+def alert_condition(
+    only: AlertFilter, since: datetime | None, min_severity: Severity
+) -> tuple[str, dict[str, object]]:
+    """Return the SQL that picks the matching rows of `internal.alerts`, and its parameters."""
+    condition = """
+        replaced_by IS NULL AND timestamp >= $since AND list_contains($severities, severity)
+        AND list_contains($statuses, status) AND rule_id = coalesce($rule, rule_id)
+        AND harness = coalesce($harness, harness) AND session_id = coalesce($id, session_id)
+        AND ($anywhere OR (harness, session_id) IN (
+            SELECT (harness, session_id) FROM internal.sessions
+            WHERE list_contains($projects::VARCHAR[], project) OR EXISTS (
+                FROM unnest($folders::VARCHAR[]) AS given(folder)
+                WHERE starts_with(nfc_normalize(directory) || '/', nfc_normalize(folder))
+            )
+        ))"""
+    parameters: dict[str, object] = {
+        "statuses": list(only.statuses or STATUSES),
+        "rule": only.rule_id,
+        "harness": only.session[0] if only.session else only.harness,
+        "id": only.session and only.session[1],
+        "anywhere": not only.place,
+        "projects": list(only.place.projects) if only.place else [],
+        "folders": [f"{each.rstrip('/')}/" for each in only.place.folders] if only.place else [],
+        "since": to_store_time(since),
+        "severities": list(SEVERITIES[SEVERITIES.index(min_severity) :]),
+    }
+    if only.group:
+        condition += f" AND {GROUP_KEYS[only.group[0]]} = $group"
+        parameters["group"] = only.group[1]
+    return condition, parameters
 
 
 def listed_where(database: Database, condition: str, **parameters: object) -> list[Listed]:
@@ -133,10 +156,19 @@ def full_alert_id(database: Database, prefix: str) -> str:
         prefix=prefix.lower(),
         shortest=SHORTEST_PREFIX,
     )
-    if len(found) != 1:
+    if not found and len(prefix) >= SHORTEST_PREFIX:
         raise BeaconError(
-            f'"{prefix}" matches {len(found)} alerts. Give {SHORTEST_PREFIX} or more characters '
-            "of one id; `beacon alerts` lists them."
+            f'no alert has an id that starts with "{prefix}". `beacon alerts` lists them.'
+        )
+    if len(prefix) < SHORTEST_PREFIX:
+        raise BeaconError(
+            f'"{prefix}" is too short. Give {SHORTEST_PREFIX} or more characters of an alert\'s '
+            "id; `beacon alerts` lists them."
+        )
+    if len(found) > 1:
+        raise BeaconError(
+            f'"{prefix}" matches {len(found)} alerts. Give more of the id; '
+            "`beacon alerts` lists them."
         )
     return found[0][0]
 
@@ -145,6 +177,14 @@ def stored_alert(database: Database, prefix: str) -> Finding:
     """Return the one alert that the prefix means, with its events."""
     found = listed_where(database, "alert_id = $id::UUID", id=full_alert_id(database, prefix))
     return _load_page(database, found)[0]
+
+
+def was_raised_elsewhere(database: Database, alert_id: str) -> bool:
+    """Return whether another machine's rule raised the alert."""
+    return database.value(
+        "SELECT sender_revision IS NOT NULL FROM internal.alerts WHERE alert_id = $id::UUID",
+        id=alert_id,
+    )
 
 
 def alert_ids(database: Database) -> set[str]:

@@ -110,12 +110,23 @@ class Chain(msgspec.Struct):
     unpriced_tokens: int = 0
 
     @property
+    def title(self) -> str | None:
+        """Return the task, which is the title of the first session that has one."""
+        return next((hop.title for hop in self.sessions if hop.title), None)
+
+    @property
+    def updated_at(self) -> datetime | None:
+        return max((hop.updated_at for hop in self.sessions if hop.updated_at), default=None)
+
+    @property
     def cost_in_words(self) -> str:
         if not self.tokens:
             return "no usage recorded"
-        is_partial = self.unpriced_tokens and self.cost_usd is not None
-        left_out = f" and {self.unpriced_tokens:,} unpriced tokens" if is_partial else ""
-        return money(self.cost_usd) + left_out
+        if not self.unpriced_tokens:
+            return money(self.cost_usd)
+        if not self.cost_usd:
+            return money(None)
+        return f"{money(self.cost_usd)} and {self.unpriced_tokens:,} unpriced tokens"
 
 
 def chains(

@@ -17,6 +17,7 @@ from ...ingest.redaction import Redactor
 from ...store import reading
 from ...store.delete import delete_forgotten
 from ...store.old_copies import remove_free_copies
+from ...store.round_lock import exclusive_writer
 from ...store.rule_progress import hidden_from_rules
 from ...store.sessions import session_entries
 from ...store.tombstone_backup import Forgotten
@@ -24,7 +25,6 @@ from ...store.writer import Writer
 from ...sync.catalog import Catalog, Entry
 from ...sync.drain_spool import drain
 from ...sync.listing import describe_session
-from ..locks import exclusive_writer
 from . import side_files
 from .external_copies import Copy, out_of_reach
 from .outbox_scrub import scrub_outbox

@@ -15,11 +15,11 @@ from ...store import Database, reading
 from ...store.delete import Tombstone, add_tombstones, delete_sessions
 from ...store.idle_sessions import idle_sessions
 from ...store.old_copies import old_copies, remove_free_copies
+from ...store.round_lock import exclusive_writer
 from ...store.rule_progress import hidden_from_rules
 from ...sync.catalog import Catalog
 from ...sync.drain_spool import drain
 from ...sync.listing import updated_at
-from ..locks import exclusive_writer
 
 _RUNTIMES_WITHOUT_TIMES = {runtime.harness for runtime in RUNTIMES if not runtime.has_times}
 

@@ -23,12 +23,12 @@ from ...store.paging import revision_ranges
 from ...store.projects import redact_places
 from ...store.raised_alerts import remove_text_from_reasons
 from ...store.redaction_progress import mark_redacted
+from ...store.round_lock import exclusive_writer
 from ...store.rule_progress import hidden_from_rules
 from ...store.sessions import every_session, merge_sessions, replace_sessions
 from ...store.titles import title_from
 from ...store.triage import redact_alerts
 from ...sync.drain_spool import drain
-from ..locks import exclusive_writer
 from . import side_files
 from .external_copies import Copy, out_of_reach
 from .outbox_scrub import scrub_outbox

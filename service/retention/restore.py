@@ -32,10 +32,10 @@ from ...store.delete import delete_forgotten, forgotten_in
 from ...store.locks import reading, store_lock
 from ...store.memory import OutOfMemory
 from ...store.moving import despite_clients
+from ...store.round_lock import round_lock
 from ...store.rule_progress import hidden_from_rules
 from ...store.stamp import Stamp
 from ...store.tombstone_backup import Forgotten
-from ..locks import round_lock
 from .alert_suppression import note_as_sent
 from .redact import redact_rows
 from .user_files import FilesToRestore

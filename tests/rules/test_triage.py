@@ -67,7 +67,7 @@ def test_a_change_by_rule_leaves_what_was_dealt_with(home, ids):
 
 def test_bad_input_is_explained_and_changes_nothing(home, ids):
     for words, arguments in {
-        '"ffffffff" matches 0 alerts': ("ack", ids[0], "ffffffff"),
+        'no alert has an id that starts with "ffffffff"': ("ack", ids[0], "ffffffff"),
         "6 or more": ("ack", ids[0][:3]),
         "Did you mean uploads?": ("dismiss", "--rule", "upload"),
         'no rule has the id ""': ("dismiss", "--rule", ""),

@@ -13,10 +13,11 @@ import pytest
 from beacon.core.errors import BeaconError
 from beacon.runtimes.claude import reader
 from beacon.runtimes.names import runtime_named
-from beacon.service import locks, run_round
+from beacon.service import run_round
 from beacon.service.doctor import diagnose
 from beacon.service.failed_rounds import failed_rounds
 from beacon.service.status import status
+from beacon.store import round_lock
 from beacon.sync.poll import Target
 from tests.support.claude import ClaudeSession
 from tests.support.store import sync
@@ -105,8 +106,8 @@ def test_a_config_that_was_broken_at_the_last_sync_is_named(home):
 
 
 def test_a_sync_that_gave_up_waiting_is_named(monkeypatch):
-    monkeypatch.setattr(locks, "_TIMEOUT_SECONDS", 0)
-    with locks.round_lock(), pytest.raises(BeaconError):
+    monkeypatch.setattr(round_lock, "_TIMEOUT_SECONDS", 0)
+    with round_lock.round_lock(), pytest.raises(BeaconError):
         sync()
     assert "has held" in failures()[0]
 

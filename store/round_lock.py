@@ -6,7 +6,7 @@ from contextlib import AbstractContextManager, contextmanager
 from ..core.config.settings import Config
 from ..core.fs.layout import lock_path
 from ..core.fs.locks import locked
-from ..store.writer import Writer
+from .writer import Writer
 
 _TIMEOUT_SECONDS = 120
 

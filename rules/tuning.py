@@ -1,29 +1,26 @@
-"""Answers `beacon rules show`, lists and checks exceptions, and says what a new one would do."""
+"""Answers `beacon rules show`, lists exceptions, and says what a new one would do."""
 
-import os
+import re
 from collections.abc import Iterator
 from datetime import datetime, timedelta
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, cast
 
 import msgspec
 
+from ..core.config.timezone import zone
 from ..core.errors import BeaconError
 from ..core.fs.layout import exceptions_path
 from ..core.model.finding import STATUSES
-from ..core.model.times import as_utc, now, to_store_time
-from ..rules.advice import condition_warnings
-from ..rules.cache import RuleCache
-from ..rules.document import Document
-from ..rules.exception_sql import RuleException, excepted_sql
-from ..rules.exceptions import load_exceptions
-from ..rules.files import RuleFile, files_in_folder, rule_files
-from ..rules.library import load_files, load_installed
-from ..rules.lint import Verdict
+from ..core.model.times import as_utc, now, parse_duration, parse_end, to_store_time
 from ..store import Database, reading
-from . import rule_management
+from .advice import condition_warnings
+from .document import Document
+from .exception_sql import RuleException, excepted_sql
+from .files import rule_files
+from .library import load_installed
 
-CONDITION_KEYS = ("match", "correlation", "threshold")
+_CONDITION_KEYS = ("match", "correlation", "threshold")
 
 
 class ListedException(msgspec.Struct):
@@ -81,6 +78,43 @@ def show_rule(rule_id: str) -> ShownRule:
     return ShownRule(rule, exceptions, fired, library.exceptions.warnings([rule_id]))
 
 
+def condition_text(rule: dict[str, Any]) -> str:
+    """Return the conditions of a rule that `show_rule` gave."""
+    return "\n".join(_outline({key: rule.get(key) for key in _CONDITION_KEYS}))
+
+
+def _outline(table: dict[str, Any]) -> Iterator[str]:
+    """Yield the lines of a rule's conditions, laid out as in its file but without quoting."""
+    for key, value in table.items():
+        if isinstance(value, dict):
+            yield f"{key}:"
+            yield from (f"  {line}" for line in _outline(cast(dict[str, Any], value)))
+        elif isinstance(value, list):
+            yield f"{key}:"
+            for member in cast(list[dict[str, Any]], value):
+                for number, line in enumerate(_outline(member)):
+                    yield f"{'    ' if number else '  - '}{line}"
+        elif isinstance(value, str) and "\n" in value.strip():
+            yield f"{key}: |"
+            yield from (f"  {line}" for line in value.strip().split("\n"))
+        elif isinstance(value, str):
+            yield f"{key}: {value.strip()}"
+        elif value is not None:
+            yield f"{key}: {str(value).lower().removesuffix('.0')}"
+
+
+def parse_until(text: str) -> datetime:
+    """Parse a duration from now, or a date or time. A date includes the whole day."""
+    if text.strip().lower() == "tomorrow":
+        return parse_end("today", zone()) + timedelta(days=1)
+    try:
+        return now() + parse_duration(re.sub(r"(?i)^\s*(?:in |\+)", "", text))
+    except OverflowError:
+        raise BeaconError("that is too far away. Leave it out to set no end.") from None
+    except BeaconError:
+        return parse_end(text, zone())
+
+
 def list_exceptions(rule_id: str | None = None) -> tuple[list[ListedException], list[str]]:
     """Return the exceptions of one rule or of all, and warnings about those that are skipped."""
     library = load_installed()
@@ -99,30 +133,8 @@ def listed(each: RuleException) -> ListedException:
     return ListedException(*given, state, each.problem, str(exceptions_path()), each.line)
 
 
-def lint_with_exceptions(given: Path | None) -> Iterator[Verdict]:
-    """Yield the verdicts on the rules at a path, and then on the exceptions that are kept there.
-
-    Without a path, the installed exceptions are checked too.
-    """
-    path = given or rule_management.default_lint_path()
-    rule_ids = set(load_installed().rules)
-    if path.suffix == ".toml" and path.is_file():
-        files = [path]
-        rule_ids |= load_files(files_in_folder(path.parent), RuleCache()).rules.keys()
-    else:
-        files = [path.absolute() / exceptions_path().name, *([] if given else [exceptions_path()])]
-        for verdict in rule_management.lint(path):
-            rule_ids.add(verdict.rule_id or "")
-            yield verdict
-    for found in filter(os.path.lexists, dict.fromkeys(files)):
-        exceptions, file = load_exceptions(rule_ids, found), RuleFile(str(found), b"")
-        yield from (Verdict("FAIL", file, None, problem) for problem in exceptions.problems())
-        if not exceptions.problems():
-            yield Verdict("ok", file, None, f"{len(exceptions.entries)} exception(s)")
-
-
-def effect_of(exception: RuleException) -> Effect:
-    """Try a new exception on the store. It is saved by now, so a failure is only a warning."""
+def effect_of(exception: RuleException, *, is_saved: bool = True) -> Effect:
+    """Try a new exception on the store. It may be saved by now, so a failure is only a warning."""
     effect = Effect(condition_warnings(exception.condition))
     if exception.until and exception.until < now():
         effect.warnings.append("its end is in the past, so it covers only events up to then.")
@@ -130,9 +142,10 @@ def effect_of(exception: RuleException) -> Effect:
         with reading() as database:
             effect.alerts, effect.excepted = _count_excepted(database, exception)
             if _is_always_true(database, exception):
+                undo = f" To undo this, run: beacon rules exceptions --remove {exception.id}"
                 effect.warnings.append(
-                    f"the condition is true of every event, so it silences {exception.rule}. "
-                    f"To undo this, run: beacon rules exceptions --remove {exception.id}"
+                    f"the condition is true of every event, so it silences {exception.rule}."
+                    + (undo if is_saved else "")
                 )
     except BeaconError as error:
         effect.warnings.append(f"it could not be tried on the stored alerts: {error}")
