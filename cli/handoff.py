@@ -5,6 +5,7 @@ import click
 from .lazy_group import LazyGroup
 
 _COMMANDS = {
+    "armed": "handoff_armed:armed",
     "auto": "handoff_auto:auto",
     "draft": "handoff_draft:draft",
     "estimate": "handoff_briefs:estimate",
@@ -20,6 +21,7 @@ _COMMANDS = {
     "resume": "run_and_resume:resume",
     "save": "handoff_notes:save",
     "unlink": "handoff_lineage:unlink",
+    "withdraw": "handoff_armed:withdraw",
 }
 
 

@@ -156,11 +156,11 @@ def export(
         sys.stdout.write(f"{path}\n" if path else brief.text)
 
 
-def _hook_warnings(harness: str | None) -> list[str]:
+def _hook_warnings(harness: str, directory: str | None) -> list[str]:
     # The installers are slow to import, and only --deliver hook needs them.
     from ..service.installed_hooks import hook_warnings
 
-    return hook_warnings(harness)
+    return hook_warnings(harness, directory)
 
 
 @click.command()

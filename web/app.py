@@ -17,7 +17,15 @@ from ..core.fs.locks import Busy
 from ..handoff.delivery.arm import HookCheck
 from ..handoff.export.briefing import StalePreview
 from ..terminal.terminals import Terminals, TooMany
-from . import api, handoff_routes, terminal_frame, terminal_routes, websocket, workspace
+from . import (
+    alert_routes,
+    api,
+    handoff_routes,
+    terminal_frame,
+    terminal_routes,
+    websocket,
+    workspace,
+)
 from .auth import AuthMiddleware
 from .browser_zone import BrowserZoneMiddleware
 from .pages import alerts, continue_in, health, lineage, session, sessions, usage
@@ -45,7 +53,7 @@ def create_app(
             # A session's id may hold a slash, so the longer routes come first.
             Route("/session/{id:path}/continue", continue_in.continue_in),
             Route("/session/{id:path}", session.session),
-            Route("/lineage", lineage.lineage),
+            *lineage.ROUTES,
             Route("/alerts", alerts.alerts),
             Route("/alerts/{id}", alerts.alert),
             Route("/usage", usage.usage),
@@ -67,6 +75,7 @@ def create_app(
             Route("/api/armed/{id}", handoff_routes.withdraw, methods=["DELETE"]),
             Route("/api/lineage", api.lineage),
             Route("/api/alerts", api.alerts),
+            *alert_routes.ROUTES,
             Route("/api/health", checks),
             Route("/api/launch", terminal_routes.new_terminal, methods=["POST"]),
             Route("/api/launch/install", terminal_routes.install, methods=["POST"]),

@@ -55,6 +55,7 @@ class _ContinueRequest(_TerminalSize, frozen=True):
     to: str | None = None
     carry: Carry | None = None
     fork_message: int | None = None
+    preview_token: str | None = None
 
 
 class _NewSessionRequest(_TerminalSize, frozen=True):
@@ -89,7 +90,9 @@ async def continue_session(request: Request) -> Response:
 
     def prepare() -> Prepared:
         briefing = params.briefing(request, choice.to, choice.fork_message)
-        launch = Launch(briefing, carry=choice.carry)
+        if choice.preview_token is not None:
+            briefing.require_as_previewed(choice.carry, choice.preview_token)
+        launch = Launch(briefing, new=choice.preview_token is not None, carry=choice.carry)
         launch.prepare()
         return *agent_program(launch.plan, _environment(), launch.brief_id), launch.plan.warnings
 

@@ -33,6 +33,15 @@ class Armed(NamedTuple):
     source_session_id: str
     text: str
     version: int = _VERSION
+    directory: str | None = None
+    """The folder of the session that the brief describes, whose settings may have the hooks."""
+
+
+class ArmedFile(NamedTuple):
+    path: str
+    armed: Armed
+    expires_at: float
+    """In seconds since the epoch."""
 
 
 def put(armed: Armed) -> list[str]:
@@ -78,6 +87,34 @@ def claim(runtime: str, project: str, session_id: str) -> Generator[Armed | None
             os.rmdir(armed_folder())
 
 
+def remove(brief_id: str) -> bool:
+    """Delete the armed brief and return True, or return False if it is no longer waiting."""
+    for path, armed, _ in unexpired():
+        if armed.brief_id == brief_id:
+            try:
+                os.unlink(path)
+            except FileNotFoundError:
+                return False
+            with suppress(OSError):
+                os.rmdir(armed_folder())
+            return True
+    return False
+
+
+def unexpired() -> list[ArmedFile]:
+    """Return every brief that is waiting. A damaged file, or one of another version, is skipped."""
+    found: list[ArmedFile] = []
+    for entry in _entries():
+        with suppress(OSError, ValueError, TypeError):
+            if entry.name.endswith(_ENDING) and (expires_at := _expiry(entry)) >= time.time():
+                with open(entry.path, "rb") as file:
+                    armed = Armed(**json.load(file))
+                texts = (*armed[:5], armed.directory or "")
+                if armed.version == _VERSION and all(type(each) is str for each in texts):
+                    found.append(ArmedFile(entry.path, armed, expires_at))
+    return found
+
+
 def _create(path: str) -> int:
     """Create the file, and retry if a hook removes the folder while it is still empty."""
     flags = os.O_WRONLY | os.O_CREAT | os.O_TRUNC
@@ -89,23 +126,24 @@ def _create(path: str) -> int:
 
 
 def _waiting(runtime: str, project: str) -> list[tuple[str, Armed]]:
-    """Return the briefs for that runtime and project, and delete any file that has expired.
+    """Return the briefs for that runtime and project, and delete any file that has expired."""
+    for entry in _entries():
+        with suppress(OSError):
+            if _expiry(entry) < time.time():
+                os.unlink(entry.path)
+    return [
+        (path, armed)
+        for path, armed, _ in unexpired()
+        if armed.runtime == runtime and is_same_project(armed.project, project)
+    ]
 
-    A file that is damaged or of another version is skipped.
-    """
+
+def _entries() -> list[os.DirEntry[str]]:
     try:
-        entries = list(os.scandir(armed_folder()))
+        return list(os.scandir(armed_folder()))
     except FileNotFoundError:
         return []
-    found: list[tuple[str, Armed]] = []
-    for entry in entries:
-        with suppress(OSError, ValueError, TypeError):
-            if time.time() - entry.stat().st_mtime > LIFETIME_MINUTES * 60:
-                os.unlink(entry.path)
-            elif entry.name.endswith(_ENDING):
-                with open(entry.path, "rb") as file:
-                    armed = Armed(**json.load(file))
-                is_for_runtime = (armed.version, armed.runtime) == (_VERSION, runtime)
-                if is_for_runtime and is_same_project(str(armed.project), project):
-                    found.append((entry.path, armed))
-    return found
+
+
+def _expiry(entry: os.DirEntry[str]) -> float:
+    return entry.stat().st_mtime + LIFETIME_MINUTES * 60

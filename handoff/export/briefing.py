@@ -2,6 +2,7 @@
 
 from datetime import datetime
 from functools import cached_property
+from hashlib import sha256
 from itertools import accumulate
 
 import msgspec
@@ -17,10 +18,15 @@ from ...runtimes.launchers import LAUNCHER_OF
 from ...sync.catalog import Catalog, Entry
 from ..brief.document import Brief, Subject, write_brief
 from ..brief.estimate import Mode, Stay, cost_of_staying, priced_modes
+from ..brief.markdown import stamp
 from ..brief.messages import as_of, fork_point, messages_of
 from ..brief.tiers import counterpart
 from .history_loader import load_earlier, load_history
 from .worktree_state import describe_worktree, project_folder
+
+
+class StalePreview(BeaconError):
+    """The brief would no longer be the one that the user saw."""
 
 
 class ForkPoint(msgspec.Struct):
@@ -84,6 +90,20 @@ class Briefing:
         """Make a brief with a new id. The default for `carry` comes from the config."""
         settings = self.config.handoff
         return write_brief(self._subject, new_brief_id(), carry or settings.default_carry, settings)
+
+    def token_of(self, brief: Brief) -> str:
+        """Return a hash of the brief's text, without its id and the time when it was written."""
+        written = f"- Brief written: {stamp(self._subject.written_at)}\n"
+        text = brief.text.replace(brief.id, "", 1).replace(written, "", 1)
+        return sha256(text.encode()).hexdigest()
+
+    def require_as_previewed(self, carry: Carry | None, token: str) -> None:
+        """Raise unless the brief has that token. Later briefs come from the same snapshot."""
+        if self.token_of(self.brief(carry)) != token:
+            raise StalePreview(
+                "the session has moved on since the preview, or its working tree has changed, so "
+                "nothing was written. Refresh the preview, and try again."
+            )
 
     def points(self) -> list[ForkPoint]:
         """Return the session's messages, each with whether a fork can follow it."""

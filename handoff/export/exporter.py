@@ -1,19 +1,16 @@
 """Exports a brief to a file or to a hook. The command and the dashboard both call this."""
 
-from collections.abc import Callable
 from pathlib import Path
 from typing import Literal, NamedTuple
 
 from ...core.config.settings import Carry
 from ..brief.document import Brief
-from ..delivery.arm import arm
+from ..delivery.arm import HookCheck, arm, warnings_for
 from .brief_files import save, save_in_project
 from .briefing import Briefing
 from .issued_briefs import record
 
 Delivery = Literal["file", "hook"]
-HookCheck = Callable[[str | None], list[str]]
-"""Takes a harness, and returns warnings if its hooks might not deliver a brief."""
 
 
 class Exported(NamedTuple):
@@ -31,14 +28,11 @@ def export_brief(
     in_project: bool = False,
     output_dir: Path | None = None,
 ) -> Exported:
-    """Write the session's brief, and record that it was issued.
-
-    The caller supplies `check_hooks`, because only `deploy` knows which hooks are installed, and
-    this package may not import it.
-    """
+    """Write the session's brief, and record that it was issued."""
     brief, session = briefing.brief(carry), briefing.entry
     if delivery == "hook":
-        return Exported(brief, arm(briefing, brief), check_hooks(briefing.target))
+        warnings = warnings_for(briefing, check_hooks)
+        return Exported(brief, arm(briefing, brief, is_hook_ready=not warnings), warnings)
     if in_project:
         path = save_in_project(brief, session.directory, briefing.config.handoff.file_name)
     else:

@@ -69,7 +69,7 @@ class Launch:
         entry = briefing.entry
         launcher = launcher_for(briefing.target or entry.harness)
         briefing.target = launcher.harness
-        directory = _directory(entry, cwd)
+        directory = working_directory(entry, cwd)
         reason = (
             "requested"
             if new or carry or briefing.fork
@@ -150,7 +150,7 @@ def _why_not_native(entry: Entry, launcher: Launcher, directory: str) -> str | N
     return "other_directory" if is_elsewhere and not launcher.reopens_elsewhere else None
 
 
-def _directory(entry: Entry, cwd: str | None) -> str:
+def working_directory(entry: Entry, cwd: str | None) -> str:
     """Return the folder to work in, which is `cwd` or else the session's own."""
     directory = os.path.abspath(os.path.expanduser(cwd)) if cwd else entry.directory
     if directory and os.path.isabs(directory) and os.path.isdir(directory):

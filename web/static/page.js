@@ -9,7 +9,7 @@ export function element(tag, properties, ...children) {
 export async function ask(url, options) {
   const response = await fetch(url, options);
   const body = await response.json().catch(() => ({ error: response.statusText }));
-  if (!response.ok) throw new Error(body.error);
+  if (!response.ok) throw Object.assign(new Error(body.error), { status: response.status, body });
   return body;
 }
 

@@ -1,8 +1,9 @@
 // Lets the user choose a runtime, and install one that is missing.
 import { ask } from "./page.js";
 
-/** Fill `select` with the targets, and return them in a list that is kept up to date. */
-export async function offerTargets(select, showError, notFirst) {
+/** Fill `select` with the targets, and return them in a list that is kept up to date.
+ * It starts at `wanted`, or else at the first target other than `notFirst`. */
+export async function offerTargets(select, showError, notFirst, wanted) {
   const missing = document.getElementById("missing");
   const install = missing.querySelector("button");
   const targets = [];
@@ -16,7 +17,7 @@ export async function offerTargets(select, showError, notFirst) {
 
   async function load() {
     const found = (await ask("/api/targets")).targets.sort((a, b) => b.installed - a.installed);
-    const chosen = select.value || found.find((each) => each.harness !== notFirst).harness;
+    const chosen = select.value || wanted || found.find((each) => each.harness !== notFirst).harness;
     targets.splice(0, Infinity, ...found);
     select.replaceChildren(...found.map((each) => new Option(each.title + (each.installed ? "" : " (not installed)"), each.harness)));
     select.value = chosen;
