@@ -23,6 +23,9 @@ class Pager(NamedTuple):
         """Describe the requested page of `total` rows. Raise `PastTheEnd` if there is none."""
         pager = cls(_page_number(request), max(-(-total // size), 1), total)
         if pager.number > pager.last:
+            # A page asks for this after a change that may have made its list shorter.
+            if "or_last" in request.query_params:
+                return pager._replace(number=pager.last)
             raise PastTheEnd(pager, what)
         return pager
 
