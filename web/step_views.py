@@ -77,6 +77,10 @@ def views_of(
 def body_of(step: Step, patterns: Sequence[Any] = ()) -> list[Section]:
     """Render all that the step holds, with the matches of the patterns marked."""
     jobs = _jobs_of(step)
+    if (path := jobs.get("path")) and len(path.text) <= _LINE_CHARACTERS // 2:
+        # The step's line has the path, but a search may have found the folders that it leaves out.
+        is_found = any(pattern.search(path.text.encode()) for pattern in patterns)
+        jobs = jobs if is_found else {label: job for label, job in jobs.items() if job is not path}
     sections: list[Section] = []
     results = render(list(jobs.values()), _STEP_SECONDS)
     for (label, job), result in zip(jobs.items(), results, strict=True):

@@ -126,6 +126,12 @@ def _likely_duplicates(wanted: Event, events: Sequence[Event]) -> list[Event]:
     return sorted(same, key=lambda event: abs(event.timestamp.replace(tzinfo=None) - time))
 
 
+def is_unnamed_todo_item(event: Event) -> bool:
+    """Return whether the event gives only the item's number, so that folding adds its name."""
+    item = _TODO_ITEM.match(event.message_text or "")
+    return bool(item and not item[3])
+
+
 def _name_todo_items(steps: list[Step]) -> None:
     """Add its name to each update of a to-do item that gives only the item's number."""
     names: dict[str, str] = {}

@@ -17,7 +17,7 @@ from ...store.events import events_by_id
 from ...store.queries import conversation as queries
 from ...sync.catalog import Catalog
 from .finding import Finder
-from .folding import counterpart, steps_of
+from .folding import counterpart, is_unnamed_todo_item, steps_of
 from .steps import KINDS, Step
 
 
@@ -34,13 +34,13 @@ class Timeline(NamedTuple):
 
 
 def event_in(database: Database, key: SessionKey, given: str) -> Event:
-    """Return the session's event that has this id or prefix, or raise an error that says why not."""
+    """Return the session's event that has this id or prefix, or raise an error."""
     found = queries.events_meant_by(database, queries.event_prefix(given))
     inside = [event_id for event_id, session in found.items() if session == key]
     if len(inside) > 1:
         raise BeaconError(f'"{given}" matches several steps. Give more of the id.')
-    if inside and events_by_id(database, inside):
-        return queries.outline_event(database, inside[0])
+    if inside and (event := queries.outline_event(database, inside[0])):
+        return event
     if others := ["/".join(each) for each in found.values() if each != key and each[1]]:
         raise BeaconError(f'the step "{given}" is in another session, {others[0]}.')
     raise BeaconError(f'this session has no step "{given}".')
@@ -50,8 +50,7 @@ def load_timeline(
     database: Database, key: SessionKey, *, whole: bool, wanted: Event | None
 ) -> Timeline:
     """Return the steps. They are whole even without `whole`, if only that would show `wanted`."""
-    with_thinking = whole or bool(wanted)
-    stored = queries.outline_events(database, key, with_thinking=with_thinking)
+    stored = queries.outline_events(database, key)
     is_excluded = _exclusion_test(database)
     events = [event for event in stored if not is_excluded(event.directory)]
     notes = ["What happened in excluded folders is left out."] * (len(events) < len(stored))
@@ -81,10 +80,8 @@ def load_texts(database: Database, steps: Sequence[Step]) -> None:
         outline, step.event = step.event, events[step.event.event_id]
         step.start = step.start and events[step.start.event_id]
         step.report = step.report and events[step.report.event_id]
-        if outline.action == ev.TODO_ITEM:
-            # Folding may have added the item's name, which the stored text lacks.
-            texts = (outline.message_text or "", step.event.message_text or "")
-            step.event.message_text = texts[0] if len(texts[1].split()) <= 3 else texts[1]
+        if outline.action == ev.TODO_ITEM and is_unnamed_todo_item(step.event):
+            step.event.message_text = outline.message_text
 
 
 def _exclusion_test(database: Database) -> Callable[[str | None], bool]:

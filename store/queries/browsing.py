@@ -1,19 +1,18 @@
 """Fetch pages of sessions and of their events, for display on a screen."""
 
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Callable
-from datetime import date
 from operator import itemgetter
+from typing import NamedTuple
 
 from ...core.errors import BeaconError
 from ...core.fs.folders import is_within
 from ...core.model import event as ev
-from ...core.model.cost_sources import common_source
 from ...core.model.event import Event, SessionKey
 from ...core.model.session_lookup import require_one
 from ...core.model.times import to_store_time
 from ..database import Database, Row
-from ..events import events_by_id, rows_with_ids
+from ..events import events_by_id
 from . import cache
 from .search import FIELDS, Query, SessionHits
 
@@ -21,29 +20,36 @@ _HIDDEN_ACTIONS = [ev.STARTED, ev.USAGE, ev.RUNNING_COST, ev.INVOKED, ev.REWOUND
 _key_of = itemgetter("harness", "session_id")
 
 
+class SessionsPage(NamedTuple):
+    rows: list[Row]
+    total: int
+    """The number of sessions on all the pages."""
+    subagents: int
+    """The number of subagents that match, whether they are listed or not."""
+
+
 def sessions_page(
     database: Database, query: Query, offset: int, limit: int | None, *, subagents: bool
-) -> tuple[list[Row], int]:
-    """Return a page of matching sessions, newest first, and the total number of matches.
+) -> SessionsPage:
+    """Return a page of matching sessions, newest first.
 
     If the query has text, each session has its newest `hit`, which is None if only its title or
     its id matches.
     """
-    found = [
-        row
-        for row in cache.sessions(database).values()
-        if (subagents or row["relation"] != "subagent") and _is_in_scope(row, query)
-    ]
-    found.sort(key=itemgetter("updated_at", "session_id", "harness"), reverse=True)
-    page = slice(offset, limit and offset + limit)
-    if not query.text.strip():
-        return _with_link_counts(database, found[page]), len(found)
-    # The sessions above are already the place's.
-    hits, is_named = SessionHits(database, query._replace(place=None)), _name_test(query)
-    found = [row for row in found if _key_of(row) in hits.keys or is_named(row)]
-    newest = hits.newest([_key_of(row) for row in found[page]])
-    rows = [row | {"hit": newest.get(_key_of(row))} for row in found[page]]
-    return _with_link_counts(database, rows), len(found)
+    found = [row for row in cache.sessions(database).values() if _is_in_scope(row, query)]
+    hits = None
+    if query.text.strip():
+        # The sessions above are already the place's.
+        hits, is_named = SessionHits(database, query._replace(place=None)), _name_test(query)
+        found = [row for row in found if _key_of(row) in hits.keys or is_named(row)]
+    others = [row for row in found if row["relation"] != "subagent"]
+    listed = found if subagents else others
+    listed.sort(key=itemgetter("updated_at", "session_id", "harness"), reverse=True)
+    rows = listed[offset : limit and offset + limit]
+    if hits:
+        newest = hits.newest(list(map(_key_of, rows)))
+        rows = [row | {"hit": newest.get(_key_of(row))} for row in rows]
+    return SessionsPage(_with_link_counts(database, rows), len(listed), len(found) - len(others))
 
 
 def _is_in_scope(session: Row, query: Query) -> bool:
@@ -111,6 +117,11 @@ def stored_session(database: Database, wanted: str, harness: str | None) -> Sess
         for key, row in cache.sessions(database).items()
         if key[1].startswith(wanted) and harness in (None, key[0])
     }
+    if not titles:
+        raise BeaconError(
+            f'no stored session{f" of {harness}" if harness else ""} has an id that starts with '
+            f'"{wanted}". Check the id, or run `beacon sync` if the session is new.'
+        )
     return require_one(wanted, titles)
 
 
@@ -130,25 +141,10 @@ def timeline_page(
         limit=limit,
         offset=offset,
     )
+    if offset and not chosen:
+        return [], timeline_page(database, key, 0, 1)[1]
     events = events_by_id(database, [row[0] for row in chosen])
     return [events[row[0]] for row in chosen], chosen[0][1] if chosen else 0
-
-
-def alert_summaries(database: Database, alert_ids: list[str]) -> dict[str, str | None]:
-    """Return a line about each alert's last event, from the columns that are quick to read."""
-    last_events = database.run(
-        """SELECT alert_id::VARCHAR, event_ids[-1]::VARCHAR FROM alerts
-        WHERE list_contains($ids::UUID[], alert_id)""",
-        ids=alert_ids,
-    )
-    lines = database.run(
-        f"""SELECT event_id::VARCHAR, left(coalesce(
-            'from ' || source_harness || ' ' || source_session_id,
-            command, file_path, prompt_text, tool_name, action
-        ), 200) FROM events WHERE {rows_with_ids(database, [row[1] for row in last_events])}"""
-    )
-    line_of: dict[str, str] = dict(lines)
-    return {alert_id: line_of.get(event_id) for alert_id, event_id in last_events}
 
 
 def files_of(database: Database, key: SessionKey) -> list[Row]:
@@ -177,42 +173,3 @@ def one_session(database: Database, key: SessionKey) -> Row:
     if not (row := cache.sessions(database).get(key)):
         raise BeaconError(f"the session {key[1]} has no events yet. Run `beacon sync`.")
     return _with_link_counts(database, [row])[0]
-
-
-def usage_overview(database: Database, since: date) -> dict[str, list[Row]]:
-    """Sum tokens and known cost by day, runtime, model and project, and overall.
-
-    Days are in order of date, and the other groups have the most tokens first.
-    """
-    projects = {
-        (harness, session_id): project
-        for harness, session_id, project in database.run(
-            "SELECT harness, session_id, project FROM internal.sessions"
-        )
-    }
-    used = [
-        row | {"project": projects.get((row["harness"], row["session_id"]))}
-        for row in cache.daily_usage(database)
-        if row["day"] >= since
-    ]
-    groups = {name: _totals(used, name) for name in ("day", "harness", "model", "project")}
-    groups["all"] = _totals([row | {"all": None} for row in used], "all")
-    groups["day"].sort(key=itemgetter("name"))
-    for row in groups["day"]:
-        row["day_number"] = (row["name"] - groups["day"][0]["name"]).days
-    return groups
-
-
-def _totals(used: list[Row], column: str) -> list[Row]:
-    measures = ("tokens", "cost_usd", "unpriced_tokens")
-    totals: dict[object, Row] = defaultdict(lambda: dict.fromkeys(measures, 0))
-    sources: dict[object, set[str | None]] = defaultdict(set)
-    for row in used:
-        for measure in measures:
-            totals[row[column]][measure] += row[measure] or 0
-        sources[row[column]].add(row["cost_source"])
-    named = (
-        total | {"name": name, "cost_source": common_source(sources[name])}
-        for name, total in totals.items()
-    )
-    return sorted(named, key=itemgetter("tokens"), reverse=True)

@@ -33,6 +33,8 @@ _OUTLINE_COLUMNS = """event_id, fact_id, is_fact, timestamp, action, harness, se
     for name in ("prompt_text", "message_text", "command")
 )
 
+_latest_outline: list[tuple[object, list[Event]]] = []
+
 
 class Extent(NamedTuple):
     """When a stored session began and ended, and how many of its events had their text cut."""
@@ -66,19 +68,34 @@ def conversation_events(database: Database, key: SessionKey, *, whole: bool) -> 
     return _facts(database, key, columns, with_thinking=whole)
 
 
-def outline_events(database: Database, key: SessionKey, *, with_thinking: bool) -> list[Event]:
-    """Return the same events as `conversation_events`, with just enough text to tell them apart."""
-    return _facts(database, key, _OUTLINE_COLUMNS, with_thinking=with_thinking)
+def outline_events(database: Database, key: SessionKey) -> list[Event]:
+    """Return the session's facts and thinking, with just enough text to tell them apart.
+
+    A reader turns many pages of one session, so the latest outline is kept until a row changes.
+    """
+    state = database.run(
+        f"""SELECT (SELECT store_id FROM internal.store),
+            sum(hash(event_id, revision, is_fact, superseded, position))
+        FROM events WHERE {_IN_SESSION}""",
+        harness=key[0],
+        id=key[1],
+    )
+    for known, events in _latest_outline:
+        if known == state:
+            return events
+    events = _facts(database, key, _OUTLINE_COLUMNS, with_thinking=True)
+    _latest_outline[:] = [(state, events)]
+    return events
 
 
-def outline_event(database: Database, event_id: str) -> Event:
+def outline_event(database: Database, event_id: str) -> Event | None:
     """Return a stored event of any kind, in the form that `outline_events` gives."""
-    row = database.value(
+    rows = database.run(
         f"""SELECT to_json(shown) FROM (
             SELECT {_OUTLINE_COLUMNS} FROM events WHERE {rows_with_ids(database, [event_id])}
         ) AS shown"""
     )
-    return msgspec.json.decode(row, type=Event)
+    return msgspec.json.decode(rows[0][0], type=Event) if rows else None
 
 
 def _facts(

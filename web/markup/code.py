@@ -5,7 +5,10 @@ from html import escape
 from itertools import groupby
 
 from pygments.lexer import Lexer
-from pygments.lexers import get_all_lexers, get_lexer_by_name
+from pygments.lexers import (
+    get_all_lexers,
+    get_lexer_by_name,  # pyright: ignore[reportUnknownVariableType]
+)
 from pygments.token import Token
 
 from .budget import Budget, OutOfTime
