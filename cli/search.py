@@ -6,7 +6,6 @@ import shutil
 import sys
 import textwrap
 from collections import defaultdict
-from itertools import groupby
 from typing import Any, get_args
 
 import click
@@ -18,7 +17,7 @@ from ..store import Database, reading
 from ..store.database import Row
 from ..store.pulled_sessions import has_several_hosts
 from ..store.queries.search import FIELDS, Query, Sort, search, terms_found_together
-from ..store.queries.search_terms import as_typed, without_filler
+from ..store.queries.search_terms import as_typed, split_at_matches, without_filler
 from ..store.sessions import session_titles
 from .options import json_option
 from .output import note, say, say_heading, say_json, when
@@ -111,12 +110,8 @@ def _event_id(hit: Row) -> str:
 
 def _highlighted(line: str, patterns: list[Any]) -> str:
     """Return a line that is already printable, with the terms in bold."""
-    data = line.encode()
-    bold = {at for each in patterns for found in each.finditer(data) for at in range(*found.span())}
-    runs = groupby(enumerate(data), key=lambda pair: pair[0] in bold)
-    parts = [(is_bold, bytes(byte for _, byte in run)) for is_bold, run in runs]
-    marked = b"".join(b"\x1b[1m%s\x1b[0m" % part if is_bold else part for is_bold, part in parts)
-    return marked.decode(errors="replace")
+    pieces = split_at_matches(patterns, line)
+    return "".join(f"\x1b[1m{piece}\x1b[0m" if is_match else piece for piece, is_match in pieces)
 
 
 def _advice(database: Database, query: Query) -> list[str]:

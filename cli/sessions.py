@@ -34,7 +34,7 @@ def sessions_command(subagents: bool, limit: int, as_json: bool, **filters: Any)
     """
     with reading() as database:
         query = query_from(database, **filters)
-        found, total = sessions_page(database, query, 0, limit or None, subagents=subagents)
+        found, total, _ = sessions_page(database, query, 0, limit or None, subagents=subagents)
         short = short_ids(session_id for _, session_id in session_titles(database))
         names_hosts = has_several_hosts(database)
     if as_json:

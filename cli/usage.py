@@ -6,7 +6,7 @@ from datetime import datetime
 import click
 
 from ..core.config.timezone import zone, zone_name
-from ..core.model.cost_sources import common_source
+from ..core.model.cost_sources import common_source, unpriced_note
 from ..core.model.event import TOKEN_COLUMNS
 from ..store import reading
 from ..store.database import Row
@@ -111,7 +111,4 @@ def _show_table(rows: list[Row]) -> None:
             "rehydration: the first turn after a handoff, in which an agent takes the work up."
         )
     if unpriced := sum(row["unpriced_tokens"] for row in rows):
-        say(
-            f"\nThe cost leaves out {unpriced:,} tokens of models with no known price. "
-            "Add them under [prices] in config.toml."
-        )
+        say(f"\n{unpriced_note(unpriced)}")

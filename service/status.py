@@ -18,7 +18,7 @@ from ..store.old_copies import OldCopy, old_copies
 from ..store.queries.usage import totals_by_harness
 from ..sync.cursors import last_synced
 from ..sync.poll import Target
-from ..sync.status import is_collected, sources_and_cursors
+from ..sync.status import find_history
 from .alert_queues import count_waiting
 from .checks.syncs import sync_failures
 from .pull_progress import PullStatus, pull_statuses
@@ -111,13 +111,9 @@ def status() -> Status:
 
 def _runtime_status(runtime: Runtime, totals: Row, warnings: list[str]) -> RuntimeStatus:
     target = Target.of(runtime)
-    unread = [
-        source
-        for source, cursor in sources_and_cursors(target, warnings)
-        if not is_collected(source, cursor)
-    ]
-    if unread and (days := _keeps_days(target)):
-        oldest = min(source.modified for source in unread)
+    history = find_history(target, warnings)
+    if history.unread and (days := _keeps_days(target)):
+        oldest = min(source.modified for source in history.unread)
         why = "by default" if days == runtime.keeps_days else "by its settings"
         warnings.append(
             f"{runtime.title} deletes transcripts after {days:g} days {why}. The oldest that is "
@@ -125,10 +121,10 @@ def _runtime_status(runtime: Runtime, totals: Row, warnings: list[str]) -> Runti
         )
     return RuntimeStatus(
         harness=runtime.harness,
-        root=str(target.root),
-        present=bool(target.existing_places()),
+        root=history.root,
+        present=history.present,
         last_synced_at=last_synced(runtime),
-        waiting_sessions=len({source.session_id for source in unread}),
+        waiting_sessions=history.waiting_sessions,
         **totals,
     )
 

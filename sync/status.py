@@ -1,7 +1,7 @@
 """Compare a runtime's files with its cursors, to show which sessions have been synced."""
 
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from ..core.fs.state import load_state
 from ..ingest.pipeline import Pipeline
@@ -31,6 +31,30 @@ def sources_and_cursors(target: Target, problems: list[str]) -> list[tuple[Sourc
 def is_collected(source: Source, cursor: Cursor | None) -> bool:
     """Return whether the source has been read in full and has not changed since."""
     return cursor is not None and not cursor.is_outdated and cursor.stamp == source.stamp
+
+
+class History(NamedTuple):
+    """Where Beacon looks for a runtime's sessions, and what is there."""
+
+    root: str
+    present: bool
+    sessions: int
+    unread: list[Source]
+    """The transcripts that are new or have changed since the last sync."""
+
+    @property
+    def waiting_sessions(self) -> int:
+        return len({source.session_id for source in self.unread})
+
+
+def find_history(target: Target, problems: list[str]) -> History:
+    found = sources_and_cursors(target, problems)
+    return History(
+        root=str(target.root),
+        present=bool(target.existing_places()),
+        sessions=len({source.session_id for source, _ in found}),
+        unread=[source for source, cursor in found if not is_collected(source, cursor)],
+    )
 
 
 def _status_path(key: str, root: Path, below: str) -> str | list[str]:

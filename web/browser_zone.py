@@ -12,6 +12,8 @@ from starlette.types import ASGIApp, Receive, Scope, Send
 from ..core.config.timezone import using_zone
 from ..core.errors import BeaconError
 
+ZONE_COOKIE = "beacon_zone"
+
 
 class BrowserZoneMiddleware:
     def __init__(self, app: ASGIApp) -> None:
@@ -20,7 +22,7 @@ class BrowserZoneMiddleware:
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         with ExitStack() as stack:
             cookies = HTTPConnection(scope).cookies if scope["type"] == "http" else {}
-            if name := cookies.get("beacon_zone"):
+            if name := cookies.get(ZONE_COOKIE):
                 # A browser may know a zone that Python does not. Each page names the one it used.
                 with suppress(BeaconError):
                     stack.enter_context(using_zone(unquote(name)))

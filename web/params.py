@@ -2,17 +2,19 @@
 
 from collections.abc import Generator
 from contextlib import contextmanager
-from datetime import date, datetime, time
+from datetime import date, datetime, time, tzinfo
 from typing import TypeVar
 
 import msgspec
 from starlette.exceptions import HTTPException
 from starlette.requests import HTTPConnection, Request
 
+from ..core.config.timezone import zone
 from ..core.config.validation import explain
 from ..core.errors import BeaconError
 from ..core.fs.locks import Busy
 from ..core.model.event import SessionKey
+from ..core.model.times import END_OF_DAY, as_utc
 from ..handoff.export.briefing import Briefing
 from ..runtimes.names import harness_name, target_named
 from ..store import Database
@@ -39,10 +41,11 @@ def harness(request: Request) -> str | None:
     return harness_name(request.query_params.get("harness", "")) or None
 
 
-def sessions_page(
-    request: Request, database: Database, offset: int, limit: int
-) -> tuple[list[Row], int]:
-    """Return the sessions that the parameters ask for. Subagents appear only in a search."""
+def session_filters(request: Request, days_in: tzinfo) -> tuple[Query, bool]:
+    """Return what a list of sessions asks for, and whether it includes subagents.
+
+    A search includes them unless it is told not to, as `beacon search` does.
+    """
     given = request.query_params
     query = Query(
         text=given.get("q", "").strip(),
@@ -50,10 +53,19 @@ def sessions_page(
         is_regex=bool(number(request, "regex")),
         harness=harness(request),
         place=Place([given["project"]]) if given.get("project") else None,
-        since=_moment_of_day(request, "since", time.min),
-        until=_moment_of_day(request, "until", time.max),
+        since=_moment_of_day(request, "since", time.min, days_in),
+        until=_moment_of_day(request, "until", END_OF_DAY, days_in),
     )
-    return browsing.sessions_page(database, query, offset, limit, subagents=bool(query.text))
+    return query, bool(number(request, "subagents", int(bool(query.text))))
+
+
+def ordered_days(request: Request) -> tuple[datetime | None, datetime | None]:
+    """Return the start of the day `since` and the end of the day `until`, in the browser's zone."""
+    since = _moment_of_day(request, "since", time.min, zone())
+    until = _moment_of_day(request, "until", END_OF_DAY, zone())
+    if since and until and until < since:
+        raise BeaconError("From is later than To, so nothing can match. Swap them.")
+    return since, until
 
 
 async def body(request: Request, shape: type[T]) -> T:
@@ -117,9 +129,11 @@ def or_not_found() -> Generator[None]:
         raise HTTPException(404, str(error)) from None
 
 
-def _moment_of_day(request: Request, name: str, at: time) -> datetime | None:
+def _moment_of_day(request: Request, name: str, at: time, days_in: tzinfo) -> datetime | None:
     given = request.query_params.get(name)
     try:
-        return datetime.combine(date.fromisoformat(given), at) if given else None
+        return as_utc(datetime.combine(date.fromisoformat(given), at, days_in)) if given else None
+    except OverflowError:
+        return None  # The first and the last day of the calendar leave nothing out.
     except ValueError:
         raise BeaconError(f'{name} must be a date such as 2026-12-01, not "{given}".') from None

@@ -24,6 +24,7 @@ from ..core.model.to_agent_beacon import summary_value
 from ..core.projects.short_names import short_names
 from ..runtimes.names import title_of
 from ..runtimes.registry import BY_HARNESS
+from .empty_store import history_on_disk
 
 _COLOURS = {harness: number for number, harness in enumerate(BY_HARNESS)}
 
@@ -107,6 +108,7 @@ _FILTERS: dict[str, object] = {
 }
 cast(dict[str, object], _TEMPLATES.filters).update(_FILTERS)
 cast(dict[str, object], _TEMPLATES.globals)["session_url"] = session_url
+cast(dict[str, object], _TEMPLATES.globals)["history_on_disk"] = history_on_disk
 cast(dict[str, object], _TEMPLATES.globals)["step_url"] = step_url
 cast(dict[str, object], _TEMPLATES.globals)["runtimes"] = {
     harness: {"title": title_of(harness), "colour": _colour_class(harness)}

@@ -18,3 +18,11 @@ def common_source(sources: Iterable[str | None]) -> str | None:
 
 def describe_source(source: str | None) -> str:
     return _IN_WORDS.get(source or "", "")
+
+
+def unpriced_note(tokens: int) -> str:
+    """Say that a total lacks the cost of these tokens, and how to add it."""
+    return (
+        f"The cost leaves out {tokens:,} tokens of models with no known price. "
+        "Add them under [prices] in config.toml."
+    )

@@ -9,6 +9,8 @@ from ..errors import BeaconError
 EPOCH = datetime.fromtimestamp(0, UTC)
 CLOCK_SLACK = timedelta(seconds=1)
 """A runtime may stamp a session's first prompt to the second."""
+END_OF_DAY = time.max.replace(fold=1)
+"""Where the clocks go back at midnight, a day ends the second time that they reach it."""
 
 _DAY = 86_400
 _SECONDS_IN = {
@@ -97,7 +99,7 @@ def parse_end(text: str, zone: tzinfo = UTC) -> datetime:
             if moment == as_utc(datetime.combine(day, time.min, zone)):
                 if re.fullmatch(r"\s*\d{4}-\d\d\s*", text):
                     day = (day + timedelta(days=31)).replace(day=1) - timedelta(days=1)
-                return as_utc(datetime.combine(day, time.max, zone))
+                return as_utc(datetime.combine(day, END_OF_DAY, zone))
     return moment
 
 

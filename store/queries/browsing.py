@@ -119,7 +119,7 @@ def stored_session(database: Database, wanted: str, harness: str | None) -> Sess
     }
     if not titles:
         raise BeaconError(
-            f'no stored session{f" of {harness}" if harness else ""} has an id that starts with '
+            f"no stored session{f' of {harness}' if harness else ''} has an id that starts with "
             f'"{wanted}". Check the id, or run `beacon sync` if the session is new.'
         )
     return require_one(wanted, titles)

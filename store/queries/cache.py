@@ -76,15 +76,19 @@ _SESSIONS = _CachedQuery("FROM sessions", "session_id", _CHANGED_WITH_COSTS)
 _LINKS = _CachedQuery(
     "FROM handoffs", "target_session_id", f"{_CHANGED} AND action = 'session.handoff'"
 )
-_TOKENS = " + ".join(TOKEN_COLUMNS)
 _USAGE = _CachedQuery(
-    f"""SELECT harness, session_id, timestamp::DATE AS day, model, sum({_TOKENS})::BIGINT AS tokens,
-        coalesce(sum(cost_usd), 0) AS cost_usd,
-        internal.common_source(cost_source) AS cost_source,
-        coalesce(sum({_TOKENS}) FILTER (cost_usd IS NULL), 0)::BIGINT AS unpriced_tokens
-    FROM usage GROUP BY ALL""",
+    f"""SELECT harness, session_id, model, project, cost_source,
+        time_bucket(INTERVAL 15 MINUTE, timestamp) AS quarter,
+        min(timestamp) AS timestamp, max(timestamp) AS last_at,
+        internal.total_cost(cost_usd) AS cost_usd,
+        {", ".join(f"sum({column})::BIGINT AS {column}" for column in TOKEN_COLUMNS)}
+    FROM usage GROUP BY harness, session_id, model, project, cost_source, quarter""",
     "session_id",
-    _CHANGED_WITH_COSTS,
+    # Other events matter only where a running total is divided among the calls.
+    f"""{_CHANGED} AND action = 'token.usage'
+    UNION SELECT affected_id FROM internal.cost_dependencies WHERE session_id IN (
+        {_CHANGED} UNION SELECT session_id FROM internal.sessions WHERE revision > $revision
+    )""",
 )
 
 
@@ -99,8 +103,11 @@ def links(database: Database) -> list[Row]:
     return sorted(_LINKS.rows(database), key=lambda row: [row[column] for column in order])
 
 
-def daily_usage(database: Database) -> list[Row]:
-    """Return the tokens and known cost of each session, day and model."""
+def usage_by_quarter_hour(database: Database) -> list[Row]:
+    """Return the sums of the view `usage` for each session, model and quarter of an hour.
+
+    Calls without a price have no `cost_source`, so they are summed apart from the others.
+    """
     return _USAGE.rows(database)
 
 

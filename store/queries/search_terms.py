@@ -1,12 +1,14 @@
 """Turn what a person typed into the RE2 patterns that a hit must match."""
 
 import re
+from itertools import groupby
 from string import ascii_letters
 from typing import Any, NamedTuple
 
 import re2  # pyright: ignore[reportMissingTypeStubs]
 
 from ...core.errors import BeaconError
+from ...core.model.text import printable
 
 _RE2: Any = re2
 _MAX_TERMS = 200
@@ -73,6 +75,16 @@ def side_by_side(terms: list[Term]) -> str:
 def as_typed(terms: list[Term]) -> str:
     """Return the text of a search for these terms."""
     return " ".join(f'"{term.text}"' if " " in term.text else term.text for term in terms)
+
+
+def split_at_matches(patterns: list[Any], text: str) -> list[tuple[str, bool]]:
+    """Split the printable text into pieces, and tell of each whether a compiled term matches it."""
+    data = printable(text).encode()
+    hit = {at for each in patterns for found in each.finditer(data) for at in range(*found.span())}
+    return [
+        (bytes(byte for _, byte in run).decode(errors="replace"), is_match)
+        for is_match, run in groupby(enumerate(data), key=lambda pair: pair[0] in hit)
+    ]
 
 
 def _in_any_case(word: str) -> str:

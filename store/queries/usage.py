@@ -23,6 +23,8 @@ _KEYS: dict[Grouping, tuple[str, ...]] = {
     "session": ("harness", "session_id", "title"),
     "lineage": ("root_harness", "root_session_id"),
 }
+_VIEW = "usage"
+_TOKENS = " + ".join(TOKEN_COLUMNS)
 _IN_PERIOD = "timestamp BETWEEN $since AND $until"
 _SUMS = ", ".join(f"sum({column})::BIGINT AS {column}" for column in TOKEN_COLUMNS)
 
@@ -55,6 +57,10 @@ _FIRST_TURNS = """
     )
 """
 _IN_FIRST_TURN = "timestamp >= turn_start AND timestamp < coalesce(turn_end, 'infinity')"
+_REHYDRATION = f""",
+    coalesce(sum({_TOKENS}) FILTER ({_IN_FIRST_TURN}), 0)::BIGINT AS rehydration_tokens,
+    round(sum(cost_usd) FILTER ({_IN_FIRST_TURN}), 6) AS rehydration_cost_usd
+"""
 
 
 def usage(
@@ -63,19 +69,25 @@ def usage(
     since: datetime | None = None,
     until: datetime | None = None,
     zone: tzinfo = UTC,
+    calls: str = _VIEW,
 ) -> list[Row]:
     """Return the tokens and cost of each group. Days, weeks and months are those of `zone`.
 
     `cost_usd` covers only the calls with a known price. `unpriced_tokens` counts the tokens of the
-    others.
+    others. With no grouping, there is one row of totals.
+
+    `calls` may name the table that `summed_calls` made for the same period. That table cannot tell
+    one turn from the next, so the rows then lack the figures of rehydration.
     """
     by = [by] if isinstance(by, str) else by
     period = {"since": to_store_time(since), "until": to_store_time(until or datetime.max)}
     keys = dict.fromkeys(key for grouping in by for key in _KEYS.get(grouping, (grouping,)))
     columns = [f"{_PERIODS[key]} AS {key}" if key in _PERIODS else f'"{key}"' for key in keys]
     periods = [key for key in keys if key in _PERIODS]
-    source = """usage LEFT JOIN (SELECT harness, session_id, title FROM internal.sessions)
-        USING (harness, session_id)"""
+    source = calls
+    if "session" in by:
+        source += """ LEFT JOIN (SELECT harness, session_id, title FROM internal.sessions)
+            USING (harness, session_id)"""
     if "lineage" in by:
         source += """ JOIN chain_sessions USING (harness, session_id)
             SEMI JOIN (FROM chains WHERE hops + delegations > 0)
@@ -84,39 +96,39 @@ def usage(
         source += """ ASOF JOIN (
             SELECT unnest($midnights::TIMESTAMP[]) AS midnight, unnest($dates::DATE[]) AS local_date
         ) ON timestamp >= midnight"""
+    if calls == _VIEW:
+        source += f""" LEFT JOIN (WITH {_FIRST_TURNS} FROM first_turns)
+            USING (harness, session_id)"""
     order = [*periods, "cost_usd DESC NULLS LAST", "output_tokens DESC", *(f'"{k}"' for k in keys)]
     rows = database.rows(
         f"""
-        WITH {_FIRST_TURNS}
         SELECT
-            {", ".join(columns)},
+            {"".join(f"{column}, " for column in columns)}
             count(DISTINCT (harness, session_id)) AS sessions,
             {_SUMS},
             round(internal.total_cost(cost_usd), 6) AS cost_usd,
-            coalesce(sum({" + ".join(TOKEN_COLUMNS)}) FILTER (cost_usd IS NULL), 0)::BIGINT
-                AS unpriced_tokens,
-            internal.common_source(cost_source) AS cost_source,
-            coalesce(sum({" + ".join(TOKEN_COLUMNS)}) FILTER ({_IN_FIRST_TURN}), 0)::BIGINT
-                AS rehydration_tokens,
-            round(sum(cost_usd) FILTER ({_IN_FIRST_TURN}), 6) AS rehydration_cost_usd
-        FROM {source} LEFT JOIN first_turns USING (harness, session_id)
+            coalesce(sum({_TOKENS}) FILTER (cost_usd IS NULL), 0)::BIGINT AS unpriced_tokens,
+            internal.common_source(cost_source) AS cost_source
+            {_REHYDRATION if calls == _VIEW else ""}
+        FROM {source}
         WHERE {_IN_PERIOD}
         GROUP BY ALL
         ORDER BY {", ".join(order)}
         """,
         **period,
-        **(_days_in(database, zone) if periods else {}),
+        **(_days_in(database, zone, calls) if periods else {}),
     )
     if set(by) == {"session"}:
         _add_subagents(database, rows, period)
     return rows
 
 
-def _days_in(database: Database, zone: tzinfo) -> dict[str, Sequence[object]]:
+def _days_in(database: Database, zone: tzinfo, calls: str) -> dict[str, Sequence[object]]:
     """Return each date of the zone on which a call can have been made, and when it began."""
+    # The view would price each call, and only the times are needed.
+    table = "events WHERE action = 'token.usage'" if calls == _VIEW else calls
     used = database.run(
-        """SELECT DISTINCT least(greatest(timestamp::DATE, '0001-01-03'), '9999-12-29') FROM events
-        WHERE action = 'token.usage'"""
+        f"SELECT DISTINCT least(greatest(timestamp::DATE, '0001-01-03'), '9999-12-29') FROM {table}"
     )
     dates = sorted({day + timedelta(days=shift) for (day,) in used for shift in (-1, 0, 1)})
     midnights = [to_store_time(datetime.combine(day, time.min, zone)) for day in dates]

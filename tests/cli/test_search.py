@@ -220,6 +220,6 @@ def test_the_dashboard_finds_the_sessions_that_the_command_finds(home):
             found = home.json("search", parameters["q"], *flags)
             assert "".join(sorted(hit["session_id"] for hit in found)) == expected
             assert sorted((row["hit"] for row in listed), key=str) == sorted(found, key=str)
-        assert "&lt;b&gt;disk" in dashboard.ask("/?q=full+disk").text
+        assert "&lt;b&gt;<mark>disk</mark>" in dashboard.ask("/?q=full+disk").text
         refused = dashboard.ask("/?q=(&regex=1")
         assert (refused.status, "not a valid regular" in refused.text) == (400, True)

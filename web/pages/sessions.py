@@ -1,27 +1,84 @@
 """Renders the list of sessions, and a search's hits."""
 
+from collections import defaultdict
+from functools import partial
+from urllib.parse import urlencode
+
 from starlette.requests import Request
 from starlette.responses import Response
 
-from ...store import reading
+from ...core.config.timezone import zone
+from ...core.errors import BeaconError
+from ...core.model.event import TOKEN_COLUMNS, SessionKey
+from ...runtimes.names import title_of
+from ...store import Database, reading
+from ...store.database import Row
 from ...store.pulled_sessions import has_several_hosts
-from ...store.queries import browsing
-from ...store.queries.search import FIELDS
+from ...store.queries import browsing, cache
+from ...store.queries.search import FIELDS, Query
+from ...store.queries.search_terms import split_at_matches
 from .. import params
 from ..paging import Pager
 from ..rendering import page
 
 _SESSIONS_PER_PAGE = 50
+_SEARCH_PARAMETERS = ("q", "in", "regex")
 
 
 def sessions(request: Request) -> Response:
-    offset = Pager.offset(request, _SESSIONS_PER_PAGE)
+    given = request.query_params
     with reading() as database:
-        found, total = params.sessions_page(request, database, offset, _SESSIONS_PER_PAGE)
         harnesses, projects = browsing.filter_choices(database)
-        names_hosts = has_several_hosts(database)
-    pager = Pager.of(request, total, _SESSIONS_PER_PAGE, "sessions")
-    choices = {"harnesses": harnesses, "projects": projects, "fields": FIELDS}
-    choices |= {"names_hosts": names_hosts}
-    wanted = {**request.query_params, "harness": params.harness(request)}
-    return page(request, "sessions", 200, sessions=found, wanted=wanted, pager=pager, **choices)
+        form = {"harnesses": harnesses, "projects": projects, "fields": FIELDS}
+        form |= {"wanted": {**given, "harness": params.harness(request)}}
+        try:
+            params.ordered_days(request)
+            offset = Pager.offset(request, _SESSIONS_PER_PAGE)
+            query, subagents = params.session_filters(request, zone())
+            found = browsing.sessions_page(
+                database, query, offset, _SESSIONS_PER_PAGE, subagents=subagents
+            )
+        except BeaconError as error:
+            return page(request, "sessions", 400, problem=str(error), **form)
+        if not found.total and (lacking := _lacking_value(database, query, harnesses, projects)):
+            return page(request, "sessions", 200, problem=lacking, **form)
+        rows, names_hosts = _with_known_costs(database, found.rows), has_several_hosts(database)
+    return page(
+        request,
+        "sessions",
+        200,
+        problem=None,
+        sessions=rows,
+        pager=Pager.of(request, found.total, _SESSIONS_PER_PAGE, "sessions"),
+        subagents=found.subagents,
+        shows_subagents=subagents,
+        names_hosts=names_hosts,
+        split_at_matches=partial(split_at_matches, [term.compiled() for term in query.terms()]),
+        search=urlencode({name: given[name] for name in _SEARCH_PARAMETERS if given.get(name)}),
+        **form,
+    )
+
+
+def _lacking_value(
+    database: Database, query: Query, harnesses: list[str], projects: list[str]
+) -> str | None:
+    """Say which of the filters names something that the store does not have, if any does."""
+    if query.harness and query.harness not in harnesses:
+        return f'The store has no session of "{title_of(query.harness)}". Choose another runtime.'
+    for name in query.place.projects if query.place else ():
+        if name not in projects and name not in browsing.session_folders(database):
+            return f'The store has no project "{name}". Choose one from the list.'
+    return None
+
+
+def _with_known_costs(database: Database, rows: list[Row]) -> list[Row]:
+    """Add each session's `tokens`, and `known_usd`, the cost of its calls that have a price."""
+    rows = [row | {"tokens": sum(row[column] for column in TOKEN_COLUMNS)} for row in rows]
+    known: dict[SessionKey, float] = defaultdict(float)
+    if any(row["tokens"] and row["cost_usd"] is None for row in rows):
+        for used in cache.usage_by_quarter_hour(database):
+            known[used["harness"], used["session_id"]] += used["cost_usd"] or 0
+    return [
+        row | {"known_usd": row["cost_usd"] or known[row["harness"], row["session_id"]]}
+        for row in rows
+    ]

@@ -1,0 +1,13 @@
+"""Finds out why the store is empty, for the macro `empty_store`."""
+
+from ..core.fs import spool
+from ..runtimes.registry import RUNTIMES
+from ..sync.poll import Target
+from ..sync.status import find_history
+
+
+def history_on_disk() -> dict[str, object]:
+    """Return what `beacon status` finds in each runtime's folder, and in the spool."""
+    warnings: list[str] = []
+    runtimes = {runtime.harness: find_history(Target.of(runtime), warnings) for runtime in RUNTIMES}
+    return {"runtimes": runtimes, "warnings": warnings, "payloads": len(spool.entries())}
