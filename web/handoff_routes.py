@@ -83,6 +83,7 @@ def estimate(request: Request) -> Response:
             "carry": brief.carry,
             "preview": brief.text[:_PREVIEW_CHARACTERS],
             "characters_left_out": max(len(brief.text) - _PREVIEW_CHARACTERS, 0),
+            "notes": brief.notes,
             "preview_token": briefing.token_of(brief),
             "command": f"{resume_command(session.harness, session.id)} {shlex.join(choices)}",
             "project": briefing.project,

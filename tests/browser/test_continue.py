@@ -62,7 +62,8 @@ def test_the_prices_are_the_commands_and_name_their_model(home, source, site, pa
     expect(page.locator("#stay")).to_contain_text(priced["stay"]["model"])
     typical = money(priced["stay"]["next_message_usd"]["typical"])
     expect(page.locator("#stay")).to_contain_text(typical)
-    source.prompt("Again.").reply(model="home-made").save()
+    source.model = "home-made"
+    source.prompt("Again.").reply().save()
     show(page, site, "to=codex")
     expect(page.locator("#model")).to_contain_text("The price of home-made is unknown")
     expect(page.locator("[data-price=full]")).to_contain_text("price unknown")

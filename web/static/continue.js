@@ -117,13 +117,18 @@ function cutNotice() {
   return `This preview is cut: it shows the first ${count(shown)} of ${count(shown + left)} characters. The brief also has the other ${count(left)}.`;
 }
 
+/** Return what the user should know of the chosen brief. The warnings cover every carry mode. */
+function notes() {
+  return [...preview.notes, ...preview.warnings.filter((warning) => warning.startsWith(`${preview.carry} is about`))];
+}
+
 function drawPreview() {
   drawChoices();
   drawButtons();
   drawPrices();
   drawHook();
   if (preview) showText("folder", preview.launch_problem && `The session's folder is not here. ${sentence(preview.launch_problem)}`);
-  showText("notes", preview?.warnings.map(sentence).join("\n"));
+  showText("notes", preview && notes().map(sentence).join("\n"));
   showText("cut", preview?.characters_left_out ? cutNotice() : "");
   part("preview").textContent = preview?.preview ?? "Loading…";
 }
@@ -141,7 +146,7 @@ async function loadPreview() {
     throw answer;
   }
   preview = answer;
-  // A fork that the address asked for may have been moved. The preview's warnings then say so.
+  // A fork that the address asked for may have been moved. The preview's notes then say so.
   fork = String(answer.fork_message ?? "");
   for (const radio of form.querySelectorAll("[name=fork]")) radio.checked = radio.value === fork;
   drawPreview();
