@@ -55,12 +55,16 @@ class _CachedQuery:
 
 
 def _cache_key(database: Database) -> object:
-    """Return a value that changes when rows are deleted or repriced, which takes no revision."""
+    """Return a value that changes when rows are deleted or repriced, which takes no revision.
+
+    The stand-in session of an OTLP trace is deleted when the trace's real session becomes known.
+    """
     inode = None
     with suppress(OSError):
         inode = store_path().stat().st_ino
     marks = """SELECT store_id, (SELECT sum(hash(p)) FROM internal.prices AS p),
-        (SELECT sum(hash(b)) FROM internal.tombstones AS b) FROM internal.store"""
+        (SELECT sum(hash(b)) FROM internal.tombstones AS b),
+        (SELECT count(*) FROM internal.traces) FROM internal.store"""
     return inode, Stamp.load().epoch, database.run(marks)
 
 

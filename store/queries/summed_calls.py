@@ -42,11 +42,6 @@ def summed_calls(database: Database, since: datetime | None, until: datetime | N
         WHERE s.harness = c.harness AND s.session_id = c.session_id
             AND s.project IS NOT NULL AND s.project IS DISTINCT FROM c.project"""
     )
-    # The cache also keeps the sums of a trace whose calls have since moved to their session.
-    database.run(
-        f"""DELETE FROM {_TABLE} AS c USING internal.traces AS t
-        WHERE t.harness = c.harness AND t.trace_id = c.session_id AND t.trace_id <> t.session_id"""
-    )
     for quarter in divided:
         database.run(
             f"""INSERT INTO {_TABLE} SELECT {", ".join(_COLUMNS)} FROM usage

@@ -102,9 +102,9 @@ def test_usage_follows_new_calls_and_new_prices(home, dashboard):
 
 def test_the_calls_of_a_trace_count_once_when_its_session_is_named(dashboard):
     send(request("traces", CHAT))
-    assert total_tokens(dashboard) == 9
+    assert (total_tokens(dashboard), dashboard.json("/api/sessions")["total"]) == (9, 1)
     send(request("traces", ROOT))
-    assert total_tokens(dashboard) == 9
+    assert (total_tokens(dashboard), dashboard.json("/api/sessions")["total"]) == (9, 1)
 
 
 def test_an_empty_store_does_not_ask_for_a_sync_that_would_add_nothing(home, dashboard):
