@@ -78,10 +78,13 @@ def _why_disabled(plan: FileChanges, paths: list[Path]) -> str | None:
     # Claude Code lets a project's `settings.local.json` override its `settings.json`.
     ordered = [users, *projects, *(path.with_suffix(".local.json") for path in projects)]
     for path in reversed(ordered):
-        with suppress(BeaconError):
-            if (is_disabled := plan.settings(path).get("disableAllHooks")) is not None:
-                reason = f"disableAllHooks is set in {path}, so no hook runs. Remove that setting."
-                return reason if is_disabled is True else None
+        try:
+            is_disabled = plan.settings(path).get("disableAllHooks")
+        except BeaconError as error:
+            return f"Beacon cannot tell whether they are turned off: {error}"
+        if is_disabled is not None:
+            reason = f"disableAllHooks is set in {path}, so no hook runs. Remove that setting."
+            return reason if is_disabled is True else None
     return None
 
 
