@@ -80,8 +80,8 @@ def _why_disabled(plan: FileChanges, paths: list[Path]) -> str | None:
     for path in reversed(ordered):
         try:
             is_disabled = plan.settings(path).get("disableAllHooks")
-        except BeaconError as error:
-            return f"Beacon cannot tell whether they are turned off: {error}"
+        except BeaconError:
+            return f"{path} may turn them off, and cannot be read as JSON. Fix that file."
         if is_disabled is not None:
             reason = f"disableAllHooks is set in {path}, so no hook runs. Remove that setting."
             return reason if is_disabled is True else None

@@ -68,7 +68,7 @@ def test_each_reason_for_which_a_hook_would_not_deliver_comes_with_its_fix(home,
     local = home.write("shop/.claude/settings.local.json", '{"disableAllHooks": true}')
     assert f"disableAllHooks is set in {local}" in warning_of(home, site)
     local.write_text('{"disableAllHooks": true,}')
-    assert "cannot tell whether they are turned off" in warning_of(home, site)
+    assert f"{local} may turn them off" in warning_of(home, site)
     local.unlink()
     assert warning_of(home, site) == ""
     settings = home.path / ".claude/settings.json"
