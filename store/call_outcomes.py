@@ -5,31 +5,47 @@ from collections.abc import Collection, Sequence
 
 from ..core.model import event as ev
 from ..core.model.event import Event
-from ..core.model.outcome import INTERRUPTED, RESULTS, UNKNOWN, Result, outcome_of
+from ..core.model.outcome import (
+    INTERRUPTED,
+    RESULTS,
+    UNKNOWN,
+    Result,
+    outcome_of,
+    output_affects_verdict,
+)
 from .database import Database
-from .events import picking
+from .events import column_by_id, picking
 from .paging import HAS_AN_ID
 
 _CALL_CATEGORIES = ("tool", "command", "file", "mcp", "approval")
+_HEAD_AND_TAIL = """[
+    left(coalesce(output, attributes ->> '$."approval.reason"', ''), 600),
+    right(coalesce(output, ''), 2000)
+]"""
 _ASKED = f"""asked AS MATERIALIZED (
     SELECT event_id AS asked_id, harness, session_id, call_id, timestamp
     FROM events WHERE {HAS_AN_ID}
 )"""
 
 
-def outcomes_of(database: Database, events: Sequence[Event]) -> dict[str, str]:
-    """Return the outcome, by event id, of each of these events that is part of a call."""
+def outcomes_of(
+    database: Database, events: Sequence[Event], *, quoting: bool = True
+) -> dict[str, str]:
+    """Return the outcome, by event id, of each of these events that is part of a call.
+
+    Output is slow to load. Without `quoting`, it is loaded only where the verdict depends on it.
+    """
     calls = {event.event_id: event for event in events if event.category in _CALL_CATEGORIES}
     if not calls:
         return {}
-    results = _results(database, calls)
+    results = _results(database, calls, quoting)
     waiting = calls.keys() - results.keys()
     outcomes = dict.fromkeys(waiting, UNKNOWN)
     outcomes |= dict.fromkeys(_interrupted(database, waiting), INTERRUPTED)
     return outcomes | {key: outcome_of(calls[key].command, found) for key, found in results.items()}
 
 
-def _results(database: Database, calls: dict[str, Event]) -> dict[str, list[Result]]:
+def _results(database: Database, calls: dict[str, Event], quoting: bool) -> dict[str, list[Result]]:
     """Return the results of the calls that have any, from the best channel first."""
     pairs = [(key, key) for key, event in calls.items() if event.action in RESULTS]
     pairs += _result_ids(database, {key: key for key in calls})
@@ -39,17 +55,21 @@ def _results(database: Database, calls: dict[str, Event]) -> dict[str, list[Resu
         return {}
     condition, parameters = picking(database, {result_id for _, result_id in pairs})
     rows = database.run(
-        f"""SELECT
-            event_id::VARCHAR, road, action, failed, exit_code,
-            left(coalesce(output, attributes ->> '$."approval.reason"', ''), 600),
-            right(coalesce(output, ''), 2000)
-        FROM events WHERE {condition}""",
+        f"SELECT event_id::VARCHAR, road, action, failed, exit_code FROM events WHERE {condition}",
         **parameters,
     )
-    loaded = {event_id: (road, Result(*rest)) for event_id, road, *rest in rows}
+    roads = {row[0]: row[1] for row in rows}
+    loaded = {key: Result(action, failed, code, "", "") for key, _, action, failed, code in rows}
+    with_output = {
+        result_id
+        for key, result_id in pairs
+        if quoting or output_affects_verdict(calls[key].command, loaded[result_id])
+    }
+    for key, (head, tail) in column_by_id(database, _HEAD_AND_TAIL, with_output).items():
+        loaded[key] = loaded[key]._replace(head=head, tail=tail)
     results: dict[str, list[Result]] = defaultdict(list)
-    for key, result_id in sorted(set(pairs), key=lambda pair: (loaded[pair[1]][0], pair)):
-        results[key].append(loaded[result_id][1])
+    for key, result_id in sorted(set(pairs), key=lambda pair: (roads[pair[1]], pair)):
+        results[key].append(loaded[result_id])
     return results
 
 

@@ -13,7 +13,7 @@ from ..handoff.lineage.chains import Chain, Hop, Link
 
 _MAX_LANES = 4
 _LANE_WIDTH = 9
-_SHORT_ROWS = 8
+_SHORT_ROWS = 5
 _DOT_Y = 18
 _BEND_Y = 40
 """Every curve ends above this, and the shortest row is taller."""

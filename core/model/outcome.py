@@ -77,6 +77,17 @@ def verdict_of(outcome: str | None) -> str:
     return (outcome or "").partition(": ")[0]
 
 
+def output_affects_verdict(command: str | None, result: Result) -> bool:
+    """Return whether the verdict can depend on this result's `head` and `tail`."""
+    if result.action == ev.COMMAND:
+        return result.exit_code != 0 or not _exit_code_tells_all(command)
+    return result.action in (ev.FAILED, DENIED)
+
+
+def _exit_code_tells_all(command: str | None) -> bool:
+    return bool(command and not _HIDES_A_FAILURE.search(command.strip()))
+
+
 def _of_command(command: str | None, result: Result) -> str:
     code, error = result.exit_code, _ERROR_LINE.search(_COLOUR.sub("", result.tail))
     if code != 0 and _STOPPED.search(result.head):
@@ -85,7 +96,7 @@ def _of_command(command: str | None, result: Result) -> str:
         verdict = "failed" if result.failed else "ran, exit code not known"
     elif code:
         verdict = f"failed with exit code {code}"
-    elif command and not _HIDES_A_FAILURE.search(command.strip()):
+    elif _exit_code_tells_all(command):
         verdict = "succeeded"
     elif error:
         verdict = "printed an error, exited with 0"

@@ -92,7 +92,7 @@ def summarised(database: Database, listed: Sequence[Listed]) -> list[tuple[Findi
         **parameters,
     )
     events = {event.event_id: event for event in msgspec.convert(rows, list[Event])}
-    outcomes = outcomes_of(database, list(events.values()))
+    outcomes = outcomes_of(database, list(events.values()), quoting=False)
     lines = {key: _line(event) for key, event in events.items()}
     others = [key for key, line in lines.items() if not line]
     lines |= column_by_id(database, "coalesce(prompt_text, message_text, action)", others)

@@ -76,7 +76,7 @@ def test_an_exception_is_made_of_the_alerts_values_and_written_as_shown(home, si
     page.get_by_label("Why these events").fill(HOSTILE)
     page.get_by_label("Until").fill("36500d")
     page.get_by_role("button", name="Preview").click()
-    expect(page.locator("#preview")).to_contain_text("in 1 of the rule’s 2 stored alerts")
+    expect(page.locator("#preview")).to_contain_text("in 1 of the rule\u2019s 2 stored alerts")
     file, shown = home.path / ".beacon/endpoint/rules/exceptions.toml", page.locator("#preview pre")
     promised = shown.text_content()
     assert not file.exists()

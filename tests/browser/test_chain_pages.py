@@ -66,7 +66,7 @@ def test_a_long_chain_with_many_branches_stays_readable(home, site, page):
         source = marker("claude", f"step-{number // 4:03}") if number else ""
         session.prompt(f"Step {number} {'long' * 30} {source}").reply().save()
     sync()
-    for path, count in (("/lineage", 8), ("/session/step-100", 8), ("/lineage?id=step-100", 200)):
+    for path, count in (("/lineage", 5), ("/session/step-100", 5), ("/lineage?id=step-100", 200)):
         page.goto(site.url + path)
         expect(page.locator(".chain li")).to_have_count(count)
         for width in (1024, 390):

@@ -86,7 +86,7 @@ def test_a_wrong_id_or_filter_gets_a_true_message(site):
         "/alerts?group=day": "day",
         "/alerts?rule=upload": "Did you mean uploads?",
         "/alerts?since=soon": '"soon" is not a time',
-        "/alerts?session=nothing": "no session has an id",
+        "/alerts?session=nothing": "no stored session has an id",
         "/alerts?page=3": "end on page 2",
     }.items():
         assert site.ask(path).status in (400, 404)
@@ -127,3 +127,14 @@ def test_a_change_waits_for_a_writer(site):
             while not (locks.another_process_is_waiting() or answer.done()):
                 pass
         assert answer.result()["changed"] == asked["ids"]
+
+
+def test_the_list_gives_the_verdicts_of_the_command(home, site):
+    session = ClaudeSession(home, "outcomes").prompt("Go.").command("upload a", "error: ignored")
+    session.command("upload b | tail", "error: lost").command("upload c | tail", "fine")
+    session.command("upload d", "Interrupted", exit_code=130).save()
+    sync()
+    printed = json.loads(home.run("alerts", "--session", "outcomes", "--json").stdout)
+    verdicts = [each["outcome"].partition(": ")[0] for each in printed]
+    assert re.findall("Outcome: (.*?)<", site.ask("/alerts?session=outcomes").text) == verdicts
+    assert len(set(verdicts)) == 4

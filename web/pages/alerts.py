@@ -6,6 +6,7 @@ from datetime import datetime
 from starlette.requests import Request
 from starlette.responses import Response
 
+from ...core.config.timezone import in_zone
 from ...core.errors import BeaconError
 from ...core.fs.locks import Busy
 from ...core.model.finding import SEVERITIES, STATUSES, Finding
@@ -105,7 +106,7 @@ def alert(request: Request) -> Response:
         is_foreign = was_raised_elsewhere(database, found.alert_id)
     values = _rule_of(found) | {
         "alert": found,
-        "times": [datetime.fromisoformat(event["timestamp"]) for event in found.events],
+        "times": [in_zone(datetime.fromisoformat(e["timestamp"])) for e in found.events],
         "picture": picture_of(around[0]) if around else None,
         "is_foreign": is_foreign,
         "was_replaced": not found.alert_id.startswith(asked.lower()),
