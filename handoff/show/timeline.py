@@ -4,7 +4,7 @@ A long session has too much text to load for each page. Its steps are therefore 
 outline of its events, and `load_texts` completes the few that are on the page.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from functools import cache
 from typing import NamedTuple
 
@@ -50,9 +50,8 @@ def load_timeline(
     database: Database, key: SessionKey, *, whole: bool, wanted: Event | None
 ) -> Timeline:
     """Return the steps. They are whole even without `whole`, if only that would show `wanted`."""
-    stored = queries.outline_events(database, key)
-    is_excluded = _exclusion_test(database)
-    events = [event for event in stored if not is_excluded(event.directory)]
+    stored = queries.outline_events(database, key, with_thinking=whole)
+    events = _without_excluded(database, stored)
     notes = ["What happened in excluded folders is left out."] * (len(events) < len(stored))
     steps = steps_of(events if whole else [e for e in events if not e.superseded], whole=whole)
     if not wanted:
@@ -60,9 +59,9 @@ def load_timeline(
     twin = counterpart(wanted, events) or wanted
     marked = _step_of(twin, steps)
     if not marked and not whole and twin.action in KINDS:
-        all_steps = steps_of(events, whole=True)
-        if marked := _step_of(twin, all_steps):
-            steps, whole = all_steps, True
+        everything = load_timeline(database, key, whole=True, wanted=wanted)
+        if not everything.stands_for:
+            return everything
     stands_for = None if marked else wanted.action
     if marked and wanted.action in (ev.COMPLETED, ev.FAILED, ev.READ):
         # What a search found may be only in this report of the call.
@@ -84,11 +83,12 @@ def load_texts(database: Database, steps: Sequence[Step]) -> None:
             step.event.message_text = outline.message_text
 
 
-def _exclusion_test(database: Database) -> Callable[[str | None], bool]:
+def _without_excluded(database: Database, events: list[Event]) -> list[Event]:
     capture = load_config().capture
     if not capture.exclude:
-        return lambda _: False
-    return cache(Finder(Catalog(), database, capture).is_excluded)
+        return events
+    is_excluded = cache(Finder(Catalog(), database, capture).is_excluded)
+    return [event for event in events if not is_excluded(event.directory)]
 
 
 def _step_of(event: Event, steps: Sequence[Step]) -> Step | None:

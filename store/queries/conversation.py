@@ -68,8 +68,8 @@ def conversation_events(database: Database, key: SessionKey, *, whole: bool) -> 
     return _facts(database, key, columns, with_thinking=whole)
 
 
-def outline_events(database: Database, key: SessionKey) -> list[Event]:
-    """Return the session's facts and thinking, with just enough text to tell them apart.
+def outline_events(database: Database, key: SessionKey, *, with_thinking: bool) -> list[Event]:
+    """Return what `conversation_events` does, with just enough text to tell them apart.
 
     A reader turns many pages of one session, so the latest outline is kept until a row changes.
     """
@@ -81,10 +81,10 @@ def outline_events(database: Database, key: SessionKey) -> list[Event]:
         id=key[1],
     )
     for known, events in _latest_outline:
-        if known == state:
+        if known == (state, with_thinking):
             return events
-    events = _facts(database, key, _OUTLINE_COLUMNS, with_thinking=True)
-    _latest_outline[:] = [(state, events)]
+    events = _facts(database, key, _OUTLINE_COLUMNS, with_thinking=with_thinking)
+    _latest_outline[:] = [((state, with_thinking), events)]
     return events
 
 
