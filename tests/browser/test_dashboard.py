@@ -42,7 +42,7 @@ def test_an_alert_leads_to_its_chain(home, site, page):
     page.get_by_role("link", name="Credentials were read").click()
     expect(page.locator(".chain li")).to_have_count(3)
     expect(page.locator(".chain .dot.unknown")).to_have_count(1)
-    page.locator(".chain").get_by_role("link", name="Round the cart").click()
+    page.locator(".chain a.title", has_text="Round the cart").click()
     expect(page.get_by_role("heading", level=1)).to_have_text("Round the cart to cents.")
 
 
