@@ -9,12 +9,14 @@ from collections import defaultdict
 from collections.abc import Collection
 from contextlib import suppress
 from typing import NamedTuple
+from weakref import WeakKeyDictionary
 
 from ...core.fs.layout import store_path
 from ...core.model.event import TOKEN_COLUMNS, SessionKey
 from ..database import Database, Row
 from ..stamp import Stamp
 from .chain_cache import ChainCache
+from .view_over_rows import SPENDING, view_over
 
 # DuckDB pushes an equality all the way down to a view's scans, but not an IN list. So a changed id
 # is fetched by itself. Planning takes half of that time, so for more, the whole query is faster.
@@ -33,7 +35,10 @@ class _CachedQuery:
         self._revision = 0
 
     def rows(self, database: Database) -> list[Row]:
-        key = _cache_key(database)
+        return [row for rows in self.by_id(database).values() for row in rows]
+
+    def by_id(self, database: Database) -> dict[str, list[Row]]:
+        key = _key_of(database)
         with self._lock:
             is_known = key == self._key and database.revision >= self._revision
             changed = is_known and self._changed_ids(database)
@@ -41,17 +46,35 @@ class _CachedQuery:
                 fresh: dict[str, list[Row]] = defaultdict(list)
                 for row in database.rows(self._query):
                     fresh[row[self._id_column]].append(row)
-                self._rows = fresh
-            else:
-                one = f"FROM ({self._query}) WHERE {self._id_column} = $id"
-                self._rows |= {each: database.rows(one, id=each) for (each,) in changed}
+                self._rows = dict(fresh)
+            elif changed:
+                self._rows = self._rows | {each: self._one(database, each) for (each,) in changed}
             self._key, self._revision = key, database.revision
-            return [row for rows in self._rows.values() for row in rows]
+            return self._rows
+
+    def _one(self, database: Database, wanted: str) -> list[Row]:
+        return database.rows(f"FROM ({self._query}) WHERE {self._id_column} = $id", id=wanted)
 
     def _changed_ids(self, database: Database) -> list[tuple[str]]:
         if database.revision == self._revision:
             return []
         return database.run(self._changes, revision=self._revision)
+
+
+class _CachedSessions(_CachedQuery):
+    def _one(self, database: Database, wanted: str) -> list[Row]:
+        spent = _USAGE.by_id(database).get(wanted, ())
+        return view_over(database, "sessions", wanted, usage=(SPENDING, spent))
+
+
+_keys: WeakKeyDictionary[Database, object] = WeakKeyDictionary()
+
+
+def _key_of(database: Database) -> object:
+    """Return the cache's key. The store cannot change while it is open for reading."""
+    if database not in _keys:
+        _keys[database] = _cache_key(database)
+    return _keys[database]
 
 
 def _cache_key(database: Database) -> object:
@@ -76,7 +99,7 @@ _CHANGED_WITH_COSTS = f"""
     FROM changed
     UNION SELECT affected_id FROM internal.cost_dependencies SEMI JOIN changed USING (session_id)
 """
-_SESSIONS = _CachedQuery("FROM sessions", "session_id", _CHANGED_WITH_COSTS)
+_SESSIONS = _CachedSessions("FROM sessions", "session_id", _CHANGED_WITH_COSTS)
 _LINKS = _CachedQuery(
     "FROM handoffs", "target_session_id", f"{_CHANGED} AND action = 'session.handoff'"
 )
@@ -129,4 +152,5 @@ _CHAINS = ChainCache()
 
 def chains(database: Database, wanted: Collection[SessionKey]) -> Chains:
     """Return every session's root, and the rows of the wanted sessions' chains."""
-    return Chains(*_CHAINS.current(database, sessions(database), links(database), wanted))
+    cached = sessions(database), links(database), _USAGE.by_id(database)
+    return Chains(*_CHAINS.current(database, *cached, wanted))

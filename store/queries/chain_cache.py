@@ -1,26 +1,21 @@
 """Keeps the rows of `chain_sessions` and `chains`, and computes again only those that changed.
 
-Most of the time that these two views take is spent in the view `sessions`, whose rows are already
-cached. So their own SQL is run here with those rows in its place.
+Most of the time that these two views take is spent in `sessions` and `usage`, whose rows are
+already cached. So their own SQL is run here over those rows.
 """
 
 import threading
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Collection, Mapping
 from operator import is_
-
-import msgspec
 
 from ...core.model.event import SessionKey
 from ..database import Database, Row
-from ..sql import chain_view_query
+from .view_over_rows import KEY, SPENDING, view_over
 
-_KEY = {"harness": "VARCHAR", "session_id": "VARCHAR"}
-_PLACE = _KEY | {"started_at": "TIMESTAMP", "relation": "VARCHAR", "parent_session_id": "VARCHAR"}
+_PLACE = KEY | {"started_at": "TIMESTAMP", "relation": "VARCHAR", "parent_session_id": "VARCHAR"}
 _DESCRIPTION = _PLACE | {"updated_at": "TIMESTAMP", "title": "VARCHAR", "project": "VARCHAR"}
-_MEMBER = {"root_harness": "VARCHAR", "root_session_id": "VARCHAR"} | _KEY
-_Table = tuple[dict[str, str], Iterable[Row]]
-"""The types of some columns, and rows that have them."""
+_MEMBER = {"root_harness": "VARCHAR", "root_session_id": "VARCHAR"} | KEY
 
 
 class ChainCache:
@@ -37,11 +32,12 @@ class ChainCache:
         database: Database,
         sessions: Mapping[SessionKey, Row],
         links: list[Row],
+        usage: Mapping[str, list[Row]],
         wanted: Collection[SessionKey],
     ) -> tuple[dict[SessionKey, SessionKey], dict[SessionKey, Row]]:
         """Return every session's root, and the rows of the wanted sessions' chains.
 
-        A session whose totals may have changed must come as a new row, and not as an equal one.
+        `usage` is by session id. A session whose usage may have changed must come as a new row.
         """
         places = {key: [row[column] for column in _PLACE] for key, row in sessions.items()}
         with self._lock:
@@ -53,28 +49,40 @@ class ChainCache:
                 for root in {self._roots[key] for key in wanted if key in self._roots}
             }
             if stale := {root: rows for root, rows in members.items() if self._is_new(root, rows)}:
-                self._add_up(database, stale)
+                self._add_up(database, stale, usage)
             return self._roots, {root: self._rows[root] for root in members}
 
     def _is_new(self, root: SessionKey, rows: list[Row | None]) -> bool:
         return root not in self._made_from or not all(map(is_, rows, self._made_from[root]))
 
     def _group(self, database: Database, sessions: Mapping[SessionKey, Row]) -> None:
-        found = _view_over(database, "chain_sessions", sessions=(_PLACE, sessions.values()))
+        found = view_over(database, "chain_sessions", sessions=(_PLACE, sessions.values()))
         self._roots = {(row["harness"], row["session_id"]): _root_of(row) for row in found}
         self._members, self._rows, self._made_from = defaultdict(list), {}, {}
         for key, root in self._roots.items():
             self._members[root].append(key)
 
-    def _add_up(self, database: Database, chains: dict[SessionKey, list[Row | None]]) -> None:
+    def _add_up(
+        self,
+        database: Database,
+        chains: dict[SessionKey, list[Row | None]],
+        usage: Mapping[str, list[Row]],
+    ) -> None:
         members = [
             dict(zip(_MEMBER, (*root, *key), strict=True))
             for root in chains
             for key in self._members[root]
         ]
         stored = [row for rows in chains.values() for row in rows if row]
-        found = _view_over(
-            database, "chains", chain_sessions=(_MEMBER, members), sessions=(_DESCRIPTION, stored)
+        spent = [
+            row for each in {row["session_id"] for row in stored} for row in usage.get(each, ())
+        ]
+        found = view_over(
+            database,
+            "chains",
+            chain_sessions=(_MEMBER, members),
+            sessions=(_DESCRIPTION, stored),
+            usage=(SPENDING, spent),
         )
         self._rows |= {_root_of(row): row for row in found}
         self._made_from |= chains
@@ -82,20 +90,3 @@ class ChainCache:
 
 def _root_of(row: Row) -> SessionKey:
     return row["root_harness"], row["root_session_id"]
-
-
-def _view_over(database: Database, view: str, **tables: _Table) -> list[Row]:
-    """Run a view's query, with the given rows in place of some of the views that it reads."""
-    definitions: list[str] = []
-    parameters: dict[str, str] = {}
-    for name, (types, rows) in tables.items():
-        definitions.append(
-            f"{name} AS (SELECT unnest(from_json(${name}, ${name}_types), recursive := true))"
-        )
-        parameters[name] = msgspec.json.encode(
-            [{c: row[c] for c in types} for row in rows]
-        ).decode()
-        parameters[f"{name}_types"] = msgspec.json.encode([types]).decode()
-    return database.rows(
-        f"WITH {', '.join(definitions)} FROM ({chain_view_query(view)}\n)", **parameters
-    )

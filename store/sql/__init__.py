@@ -18,9 +18,9 @@ def views_sql() -> str:
     return "".join([*map(_read, _VIEW_FILES), *walks])
 
 
-def chain_view_query(name: str) -> str:
-    """Return the query that defines `chains` or `chain_sessions`."""
-    return _read("chains.sql").partition(f" VIEW {name} AS ")[2].partition(";\n")[0]
+def view_query(name: str) -> str:
+    """Return the query that defines a view."""
+    return views_sql().partition(f" VIEW {name} AS ")[2].partition(";\n")[0]
 
 
 def walk_sql(name: str, graph: str, more_columns: str = "") -> str:
