@@ -8,7 +8,9 @@ from pathlib import Path
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
+from tests.support.claude import ClaudeSession
 from tests.support.dashboard import dashboard_of
+from tests.support.store import sync
 from tests.support.terminals import stand_ins
 
 # How this machine reaches its registry, taken before the tests empty the environment.
@@ -26,6 +28,13 @@ def fetched_xterm(tmp_path_factory):
     environment = NETWORK | {"HOME": str(home), "PATH": os.environ["PATH"]}
     subprocess.run(command, env=environment, check=True)
     return home / ".beacon/endpoint/xterm"
+
+
+@pytest.fixture
+def with_terminals(home, fetched_xterm):
+    ClaudeSession(home, "the-source", cwd=home.path).prompt("Round the cart.").reply().save()
+    sync()
+    shutil.copytree(fetched_xterm, home.beacon_folder / "xterm")
 
 
 @pytest.fixture
