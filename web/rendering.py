@@ -3,6 +3,7 @@
 Templates escape everything, and control characters never reach a page.
 """
 
+import re
 from datetime import datetime
 from pathlib import Path
 from typing import cast
@@ -25,6 +26,7 @@ from ..core.projects.short_names import short_names
 from ..runtimes.names import title_of
 from ..runtimes.registry import BY_HARNESS
 from .empty_store import history_on_disk
+from .visitors import device_of
 
 _COLOURS = {harness: number for number, harness in enumerate(BY_HARNESS)}
 
@@ -42,19 +44,25 @@ def page(request: Request, name: str, status: int = 200, **values: object) -> Re
         return f"?{urlencode(kept + [pair for pair in changes.items() if pair[1] is not None])}"
 
     template = _TEMPLATES.get_template(f"{name}.html")
-    shared = {"with_query": with_query, "may": _permissions(), "zone": zone_name()}
+    shared = {"with_query": with_query, "may": _permissions(request), "zone": zone_name()}
     return HTMLResponse(template.render(values | shared), status)
 
 
-def _permissions() -> dict[str, bool]:
-    """Return whether this viewer may change anything, launch agents, and install them."""
+def _permissions(request: Request) -> dict[str, bool]:
+    """Return whether this viewer may change anything, launch, install, and watch terminals."""
+    is_local = device_of(request) is None
     try:
         config = load_config()
     except BeaconError:
         # The page that explains the error in the config must still render.
-        return {"change": True, "launch": False, "install": False}
-    launch = config.handoff.allow_dashboard_launch
-    return {"change": True, "launch": launch, "install": launch and config.terminal.allow_install}
+        return {"change": is_local, "launch": False, "install": False, "watch": False}
+    has_terminals = config.handoff.allow_dashboard_launch
+    return {
+        "change": is_local,
+        "launch": is_local and has_terminals,
+        "install": is_local and has_terminals and config.terminal.allow_install,
+        "watch": has_terminals and (is_local or config.remote.allow_terminal_view),
+    }
 
 
 def session_url(harness: str, session_id: str, below: str = "") -> str:
@@ -82,6 +90,11 @@ def _display_value(value: object) -> object:
     return printable(str(value)) if is_plain_text else "" if value is None else value
 
 
+def _sentence(message: str) -> str:
+    """Begin an error's message with a capital, unless its first word names a parameter."""
+    return re.sub(r"^(the|there|this|no|cannot)\b", lambda word: word[0].capitalize(), message)
+
+
 def _colour_class(harness: str) -> str:
     return f"c{_COLOURS.get(harness, 'x')}"
 
@@ -101,6 +114,7 @@ _FILTERS: dict[str, object] = {
     "runtime": title_of,
     "short_names": short_names,
     "colour": _colour_class,
+    "sentence": _sentence,
     "summary": summary_value,
     "details": labelled_details,
     "verdict": verdict_of,

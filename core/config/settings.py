@@ -1,6 +1,7 @@
 """Defines the tables of `config.toml` with their defaults, and loads the file."""
 
 import os
+import re
 from datetime import timedelta
 from pathlib import Path
 from typing import Annotated, Literal, get_args
@@ -18,6 +19,7 @@ from .table import Table
 Carry = Literal["metadata", "distilled", "distilled_tail", "full", "full_cache"]
 CARRIES: tuple[Carry, ...] = get_args(Carry)
 Rate = Annotated[float, msgspec.Meta(ge=0, le=1e6)]
+_HOST_AND_PORT = r"([a-z0-9_](?:[a-z0-9_.-]*[a-z0-9])?|\[[0-9a-f:.]+\])(?::([0-9]{1,5}))?"
 
 
 class Capture(Table, frozen=True):
@@ -123,6 +125,85 @@ class Terminal(Table, frozen=True):
         return None if spelled in ("off", "0", "") else parse_duration(spelled)
 
 
+class Remote(Table, frozen=True):
+    """The `[remote]` table. Without an `origin`, no device can connect."""
+
+    origin: str | None = None
+    listen: str | None = None
+    certificate: str | None = None
+    key: str | None = None
+    allow_terminal_view: bool = True
+    allow_remote_terminal_takeover: bool = True
+    control_idle_timeout: str = "5m"
+    control_time_limit: str = "30m"
+
+    def __post_init__(self) -> None:
+        self.host()
+        self.control_idle_after()
+        self.control_ends_after()
+        if (self.certificate is None) != (self.key is None):
+            raise ValueError("certificate and key must be set together")
+        if self.certificate is not None and self.listen is None:
+            raise ValueError('a certificate needs an address, such as listen = "0.0.0.0:8443"')
+        for name, path in (("certificate", self.certificate), ("key", self.key)):
+            if path is not None and ("\0" in path or not os.path.expanduser(path).startswith("/")):
+                raise ValueError(f'{name}: "{path}" must be a full path, or start with ~/')
+        self.address()
+
+    def host(self) -> str | None:
+        """Return the origin's host and port as a browser sends them, or None if there is none."""
+        if self.origin is None:
+            return None
+        found = re.fullmatch(f"https://{_HOST_AND_PORT}/?", self.origin.lower())
+        if not found or not 0 < (port := int(found[2] or 443)) < 65_536:
+            raise ValueError(
+                f'origin: "{self.origin}" must be https:// and a host in ASCII, with no path, '
+                'as in "https://beacon.example.com" or "https://192.168.1.20:8443"'
+            )
+        return found[1] if port == 443 else f"{found[1]}:{port}"
+
+    def address(self) -> tuple[str, int] | None:
+        """Return the IP address and port that are for devices alone, or None if there are none."""
+        if self.listen is None:
+            return None
+        from ipaddress import ip_address
+
+        mistake = ValueError(
+            f'listen: "{self.listen}" must be an IP address and a port, as in "0.0.0.0:8443"'
+        )
+        found = re.fullmatch(_HOST_AND_PORT, self.listen.lower())
+        if not found or not 0 < (port := int(found[2] or 0)) < 65_536:
+            raise mistake
+        try:
+            address = ip_address(found[1].strip("[]"))
+        except ValueError:
+            raise mistake from None
+        if self.certificate is None and not address.is_loopback:
+            raise ValueError(
+                f'listen: "{self.listen}" needs a certificate and a key, because Beacon serves '
+                "plain HTTP only on loopback"
+            )
+        return str(address), port
+
+    def control_idle_after(self) -> timedelta:
+        """Return how long a device keeps control of a terminal without typing."""
+        return _duration("control_idle_timeout", self.control_idle_timeout)
+
+    def control_ends_after(self) -> timedelta:
+        """Return how long a device keeps control of a terminal at most."""
+        return _duration("control_time_limit", self.control_time_limit)
+
+
+def _duration(key: str, text: str) -> timedelta:
+    try:
+        duration = parse_duration(text)
+    except BeaconError as error:
+        raise ValueError(f"{key}: {str(error).rstrip('.')}") from None
+    if duration <= timedelta(0):
+        raise ValueError(f'{key} must be longer than zero, as in "5m"')
+    return duration
+
+
 class Display(Table, frozen=True):
     """The `[display]` table, which says how commands show what is stored."""
 
@@ -141,6 +222,7 @@ class Config(Table, frozen=True):
     capture: Capture = Capture()
     prices: dict[str, Price] = {}
     display: Display = Display()
+    remote: Remote = Remote()
 
 
 def load_config() -> Config:

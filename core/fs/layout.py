@@ -152,6 +152,14 @@ def dashboard_token_path() -> Path:
     return beacon_home() / "dashboard.token"
 
 
+def devices_path() -> Path:
+    return beacon_home() / "devices.json"
+
+
+def device_record_path() -> Path:
+    return beacon_home() / "devices-record.jsonl"
+
+
 def xterm_folder() -> Path:
     return beacon_home() / "xterm"
 
