@@ -4,7 +4,7 @@ import os
 from difflib import get_close_matches
 
 from ..core.errors import BeaconError
-from ..core.fs.folders import spellings
+from ..core.fs.folders import from_windows, spellings
 from ..store import Database
 from ..store.queries.browsing import project_names
 from ..store.queries.search import Place
@@ -20,6 +20,10 @@ def place_of_folder(database: Database, folder: str | None = None) -> Place:
 
 def place_named(database: Database, name: str) -> Place:
     """Return the place that a folder's path, a project's name or the end of a name means."""
+    if (folder := from_windows(name)) != name:
+        # A runtime that ran on Windows recorded the path as it was typed.
+        place = place_of_folder(database, folder)
+        return Place([*place.projects, name], place.folders)
     if name.startswith(("/", "~", "./", "../")) or name in (".", ".."):
         return place_of_folder(database, name)
     stored = project_names(database)

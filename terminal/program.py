@@ -23,7 +23,8 @@ class Program(msgspec.Struct):
     argv: list[str]
     directory: str
     environment: dict[str, str]
-    umask: int = 0o022
+    umask: int = -1
+    """The default leaves the server's umask in place."""
     tty_modes: list[Any] | None = None
     """The modes from `termios.tcgetattr`, with numbers for the control characters."""
 

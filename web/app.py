@@ -1,6 +1,7 @@
 """Lists the dashboard's routes, and turns an error in a route into a response."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 
 from starlette.applications import Starlette
@@ -28,6 +29,7 @@ from . import (
 )
 from .auth import AuthMiddleware
 from .browser_zone import BrowserZoneMiddleware
+from .last_valid_config import last_valid_config
 from .pages import alerts, continue_in, health, lineage, session, sessions, usage
 from .paging import PastTheEnd
 from .rendering import as_json, page
@@ -43,6 +45,9 @@ def create_app(
     `diagnose` and `check_hooks` are passed in because they come from `service`, which this package
     may not import.
     """
+
+    with suppress(BeaconError):
+        last_valid_config()
 
     def checks(_: Request) -> Response:
         return as_json(diagnose())

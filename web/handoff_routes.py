@@ -56,7 +56,9 @@ def targets(_: Request) -> Response:
             if (runtime := BY_HARNESS.get(launcher.harness))
             else launcher.binary,
             "installed": bool(finder.find(launcher).path),
+            "program": launcher.binary,
             "install": launcher.install,
+            "home_page": launcher.home_page,
             "has_hook_lane": launcher.has_hook_lane,
         }
         for launcher in LAUNCHERS

@@ -12,6 +12,7 @@ from starlette.requests import HTTPConnection, Request
 from ..core.config.timezone import zone
 from ..core.config.validation import explain
 from ..core.errors import BeaconError
+from ..core.fs.folders import from_windows
 from ..core.fs.locks import Busy
 from ..core.model.event import SessionKey
 from ..core.model.times import END_OF_DAY, as_utc
@@ -25,6 +26,7 @@ from ..sync.catalog import LATEST, Catalog
 
 T = TypeVar("T")
 
+SEARCH_PARAMETERS = ("q", "in", "regex")
 _LARGEST = 10**9
 _MAX_BODY_SIZE = 16_384
 
@@ -41,18 +43,27 @@ def harness(request: Request) -> str | None:
     return harness_name(request.query_params.get("harness", "")) or None
 
 
+def search_query(request: Request) -> Query:
+    """Return the search that the `SEARCH_PARAMETERS` describe."""
+    given = request.query_params
+    return Query(
+        text=given.get("q", "").strip(),
+        fields=parse_fields(given["in"]) if given.get("in") else FIELDS,
+        is_regex=bool(number(request, "regex")),
+    )
+
+
 def session_filters(request: Request, days_in: tzinfo) -> tuple[Query, bool]:
     """Return what a list of sessions asks for, and whether it includes subagents.
 
     A search includes them unless it is told not to, as `beacon search` does.
     """
     given = request.query_params
-    query = Query(
-        text=given.get("q", "").strip(),
-        fields=parse_fields(given["in"]) if given.get("in") else FIELDS,
-        is_regex=bool(number(request, "regex")),
+    query = search_query(request)._replace(
         harness=harness(request),
-        place=Place([given["project"]]) if given.get("project") else None,
+        place=Place([given["project"], from_windows(given["project"])])
+        if given.get("project")
+        else None,
         since=_moment_of_day(request, "since", time.min, days_in),
         until=_moment_of_day(request, "until", END_OF_DAY, days_in),
     )

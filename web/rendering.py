@@ -14,7 +14,6 @@ from markupsafe import Markup
 from starlette.requests import Request
 from starlette.responses import HTMLResponse, Response
 
-from ..core.config.settings import load_config
 from ..core.config.timezone import in_zone, zone_name
 from ..core.errors import BeaconError
 from ..core.model.cost_sources import describe_source
@@ -26,6 +25,7 @@ from ..core.projects.short_names import short_names
 from ..runtimes.names import title_of
 from ..runtimes.registry import BY_HARNESS
 from .empty_store import history_on_disk
+from .last_valid_config import last_valid_config
 from .visitors import device_of
 
 _COLOURS = {harness: number for number, harness in enumerate(BY_HARNESS)}
@@ -52,7 +52,7 @@ def _permissions(request: Request) -> dict[str, bool]:
     """Return whether this viewer may change anything, launch, install, and watch terminals."""
     is_local = device_of(request) is None
     try:
-        config = load_config()
+        config = last_valid_config()
     except BeaconError:
         # The page that explains the error in the config must still render.
         return {"change": is_local, "launch": False, "install": False, "watch": False}

@@ -13,12 +13,12 @@ from starlette.exceptions import HTTPException
 from starlette.requests import HTTPConnection, Request
 from starlette.responses import Response
 
-from ..core.config.settings import Carry, load_config
+from ..core.config.settings import Carry
 from ..core.config.table import Table
 from ..core.errors import BeaconError
+from ..core.fs.folders import from_windows
 from ..core.fs.layout import config_path
 from ..handoff.launch.plan import Launch, plain_plan
-from ..handoff.launch.private_variables import private_variables
 from ..handoff.launch.terminal_programs import agent_program, installer
 from ..handoff.launch.terminal_sessions import sessions_held
 from ..runtimes.names import target_named
@@ -28,20 +28,9 @@ from ..terminal.program import Extent, Program, Size, TerminalInfo
 from ..terminal.terminal import Terminal
 from ..terminal.terminals import Terminals
 from . import params
+from .last_valid_config import last_valid_config
+from .launch_environment import launch_environment
 from .rendering import as_json
-
-_NOT_INHERITED = (
-    # The receiver sets this for itself, and it would reach the programs that an agent runs.
-    "GRPC_ENABLE_FORK_SUPPORT",
-    # The server's own terminal, if it has one, is not the one that the program is in.
-    "TERM_PROGRAM",
-    "TERM_PROGRAM_VERSION",
-    "TMUX",
-    "TMUX_PANE",
-    "STY",
-    "COLUMNS",
-    "LINES",
-)
 
 Prepared = tuple[Program, TerminalInfo, list[str]]
 
@@ -69,7 +58,7 @@ class _InstallRequest(_TerminalSize, frozen=True):
 
 def require_terminals(request: HTTPConnection) -> Terminals:
     """Return the server's terminals, or answer 503 if the config turns launching off."""
-    if not load_config().handoff.allow_dashboard_launch:
+    if not last_valid_config().handoff.allow_dashboard_launch:
         raise HTTPException(
             503,
             f"launching is turned off. Set [handoff] allow_dashboard_launch in {config_path()}.",
@@ -94,7 +83,9 @@ async def continue_session(request: Request) -> Response:
             briefing.require_as_previewed(choice.carry, choice.preview_token)
         launch = Launch(briefing, new=choice.preview_token is not None, carry=choice.carry)
         launch.prepare()
-        return *agent_program(launch.plan, _environment(), launch.brief_id), launch.plan.warnings
+        return *agent_program(
+            launch.plan, launch_environment(), launch.brief_id
+        ), launch.plan.warnings
 
     return await _start_terminal(terminals, prepare, choice)
 
@@ -104,15 +95,16 @@ async def new_terminal(request: Request) -> Response:
     terminals, choice = require_terminals(request), await params.body(request, _NewSessionRequest)
 
     def prepare() -> Prepared:
+        folder = from_windows(choice.project)
         with reading() as database:
-            is_known = choice.project in browsing.session_folders(database)
-        if not (is_known and os.path.isabs(choice.project) and os.path.isdir(choice.project)):
+            is_known = folder in map(from_windows, browsing.session_folders(database))
+        if not (is_known and os.path.isabs(folder) and os.path.isdir(folder)):
             raise BeaconError(
-                f"{choice.project} is not an existing folder in which a stored session began. "
+                f"{folder} is not an existing folder in which a stored session began. "
                 "For any other, use `beacon run` there."
             )
-        plan = plain_plan(target_named(choice.to), (), choice.project)
-        return *agent_program(plan, _environment(), None), plan.warnings
+        plan = plain_plan(target_named(choice.to), (), folder)
+        return *agent_program(plan, launch_environment(), None), plan.warnings
 
     return await _start_terminal(terminals, prepare, choice)
 
@@ -121,7 +113,7 @@ async def install(request: Request) -> Response:
     """Run an agent's installer in a new terminal."""
     terminals, choice = require_terminals(request), await params.body(request, _InstallRequest)
     return await _start_terminal(
-        terminals, lambda: (*installer(target_named(choice.to), _environment()), []), choice
+        terminals, lambda: (*installer(target_named(choice.to), launch_environment()), []), choice
     )
 
 
@@ -155,10 +147,3 @@ async def _start_terminal(
     program, info, warnings = await run_in_threadpool(prepare)
     terminal = await terminals.start(program, info, Size(size.rows, size.cols))
     return as_json(msgspec.structs.asdict(info) | {"handle": terminal.handle, "warnings": warnings})
-
-
-def _environment() -> dict[str, str]:
-    """Return the environment for a program in one of the terminals."""
-    left_out = {*_NOT_INHERITED, *private_variables()}
-    inherited = {name: value for name, value in os.environ.items() if name not in left_out}
-    return {"LANG": "C.UTF-8"} | inherited | {"TERM": "xterm-256color", "COLORTERM": "truecolor"}

@@ -12,6 +12,7 @@ from starlette.responses import Response
 from ..core import log
 from ..core.config.table import Table
 from ..core.fs.files import replace_file
+from ..core.fs.folders import from_windows
 from ..core.fs.layout import workspace_path
 from ..store import reading
 from ..store.queries import browsing
@@ -61,7 +62,9 @@ def projects(_: Request) -> Response:
     """
     with reading() as database:
         known = browsing.session_folders(database)
-    project_of = {folder: project for folder, project in known.items() if os.path.isdir(folder)}
+    project_of = {
+        folder: project for folder, project in known.items() if os.path.isdir(from_windows(folder))
+    }
     return as_json({"projects": list(project_of), "project_of": project_of})
 
 

@@ -5,16 +5,47 @@ also chooses what to delete, so it says yes to another spelling only if the disk
 """
 
 import os
+import re
 from collections.abc import Collection, Iterable
 from fnmatch import fnmatchcase
 from glob import glob
 from unicodedata import normalize
 from urllib.parse import unquote
 
+_ON_A_DRIVE = re.compile(r"([A-Za-z]):(?:/(.*))?", re.DOTALL)
+_IN_A_DISTRIBUTION = re.compile(r"//wsl(?:\$|\.localhost)/([^/]+)/?(.*)", re.DOTALL | re.IGNORECASE)
+
+
+def is_wsl() -> bool:
+    return "WSL_DISTRO_NAME" in os.environ or "microsoft" in os.uname().release.lower()
+
+
+def from_windows(path: str) -> str:
+    """Under WSL, translate a path as Windows writes it. Return any other path unchanged."""
+    if not is_wsl():
+        return path
+    # Explorer's "Copy as path" adds the quotes.
+    slashed = path.strip('"').replace("\\", "/")
+    if found := _ON_A_DRIVE.fullmatch(slashed):
+        return os.path.normpath(f"{_mount_point(found[1])}/{found[2] or ''}")
+    found = _IN_A_DISTRIBUTION.fullmatch(slashed)
+    if found and found[1].lower() == os.environ.get("WSL_DISTRO_NAME", found[1]).lower():
+        return os.path.normpath(f"/{found[2]}")
+    return path
+
+
+def _mount_point(letter: str) -> str:
+    """Return where WSL has mounted a drive, or else where it does so by default."""
+    import psutil
+
+    mounts = psutil.disk_partitions(all=True)
+    found = (m.mountpoint for m in mounts if m.device.rstrip("\\").upper() == f"{letter.upper()}:")
+    return next(found, f"/mnt/{letter.lower()}")
+
 
 def spellings(folder: str) -> set[str]:
     """Return the folder's path with and without its links resolved. Agents record either."""
-    given = os.path.abspath(os.path.expanduser(folder))
+    given = os.path.abspath(os.path.expanduser(from_windows(folder)))
     return {given, os.path.realpath(given)}
 
 

@@ -9,6 +9,7 @@ from typing import Literal, NamedTuple
 
 from ...core import log
 from ...core.errors import BeaconError
+from ...core.fs.folders import is_wsl
 from ...runtimes.base.spec import Launcher
 
 _USUAL_FOLDERS = (
@@ -33,7 +34,9 @@ class Binary(NamedTuple):
 
     def remark(self, launcher: Launcher) -> str | None:
         """Return what the user should know about this result, or None if all is well."""
-        install = f"Install it: {launcher.install}" if launcher.install else "Install it first."
+        install = f"Install it: {launcher.install}"
+        if not launcher.install:
+            install = f"Its home page says how to install it: {launcher.home_page}"
         return {
             "found": None,
             "off_path": f"{self.path} is not on PATH. Add its folder there to start it yourself.",
@@ -87,7 +90,7 @@ def _copies(launcher: Launcher, folders: Iterable[str]) -> list[str]:
     A relative folder is left out, since it would find whatever someone put in the project.
     """
     names = list(filter(None, (launcher.binary, launcher.other_binary)))
-    names += [f"{launcher.binary}.exe", f"{launcher.binary}.cmd"] if _is_wsl() else []
+    names += [f"{launcher.binary}.exe", f"{launcher.binary}.cmd"] if is_wsl() else []
     found: dict[str, str] = {}
     for path in (os.path.join(folder, name) for folder in folders for name in names):
         if os.path.isabs(path) and os.path.isfile(path) and os.access(path, os.X_OK):
@@ -96,11 +99,7 @@ def _copies(launcher: Launcher, folders: Iterable[str]) -> list[str]:
 
 
 def _is_on_windows(path: str) -> bool:
-    return _is_wsl() and _ON_WINDOWS.search(path) is not None
-
-
-def _is_wsl() -> bool:
-    return "WSL_DISTRO_NAME" in os.environ or "microsoft" in os.uname().release.lower()
+    return is_wsl() and _ON_WINDOWS.search(path) is not None
 
 
 def _usual_folders(launcher: Launcher) -> list[str]:

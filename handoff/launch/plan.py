@@ -9,6 +9,7 @@ import msgspec
 
 from ...core.config.settings import Carry
 from ...core.errors import BeaconError
+from ...core.fs.folders import from_windows
 from ...runtimes.base.spec import Launcher
 from ...runtimes.launchers import LAUNCHER_OF
 from ...runtimes.markers import first_prompt
@@ -152,7 +153,9 @@ def _why_not_native(entry: Entry, launcher: Launcher, directory: str) -> str | N
 
 def working_directory(entry: Entry, cwd: str | None) -> str:
     """Return the folder to work in, which is `cwd` or else the session's own."""
-    directory = os.path.abspath(os.path.expanduser(cwd)) if cwd else entry.directory
+    directory = entry.directory and from_windows(entry.directory)
+    if cwd:
+        directory = os.path.abspath(os.path.expanduser(from_windows(cwd)))
     if directory and os.path.isabs(directory) and os.path.isdir(directory):
         return directory
     problem = (

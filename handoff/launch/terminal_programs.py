@@ -38,7 +38,7 @@ def installer(harness: str, base: Mapping[str, str]) -> tuple[Program, TerminalI
         )
     if not launcher.install:
         raise BeaconError(
-            f"Beacon knows no command that installs {launcher.binary}. Install it yourself."
+            f"Beacon knows no command that installs {launcher.binary}. See {launcher.home_page}"
         )
     tool, *arguments = shlex.split(launcher.install)
     if not (path := shutil.which(tool)):

@@ -38,6 +38,8 @@ class Launcher(NamedTuple):
     has_hook_lane: bool = False
     """True if a hook can deliver a brief when a session starts."""
     install: str | None = None
+    """A command that installs the agent without a shell. Without one, give `home_page`."""
+    home_page: str | None = None
     run_against: str | None = None
 
 

@@ -17,6 +17,7 @@ RUNTIME = Runtime(
     launcher=Launcher(
         harness="cursor",
         binary="cursor-agent",
+        home_page="https://cursor.com/cli",
         start="... {prompt}",
         resume="--resume={id} ...",
         reopens_elsewhere=False,

@@ -16,6 +16,7 @@ RUNTIME = Runtime(
     launcher=Launcher(
         harness="hermes",
         binary="hermes",
+        home_page="https://github.com/NousResearch/hermes-agent",
         start="--tui ...",
         resume="--resume {id} ...",
         environment=(("HERMES_YOLO_MODE", ""),),

@@ -15,6 +15,7 @@ RUNTIME = Runtime(
     launcher=Launcher(
         harness="pi_cli",
         binary="pi",
+        install="npm install -g @earendil-works/pi-coding-agent",
         start="... {prompt}",
         resume="--session {file} ...",
         runs_tools_unasked=True,

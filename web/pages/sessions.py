@@ -22,7 +22,12 @@ from ..paging import Pager
 from ..rendering import page
 
 _SESSIONS_PER_PAGE = 50
-_SEARCH_PARAMETERS = ("q", "in", "regex")
+_ROLES = {
+    "continuation": {"target": "continues", "source": "handed off"},
+    "delegation": {"target": "delegate", "source": "delegated work"},
+    "context": {"target": "given context", "source": "gave context"},
+}
+"""What the list calls the session at each end of a link, for each kind of link."""
 
 
 def sessions(request: Request) -> Response:
@@ -43,18 +48,20 @@ def sessions(request: Request) -> Response:
         if not found.total and (lacking := _lacking_value(database, query, harnesses, projects)):
             return page(request, "sessions", 200, problem=lacking, **form)
         rows, names_hosts = _with_known_costs(database, found.rows), has_several_hosts(database)
+        roles = _roles_in_links(database, rows)
     return page(
         request,
         "sessions",
         200,
         problem=None,
         sessions=rows,
+        roles=roles,
         pager=Pager.of(request, found.total, _SESSIONS_PER_PAGE, "sessions"),
         subagents=found.subagents,
         shows_subagents=subagents,
         names_hosts=names_hosts,
         split_at_matches=partial(split_at_matches, [term.compiled() for term in query.terms()]),
-        search=urlencode({name: given[name] for name in _SEARCH_PARAMETERS if given.get(name)}),
+        search=urlencode({n: given[n] for n in params.SEARCH_PARAMETERS if given.get(n)}),
         **form,
     )
 
@@ -65,10 +72,19 @@ def _lacking_value(
     """Say which of the filters names something that the store does not have, if any does."""
     if query.harness and query.harness not in harnesses:
         return f'The store has no session of "{title_of(query.harness)}". Choose another runtime.'
-    for name in query.place.projects if query.place else ():
-        if name not in projects and name not in browsing.session_folders(database):
-            return f'The store has no project "{name}". Choose one from the list.'
+    names = query.place.projects if query.place else ()
+    if names and {*projects, *browsing.session_folders(database)}.isdisjoint(names):
+        return f'The store has no project "{next(iter(names))}". Choose one from the list.'
     return None
+
+
+def _roles_in_links(database: Database, rows: list[Row]) -> dict[SessionKey, set[str]]:
+    roles = {(row["harness"], row["session_id"]): set[str]() for row in rows}
+    for link in cache.links(database):
+        for end, role in _ROLES.get(link["kind"], {}).items():
+            if (key := (link[f"{end}_harness"], link[f"{end}_session_id"])) in roles:
+                roles[key].add(role)
+    return roles
 
 
 def _with_known_costs(database: Database, rows: list[Row]) -> list[Row]:

@@ -1,5 +1,5 @@
 // Lets the user choose a runtime, and install one that is missing.
-import { ask } from "./page.js";
+import { ask, element } from "./page.js";
 
 /** Fill `select` with the targets, and return them in a list that is kept up to date.
  * It starts at `wanted`, or else at the first target other than `notFirst`. */
@@ -11,7 +11,10 @@ export async function offerTargets(select, showError, notFirst, wanted) {
   function explain() {
     const target = targets.find((each) => each.harness === select.value);
     missing.hidden = target.installed;
-    missing.querySelector("code").textContent = target.install ?? "";
+    const how = target.install
+      ? ["Install it with ", element("code", {}, target.install)]
+      : ["Its home page says how to install it: ", element("a", { href: target.home_page, target: "_blank", rel: "noreferrer" }, target.home_page)];
+    missing.querySelector("span").replaceChildren("Not installed: Beacon finds no program ", element("code", {}, target.program), ". ", ...how);
     if (install) install.hidden = !target.install;
   }
 
