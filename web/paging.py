@@ -1,11 +1,14 @@
 """Divides a list into numbered pages."""
 
-from typing import NamedTuple, Self
+from collections.abc import Sequence
+from typing import NamedTuple, Self, TypeVar
 
 from starlette.exceptions import HTTPException
 from starlette.requests import Request
 
 from . import params
+
+T = TypeVar("T")
 
 
 class Pager(NamedTuple):
@@ -28,6 +31,10 @@ class Pager(NamedTuple):
                 return pager._replace(number=pager.last)
             raise PastTheEnd(pager, what)
         return pager
+
+    def part_of(self, rows: Sequence[T], size: int) -> Sequence[T]:
+        """Return the rows that are on this page."""
+        return rows[(self.number - 1) * size : self.number * size]
 
 
 class PastTheEnd(HTTPException):

@@ -36,6 +36,7 @@ _WEIGHT = """CASE
     WHEN failed OR (action IN ('prompt.submitted', 'agent.message') AND NOT delegated) THEN 4
     WHEN action IN ('command.executed', 'file.modified') THEN 2
     WHEN action = 'file.read' THEN 0 ELSE 1 END"""
+_NEWEST_FIRST = "timestamp DESC, position DESC, event_id"
 _ROWS_FOR_EACH_HIT = 4
 """A call has several rows, so more rows are fetched than hits are wanted."""
 _FEWEST_RANKED_ROWS = 200
@@ -85,7 +86,7 @@ def search(
 ) -> list[Row]:
     """Return the prompts, messages and tool calls that have all the terms. A limit of 0 is none."""
     matcher = _Matcher(database, query)
-    order, wanted = "timestamp DESC, position DESC, event_id", limit * _ROWS_FOR_EACH_HIT
+    order, wanted = _NEWEST_FIRST, limit * _ROWS_FOR_EACH_HIT
     if sort == "relevance":
         order = f"{matcher.closeness()} + weight DESC, {order}"
         wanted = wanted and max(wanted, _FEWEST_RANKED_ROWS)
@@ -111,17 +112,20 @@ class SessionHits:
     def __init__(self, database: Database, query: Query) -> None:
         self._database, self._matcher = database, _Matcher(database, query)
         rows = self._matcher.run(
-            f"""SELECT harness, session_id, arg_max(rowid, (timestamp, position, action))
+            f"""SELECT harness, session_id,
+                arg_max(rowid, (timestamp, position, action), {_ROWS_FOR_EACH_HIT})
             FROM events WHERE {self._matcher.has_all()} GROUP BY ALL"""
         )
-        self._newest: dict[SessionKey, int] = {(row[0], row[1]): row[2] for row in rows}
+        self._newest: dict[SessionKey, list[int]] = {(row[0], row[1]): row[2] for row in rows}
         self.keys = self._newest.keys()
 
     def newest(self, keys: Sequence[SessionKey]) -> dict[SessionKey, Row]:
-        """Return the newest hit of each of these sessions that has one."""
-        numbers = ", ".join(str(self._newest[key]) for key in keys if key in self._newest)
-        rows = self._matcher.rows(f"rowid IN ({numbers or 'NULL'})", len(keys))
-        rows = self._matcher.with_snippets(rows)
+        """Return the hit that `search` lists first in each of these sessions that has one."""
+        numbers = [str(number) for key in keys for number in self._newest.get(key, ())]
+        condition = f"rowid IN ({', '.join(numbers) or 'NULL'}) ORDER BY {_NEWEST_FIRST}"
+        hits = one_for_each_call(self._matcher.rows(condition, len(numbers)))
+        firsts = {(hit["harness"], hit["session_id"]): hit for hit in reversed(hits)}
+        rows = self._matcher.with_snippets(list(firsts.values()))
         return {(hit["harness"], hit["session_id"]): hit for hit in _as_hits(self._database, rows)}
 
 

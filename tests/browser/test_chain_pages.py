@@ -34,6 +34,25 @@ def test_each_link_has_its_own_words_and_the_costs_are_the_commands(home, site, 
     assert not faults_of(page)
 
 
+def test_chains_are_titled_ordered_by_activity_searched_and_filtered(home, site, page):
+    for name, task, began, ended in (("cart", "Round the cart", 0, 30), ("docs", "Tidy", 10, 20)):
+        first = ClaudeSession(home, f"{name}-first", cwd=f"/work/{name}  app")
+        first.wait(minutes=began).prompt(task).reply().save()
+        second = ClaudeSession(home, f"{name}-second", cwd=f"/work/{name}  app")
+        second.wait(minutes=ended).prompt(marker("claude", first.id)).save()
+    sync()
+    page.goto(f"{site.url}/lineage")
+    tasks = page.locator(".task h2")
+    expect(tasks).to_have_text(["Round the cart", "Tidy"])
+    page.get_by_label("Project").select_option("/work/docs  app")
+    page.get_by_role("button", name="Search").click()
+    expect(tasks).to_have_text(["Tidy"])
+    page.go_back(wait_until="networkidle")
+    page.get_by_role("searchbox").fill("round")
+    page.keyboard.press("Enter")
+    expect(tasks).to_have_text(["Round the cart"])
+
+
 def test_a_link_is_added_by_title_removed_and_put_back(home, site, page):
     ClaudeSession(home, "the-first").prompt(f"Plan {HOSTILE}").reply().save()
     ClaudeSession(home, "the-second").wait(minutes=5).prompt("Build it.").reply().save()

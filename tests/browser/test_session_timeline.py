@@ -86,6 +86,12 @@ def test_markdown_cannot_run_load_or_pose_as_the_page(page, site, session):
     assert all(url.startswith(site.url) for url in asked)
 
 
+def test_a_long_message_of_nested_markup_is_shown_to_its_end(page, site, session):
+    session.prompt("Go.").reply("> - " * 8000 + "[*a **b " * 4000 + "The end.")
+    visit(page, site, session)
+    expect(page.locator(".said.agent .step-body")).to_contain_text("The end.")
+
+
 def test_calls_show_their_lines_their_input_and_a_missing_result(page, site, session):
     session.prompt("Go.").command("for f in *; do\n  echo $f\ndone").command("true")
     session.tool("WebFetch", {"url": "https://x.test", "prompt": "Find the rate"}, "2%")

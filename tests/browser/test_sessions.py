@@ -77,10 +77,32 @@ def test_two_spaces_can_be_filtered_and_the_form_matches_the_list_after_back(hom
     expect(page.get_by_role("searchbox")).to_have_value("")
 
 
+def test_a_wrong_id_or_a_page_past_the_end_gets_a_true_message(home, site, page, errors):
+    lay_history(home)
+    for path, words in {
+        "/session/missing": 'No stored session has an id that starts with "missing"',
+        "/lineage?id=missing": 'No session has an id that starts with "missing"',
+        "/alerts/ffffffff": "No alert has an id",
+        "/missing": "no page at this address",
+        **dict.fromkeys(
+            ("/alerts?page=9", "/lineage?page=9", "/session/hostile-one?page=9", "/?page=9"),
+            "There is no page 9",
+        ),
+    }.items():
+        page.goto(site.url + path)
+        expect(page.locator("main")).to_contain_text(words)
+        expect(page.locator("main")).not_to_contain_text("none yet")
+    page.get_by_role("link", name="Go to page 1").click()
+    expect(page.locator(".row-link")).to_have_count(4)
+    errors[:] = [error for error in errors if "status of 404" not in error]
+
+
 def test_an_empty_page_says_where_beacon_looked_or_that_a_sync_is_due(home, site, page):
     expect(page.get_by_role("heading", name="No agent's sessions were found")).to_be_visible()
     roots = [runtime["root"] for runtime in home.json("status", "--json")["runtimes"]]
-    expect(page.locator(".looked code")).to_have_text(roots)
+    for path in ("/lineage", "/alerts", "/usage", "/"):
+        page.goto(site.url + path)
+        expect(page.locator(".looked code")).to_have_text(roots)
     ClaudeSession(home).prompt("Hello.").save()
     page.reload()
     expect(page.locator(".empty")).to_contain_text(re.compile(r"not synced yet\s+.* 1 session "))

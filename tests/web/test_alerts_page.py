@@ -79,14 +79,14 @@ def test_a_group_change_spares_what_was_dealt_with_or_not_seen(home, site):
 
 def test_a_wrong_id_or_filter_gets_a_true_message(site):
     for path, words in {
-        "/alerts/ffffffffff": "no alert has an id that starts with",
+        "/alerts/ffffffffff": "No alert has an id that starts with",
         "/alerts/f": "is too short",
         "/alerts?severity=severe": "severe",
         "/alerts?status=closed": "closed",
         "/alerts?group=day": "day",
         "/alerts?rule=upload": "Did you mean uploads?",
         "/alerts?since=soon": '"soon" is not a time',
-        "/alerts?session=nothing": "no stored session has an id",
+        "/alerts?session=nothing": "No stored session has an id",
         "/alerts?page=3": "end on page 2",
     }.items():
         assert site.ask(path).status in (400, 404)

@@ -54,7 +54,7 @@ def test_the_chain_that_was_last_active_comes_first(home, site):
 def test_a_filter_that_matches_nothing_says_so(home, site):
     assert "No chain matches" in site.ask("/lineage?q=nothing").text
     assert home.run("handoff", "lineage", "--search", "nothing").stdout == "No chain matches.\n"
-    assert "no stored project" in site.ask("/lineage?project=nothing").text
+    assert "No stored project" in site.ask("/lineage?project=nothing").text
     assert "end on page 1" in site.ask("/lineage?page=2").text
 
 

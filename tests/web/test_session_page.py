@@ -88,6 +88,15 @@ def test_wrong_ids_and_pages_get_a_true_message(home, site, session):
     assert site.json("/api/session/the-one?offset=9")["total"] == 1
 
 
+def test_a_wrong_search_keeps_the_steps_and_what_was_typed(site, session):
+    session.prompt("Round the cart.").save()
+    sync()
+    answer = site.ask(f"{PAGE}&q=(cart&regex=1")
+    assert answer.status == 400
+    for part in ("not a valid regular expression", 'value="(cart"', " checked", ">1 step<"):
+        assert part in answer.text
+
+
 def test_the_page_follows_a_session_that_grows_or_is_redacted(home, site, session):
     session.prompt("The code word is TOPAZ-77.").save()
     sync()

@@ -8,6 +8,7 @@ import pytest
 
 from tests.ingest.otlp.test_genai import CHAT, ROOT, request, send
 from tests.support.claude import ClaudeSession
+from tests.support.codex import CodexSession
 from tests.support.dashboard import dashboard_of
 from tests.support.store import sync
 
@@ -43,6 +44,29 @@ def test_a_wrong_filter_gets_a_true_message_and_keeps_the_form(home, dashboard):
         page = html.unescape(answer.text)
         assert (answer.status, message in page, kept in page) == (status, True, True), path
     assert "end on page 1" in dashboard.ask("/?page=2").text
+
+
+def test_the_hit_is_the_command_that_search_lists_and_not_the_script_that_ran_it(home, dashboard):
+    source = 'const r = await tools.exec_command({cmd: "make weed"}); text(r.output);'
+    CodexSession(home).prompt("Go").script(source, "weed done").save()
+    sync()
+    (hit,) = home.json("search", "weed", "--json")
+    address = re.search(r'class="hit" href="([^"#]*)', dashboard.ask("/?q=weed").text)[1]
+    assert hit["event_id"] in address
+    assert "Match 1 of 1" in dashboard.ask(html.unescape(address)).text
+
+
+def test_a_badge_says_what_kind_of_link_the_session_has(home, dashboard):
+    ClaudeSession(home, "first").prompt("One").save()
+    ClaudeSession(home, "second").wait(hours=1).prompt("Two").save()
+    sync()
+    for kind, badges in {
+        "continuation": ["continues", "handed off"],
+        "delegation": ["delegate", "delegated work"],
+        "context": ["given context", "gave context"],
+    }.items():
+        home.run("handoff", "link", "first", "second", "--kind", kind)
+        assert re.findall(r'"badge accent">([^<]*)', dashboard.ask("/").text) == badges
 
 
 def test_dates_are_the_browsers_days_and_a_scripts_are_in_utc(home, dashboard):
@@ -112,5 +136,5 @@ def test_an_empty_store_does_not_ask_for_a_sync_that_would_add_nothing(home, das
     sync()
     home.run("forget", "claude-1", "--yes")
     sync()
-    for path in ("/", "/usage"):
+    for path in ("/", "/usage", "/lineage", "/alerts"):
         assert "excluded, forgotten or pruned" in dashboard.ask(path).text

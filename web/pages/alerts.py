@@ -34,6 +34,7 @@ def alerts(request: Request) -> Response:
     chosen = Choices()
     with reading() as database:
         rules, harnesses, projects = alert_lists.alert_choices(database)
+        is_empty = not rules and not session_titles(database)
         try:
             chosen = choices(request)
             values = _listing(request, database, chosen.group, projects)
@@ -44,6 +45,7 @@ def alerts(request: Request) -> Response:
             values = {"problem": str(error)}
     given = {name: request.query_params.get(name, "") for name in _FILTERS}
     values |= {
+        "is_empty": is_empty,
         "chosen": chosen,
         "given": given | {"harness": params.harness(request) or ""},
         "is_filtered": any(given.values()) or chosen.status or chosen.severity != "info",
@@ -70,8 +72,7 @@ def _listing(
         values |= {"names": names, "changed_by": CHANGED_IN_A_GROUP, "groups": groups}
         if not chosen.only.group:
             pager = Pager.of(request, len(groups), _ROWS_PER_PAGE, "groups")
-            shown = groups[(pager.number - 1) * _ROWS_PER_PAGE :][:_ROWS_PER_PAGE]
-            return values | {"groups": shown, "pager": pager}
+            return values | {"groups": pager.part_of(groups, _ROWS_PER_PAGE), "pager": pager}
     pager = Pager.of(request, total, _ROWS_PER_PAGE, "alerts")
     listed = listed_alerts(
         database,

@@ -45,7 +45,7 @@ def lineage(request: Request) -> Response:
         )
         harnesses, projects = browsing.filter_choices(database)
     pager = Pager.of(request, len(found), _CHAINS_PER_PAGE, "chains")
-    shown = found[(pager.number - 1) * _CHAINS_PER_PAGE :][:_CHAINS_PER_PAGE]
+    shown = pager.part_of(found, _CHAINS_PER_PAGE)
     values = {
         "cards": [(picture_of(chain), _first_match(chain, text)) for chain in shown],
         "around": around,

@@ -25,7 +25,7 @@ from ...store.database import Row
 from ...store.events import events_by_id
 from ...store.pulled_sessions import has_several_hosts
 from ...store.queries import browsing
-from ...store.queries.search import FIELDS, Query, parse_fields, search
+from ...store.queries.search import Query, search
 from ...store.queries.session_costs import session_costs
 from .. import params
 from ..lineage_layout import picture_of
@@ -38,7 +38,6 @@ _STEPS_PER_PAGE = 150
 _ALERTS_PER_PAGE = 50
 _MAX_HITS = 100
 _PROMPT_CHARACTERS = 100
-_SEARCH_PARAMETERS = ("q", "in", "regex")
 
 
 class _Links(NamedTuple):
@@ -54,7 +53,7 @@ class _Links(NamedTuple):
 
     def step(self, event_id: object, *, keeps_search: bool = False) -> str:
         """Return the address of a step, among all of its neighbours."""
-        names = ("all", *_SEARCH_PARAMETERS) if keeps_search else ("all",)
+        names = ("all", *params.SEARCH_PARAMETERS) if keeps_search else ("all",)
         query = urlencode({name: self.kept[name] for name in names if self.kept.get(name)})
         return step_url(*self.key, str(event_id), query)
 
@@ -62,8 +61,7 @@ class _Links(NamedTuple):
 def session(request: Request) -> Response:
     with reading() as database:
         key, row = params.stored_session(request, database)
-        query = _query(request, key)
-        patterns = [term.compiled() for term in query.terms()] if query.text else []
+        query, patterns, search_problem = _search_of(request, key)
         wanted, problem = _wanted_event(request, database, key)
         whole = bool(params.number(request, "all"))
         timeline = load_timeline(database, key, whole=whole, wanted=wanted)
@@ -74,7 +72,7 @@ def session(request: Request) -> Response:
         load_texts(database, steps)
         hits = search(database, query, limit=_MAX_HITS + 1) if query.text else []
         values = _side_column(database, key, row)
-    kept: dict[str, object] = {name: request.query_params.get(name) for name in _SEARCH_PARAMETERS}
+    kept: dict[str, object] = {n: request.query_params.get(n) for n in params.SEARCH_PARAMETERS}
     kept |= {"all": int(timeline.is_whole), "failures": int(only_failures)}
     runtime = BY_HARNESS.get(key[0])
     values |= {
@@ -87,12 +85,12 @@ def session(request: Request) -> Response:
         "prompts": prompts,
         "failures": len(failures),
         "only_failures": only_failures,
-        "problem": problem,
+        "problem": problem or search_problem,
         "query": query,
         "hits": _in_reading_order(hits[:_MAX_HITS], patterns, wanted),
         "has_more_hits": len(hits) > _MAX_HITS,
     }
-    return page(request, "session", 404 if problem else 200, **values)
+    return page(request, "session", 404 if problem else 400 if search_problem else 200, **values)
 
 
 def step_body(request: Request) -> Response:
@@ -118,15 +116,13 @@ def _event_id(given: str | None) -> str:
         raise HTTPException(404, f'"{given}" is not the id of an event.') from None
 
 
-def _query(request: Request, key: SessionKey) -> Query:
-    given = request.query_params
-    return Query(
-        text=given.get("q", "").strip(),
-        fields=parse_fields(given["in"]) if given.get("in") else FIELDS,
-        is_regex=bool(params.number(request, "regex")),
-        harness=key[0],
-        session_id=key[1],
-    )
+def _search_of(request: Request, key: SessionKey) -> tuple[Query, list[Any], str | None]:
+    """Return the search and the patterns of its terms, or else no search and what is wrong."""
+    try:
+        query = params.search_query(request)._replace(harness=key[0], session_id=key[1])
+        return query, [term.compiled() for term in query.terms()] if query.text else [], None
+    except BeaconError as error:
+        return Query(), [], str(error)
 
 
 def _wanted_event(
@@ -142,7 +138,7 @@ def _wanted_event(
 
 def _page_of(
     request: Request, timeline: Timeline, failures: list[Step] | None
-) -> tuple[Pager, list[Step]]:
+) -> tuple[Pager, Sequence[Step]]:
     """Return the page that holds the marked step, or else the one that was asked for."""
     steps = timeline.steps if failures is None else failures
     if timeline.marked:
@@ -151,7 +147,7 @@ def _page_of(
     else:
         what = "steps" if failures is None else "failures"
         pager = Pager.of(request, len(steps), _STEPS_PER_PAGE, what)
-    return pager, steps[(pager.number - 1) * _STEPS_PER_PAGE : pager.number * _STEPS_PER_PAGE]
+    return pager, pager.part_of(steps, _STEPS_PER_PAGE)
 
 
 def _prompts(steps: Sequence[Step]) -> list[tuple[str, str, bool]]:
