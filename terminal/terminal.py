@@ -1,4 +1,4 @@
-"""Connects one terminal's program with its viewers, and decides which of them may type."""
+"""Connects one terminal's program with its viewers."""
 
 import asyncio
 import secrets
@@ -9,6 +9,7 @@ from contextlib import contextmanager
 from datetime import timedelta
 
 from ..core import log
+from .control import Control, Identity
 from .process import OutputThrottle, Process
 from .program import Program, Size, TerminalInfo
 from .replay import Replay
@@ -16,13 +17,14 @@ from .viewer import Viewer
 
 
 class Terminal:
-    """One program, its replay and its viewers. The `controller` is the viewer that may type."""
+    """One program, its replay and its viewers. Its `control` says which viewer may type."""
 
     def __init__(self, info: TerminalInfo, size: Size, throttle: OutputThrottle) -> None:
         self.info, self.handle = info, secrets.token_hex(32)
         self.replay = Replay()
         self.viewers: list[Viewer] = []
-        self.controller: Viewer | None = None
+        self.control = Control(info.id, self._follow_control)
+        self._controller: Viewer | None = None
         self.exit_code: int | None = None
         self.ended = asyncio.Event()
         self._size, self._process = size, Process(self._show, throttle)
@@ -40,9 +42,9 @@ class Terminal:
         async for notice in self._process.notices():
             if notice["type"] == "exit":
                 code = notice["code"]
-            elif self.controller and self.controller.is_shell:
+            elif self._controller and self._controller.is_shell:
                 self._is_stopped = True
-                self.controller.notify("stopped")
+                self._controller.notify("stopped")
             else:
                 self.signal(signal.SIGCONT)  # A browser has no shell to go back to.
         if idling:
@@ -55,41 +57,30 @@ class Terminal:
             viewer.notify("exit", code=self.exit_code)
 
     @contextmanager
-    def watched_by(self, viewer: Viewer, *, takes_control: bool = False) -> Generator[None]:
+    def watched_by(
+        self, viewer: Viewer, identity: Identity, *, takes_control: bool = False
+    ) -> Generator[None]:
         """Attach the viewer for the length of the block."""
-        viewer.answers_replay, self._was_seen = not self._was_seen, True
         self.viewers.append(viewer)
-        if takes_control or not self.controller:
-            self.give_control(viewer)
-        else:
-            self._announce()
+        self.control.join(viewer, identity, takes=takes_control)
+        if viewer is self._controller:
+            viewer.answers_replay, self._was_seen = not self._was_seen, True
         if self.ended.is_set():
             viewer.notify("exit", code=self.exit_code)
         try:
             yield
         finally:
             self.viewers.remove(viewer)
-            if self.controller is viewer:
-                # The newest viewer is most often the same person, whose page has just loaded again.
-                self.give_control(self.viewers[-1] if self.viewers else None)
-
-    def give_control(self, viewer: Viewer | None) -> None:
-        self.controller = viewer
-        if self._is_stopped:
-            self.signal(signal.SIGCONT)
-        if viewer:
-            self.resize(viewer, viewer.size)
+            self.control.leave(viewer)
 
     def resize(self, viewer: Viewer, size: Size) -> None:
         """Note the viewer's size, and resize the terminal if that viewer has control."""
         viewer.size = size
-        if viewer is self.controller:
-            self._size = size
-            self._process.resize(size)
-            self._announce()
+        if viewer is self._controller:
+            self._follow_control()
 
     async def type(self, viewer: Viewer, data: bytes) -> None:
-        if viewer is self.controller:
+        if data := self.control.admit(viewer, data):
             self._last_activity = time.monotonic()
             await self._process.write(data)
 
@@ -107,11 +98,17 @@ class Terminal:
         for viewer in self.viewers:
             viewer.show(output)
 
-    def _announce(self) -> None:
-        """Send each viewer the terminal's size, and whether it has control."""
+    def _follow_control(self) -> None:
+        """Give the terminal its controller's size, and tell each viewer how things stand."""
+        before, self._controller = self._controller, self.control.controller
+        if self._is_stopped and self._controller is not before:
+            self.signal(signal.SIGCONT)
+        if self._controller and self._controller.size != self._size:
+            self._size = self._controller.size
+            self._process.resize(self._size)
         size = {"rows": self._size.rows, "cols": self._size.cols}
         for viewer in self.viewers:
-            viewer.notify("control", yours=viewer is self.controller, **size)
+            viewer.notify("control", **self.control.described_to(viewer), **size)
 
     async def _stop_when_idle(self, timeout: timedelta) -> None:
         while (left := self._last_activity + timeout.total_seconds() - time.monotonic()) > 0:

@@ -4,21 +4,29 @@ Binary frames carry the terminal's output and input. Text frames carry JSON cont
 """
 
 import asyncio
+import re
 from contextlib import suppress
 
 import msgspec
+from starlette.exceptions import HTTPException
 from starlette.websockets import WebSocket, WebSocketDisconnect
 
+from ..core.config.settings import Remote
+from ..core.errors import BeaconError
+from ..terminal.control import Identity
 from ..terminal.program import Size
 from ..terminal.terminal import Terminal
 from ..terminal.viewer import Viewer, until_either
 from . import params
+from .last_valid_config import last_valid_config
 from .terminal_routes import require_terminal
+from .visitors import device_of
 
 _POLICY_VIOLATION = 1008
 _BULK_BYTES = 2048  # static/connection.js has the same value.
 # An ack can be stuck behind a paste that the program does not read.
 _ACK_SECONDS = 2
+_SECRET = re.compile("[0-9a-f]{32,128}")
 
 
 class _Resize(Size, frozen=True, tag="resize"):
@@ -38,10 +46,27 @@ async def view(socket: WebSocket) -> None:
     terminal, given = require_terminal(socket), socket.query_params
     size = {name: params.number(socket, name) for name in ("rows", "cols") if given.get(name)}
     viewer = Viewer(params.checked(size, Size))
+    watching = terminal.watched_by(viewer, _identity(socket), takes_control="take" in given)
     await socket.accept()
     shared = (socket, terminal, viewer, asyncio.Event())
-    with suppress(WebSocketDisconnect), terminal.watched_by(viewer, takes_control="take" in given):
+    with suppress(WebSocketDisconnect), watching:
         await until_either(_send(*shared), _receive(*shared))
+
+
+def _identity(socket: WebSocket) -> Identity:
+    secret, device = socket.query_params.get("viewer", ""), device_of(socket)
+    if secret and not _SECRET.fullmatch(secret):
+        raise HTTPException(
+            400, "viewer must be 32 to 128 random hexadecimal digits, in lower case."
+        )
+
+    def settings() -> Remote | None:
+        with suppress(BeaconError):
+            if (remote := last_valid_config().remote).allow_terminal_view:
+                return remote
+        return None
+
+    return Identity(secret, device, settings)
 
 
 async def _send(
@@ -78,4 +103,4 @@ async def _receive(
         elif isinstance(request, _Ack):
             acked.set()
         else:
-            terminal.give_control(viewer)
+            terminal.control.take(viewer)

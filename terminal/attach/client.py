@@ -162,9 +162,6 @@ class _Connection:
         for number in numbers:
             if number == signal.SIGWINCH:
                 self._send_size()
-            elif number == signal.SIGHUP and not self._has_control:
-                # A window that is closed must not end what goes on in the browser.
-                raise SystemExit(1)
             else:
                 self._unsent += framed({"type": "signal", "number": number})
 

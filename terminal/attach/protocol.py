@@ -12,7 +12,7 @@ from ...core.model.decoding import Json
 from ...core.model.ids import fingerprint
 from ..program import MAX_FRAME_SIZE
 
-VERSION = 1
+VERSION = 2
 
 _HEADER = struct.Struct(">?I")
 _MAX_PATH_LENGTH = 100

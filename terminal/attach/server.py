@@ -13,11 +13,11 @@ from ...core import log
 from ...core.errors import BeaconError
 from ...core.fs.locks import locked
 from ...core.model.decoding import Json
+from ..control import Identity
 from ..program import Program, Size, TerminalInfo
 from ..terminal import Terminal
 from ..terminals import Terminals
 from ..viewer import Viewer, until_either
-from .keys import Keys
 from .protocol import VERSION, Unframer, framed, server_lock_path, socket_path
 
 _RETRY_SECONDS = 2
@@ -77,7 +77,7 @@ async def _serve(
             return
         writer.write(framed({"type": "started"}))
         viewer = Viewer(size, is_shell=True)
-        with terminal.watched_by(viewer):
+        with terminal.watched_by(viewer, Identity()):
             await until_either(
                 _send_output(terminals, terminal, viewer, writer),
                 _handle_input(terminal, viewer, messages),
@@ -113,13 +113,13 @@ async def _send_output(
 
 async def _handle_input(terminal: Terminal, viewer: Viewer, messages: Messages) -> None:
     """Apply the client's keys, sizes and signals. A key press also takes control."""
-    keys = Keys()
     async for message in messages:
         if isinstance(message, bytes):
-            if terminal.controller is not viewer and (message := keys.from_first_key(message)):
-                terminal.give_control(viewer)
             await terminal.type(viewer, message)
         elif message["type"] == "resize":
             terminal.resize(viewer, msgspec.convert(message, Size))
+        elif message["number"] == signal.SIGHUP and not terminal.control.may_hang_up(viewer):
+            # Only the shell's viewer ends. The program goes on for the browser.
+            viewer.notify("exit", code=-signal.SIGHUP)
         else:
             terminal.signal(signal.Signals(message["number"]))

@@ -9,7 +9,7 @@ import grpc
 import pexpect
 import pytest
 
-from beacon.terminal.attach.keys import Keys
+from beacon.terminal.keys import Keys
 from tests.handoff.agents import program
 from tests.support.codex import CodexSession
 from tests.support.dashboard import dashboard_of

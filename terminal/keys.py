@@ -20,7 +20,11 @@ _UNFINISHED = re.compile(
 _REPORTED_KEY = re.compile(rb"\x1b\[(\d{1,7})(?::\d*)*(?:;(\d{0,3})(?::([123]))?)?(?:;[\d:]*)?u")
 _SHIFT_AND_LOCKS = 1 | 64 | 128
 _FUNCTION_KEYS = range(57_344, 63_744)
-_PRINTABLE_OR_ENTER = re.compile(rb"[\r\n\x20-\x7e\xc2-\xf4]")
+_TEXT_OR_ENTER = re.compile(rb"[\r\n\x20-\x7e\xc2-\xf4]|\x1b\[200~")
+# These are the control characters, the arrows and function keys, and keys with Alt.
+_OTHER_KEY = re.compile(
+    rb"[\x00-\x1a\x1c-\x1f\x7f]|\x1b(?:\[[\d;]*(?::[12])?[A-HPQSZ~]|O.|[^\[\]P_^XO\\])", re.DOTALL
+)
 _MAX_SEQUENCE_LENGTH = 1 << 16
 _ESCAPE_KEY_SECONDS = 0.2
 _SPLIT_REPLY_SECONDS = 2
@@ -32,12 +36,21 @@ class Keys:
     def __init__(self) -> None:
         self._held, self._held_until = b"", 0.0
 
-    def from_first_key(self, data: bytes) -> bytes:
-        """Return the input from the first printable key or Enter on, or nothing if it has none."""
+    def from_first_key(self, data: bytes, *, any_key: bool = False) -> bytes:
+        """Return the input from the first key on, or nothing if it has none.
+
+        Only a printable key, Enter or a paste counts, unless `any_key` is true.
+        """
         data, at = (self._held if time.monotonic() < self._held_until else b"") + data, 0
         self._held = b""
+        if any_key and data == b"\x1b":
+            return data
         while at < len(data):
-            if _PRINTABLE_OR_ENTER.match(data, at) or _is_reported_key(data, at):
+            if (
+                _TEXT_OR_ENTER.match(data, at)
+                or _is_reported_key(data, at, any_key)
+                or (any_key and _OTHER_KEY.match(data, at))
+            ):
                 return data[at:]
             if sequence := _SEQUENCE.match(data, at):
                 at = sequence.end()
@@ -51,10 +64,13 @@ class Keys:
         return b""
 
 
-def _is_reported_key(data: bytes, at: int) -> bool:
-    """Return whether a printable key or Enter is pressed at `at`, in the kitty protocol."""
+def _is_reported_key(data: bytes, at: int, any_key: bool) -> bool:
+    """Return whether a key that counts is pressed at `at`, in the kitty protocol."""
     if not (key := _REPORTED_KEY.match(data, at)):
         return False
     code, modifiers = int(key[1]), int(key[2] or 1) - 1
     is_text = code == 13 or (code >= 32 and code != 127 and code not in _FUNCTION_KEYS)
-    return is_text and not modifiers & ~_SHIFT_AND_LOCKS and key[3] != b"3"
+    counts = (
+        code not in _FUNCTION_KEYS if any_key else is_text and not modifiers & ~_SHIFT_AND_LOCKS
+    )
+    return counts and key[3] != b"3"
