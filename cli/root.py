@@ -35,6 +35,7 @@ _COMMANDS = {
     "prune": "retention:prune_command",
     "query": "query:query",
     "redact": "retention:redact_command",
+    "remote": "remote:remote",
     "restore": "backup_and_restore:restore_command",
     "rules": "rules:rules",
     "run": "run_and_resume:run",

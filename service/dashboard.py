@@ -15,6 +15,7 @@ from ..web.app import create_app
 from ..web.auth import dashboard_token, new_ticket
 from .doctor import diagnose
 from .installed_hooks import hook_warnings
+from .remote.port import serving_devices
 
 _ADDRESS = "127.0.0.1"
 
@@ -31,6 +32,7 @@ async def serving_dashboard(port: int, flag: str) -> AsyncGenerator[str]:
         bound = stack.enter_context(listener(_ADDRESS, port, flag))
         stack.push_async_callback(terminals.close)
         await stack.enter_async_context(serving_http(bound, app, MAX_FRAME_SIZE))
+        await stack.enter_async_context(serving_devices(app))
         await stack.enter_async_context(accepting(terminals))
         port = bound.getsockname()[1]
         stack.enter_context(locked(_port_lock_path(port), 1))

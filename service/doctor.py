@@ -26,6 +26,7 @@ from ..deploy.schedule import manage
 from ..rules.library import load_installed
 from .checks.capture import check_capture, check_exclude, check_variables
 from .checks.check import SEVERITIES, Check, Outcome
+from .checks.remote import check_remote
 from .checks.sinks import check_sinks
 from .checks.store import check_store, make_private
 from .checks.syncs import check_readers, check_sync
@@ -184,6 +185,7 @@ _CHECKS = (
     check_variables,
     check_exclude,
     _ports,
+    check_remote,
     check_readers,
     _forwarding,
     _pulling,

@@ -32,6 +32,7 @@ from .browser_zone import BrowserZoneMiddleware
 from .last_valid_config import last_valid_config
 from .pages import alerts, continue_in, health, lineage, session, sessions, usage
 from .paging import PastTheEnd
+from .remote.allowed import limit_devices
 from .rendering import as_json, page
 
 _STATUS_OF_ERROR: dict[type, int] = {Busy: 503, StalePreview: 409, TooMany: 429}
@@ -97,6 +98,7 @@ def create_app(
             (BeaconError, HTTPException, MemoryError), _error_response
         ),
     )
+    limit_devices(app.routes)
     app.state.terminals = terminals
     app.state.check_hooks = check_hooks
     return AuthMiddleware(BrowserZoneMiddleware(app), token)

@@ -1,6 +1,7 @@
 """Checks the token, host and origin of every request.
 
 Other users of the machine can reach the port, and any web page can send requests to it.
+A request from a proxy or a device goes to `remote/gate.py`, where the token counts for nothing.
 """
 
 import hmac
@@ -23,9 +24,9 @@ from ..core.fs.layout import (
     tickets_folder,
 )
 from ..core.fs.locks import locked
+from .remote.arrival import LOCAL_HOST
+from .remote.gate import DeviceGate
 
-# Any port is allowed, since an SSH tunnel may serve the page on another port than the bound one.
-_LOCAL_HOST = re.compile(r"(?:127\.0\.0\.1|localhost|\[::1\])(?::(\d{1,5}))?", re.IGNORECASE)
 _TICKET = re.compile("[0-9a-f]{64}")
 _TICKET_LIFETIME = timedelta(minutes=2)
 _HEADERS = {
@@ -77,7 +78,7 @@ class AuthMiddleware:
     """Refuses requests that are not authorised, and adds security headers to every response."""
 
     def __init__(self, app: ASGIApp, token: str) -> None:
-        self._app, self._token = app, token
+        self._app, self._token, self._devices = app, token, DeviceGate(app)
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         async def send_with_headers(message: Message) -> None:
@@ -87,13 +88,18 @@ class AuthMiddleware:
                     headers.setdefault(name, value)
             await send(message)
 
-        response = None if scope["type"] == "lifespan" else self._intercept(HTTPConnection(scope))
-        await (response or self._app)(scope, receive, send_with_headers)
+        if scope["type"] == "lifespan":
+            handler = self._app
+        elif self._devices.must_handle(request := HTTPConnection(scope)):
+            handler = self._devices
+        else:
+            handler = self._intercept(request) or self._app
+        await handler(scope, receive, send_with_headers)
 
     def _intercept(self, request: HTTPConnection) -> Response | None:
         """Return a refusal or a sign-in redirect, or None to let the request through."""
         host = request.headers.get("host", "")
-        local_host = _LOCAL_HOST.fullmatch(host)
+        local_host = LOCAL_HOST.fullmatch(host)
         # A browser sends no Origin with a plain GET, and always one with a websocket.
         assumed = f"http://{host}" if request.scope["type"] == "http" else None
         if not local_host or request.headers.get("origin", assumed) != f"http://{host}":

@@ -48,6 +48,11 @@ def page(request: Request, name: str, status: int = 200, **values: object) -> Re
     return HTMLResponse(template.render(values | shared), status)
 
 
+def public_page(name: str, status: int, **values: object) -> Response:
+    """Render a page for someone who is not signed in, with nothing but these values."""
+    return HTMLResponse(_TEMPLATES.get_template(f"{name}.html").render(values), status)
+
+
 def _permissions(request: Request) -> dict[str, bool]:
     """Return whether this viewer may change anything, launch, install, and watch terminals."""
     is_local = device_of(request) is None

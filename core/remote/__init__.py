@@ -1,5 +1,5 @@
 """Keeps what Beacon knows about paired devices, in files that every server and command shares.
 
 `devices.py` has the devices and the codes that pair them, of which only hashes are stored.
-`record.py` lists the pairings, takeovers and revocations.
+`pairing.py` changes them. `record.py` lists the pairings, takeovers and revocations.
 """

@@ -9,8 +9,10 @@ import errno
 import logging
 import resource
 import socket
+import ssl
 import time
 from collections.abc import Callable
+from contextlib import suppress
 from typing import Any
 
 import h11
@@ -22,8 +24,10 @@ BODY_SECONDS = 60
 _SECONDS_TO_REFUSE = 2
 """The time that the receiver has to answer a late body, before the connection is closed."""
 _QUIET_SECONDS = 0.25
+_TLS_SHUTDOWN_SECONDS = 2
 _MIN_CONNECTIONS, _MAX_CONNECTIONS = 8, 4096
 _RESERVED_DESCRIPTORS = 64
+_EXTRA_PORT_DIVISOR = 3
 
 _log = logging.getLogger("uvicorn.error")
 
@@ -73,13 +77,19 @@ class Connections:
     another type, so it is neither counted nor closed here.
     """
 
-    def __init__(self, all_open: set[Any], new_connection: Callable[[], Connection]) -> None:
+    def __init__(
+        self, all_open: set[Any], new_connection: Callable[[], Connection], is_extra: bool
+    ) -> None:
+        self._divisor = _EXTRA_PORT_DIVISOR if is_extra else 1
+        self._handshakes: list[asyncio.Task[None]] = []
         self._all_open, self._new_connection = all_open, new_connection
         self._has_been_full = False
         for logger in (_log, logging.getLogger("asyncio")):
             logger.addFilter(_WITHOUT_FLOODS)
 
-    async def accept(self, listening: socket.socket) -> None:
+    async def accept(
+        self, listening: socket.socket, tls: Callable[[], ssl.SSLContext] | None
+    ) -> None:
         """Accept one connection at a time. asyncio's server would take all that are waiting."""
         loop = asyncio.get_running_loop()
         listening.setblocking(False)
@@ -87,12 +97,41 @@ class Connections:
             try:
                 accepted, _ = await loop.sock_accept(listening)
                 await self._make_room(listening)
-                await loop.connect_accepted_socket(self._new_connection, accepted)
+                if tls:
+                    await self._start_handshake(accepted, tls())
+                else:
+                    await loop.connect_accepted_socket(self._new_connection, accepted)
             except ConnectionError:
                 continue
             except OSError:
                 _log.exception("cannot accept a connection")
                 await asyncio.sleep(1)
+
+    def cancel_handshakes(self) -> None:
+        for task in self._handshakes:
+            task.cancel()
+
+    async def _start_handshake(self, accepted: socket.socket, context: ssl.SSLContext) -> None:
+        """Make the TLS handshake in a task, so that a silent client keeps no other waiting."""
+
+        async def shake_hands() -> None:
+            with suppress(OSError):
+                await asyncio.get_running_loop().connect_accepted_socket(
+                    self._new_connection,
+                    accepted,
+                    ssl=context,
+                    ssl_handshake_timeout=HEAD_SECONDS,
+                    ssl_shutdown_timeout=_TLS_SHUTDOWN_SECONDS,
+                )
+
+        self._handshakes = [task for task in self._handshakes if not task.done()]
+        if len(self._handshakes) >= self._limit():
+            self._handshakes.pop(0).cancel()
+        self._handshakes.append(asyncio.create_task(shake_hands()))
+        await asyncio.sleep(0)
+
+    def _limit(self) -> int:
+        return max(_MIN_CONNECTIONS, max_connections() // self._divisor)
 
     async def close_late_ones(self) -> None:
         while True:
@@ -108,7 +147,7 @@ class Connections:
 
         If new connections were refused instead, idle ones would keep every agent out.
         """
-        limit = max_connections()
+        limit = self._limit()
         while len(self._all_open) >= limit and len(connections := self._open()) >= limit:
             if not self._has_been_full:
                 self._has_been_full = True

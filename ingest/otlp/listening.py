@@ -4,7 +4,8 @@ import asyncio
 import os
 import signal
 import socket
-from collections.abc import AsyncGenerator, Generator
+import ssl
+from collections.abc import AsyncGenerator, Callable, Generator
 from contextlib import asynccontextmanager, contextmanager
 from functools import partial
 
@@ -55,9 +56,18 @@ class _HttpServer(uvicorn.Server):
 
 @asynccontextmanager
 async def serving_http(
-    bound_socket: socket.socket, app: ASGIApp, largest_frame: int | None = None
+    bound_socket: socket.socket,
+    app: ASGIApp,
+    largest_frame: int | None = None,
+    tls: Callable[[], ssl.SSLContext] | None = None,
+    *,
+    is_extra: bool = False,
 ) -> AsyncGenerator[None]:
-    """Serve `app` during the block. Websockets are accepted only with a `largest_frame`."""
+    """Serve `app` during the block. Websockets are accepted only with a `largest_frame`.
+
+    `tls` is called for each connection, so that a certificate can be renewed. A port that
+    `is_extra` gets fewer connections than the three usual ones.
+    """
     config = uvicorn.Config(
         app,
         http="h11",
@@ -73,11 +83,11 @@ async def serving_http(
     )
     server = _HttpServer(config)
     state = server.server_state
-    connections = Connections(state.connections, partial(Connection, config, state, {}))
+    connections = Connections(state.connections, partial(Connection, config, state, {}), is_extra)
     # uvicorn gets no socket, because it would accept connections without a limit.
     running = asyncio.create_task(server.serve([]))
     tasks = [
-        asyncio.create_task(connections.accept(bound_socket)),
+        asyncio.create_task(connections.accept(bound_socket, tls)),
         asyncio.create_task(connections.close_late_ones()),
     ]
     try:
@@ -86,6 +96,7 @@ async def serving_http(
         for task in tasks:
             task.cancel()
         await asyncio.wait(tasks)
+        connections.cancel_handshakes()
         bound_socket.close()
         server.should_exit = True
         await running

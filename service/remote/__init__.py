@@ -1,0 +1,1 @@
+"""Serves the port that `[remote]` names, and says whether devices can reach the dashboard."""
