@@ -1,5 +1,6 @@
 """The `beacon remote` commands."""
 
+import os
 import sys
 
 import click
@@ -64,8 +65,9 @@ def _print_qr_code(link: str) -> None:
     drawn = io.StringIO()
     segno.make_qr(link).terminal(drawn, compact=True)
     # The blocks stand for the light squares, so a light theme would invert the code.
+    is_styled = sys.stdout.isatty() and not os.environ.get("NO_COLOR")
     for line in drawn.getvalue().splitlines():
-        print(f"{_BLACK_AND_WHITE}{line}{_PLAIN}" if sys.stdout.isatty() else line)
+        print(f"{_BLACK_AND_WHITE}{line}{_PLAIN}" if is_styled else line)
 
 
 @remote.command("list")

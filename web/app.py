@@ -17,6 +17,7 @@ from ..core.errors import OUT_OF_MEMORY, BeaconError
 from ..core.fs.locks import Busy
 from ..handoff.delivery.arm import HookCheck
 from ..handoff.export.briefing import StalePreview
+from ..terminal.records import AlreadyRunning
 from ..terminal.terminals import Terminals, TooMany
 from . import (
     alert_routes,
@@ -34,8 +35,14 @@ from .pages import alerts, continue_in, health, lineage, session, sessions, usag
 from .paging import PastTheEnd
 from .remote.allowed import limit_devices
 from .rendering import as_json, page
+from .visitors import device_of
 
-_STATUS_OF_ERROR: dict[type, int] = {Busy: 503, StalePreview: 409, TooMany: 429}
+_STATUS_OF_ERROR: dict[type, int] = {
+    Busy: 503,
+    StalePreview: 409,
+    AlreadyRunning: 409,
+    TooMany: 429,
+}
 
 
 def create_app(
@@ -50,8 +57,8 @@ def create_app(
     with suppress(BeaconError):
         last_valid_config()
 
-    def checks(_: Request) -> Response:
-        return as_json(diagnose())
+    def checks(request: Request) -> Response:
+        return as_json(health.outcomes_only(diagnose()) if device_of(request) else diagnose())
 
     app = Starlette(
         routes=[
@@ -86,6 +93,11 @@ def create_app(
             Route("/api/launch", terminal_routes.new_terminal, methods=["POST"]),
             Route("/api/launch/install", terminal_routes.install, methods=["POST"]),
             Route("/api/launch/sessions", terminal_routes.listing),
+            Route("/api/launch/interrupted", terminal_routes.offers),
+            Route("/api/launch/interrupted/{id}", terminal_routes.reopen, methods=["POST"]),
+            Route(
+                "/api/launch/interrupted/{id}", terminal_routes.dismiss_offer, methods=["DELETE"]
+            ),
             Route("/api/launch/{handle}", terminal_routes.stop, methods=["DELETE"]),
             Route("/api/projects", workspace.projects),
             Route("/api/terminal/setup", terminal_frame.setup, methods=["GET", "POST"]),

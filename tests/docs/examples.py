@@ -22,6 +22,7 @@ from tests.package.project import PROJECT
 ONLY_PARSED = {
     "dashboard": "runs until it is stopped",
     "endpoint serve": "runs until it is stopped",
+    "remote pair": "needs an origin in the config",
     "terminal setup": "needs npm",
 }
 ONLY_PARSED_WITH = {
