@@ -9,7 +9,7 @@ from ..core.remote import pairing
 from ..core.remote.devices import paired_devices
 from ..core.remote.record import read_record
 from .options import json_option, timezone_option
-from .output import say, say_json, say_table, warn, when
+from .output import note, say, say_json, say_table, warn, when
 
 _BLACK_AND_WHITE, _PLAIN = "\x1b[97;40m", "\x1b[0m"
 
@@ -55,6 +55,12 @@ def pair(write: bool, name: str | None, as_json: bool) -> None:
     sys.stdout.flush()
     for warning in warnings:
         warn(warning)
+    if not settings.listen:
+        note(
+            "make sure that your proxy adds X-Forwarded-For, or give it a port of its own with "
+            "`listen` under [remote]. Otherwise Beacon may be unable to tell its requests from "
+            "yours, and the dashboard's token would work through it."
+        )
 
 
 def _print_qr_code(link: str) -> None:

@@ -42,7 +42,7 @@ def is_remote(request: HTTPConnection, remote: Remote | None) -> bool:
         return False
     return (
         any(map(_PROXY_HEADER.fullmatch, request.headers))
-        # nginx adds no header unless it is told to, but has long used this version by default.
+        # nginx adds no header unless it is told to, but its older releases use this version.
         or request.scope.get("http_version") == "1.0"
         or request.scope["path"] == PAIRING_PAGE
         or (DEVICE_COOKIE in request.cookies and not _shares_cookies(request, remote))
@@ -54,7 +54,7 @@ def is_for_origin(request: HTTPConnection, remote: Remote) -> bool:
     """Return whether a remote request's Host and Origin are those of `[remote]`."""
     wanted, host = remote.host() or "", request.headers.get("host", "").lower()
     # A proxy may drop the port from Host, or put its own target there.
-    is_rewritten = request.url.scheme in ("http", "ws") and bool(
+    is_rewritten = request.scope["scheme"] in ("http", "ws") and bool(
         LOCAL_HOST.fullmatch(host) or host in (_without_port(wanted), remote.listen)
     )
     # A browser leaves Origin out only when it reads a page or a file.

@@ -80,7 +80,7 @@ def test_a_proxy_that_leaves_no_sign_is_known_by_what_the_browser_sends(home, si
             tab.sees("ready>")
 
 
-def test_a_request_as_nginx_sends_it_by_default_is_not_local(site, remote):
+def test_a_request_as_an_older_nginx_sends_it_is_not_local(site, remote):
     head = f"GET /api/sessions HTTP/1.0\r\nHost: {site.address}\r\nConnection: close\r\n"
     with socket.create_connection(("127.0.0.1", int(site.address.rpartition(":")[2]))) as raw:
         raw.sendall(f"{head}Authorization: Bearer {site.token}\r\n\r\n".encode())

@@ -156,7 +156,9 @@ def test_a_damaged_list_of_devices_admits_none(home, site, remote):
 def test_pair_says_what_keeps_its_link_from_working(home):
     assert "no origin under [remote]" in home.run("remote", "pair", code=1).stderr
     home.configure(ORIGIN)
-    assert "no server is serving https://beacon.localhost" in home.run("remote", "pair").stderr
+    said = home.run("remote", "pair").stderr
+    assert "no server is serving https://beacon.localhost" in said
+    assert "adds X-Forwarded-For" in said
     with dashboard_of(home) as site, behind_proxy(home, site, own_port=True) as remote:
         assert json.loads(home.run("remote", "pair", "--json").stdout)["warnings"] == []
         remote.configure(allow_terminal_view=False)
