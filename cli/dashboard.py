@@ -3,6 +3,7 @@
 import sys
 import threading
 import webbrowser
+from contextlib import suppress
 
 import click
 
@@ -37,4 +38,13 @@ def show_dashboard(port: int, *, open_browser: bool) -> None:
             # Some browsers return only when they are closed.
             threading.Thread(target=webbrowser.open, args=[sign_in_link(url, once=True)]).start()
 
-    run_dashboard(port, announce)
+    run_dashboard(port, announce, report_stopped_agents)
+
+
+def report_stopped_agents(count: int) -> None:
+    """Say how many agents ended with the server. Its output may be closed by now."""
+    if count:
+        agents, them = ("1 agent", "it") if count == 1 else (f"{count} agents", "them")
+        with suppress(OSError):
+            say(f"Stopped {agents}. The dashboard offers to reopen {them} when it runs again.")
+            sys.stdout.flush()

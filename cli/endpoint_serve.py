@@ -62,6 +62,7 @@ def serve_command(
     """
     from ..ingest.otlp.server import Listening
     from ..service.serve import receiver_token, serve
+    from .dashboard import report_stopped_agents
 
     token = receiver_token(token_file)
 
@@ -77,6 +78,7 @@ def serve_command(
         listening,
         announce,
         ProblemPrinter().print_new,
+        report_stopped_agents,
         syncs=not no_sync,
         dashboard_port=None if no_dashboard else dashboard_port,
     )

@@ -11,12 +11,14 @@ import click
 
 from ..core.errors import BeaconError
 from ..core.model.text import one_line, printable
+from ..handoff.launch.interrupted import Offer
 from ..handoff.launch.plan import LaunchPlan
 from ..service.launch import run_agent
 from ..sync.catalog import Entry
-from .output import say, warn
+from .output import say, warn, when
 
 _OFFER_SECONDS = 5
+_STOPPED = "Beacon's server stopped, and the agent with it."
 
 attach_option = click.option(
     "--attach/--no-attach",
@@ -36,18 +38,46 @@ def start_agent(plan: LaunchPlan, brief_id: str | None, attach: bool | None) -> 
         brief_id,
         attach=attach,
         on_note=lambda text: warn(text, "note"),
-        confirm_reopen=_offer_to_reopen,
+        choose_session=_choose_session,
     )
     if code and plan.brief_path:
         warn(f"the agent ended with status {code}. The brief is kept at {plan.brief_path}.", "note")
     sys.exit(code)
 
 
+def _choose_session(offer: Offer) -> Entry:
+    """Return the session to reopen now that the server has stopped, or raise an error."""
+    if offer.session:
+        _offer_to_reopen(offer.session)
+        return offer.session
+    if offer.candidates:
+        return _ask_which(offer.candidates)
+    raise BeaconError(f"{_STOPPED} No session was found to reopen; see `beacon handoff list`.")
+
+
+def _ask_which(candidates: list[Entry]) -> Entry:
+    """Let the user choose a session. There is no default, since that would be a guess."""
+    click.echo(
+        f"\n{_STOPPED} Beacon cannot tell which session it ran. These were active in its folder:",
+        err=True,
+    )
+    for number, entry in enumerate(candidates, 1):
+        title = one_line(entry.title or "", 60)
+        click.echo(
+            f"{number:>2}  {when(entry.updated_at)}  {one_line(entry.id)}  {title}", err=True
+        )
+    termios.tcflush(0, termios.TCIFLUSH)  # These keys were typed for the agent.
+    numbers = click.IntRange(0, len(candidates))
+    if chosen := click.prompt("Reopen which (0 for none)", type=numbers, err=True):
+        return candidates[chosen - 1]
+    raise BeaconError("not reopened. To do that later: beacon handoff resume ID")
+
+
 def _offer_to_reopen(session: Entry) -> None:
     """Give the user a few seconds to refuse, and raise an error if they do."""
     title = one_line(session.title or session.id, 60)
     click.echo(
-        f'\nBeacon\'s server stopped, and the agent with it. Reopening "{title}" in '
+        f'\n{_STOPPED} Reopening "{title}" in '
         f"{_OFFER_SECONDS} s. Enter does it now, and n declines.",
         err=True,
     )

@@ -1,12 +1,14 @@
 """Serves the dashboard, on its own or beside the OTLP receivers."""
 
 import asyncio
-from collections.abc import AsyncGenerator, Callable
+import signal
+from collections.abc import AsyncGenerator, Callable, Coroutine
 from contextlib import AsyncExitStack, asynccontextmanager
 from pathlib import Path
 
 from ..core.fs.layout import lock_path
 from ..core.fs.locks import is_locked, locked
+from ..handoff.launch.terminal_sessions import session_finder
 from ..ingest.otlp.listening import listener, serving_http, until_signalled
 from ..terminal.attach.server import accepting
 from ..terminal.program import MAX_FRAME_SIZE
@@ -21,21 +23,27 @@ _ADDRESS = "127.0.0.1"
 
 
 @asynccontextmanager
-async def serving_dashboard(port: int, flag: str) -> AsyncGenerator[str]:
+async def serving_dashboard(
+    port: int, flag: str, on_stop: Callable[[int], None]
+) -> AsyncGenerator[str]:
     """Serve the dashboard during the block, and yield its URL.
 
-    `flag` is the option that an error names if the port is taken.
+    `flag` is the option that an error names if the port is taken. `on_stop` is given the number of
+    agents that ended with the server.
     """
-    terminals = Terminals()
+    terminals = Terminals(session_finder)
     app = create_app(dashboard_token(), diagnose, hook_warnings, terminals)
     async with AsyncExitStack() as stack:
         bound = stack.enter_context(listener(_ADDRESS, port, flag))
+        terminals.url = _url(bound.getsockname()[1])
+        stack.callback(lambda: on_stop(terminals.stopped_agents))
         stack.push_async_callback(terminals.close)
         await stack.enter_async_context(serving_http(bound, app, MAX_FRAME_SIZE))
         await stack.enter_async_context(serving_devices(app))
         await stack.enter_async_context(accepting(terminals))
         port = bound.getsockname()[1]
         stack.enter_context(locked(_port_lock_path(port), 1))
+        stack.callback(terminals.begin_closing)
         yield _url(port)
 
 
@@ -56,7 +64,9 @@ def sign_in_link(url: str, *, once: bool = False) -> str:
     return f"{url}?token={new_ticket() if once else dashboard_token()}"
 
 
-def run_dashboard(port: int, on_ready: Callable[[str], None]) -> None:
+def run_dashboard(
+    port: int, on_ready: Callable[[str], None], on_stop: Callable[[int], None]
+) -> None:
     """Serve until SIGINT or SIGTERM, or return at once if Beacon already serves on that port."""
     if port and is_locked(_port_lock_path(port)):
         on_ready(_url(port))
@@ -64,8 +74,16 @@ def run_dashboard(port: int, on_ready: Callable[[str], None]) -> None:
 
     async def run() -> None:
         stop = until_signalled()
-        async with serving_dashboard(port, "--port") as url:
+        async with serving_dashboard(port, "--port", on_stop) as url:
             on_ready(url)
             await stop.wait()
 
-    asyncio.run(run())
+    run_until_stopped(run())
+
+
+def run_until_stopped(server: Coroutine[None, None, None]) -> None:
+    """Run a server that stops at a signal, and ignore the signals that come while it exits."""
+    try:
+        asyncio.run(server)
+    finally:
+        signal.signal(signal.SIGINT, signal.SIG_IGN)

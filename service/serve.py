@@ -1,6 +1,5 @@
 """Runs the server, which receives OTLP, drains the spool, watches the runtimes and alerts."""
 
-import asyncio
 import os
 import threading
 from collections.abc import Callable
@@ -18,7 +17,7 @@ from ..core.model.times import iso, now
 from ..ingest.otlp.listening import until_signalled
 from ..ingest.otlp.server import Listening, receiving
 from ..sync.drain_spool import totals
-from .dashboard import serving_dashboard
+from .dashboard import run_until_stopped, serving_dashboard
 from .round import Round, found_targets
 from .watch import watch
 
@@ -91,6 +90,7 @@ def serve(
     listening: Listening,
     on_ready: Callable[[Listening, str | None], None],
     on_round: Callable[[Round | BeaconError], None],
+    on_stop: Callable[[int], None],
     *,
     syncs: bool = True,
     dashboard_port: int | None = None,
@@ -106,7 +106,7 @@ def serve(
             try:
                 if dashboard_port is not None:
                     url = await stack.enter_async_context(
-                        serving_dashboard(dashboard_port, "--dashboard-port")
+                        serving_dashboard(dashboard_port, "--dashboard-port", on_stop)
                     )
             except BeaconError as error:
                 # Capture goes on even if the dashboard cannot start.
@@ -117,7 +117,7 @@ def serve(
             await stop.wait()
 
     try:
-        asyncio.run(run())
+        run_until_stopped(run())
     finally:
         rounds.stopping.set()
         with suppress(RuntimeError):

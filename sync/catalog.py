@@ -138,6 +138,10 @@ class Catalog:
         newest_first = heapq.merge(live, found, key=_order)
         return list(islice(filter(is_wanted, newest_first), limit or None))
 
+    def entry(self, key: SessionKey) -> Entry | None:
+        """Return the session with exactly this id, if its runtime has it."""
+        return self._entry(key) if key in self.sources(key[0]) else None
+
     def here(self, folder: str | None = None) -> Here:
         return Here(self.projects, folder)
 

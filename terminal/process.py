@@ -40,8 +40,13 @@ class OutputThrottle:
 class Process:
     """The server's end of one pseudo-terminal."""
 
-    def __init__(self, on_output: Callable[[bytes], None], throttle: OutputThrottle) -> None:
-        self._on_output, self._throttle = on_output, throttle
+    def __init__(
+        self,
+        on_output: Callable[[bytes], None],
+        is_behind: Callable[[], bool],
+        throttle: OutputThrottle,
+    ) -> None:
+        self._on_output, self._is_behind, self._throttle = on_output, is_behind, throttle
         self._loop = asyncio.get_running_loop()
         self._input = bytearray()
         self._takes_input = asyncio.Event()
@@ -75,6 +80,7 @@ class Process:
         if first.get("type") != "started":
             await self.close()
             raise BeaconError(f"cannot start {program.argv[0]}: {first['reason']}.")
+        self.pid: int = first["pid"]
 
     async def notices(self) -> AsyncIterator[Json]:
         """Yield the supervisor's messages until it ends."""
@@ -114,7 +120,9 @@ class Process:
         await asyncio.to_thread(self._pty.close)
 
     def _listen(self) -> None:
-        if self._is_open:
+        if self._is_open and self._is_behind():
+            self._pause(_PAUSE_SECONDS)
+        elif self._is_open:
             self._loop.add_reader(self._master, self._on_readable)
 
     def _on_readable(self) -> None:
@@ -125,9 +133,14 @@ class Process:
             self._burst > _FREE_BURST
             and (delay := self._throttle.delay_after(size)) > _PAUSE_SECONDS
         ):
-            self._last_read += delay
-            self._loop.remove_reader(self._master)
-            self._loop.call_later(delay, self._listen)
+            self._pause(delay)
+        elif self._is_behind():
+            self._pause(_PAUSE_SECONDS)
+
+    def _pause(self, seconds: float) -> None:
+        self._last_read += seconds
+        self._loop.remove_reader(self._master)
+        self._loop.call_later(seconds, self._listen)
 
     def _read(self) -> int:
         try:

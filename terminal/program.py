@@ -40,7 +40,7 @@ class TerminalInfo(msgspec.Struct, kw_only=True):
     directory: str
     title: str | None = None
     session_id: str | None = None
-    """The session that it reopened."""
+    """The session that runs there, once there is evidence for it."""
     brief_id: str | None = None
     paste: str | None = None
     """The first prompt, for a program that takes none on its command line."""

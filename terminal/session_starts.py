@@ -28,13 +28,18 @@ def note_session_start(runtime: str, payload: bytes) -> None:
 def started_session(terminal_id: str, runtime: str) -> str | None:
     """Return the first session that started there, or one that replaced it, as after `/clear`."""
     found = None
+    nested: set[str] = set()
     with suppress(OSError, ValueError), open(_path(terminal_id), "rb") as lines:
         for version, *start in map(json.loads, lines):
             if version != _VERSION:
                 continue
             name, source, session_id = start
+            if not isinstance(session_id, str):
+                continue
             # A second start-up is an agent that the first one ran.
-            if name == runtime and not (found and source == "startup"):
+            if found and source == "startup" and session_id != found:
+                nested.add(session_id)
+            elif name == runtime and session_id not in nested:
                 found = session_id
     return found
 

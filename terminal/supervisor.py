@@ -56,7 +56,7 @@ class _Supervisor:
                 type="failed", reason=getattr(error, "strerror", None) or str(error)
             )
             return
-        self._notify_server(type="started")
+        self._notify_server(type="started", pid=self._child.pid)
         try:
             self._relay()
         finally:

@@ -21,19 +21,22 @@ class Terminal:
 
     def __init__(self, info: TerminalInfo, size: Size, throttle: OutputThrottle) -> None:
         self.info, self.handle = info, secrets.token_hex(32)
-        self.replay = Replay()
+        self.replay = Replay(size)
         self.viewers: list[Viewer] = []
         self.control = Control(info.id, self._follow_control)
         self._controller: Viewer | None = None
         self.exit_code: int | None = None
+        self.ended_in_a_shell = False
+        """True if an attached shell had control when the program ended."""
         self.ended = asyncio.Event()
-        self._size, self._process = size, Process(self._show, throttle)
+        self._size, self._process = size, Process(self._show, self.replay.is_behind, throttle)
         self._was_seen = False
         self._is_stopped = False
         self._last_activity = time.monotonic()
 
     async def start(self, program: Program) -> None:
         await self._process.start(program, self._size)
+        self.pid = self._process.pid
 
     async def run(self, idle_timeout: timedelta | None) -> None:
         """Follow the program until it, and everything that it started, has ended."""
@@ -52,6 +55,7 @@ class Terminal:
         await self._process.close()
         self.exit_code = -signal.SIGKILL if code is None else code
         log.debug("terminal %s ended with code %d", self.info.id, self.exit_code)
+        self.ended_in_a_shell = bool(self._controller and self._controller.is_shell)
         self.ended.set()
         for viewer in self.viewers:
             viewer.notify("exit", code=self.exit_code)
@@ -63,8 +67,6 @@ class Terminal:
         """Attach the viewer for the length of the block."""
         self.viewers.append(viewer)
         self.control.join(viewer, identity, takes=takes_control)
-        if viewer is self._controller:
-            viewer.answers_replay, self._was_seen = not self._was_seen, True
         if self.ended.is_set():
             viewer.notify("exit", code=self.exit_code)
         try:
@@ -103,12 +105,26 @@ class Terminal:
         before, self._controller = self._controller, self.control.controller
         if self._is_stopped and self._controller is not before:
             self.signal(signal.SIGCONT)
-        if self._controller and self._controller.size != self._size:
+        if self._controller and self._controller is not before:
+            self._welcome(self._controller)
+        # No program is left to redraw the last screen of a terminal that has ended.
+        if self._controller and self._controller.size != self._size and not self.ended.is_set():
             self._size = self._controller.size
+            self.replay.resize(self._size)
             self._process.resize(self._size)
+            for viewer in self.viewers:
+                viewer.follow_resize()
         size = {"rows": self._size.rows, "cols": self._size.cols}
         for viewer in self.viewers:
             viewer.notify("control", **self.control.described_to(viewer), **size)
+
+    def _welcome(self, controller: Viewer) -> None:
+        """Let the first controller answer the program's queries, and redraw a shell that is back."""
+        if not self._was_seen:
+            controller.answers_replay = self._was_seen = True
+            controller.redraw()
+        elif controller.is_shell:
+            controller.redraw()
 
     async def _stop_when_idle(self, timeout: timedelta) -> None:
         while (left := self._last_activity + timeout.total_seconds() - time.monotonic()) > 0:

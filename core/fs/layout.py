@@ -249,6 +249,10 @@ def workspace_path() -> Path:
     return state_folder() / "workspace.json"
 
 
+def terminal_records_folder() -> Path:
+    return state_folder() / "running"
+
+
 def attach_folder() -> Path:
     return state_folder() / "attach"
 

@@ -51,6 +51,12 @@ class LaunchPlan(msgspec.Struct, omit_defaults=True, kw_only=True):
     def why(self) -> str | None:
         return _WHY_NEW.get(self.reason or "")
 
+    @property
+    def reopened_id(self) -> str | None:
+        """The session that the agent will write to, unless the user's arguments ask for a fork."""
+        is_reopened = self.mode == "native" and not {"--fork-session", "--fork"} & set(self.args)
+        return self.source.id if self.source and is_reopened else None
+
 
 class Launch:
     """A plan for continuing a session. Nothing is written until `prepare` is called."""

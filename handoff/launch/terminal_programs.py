@@ -10,20 +10,22 @@ from ...core.errors import BeaconError
 from ...core.fs.layout import config_path
 from ...terminal.program import Program, TerminalInfo
 from .foreground import environment_of
+from .identifying import identifying_arguments
 from .plan import LaunchPlan, launcher_for
 
 
 def agent_program(
     plan: LaunchPlan, base: Mapping[str, str], brief_id: str | None
 ) -> tuple[Program, TerminalInfo]:
-    program = Program([plan.executable, *plan.args], plan.dir, environment_of(plan, base))
+    added, new_id = identifying_arguments(launcher_for(plan.target), plan.executable, plan.args)
+    program = Program([plan.executable, *added, *plan.args], plan.dir, environment_of(plan, base))
     source = plan.source
     return program, TerminalInfo(
         harness=plan.target,
         kind=plan.mode,
         directory=plan.dir,
         title=source and source.title,
-        session_id=source.id if source and plan.mode == "native" else None,
+        session_id=plan.reopened_id or new_id,
         brief_id=brief_id,
         paste=plan.paste,
     )

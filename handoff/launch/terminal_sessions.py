@@ -1,86 +1,142 @@
-"""Finds the session that runs in each of the server's terminals, and how to reopen it."""
+"""Finds the session that runs in one of the server's terminals, from evidence alone.
+
+In order of preference, the evidence is what the agent's process has open or has noted, what a hook
+reported, the id that the agent was given, and the session that used the terminal's brief. That a
+session began in the same folder at the same time is no evidence.
+"""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Collection, Iterator
 from contextlib import suppress
+from pathlib import Path
 
+import psutil
+
+from ...core import log
 from ...core.errors import BeaconError
-from ...core.model.times import CLOCK_SLACK, as_utc
-from ...runtimes.registry import BY_HARNESS
-from ...store import Database, reading
+from ...runtimes.base.spec import Runtime
+from ...runtimes.registry import BY_HARNESS, part_of
+from ...store import reading
 from ...store.brief_uses import brief_uses
-from ...store.queries import cache
 from ...sync.catalog import Catalog
-from ...terminal.program import TerminalInfo
-from ...terminal.session_starts import forget_session_starts, started_session
-from ..export.briefing import Briefing
-from .plan import Launch, LaunchPlan
+from ...terminal.program import Program, TerminalInfo
+from ...terminal.session_starts import started_session
+from ...terminal.terminals import SessionFinder
+
+# An agent may be started by a version manager's script, and then by its own package's.
+_MAX_WRAPPERS = 3
 
 
-def sessions_held(terminals: Sequence[TerminalInfo]) -> dict[str, str]:
-    """Return the session id of each terminal, by the terminal's id.
+def session_finder(program: Program, info: TerminalInfo, pid: int) -> SessionFinder:
+    """Return a function that looks for what the terminal's process and its hooks show."""
+    runtime = BY_HARNESS.get(info.harness)
+    if not runtime or info.kind == "install":
+        return lambda: None
+    agent = _Agent(runtime, _root_for(runtime, program), pid)
+    return lambda: agent.session() or hooked_session(info.id, info.harness)
 
-    What a hook reported is preferred. If the store is busy, the other terminals are left out.
+
+def hooked_session(terminal_id: str, harness: str) -> str | None:
+    runtime = BY_HARNESS.get(harness)
+    return started_session(terminal_id, runtime.name) if runtime else None
+
+
+def sessions_of_briefs(wanted: Collection[tuple[str, str]]) -> dict[tuple[str, str], str]:
+    """Return the session that used each pair of a brief's id and a harness.
+
+    A brief that several sessions used is left out, and so is everything if the store is busy.
     """
-    agents = [info for info in terminals if info.kind != "install"]
-    held = {info.id: found for info in agents if (found := _known_session(info))}
-    if unmatched := [info for info in agents if info.id not in held]:
+    users: dict[tuple[str, str], set[str]] = {pair: set() for pair in wanted}
+    if wanted:
         with suppress(BeaconError), reading() as database:
-            _match_by_briefs(database, unmatched, held)
-            _match_by_place_and_time(database, [a for a in unmatched if not a.brief_id], held)
-    return held
+            for use in brief_uses(database):
+                users.get((use.brief_id, use.harness), set()).add(use.session_id)
+    return {pair: ids.pop() for pair, ids in users.items() if len(ids) == 1}
 
 
-def plan_to_reopen(info: TerminalInfo) -> LaunchPlan | None:
-    """Return a plan that reopens the session of a terminal that is gone, if its runtime can."""
-    catalog = Catalog()
-    session_id = sessions_held([info]).get(info.id)
-    if not session_id:
-        newest = catalog.entries(harness=info.harness, folders=[info.directory], limit=1)
-        since = info.started_at - CLOCK_SLACK
-        session_id = next((e.id for e in newest if e.updated_at and e.updated_at >= since), None)
-    forget_session_starts(info.id)
-    with suppress(BeaconError):
-        briefing = session_id and Briefing(catalog, session_id, harness=info.harness)
-        if briefing and (plan := Launch(briefing, cwd=info.directory).plan).mode == "native":
-            return plan
+def _root_for(runtime: Runtime, program: Program) -> Path | None:
+    """Return the folder to which the program's own environment moves its sessions, if it does."""
+    for variable, below in runtime.moved_by:
+        if value := program.environment.get(variable):
+            return Path(program.directory, os.path.expanduser(value), below)
     return None
 
 
-def _known_session(info: TerminalInfo) -> str | None:
-    """Return the session that a hook saw start in the terminal, or the one that it reopened."""
-    runtime = BY_HARNESS.get(info.harness)
-    return (started_session(info.id, runtime.name) if runtime else None) or info.session_id
+class _Agent:
+    """The agent's process in one terminal."""
 
+    def __init__(self, runtime: Runtime, root: Path | None, pid: int) -> None:
+        self._runtime, self._root, self._pid = runtime, root, pid
+        self._max_depth = _MAX_WRAPPERS
+        self._session: str | None = None
+        self._session_in: dict[tuple[str, int | None], str | None] = {}
 
-def _match_by_briefs(
-    database: Database, unmatched: list[TerminalInfo], held: dict[str, str]
-) -> None:
-    """Match each terminal to the session that used its brief."""
-    session_of_brief: dict[tuple[str | None, str], str] = {
-        (use.brief_id, use.harness): use.session_id for use in brief_uses(database)
-    }
-    held |= {
-        a.id: session_id
-        for a in unmatched
-        if (session_id := session_of_brief.get((a.brief_id, a.harness)))
-    }
+    def session(self) -> str | None:
+        """Return the session that the process shows, or else the one that it last showed."""
+        try:
+            for depth, processes in enumerate(self._generations()):
+                if found := set(filter(None, map(self._session_of, processes))):
+                    # Whatever lies deeper is an agent that this one ran.
+                    self._max_depth = depth
+                    self._session = found.pop() if len(found) == 1 else self._session
+                    break
+        except (psutil.Error, OSError, BeaconError) as error:
+            log.debug("cannot inspect process %d: %s", self._pid, type(error).__name__)
+        return self._session
 
+    def _generations(self) -> Iterator[list[psutil.Process]]:
+        """Yield the program, then its children, and so on.
 
-def _match_by_place_and_time(
-    database: Database, unmatched: list[TerminalInfo], held: dict[str, str]
-) -> None:
-    """Match a session to a terminal, where only that one terminal can have started it."""
-    rows = cache.sessions(database).values() if unmatched else ()
-    for row in sorted(rows, key=lambda row: row["started_at"]):
-        possible = [
-            info
-            for info in unmatched
-            if info.id not in held
-            and info.harness == row["harness"]
-            and as_utc(row["started_at"]) >= info.started_at - CLOCK_SLACK
-            and os.path.realpath(info.directory) == os.path.realpath(row["directory"] or "/")
+        A process in another job is left out. It is a tool's, or a server that sessions share.
+        """
+        processes = [psutil.Process(self._pid)]
+        yield processes
+        job = list(self._job()) if self._max_depth else []
+        for _ in range(self._max_depth):
+            parents = {process.pid for process in processes}
+            processes = [process for process, parent in job if parent in parents]
+            yield processes
+
+    def _job(self) -> Iterator[tuple[psutil.Process, int]]:
+        for pid in psutil.pids():
+            with suppress(OSError, psutil.Error):
+                if pid and os.getpgid(pid) == self._pid:
+                    yield (process := psutil.Process(pid)), process.ppid()
+
+    def _session_of(self, process: psutil.Process) -> str | None:
+        created = process.create_time()
+        if running := part_of(self._runtime, "running"):
+            root = self._root or self._runtime.root()
+            if noted := running.session_of_process(root, process.pid, created):
+                return noted
+        written: list[tuple[float, str]] = []
+        for file in process.open_files():
+            if file.path.endswith(".jsonl"):
+                status = os.stat(file.path)
+                # macOS does not tell a file's mode. A list of sessions reads many old transcripts.
+                mode = getattr(file, "mode", "w" if status.st_mtime >= created else "r")
+                if mode != "r" and (session_id := self._session_at(file.path, status.st_size)):
+                    written.append((status.st_mtime, session_id))
+        # Codex keeps the earlier transcript open after `/new`.
+        return max(written)[1] if written else None
+
+    def _session_at(self, path: str, size: int) -> str | None:
+        """Return the session whose transcript this is, unless it is a subagent's or too new."""
+        for key in ((path, None), (path, size)):
+            if key in self._session_in:
+                return self._session_in[key]
+        harness = self._runtime.harness
+        catalog = Catalog({harness: self._root} if self._root else None)
+        name = os.path.basename(path)
+        keys = [
+            key
+            for key, sources in catalog.sources(harness).items()
+            if any(s.path.endswith(name) and os.path.samefile(s.path, path) for s in sources)
         ]
-        is_free = row["relation"] != "subagent" and row["session_id"] not in held.values()
-        if is_free and len(possible) == 1:
-            held[possible[0].id] = row["session_id"]
+        entry = catalog.entry(keys[0]) if len(keys) == 1 else None
+        if size == 0 or (entry and not entry.directory):
+            # Its first record, which says whose it is, has not been written yet.
+            self._session_in[path, size] = None
+            return None
+        found = self._session_in[path, None] = entry.id if entry and not entry.subagent else None
+        return found

@@ -7,6 +7,17 @@ from typing import NamedTuple
 from ...core.fs.files import expanded
 
 
+class Identifying(NamedTuple):
+    """The arguments that let Beacon tell which session runs in one of its terminals."""
+
+    arguments: str
+    """They go before all others. `{id}` stands for the id that a new session is to take."""
+    unless: str
+    """The flags and subcommands with which they would clash."""
+    since: str | None = None
+    """The oldest version that is known to accept them, if older ones in use may refuse."""
+
+
 class Launcher(NamedTuple):
     """The way to start an agent. In a command line, `...` stands for the user's own arguments."""
 
@@ -29,6 +40,7 @@ class Launcher(NamedTuple):
     reads_what_git_ignores: bool = True
     reopens_elsewhere: bool = True
     reopens_subagents: bool = False
+    identifying: Identifying | None = None
     cannot_reopen: str | None = None
     """The agent cannot load a session whose path contains this text."""
     id_prefix: str = ""

@@ -5,7 +5,7 @@ interpret text with `prompts.py`, `answers.py` and `tools.py`, so they report th
 Installed copies of `auto-handoff-plugin/` are compared with that folder byte for byte.
 """
 
-from ..base.spec import Launcher, Runtime
+from ..base.spec import Identifying, Launcher, Runtime
 
 RUNTIME = Runtime(
     name="claude",
@@ -26,6 +26,11 @@ RUNTIME = Runtime(
         binary="claude",
         start="{prompt} ...",
         resume="--resume {id} ...",
+        identifying=Identifying(
+            "--session-id {id}",
+            unless="--session-id -r --resume -c --continue --fork-session --from-pr --teleport "
+            "--cloud --environment --bg --background",
+        ),
         maker="anthropic",
         has_hook_lane=True,
         install="npm install -g @anthropic-ai/claude-code",

@@ -6,7 +6,7 @@ events. They share `prompts.py`, `tools.py` and `outputs.py`, so they report the
 
 import re
 
-from ..base.spec import Launcher, Runtime
+from ..base.spec import Identifying, Launcher, Runtime
 
 RUNTIME = Runtime(
     name="codex",
@@ -26,6 +26,10 @@ RUNTIME = Runtime(
         binary="codex",
         start="... {prompt}",
         resume="resume ... {id}",
+        # Otherwise one shared server has every terminal's rollout open, and runs all their hooks.
+        identifying=Identifying(
+            "--no-daemon", unless="--no-daemon --remote agents", since="0.177.3"
+        ),
         maker="openai",
         cannot_reopen="/archived_sessions/",
         has_hook_lane=True,

@@ -4,7 +4,7 @@
 `reader/parts`.
 """
 
-from ..base.spec import Launcher, Runtime
+from ..base.spec import Identifying, Launcher, Runtime
 
 RUNTIME = Runtime(
     name="gemini",
@@ -30,6 +30,9 @@ RUNTIME = Runtime(
         reads_outside_project=False,
         reads_what_git_ignores=False,
         reopens_elsewhere=False,
+        identifying=Identifying(
+            "--session-id {id}", unless="--session-id -r --resume --session-file", since="0.72.0"
+        ),
         maker="google",
         install="npm install -g @google/gemini-cli",
         run_against="0.72.0",

@@ -22,6 +22,7 @@ from ...core.model.event import SessionKey
 from ...core.model.marker import BRIEF_ID
 from ...store.batch import discard_staged
 from ...store.issued_briefs import load_records, recorded_ids
+from ...terminal.records import remove_records_of
 
 
 def read_text_or_empty(path: Path) -> str:
@@ -83,6 +84,7 @@ def remove_session_files(keys: Collection[SessionKey], briefs: Collection[str]) 
         for record in load_records(briefs)
         if (record.source_harness, record.source_session_id) in keys
     ]
+    remove_records_of(keys)
     for path in (*files, *armed, *drafts, *payloads, *records):
         path.unlink(missing_ok=True)
     with suppress(OSError):

@@ -5,7 +5,7 @@ import select
 import signal
 import socket
 import subprocess
-from collections.abc import Generator
+from collections.abc import Callable, Generator
 from contextlib import closing, contextmanager, suppress
 
 import msgspec
@@ -19,7 +19,6 @@ from .protocol import VERSION, Unframer, framed, server_lock_path, socket_path
 
 _TIMEOUT_SECONDS = 2
 _FORWARDED_SIGNALS = (signal.SIGHUP, signal.SIGINT, signal.SIGQUIT, signal.SIGTERM, signal.SIGTSTP)
-_BROWSER_HAS_CONTROL = " Beacon: the browser has control. Press a key to take it back."
 
 
 class NotAttached(Exception):
@@ -30,14 +29,15 @@ class ServerGone(Exception):
     """The server has stopped, and the program ended with it."""
 
 
-def run_attached(program: Program, about: TerminalInfo) -> int:
+def run_attached(program: Program, about: TerminalInfo, on_start: Callable[[str], None]) -> int:
     """Run the program on the server, and show it here.
 
-    Return its exit code, which is negative if a signal ended it.
+    `on_start` is given the terminal's id, which is another if the session was already running.
+    Return the exit code, which is negative if a signal ended the program.
     """
     with closing(_connect()) as server:
         connection = _Connection(server)
-        connection.start(program, about)
+        on_start(connection.start(program, about))
         with _signal_pipe() as wakeups, Console() as console:
             code = connection.relay(console, wakeups)
             console.ended_well = code >= 0
@@ -89,10 +89,9 @@ class _Connection:
         self._server, self._unframer = server, Unframer()
         self._received: list[bytes | Json] = []
         self._unsent = bytearray()
-        self._has_control = True
 
-    def start(self, program: Program, about: TerminalInfo) -> None:
-        """Ask the server to start the program, with this terminal's modes and umask."""
+    def start(self, program: Program, about: TerminalInfo) -> str:
+        """Ask the server to start the program, with this terminal's modes, and return its id."""
         program.tty_modes = tty_modes()
         # Python can read the umask only by changing it, so a shell is asked.
         program.umask = int(subprocess.check_output(["/bin/sh", "-c", "umask"]), 8)
@@ -112,6 +111,7 @@ class _Connection:
             raise NotAttached("the server does not answer.") from None
         if isinstance(answer, dict) and answer["type"] == "refused":
             raise NotAttached(answer["reason"])
+        return answer.get("id", about.id) if isinstance(answer, dict) else about.id
 
     def relay(self, console: Console, wakeups: int) -> int:
         """Pass input and output along until the program exits, and return its exit code."""
@@ -140,10 +140,6 @@ class _Connection:
             console.show(message)
         elif message["type"] == "exit":
             return message["code"]
-        elif message["type"] == "control":
-            self._has_control = message["yours"]
-            if not self._has_control:
-                console.remark(_BROWSER_HAS_CONTROL)
         elif message["type"] == "stopped":
             self._suspend(console)
         return None

@@ -19,6 +19,7 @@ from ..terminal import Terminal
 from ..terminals import Terminals
 from ..viewer import Viewer, until_either
 from .protocol import VERSION, Unframer, framed, server_lock_path, socket_path
+from .shell_output import shell_messages
 
 _RETRY_SECONDS = 2
 
@@ -67,7 +68,9 @@ async def _serve(
     """Start the program that one client asks for, and make the client its viewer."""
     messages = _messages(reader)
     writer.write(framed({"type": "ready"}))
-    with closing(writer), suppress(ConnectionError, ValueError, TypeError, KeyError):
+    # When the server stops, this task is cancelled, for which Python 3.11 would print a traceback.
+    endings = (asyncio.CancelledError, ConnectionError, ValueError, TypeError, KeyError)
+    with closing(writer), suppress(*endings):
         try:
             program, about, size = _parse_request(await anext(messages, b""))
             terminal = await terminals.start(program, about, size)
@@ -75,12 +78,13 @@ async def _serve(
             log.failure("refused to start a terminal", error)
             writer.write(framed({"type": "refused", "reason": str(error)}))
             return
-        writer.write(framed({"type": "started"}))
+        writer.write(framed({"type": "started", "id": terminal.info.id}))
         viewer = Viewer(size, is_shell=True)
-        with terminal.watched_by(viewer, Identity()):
+        has_joined = terminal.info is not about
+        with terminal.watched_by(viewer, Identity(), takes_control=has_joined):
             await until_either(
                 _send_output(terminals, terminal, viewer, writer),
-                _handle_input(terminal, viewer, messages),
+                _handle_input(terminal, viewer, messages, has_joined=has_joined),
             )
 
 
@@ -104,21 +108,27 @@ async def _messages(reader: asyncio.StreamReader) -> Messages:
 async def _send_output(
     terminals: Terminals, terminal: Terminal, viewer: Viewer, writer: asyncio.StreamWriter
 ) -> None:
-    async for message in viewer.messages(terminal.replay):
+    async for message in shell_messages(terminal, viewer):
         # No exit notice is sent at shutdown, so the viewer can tell that the server stopped.
         if not (terminals.is_closing and isinstance(message, dict)):
             writer.write(framed(message))
             await writer.drain()
 
 
-async def _handle_input(terminal: Terminal, viewer: Viewer, messages: Messages) -> None:
+async def _handle_input(
+    terminal: Terminal, viewer: Viewer, messages: Messages, *, has_joined: bool
+) -> None:
     """Apply the client's keys, sizes and signals. A key press also takes control."""
     async for message in messages:
         if isinstance(message, bytes):
             await terminal.type(viewer, message)
         elif message["type"] == "resize":
             terminal.resize(viewer, msgspec.convert(message, Size))
-        elif message["number"] == signal.SIGHUP and not terminal.control.may_hang_up(viewer):
+            if terminal.control.controller is not viewer:
+                viewer.redraw()
+        elif message["number"] == signal.SIGHUP and (
+            has_joined or not terminal.control.may_hang_up(viewer)
+        ):
             # Only the shell's viewer ends. The program goes on for the browser.
             viewer.notify("exit", code=-signal.SIGHUP)
         else:
