@@ -1,8 +1,16 @@
-"""Keeps a terminal's latest output, so that a new viewer can be shown the screen."""
+"""Keeps a terminal's screen and modes, so that a new viewer can be shown them."""
 
 import re
 
-REPLAY_BYTES = 256 * 1024
+from .program import Size
+
+_MAX_UNANSWERED_BYTES = 256 * 1024
+# These ask about the device, the cursor, a mode, the keyboard, the size, a colour or a setting.
+_QUERY = re.compile(
+    rb"\x1b\[(?:[>=]?0?c|\??\d{1,4}n|>0?q|\?u|\??\d{1,4}\$p|1[468]t)"
+    rb"|\x1b\][\d;]{1,12}\?(?:\x07|\x1b\\)"
+    rb"|\x1bP[+$]q[ -~]{1,256}\x1b\\"
+)
 
 _SWITCH = re.compile(rb"\x1b\[\?([\d;]{1,64})([hl])")
 _MAX_SWITCH_LENGTH = 68
@@ -30,28 +38,50 @@ class Modes:
                     self._on.pop(number, None)
         self._tail = output[-_MAX_SWITCH_LENGTH:]
 
-    def switching_on(self) -> bytes:
-        """Return the escape sequences that switch these modes on."""
-        return b"".join(b"\x1b[?%sh" % number for number in self._on)
-
     def switching_off(self) -> bytes:
         """Return the escape sequences that switch these modes off."""
         return b"".join(b"\x1b[?%sl" % number for number in reversed(self._on))
 
 
 class Replay:
-    """The latest output, and the modes that earlier output left switched on."""
+    """A terminal's screen, from which a viewer is brought up to date."""
 
-    def __init__(self) -> None:
-        self._latest = bytearray()
-        self._modes_before = Modes()
+    def __init__(self, size: Size) -> None:
+        # The library takes 0.2 seconds to load, and most commands start no terminal.
+        from .screen.keeper import ScreenKeeper
+
+        self._screen = ScreenKeeper(size)
+        self._unanswered: bytearray | None = bytearray()
+        """The latest output, until a viewer is given the queries in it."""
+        self._is_unanswered_exact = True
+        """True while that is all the output, and was written for the present size."""
 
     def add(self, output: bytes) -> None:
-        self._latest += output
-        if (excess := len(self._latest) - REPLAY_BYTES) > 0:
-            self._modes_before.follow(bytes(self._latest[:excess]))
-            del self._latest[:excess]
+        self._screen.write(output)
+        if self._unanswered is not None:
+            self._unanswered += output
+            self._is_unanswered_exact &= len(self._unanswered) <= _MAX_UNANSWERED_BYTES
+            del self._unanswered[:-_MAX_UNANSWERED_BYTES]
 
-    def whole(self) -> bytes:
-        """Return the bytes that bring a new viewer up to date."""
-        return self._modes_before.switching_on() + self._latest
+    def is_behind(self) -> bool:
+        """Return whether so much output awaits the emulator that no more should be read."""
+        return self._screen.is_behind()
+
+    def resize(self, size: Size) -> None:
+        self._screen.resize(size)
+        self._is_unanswered_exact &= not self._unanswered
+
+    async def mirror(self, window: Size, notice: str) -> bytes:
+        """Return output that shows the screen in a window of any size, above a notice."""
+        return await self._screen.mirrored(window, notice)
+
+    async def present(self, *, with_queries: bool, for_shell: bool) -> bytes:
+        """Return output that leaves a viewer as if it had seen everything up to this call."""
+        queries = b""
+        if with_queries and self._unanswered is not None:
+            output, self._unanswered = bytes(self._unanswered), None
+            if self._is_unanswered_exact:
+                return output
+            queries = b"".join(_QUERY.findall(output))
+        screen, unfinished = await self._screen.drawn(for_shell=for_shell)
+        return screen + queries + unfinished

@@ -5,34 +5,48 @@ from collections.abc import AsyncIterator, Coroutine
 
 from ..core.model.decoding import Json
 from .program import Size
-from .replay import REPLAY_BYTES, Replay
+from .replay import Replay
 
 _MAX_BEHIND = 4 << 20
+# A page draws the present screen sooner than it would draw more than this.
+_MAX_PAGE_BEHIND = 512 * 1024
+_FRAME_BYTES = 256 * 1024
 
 
 class Viewer:
     """A browser or a shell that watches a terminal.
 
-    A viewer that falls too far behind loses what it missed, and starts again from the replay.
+    A viewer that falls too far behind loses what it missed, and starts again from the screen.
     """
 
-    def __init__(self, size: Size, *, is_shell: bool = False) -> None:
+    def __init__(self, size: Size, *, is_shell: bool = False, is_page: bool = False) -> None:
         self.size, self.is_shell = size, is_shell
         self.answers_replay = False
         """True if nobody has seen the replay, so the program still awaits answers to its queries.
         """
+        self._max_behind = _MAX_PAGE_BEHIND if is_page else _MAX_BEHIND
         self._output = bytearray()
         self._notices: dict[str, Json] = {}
         self._needs_replay = True
         self._has_news = asyncio.Event()
 
     def show(self, output: bytes) -> None:
-        if len(self._output) > _MAX_BEHIND:
-            self._needs_replay = True
-            self._output.clear()
+        if len(self._output) > self._max_behind:
+            self.redraw()
         if not self._needs_replay:
             self._output += output
         self._has_news.set()
+
+    def redraw(self) -> None:
+        """Send the present screen, in place of the output that has not been sent."""
+        self._needs_replay = True
+        self._output.clear()
+        self._has_news.set()
+
+    def follow_resize(self) -> None:
+        """Drop output for the old size. A shell's window has a size of its own, so it keeps it."""
+        if self._output and not self.is_shell:
+            self.redraw()
 
     def notify(self, kind: str, **details: object) -> None:
         """Queue a notice, in place of any unsent one of the same kind."""
@@ -45,13 +59,14 @@ class Viewer:
             if control := self._notices.pop("control", None):
                 yield control
             elif self._needs_replay:
-                self._needs_replay, whole = False, replay.whole()
-                yield {"type": "replay", "answer": self.answers_replay}
-                self.answers_replay = False
-                yield whole
+                answers, self.answers_replay, self._needs_replay = self.answers_replay, False, False
+                screen = await replay.present(with_queries=answers, for_shell=self.is_shell)
+                yield {"type": "replay", "answer": answers}
+                for start in range(0, len(screen) or 1, _FRAME_BYTES):
+                    yield screen[start : start + _FRAME_BYTES]
             elif self._output:
-                piece = bytes(self._output[:REPLAY_BYTES])
-                del self._output[:REPLAY_BYTES]
+                piece = bytes(self._output[:_FRAME_BYTES])
+                del self._output[:_FRAME_BYTES]
                 yield piece
             elif self._notices:
                 notice = self._notices.pop(next(iter(self._notices)))

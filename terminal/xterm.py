@@ -16,12 +16,19 @@ from ..core.fs.layout import xterm_folder
 from ..core.fs.locks import locked
 
 VERSION = "6.0.0"
-_PACKAGES = (f"@xterm/xterm@{VERSION}", "@xterm/addon-fit@0.11.0")
+_PACKAGES = (
+    f"@xterm/xterm@{VERSION}",
+    "@xterm/addon-fit@0.11.0",
+    "@xterm/addon-unicode-graphemes@0.4.0",
+)
 _SHA256 = {
     "xterm/lib/xterm.mjs": "b336ec65a086c056d4804b3d4c2347da5663d3f23c3f25be866467bd8857ad59",
     "xterm/css/xterm.css": "854a7c0fb70e8b1a083c16797ab827299fb18744f5ad34f227b48337e33293c6",
     "addon-fit/lib/addon-fit.mjs": (
         "2d87e1bddc73be9111de8beee5370c3bb7aac9c94e18e6f245f02ca741ef1769"
+    ),
+    "addon-unicode-graphemes/lib/addon-unicode-graphemes.mjs": (
+        "8844a07489b9f23a4aa80b7e1667efe799088bfe17ec2d8d7050ba8679efbaa5"
     ),
 }
 HASH_OF = {Path(source).name: digest for source, digest in _SHA256.items()}
@@ -39,6 +46,11 @@ def verified(name: str) -> bytes | None:
 
 def is_ready() -> bool:
     return all(map(verified, HASH_OF))
+
+
+def is_outdated() -> bool:
+    """Return whether xterm.js was set up, but lacks something that this version of Beacon needs."""
+    return (folder() / "xterm.mjs").exists() and not is_ready()
 
 
 def set_up() -> bool:

@@ -43,4 +43,6 @@ def setup(request: Request) -> Response:
     require_terminals(request)
     if request.method == "POST":
         xterm.set_up()
-    return as_json({"ready": xterm.is_ready(), "version": xterm.VERSION})
+    return as_json(
+        {"ready": xterm.is_ready(), "outdated": xterm.is_outdated(), "version": xterm.VERSION}
+    )

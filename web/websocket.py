@@ -13,6 +13,7 @@ from starlette.websockets import WebSocket, WebSocketDisconnect
 
 from ..core.config.settings import Remote
 from ..core.errors import BeaconError
+from ..core.remote.devices import paired_devices
 from ..terminal.control import Identity
 from ..terminal.program import Size
 from ..terminal.terminal import Terminal
@@ -41,11 +42,15 @@ class _Ack(msgspec.Struct, tag="ack"):
     """The page's confirmation that it has received a large frame."""
 
 
+class _Redraw(msgspec.Struct, tag="redraw"):
+    """A request for the present screen, from a page that has fallen behind."""
+
+
 async def view(socket: WebSocket) -> None:
     """Relay a terminal to one viewer until either side ends."""
     terminal, given = require_terminal(socket), socket.query_params
     size = {name: params.number(socket, name) for name in ("rows", "cols") if given.get(name)}
-    viewer = Viewer(params.checked(size, Size))
+    viewer = Viewer(params.checked(size, Size), is_page="ack" in given)
     watching = terminal.watched_by(viewer, _identity(socket), takes_control="take" in given)
     await socket.accept()
     shared = (socket, terminal, viewer, asyncio.Event())
@@ -62,7 +67,8 @@ def _identity(socket: WebSocket) -> Identity:
 
     def settings() -> Remote | None:
         with suppress(BeaconError):
-            if (remote := last_valid_config().remote).allow_terminal_view:
+            remote = last_valid_config().remote
+            if remote.origin and remote.allow_terminal_view and device in paired_devices():
                 return remote
         return None
 
@@ -92,15 +98,18 @@ async def _receive(
             await terminal.type(viewer, data)
             continue
         try:
-            request = msgspec.json.decode(message["text"], type=_Resize | _Take | _Ack)
+            request = msgspec.json.decode(message["text"], type=_Resize | _Take | _Ack | _Redraw)
         except (ValueError, RecursionError):
             await socket.close(
-                _POLICY_VIOLATION, "expected a take, an ack, or a resize to 1..1000 rows and cols"
+                _POLICY_VIOLATION,
+                "expected a take, an ack, a redraw, or a resize to 1..1000 rows and cols",
             )
             return
         if isinstance(request, _Resize):
             terminal.resize(viewer, request)
         elif isinstance(request, _Ack):
             acked.set()
+        elif isinstance(request, _Redraw):
+            viewer.redraw()
         else:
             terminal.control.take(viewer)

@@ -160,7 +160,7 @@ def test_first_use_offers_the_setup_and_a_missing_runtime_its_installer(
     shutil.rmtree(home.beacon_folder / "xterm")
     npm = f"""PATH=/usr/bin:/bin
     if [ "$2" = -g ]; then echo "installing $3"; exec cp {agents}/codex {agents}/opencode; fi
-    for to in xterm/lib xterm/css addon-fit/lib; do
+    for to in xterm/lib xterm/css addon-fit/lib addon-unicode-graphemes/lib; do
       mkdir -p node_modules/@xterm/$to; cp {fetched_xterm}/*.*s node_modules/@xterm/$to
     done"""
     program(agents / "npm", npm)

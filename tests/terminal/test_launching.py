@@ -79,7 +79,7 @@ def test_after_a_handoff_the_terminal_is_tied_to_the_new_session(home, dashboard
     assert [row["title"] for row in titles] == ["Round the cart."] * 2
 
 
-def test_a_hook_ties_what_time_and_place_cannot(home, dashboard):
+def test_a_hook_ties_a_session_and_time_and_place_tie_none(home, dashboard):
     handles = [new(home, dashboard), new(home, dashboard)]
     for name in ("one", "two"):
         CodexSession(home, name, cwd=home.path, start=datetime.now(UTC)).prompt("Hello").save()
@@ -89,7 +89,7 @@ def test_a_hook_ties_what_time_and_place_cannot(home, dashboard):
         for name in ("two", "an-agent-that-it-ran"):
             payload = {"hook_event_name": "SessionStart", "source": "startup", "session_id": name}
             tab.answer(f"beacon-hook codex < {home.write('payload', json.dumps(payload))}")
-    assert [row["session_id"] for row in dashboard.terminals()] == ["two", "one"]
+    assert [row["session_id"] for row in dashboard.terminals()] == ["two", None]
 
 
 def test_many_watch_and_one_types(home, dashboard):
@@ -106,7 +106,7 @@ def test_many_watch_and_one_types(home, dashboard):
     assert not (home.path / "typed-while-watching").exists()
 
 
-def test_nobody_holds_a_program_up_and_the_replay_is_its_last_256_kib(home, dashboard):
+def test_nobody_holds_a_program_up_and_the_replay_is_bounded(home, dashboard):
     handle = new(home, dashboard)
     flood = (
         "printf '\\033[?2004h'; head -c 16000000 /dev/zero | tr '\\0' x; echo EN''D; touch done\n"
@@ -116,9 +116,8 @@ def test_nobody_holds_a_program_up_and_the_replay_is_its_last_256_kib(home, dash
         eventually((home.path / "done").exists, 60)
         with tab_on(dashboard, handle) as late:
             late.sees("END")
-            assert late.output.startswith(b"\x1b[?2004hxxx")
-            assert 256 * 1024 <= len(late.output) < 257 * 1024
-        stalled.until(lambda: b"END" in stalled.output[-200:])
+            assert len(late.sees("\x1b[?2004h").output) < 1_000_000
+        stalled.until(lambda: b"END" in stalled.output[-2000:])
         assert len(stalled.output) < 16_000_000
 
 

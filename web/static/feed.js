@@ -1,31 +1,31 @@
-// Hands output to xterm.js no faster than it draws. So that the screen stays current,
-// a backlog that grows too large or too stale loses its oldest output.
+// Hands output to xterm.js no faster than it draws. It never skips any, which would spoil the screen.
+// If its backlog grows too large, it asks for the present screen, which replaces the backlog.
 const SLICE = 16 << 10;
-const MAX_BEHIND = 1 << 20;
-const STALE_MILLISECONDS = 1500;
-const NEVER_SKIPPED = 2 * SLICE;
-const MODE_SWITCH = /\x1b\[\?([\d;]{1,64})[hl]/g;
+const MAX_BEHIND = 4 << 20;
 const CANCEL_SEQUENCE = "\x18";
-const singleBytes = new TextDecoder("latin1");
 
 export class Feed {
-  /** This is true while the emulator parses old queries, whose replies nobody waits for. */
+  /** This is true while the emulator parses a replay, to which nobody awaits a reply. */
   isMuted = false;
   #terminal;
+  #askForScreen;
   #queue = [];
   #behind = 0;
   #isBusy = false;
-  #skippedModes = new Map();
+  #hasAsked = false;
 
-  constructor(terminal) {
+  constructor(terminal, askForScreen) {
     this.#terminal = terminal;
+    this.#askForScreen = askForScreen;
   }
 
   output(bytes, isOld = false) {
-    const came = performance.now();
-    for (let at = 0; at < bytes.length; at += SLICE) this.#queue.push({ bytes: bytes.subarray(at, at + SLICE), isOld, came });
+    for (let at = 0; at < bytes.length; at += SLICE) this.#queue.push({ bytes: bytes.subarray(at, at + SLICE), isOld });
     this.#behind += bytes.length;
-    while (this.#behind > MAX_BEHIND) this.#skip(this.#queue.shift());
+    if (this.#behind > MAX_BEHIND && !this.#hasAsked) {
+      this.#hasAsked = true;
+      this.#askForScreen();
+    }
     this.#drain();
   }
 
@@ -35,25 +35,12 @@ export class Feed {
     this.#drain();
   }
 
+  /** Drop the backlog, and clear the terminal for a replay. */
   restart() {
     this.#queue = this.#queue.filter((item) => item.action);
     this.#behind = 0;
-    this.#skippedModes.clear();
+    this.#hasAsked = false;
     this.afterOutput(() => this.#terminal.write(`${CANCEL_SEQUENCE}\x1bc`));
-  }
-
-  #skip({ bytes, action }) {
-    if (action) return action();
-    this.#behind -= bytes.length;
-    // A program switches the alternate screen or bracketed paste only once, so that must not be skipped.
-    for (const [sequence, modes] of singleBytes.decode(bytes).matchAll(MODE_SWITCH)) {
-      this.#skippedModes.delete(modes);
-      if (this.#skippedModes.size < 64) this.#skippedModes.set(modes, sequence);
-    }
-  }
-
-  #isStale({ came, isOld }) {
-    return !isOld && this.#behind > NEVER_SKIPPED + SLICE && performance.now() - came > STALE_MILLISECONDS;
   }
 
   /** Each write waits for a timer, so small frames go together. */
@@ -75,7 +62,6 @@ export class Feed {
     while (this.#queue.length) {
       const item = this.#queue.shift();
       if (item.action) item.action();
-      else if (this.#isStale(item)) this.#skip(item);
       else await this.#write(this.#withFollowers(item), item.isOld);
     }
     this.#isBusy = false;
@@ -83,13 +69,11 @@ export class Feed {
 
   async #write(bytes, isOld) {
     const began = performance.now();
-    const modes = [...this.#skippedModes.values()].join("");
-    this.#skippedModes.clear();
     this.#behind -= bytes.length;
     // Muting happens inside the emulator's own queue, so that it lasts as briefly as possible.
-    this.#terminal.write(modes && CANCEL_SEQUENCE + modes, () => (this.isMuted = isOld));
+    this.#terminal.write("", () => (this.isMuted = isOld));
     await new Promise((parsed) => this.#terminal.write(bytes, () => parsed((this.isMuted = false))));
     // All frames share one thread: the busier it is, the longer a flooded one rests.
-    if (this.#behind > SLICE && !isOld) await new Promise((rested) => setTimeout(rested, performance.now() - began));
+    if (this.#behind > SLICE) await new Promise((rested) => setTimeout(rested, performance.now() - began));
   }
 }
