@@ -167,6 +167,8 @@ def test_when_the_server_restarts_the_session_is_offered_again(
         console.expect("ready> ")
         begun = CodexSession(home, "begun-there", cwd=home.path, start=datetime.now(UTC))
         begun.prompt("Count the pears").save()
+        console.sendline(f"exec 9>>'{begun.path}'")
+        eventually(lambda: dashboard.terminals()[0]["session_id"])
         getattr(dashboard.process, ending)()
         console.expect('Reopening "Count the pears" in 5 s')
         if reply:

@@ -1,18 +1,24 @@
-// Shows the running terminals on every page. Each is a pill, a floating window, or a tile of the grid.
+// Shows the terminals on every page. Each is a pill, a floating window, or a tile of the grid.
 import { draggable } from "./dragging.js";
 import { dock, grid, loadLayout, tileGesture, tileOf, undock } from "./grid.js";
 import { ask, send } from "./page.js";
 import { hasEmulator } from "./setup.js";
-import { TerminalWindow } from "./window.js";
+import { mayLaunch, TerminalWindow } from "./window.js";
 
 const POLL_MILLISECONDS = 3000;
+const SERVER_DOWN = "Beacon's server is not answering. Trying again…";
 const windows = new Map();
 const closed = new Set();
+const NO_GESTURE = { by() {}, step() {}, end() {} };
+const serverState = document.getElementById("server-state");
 const remembered = JSON.parse(sessionStorage.getItem("terminals")) ?? {};
 let isLaunching = false;
 let canDraw = false;
 let hasAsked = false;
+let changes = 0;
 
+// A proxy answers 502 or 504 in place of a server that is down.
+const isDown = (error) => error instanceof TypeError || [502, 504].includes(error.status);
 const isTile = (view) => Boolean(grid && tileOf(view.terminal.id));
 const isShown = (view) => isTile(view) || view.kept.isOpen;
 
@@ -25,7 +31,10 @@ function draw() {
   for (const [id, view] of windows) {
     const isDocked = isTile(view);
     view.root.hidden = !(canDraw && isShown(view));
-    view.pill.hidden = !view.root.hidden || Boolean(!grid && tileOf(id));
+    // A docked terminal has a pill on the other pages only once it has ended.
+    view.pill.hidden = !view.root.hidden || Boolean(!grid && tileOf(id) && !view.hasEnded);
+    view.parts.move.classList.toggle("fixed", isDocked && !mayLaunch);
+    view.parts.resize.hidden = isDocked && !mayLaunch;
     view.root.classList.toggle("docked", isDocked);
     view.parts.dock.textContent = isDocked ? "Undock" : "Dock";
     view.parts.minimise.hidden = isDocked;
@@ -57,21 +66,32 @@ async function toggleDock(view) {
 }
 
 function forget({ terminal, root, pill }) {
-  closed.add(terminal.id);
   windows.delete(terminal.id);
   root.remove();
   pill.remove();
 }
 
 async function stop(view) {
-  if (!view.hasEnded) {
-    view.say("Stopping…");
-    await send("DELETE", `/api/launch/${view.terminal.handle}`);
+  const { id, handle } = view.terminal;
+  // If the server turns out to have the terminal still, its pill comes back.
+  const closeHere = () => (forget(view), remember());
+  if (view.isOutOfReach) return closeHere();
+  if (!view.hasEnded) view.say("Stopping…");
+  try {
+    await send("DELETE", `/api/launch/${handle}`);
+  } catch (error) {
+    if (!isDown(error) && error.status !== 404) throw error;
+    return closeHere();
   }
-  forget(view);
-  remember();
-  if (grid) await undock(view.terminal.id);
+  closed.add(id);
+  closeHere();
+  if (grid) await undock(id);
   await refresh();
+}
+
+/** Close the window that an interrupted terminal has left in this tab. */
+export function closeWindowOf(id) {
+  if (windows.has(id)) forget(windows.get(id));
 }
 
 function firstBox() {
@@ -84,11 +104,13 @@ function adopt(terminal) {
   const view = new TerminalWindow(terminal, remembered[terminal.id] ?? { box: firstBox(), warnings: terminal.warnings });
   const { root, pill, parts } = view;
   const failed = (error) => view.say(error.message);
-  const gesture = (isResize) => () =>
-    isTile(view) ? tileGesture(terminal.id, isResize, draw, failed) : view.floatingGesture(isResize, remember);
+  const gesture = (isResize) => () => {
+    if (!isTile(view)) return view.floatingGesture(isResize, remember);
+    return mayLaunch ? tileGesture(terminal.id, isResize, draw, failed) : NO_GESTURE;
+  };
   draggable(parts.move, gesture(false));
   draggable(parts.resize, gesture(true));
-  pill.addEventListener("click", () => open(terminal).catch(failed));
+  pill.addEventListener("click", () => open(view.terminal).catch(failed));
   parts.minimise.addEventListener("click", () => minimise(view));
   parts.dock.addEventListener("click", () => toggleDock(view).catch(failed));
   parts.stop.addEventListener("click", () => stop(view).catch(failed));
@@ -105,7 +127,8 @@ function adopt(terminal) {
 }
 
 export async function open(terminal, { takes = false, docks = false } = {}) {
-  if (!(canDraw = await hasEmulator())) return;
+  if (!(canDraw ||= await hasEmulator())) return;
+  changes++;
   const view = adopt(terminal);
   const docking = docks && dock(terminal.id);
   view.kept.isOpen = !docks;
@@ -118,21 +141,41 @@ export async function launch(route, choice, options) {
   if (isLaunching) return; // A double click starts only one agent.
   isLaunching = true;
   try {
-    if (await hasEmulator()) await open(await send("POST", route, choice), options);
+    if (!(await hasEmulator())) return;
+    const terminal = await send("POST", route, choice);
+    closeWindowOf(options?.replaces);
+    await open(terminal, { ...options, takes: terminal.was_running });
   } finally {
     isLaunching = false;
   }
 }
 
 export let running = [];
+export let interrupted = [];
 
-async function refresh() {
-  ({ sessions: running } = await ask("/api/launch/sessions"));
-  running = running.filter((terminal) => !closed.has(terminal.id));
-  running.forEach(adopt);
+function showInterrupted() {
+  const link = document.getElementById("interrupted-count");
+  if (!link) return;
+  link.hidden = !interrupted.length;
+  link.textContent = `${interrupted.length} interrupted ${interrupted.length === 1 ? "agent" : "agents"}`;
+}
+
+export async function refresh() {
+  const before = changes;
+  const listed = await ask("/api/launch/sessions");
+  if (changes !== before) return; // The list may lack a terminal that has just been opened.
+  serverState.textContent = "";
+  const isOpen = (terminal) => !closed.has(terminal.id);
+  running = listed.sessions.filter(isOpen);
+  ({ interrupted } = listed);
+  showInterrupted();
+  const present = [...running, ...listed.ended.filter(isOpen)];
+  for (const terminal of present) adopt(terminal).follow(terminal);
   for (const [id, view] of windows) {
-    // A terminal that was visible keeps its last output until the user closes it.
-    if (!view.parts.frame.src && !running.some((terminal) => terminal.id === id)) forget(view);
+    if (present.some((terminal) => terminal.id === id)) continue;
+    // A terminal that is on show keeps its last output, unless its ending was dismissed elsewhere.
+    if (view.root.hidden || "exit_code" in view.terminal) forget(view);
+    else view.loseReach();
   }
   if (windows.size) await loadLayout((id) => windows.has(id));
   if (!canDraw && !hasAsked && [...windows.values()].some(isShown)) {
@@ -144,8 +187,16 @@ async function refresh() {
 }
 
 async function poll() {
-  // If the server is gone, each window reports that itself.
-  await refresh().catch(() => {});
+  try {
+    await refresh();
+  } catch (error) {
+    const text = isDown(error) ? SERVER_DOWN : error.message;
+    if (serverState.textContent !== text) serverState.textContent = text;
+    running = [];
+    for (const view of windows.values()) view.loseReach();
+    dispatchEvent(new Event("terminals-listed"));
+    if (!mayLaunch && [401, 403].includes(error.status)) return; // The device would only be refused again.
+  }
   const again = () => setTimeout(document.hidden ? again : poll, POLL_MILLISECONDS);
   again();
 }

@@ -4,24 +4,33 @@ import { clamp, element } from "./page.js";
 
 const RUNTIMES = JSON.parse(document.getElementById("floating").dataset.runtimes);
 const KEY_STEP = 24;
+/** False on a paired device, which cannot start, stop, dismiss or arrange terminals. */
+export const mayLaunch = "mayLaunch" in document.getElementById("floating").dataset;
+
+export function runtimeLabel(harness) {
+  const known = RUNTIMES[harness] ?? { title: harness, colour: "cx" };
+  return element("span", { className: `runtime ${known.colour}` }, known.title);
+}
 
 export class TerminalWindow {
+  #inPill;
+
   constructor(terminal, kept) {
     this.terminal = terminal;
     /** What this tab remembers over a reload: isOpen, box, warnings, isDismissed. */
     this.kept = kept;
     this.hasEnded = false;
+    /** True if the server no longer lists the terminal, or does not answer. */
+    this.isOutOfReach = false;
     this.root = document.getElementById("window").content.firstElementChild.cloneNode(true);
     this.parts = Object.fromEntries([...this.root.querySelectorAll("[data-part]")].map((part) => [part.dataset.part, part]));
 
     const { runtime, title, frame, take } = this.parts;
-    const known = RUNTIMES[terminal.harness] ?? { title: terminal.harness, colour: "cx" };
-    runtime.textContent = known.title;
-    runtime.classList.add(known.colour);
-    title.textContent = terminal.title ?? terminal.directory.split("/").at(-1);
+    runtime.replaceWith(runtimeLabel(terminal.harness));
     title.title = terminal.directory;
-    this.root.ariaLabel = frame.title = `${known.title}: ${title.textContent}`;
-    this.pill = element("button", { type: "button", className: "pill" }, runtime.cloneNode(true), title.cloneNode(true));
+    this.#inPill = { title: element("span", { className: "clip muted" }), ending: element("span", { className: "badge" }) };
+    this.pill = element("button", { type: "button", className: "pill" }, runtimeLabel(terminal.harness), ...Object.values(this.#inPill));
+    this.follow(terminal);
 
     frame.dataset.handle = terminal.handle;
     frame.addEventListener("report", ({ detail }) => this.#show(detail));
@@ -30,6 +39,42 @@ export class TerminalWindow {
     frame.addEventListener("left", () => this.root.classList.remove("entered"));
     take.addEventListener("click", () => this.enter({ takes: true }));
     this.#showNotes();
+  }
+
+  /** Show what the server now lists about the terminal. */
+  follow(terminal) {
+    this.terminal = terminal;
+    this.isOutOfReach = false;
+    const { title, frame } = this.parts;
+    const text = terminal.title ?? terminal.directory.split("/").at(-1);
+    if (title.textContent !== text) title.textContent = this.#inPill.title.textContent = text;
+    this.root.ariaLabel = frame.title = `${runtimeLabel(terminal.harness).textContent}: ${text}`;
+    const code = terminal.exit_code;
+    const { ending } = this.#inPill;
+    ending.hidden = code === undefined;
+    if (!ending.hidden) {
+      ending.textContent = code < 0 ? `Signal ${-code}` : `Exited ${code}`;
+      ending.classList.toggle("fail", code !== 0);
+      this.#end();
+    }
+    this.#labelStop();
+  }
+
+  loseReach() {
+    this.isOutOfReach = true;
+    this.#labelStop();
+  }
+
+  #end() {
+    if (!this.hasEnded && this.terminal.kind === "install") dispatchEvent(new Event("installer-ended"));
+    this.hasEnded = true;
+  }
+
+  #labelStop() {
+    const { stop } = this.parts;
+    const label = this.isOutOfReach || this.hasEnded ? "Close" : "Stop & close";
+    if (stop.textContent !== label) stop.textContent = label;
+    stop.hidden = !(mayLaunch || this.isOutOfReach);
   }
 
   connect() {
@@ -73,16 +118,15 @@ export class TerminalWindow {
     return { w, h, x: clamp(wanted.x, 0, innerWidth - w), y: clamp(wanted.y, 0, innerHeight - h) };
   }
 
-  #show({ text, size, isWatching, hasEnded }) {
-    const { take, stop, paste } = this.parts;
+  #show({ text, size, isWatching, mayTake, hasEnded }) {
+    const { take, paste } = this.parts;
     this.say(text);
     this.parts.size.textContent = size ?? "";
-    take.hidden = !isWatching;
+    take.hidden = !mayTake;
     paste.disabled = !size || Boolean(isWatching);
     if (!hasEnded) return;
-    this.hasEnded = true;
-    stop.textContent = "Close";
-    if (this.terminal.kind === "install") dispatchEvent(new Event("installer-ended"));
+    this.#end();
+    this.#labelStop();
   }
 
   #showNotes() {
@@ -90,7 +134,7 @@ export class TerminalWindow {
     const prompt = this.terminal.paste;
     words.append(...(this.kept.warnings ?? []).map((warning) => element("p", {}, warning)));
     if (prompt) words.append(element("p", {}, "When the agent is ready, give it this first prompt:"), element("code", {}, prompt));
-    notes.hidden = this.kept.isDismissed || !words.hasChildNodes();
+    notes.hidden = !mayLaunch || this.kept.isDismissed || !words.hasChildNodes();
     paste.hidden = !prompt;
     paste.addEventListener("click", () => frame.dispatchEvent(new CustomEvent("insert", { detail: prompt })));
     dismiss.addEventListener("click", () => {
