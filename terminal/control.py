@@ -19,7 +19,7 @@ from ..core.remote.record import record
 from .keys import Keys
 from .viewer import Viewer
 
-CHECK_SECONDS = 0.5
+_CHECK_SECONDS = 0.5
 # A change of page or a short disconnect takes less time than this.
 _AWAY_SECONDS = 10
 # Some terminals send a newline as their window closes, which takes control just before the SIGHUP.
@@ -131,7 +131,7 @@ class Control:
         self._on_change()
 
     def admit(self, viewer: Viewer, data: bytes) -> bytes:
-        """Return the part of a viewer's input that may reach the program. A key can take control."""
+        """Return the part of the input that may reach the program. A key can take control."""
         identity, keys = self._identities[viewer], self._keys[viewer]
         if identity.device:
             self._check_device()
@@ -249,7 +249,7 @@ class Control:
             self._check_device()
             if told != (told := [self.described_to(each) for each in devices]):
                 self._on_change()
-            await asyncio.sleep(CHECK_SECONDS)
+            await asyncio.sleep(_CHECK_SECONDS)
         self._checking = None
 
     def _record_takeover(self, taker: Viewer) -> None:

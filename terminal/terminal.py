@@ -119,7 +119,7 @@ class Terminal:
             viewer.notify("control", **self.control.described_to(viewer), **size)
 
     def _welcome(self, controller: Viewer) -> None:
-        """Let the first controller answer the program's queries, and redraw a shell that is back."""
+        """Let the first controller answer the program's queries, and redraw a returning shell."""
         if not self._was_seen:
             controller.answers_replay = self._was_seen = True
             controller.redraw()

@@ -85,13 +85,6 @@ class Console:
                 with suppress(BlockingIOError):
                     output = output[os.write(1, output) :]
 
-    def remark(self, text: str) -> None:
-        """Show a line of text on the last row, and leave the cursor where it was."""
-        size = console_size()
-        self.show(
-            f"\x1b7\x1b[{size.rows};1H\x1b[0;7m{text[: size.cols - 1]}\x1b[0m\x1b[K\x1b8".encode()
-        )
-
     def _update_restorer(self) -> None:
         undo = (self._undo + _RESET).decode()
         self._send_to_restorer({"undo": undo, "raw": self._raw, "usual": self._usual})
