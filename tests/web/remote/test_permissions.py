@@ -5,7 +5,6 @@ from html import unescape
 
 from starlette.routing import Mount, Route
 
-from beacon.terminal.terminals import Terminals
 from beacon.web.app import create_app
 from tests.support.dashboard import lay_history
 
@@ -17,7 +16,7 @@ TERMINALS |= {"/api/terminal/setup", "/api/terminal/layout"}
 
 
 def routes():
-    app = create_app("token", dict, list, Terminals())
+    app = create_app("token", dict, list, None)
     while not hasattr(app, "routes"):
         app = app._app
     return [route for route in app.routes if isinstance(route, Route | Mount)]
@@ -78,7 +77,7 @@ def test_no_link_on_a_devices_pages_leads_to_a_refusal(home, remote):
                 waiting.append(link)
         if address.startswith(("/alerts", "/lineage", "/session")):
             main = response.text.partition("<main")[2].partition("</main>")[0]
-            assert set(re.findall(r"<button[^>]*>([^<]*)", main)) <= {"Search", "Filter", "Jump in"}
+            assert set(re.findall(r"<button[^>]*>([^<]*)", main)) <= {"Search", "Filter", "Watch"}
     assert {"/terminals", "/session/reads-a-secret"} < seen
     assert any(path.startswith("/alerts/") for path in seen)
 
