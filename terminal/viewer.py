@@ -22,12 +22,12 @@ class Viewer:
     def __init__(self, size: Size, *, is_shell: bool = False, is_page: bool = False) -> None:
         self.size, self.is_shell = size, is_shell
         self.answers_replay = False
-        """True if nobody has seen the replay, so the program still awaits answers to its queries.
-        """
+        """True for the first viewer to have control, which answers the program's first queries."""
         self._max_behind = _MAX_PAGE_BEHIND if is_page else _MAX_BEHIND
         self._output = bytearray()
         self._notices: dict[str, Json] = {}
         self._needs_replay = True
+        self._is_spoilt = False
         self._has_news = asyncio.Event()
 
     def show(self, output: bytes) -> None:
@@ -44,9 +44,8 @@ class Viewer:
         self._has_news.set()
 
     def follow_resize(self) -> None:
-        """Drop output for the old size. A shell's window has a size of its own, so it keeps it."""
-        if self._output and not self.is_shell:
-            self.redraw()
+        """Plan a redraw if output for the old size is still to be sent. It may hold a query."""
+        self._is_spoilt |= bool(self._output) and not self.is_shell
 
     def notify(self, kind: str, **details: object) -> None:
         """Queue a notice, in place of any unsent one of the same kind."""
@@ -58,7 +57,8 @@ class Viewer:
         while True:
             if control := self._notices.pop("control", None):
                 yield control
-            elif self._needs_replay:
+            elif self._needs_replay or (self._is_spoilt and not self._output):
+                self._is_spoilt = False
                 answers, self.answers_replay, self._needs_replay = self.answers_replay, False, False
                 screen = await replay.present(with_queries=answers, for_shell=self.is_shell)
                 yield {"type": "replay", "answer": answers}
