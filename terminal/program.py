@@ -1,6 +1,7 @@
 """Describes the program that a terminal runs, and what is known about the terminal."""
 
 import os
+from collections.abc import Callable
 from datetime import datetime
 from typing import Annotated, Any, Literal
 
@@ -10,6 +11,8 @@ from ..core.model.times import now
 
 MAX_FRAME_SIZE = 1 << 20
 Extent = Annotated[int, msgspec.Meta(ge=1, le=1000)]
+SessionFinder = Callable[[], str | None]
+"""Returns the session for which there is evidence in one terminal. It may block."""
 
 
 class Size(msgspec.Struct, frozen=True):

@@ -52,7 +52,9 @@ class Record(msgspec.Struct, kw_only=True):
         """Return whether both run one session, or install one agent."""
         if self.harness != other.harness or self.is_installer != other.is_installer:
             return False
-        return self.is_installer or bool(self.session_id and self.session_id == other.session_id)
+        if self.session_id and other.session_id:
+            return self.session_id == other.session_id
+        return self.is_installer or bool(self.brief_id and self.brief_id == other.brief_id)
 
 
 def record_of(info: TerminalInfo, dashboard: str | None) -> Record:

@@ -13,7 +13,7 @@ from ..core.errors import BeaconError
 from ..core.fs.expiry import remove_expired
 from ..core.fs.layout import config_path, session_starts_folder
 from .process import OutputThrottle
-from .program import Program, Size, TerminalInfo
+from .program import Program, SessionFinder, Size, TerminalInfo
 from .records import LIFETIME, HeldRecord, record_of
 from .session_starts import VARIABLE
 from .terminal import Terminal
@@ -22,9 +22,6 @@ _MAX_KEPT_AFTER_EXIT = 20
 # A page or a script that has the handle may still be about to connect.
 _KEPT_AFTER_DISMISSAL_SECONDS = 60
 _LOOK_SECONDS = 1
-
-SessionFinder = Callable[[], str | None]
-"""Returns the session for which there is evidence in one terminal. It may block."""
 
 
 class TooMany(BeaconError):

@@ -100,7 +100,6 @@ async def continue_session(request: Request) -> Response:
             launch.plan, launch_environment(), launch.brief_id
         ), launch.plan.warnings
 
-    await _follow_briefs(terminals)
     return await _start_terminal(terminals, prepare, choice)
 
 

@@ -12,6 +12,7 @@ from ...terminal.program import Program, TerminalInfo
 from .foreground import environment_of
 from .identifying import identifying_arguments
 from .plan import LaunchPlan, launcher_for
+from .terminal_sessions import brief_that_began
 
 
 def agent_program(
@@ -26,7 +27,7 @@ def agent_program(
         directory=plan.dir,
         title=source and source.title,
         session_id=plan.reopened_id or new_id,
-        brief_id=brief_id,
+        brief_id=brief_that_began(plan.target, plan.reopened_id) if plan.reopened_id else brief_id,
         paste=plan.paste,
     )
 

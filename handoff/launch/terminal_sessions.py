@@ -19,9 +19,9 @@ from ...runtimes.registry import BY_HARNESS, part_of
 from ...store import reading
 from ...store.brief_uses import brief_uses
 from ...sync.catalog import Catalog
-from ...terminal.program import Program, TerminalInfo
+from ...terminal.program import Program, SessionFinder, TerminalInfo
+from ...terminal.records import all_records
 from ...terminal.session_starts import started_session
-from ...terminal.terminals import SessionFinder
 
 # An agent may be started by a version manager's script, and then by its own package's.
 _MAX_WRAPPERS = 3
@@ -52,6 +52,17 @@ def sessions_of_briefs(wanted: Collection[tuple[str, str]]) -> dict[tuple[str, s
             for use in brief_uses(database):
                 users.get((use.brief_id, use.harness), set()).add(use.session_id)
     return {pair: ids.pop() for pair, ids in users.items() if len(ids) == 1}
+
+
+def brief_that_began(harness: str, session_id: str) -> str | None:
+    """Return the session's brief, if that is all that a terminal's record knows it by."""
+    briefs = [
+        (record.brief_id, harness)
+        for record in all_records()
+        if record.brief_id and record.harness == harness and not record.session_id
+    ]
+    found = sessions_of_briefs(briefs).items()
+    return next((brief_id for (brief_id, _), used_by in found if used_by == session_id), None)
 
 
 def _root_for(runtime: Runtime, program: Program) -> Path | None:

@@ -161,6 +161,16 @@ def test_a_shell_joins_a_running_session_or_says_where_it_runs(home, agents, das
         assert listed(other, "interrupted") == []
 
 
+def test_a_session_that_is_known_only_by_its_brief_gets_no_second_copy(home, agents, dashboard):
+    with tab_on(dashboard, dashboard.json(REOPEN, {"to": "codex"})["handle"]) as tab:
+        begun(home, "the-target", tab.answer('echo "$ARGUMENTS"'))
+        pid = tab.answer("echo $$")
+    sync()
+    with in_a_terminal(home, agents, "beacon", "run", "codex", "--resume", "the-target") as console:
+        console.expect("(?s)already running.*ready> ")
+        assert answer(console, "echo $$") == pid
+
+
 def test_an_ending_is_listed_until_dismissed_unless_a_shell_saw_it_succeed(home, agents, dashboard):
     for code in (0, 5):
         with in_a_terminal(home, agents, "beacon", "run", "codex") as console:

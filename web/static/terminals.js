@@ -192,10 +192,13 @@ async function poll() {
   } catch (error) {
     const text = isDown(error) ? SERVER_DOWN : error.message;
     if (serverState.textContent !== text) serverState.textContent = text;
-    running = [];
-    for (const view of windows.values()) view.loseReach();
-    dispatchEvent(new Event("terminals-listed"));
-    if (!mayLaunch && [401, 403].includes(error.status)) return; // The device would only be refused again.
+    const isRefused = [401, 403].includes(error.status);
+    if (isDown(error) || isRefused) {
+      running = [];
+      for (const view of windows.values()) view.loseReach();
+      dispatchEvent(new Event("terminals-listed"));
+    }
+    if (!mayLaunch && isRefused) return; // The device would only be refused again.
   }
   const again = () => setTimeout(document.hidden ? again : poll, POLL_MILLISECONDS);
   again();

@@ -49,6 +49,9 @@ class Terminal:
     def text(self):
         return "\n".join(line.rstrip() for line in self._screen.display).strip()
 
+    def clear(self):
+        self._screen.erase_in_display(2)
+
     def press(self, keys):
         self._child.send(keys)
 
