@@ -34,7 +34,8 @@ class Keys:
     """Scans a viewer's input for a key press, even if an escape sequence arrives in pieces."""
 
     def __init__(self) -> None:
-        self._held, self._held_until = b"", 0.0
+        self._held: bytes = b""
+        self._held_until = 0.0
 
     def from_first_key(self, data: bytes, *, any_key: bool = False) -> bytes:
         """Return the input from the first key on, or nothing if it has none.

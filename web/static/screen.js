@@ -38,7 +38,11 @@ function paint() {
 }
 
 function measure() {
+  // The room that counts is what there would be with control, without a watcher's padding and scrollbars.
+  const wasPanned = holder.classList.contains("panned");
+  holder.classList.remove("panned");
   const found = holder.clientHeight > 0 && fit.proposeDimensions();
+  holder.classList.toggle("panned", wasPanned);
   if (found?.rows) room = { rows: clamp(found.rows, 1, 1000), cols: clamp(found.cols, 2, 1000) };
   return room;
 }

@@ -122,6 +122,8 @@ export class TerminalWindow {
     const { take, paste } = this.parts;
     this.say(text);
     this.parts.size.textContent = size ?? "";
+    // A phone cannot show a clipped text's title. With control the text stays on one line, so the size holds.
+    this.parts.state.classList.toggle("clip", Boolean(size) && !isWatching);
     take.hidden = !mayTake;
     paste.disabled = !size || Boolean(isWatching);
     if (!hasEnded) return;
