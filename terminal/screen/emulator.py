@@ -12,7 +12,7 @@ _binding = cast(Any, core)
 ffi, lib, check, new_struct = _binding.ffi, _binding.lib, _binding.check, _binding.init_sized
 EmulatorError: type[Exception] = _binding.GhosttyError
 
-_SCROLLBACK_LINES = 10_000  # static/screen.js has the same value.
+# This is about 11,000 rows of 80 columns. A limit in rows would make scrolling four times slower.
 _SCROLLBACK_BYTES = 8 << 20
 _MAX_UNFINISHED_BYTES = 1 << 20
 _GRAPHEME_CLUSTERS = 2027
@@ -32,7 +32,6 @@ class Emulator:
         made = ffi.new("GhosttyTerminal*")
         check(lib.ghostty_terminal_new(ffi.NULL, made, size.cols, size.rows), "terminal_new")
         emulator = cls(made[0])
-        emulator._set("SCROLLBACK_MAX_LINES", "size_t", _SCROLLBACK_LINES)
         emulator._set("SCROLLBACK_MAX_BYTES", "size_t", _SCROLLBACK_BYTES)
         emulator._set("CONTINUATION_MAX_BYTES", "size_t", _MAX_UNFINISHED_BYTES)
         # Output may not make the server keep or decode images and fonts.

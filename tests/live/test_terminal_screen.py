@@ -14,6 +14,7 @@ pytestmark = pytest.mark.live
 
 TASK = "Tidy the cart."
 QUESTION = "Shall I round 日本円 up ✅ or down?"
+ENDING = "The cart now counts in 日本円 ✅ alone."
 STEPS = 70
 SECONDS, BYTES = 125, 600_000
 SHELL_CALLS = {
@@ -47,7 +48,7 @@ def test_the_screen_is_right_after_minutes_of_output_a_reload_and_a_dock(
         TASK: [
             *([report(step), call("sleep 0.2")] for step in range(STEPS)),
             [QUESTION, call("touch asked; sleep 3")],
-            ["That is all."],
+            [ENDING],
         ]
     }
     ClaudeSession(home, "earlier", cwd=project).prompt("Hello").reply().save()
@@ -83,22 +84,22 @@ def test_the_screen_is_right_after_minutes_of_output_a_reload_and_a_dock(
             print(f"{name} printed {sum(sizes)} bytes in {time.monotonic() - began:.0f} s")
             page.reload()
             shows(page, QUESTION)
-        shows(page, "That is all.")
+        shows(page, ENDING)
         before = settled(page)
         page.reload()
-        shows(page, "That is all.")
+        shows(page, ENDING)
         assert settled(page) == before
 
         size = page.locator("[data-part=size]")
         floating = size.text_content()
         page.get_by_role("button", name="Dock", exact=True).click()
         expect(size).not_to_have_text(floating)
-        shows(page, QUESTION)
+        shows(page, ENDING)
         docked = settled(page)
         assert docked != before
-        assert sum(QUESTION in row for row in docked) == 1
+        assert sum(ENDING in row for row in docked) == 1
         page.reload()
-        shows(page, QUESTION).click(force=True)
+        shows(page, ENDING).click(force=True)
         assert settled(page) == docked
         page.keyboard.type("Round it up")
         shows(page, "Round it up")

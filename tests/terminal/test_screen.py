@@ -1,8 +1,11 @@
 """What a viewer's screen shows, judged by feeding its frames to an emulator."""
 
 import json
+import os
 import shlex
+from contextlib import closing
 
+import pexpect
 import pyghostty
 import pytest
 
@@ -142,6 +145,30 @@ def test_a_viewer_that_fell_behind_ends_with_the_right_screen(home, dashboard, p
         assert stalled.until("still").screen.text() == "ready\nMay I?\n* Thinking still"
     assert len(stalled.replays) > 1
     assert stalled.screen.mode(2004)
+
+
+@pytest.mark.parametrize("switch", ["", "\\033[?1049h"])
+def test_a_shell_that_takes_control_back_has_the_right_screen(home, agents, dashboard, switch):
+    drawing = "printf 'May I?\\n'; read line; printf '\\033[?1h%0100d\\nDone' 7; read line"
+    program(agents / "codex", f"PATH=/usr/bin:/bin; stty -echo; printf '{switch}'; {drawing}")
+    environment = home.environment(PATH=f"{agents}{os.pathsep}{os.environ['PATH']}")
+    screen = pyghostty.Terminal()
+
+    def shows(condition):
+        while not condition(screen.text()):
+            screen.feed(shell.read_nonblocking(1 << 16, 20))
+
+    with closing(pexpect.spawn("beacon", ["run", "codex"], env=environment)) as shell:
+        shows(lambda text: "May I?" in text)
+        with tab_on(dashboard, dashboard.terminals()[0]["handle"], "?cols=50&take=1") as tab:
+            tab.hears("control", yours=True).types("\n").sees("Done")
+            shows(lambda text: "has control" in text and "Done" in text)
+            shell.send("x")
+            # An alternate screen is not rewrapped, since its program redraws it.
+            width, digits = 50 if switch else 80, f"{7:0100}"
+            expected = f"May I?\n{digits[:width]}\n{digits[width:]}\nDone"
+            shows(lambda text: text.endswith(expected) and screen.mode(1))
+            assert screen.mode(1049) == bool(switch)
 
 
 def test_an_ended_terminal_keeps_its_last_screen_and_its_size(dashboard, printing):
