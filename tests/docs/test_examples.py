@@ -13,7 +13,7 @@ from tests.support.claude import ClaudeSession
 
 FROM_NOTHING = ("getting-started.md", "python.md")
 NEED_A_STORE = ("privacy.md", "links.md")
-OTHER_PROGRAMS_FLAGS = {"-u", "-b", "--model"}
+OTHER_PROGRAMS_FLAGS = {"-u", "-b", "--model", "--session-id", "--no-daemon"}
 
 
 @pytest.fixture
