@@ -171,6 +171,14 @@ def test_a_shell_that_takes_control_back_has_the_right_screen(home, agents, dash
             assert screen.mode(1049) == bool(switch)
 
 
+def test_a_viewer_can_ask_for_the_screen_again(dashboard, printing):
+    with tab_on(dashboard, printing(QUERY + b"May I?")) as tab:
+        Watcher(tab).until("May I?")
+        again = Watcher(tab.orders("redraw")).until("May I?")
+    assert again.replays == [False]
+    assert QUERY not in again.output
+
+
 def test_an_ended_terminal_keeps_its_last_screen_and_its_size(dashboard, printing):
     handle = printing(b"\x1b[?1049h" + SPINNER * 20_000 + b"\x1b[24;70Hlast words")
     with tab_on(dashboard, handle) as tab:
