@@ -30,7 +30,7 @@ from . import (
 )
 from .auth import AuthMiddleware
 from .browser_zone import BrowserZoneMiddleware
-from .last_valid_config import last_valid_config
+from .live_config import present_config
 from .pages import alerts, continue_in, health, lineage, session, sessions, usage
 from .paging import PastTheEnd
 from .remote.allowed import limit_devices
@@ -55,7 +55,7 @@ def create_app(
     """
 
     with suppress(BeaconError):
-        last_valid_config()
+        present_config()  # A mistake that is made later then has a valid config to fall back on.
 
     def checks(request: Request) -> Response:
         return as_json(health.outcomes_only(diagnose()) if device_of(request) else diagnose())

@@ -25,7 +25,7 @@ from ..core.projects.short_names import short_names
 from ..runtimes.names import title_of
 from ..runtimes.registry import BY_HARNESS
 from .empty_store import history_on_disk
-from .last_valid_config import last_valid_config
+from .live_config import last_valid_config
 from .visitors import device_of
 
 _COLOURS = {harness: number for number, harness in enumerate(BY_HARNESS)}

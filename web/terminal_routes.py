@@ -33,8 +33,8 @@ from ..terminal.records import Record, interrupted, remove_record
 from ..terminal.terminal import Terminal
 from ..terminal.terminals import Terminals
 from . import params
-from .last_valid_config import last_valid_config
 from .launch_environment import launch_environment
+from .live_config import last_valid_config
 from .rendering import as_json
 
 Prepared = tuple[Program, TerminalInfo, list[str]]

@@ -19,7 +19,7 @@ from ..terminal.program import Size
 from ..terminal.terminal import Terminal
 from ..terminal.viewer import Viewer, until_either
 from . import params
-from .last_valid_config import last_valid_config
+from .live_config import last_valid_remote
 from .terminal_routes import require_terminal
 from .visitors import device_of
 
@@ -66,9 +66,10 @@ def _identity(socket: WebSocket) -> Identity:
         )
 
     def settings() -> Remote | None:
+        remote = last_valid_remote()
         with suppress(BeaconError):
-            remote = last_valid_config().remote
-            if remote.origin and remote.allow_terminal_view and device in paired_devices():
+            is_shown = remote and remote.origin and remote.allow_terminal_view
+            if is_shown and device in paired_devices():
                 return remote
         return None
 

@@ -19,8 +19,8 @@ from ...core.fs.locks import Busy, locked
 from ...core.model.text import printable
 from ...ingest.otlp.listening import listener, serving_http
 from ...terminal.program import MAX_FRAME_SIZE
+from ...web.live_config import file_version, last_valid_remote
 from ...web.remote.arrival import on_device_port
-from ...web.remote.settings import LiveSettings, file_version
 from .certificate import server_context, valid_until
 
 _CHECK_SECONDS = 0.5
@@ -73,7 +73,7 @@ async def serving_devices(app: ASGIApp) -> AsyncGenerator[None]:
 
 class _DevicePort:
     def __init__(self, app: ASGIApp) -> None:
-        self._app, self._settings = app, LiveSettings()
+        self._app = app
         self._serving: AsyncExitStack | None = None
         self._wanted: object = None
         self._context: ssl.SSLContext | None = None
@@ -82,7 +82,7 @@ class _DevicePort:
 
     async def update(self) -> None:
         # While the config has a mistake the port stays, so that devices are told why they fail.
-        remote = self._settings.last_valid_remote() or Remote()
+        remote = last_valid_remote() or Remote()
         address = remote.address() if remote.origin else None
         if (wanted := (address, remote.certificate, remote.key)) != self._wanted:
             await self.close()

@@ -7,7 +7,7 @@ from starlette.requests import HTTPConnection
 from starlette.routing import Mount, Route, WebSocketRoute
 from starlette.types import ASGIApp, Receive, Scope, Send
 
-from ...core.config.settings import load_config
+from ..live_config import present_config
 from ..visitors import device_of
 
 _DASHBOARD = {
@@ -53,7 +53,7 @@ def _limited(app: ASGIApp, path: str) -> ASGIApp:
                 raise HTTPException(
                     403, "this is not open to a paired device. Do it on Beacon's own machine."
                 )
-            if path in _TERMINALS and not load_config().remote.allow_terminal_view:
+            if path in _TERMINALS and not present_config().remote.allow_terminal_view:
                 raise HTTPException(403, TERMINALS_HIDDEN)
         await app(scope, receive, send)
 

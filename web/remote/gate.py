@@ -9,12 +9,12 @@ from starlette.types import ASGIApp, Receive, Scope, Send
 from ...core import log
 from ...core.errors import BeaconError
 from ...core.remote.devices import Device, device_with
+from ..live_config import last_valid_remote, present_config
 from ..rendering import as_json, public_page
 from ..visitors import as_device
 from .allowed import TERMINALS_HIDDEN
 from .arrival import DEVICE_COOKIE, PAIRING_PAGE, is_for_origin, is_remote
 from .pairing import Pairings
-from .settings import LiveSettings
 from .sockets import serve_while_allowed
 
 
@@ -41,10 +41,10 @@ class DeviceGate:
     """The way into the dashboard for every request that is not the local user's."""
 
     def __init__(self, app: ASGIApp) -> None:
-        self._app, self._settings, self._pairings = app, LiveSettings(), Pairings()
+        self._app, self._pairings = app, Pairings()
 
     def must_handle(self, request: HTTPConnection) -> bool:
-        return is_remote(request, self._settings.last_valid_remote())
+        return is_remote(request, last_valid_remote())
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         request = HTTPConnection(scope)
@@ -68,7 +68,9 @@ class DeviceGate:
             await self._app(as_device(scope, found), receive, send)
 
     def _identify(self, request: HTTPConnection) -> Device | _Refusal:
-        if not (config := self._settings.config()):
+        try:
+            config = present_config()
+        except BeaconError:
             return _BROKEN
         if config.remote.origin is None:
             return _OFF
@@ -84,9 +86,8 @@ class DeviceGate:
         """Return why the device may no longer watch a terminal, or None if it still may."""
         if isinstance(found := self._identify(socket), _Refusal):
             return found.message
-        config = self._settings.config()
-        is_shown = config and config.remote.allow_terminal_view
-        return None if is_shown else TERMINALS_HIDDEN
+        remote = last_valid_remote()
+        return None if remote and remote.allow_terminal_view else TERMINALS_HIDDEN
 
 
 def _response(refusal: _Refusal, path: str) -> Response:
