@@ -19,6 +19,7 @@ from .output import say, warn, when
 
 _OFFER_SECONDS = 5
 _STOPPED = "Beacon's server stopped, and the agent with it."
+_LOSES_ARGUMENTS = "A reopened agent does not get the extra arguments of its first start."
 
 attach_option = click.option(
     "--attach/--no-attach",
@@ -66,6 +67,7 @@ def _ask_which(candidates: list[Entry]) -> Entry:
         click.echo(
             f"{number:>2}  {when(entry.updated_at)}  {one_line(entry.id)}  {title}", err=True
         )
+    click.echo(_LOSES_ARGUMENTS, err=True)
     termios.tcflush(0, termios.TCIFLUSH)  # These keys were typed for the agent.
     numbers = click.IntRange(0, len(candidates))
     if chosen := click.prompt("Reopen which (0 for none)", type=numbers, err=True):
@@ -78,7 +80,7 @@ def _offer_to_reopen(session: Entry) -> None:
     title = one_line(session.title or session.id, 60)
     click.echo(
         f'\n{_STOPPED} Reopening "{title}" in '
-        f"{_OFFER_SECONDS} s. Enter does it now, and n declines.",
+        f"{_OFFER_SECONDS} s. Enter does it now, and n declines.\n{_LOSES_ARGUMENTS}",
         err=True,
     )
     if _declines():

@@ -4,7 +4,7 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.browser.looks import faults_of
-from tests.browser.terminals import press, ready
+from tests.browser.terminals import CONTINUE, press, ready, screen_of
 from tests.support.dashboard import lay_history
 from tests.support.remote import behind_proxy, with_certificate
 
@@ -77,4 +77,33 @@ def test_a_device_sees_the_grid_and_cannot_change_it(home, site, page, errors):
     device.keyboard.press("ArrowRight")
     assert faults_of(device) == []
     assert site.json("/api/terminal/layout") == layout
+    context.close()
+
+
+@pytest.mark.usefixtures("with_terminals")
+def test_an_open_phone_follows_the_settings_without_a_reload(home, site, page):
+    page.goto(site.url + CONTINUE)
+    press(page, "Reopen in Claude Code")
+    ready(page)
+    remote, context = with_certificate(home), device_context(page)
+    phone = remote.pair_page(context, "--write")
+    title = phone.locator("button.pill .clip")
+    expect(title).to_have_text("Round the cart.")
+    assert title.evaluate("(text) => text.scrollWidth <= text.clientWidth")
+    title.click()
+    window, state = ready(phone), phone.locator("#server-state")
+
+    remote.configure(allow_terminal_view=False)
+    expect(state).to_contain_text("terminals are hidden")
+    remote.configure(allow_terminal_view=True)
+    expect(state).to_be_empty()
+    press(window, "Take control")
+    expect(window).to_contain_text("You have control")
+    press(window.frame_locator("iframe"), "Ctrl-C")
+    expect(screen_of(window)).to_contain_text("^C")
+    remote.configure(control_idle_timeout="1s")
+    expect(window).to_contain_text("Your control lapsed")
+
+    home.json("remote", "revoke", "--all")
+    expect(state).to_contain_text("was revoked")
     context.close()

@@ -3,6 +3,9 @@ from playwright.sync_api import expect
 
 from tests.browser.looks import faults_of
 from tests.browser.terminals import answer, press, ready
+from tests.support.claude import ClaudeSession
+from tests.support.store import sync
+from tests.terminal.test_page_launches import served
 
 pytestmark = [pytest.mark.browser, pytest.mark.usefixtures("with_terminals")]
 
@@ -29,3 +32,23 @@ def test_a_missing_runtime_names_its_program_and_how_to_get_it(site, page):
     expect(missing.get_by_role("link")).to_have_attribute("href", "https://kiro.dev/cli")
     expect(missing.get_by_role("button")).to_be_hidden()
     assert faults_of(page) == []
+
+
+def test_a_launch_has_the_servers_umask_and_not_its_token(home, agents, page):
+    with served(home, agents, {"BEACON_OTLP_TOKEN": "s3cret"}, umask=0o077) as site:
+        page.goto(site.link)
+        page.goto(f"{site.url}/terminals")
+        press(page, "New terminal")
+        assert answer(ready(page), "umask; printenv BEACON_OTLP_TOKEN") == "0077"
+        page.close()
+
+
+def test_under_wsl_a_windows_path_finds_its_project(home, agents, page):
+    ClaudeSession(home, "on-a-drive", cwd="/mnt/c/Users/dev/shop").prompt("Weigh plums").save()
+    sync()
+    with served(home, agents, {"WSL_DISTRO_NAME": "Ubuntu"}) as site:
+        page.goto(site.link)
+        page.goto(f"{site.url}/?project=C:%5CUsers%5Cdev%5Cshop")
+        expect(page.locator("main")).to_contain_text("Weigh plums")
+        expect(page.locator("main")).not_to_contain_text("Round the cart")
+        page.close()

@@ -1,6 +1,7 @@
 """Titles, endings, a server that stops, and what a paired device is shown."""
 
 import json
+import signal
 from datetime import UTC, datetime
 
 import pytest
@@ -15,6 +16,8 @@ from tests.support.dashboard import HOSTILE, dashboard_of
 from tests.support.remote import behind_proxy
 from tests.support.store import sync
 from tests.support.terminals import tab_on
+from tests.terminal import test_attach as shell
+from tests.terminal.test_control import Window
 
 pytestmark = [pytest.mark.browser, pytest.mark.usefixtures("with_terminals")]
 
@@ -92,6 +95,7 @@ def test_the_page_says_that_the_server_is_down_and_then_offers_what_was_running(
         page.get_by_role("link", name="3 interrupted agents").click()
         offers = page.get_by_role("region", name="Running when").get_by_role("listitem")
         expect(offers).to_contain_text(["Round the cart.", "cannot tell which", "was not found"])
+        expect(page.locator("#interrupted")).to_contain_text("does not get the extra arguments")
         expect(offers.nth(1).get_by_role("button", name="Reopen")).to_be_disabled()
         assert faults_of(page) == []
         press(offers.nth(2), "Dismiss")
@@ -105,6 +109,52 @@ def test_the_page_says_that_the_server_is_down_and_then_offers_what_was_running(
         expect(offers).to_have_count(0)
         page.close()
     errors[:] = [error for error in errors if "ERR_CONNECTION" not in str(error)]
+
+
+def test_after_ctrl_c_two_shells_in_one_project_each_reopen_their_own(
+    home, agents, site, page, errors
+):
+    command = ("beacon", "run", "claude", "--", "--model", "small")
+    with (
+        shell.in_a_terminal(home, agents, *command) as first,
+        shell.in_a_terminal(home, agents, *command) as second,
+    ):
+        sessions, shown = {}, Window(first)
+        for console in (first, second):
+            console.expect("ready> ")
+            sessions[console] = shell.answer(console, "echo $ARGUMENTS").split()[1]
+            ClaudeSession(home, sessions[console], cwd=home.path).prompt("Count pears").save()
+        sync()
+        page.goto(f"{site.url}/session/{sessions[first]}")
+        press(page, "Jump in")
+        shown.until(lambda text: "the browser has control" in text)
+        site.process.send_signal(signal.SIGINT)
+        assert "Stopped 2 agents" in site.process.stdout.read()
+        for console, session in sessions.items():
+            console.expect("does not get the extra arguments")
+            console.expect("ready> ")
+            assert shell.answer(console, "echo $ARGUMENTS") == f"--resume {session}"
+        assert "has control" not in shown.text()
+    page.close()
+    errors[:] = [error for error in errors if "ERR_CONNECTION" not in str(error)]
+
+
+def test_a_pill_that_is_pressed_during_an_outage_can_be_closed_or_connects_later(
+    home, site, page, errors
+):
+    new(home, site, "claude"), new(home, site, "codex")
+    page.goto(f"{site.url}/usage", wait_until="networkidle")
+    expect(page.locator("button.pill")).to_have_count(2)
+    page.context.set_offline(True)
+    expect(page.get_by_text("Beacon's server is not answering")).to_be_visible()
+    window = page.locator(".window:visible")
+    page.get_by_role("button", name="Codex").click()
+    press(window, "Close")
+    page.get_by_role("button", name="Claude Code").click()
+    expect(window).to_contain_text("cannot be reached")
+    page.context.set_offline(False)
+    assert answer(ready(page), "echo back") == "back"
+    errors[:] = [error for error in errors if "ERR_INTERNET_DISCONNECTED" not in str(error)]
 
 
 def test_a_paired_phone_sees_the_grid_and_changes_nothing(home, site, page):

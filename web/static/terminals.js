@@ -30,7 +30,7 @@ function remember() {
 function draw() {
   for (const [id, view] of windows) {
     const isDocked = isTile(view);
-    view.root.hidden = !(canDraw && isShown(view));
+    view.root.hidden = !((canDraw || view.isOutOfReach) && isShown(view));
     // A docked terminal has a pill on the other pages only once it has ended.
     view.pill.hidden = !view.root.hidden || Boolean(!grid && tileOf(id) && !view.hasEnded);
     view.parts.move.classList.toggle("fixed", isDocked && !mayLaunch);
@@ -127,7 +127,8 @@ function adopt(terminal) {
 }
 
 export async function open(terminal, { takes = false, docks = false } = {}) {
-  if (!(canDraw ||= await hasEmulator())) return;
+  // A window that is out of reach draws no terminal, and must still open so that it can be closed.
+  if (!windows.get(terminal.id)?.isOutOfReach && !(canDraw ||= await hasEmulator())) return;
   changes++;
   const view = adopt(terminal);
   const docking = docks && dock(terminal.id);
@@ -192,13 +193,12 @@ async function poll() {
   } catch (error) {
     const text = isDown(error) ? SERVER_DOWN : error.message;
     if (serverState.textContent !== text) serverState.textContent = text;
-    const isRefused = [401, 403].includes(error.status);
-    if (isDown(error) || isRefused) {
+    if (isDown(error) || [401, 403].includes(error.status)) {
       running = [];
       for (const view of windows.values()) view.loseReach();
       dispatchEvent(new Event("terminals-listed"));
     }
-    if (!mayLaunch && isRefused) return; // The device would only be refused again.
+    if (!mayLaunch && error.status === 401) return; // A revoked device would only be refused again.
   }
   const again = () => setTimeout(document.hidden ? again : poll, POLL_MILLISECONDS);
   again();

@@ -78,7 +78,11 @@ export class TerminalWindow {
   }
 
   connect() {
-    if (!this.parts.frame.src) this.parts.frame.src = "/terminals/screen";
+    if (this.parts.frame.src) return;
+    // A frame that failed to load would never try again.
+    if (this.isOutOfReach) return this.say("This terminal cannot be reached.");
+    this.say("Connecting…");
+    this.parts.frame.src = "/terminals/screen";
   }
 
   /** Focus the terminal, or take control of it. A frame that is still loading does so when it is ready. */
