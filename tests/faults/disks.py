@@ -29,7 +29,11 @@ def filling(ballast, spare=0):
 
 
 def protecting(folder):
-    return f"mount --bind {folder} {folder} && mount -o remount,bind,ro {folder}"
+    """The mount is made read-only elsewhere first. In place, that fails if a file is opened."""
+    return (
+        f"aside=$(mktemp -d) && mount --bind {folder} $aside && mount -o remount,bind,ro $aside"
+        f" && mount --bind $aside {folder} && umount $aside && rmdir $aside"
+    )
 
 
 def assert_it_said_why(run, *causes):
