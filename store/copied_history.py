@@ -60,11 +60,24 @@ def _sessions_to_settle(database: Database, after: int) -> set[SessionKey]:
     )
     new_rows = f"revision > $after OR session_id IN ({only_copies})"
     family: set[SessionKey] = set()
+    if not (_may_have_a_twin(database, after) or database.run(f"{only_copies} LIMIT 1")):
+        return family
     found = _sessions_sharing(database, new_rows, after=after)
     while found != family:
         family = found
         found = _sessions_sharing(database, IN_SESSIONS, **session_parameters(family))
     return family
+
+
+def _may_have_a_twin(database: Database, after: int) -> bool:
+    """Return whether another session has a new row's time and hash. This reads only those times."""
+    return database.value(
+        """SELECT EXISTS (
+            FROM events AS new JOIN events AS other USING (timestamp, record_hash)
+            WHERE new.revision > $after AND new.session_id <> other.session_id
+        )""",
+        after=after,
+    )
 
 
 def _sessions_sharing(database: Database, rows: str, **parameters: object) -> set[SessionKey]:
