@@ -1,8 +1,9 @@
 """Repeats rounds as the runtimes write their files, the spool fills and other machines forward."""
 
+import os
 import sys
 import time
-from collections.abc import Callable, Generator, Iterator, Sequence
+from collections.abc import Callable, Collection, Generator, Iterator, Sequence
 from datetime import timedelta
 from functools import partial
 from threading import Event
@@ -16,6 +17,7 @@ from ..core.fs.layout import spool_folder
 from ..runtimes.base.reader import ChangeDetector
 from ..runtimes.registry import reader_of
 from ..sync.poll import Target
+from ..sync.watched import Watched
 from .gathering import Gathering
 from .pulling import Puller
 from .round import Round, run_round_with
@@ -33,8 +35,9 @@ def watch(
 ) -> Generator[Round | BeaconError]:
     """Run a round now, after each change, and every `interval` in case a change was missed.
 
-    Each round is yielded. Only an error in the first round is raised: later errors are yielded, and
-    the round is tried again. Rows gather for Parquet destinations, which get the rest at the end.
+    A round after a change looks only at the paths that the system reported. Each round is yielded.
+    Only an error in the first round is raised: later errors are yielded, and the round is tried
+    again. Rows gather for Parquet destinations, which get the rest at the end.
     """
     gathering, puller = Gathering(), Puller(is_watching=True)
     try:
@@ -52,16 +55,28 @@ def _rounds(
     puller: Puller,
 ) -> Iterator[Round | BeaconError]:
     one_round = partial(run_round_with, forward_wait=0, due=gathering.due, puller=puller)
-    yield one_round(find_targets())
-    due, listing = 0.0, _Listing(find_targets)
-    for is_reported in _ticks(find_targets):
+    watched: dict[Target, Watched] = {}
+
+    def targets_after(changed: Collection[str] | None) -> list[Target]:
+        targets = find_targets()
+        for target in targets:
+            watched.setdefault(target, Watched(target.runtime, target.root, target.cursors))
+        for each in watched.values():
+            each.note_changes(changed)
+        return [target._replace(watched=watched[target]) for target in targets]
+
+    yield one_round(targets_after(None))
+    due, full_pass_due, listing = 0.0, 0.0, _Listing(find_targets)
+    for reported in _ticks(find_targets):
         if stop and stop.is_set():
             return
-        has_changed = (_MISSES_OPEN_FILES and listing.has_changed()) or is_reported
-        if puller.has_news() or has_changed or time.monotonic() >= due:
+        now = time.monotonic()
+        has_missed = _MISSES_OPEN_FILES and listing.has_changed()
+        changed = None if has_missed or now >= full_pass_due else reported
+        if puller.has_news() or changed is None or changed or now >= due:
             try:
                 # This process lives on, so forwarding can continue during the next round.
-                outcome = one_round(find_targets())
+                outcome = one_round(targets_after(changed))
                 pause = min(interval.total_seconds(), gathering.seconds_left())
             except BeaconError as error:
                 log.failure("a round failed", error)
@@ -71,6 +86,10 @@ def _rounds(
                 message = f"{error.filename or 'a round failed'}: {reason(error)}."
                 outcome, pause = BeaconError(message), _RETRY_SECONDS
             due = time.monotonic() + pause
+            if isinstance(outcome, BeaconError):
+                full_pass_due = due
+            elif changed is None:
+                full_pass_due = time.monotonic() + interval.total_seconds()
             yield outcome
 
 
@@ -103,8 +122,8 @@ def _stamps_of(target: Target) -> list[str]:
     return [f"{each.key} {each.stamp}" for each in reader.discover(harness, target.root, [])]
 
 
-def _ticks(find_targets: Callable[[], Sequence[Target]]) -> Iterator[bool]:
-    """Yield True after a change, and False after a moment without one.
+def _ticks(find_targets: Callable[[], Sequence[Target]]) -> Iterator[set[str] | None]:
+    """Yield the paths that changed, or none after a moment. Yield None if they are not known.
 
     Folders that appear later are watched too.
     """
@@ -121,6 +140,7 @@ def _ticks(find_targets: Callable[[], Sequence[Target]]) -> Iterator[bool]:
     while True:
         try:
             watched = roots()
+            folders = tuple(os.path.join(root, "") for root in watched)
             changes = watchfiles.watch(
                 *watched,
                 watch_filter=None,
@@ -131,8 +151,11 @@ def _ticks(find_targets: Callable[[], Sequence[Target]]) -> Iterator[bool]:
                 ignore_permission_denied=True,
             )
             for number, changed in enumerate(changes):
-                # The first tick covers what was written before the watching began.
-                yield bool(changed) or number == 0
+                paths = {path for _, path in changed}
+                # The first tick covers what was written before the watching began. Some systems
+                # report a path with its links resolved, which no source would match.
+                is_known = number and all(f"{path}/".startswith(folders) for path in paths)
+                yield paths if is_known else None
                 if roots() != watched:
                     break
             continue
@@ -141,4 +164,4 @@ def _ticks(find_targets: Callable[[], Sequence[Target]]) -> Iterator[bool]:
             # interval.
             log.failure("the folders cannot be watched", error)
         time.sleep(_TICK_MS / 1000)
-        yield False
+        yield set()

@@ -1,6 +1,6 @@
-"""Record how far each source has been read, in one small file for each runtime.
+"""Record how far each source has been read, and when each runtime was last synced.
 
-The file is written only after the commit.
+Cursors are saved only after the commit. `cursor_files.py` loads and saves them.
 """
 
 import os
@@ -36,8 +36,15 @@ class CompletedScan(msgspec.Struct):
     partial_sessions: int
 
 
+class Unchecked(msgspec.Struct):
+    """How many blocks of a large transcript are still to be checked, and which comes next."""
+
+    blocks: int
+    next_block: int = 0
+
+
 class Cursors(CacheFile, kw_only=True):
-    """The cursor file of one runtime."""
+    """The cursors of one runtime."""
 
     version: int = 1
     epoch: str = ""
@@ -50,6 +57,10 @@ class Cursors(CacheFile, kw_only=True):
     settled: CompletedScan | None = None
     """While the reader gives this same overview, a poll can skip discovery."""
     sources: dict[str, Cursor] = {}
+    parts: list[str] = []
+    """The names of the files that hold the cursors that are not in the main file."""
+    unchecked: dict[str, Unchecked] = {}
+    """The transcripts that have grown since all their bytes were checked, in order of turn."""
     warned: set[str] = set()
     """The signs of a changed format that the user has already been warned about."""
     older_reader_until: datetime | None = None

@@ -4,21 +4,32 @@ import os
 from collections.abc import Callable, Collection, Iterable, Sequence
 from datetime import UTC, datetime
 from pathlib import Path
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import msgspec
 
 from ..core import log
 from ..core.config.settings import Capture
 from ..core.fs.layout import cursors_path, store_path
-from ..core.fs.state import load_state, save_state
 from ..runtimes.base.reader import ChangeDetector, Progress, Source
 from ..runtimes.base.spec import Runtime
 from ..runtimes.registry import reader_of
 from ..store.writer import Writer
-from .cursors import CompletedScan, Cursor, Cursors, last_synced, mark_synced, session_ids
+from .cursor_files import CursorFiles
+from .cursors import (
+    CompletedScan,
+    Cursor,
+    Cursors,
+    Unchecked,
+    last_synced,
+    mark_synced,
+    session_ids,
+)
 from .jobs import Extracted, ReadJob
 from .problems import SourceProblem, update_problems
+
+if TYPE_CHECKING:
+    from .watched import Watched
 
 _MIN_PARALLEL_BYTES = 12_000_000
 _UNKNOWN_FOLDER = "?"
@@ -36,6 +47,8 @@ class Target(NamedTuple):
     cursors: Path
     only: Collection[str] | None = None
     """The ids of the only sessions to poll, along with their subagents, or None for all."""
+    watched: "Watched | None" = None
+    """What earlier polls found, if this process is told of changes."""
 
     @classmethod
     def of(
@@ -105,9 +118,11 @@ def _extract_all(jobs: list[ReadJob], capture: Capture, writer: Writer) -> Itera
     return extract_all(jobs, capture, writer, in_parallel=unread > _MIN_PARALLEL_BYTES)
 
 
-def _usable_cursors(target: Target, epoch: str, exclude: tuple[str, ...]) -> Cursors:
-    """Load the target's cursors, and invalidate them if the reader, store or config changed."""
-    cursors, version = load_state(target.cursors, Cursors), reader_of(target.runtime).VERSION
+def _usable_cursors(
+    target: Target, cursors: Cursors, epoch: str, exclude: tuple[str, ...]
+) -> Cursors:
+    """Return the target's cursors, invalidated if the reader, store or config changed."""
+    version = reader_of(target.runtime).VERSION
     if cursors.sources and cursors.reader_version != version:
         # The new reader cannot resume from these cursors, but they show what each source held.
         log.debug(
@@ -117,10 +132,12 @@ def _usable_cursors(target: Target, epoch: str, exclude: tuple[str, ...]) -> Cur
             cursors.reader_version,
             version,
         )
-        for cursor in cursors.sources.values():
-            cursor.is_outdated = True
+        outdated = {
+            key: msgspec.structs.replace(cursor, is_outdated=True)
+            for key, cursor in cursors.sources.items()
+        }
         synced = cursors.older_reader_until or last_synced(target.runtime)
-        cursors = Cursors(epoch=epoch, sources=cursors.sources, older_reader_until=synced)
+        cursors = Cursors(epoch=epoch, sources=outdated, older_reader_until=synced)
     elif cursors.epoch != epoch or not set(exclude).issuperset(cursors.exclude):
         if cursors.sources:
             log.debug(
@@ -144,29 +161,61 @@ class _RuntimePoll:
         exclude = (
             (*capture.exclude, _UNKNOWN_FOLDER) if capture.needs_directory else capture.exclude
         )
-        reader = reader_of(target.runtime)
         self.report = Report(target.runtime.harness)
-        self._cursors = _usable_cursors(target, epoch, exclude)
+        self._files = target.watched.cursor_files if target.watched else CursorFiles(target.cursors)
+        self._cursors = _usable_cursors(target, self._files.load(), epoch, exclude)
         problems = self.report.problems if target.only is None else []
         harness, settled = self.report.harness, self._cursors.settled
         with log.timed(f"{harness}: discovery under {target.root}"):
             self._overview = self._current_overview()
             self._unchanged = settled if settled and settled.overview == self._overview else None
-            found = () if self._unchanged else reader.discover(harness, target.root, problems)
-            self._sources = list(found)
+            self._sources, is_listed = self._discover(problems)
             if target.only is not None:
                 from .subagents import with_subagents
 
-                only = with_subagents(target.runtime, self._sources, target.only)
+                only = with_subagents(target.runtime, list(self._sources.values()), target.only)
                 self._target = target._replace(only=only)
-                self._sources = [source for source in self._sources if source.session_id in only]
-        self._listed_everything = not problems
+                self._sources = {k: s for k, s in self._sources.items() if s.session_id in only}
+        self._listed_everything = is_listed and not problems
         self.problems = [SourceProblem(harness, str(target.root), t) for t in self.report.problems]
-        self.jobs = [job for source in self._sources if (job := self._job_for(source))]
+        known, edited = self._cursors.sources, self._check_a_large_source()
+        self.jobs = [
+            self._job_for(source, cursor, checks_all=key == edited)
+            for key, source in self._sources.items()
+            if not (cursor := known.get(key))
+            or cursor.stamp != source.stamp
+            or cursor.is_outdated
+            or key == edited
+        ]
         # A side file names no directory, so `exclude` must have seen its transcript first.
         self.jobs.sort(key=lambda job: not job.source.is_transcript)
         self.report.sessions_changed = len({job.source.session_id for job in self.jobs})
         self._log_discovery(len(problems))
+
+    def _discover(self, problems: list[str]) -> tuple[dict[str, Source], bool]:
+        """Return every source by its key, and whether they were all listed just now."""
+        target = self._target
+        if self._unchanged:
+            return {}, False
+        if target.watched:
+            return target.watched.discover(problems)
+        found = reader_of(target.runtime).discover(self.report.harness, target.root, problems)
+        return {source.key: source for source in found}, True
+
+    def _check_a_large_source(self) -> str | None:
+        """Check more of the large source whose turn it is. Return its key if it was edited."""
+        waiting = self._cursors.unchecked.keys()
+        key = next((k for k in waiting if k in self._sources and k in self._cursors.sources), None)
+        self._is_unsaved = key is not None
+        if key is None:
+            return None
+        from .unchecked import find_edited
+
+        return key if find_edited(self._cursors, key) else None
+
+    def _save(self, changed: Collection[str] = ()) -> None:
+        self._files.save(self._cursors, changed)
+        self._is_unsaved = False
 
     def _log_discovery(self, unlisted: int) -> None:
         harness, found, changed = self.report.harness, len(self._sources), len(self.jobs)
@@ -177,13 +226,11 @@ class _RuntimePoll:
         if unlisted:
             log.debug("%s: %d file(s) or folder(s) could not be listed", harness, unlisted)
 
-    def _job_for(self, source: Source) -> ReadJob | None:
-        """Return the job that reads the source, or None if the source is unchanged."""
-        cursor = self._cursors.sources.get(source.key)
+    def _job_for(self, source: Source, cursor: Cursor | None, *, checks_all: bool) -> ReadJob:
+        """Return the job that reads a source that is new or has changed."""
         if cursor and not cursor.is_outdated:
-            if cursor.stamp == source.stamp:
-                return None
-            return ReadJob(source, Progress(cursor.state, cursor.records), cursor.session_id)
+            progress = Progress(cursor.state, cursor.records, checks_all=checks_all)
+            return ReadJob(source, progress, cursor.session_id)
         job = ReadJob(source, Progress())
         if cursor:
             job = ReadJob(source, Progress(cursor.state, from_start=True), cursor.session_id)
@@ -223,6 +270,7 @@ class _RuntimePoll:
         """Move the cursors of jobs whose events are committed, and report their problems."""
         report, cursors = self.report, self._cursors
         cursors.settled = None
+        moved: list[str] = []
         for job in jobs:
             source, progress = job.source, job.progress
             if job.problem:
@@ -238,6 +286,12 @@ class _RuntimePoll:
             cursors.sources[source.key] = Cursor(
                 source.stamp, session_id, reached.state, reached.records, progress.partial
             )
+            moved.append(source.key)
+            if reached.unchecked_blocks:
+                unchecked = cursors.unchecked.setdefault(source.key, Unchecked(0))
+                unchecked.blocks = reached.unchecked_blocks
+            elif source.stamp:
+                cursors.unchecked.pop(source.key, None)
             if progress.malformed:
                 report.malformed_lines += progress.malformed
                 report.warnings.append(job.malformed_warning())
@@ -247,13 +301,14 @@ class _RuntimePoll:
                 for sign in sorted(progress.drift - cursors.warned)
             ]
             cursors.warned |= progress.drift
-        save_state(self._target.cursors, cursors)
+        self._save(moved)
 
     def has_tried(self, old: SourceProblem) -> bool:
         """Return whether this poll would have met an earlier problem again, if it still stood."""
         if self._target.only is None and old.root == str(self._target.root):
             return True
-        return any((s.path, s.session_id) == (old.path, old.session_id) for s in self._sources)
+        where = old.path, old.session_id
+        return any((s.path, s.session_id) == where for s in self._sources.values())
 
     def finish(self, writer: Writer) -> Report:
         """Complete the report, and record the sync as done if it had no problems."""
@@ -270,21 +325,23 @@ class _RuntimePoll:
             self._cursors.settled = CompletedScan(
                 self._overview, report.sessions, report.partial_sessions
             )
-            save_state(self._target.cursors, self._cursors)
+            self._is_unsaved = True
+        if self._is_unsaved:
+            self._save()
         if self._target.only is None and not report.problems:
             if self._cursors.older_reader_until:
                 self._cursors.older_reader_until = None
-                save_state(self._target.cursors, self._cursors)
+                self._save()
             mark_synced(self._target.runtime)
         return report
 
     def _count_sessions(self, writer: Writer) -> None:
         """Count the sessions found. If the listing was complete, also mark those that are gone."""
         known = self._cursors.sources
-        found = [(source, known.get(source.key)) for source in self._sources]
-        present = session_ids(found)
+        sources = self._sources
+        present = session_ids(zip(sources.values(), map(known.get, sources), strict=True))
         self.report.sessions = len(present)
-        self.report.partial_sessions = sum(cursor.partial for _, cursor in found if cursor)
+        self.report.partial_sessions = sum(key in sources for key, c in known.items() if c.partial)
         if self._listed_everything:
             self._mark_missing_sources(writer, present)
 
@@ -294,7 +351,7 @@ class _RuntimePoll:
         roots = tuple(f"{place}/" for place in self._target.runtime.places(self._target.root))
         gone = [
             key
-            for key in known.keys() - {source.key for source in self._sources}
+            for key in known.keys() - self._sources.keys()
             if f"{key}/".startswith(roots) and (only is None or known[key].session_id in only)
         ]
         if gone or (only is None and not self._cursors.surveyed):
@@ -305,6 +362,7 @@ class _RuntimePoll:
             for key in gone:
                 log.debug("discarded the cursor of %s, since the source is gone", key)
                 del known[key]
+                self._cursors.unchecked.pop(key, None)
             self._cursors.settled = None
             self._cursors.surveyed |= only is None
-            save_state(self._target.cursors, self._cursors)
+            self._save(gone)

@@ -3,12 +3,12 @@
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from ..core.fs.state import load_state
 from ..ingest.pipeline import Pipeline
 from ..runtimes.base.reader import Source
 from ..runtimes.registry import reader_of
 from ..store.stamp import Stamp
-from .cursors import Cursor, Cursors, last_synced
+from .cursor_files import CursorFiles
+from .cursors import Cursor, last_synced
 from .listing import describe_session, updated_at
 from .poll import Target
 
@@ -17,7 +17,7 @@ _TRACE_KEY_ALIASES = {"id": "session_id", "source_path": "path", "events_read": 
 
 def known_cursors(target: Target) -> dict[str, Cursor]:
     """Return the cursor of each source that this store has read."""
-    cursors, stamp = load_state(target.cursors, Cursors), Stamp.load()
+    cursors, stamp = CursorFiles(target.cursors).load(), Stamp.load()
     return cursors.sources if stamp.has_store() and cursors.epoch == stamp.epoch else {}
 
 

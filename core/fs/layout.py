@@ -41,6 +41,10 @@ def spool_folder() -> str:
     return os.path.join(_home(), "spool")
 
 
+def spool_size_path() -> str:
+    return os.path.join(_home(), "state", "spool.size")
+
+
 def armed_folder() -> str:
     return os.path.join(_home(), "armed")
 
@@ -177,6 +181,11 @@ def subagent_parents_path(runtime_name: str) -> Path:
 
 def cursors_path(runtime_name: str) -> Path:
     return state_folder() / f"{runtime_name}.json"
+
+
+def cursor_parts_folder(cursors: Path) -> Path:
+    """Return the folder for the cursors that do not fit in this file."""
+    return cursors.with_name(f"{cursors.name}.parts")
 
 
 def last_sync_path(runtime_name: str) -> Path:

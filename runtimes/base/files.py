@@ -2,7 +2,7 @@
 
 import os
 import stat
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
 from datetime import datetime
 from pathlib import Path
 
@@ -34,8 +34,22 @@ def walk(
     wanted: Callable[[str], object],
     problems: list[str],
     depth: int = _MAX_DEPTH,
+    only: Collection[str] | None = None,
 ) -> Iterator[tuple[str, os.stat_result]]:
-    """Yield the path and status of each file under `folder` whose name is `wanted`, by name."""
+    """Yield the path and status of each file under `folder` whose name is `wanted`, by name.
+
+    If `only` is given, yield just the files that are at or under those paths.
+    """
+    above = os.path.join(folder, "")
+    if only is not None and not any(above.startswith(f"{path}/") for path in only):
+        below = [path for path in only if path.startswith(above)]
+        for name in sorted({path[len(above) :].partition("/")[0] for path in below}):
+            if wanted(name):
+                if status := status_of(above + name, problems):
+                    yield above + name, status
+            elif depth > 1 and os.path.isdir(above + name):
+                yield from walk(above + name, wanted, problems, depth - 1, below)
+        return
     for entry in _entries(folder, problems):
         if wanted(entry.name):
             if status := status_of(entry.path, problems):

@@ -11,34 +11,30 @@ import msgspec
 from ...core import log
 from ...core.model.decoding import BAD_DATA
 from ...core.model.event import MESSAGE, PROMPT, Event, Item
-from .lines import MAX_LINE_LENGTH, last_lines, open_lines, recover_records
+from .checksums import SMALL_FILE, BytesRead, FileStatus
+from .lines import BUFFER, MAX_LINE_LENGTH, last_lines, open_lines, recover_records
 from .reader import Progress, Source
 from .recorder import Context, Recorder
 
 _MAX_HELD = 256
 _GLANCE_HEAD = 1 << 20
 _GLANCE_TAIL = 1 << 14
+_SKIPPING_BUFFER = 1 << 12
 
 
-class LogState(msgspec.Struct, kw_only=True, omit_defaults=True):
+class LogState(BytesRead, kw_only=True, omit_defaults=True):
     """How far a file has been read. The cursor keeps this, and a reader may add fields to it."""
 
-    offset: int = 0
-    checksum: int = 0
-    """The CRC-32 of all the bytes before the offset."""
     lines: int = 0
     context: Context = msgspec.field(default_factory=Context)
     held: dict[str, tuple[int, int]] = {}
     """The place of each record that a later one needs, such as a call that awaits its result."""
     understood: bool = False
     """True once the file has given a prompt or a message."""
-
-
-class _ReadBefore(msgspec.Struct):
-    """The part of a `LogState` that every version of every reader keeps in the same way."""
-
-    offset: int = 0
-    checksum: int = 0
+    status: FileStatus | None = None
+    """A large file's status when the last reading began."""
+    held_checksum: int = 0
+    """The CRC-32 of a large file's lines that have held records."""
 
 
 T = TypeVar("T")
@@ -56,7 +52,7 @@ class Log(ABC, Generic[R, S]):
         self.source = source
         self.progress = progress
         self._decoder = cast("msgspec.json.Decoder[R]", msgspec.json.Decoder(self.record_type))
-        self._read_before = _decode_state(progress.state, _ReadBefore)
+        self._read_before = _decode_state(progress.state, BytesRead)
         state = b"null" if progress.from_start else progress.state
         self._begin(cast(S, _decode_state(state, self.state_type)))
 
@@ -107,8 +103,11 @@ class Log(ABC, Generic[R, S]):
                 self.progress.was_rewritten = not _has_same_start(file, self._read_before)
             if self.progress.was_rewritten:
                 log.debug("%s has changed since it was last read", self.source.path)
-        with open_lines(self.source.path) as file:
-            if resumed := self._skip_what_was_read(file):
+        status = FileStatus.of(self.source.path)
+        before = None if self.progress.checks_all else self.state.status
+        may_skip = before is not None and status.may_only_have_grown(before)
+        with open_lines(self.source.path, _SKIPPING_BUFFER if may_skip else BUFFER) as file:
+            if resumed := self._skip_what_was_read(file) if may_skip else self._check_all(file):
                 yield from self._read_lines(file)
         if not resumed:
             log.debug("reading %s again from its start, because it has changed", self.source.path)
@@ -121,6 +120,7 @@ class Log(ABC, Generic[R, S]):
         is_suspect = self.expects_messages or self.progress.drift or self.progress.malformed
         if is_suspect and self.source.is_transcript and not self.state.understood:
             self.progress.no_messages_in(self.source)
+        self._prepare_to_skip(status)
         self.progress.keep(self.state)
         self.progress.records = self.state.lines
         self.progress.end = self.end_position()
@@ -138,25 +138,55 @@ class Log(ABC, Generic[R, S]):
         self.finish()
         yield from self.out.take()
 
-    def _skip_what_was_read(self, file: BinaryIO) -> bool:
-        """Move past what was read before, and load the held records.
+    def _check_all(self, file: BinaryIO) -> bool:
+        """Read past what was read before, and load the held records.
 
         Return False if those bytes have changed.
         """
-        state = self.state
-        checksum = at = 0
-        lines: dict[int, list[R | None]] = {}
+        state, again = self.state, BytesRead()
+        lines: dict[int, bytes] = {}
         stops = sorted({offset for offset, _ in state.held.values()} | {state.offset})
         for stop, next_stop in zip_longest(stops, stops[1:]):
-            checksum, at = _checksum_up_to(file, stop, checksum, at)
-            if at == stop and next_stop:
-                line = file.readline(next_stop - at)
-                lines[stop] = self._records(line)
-                checksum, at = crc32(line, checksum), at + len(line)
-        if (at, checksum) != (state.offset, state.checksum):
+            again.add_from(file, stop)
+            if again.offset == stop and next_stop:
+                lines[stop] = file.readline(next_stop - stop)
+                again.add(lines[stop])
+        if not again.is_same_as(state):
             return False
-        self.held = {key: cast(R, lines[at][index]) for key, (at, index) in state.held.items()}
+        state.block_ends = again.block_ends
+        self._load_held(lines)
         return True
+
+    def _skip_what_was_read(self, file: BinaryIO) -> bool:
+        """Do as `_check_all` does, but check only the two ends and the held records.
+
+        Later polls check the rest, a little at a time.
+        """
+        state, lines = self.state, self._held_lines(file)
+        if _checksum_of(lines) != state.held_checksum or not state.has_same_ends(file):
+            return False
+        file.seek(state.offset)
+        self._load_held(lines)
+        self.progress.unchecked_blocks = len(state.block_ends)
+        return True
+
+    def _prepare_to_skip(self, status: FileStatus) -> None:
+        """Note what the next reading needs to skip most of a large file, unless it is packed."""
+        state = self.state
+        if state.offset <= SMALL_FILE or self.source.path.endswith(".zst"):
+            state.block_ends = []
+            return
+        with open_lines(self.source.path, _SKIPPING_BUFFER) as file:
+            state.status, state.held_checksum = status, _checksum_of(self._held_lines(file))
+
+    def _held_lines(self, file: BinaryIO) -> dict[int, bytes]:
+        offsets = sorted({offset for offset, _ in self.state.held.values()})
+        return {at: file.readline(self.state.offset - file.seek(at)) for at in offsets}
+
+    def _load_held(self, lines: dict[int, bytes]) -> None:
+        records = {at: self._records(line) for at, line in lines.items()}
+        places = self.state.held.items()
+        self.held = {key: cast(R, records[at][index]) for key, (at, index) in places}
 
     def _read_lines(self, file: BinaryIO) -> Iterator[Item]:
         while line := file.readline(MAX_LINE_LENGTH):
@@ -194,8 +224,7 @@ class Log(ABC, Generic[R, S]):
                 self._log_skip(f"it has the wrong shape ({type(error).__name__})")
         if self.progress.unknowns != unknowns:
             self._log_skip("its type, or that of a part of it, is unknown")
-        state.offset += len(line)
-        state.checksum = crc32(line, state.checksum)
+        state.add(line)
         state.lines += not line.isspace()
 
     def _records(self, line: bytes, *, logs_skips: bool = False) -> list[R | None]:
@@ -230,14 +259,16 @@ class Log(ABC, Generic[R, S]):
 
     def _skip_long_line(self, file: BinaryIO, piece: bytes) -> bool:
         """Move past a line that is too long to hold. Return False if it has no end yet."""
-        checksum, length = crc32(piece, self.state.checksum), len(piece)
+        state = self.state
+        read = BytesRead(offset=state.offset, checksum=state.checksum)
+        read.add(piece)
         while not piece.endswith(b"\n"):
             if not (piece := file.readline(1 << 20)):
                 return False
-            checksum, length = crc32(piece, checksum), length + len(piece)
-        self._log_skip(f"it is too long ({length} bytes)")
-        self.state.checksum = checksum
-        self.state.offset += length
+            read.add(piece)
+        self._log_skip(f"it is too long ({read.offset - state.offset} bytes)")
+        state.offset, state.checksum = read.offset, read.checksum
+        state.block_ends += read.block_ends
         self.state.lines += 1
         self.progress.malformed += 1
         return True
@@ -250,15 +281,14 @@ def _decode_state(state: bytes | msgspec.Raw, shape: type[T]) -> T:
         return shape()
 
 
-def _checksum_up_to(file: BinaryIO, stop: int, checksum: int = 0, at: int = 0) -> tuple[int, int]:
-    """Read up to the offset `stop`. Return the checksum so far, and the offset reached."""
-    while at < stop and (block := file.read(min(stop - at, 1 << 20))):
-        checksum, at = crc32(block, checksum), at + len(block)
-    return checksum, at
+def _checksum_of(lines: dict[int, bytes]) -> int:
+    return crc32(b"".join(lines.values()))
 
 
-def _has_same_start(file: BinaryIO, before: _ReadBefore) -> bool:
-    return _checksum_up_to(file, before.offset) == (before.checksum, before.offset)
+def _has_same_start(file: BinaryIO, before: BytesRead) -> bool:
+    again = BytesRead()
+    again.add_from(file, before.offset)
+    return again.is_same_as(before)
 
 
 def _has_action(items: list[Item], *actions: str) -> bool:

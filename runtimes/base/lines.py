@@ -17,7 +17,7 @@ from ...core.model.times import parse_timestamp
 from .documents import require_utf8
 
 MAX_LINE_LENGTH = 128 * 1024 * 1024
-_BUFFER = 1 << 18
+BUFFER = 1 << 18
 _TAIL_LENGTHS = (1 << 12, 1 << 16, 1 << 22)
 _MAX_FAILURES = 20
 _MAX_RECOVERED = 100_000
@@ -33,7 +33,7 @@ class _Dated(msgspec.Struct):
 _DATED = msgspec.json.Decoder(_Dated)
 
 
-def open_lines(path: str, buffer: int = _BUFFER) -> BinaryIO:
+def open_lines(path: str, buffer: int = BUFFER) -> BinaryIO:
     """Open a plain or zstd-compressed file. Raise `NotUtf8` if it is UTF-16 or UTF-32."""
     if path.endswith(".zst"):
         _require_safe_size(path)
@@ -54,7 +54,7 @@ def _open_compressed(path: str) -> io.BufferedReader:
     unpacked = zstandard.ZstdDecompressor().stream_reader(
         io.BufferedReader(io.FileIO(path)), read_across_frames=True
     )
-    return io.BufferedReader(cast(io.RawIOBase, unpacked), _BUFFER)
+    return io.BufferedReader(cast(io.RawIOBase, unpacked), BUFFER)
 
 
 def _require_safe_size(path: str) -> None:
@@ -66,7 +66,7 @@ def _require_safe_size(path: str) -> None:
 
     left = max(os.path.getsize(path) * _MAX_UNPACKED_PER_BYTE, _ALWAYS_UNPACKED)
     with suppress(zstandard.ZstdError), _open_compressed(path) as file:
-        while block := file.read(_BUFFER):
+        while block := file.read(BUFFER):
             if (left := left - len(block)) < 0:
                 raise OSError(
                     f"it unpacks to over {_MAX_UNPACKED_PER_BYTE:,} times its size, which is "
@@ -88,7 +88,7 @@ def last_lines(file: BinaryIO, start: int, size: int, length: int) -> list[bytes
         file.seek(at := max(size - length, start))
         return file.read(length).splitlines(keepends=True)[at > start :]
     tail, passed = b"", 0
-    while block := file.read(max(length, _BUFFER)):
+    while block := file.read(max(length, BUFFER)):
         tail, passed = (tail + block)[-length:], passed + len(block)
     return tail.splitlines(keepends=True)[passed > length :]
 

@@ -1,6 +1,6 @@
 """Define what a reader is given, and what it must provide."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from datetime import datetime
 from pathlib import Path
 from typing import Protocol, runtime_checkable
@@ -61,6 +61,10 @@ class Progress(msgspec.Struct):
     """
     was_rewritten: bool = False
     """True if the source no longer begins with the bytes that were read before."""
+    checks_all: bool = False
+    """True if all that was read before must be checked, however much that is."""
+    unchecked_blocks: int = 0
+    """How many blocks the reading would have had to check to be sure that none has changed."""
     unknowns: int = 0
     """How many records, or parts of records, were skipped because their type is unknown."""
 
@@ -102,6 +106,20 @@ class Reader(Protocol):
 
     def glance(self, source: Source) -> Iterator[Item]:
         """Yield enough of a source's start and end to list it. A large source must cost no more."""
+        ...
+
+
+@runtime_checkable
+class PathFinder(Protocol):
+    """A reader that can find the sources at given paths, without listing the others."""
+
+    SIDE_FILES: tuple[str, ...]
+    """The endings of the paths of other files that `discover` looks at."""
+
+    def discover(
+        self, harness: str, root: Path, problems: list[str], only: Collection[str] | None = None
+    ) -> Iterator[Source]:
+        """Yield the sources that are at or under the paths in `only`."""
         ...
 
 

@@ -6,7 +6,7 @@ and `state.py` has what the cursor keeps.
 """
 
 import os
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import suppress
 from pathlib import Path
 
@@ -15,15 +15,18 @@ from ...base.files import file_source, last_logged, walk
 from ...base.reader import Progress, Source
 
 VERSION = 2
+SIDE_FILES = (".meta.json",)
 
 _SIDE_REQUEST_LOG = "calls.jsonl.record"
 
 
-def discover(harness: str, root: Path, problems: list[str]) -> Iterator[Source]:
+def discover(
+    harness: str, root: Path, problems: list[str], only: Collection[str] | None = None
+) -> Iterator[Source]:
     """Yield each transcript, and each log of requests that were made outside a conversation."""
     start = len(os.path.join(root, ""))
     for path, status in walk(
-        root, lambda name: name.endswith((".jsonl", _SIDE_REQUEST_LOG)), problems
+        root, lambda name: name.endswith((".jsonl", _SIDE_REQUEST_LOG)), problems, only=only
     ):
         *folders, name = path[start:].split(os.sep)
         if name == _SIDE_REQUEST_LOG and len(folders) >= 3:

@@ -9,7 +9,8 @@ record tool calls. In code mode the model calls its tools from JavaScript, which
 with the help of `javascript.py`, `literals.py` and the `script_*.py` modules.
 """
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
+from functools import lru_cache
 from pathlib import Path
 from zlib import crc32
 
@@ -20,15 +21,18 @@ from ...base.documents import read_whole
 from ...base.files import file_source, last_logged, walk
 from ...base.reader import Progress, Source
 from .. import FOLDERS, ROLLOUT_NAME, named_ids
-from .imports import imported_sessions
+from .imports import IMPORTS_LIST, imported_sessions
 
 VERSION = 2
+SIDE_FILES = ("/session_index.jsonl", f"/{IMPORTS_LIST}")
 
 
-def discover(harness: str, root: Path, problems: list[str]) -> Iterator[Source]:
+def discover(
+    harness: str, root: Path, problems: list[str], only: Collection[str] | None = None
+) -> Iterator[Source]:
     titles, imports = _titles(root), imported_sessions(root)
     for folder in FOLDERS:
-        for path, status in walk(root / folder, ROLLOUT_NAME.fullmatch, problems):
+        for path, status in walk(root / folder, ROLLOUT_NAME.fullmatch, problems, only=only):
             source = file_source(harness, named_ids(path)[0], path, status)
             if title := titles.get(source.session_id):
                 source.title = title
@@ -58,10 +62,15 @@ def glance(source: Source) -> Iterator[Item]:
 def _titles(root: Path) -> dict[str, str | None]:
     """Return the sessions' titles by id, from Codex's index."""
     try:
-        lines = read_whole(root / "session_index.jsonl").decode(errors="replace").split("\n")
+        return _titles_in(read_whole(root / "session_index.jsonl"))
     except FileNotFoundError:
         return {}
     except OSError as error:
         log.debug("skipped the session index in %s: %s", root, type(error).__name__)
         return {}
+
+
+@lru_cache(maxsize=1)
+def _titles_in(index: bytes) -> dict[str, str | None]:
+    lines = index.decode(errors="replace").split("\n")
     return {str(row.get("id")): as_text(row.get("thread_name")) for row in map(as_object, lines)}

@@ -7,13 +7,13 @@ from ....core.model.decoding import as_list, as_object, as_text, decode
 from ....core.model.event import SessionKey
 from ...base.documents import read_whole
 
-_LIST = "external_agent_session_imports.json"
+IMPORTS_LIST = "external_agent_session_imports.json"
 
 
 def imported_sessions(root: Path) -> dict[str, SessionKey]:
     """Return the session that each imported thread was copied from, by the thread's id."""
     try:
-        listed = as_object(decode(read_whole(root / _LIST)))
+        listed = as_object(decode(read_whole(root / IMPORTS_LIST)))
     except FileNotFoundError:
         return {}
     except (OSError, ValueError, RecursionError) as error:

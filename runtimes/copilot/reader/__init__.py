@@ -4,7 +4,7 @@ Each is `<id>/events.jsonl`, with its name in `<id>/workspace.yaml`.
 """
 
 import os
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import suppress
 from pathlib import Path
 
@@ -14,10 +14,13 @@ from ...base.reader import Progress, Source
 from .layout import workspace_path
 
 VERSION = 2
+SIDE_FILES = ("/workspace.yaml",)
 
 
-def discover(harness: str, root: Path, problems: list[str]) -> Iterator[Source]:
-    for path, status in walk(root, "events.jsonl".__eq__, problems, depth=2):
+def discover(
+    harness: str, root: Path, problems: list[str], only: Collection[str] | None = None
+) -> Iterator[Source]:
+    for path, status in walk(root, "events.jsonl".__eq__, problems, depth=2, only=only):
         source = file_source(harness, os.path.basename(os.path.dirname(path)), path, status)
         with suppress(OSError):
             source.stamp += f" {os.stat(workspace_path(source)).st_mtime_ns}"

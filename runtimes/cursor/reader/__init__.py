@@ -7,7 +7,7 @@ a time, which dates the whole turn. Other turns have the time that the file had 
 """
 
 import os
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import suppress
 from datetime import datetime
 from pathlib import Path
@@ -19,17 +19,20 @@ from ...base.reader import Progress, Source
 from .layout import TRANSCRIPTS, TRUST_FILE
 
 VERSION = 2
+SIDE_FILES = (f"/{TRUST_FILE}",)
 
 MAX_TAIL_BYTES = 1 << 18
 
 
-def discover(harness: str, root: Path, problems: list[str]) -> Iterator[Source]:
+def discover(
+    harness: str, root: Path, problems: list[str], only: Collection[str] | None = None
+) -> Iterator[Source]:
     for project in folders_in(root, problems):
         trust = ""
         with suppress(OSError):
             trust = f" {os.stat(os.path.join(project, TRUST_FILE)).st_mtime_ns}"
         folder = os.path.join(project, TRANSCRIPTS)
-        for path, status in walk(folder, lambda name: name.endswith(".jsonl"), problems):
+        for path, status in walk(folder, lambda name: name.endswith(".jsonl"), problems, only=only):
             source = file_source(harness, os.path.basename(path)[: -len(".jsonl")], path, status)
             source.stamp += trust
             yield source

@@ -4,7 +4,7 @@ Each is `projects/<project>/chats/<id>.jsonl`, with subagents under `<project>/s
 """
 
 import os
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from pathlib import Path
 
 from ....core.model.event import Item
@@ -12,11 +12,14 @@ from ...base.files import file_source, last_logged, walk
 from ...base.reader import Progress, Source
 
 VERSION = 2
+SIDE_FILES = ()
 
 
-def discover(harness: str, root: Path, problems: list[str]) -> Iterator[Source]:
+def discover(
+    harness: str, root: Path, problems: list[str], only: Collection[str] | None = None
+) -> Iterator[Source]:
     projects = os.path.join(root, "projects", "")
-    for path, status in walk(projects, lambda name: name.endswith(".jsonl"), problems, 4):
+    for path, status in walk(projects, lambda name: name.endswith(".jsonl"), problems, 4, only):
         *folders, name = path[len(projects) :].split(os.sep)
         if folders[1:2] in (["chats"], ["subagents"]):
             session_id = name.removesuffix(".jsonl").removeprefix("agent-")
