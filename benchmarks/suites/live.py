@@ -2,6 +2,7 @@
 
 import http.client
 import json
+import os
 import re
 import shutil
 import time
@@ -35,6 +36,7 @@ _SERVE = (
 )
 _RECORDS_PER_MEGABYTE = 1500
 _BATCH = 500
+_WAITING = 100_000
 _LEAST_RATE = 15_000
 _TIMEOUT_SECONDS = 300
 # A command's record also gives a `tool.invoked`.
@@ -46,7 +48,7 @@ _SLOT = "########"
 
 def run(options: Options) -> Iterator[report.Row]:
     home = WORK / "live"
-    for measure in (_hook_calls, _throughput):
+    for measure in (_hook_calls, _with_a_backlog, _throughput):
         shutil.rmtree(home, ignore_errors=True)
         home.mkdir()
         yield from measure(home, options)
@@ -172,3 +174,24 @@ def _hook_calls(home: Path, options: Options) -> Iterator[report.Row]:
     BEACON.run(home, "sync")
     stored = query(home, "SELECT count(prompt_text) AS n FROM events")[0]["n"]
     yield report.Row("Its prompts stored", str(stored), target=str(calls), met=stored == calls)
+
+
+def _with_a_backlog(folder: Path, options: Options) -> Iterator[report.Row]:
+    progress(f"hook calls with {_WAITING:,} payloads waiting")
+    spools = {n: folder / str(n) / BEACON.data_folder / "endpoint/spool" for n in (0, _WAITING)}
+    for count, spool in spools.items():
+        spool.mkdir(parents=True)
+        for number in range(count):
+            (spool / f"{number:020d}-00000000-0.payload").touch()
+    # Otherwise a hook's flush would wait for those files.
+    os.sync()
+    calls = 8 * options.runs + 1
+    seconds: dict[int, list[float]] = {count: [] for count in spools}
+    for _ in range(calls):
+        for count, times in seconds.items():
+            times.append(_HOOK.seconds(folder / str(count), "claude", stdin="{}"))
+    against = "none waiting", median(seconds[0])
+    measure = f"A hook, with {_WAITING:,} payloads waiting"
+    yield report.ratio(measure, median(seconds[_WAITING]), "s", against, at_most=1.2)
+    added = len(os.listdir(spools[_WAITING])) - _WAITING
+    yield report.Row("Its payloads spooled", str(added), target=str(calls), met=added == calls)
