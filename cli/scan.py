@@ -9,7 +9,6 @@ import click
 from ..core.config.timezone import zone_name
 from ..core.model.finding import Severity, at_least
 from ..service.scan import RuleSummary, scan_store
-from ..store.alerts import read_with_events
 from .alerts import SEVERITY, min_severity_option, show_findings
 from .options import json_option, since_option, timezone_option
 from .output import count, say, say_json, say_table, warn, when
@@ -55,14 +54,14 @@ def scan(
 
     The findings are printed. They are not stored as alerts, and are not sent to any sink.
     """
-    result = scan_store(rules, session, since=since, rule_ids=rule_ids)
+    show_from = None if summary else min_severity
+    result = scan_store(rules, session, since=since, rule_ids=rule_ids, show_from=show_from)
     for warning in result.warnings:
         warn(warning)
     if summary:
         _show_summary([r for r in result.summary() if at_least(r.severity, min_severity)], as_json)
     else:
-        shown = [each for each in result.found if at_least(each.finding.severity, min_severity)]
-        show_findings(read_with_events(shown), as_json)
+        show_findings(result.shown, as_json)
     fails = fail_on and any(at_least(each.finding.severity, fail_on) for each in result.found)
     sys.exit(1 if fails else 0)
 

@@ -7,7 +7,7 @@ from itertools import islice
 from ..core.model.channels import IMPORTED, POLL
 from ..core.model.times import as_utc, now, to_store_time
 from ..store import Database
-from ..store.raised_alerts import alerts_in_sessions, delete_alerts_on_withdrawn_events, save_alerts
+from ..store.raised_alerts import SessionAlerts, delete_alerts_on_withdrawn_events, save_alerts
 from ..store.rule_inputs import earliest_change
 from ..store.rule_progress import (
     behind_old_links,
@@ -37,9 +37,10 @@ def raise_alerts(
     """
     delete_alerts_on_withdrawn_events(database)
     reached = load_rule_progress(database)
-    results = _run_rules(database, library, reached)
+    stored = SessionAlerts(database)
+    results = _run_rules(database, library, reached, stored)
     matches = with_reasons(database, [match for result in results for match in result.matches])
-    updates = AlertUpdates(alerts_in_sessions(database, {m.last.session[1] for m in matches}))
+    updates = AlertUpdates(stored.of({match.last.session[1] for match in matches}))
     remaining = iter(matches)
     for result in results:
         updates.apply(result._replace(matches=list(islice(remaining, len(result.matches)))))
@@ -63,7 +64,9 @@ def raise_alerts(
     return len(updates.new)
 
 
-def _run_rules(database: Database, library: Library, reached: dict[str, int]) -> list[Rechecked]:
+def _run_rules(
+    database: Database, library: Library, reached: dict[str, int], stored: SessionAlerts
+) -> list[Rechecked]:
     """Run each rule on the events that it has not seen."""
     newest, rules = reached.get(_ANY_NEW_RULE, 0), library.enabled()
     return [
@@ -71,7 +74,10 @@ def _run_rules(database: Database, library: Library, reached: dict[str, int]) ->
         for after in {reached.get(rule.id, newest) for rule in rules}
         if after < database.revision
         for result in Recheck(
-            database, [rule for rule in rules if reached.get(rule.id, newest) == after], after
+            database,
+            [rule for rule in rules if reached.get(rule.id, newest) == after],
+            after,
+            stored,
         ).results()
     ]
 

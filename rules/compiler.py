@@ -11,9 +11,9 @@ from ..core.model.times import parse_duration
 from ..store import Database
 from ..store.connection import empty_store
 from .document import Document
-from .expression import condition_sql, number_sql
+from .expression import any_of, condition_sql, number_sql, possible_actions
 from .model import Compiled, Correlation, Threshold
-from .syntax import ExpressionError
+from .syntax import ExpressionError, parse
 
 _LONGEST_WINDOW = timedelta(days=36_500)
 _HIGHEST_THRESHOLD = 10**18
@@ -30,6 +30,8 @@ def compile_rule(document: Document) -> Compiled:
         _compile_correlation(document, correlation, compiled)
     else:
         compiled.steps = [_sql(document, ["match"], rule.match or "")]
+    conditions = [source for path, source in rule.expressions() if path[-1] == "match"]
+    compiled.actions = sorted(any_of([possible_actions(parse(each)) for each in conditions]))
     return compiled
 
 

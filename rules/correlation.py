@@ -1,7 +1,9 @@
 """Finds a rule's steps, in order and in time, among the events that matched. It does no I/O."""
 
-from collections.abc import Callable, Collection, Iterable
+from collections.abc import Callable, Collection, Iterable, Iterator
 from datetime import datetime
+from functools import cache
+from itertools import groupby, pairwise
 from typing import NamedTuple
 
 from ..core.model.event import SessionKey
@@ -62,53 +64,127 @@ def _preference(hit: Hit) -> tuple[int, bool, int, str]:
     return -hit.road, hit.has_shared_id, hit.position, hit.event_id
 
 
-def find_matches(rule: Compiled, hits: Iterable[Hit], ancestors: Ancestors) -> list[MatchedHits]:
+def find_matches(rule: Compiled, hits: Collection[Hit], ancestors: Ancestors) -> list[MatchedHits]:
     """Return the events of each match.
 
     A simple rule has a match for each event. A correlation has the first completion in each
     session, or with `repeat` one for each event that completes it.
     """
+    matched_steps = 0
+    for hit in hits:
+        matched_steps |= hit.steps
+    if matched_steps.bit_count() < len(rule.steps):
+        return []
     ordered = sorted(distinct(hits), key=lambda hit: hit.position)
-    if all(hit.timestamp != UNDATED for hit in ordered):
+    if is_dated := all(hit.timestamp != UNDATED for hit in ordered):
         ordered.sort(key=lambda hit: hit.timestamp)
     if len(rule.steps) == 1:
         return [(hit,) for hit in ordered]
-    complete = (1 << len(rule.steps)) - 1
-    window = rule.window
-    # For each session and set of steps, only the sequence that began last is worth extending.
-    partial: dict[SessionKey, dict[int, MatchedHits]] = {}
+    search = _Search(rule, ancestors)
     found: dict[tuple[SessionKey, str], MatchedHits] = {}
-    for hit in ordered:
-        if not hit.session[1]:
+    for session, run in groupby(ordered, key=lambda hit: hit.session):
+        if not session[1]:
             continue
-        looks_back = rule.scope == "lineage" and partial
-        reachable = {hit.session, *(ancestors(hit.session) if looks_back else ())}
-        before = [
-            item for key in sorted(reachable & partial.keys()) for item in partial[key].items()
-        ]
-        in_session = partial.get(hit.session, {})
-        for done, sequence in [(0, ()), *before]:
-            longer = (*sequence, hit)
-            if hit.timestamp != UNDATED and hit.timestamp - _start(longer) > window:
-                continue
-            for step in _next_steps(rule, done):
-                if hit.steps & step and done | step == complete:
-                    found.setdefault((hit.session, hit.fact if rule.repeat else ""), longer)
-                elif hit.steps & step and _start(longer) >= _start(
-                    in_session.get(done | step, longer)
-                ):
-                    in_session[done | step] = longer
-                    partial[hit.session] = in_session
+        can_skip = is_dated and rule.order == "any"
+        for match in _skipping(search, list(run)) if can_skip else map(search.add, run):
+            if match:
+                found.setdefault((session, match[-1].fact if rule.repeat else ""), match)
+                if rule.scope == "session" and not rule.repeat:
+                    break
     return list(found.values())
 
 
-def _start(sequence: MatchedHits) -> datetime:
-    return min(
-        (hit.timestamp for hit in sequence if hit.timestamp != UNDATED), default=datetime.max
-    )
+class _Search:
+    """The sequences that are under way, which each further hit may extend."""
+
+    def __init__(self, rule: Compiled, ancestors: Ancestors) -> None:
+        self.rule, self._ancestors, self._window = rule, ancestors, rule.window
+        self.partial: dict[SessionKey, dict[int, tuple[datetime, MatchedHits]]] = {}
+        """For each session and set of steps, the sequence that began last, after its start."""
+
+    def add(self, hit: Hit) -> MatchedHits | None:
+        """Extend the sequences with this hit, and return the first that it completes."""
+        rule, partial = self.rule, self.partial
+        looks_back = rule.scope == "lineage" and partial
+        reachable = {hit.session, *(self._ancestors(hit.session) if looks_back else ())}
+        before = [
+            item for key in sorted(reachable & partial.keys()) for item in partial[key].items()
+        ]
+        is_dated = hit.timestamp != UNDATED
+        time = hit.timestamp if is_dated else datetime.max
+        complete = (1 << len(rule.steps)) - 1
+        next_sets = _next_sets(len(rule.steps), rule.order, hit.steps)
+        in_session = partial.get(hit.session, {})
+        match = None
+        for done, (start, sequence) in [(0, (time, ())), *before]:
+            if not next_sets[done] or (is_dated and time - start > self._window):
+                continue
+            if time < start:
+                start = time
+            longer = start, (*sequence, hit)
+            for steps in next_sets[done]:
+                if steps == complete:
+                    match = match or longer[1]
+                elif start >= in_session.get(steps, longer)[0]:
+                    in_session[steps] = longer
+        if in_session:
+            partial[hit.session] = in_session
+        return match
 
 
-def _next_steps(rule: Compiled, done: int) -> list[int]:
-    """Return the bit of each step that may come next, given the bits of those that are done."""
-    open_steps = [1 << number for number in range(len(rule.steps)) if not done >> number & 1]
-    return open_steps if rule.order == "any" else open_steps[:1]
+@cache
+def _next_sets(step_count: int, order: str, matched: int) -> list[list[int]]:
+    """Return, for each set of steps that are done, the sets that a hit on `matched` leads to."""
+    steps = [1 << number for number in range(step_count)]
+    sets: list[list[int]] = []
+    for done in range(1 << step_count):
+        open_steps = [step for step in steps if not done & step]
+        allowed = open_steps if order == "any" else open_steps[:1]
+        sets.append([done | step for step in allowed if step & matched])
+    return sets
+
+
+def _skipping(search: _Search, run: list[Hit]) -> Iterator[MatchedHits | None]:
+    """Yield the matches that `search.add` finds in consecutive hits of one session, in any order.
+
+    Adding a hit can extend 255 sequences, so this adds only the hits that can make a difference.
+    A sequence takes the latest hits that it can, and at most N of those that match the same N
+    steps. Only these *recent* hits count. If the same mix of them has come before, it reaches no
+    new set of steps, and completes the rule only if it did then.
+    """
+    repeat, window, is_first_run = search.rule.repeat, search.rule.window, not search.partial
+    recent: list[int] = []
+    steps = bytearray()  # These are the steps of each recent hit.
+    completes: dict[bytes, bool] = {}
+    chosen: dict[tuple[object, ...], list[int]] = {}
+    added = -1
+
+    def catch_up() -> MatchedHits | None:
+        nonlocal added
+        matches = [search.add(run[index]) for index in recent if index > added]
+        added = recent[-1]
+        return matches[-1] if matches else None
+
+    for index, hit in enumerate(run):
+        if steps.count(hit.steps) == hit.steps.bit_count():
+            oldest = steps.index(hit.steps)
+            del recent[oldest], steps[oldest]
+        recent.append(index)
+        steps.append(hit.steps)
+        while hit.timestamp - run[recent[0]].timestamp > window:
+            del recent[0], steps[0]
+        mix = bytes(sorted(steps))
+        if mix not in completes:
+            completes[mix] = bool(match := catch_up())
+            chosen.clear()
+            yield match
+        elif repeat and completes[mix] and not is_first_run:
+            yield catch_up()
+        elif repeat and completes[mix]:
+            # The order of the recent hits, and which of them have equal times, decide the match.
+            hits = [run[each] for each in recent]
+            pattern = bytes(steps), *[a.timestamp == b.timestamp for a, b in pairwise(hits)]
+            if pattern not in chosen:
+                chosen[pattern] = [hits.index(each) for each in catch_up() or ()]
+            yield tuple([hits[place] for place in chosen[pattern]])
+    catch_up()

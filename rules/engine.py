@@ -2,7 +2,10 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
-from typing import Any, NamedTuple
+from functools import cached_property
+from typing import Any
+
+import msgspec
 
 from ..core import log
 from ..core.model.event import SessionKey
@@ -18,6 +21,9 @@ from .model import Compiled
 from .reasons import Reason, fill_reasons
 from .threshold import grouped, times_reached
 
+# DuckDB would copy all the conditions into the outer WHERE, and plan and run them twice. It does
+# not copy an expression that calls `random`.
+_NOT_COPIED = "CASE WHEN random() < 0 THEN '' END"
 _HITS = f"""
     SELECT
         event_id::VARCHAR, harness, session_id, timestamp, position,
@@ -31,12 +37,12 @@ _HITS = f"""
         {HAS_SHARED_ID},
         is_fact, coalesce(host, ''), coalesce(project, ''),
         matched
-    FROM (SELECT *, concat({{conditions}}) AS matched FROM events WHERE {{rows}})
+    FROM (SELECT *, concat({{conditions}}, {_NOT_COPIED}) AS matched FROM events WHERE {{rows}})
     WHERE matched <> '' AND withdrawn IS NULL
 """
 
 
-class Match(NamedTuple):
+class Match(msgspec.Struct, dict=True):
     """A rule, and the events that together satisfy it. A threshold has a sample of them."""
 
     rule: Compiled
@@ -50,7 +56,7 @@ class Match(NamedTuple):
     def last(self) -> Hit:
         return self.hits[-1]
 
-    @property
+    @cached_property
     def alert_id(self) -> str:
         """Return the alert's id. Unless it repeats, a correlation has one in each session."""
         is_single = self.rule.is_correlation and not self.rule.repeat
@@ -81,8 +87,6 @@ def alert_id_of(rule: Compiled, session: SessionKey, fact: str) -> str:
 
 def evaluate(database: Database, rules: Sequence[Compiled]) -> list[Match]:
     """Return every match of these rules in the whole store."""
-    if not rules:
-        return []
     hits, lineage = hits_of(database, rules, "true"), Lineage(database)
     matches = [match for rule in rules for match in matches_among(rule, hits[rule.id], lineage)]
     return with_reasons(database, matches)
@@ -98,22 +102,28 @@ def hits_of(
         for step, sql in enumerate(rule.steps)
     ]
     hits: dict[str, list[Hit]] = defaultdict(list)
+    if not rules:
+        return hits
     found: list[tuple[Any, ...]] = []
     with log.timed(f"running the conditions of {len(rules)} rules"):
         for part in split_condition(database, rows, **parameters):
             sql = _HITS.format(conditions=", ".join(conditions), rows=part)
             found += database.run(sql, **parameters)
-    for event_id, harness, session_id, *rest, matched in found:
-        steps: dict[str, int] = defaultdict(int)
-        amounts: dict[str, float] = {}
-        for number, step, amount in (label.split(":") for label in matched.split()):
-            steps[rules[int(number)].id] |= 1 << int(step)
-            amounts[rules[int(number)].id] = float(amount or 0)
-        for key, bits in steps.items():
-            hits[key].append(
-                Hit._make((event_id, (harness, session_id), *rest, bits, amounts[key]))
-            )
+    meanings = {labels: _read_labels(rules, labels) for labels in {row[-1] for row in found}}
+    for row in found:
+        for rule_id, steps, amount in meanings[row[-1]]:
+            hits[rule_id].append(Hit._make((row[0], row[1:3], *row[3:-1], steps, amount)))
     return hits
+
+
+def _read_labels(rules: Sequence[Compiled], labels: str) -> list[tuple[str, int, float]]:
+    """Return the id, the steps and the amount of each rule that an event's labels name."""
+    steps: dict[str, int] = defaultdict(int)
+    amounts: dict[str, float] = {}
+    for number, step, amount in (label.split(":") for label in labels.split()):
+        steps[rules[int(number)].id] |= 1 << int(step)
+        amounts[rules[int(number)].id] = float(amount or 0)
+    return [(rule_id, bits, amounts[rule_id]) for rule_id, bits in steps.items()]
 
 
 def _label(rule: Compiled, number: int, step: int) -> str:
@@ -144,6 +154,6 @@ def matches_among(rule: Compiled, hits: Iterable[Hit], lineage: Lineage) -> list
 def with_reasons(database: Database, matches: Sequence[Match]) -> list[Match]:
     """Return the matches with the fields that their reasons name filled in."""
     return [
-        match._replace(reason=reason) if reason else match
+        msgspec.structs.replace(match, reason=reason) if reason else match
         for match, reason in zip(matches, fill_reasons(database, matches), strict=True)
     ]

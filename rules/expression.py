@@ -47,6 +47,30 @@ def number_sql(source: str) -> str:
     return value.sql
 
 
+def possible_actions(node: Node) -> set[str]:
+    """Return the only actions for which a condition can be true, or none if it does not say."""
+    match node:
+        case Node("call", "_&&_", operands):
+            return next(filter(None, map(possible_actions, operands)), set[str]())
+        case Node("call", "_||_", operands):
+            return any_of([possible_actions(operand) for operand in operands])
+        case Node("call", "_?_:_", (test, then, otherwise)):
+            if_true = possible_actions(test) or possible_actions(then)
+            return any_of([if_true, possible_actions(otherwise)])
+        case Node("call", "_==_" | "@in", (Node("select") as field, given)):
+            values = given.operands if given.kind == "list" else (given,)
+            if field_path(field) == "event.action" and all(v.kind == "literal" for v in values):
+                return {value.value for value in values}
+            return set()
+        case _:
+            return set()
+
+
+def any_of(alternatives: list[set[str]]) -> set[str]:
+    """Return the possible actions of several conditions, of which one must be true."""
+    return set[str]().union(*alternatives) if all(alternatives) else set()
+
+
 def _compiled(source: str) -> Value:
     try:
         tree = parse(source)

@@ -122,6 +122,8 @@ class Compiled(msgspec.Struct, omit_defaults=True):
     """If this is not 0, the rule is a threshold, and has one condition."""
     amount: str = ""
     """The SQL for what an event adds to a threshold's total. Without it, events are counted."""
+    actions: list[str] = []
+    """The only actions of the events that can satisfy a step. If it is empty, any action can."""
 
     @property
     def is_correlation(self) -> bool:

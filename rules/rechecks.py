@@ -13,7 +13,7 @@ from ..core.model.event import SessionKey
 from ..store import Database
 from ..store.raised_alerts import (
     AlertRow,
-    alerts_in_sessions,
+    SessionAlerts,
     alerts_of_rule,
     changed_evidence,
     places_of,
@@ -21,6 +21,7 @@ from ..store.raised_alerts import (
 )
 from ..store.rule_inputs import (
     Change,
+    changed_actions,
     changed_links,
     changed_subagents,
     changes_since,
@@ -52,10 +53,15 @@ class Rechecked(NamedTuple):
 class Recheck:
     """One run of some rules over the rows that have a revision above `after`."""
 
-    def __init__(self, database: Database, rules: Sequence[Compiled], after: int) -> None:
-        self._database, self._rules, self._after = database, rules, after
+    def __init__(
+        self, database: Database, rules: Sequence[Compiled], after: int, alerts: SessionAlerts
+    ) -> None:
+        self._database, self._rules, self._after, self._alerts = database, rules, after, alerts
         self._lineage = Lineage(database)
-        self._new_hits = hits_of(database, rules, "revision > $after", after=after)
+        # DuckDB takes far longer to plan a condition than to run it over a few rows.
+        actions = changed_actions(database, after)
+        concerned = [rule for rule in rules if not rule.actions or actions & set(rule.actions)]
+        self._new_hits = hits_of(database, concerned, "revision > $after", after=after)
 
     def results(self) -> list[Rechecked]:
         thresholds = [rule for rule in self._rules if rule.at_least]
@@ -73,7 +79,7 @@ class Recheck:
 
     @cached_property
     def _alerts_near_changes(self) -> list[AlertRow]:
-        return alerts_in_sessions(self._database, self._changed_evidence.keys())
+        return self._alerts.of(self._changed_evidence.keys())
 
     @cached_property
     def _changed_links(self) -> list[tuple[SessionKey, SessionKey]]:
@@ -117,7 +123,7 @@ class Recheck:
         hits = self._new_hits
         if self._after:
             hits = hits_of(self._database, rules, _IN_SESSIONS, ids=session_ids)
-        stored = alerts_in_sessions(self._database, session_ids)
+        stored = self._alerts.of(session_ids)
         return [self._correlation(rule, hits[rule.id], stored) for rule in rules]
 
     def _correlation(self, rule: Compiled, hits: list[Hit], stored: list[AlertRow]) -> Rechecked:

@@ -1,6 +1,6 @@
 """Runs rules over everything in the store, for `beacon scan`."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from datetime import datetime
 from pathlib import Path
 from typing import NamedTuple
@@ -9,7 +9,7 @@ import msgspec
 
 from ..core import log
 from ..core.errors import BeaconError
-from ..core.model.finding import SEVERITIES, Finding, Severity
+from ..core.model.finding import SEVERITIES, Finding, Severity, at_least
 from ..core.model.times import as_utc, to_store_time
 from ..rules.cache import RuleCache
 from ..rules.engine import evaluate
@@ -17,7 +17,7 @@ from ..rules.files import rule_files
 from ..rules.library import Library, load_files, load_installed
 from ..rules.model import Compiled
 from ..store import reading
-from ..store.alerts import Listed
+from ..store.alerts import Listed, start_reading
 
 
 class RuleSummary(msgspec.Struct):
@@ -37,6 +37,8 @@ class Scan(NamedTuple):
     asked_for: list[Compiled]
     """The rules that were named by id."""
     warnings: list[str]
+    shown: Iterable[Finding]
+    """The findings of the severity to show, with their events. They can be read only once."""
 
     def summary(self) -> list[RuleSummary]:
         """Return a row for each rule that found something or was asked for, most severe first."""
@@ -55,24 +57,30 @@ def scan_store(
     *,
     since: datetime | None = None,
     rule_ids: Sequence[str] = (),
+    show_from: Severity | None = None,
 ) -> Scan:
-    """Run the enabled rules, or those with these ids, whether enabled or not. Nothing is stored."""
+    """Run the enabled rules, or those with these ids, whether enabled or not. Nothing is stored.
+
+    With `show_from`, the events of the findings of that severity or higher are loaded too.
+    """
     library = _load_rules(rules) if rules else load_installed()
     listed_by = f"beacon rules lint {rules}" if rules else "beacon rules list"
     asked_for = [library.require(each, listed_by).rule for each in dict.fromkeys(rule_ids)]
     chosen = asked_for or library.enabled()
     # The whole store is searched, since a recent finding can rest on events from before `since`.
-    with log.timed("the scan"), reading() as database:
-        matches = evaluate(database, chosen)
     earliest = to_store_time(since)
-    found = [
-        match.listed()
-        for match in matches
-        if (session or "") in match.last.session[1] and match.last.timestamp >= earliest
-    ]
+    with log.timed("the scan"), reading(in_parallel=True) as database:
+        found = [
+            match.listed()
+            for match in evaluate(database, chosen)
+            if (session or "") in match.last.session[1] and match.last.timestamp >= earliest
+        ]
+        found.sort(key=_most_severe_first)
+        to_show = [f for f in found if show_from and at_least(f.finding.severity, show_from)]
+        shown = start_reading(database, to_show)
     concerned = [rule.id for rule in chosen] if rules or rule_ids else None
     warnings = library.warnings + library.exceptions.warnings(concerned)
-    return Scan(sorted(found, key=_most_severe_first), asked_for, warnings)
+    return Scan(found, asked_for, warnings, shown)
 
 
 def _summary_of(rule_id: str, severity: Severity, findings: list[Finding]) -> RuleSummary:

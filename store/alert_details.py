@@ -24,11 +24,14 @@ def with_details(database: Database, found: Sequence[tuple[Finding, list[Event]]
     outcomes = outcomes_of(database, [e[-1] for finding, e in found if e and finding.total is None])
     elsewhere = [e for _, e in found if e and all(event.action != HANDOFF for event in e)]
     links = _links_into(database, {events[-1].session for events in elsewhere})
+    # The findings of a rule that repeats share most of their events.
+    distinct = {event.event_id: event for _, events in found for event in events}
+    converted = {key: to_agent_beacon(event) for key, event in distinct.items()}
 
     def completed(finding: Finding, events: list[Event]) -> Finding:
         if not events:
             return finding
-        records, last = [to_agent_beacon(event) for event in events], events[-1]
+        records, last = [converted[event.event_id] for event in events], events[-1]
         return msgspec.structs.replace(
             finding,
             events=records,

@@ -2,18 +2,20 @@
 
 from collections.abc import Collection, Iterator, Sequence
 from datetime import datetime
+from itertools import chain
 from typing import TYPE_CHECKING, Literal, NamedTuple
 
 import msgspec
 
 from ..core.errors import BeaconError
-from ..core.model.event import SessionKey
+from ..core.model.event import Event, SessionKey
 from ..core.model.finding import SEVERITIES, STATUSES, Finding, Severity, Status
 from ..core.model.session_lookup import SHORTEST_PREFIX
 from ..core.model.times import to_store_time
 from .alert_details import with_details
 from .database import Database
-from .derived_fields import events_with_derived_fields
+from .derived_fields import with_derived_fields
+from .events import events_by_id, events_if_short
 from .locks import reading
 from .paging import pages_of
 
@@ -126,17 +128,37 @@ def read_with_events(listed: Sequence[Listed]) -> Iterator[Finding]:
     if not listed:
         return
     with reading() as database:
-        first, *rest = pages_of(database, listed, lambda each: each.event_ids)
-        loaded = _load_page(database, first)
-    yield from loaded
-    for page in rest:
-        with reading() as database:
-            loaded = _load_page(database, page)
-        yield from loaded
+        findings = start_reading(database, listed)
+    yield from findings
+
+
+def start_reading(database: Database, listed: Sequence[Listed]) -> Iterator[Finding]:
+    """Load the first page of `read_with_events` now. Close the store before using the result."""
+    if not listed:
+        return iter(())
+    if events := events_if_short(database, _event_ids(listed)):
+        return iter(_completed(database, listed, events))
+    first, *rest = pages_of(database, listed, lambda each: each.event_ids)
+    return chain(_load_page(database, first), chain.from_iterable(map(_read_page, rest)))
+
+
+def _read_page(page: Sequence[Listed]) -> list[Finding]:
+    with reading() as database:
+        return _load_page(database, page)
 
 
 def _load_page(database: Database, page: Sequence[Listed]) -> list[Finding]:
-    events = events_with_derived_fields(database, {key for each in page for key in each.event_ids})
+    return _completed(database, page, events_by_id(database, _event_ids(page)))
+
+
+def _event_ids(listed: Sequence[Listed]) -> set[str]:
+    return {key for each in listed for key in each.event_ids}
+
+
+def _completed(
+    database: Database, page: Sequence[Listed], stored: dict[str, Event]
+) -> list[Finding]:
+    events = with_derived_fields(database, stored)
     return with_details(
         database,
         [(finding, [events[key] for key in ids if key in events]) for finding, ids in page],

@@ -1,7 +1,7 @@
 """Find how commands and tool calls ended, whichever channel or sync brought the result."""
 
 from collections import defaultdict
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable, Sequence
 
 from ..core.model import event as ev
 from ..core.model.event import Event
@@ -18,9 +18,10 @@ from .events import column_by_id, picking
 from .paging import HAS_AN_ID
 
 _CALL_CATEGORIES = ("tool", "command", "file", "mcp", "approval")
-_HEAD_AND_TAIL = """[
-    left(coalesce(output, attributes ->> '$."approval.reason"', ''), 600),
-    right(coalesce(output, ''), 2000)
+_HEAD, _TAIL = 600, 2000
+_HEAD_AND_TAIL = f"""[
+    left(coalesce(output, attributes ->> '$."approval.reason"', ''), {_HEAD}),
+    right(coalesce(output, ''), {_TAIL})
 ]"""
 _ASKED = f"""asked AS MATERIALIZED (
     SELECT event_id AS asked_id, harness, session_id, call_id, timestamp
@@ -33,7 +34,8 @@ def outcomes_of(
 ) -> dict[str, str]:
     """Return the outcome, by event id, of each of these events that is part of a call.
 
-    Output is slow to load. Without `quoting`, it is loaded only where the verdict depends on it.
+    Output is slow to load. With `quoting`, the events must come with theirs. Without it, output is
+    loaded only where the verdict depends on it.
     """
     calls = {event.event_id: event for event in events if event.category in _CALL_CATEGORIES}
     if not calls:
@@ -65,12 +67,24 @@ def _results(database: Database, calls: dict[str, Event], quoting: bool) -> dict
         for key, result_id in pairs
         if quoting or output_affects_verdict(calls[key].command, loaded[result_id])
     }
-    for key, (head, tail) in column_by_id(database, _HEAD_AND_TAIL, with_output).items():
+    known = _heads_and_tails(calls.values()) if quoting else {}
+    known |= column_by_id(database, _HEAD_AND_TAIL, with_output - known.keys())
+    for key in with_output:
+        head, tail = known[key]
         loaded[key] = loaded[key]._replace(head=head, tail=tail)
     results: dict[str, list[Result]] = defaultdict(list)
     for key, result_id in sorted(set(pairs), key=lambda pair: (roads[pair[1]], pair)):
         results[key].append(loaded[result_id])
     return results
+
+
+def _heads_and_tails(events: Iterable[Event]) -> dict[str, tuple[str, str]]:
+    """Return what `_HEAD_AND_TAIL` gives for the events that have no reason of an approval."""
+    return {
+        event.event_id: ((event.output or "")[:_HEAD], (event.output or "")[-_TAIL:])
+        for event in events
+        if "approval.reason" not in (event.attributes or {})
+    }
 
 
 def _result_ids(database: Database, starts: dict[str, str]) -> list[tuple[str, str]]:

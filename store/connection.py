@@ -85,12 +85,13 @@ def empty_store() -> Database:
 
 
 @contextmanager
-def open_to_read() -> Generator[Database]:
+def open_to_read(*, in_parallel: bool = False) -> Generator[Database]:
     """Open the store read-only. Before the first sync, yield an empty store in memory."""
     database = connect()
     with database.connection, translate_errors():
         if os.path.lexists(store_path()):
-            _attach(database, _READ_ONLY)
+            # DuckDB starts a thread for each row group, but goes by this option for their size.
+            _attach(database, f"{WRITABLE}, READ_ONLY" if in_parallel else _READ_ONLY)
             if database.format < FORMAT:
                 raise Outdated(f"{store_path()} is of an older format. Run `beacon sync`.")
         else:

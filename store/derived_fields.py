@@ -43,11 +43,15 @@ FROM_COLUMNS = {
 
 def events_with_derived_fields(database: Database, ids: Collection[str]) -> dict[str, Event]:
     """Return these events by id, with the derived fields among their attributes."""
-    events = events_by_id(database, ids)
+    return with_derived_fields(database, events_by_id(database, ids))
+
+
+def with_derived_fields(database: Database, events: dict[str, Event]) -> dict[str, Event]:
+    """Add the derived fields to the attributes of these events, which are by id."""
     if not events:
         return events
     has_usage = any(event.action == USAGE for event in events.values())
-    condition, parameters = picking(database, ids)
+    condition, parameters = picking(database, events.keys())
     rows = database.run(
         f"""SELECT event_id::VARCHAR, {COST_SQL if has_usage else "NULL"},
             {", ".join(FROM_COLUMNS.values())}

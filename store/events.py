@@ -7,7 +7,7 @@ import msgspec
 
 from ..core.model.event import Event
 from .database import Database, Row
-from .paging import HAS_AN_ID, pages_of
+from .paging import HAS_AN_ID, has_its_share_of_a_page, pages_of
 
 _MAX_ROWID_LOOKUPS = 1000
 
@@ -86,6 +86,18 @@ def events_by_id(database: Database, ids: Collection[str]) -> dict[str, Event]:
         return {}
     condition, parameters = picking(database, ids)
     return {event.event_id: event for event in events_where(database, condition, **parameters)}
+
+
+def events_if_short(database: Database, ids: Collection[str]) -> dict[str, Event] | None:
+    """Return what `events_by_id` does, or None if these events might not fit in one page.
+
+    This reads their text once, whereas measuring them with `pages_of` first reads it twice.
+    """
+    if not ids or len(ids) > _MAX_ROWID_LOOKUPS:
+        return None
+    condition = f"{rows_with_ids(database, ids)} AND {has_its_share_of_a_page(len(ids))}"
+    events = {event.event_id: event for event in events_where(database, condition)}
+    return events if len(events) == len(ids) else None
 
 
 def picking(database: Database, ids: Collection[str]) -> tuple[str, dict[str, object]]:

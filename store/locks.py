@@ -33,12 +33,13 @@ def another_process_is_waiting() -> bool:
 
 
 @contextmanager
-def reading(*, as_client: bool = False) -> Generator[Database]:
+def reading(*, as_client: bool = False, in_parallel: bool = False) -> Generator[Database]:
     """Open the store read-only, after upgrading it if it is of an older format.
 
     Fetch inside the block and print after it, since a sync has to wait until the block ends.
     Set `as_client` for a block that may take any time, such as a user's query. Beacon's lock is
     then released once the store is open, and a sync treats this process like any outside client.
+    Set `in_parallel` to use several cores even on a store of under 122,880 events.
     """
     from .clients import HeldByClient
     from .connection import Outdated, open_to_read
@@ -52,7 +53,7 @@ def reading(*, as_client: bool = False) -> Generator[Database]:
         if not is_prepared and _may_have_a_clients_log():
             raise HeldByClient
         with log.timed(f"opening {store_path()} to read"):
-            database = held.enter_context(open_to_read())
+            database = held.enter_context(open_to_read(in_parallel=in_parallel))
         if as_client:
             lock.close()
         return database

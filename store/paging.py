@@ -62,6 +62,11 @@ def pages_of(
     return list(split_by_size(items, lambda item: sum(sizes.get(i, 0) for i in ids_of(item))))
 
 
+def has_its_share_of_a_page(row_count: int) -> str:
+    """Return the SQL condition that a row is so short that this many such rows fit in a page."""
+    return f"{bytes_in(_TEXT_COLUMNS)} <= {PAGE_BYTES // row_count}"
+
+
 def revision_ranges(
     database: Database, after: int, until: int, without: Collection[str] = ()
 ) -> list[tuple[int, int]]:

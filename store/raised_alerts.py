@@ -78,6 +78,24 @@ def alerts_in_sessions(database: Database, session_ids: Collection[str]) -> list
     return _load(database, f"session_id {_AMONG}", keys=list(session_ids)) if session_ids else []
 
 
+class SessionAlerts:
+    """The stored alerts while none is saved. Those of each session are loaded only once."""
+
+    def __init__(self, database: Database) -> None:
+        self._database = database
+        self._sessions: set[str] = set()
+        self._alerts: list[AlertRow] = []
+
+    def of(self, session_ids: Collection[str]) -> list[AlertRow]:
+        """Return the alerts of these sessions, oldest first."""
+        wanted = set(session_ids)
+        if missing := wanted - self._sessions:
+            self._sessions |= missing
+            self._alerts += alerts_in_sessions(self._database, missing)
+            self._alerts.sort(key=lambda alert: (alert.timestamp, alert.alert_id))
+        return [alert for alert in self._alerts if alert.session_id in wanted]
+
+
 def alerts_with_ids(database: Database, ids: Collection[str]) -> list[AlertRow]:
     return _load(database, f"alert_id::VARCHAR {_AMONG}", keys=list(ids)) if ids else []
 

@@ -28,6 +28,12 @@ def chain_links(database: Database) -> list[tuple[SessionKey, SessionKey]]:
     return [((link[0], link[1]), (link[2], link[3])) for link in links]
 
 
+def changed_actions(database: Database, after: int) -> set[str]:
+    """Return the actions of the events that have a later revision."""
+    rows = database.run("SELECT DISTINCT action FROM events WHERE revision > $after", after=after)
+    return {action for (action,) in rows}
+
+
 def changed_links(database: Database, after: int) -> list[tuple[SessionKey, SessionKey]]:
     """Return the source and target of each link added, changed or withdrawn since that revision."""
     links = database.run(

@@ -28,7 +28,7 @@ from beacon.store import reading
 library = load_files(rule_files(Path(sys.argv[1])), RuleCache())
 if library.warnings:
     sys.exit(library.warnings[0])
-with reading() as database:
+with reading(in_parallel=True) as database:
     start = time.perf_counter()
     evaluate(database, library.enabled())
     print(json.dumps([len(library.rules), time.perf_counter() - start]))
