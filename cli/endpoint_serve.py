@@ -6,7 +6,7 @@ from pathlib import Path
 import click
 
 from .output import say
-from .sync import ProblemPrinter
+from .sync_output import ProblemPrinter
 
 _PORT = click.IntRange(0, 65_535)
 

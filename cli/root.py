@@ -1,4 +1,4 @@
-"""Defines the `beacon` command group, and turns every error into a message and an exit code."""
+"""Starts the `beacon` command, and turns every error into a message and an exit code."""
 
 # ruff: noqa: E402
 
@@ -10,63 +10,18 @@ gc.set_threshold(50_000)
 import os
 import sys
 
-import click
+# msgspec uses typing_extensions only if that is installed, for what Python has had since 3.11.
+# Loading it would take a tenth of an idle sync.
+if "typing_extensions" not in sys.modules:
+    sys.modules["typing_extensions"] = None  # pyright: ignore[reportArgumentType]
+    __import__("msgspec")
+    del sys.modules["typing_extensions"]
 
 from ..core import log
 from ..core.errors import OUT_OF_MEMORY, BeaconError, reason
-from .lazy_group import LazyGroup
 from .output import warn
 from .restart import restart_if_needed
 from .streams import flush_streams, prepare_streams
-
-_COMMANDS = {
-    "alerts": "alerts:alerts",
-    "backup": "backup_and_restore:backup",
-    "blame": "blame:blame_command",
-    "dashboard": "dashboard:dashboard",
-    "demo": "demo:demo",
-    "doctor": "doctor:doctor",
-    "endpoint": "endpoint:endpoint",
-    "fleet": "fleet:fleet",
-    "forget": "retention:forget_command",
-    "forward": "forward:forward",
-    "handoff": "handoff:handoff",
-    "mcp": "mcp:mcp",
-    "prune": "retention:prune_command",
-    "query": "query:query",
-    "redact": "retention:redact_command",
-    "remote": "remote:remote",
-    "restore": "backup_and_restore:restore_command",
-    "rules": "rules:rules",
-    "run": "run_and_resume:run",
-    "scan": "scan:scan",
-    "search": "search:search_command",
-    "sessions": "sessions:sessions_command",
-    "show": "show:show",
-    "status": "status:status_command",
-    "sync": "sync:sync",
-    "terminal": "terminal:terminal",
-    "usage": "usage:usage_command",
-}
-
-
-@click.group(
-    cls=LazyGroup, lazy=_COMMANDS, context_settings={"help_option_names": ["-h", "--help"]}
-)
-@click.version_option(package_name="beacon-endpoint", prog_name="beacon")
-@click.option(
-    "--verbose", is_flag=True, help="Log what Beacon does to stderr, as BEACON_LOG=debug does."
-)
-def beacon(verbose: bool) -> None:
-    """Record what your coding agents do, and follow work from one agent to the next."""
-    if verbose:
-        from ..handoff.launch.private_variables import keep_private
-
-        # The log sets its variable for Beacon's reading processes. An agent gets that variable
-        # only if the user set it.
-        if os.environ.get(log.VARIABLE) != "debug":
-            keep_private(log.VARIABLE)
-        log.start()
 
 
 def main() -> None:
@@ -83,21 +38,43 @@ def main() -> None:
     sys.exit(code)
 
 
+def _run_command() -> object:
+    """Run the command. A sync with no options, which schedules run, does not load the parser."""
+    is_completing = "_BEACON_COMPLETE" in os.environ
+    match sys.argv[1:]:
+        case ["sync"] if not is_completing:
+            from ..service.round import found_targets
+            from .sync_output import sync_once
+
+            return sync_once(found_targets())
+        case ["endpoint", name, "sync"] if not is_completing:
+            from ..runtimes.registry import BY_NAME
+            from ..sync.poll import Target
+            from .sync_output import sync_once
+
+            if name in BY_NAME:
+                return sync_once([Target.of(BY_NAME[name])])
+        case _:
+            pass
+    from .commands import parse_and_run
+
+    return parse_and_run()
+
+
 def _run() -> int:
     """Run the command, print any error, and return the exit code."""
     try:
         try:
-            code = beacon.main(prog_name="beacon", standalone_mode=False)
+            code = _run_command()
         except SystemExit as stop:
             code = stop.code
         sys.stdout.flush()
         return code if isinstance(code, int) else 0
-    except click.ClickException as error:
-        error.show()
     except BeaconError as error:
         log.failure("the command failed", error)
         warn(str(error), "error")
-    except click.Abort:
+    except KeyboardInterrupt:
+        print(file=sys.stderr)
         return 130
     except RuntimeError as error:
         # This is how DuckDB passes on a Ctrl-C.

@@ -1,7 +1,7 @@
 """The `beacon sync` command, and the parts that `beacon endpoint RUNTIME sync` shares."""
 
 import sys
-from collections.abc import Callable, Generator, Iterable, Sequence
+from collections.abc import Callable, Generator, Sequence
 from contextlib import closing, contextmanager
 from datetime import timedelta
 from pathlib import Path
@@ -11,11 +11,10 @@ import click
 
 from ..core.errors import BeaconError
 from ..core.model.times import parse_duration
-from ..runtimes.registry import BY_HARNESS
-from ..service.round import Round, found_targets, run_round
-from ..sync.poll import OnProgress, Report, Target
+from ..service.round import Round, found_targets
+from ..sync.poll import Report, Target
 from .options import store_dir_option
-from .output import say, warn
+from .sync_output import print_problems, report_rounds, sync_once
 
 F = TypeVar("F", bound=Callable[..., Any])
 
@@ -77,12 +76,8 @@ def run_sync(
         from ..service.watch import watch
 
         with _unwinding_on_sigterm(), closing(watch(find_targets, every)) as rounds:
-            _report_rounds(rounds, summarise if as_json else None)
-    with _progress_bar() as on_progress:
-        done = run_round(find_targets(), on_progress)
-    _print_problems(done.warnings, done.problems)
-    _report(done, summarise if as_json else None)
-    sys.exit(1 if done.problems else 0)
+            report_rounds(rounds, summarise if as_json else None)
+    sys.exit(sync_once(find_targets(), summarise if as_json else None))
 
 
 @contextmanager
@@ -138,83 +133,5 @@ def _print_events(targets: Sequence[Target]) -> int:
     problems: list[str] = []
     for sequence, event in enumerate(every_event(targets, warnings, problems), 1):
         print(to_json(to_agent_beacon(event) | {"sequence": sequence}))
-    _print_problems(warnings, problems)
+    print_problems(warnings, problems)
     return 1 if problems else 0
-
-
-def _report_rounds(
-    rounds: Iterable[Round | BeaconError], summarise: Callable[[Round], dict[str, object]] | None
-) -> None:
-    printer = ProblemPrinter()
-    for number, outcome in enumerate(rounds):
-        printer.print_new(outcome)
-        if isinstance(outcome, Round) and (number == 0 or outcome.events_emitted):
-            _report(outcome, summarise)
-            sys.stdout.flush()
-
-
-class ProblemPrinter:
-    """Prints the warnings and errors of a process that runs many rounds.
-
-    Each warning is printed once. An error is printed again only if it went away in between.
-    """
-
-    def __init__(self) -> None:
-        self._warned: set[str] = set()
-        self._problems: list[str] = []
-
-    def print_new(self, outcome: Round | BeaconError) -> None:
-        warnings = outcome.warnings if isinstance(outcome, Round) else []
-        problems = outcome.problems if isinstance(outcome, Round) else [str(outcome)]
-        _print_problems(
-            [warning for warning in warnings if warning not in self._warned],
-            [problem for problem in problems if problem not in self._problems],
-        )
-        self._warned.update(warnings)
-        self._problems = problems
-
-
-def _print_problems(warnings: list[str], problems: list[str]) -> None:
-    for warning in warnings:
-        warn(warning)
-    for problem in problems:
-        warn(problem, "error")
-
-
-def _report(done: Round, summarise: Callable[[Round], dict[str, object]] | None) -> None:
-    """Print the round's summary as JSON, or as text on a terminal.
-
-    Otherwise print nothing, so that cron sends mail only when something went wrong.
-    """
-    if summarise:
-        from ..core.model.text import to_json
-
-        print(to_json(summarise(done)))
-    elif sys.stdout.isatty():
-        for report in done.reports + [other for other in done.followed if other.events_emitted]:
-            say(
-                f"{BY_HARNESS[report.harness].title}: {report.events_emitted:,} new events from "
-                f"{report.sessions_changed:,} of {report.sessions:,} sessions"
-                + (" that links lead to" if report in done.followed else "")
-            )
-        if done.spooled_events:
-            say(f"Hooks and OTLP: {done.spooled_events:,} new events")
-        if done.pulled_events:
-            say(f"Other machines: {done.pulled_events:,} new events")
-        if done.alerts:
-            say(f"{done.alerts:,} new alert(s). `beacon alerts` lists them.")
-        if not done.reports:
-            say("No agent's sessions were found. `beacon status` shows where Beacon looks.")
-
-
-@contextmanager
-def _progress_bar() -> Generator[OnProgress | None]:
-    if not (sys.stdout.isatty() and sys.stderr.isatty()):
-        yield None
-        return
-    from rich.console import Console
-    from rich.progress import Progress
-
-    with Progress(console=Console(stderr=True), transient=True) as bar:
-        task = bar.add_task("Syncing", total=None)
-        yield lambda done, total: bar.update(task, completed=done, total=total)

@@ -9,7 +9,6 @@ from ..core.fs.files import cannot_write, private_folder
 from ..core.fs.layout import staging_folder
 from ..core.model.decoding import Json
 from ..core.model.event import HANDOFF, USAGE, Event, Item, Session, SessionKey
-from ..core.model.links import outranks
 
 MAX_EVENTS = 8192
 """The size of a row group. DuckDB writes a full one to the file, past its write-ahead log."""
@@ -88,6 +87,9 @@ class Batch:
             return False
         if item.action == HANDOFF:
             # A link keeps its best claim. For any other event, the last copy wins.
+            # An idle sync loads this module, and `links` would load the slow hashlib.
+            from ..core.model.links import outranks
+
             if (earlier := self._links.get(item.event_id)) and outranks(earlier, item):
                 return True
             self._links[item.event_id] = item

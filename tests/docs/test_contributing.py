@@ -77,7 +77,7 @@ def test_the_made_up_runtime_is_read_installed_and_launched(home, tmp_path):
         return done.stdout
 
     def beacon(*arguments):
-        return python("-c", "from beacon.cli.root import beacon; beacon()", *arguments)
+        return python("-c", "from beacon.cli.commands import beacon; beacon()", *arguments)
 
     home.write(".acme/sessions/a1.jsonl", "".join(json.dumps(r) + "\n" for r in TRANSCRIPT))
     python("-c", "from beacon.cli.hook import main; main()", "acme", stdin=json.dumps(HOOK))

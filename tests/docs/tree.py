@@ -5,7 +5,7 @@ import shlex
 
 import click
 
-from beacon.cli.root import beacon
+from beacon.cli.commands import beacon
 from beacon.runtimes.registry import RUNTIMES
 
 
