@@ -19,7 +19,7 @@ from ..core.fs.layout import cursor_parts_folder
 from ..core.fs.state import CacheFile, load_state, save_state
 from .cursors import Cursor, Cursors
 
-_PART_BYTES = 250_000
+_PART_BYTES = 64_000
 _BYTES_BESIDE_STATE = 150
 
 
@@ -76,6 +76,12 @@ class CursorFiles:
         save_state(self._path, replace(cursors, sources=recent, parts=list(kept)))
         self._parts, self._recent, cursors.parts = kept, recent, list(kept)
         self._remove_unused_parts()
+
+    def identity(self) -> object:
+        """Return a value that changes whenever the cursors are saved."""
+        with suppress(OSError):
+            status = self._path.stat()
+            return status.st_ino, status.st_size, status.st_ctime_ns
 
     def _load_parts(self, names: list[str]) -> bool:
         """Hold these parts and no others. Return False if one cannot be read."""

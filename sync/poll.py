@@ -163,44 +163,55 @@ class _RuntimePoll:
         )
         self.report = Report(target.runtime.harness)
         self._files = target.watched.cursor_files if target.watched else CursorFiles(target.cursors)
-        self._cursors = _usable_cursors(target, self._files.load(), epoch, exclude)
+        last = target.watched.take_finished() if target.watched else None
+        saved = last.cursors if last else self._files.load()
+        self._cursors = _usable_cursors(target, saved, epoch, exclude)
         problems = self.report.problems if target.only is None else []
         harness, settled = self.report.harness, self._cursors.settled
         with log.timed(f"{harness}: discovery under {target.root}"):
             self._overview = self._current_overview()
             self._unchanged = settled if settled and settled.overview == self._overview else None
-            self._sources, is_listed = self._discover(problems)
+            self._sources, changed = self._discover(problems)
             if target.only is not None:
                 from .subagents import with_subagents
 
                 only = with_subagents(target.runtime, list(self._sources.values()), target.only)
                 self._target = target._replace(only=only)
                 self._sources = {k: s for k, s in self._sources.items() if s.session_id in only}
-        self._listed_everything = is_listed and not problems
+        self._listed_everything = changed is None and not problems
         self.problems = [SourceProblem(harness, str(target.root), t) for t in self.report.problems]
-        known, edited = self._cursors.sources, self._check_a_large_source()
-        self.jobs = [
-            self._job_for(source, cursor, checks_all=key == edited)
-            for key, source in self._sources.items()
-            if not (cursor := known.get(key))
-            or cursor.stamp != source.stamp
-            or cursor.is_outdated
-            or key == edited
-        ]
+        # After a poll that read everything, only the sources that changed can need reading.
+        if changed is None or self._cursors is not saved or not last:
+            changed, last = self._sources, None
+        self._same_counts_as = last
+        self.jobs = self._plan_jobs(changed)
         # A side file names no directory, so `exclude` must have seen its transcript first.
         self.jobs.sort(key=lambda job: not job.source.is_transcript)
         self.report.sessions_changed = len({job.source.session_id for job in self.jobs})
         self._log_discovery(len(problems))
 
-    def _discover(self, problems: list[str]) -> tuple[dict[str, Source], bool]:
-        """Return every source by its key, and whether they were all listed just now."""
+    def _discover(self, problems: list[str]) -> tuple[dict[str, Source], dict[str, Source] | None]:
+        """Return every source by its key, and those that changed, or None if all were listed."""
         target = self._target
         if self._unchanged:
-            return {}, False
+            return {}, {}
         if target.watched:
             return target.watched.discover(problems)
         found = reader_of(target.runtime).discover(self.report.harness, target.root, problems)
-        return {source.key: source for source in found}, True
+        return {source.key: source for source in found}, None
+
+    def _plan_jobs(self, sources: dict[str, Source]) -> list[ReadJob]:
+        known, edited = self._cursors.sources, self._check_a_large_source()
+        if edited:
+            sources = sources | {edited: self._sources[edited]}
+        return [
+            self._job_for(source, cursor, checks_all=key == edited)
+            for key, source in sources.items()
+            if not (cursor := known.get(key))
+            or cursor.stamp != source.stamp
+            or cursor.is_outdated
+            or key == edited
+        ]
 
     def _check_a_large_source(self) -> str | None:
         """Check more of the large source whose turn it is. Return its key if it was edited."""
@@ -276,6 +287,7 @@ class _RuntimePoll:
             if job.problem:
                 report.problems.append(job.problem)
                 where = report.harness, str(self._target.root)
+                self._same_counts_as = None
                 self.problems.append(
                     SourceProblem(*where, job.problem, source.path, source.session_id)
                 )
@@ -283,6 +295,9 @@ class _RuntimePoll:
             session_id = job.session_id or source.session_id
             # What was left out for lack of a directory is read again when the source changes.
             reached = Progress() if self._needs_directory and not job.has_place else progress
+            old = cursors.sources.get(source.key)
+            if not old or (old.session_id, old.partial) != (session_id, progress.partial):
+                self._same_counts_as = None
             cursors.sources[source.key] = Cursor(
                 source.stamp, session_id, reached.state, reached.records, progress.partial
             )
@@ -313,9 +328,8 @@ class _RuntimePoll:
     def finish(self, writer: Writer) -> Report:
         """Complete the report, and record the sync as done if it had no problems."""
         report = self.report
-        if self._unchanged:
-            report.sessions = self._unchanged.sessions
-            report.partial_sessions = self._unchanged.partial_sessions
+        if counts := self._unchanged or self._same_counts_as:
+            report.sessions, report.partial_sessions = counts.sessions, counts.partial_sessions
         else:
             self._count_sessions(writer)
         was_read = not self._unchanged and not report.problems
@@ -333,6 +347,10 @@ class _RuntimePoll:
                 self._cursors.older_reader_until = None
                 self._save()
             mark_synced(self._target.runtime)
+        if self._target.watched and not any(problem.path for problem in self.problems):
+            self._target.watched.note_finished(
+                self._cursors, report.sessions, report.partial_sessions
+            )
         return report
 
     def _count_sessions(self, writer: Writer) -> None:

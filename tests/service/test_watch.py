@@ -1,5 +1,6 @@
 """`--watch`. The interval is an hour, so only a noticed change can bring anything in."""
 
+import shutil
 import signal
 import subprocess
 from datetime import timedelta
@@ -12,7 +13,7 @@ from beacon.service import watch as watching
 from beacon.sync.poll import Target
 from tests.support.claude import ClaudeSession
 from tests.support.codex import CodexSession
-from tests.support.store import prompts
+from tests.support.store import prompts, rows
 from tests.support.waiting import eventually
 
 
@@ -81,3 +82,61 @@ def test_on_macos_a_change_that_the_system_does_not_report_is_found(session, mon
     stop, targets = Event(), [Target.of(BY_HARNESS["claude_code"])]
     rounds = list(watching.watch(lambda: targets, timedelta(hours=1), stop))
     assert (prompts(), len(rounds)) == (["1", "2"], 3)
+
+
+def rounds_after(monkeypatch, steps, interval=timedelta(hours=1)):
+    """Watch Claude Code's folder, while the system reports only the paths that each step gives."""
+
+    def scripted(*_folders, **_options):
+        yield set()
+        for step in steps:
+            yield {(None, str(path)) for path in step()}
+        stop.set()
+        yield set()
+
+    monkeypatch.setattr(watching, "_MISSES_OPEN_FILES", False)
+    monkeypatch.setattr(watching.watchfiles, "watch", scripted)
+    stop, targets = Event(), [Target.of(BY_HARNESS["claude_code"])]
+    return [done.reports[0] for done in watching.watch(lambda: targets, interval, stop)][2:]
+
+
+@pytest.mark.parametrize(("hours", "stored"), [(1, ["1", "2", "a"]), (0, ["1", "2", "a", "b"])])
+def test_what_was_not_reported_waits_for_the_interval(home, session, monkeypatch, hours, stored):
+    other = ClaudeSession(home, "other").prompt("a").save()
+
+    def change_both():
+        other.prompt("b").save()
+        return [session.prompt("2").save().path]
+
+    (report,) = rounds_after(monkeypatch, [change_both], timedelta(hours=hours))
+    assert (sorted(prompts()), report.sessions) == (stored, 2)
+
+
+def test_reported_folders_are_followed_as_they_come_and_go(home, session, monkeypatch):
+    new = ClaudeSession(home, "new", cwd="/elsewhere").prompt("2")
+
+    def remove():
+        shutil.rmtree(new.path.parent)
+        return [new.path.parent]
+
+    reports = rounds_after(monkeypatch, [lambda: [new.save().path.parent], remove])
+    assert [report.sessions for report in reports] == [2, 1]
+    assert rows("select session_id from sessions where not source_present") == [("new",)]
+
+
+def test_a_store_that_is_deleted_while_watching_is_filled_again(home, session, monkeypatch):
+    ClaudeSession(home, "other").prompt("a").save()
+
+    def delete():
+        home.store.unlink()
+        return [session.prompt("2").save().path]
+
+    rounds_after(monkeypatch, [delete])
+    assert sorted(prompts()) == ["1", "2", "a"]
+
+
+def test_a_title_in_a_file_of_its_own_lands(home, watcher):
+    CodexSession(home, "x").prompt("2").save()
+    eventually(lambda: prompts() == ["1", "2"])
+    home.write(".codex/session_index.jsonl", '{"id": "x", "thread_name": "Named"}\n')
+    eventually(lambda: rows("select title from sessions where session_id = 'x'") == [("Named",)])
