@@ -21,7 +21,7 @@ class Lineage:
     def ancestors(self, session: SessionKey) -> Collection[SessionKey]:
         """Return the session, and those that it descends from through links of any kind."""
         if session not in self._ancestors:
-            self._ancestors[session] = set(Graph.paths_from(session, self._graph.parents))
+            self._ancestors[session] = set(Graph.tree_from(session, self._graph.parents))
         return self._ancestors[session]
 
     def family_of(self, session: SessionKey) -> SessionKey:

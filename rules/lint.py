@@ -128,7 +128,7 @@ class Linter:
 
 def _has_match(rule: Compiled, hits: list[Hit], events: list[Event]) -> bool:
     parents = _graph_of(events).parents
-    return bool(find_matches(rule, hits, lambda key: Graph.paths_from(key, parents).keys()))
+    return bool(find_matches(rule, hits, lambda key: Graph.tree_from(key, parents).keys()))
 
 
 def _reaches_threshold(rule: Compiled, hits: list[Hit], events: list[Event]) -> bool:

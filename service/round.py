@@ -80,6 +80,7 @@ class _RoundCache(CacheFile, kw_only=True):
     epoch: str = ""
     price_list: str = ""
     link_sources: list[SessionKey] = []
+    links_state: str = ""
     infers_links: bool | None = None
 
 
@@ -293,15 +294,22 @@ def _update_prices(writer: Writer, cache: _RoundCache, config: Config) -> None:
 def _update_links(writer: Writer, cache: _RoundCache, config: Config) -> None:
     """Search the new rows for links, and update all that depends on the links."""
     from ..ingest.links.search import find_links
-    from ..store.found_links import publish_links
-    from ..store.lineage import update_link_columns
+    from ..store.found_links import links_state, publish_links
+    from ..store.lineage import update_link_columns, update_walks
+    from ..store.source_history import update_source_histories
 
     cache.infers_links = config.capture.infer_links
     with writer.transaction() as database:
         with log.timed("searching for links"):
             find_links(database, infers=cache.infers_links)
-        cache.link_sources = update_link_columns(database)
-        publish_links(database)
+        if has_changed := cache.links_state != links_state(database):
+            with log.timed("updating the links' columns"):
+                cache.link_sources = update_link_columns(database)
+        update_source_histories(database)
+        update_walks(database)
+        if has_changed:
+            publish_links(database)
+            cache.links_state = links_state(database)
 
 
 def _follow_links(

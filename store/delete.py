@@ -15,6 +15,7 @@ from .inherited_titles import inherit_titles
 from .lineage import continuations, rebuild_lineage, update_link_columns
 from .link_claims import drop_orphaned_claims
 from .raised_alerts import remove_sources_from_reasons, remove_text_from_reasons
+from .source_history import update_source_histories
 from .tombstone_backup import Forgotten
 
 _IS_EARLY = "old.timestamp <= until"
@@ -77,7 +78,8 @@ def delete_sessions(database: Database, tombstones: Sequence[Tombstone]) -> Dele
     inherit_titles(database, [pair for pair, _ in continuations(database)])
     settle_links(database)
     rebuild_lineage(database)
-    update_link_columns(database, links_changed=True)
+    update_link_columns(database)
+    update_source_histories(database, check_all=True)
     return deleted
 
 

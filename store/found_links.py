@@ -16,11 +16,12 @@ from .database import Database
 from .deduplication import choose_facts
 from .events import events_by_id, events_where
 from .inherited_titles import inherit_titles
-from .lineage import continuations, rebuild_lineage, update_link_columns
+from .lineage import continuations, link_inputs_hash, rebuild_lineage, update_link_columns
 from .link_claims import Claim, SearchProgress, best_claims
 from .link_records import Continuations, LinkChoices, Pair
 from .paging import pages_of
 from .sessions import IN_SESSIONS, session_parameters
+from .source_history import update_source_histories
 
 _OLD = timedelta(days=1)
 _PULLED = "SELECT (harness, session_id) FROM internal.sessions WHERE origin IS NOT NULL"
@@ -62,7 +63,20 @@ def settle_links(database: Database, progress: SearchProgress | None = None) -> 
     if manual:
         choose_facts(database, [claim.session_id for claim in manual])
     rebuild_lineage(database)
-    update_link_columns(database, links_changed=True)
+    update_link_columns(database)
+    # A delegation that is gone no longer shows for whom its target worked.
+    gone = {*unlinked, *unfounded, *added}
+    employers = {
+        pair.source
+        for pair, links in stored.items()
+        if any(link.kind == "delegation" and link.event_id in gone for link in links)
+    }
+    update_source_histories(database, also_changed=employers)
+
+
+def links_state(database: Database) -> str:
+    """Return a value that changes if `update_link_columns` or `publish_links` has work to do."""
+    return f"{link_inputs_hash(database)} {len(Continuations.load().links)}"
 
 
 def publish_links(database: Database) -> None:

@@ -1,4 +1,4 @@
-"""Keep the `lineage` table, and each link's derived columns, up to date with the handoffs."""
+"""Keep the view `lineage`, and each link's derived columns, up to date with the handoffs."""
 
 from collections.abc import Collection, Sequence
 from datetime import datetime
@@ -8,32 +8,31 @@ import msgspec
 from ..core.model.event import INVOKED, MESSAGE, PROMPT, Session, SessionKey
 from ..core.model.handoff_graph import Graph
 from ..core.model.links import CONTINUATION, Kind
+from .branches import write_branches
 from .database import Database, Row
 from .link_records import Pair
 from .sessions import IN_SESSIONS, session_parameters
-from .source_history import update_source_histories
 from .walks import define_walks, have_walks_missed_sessions
-
-_MAX_STEPS_AT_ONCE = 50_000
-"""A chain's paths grow with the square of its length, and the writer has little memory."""
 
 
 def load_graph(database: Database, kinds: Sequence[Kind] = (CONTINUATION,)) -> Graph:
     """Load the links of these kinds, with the time at which each linked session started."""
-    links = database.run(
+    links = _links(database, kinds)
+    started = database.run(
+        """SELECT harness, session_id, min(timestamp) FROM events
+        WHERE session_id IN (SELECT unnest($ids::VARCHAR[])) AND withdrawn IS NULL GROUP BY ALL""",
+        ids=list({session_id for link in links for _, session_id in link}),
+    )
+    return Graph(links, {(harness, session_id): time for harness, session_id, time in started})
+
+
+def _links(database: Database, kinds: Sequence[Kind]) -> list[tuple[SessionKey, SessionKey]]:
+    rows = database.run(
         """SELECT source_harness, source_session_id, target_harness, target_session_id FROM handoffs
         WHERE list_contains($kinds, kind)""",
         kinds=list(kinds),
     )
-    started = database.run(
-        """SELECT harness, session_id, min(timestamp) FROM events
-        WHERE session_id IN (SELECT unnest($ids::VARCHAR[])) AND withdrawn IS NULL GROUP BY ALL""",
-        ids=list({session_id for link in links for session_id in (link[1], link[3])}),
-    )
-    return Graph(
-        (((link[0], link[1]), (link[2], link[3])) for link in links),
-        {(harness, session_id): time for harness, session_id, time in started},
-    )
+    return [(row[:2], row[2:]) for row in rows]
 
 
 def touches_a_cycle(database: Database, sessions: Sequence[Session]) -> bool:
@@ -41,37 +40,23 @@ def touches_a_cycle(database: Database, sessions: Sequence[Session]) -> bool:
 
     Only such a root can change without a new link, as the ages of its sessions become known.
     """
-    return database.value(
-        """SELECT count(*) > 0 FROM lineage JOIN handoffs
-            ON target_harness = root_harness AND target_session_id = root_session_id
-        WHERE kind = 'continuation' AND session_id IN (SELECT unnest($ids::VARCHAR[]))""",
-        ids=[session.session_id for session in sessions],
+    roots = database.run(
+        "SELECT DISTINCT root_harness, root_session_id FROM lineage WHERE " + IN_SESSIONS,
+        **session_parameters([session.key for session in sessions]),
+    )
+    return bool(roots) and database.value(
+        f"""SELECT count(*) > 0 FROM events
+        WHERE action = 'session.handoff' AND withdrawn IS NULL AND kind = 'continuation'
+            AND {IN_SESSIONS}""",
+        **session_parameters(roots),
     )
 
 
 def rebuild_lineage(database: Database) -> None:
-    """Fill the `lineage` table again from the links, and define the macros that walk them."""
+    """Make the view `lineage`, and the macros that walk the links, agree with the links."""
     graph = load_graph(database)
     define_walks(database, graph)
-    database.run("DELETE FROM lineage")
-    rows: list[Row] = []
-    steps = 0
-    for path in graph.chains():
-        rows.append(
-            {
-                "root_harness": path[0][0],
-                "root_session_id": path[0][1],
-                "harness": path[-1][0],
-                "session_id": path[-1][1],
-                "depth": len(path) - 1,
-                "path": [session_id for _, session_id in path],
-            }
-        )
-        steps += len(path)
-        if steps >= _MAX_STEPS_AT_ONCE:
-            database.insert("lineage", rows)
-            rows, steps = [], 0
-    database.insert("lineage", rows)
+    write_branches(database, graph)
 
 
 def under_way_since(
@@ -125,11 +110,32 @@ def continuations(database: Database) -> list[tuple[Pair, datetime]]:
     return [(Pair(row[:2], row[2:4]), row[4]) for row in rows]
 
 
-def update_link_columns(database: Database, *, links_changed: bool = False) -> list[SessionKey]:
+def link_inputs_hash(database: Database) -> int:
+    """Return a hash of all that the links' own columns and the inherited titles are made from."""
+    return database.value(
+        """WITH links AS MATERIALIZED (
+            SELECT revision, session_id, source_session_id, source_known FROM events
+            WHERE action = 'session.handoff'
+        )
+        SELECT hash(
+            (SELECT sum(hash(revision)) FROM links),
+            (SELECT sum(hash(harness, session_id, title, title_rank, origin, directory, project,
+                    repository))
+                FROM internal.sessions
+                WHERE session_id IN (SELECT unnest([session_id, source_session_id]) FROM links)),
+            (SELECT count(DISTINCT session_id) FROM events WHERE session_id IN (
+                SELECT source_session_id FROM links WHERE source_known IS NOT true)),
+            (SELECT sum(hash(u)) FROM internal.brief_uses AS u WHERE verified),
+            -- The root of a cycle can change without a new link.
+            (SELECT sum(hash(harness, session_id)) FROM lineage WHERE depth = 0)
+        )"""
+    )
+
+
+def update_link_columns(database: Database) -> list[SessionKey]:
     """Bring each link's own columns up to date, and return the sessions that links come from.
 
-    A link that changes takes a new revision, so the rules look at it again. `links_changed` must be
-    set after a link was removed, since the depths of the others may then be wrong.
+    A link that changes takes a new revision, so the rules look at it again.
     """
     links = database.rows(
         """
@@ -157,21 +163,14 @@ def update_link_columns(database: Database, *, links_changed: bool = False) -> l
             ON s.harness = source_harness AND s.session_id = source_session_id
         """
     )
-    for link in links:
-        link["is_stale"] = link["verified"] != link["is_verified"] or any(
-            link[f"source_{name}"] != link[name]
-            for name in ("known", "directory", "project", "repository")
-        )
+    depths = load_graph(database).depths() if links else {}
     changed: list[Row] = []
-    if links_changed or any(link["is_stale"] for link in links):
-        depths = load_graph(database).depths()
-        for link in links:
-            depth = depths.get((link["harness"], link["session_id"]))
-            if link["kind"] != CONTINUATION or depth is None:
-                depth = depths.get((link["source_harness"], link["source_session_id"]), 0) + 1
-            changed += (
-                [link | {"depth": depth}] if link["is_stale"] or depth != link["depth"] else []
-            )
+    for link in links:
+        depth = depths.get((link["harness"], link["session_id"]))
+        if link["kind"] != CONTINUATION or depth is None:
+            depth = depths.get((link["source_harness"], link["source_session_id"]), 0) + 1
+        if depth != link["depth"] or _is_stale(link):
+            changed.append(link | {"depth": depth})
     if changed:
         database.revise(
             """
@@ -188,10 +187,20 @@ def update_link_columns(database: Database, *, links_changed: bool = False) -> l
             """,
             links=msgspec.json.encode(changed).decode(),
         )
-    update_source_histories(database, check_all=links_changed)
-    if have_walks_missed_sessions(database):
-        define_walks(database, load_graph(database))
     return sorted({(link["source_harness"], link["source_session_id"]) for link in links})
+
+
+def _is_stale(link: Row) -> bool:
+    return link["verified"] != link["is_verified"] or any(
+        link[f"source_{name}"] != link[name]
+        for name in ("known", "directory", "project", "repository")
+    )
+
+
+def update_walks(database: Database) -> None:
+    """Define the macros again if there are new sessions, whose ids may make a prefix ambiguous."""
+    if have_walks_missed_sessions(database):
+        define_walks(database, Graph(_links(database, (CONTINUATION,)), {}))
 
 
 def walk_over_public_sessions(database: Database) -> None:

@@ -18,6 +18,7 @@ from ..core.model.event import SessionKey
 from .database import Database
 from .sessions import IN_SESSIONS, session_parameters
 
+_IS_A_LINK = f"action = '{ev.HANDOFF}' AND withdrawn IS NULL"
 _READ_A_SECRET = f"""redacted
     AND action IN ('{ev.READ}', '{ev.COMMAND}', '{ev.MCP}', '{ev.COMPLETED}', '{ev.FAILED}')"""
 # Costs are added as whole numbers of this unit, so that a sum does not depend on its order.
@@ -53,24 +54,29 @@ class _Change(NamedTuple):
     """This is false if a newer reader only corrected what was stored."""
 
 
-def update_source_histories(database: Database, *, check_all: bool) -> None:
+def update_source_histories(
+    database: Database, *, check_all: bool = False, also_changed: Collection[SessionKey] = ()
+) -> None:
     """Compute the links that the new rows can affect, or all of them after rows were deleted.
 
-    A link whose values change takes a new revision, so the rules look at it again.
+    `also_changed` has sessions whose history changed without a new row of their own. A link whose
+    values change takes a new revision, so the rules look at it again.
     """
-    if not (links := _load_links(database)):
+    if not (latest := database.value(f"SELECT max(timestamp) FROM events WHERE {_IS_A_LINK}")):
         return
     prices = database.value("SELECT coalesce(bit_xor(hash(p)), 0) FROM internal.prices AS p")
     progress = database.run("SELECT revision, prices FROM internal.history_progress")
     if not progress:
         # These links are either new in this transaction, or were stored before an upgrade.
+        links = _load_links(database)
         _write(database, _changed(database, _Family(database, links), links), revises=False)
     else:
         ((after, earlier_prices),) = progress
-        changes = _changes(database, after, max(link.timestamp for link in links))
+        changes = _changes(database, after, latest)
+        changes += [_Change(datetime.min, key, is_news=False) for key in also_changed]
         check_all = check_all or prices != earlier_prices
         if changes or check_all:
-            _revise(database, links, after, changes, check_all)
+            _revise(database, _load_links(database), after, changes, check_all)
     if progress != [(database.revision, prices)]:
         database.run("DELETE FROM internal.history_progress")
         database.run(
@@ -108,7 +114,7 @@ def _load_links(database: Database) -> list[_Link]:
     rows = database.run(
         f"""SELECT event_id::VARCHAR, revision, timestamp, source_harness, source_session_id,
             harness, session_id, kind, source_known IS true, chain_cost_usd, source_read_secret
-        FROM events WHERE action = '{ev.HANDOFF}' AND withdrawn IS NULL"""
+        FROM events WHERE {_IS_A_LINK}"""
     )
     return [_Link._make((*r[:3], r[3:5], r[5:7], *r[7:9], _History(*r[9:]))) for r in rows]
 

@@ -33,8 +33,9 @@ def user_objects(database: Database) -> dict[_Name, object]:
     """Return the definition of each of the user's objects, and for a table a hash of its rows."""
     found: dict[_Name, object] = {}
     for kind, schema, name, definition in database.run(_OBJECTS):
-        # An older format had other objects in its internal schema.
-        is_older = schema == "internal" and database.format < FORMAT
+        # An older format had other objects in its internal schema, and `lineage` was a table.
+        is_ours = schema == "internal" or (schema, name) == ("main", "lineage")
+        is_older = is_ours and database.format < FORMAT
         if (kind, schema, name) not in _beacons_own() and not is_older:
             content = _hash_rows(database, schema, name) if kind == "table" else None
             found[kind, schema, name] = definition, content

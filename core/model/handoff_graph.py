@@ -1,10 +1,16 @@
 """Finds the chains in the graph of handoffs. Anyone can type a marker, so it may have any shape."""
 
 from collections import defaultdict, deque
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Container, Iterable, Iterator, Mapping
 from datetime import datetime
 
 from .event import SessionKey
+
+Tree = dict[SessionKey, SessionKey]
+"""Maps each session to the one before it on its shortest path from a start, nearest first.
+
+The start maps to itself. Whole paths would grow with the square of a chain's length.
+"""
 
 
 class Graph:
@@ -29,15 +35,15 @@ class Graph:
         # In this order a session comes after all that lead to it, but for those in its cycle.
         for session in self._sources_first():
             if session not in reached:
-                cycle_or_self = self.paths_from(session, self.parents)
+                cycle_or_self = self.tree_from(session, self.parents)
                 roots.append(min(cycle_or_self, key=self._age))
-                reached.update(self.paths_from(session, self.children))
+                reached.update(self.tree_from(session, self.children, avoiding=reached))
         return sorted(roots, key=self._age)
 
-    def chains(self) -> Iterator[list[SessionKey]]:
-        """Yield the shortest path from each root to itself and to each session below it."""
+    def trees(self) -> Iterator[tuple[SessionKey, Tree]]:
+        """Yield each root, with the shortest paths from it to the sessions below it."""
         for root in self.roots():
-            yield from self.paths_from(root, self.children).values()
+            yield root, self.tree_from(root, self.children)
 
     def depths(self) -> dict[SessionKey, int]:
         """Return the most links behind each session. A cycle is cut where it reaches its root."""
@@ -66,24 +72,26 @@ class Graph:
         grouped: set[SessionKey] = set()
         for session in self.sessions:
             if session not in grouped:
-                groups.append(sorted(self.paths_from(session, either_way), key=self._age))
+                groups.append(sorted(self.tree_from(session, either_way), key=self._age))
                 grouped.update(groups[-1])
         return groups
 
     @staticmethod
-    def paths_from(
-        start: SessionKey, edges: Mapping[SessionKey, list[SessionKey]]
-    ) -> dict[SessionKey, list[SessionKey]]:
-        """Return the shortest path from `start` to each session that `edges` lead to."""
-        paths = {start: [start]}
+    def tree_from(
+        start: SessionKey,
+        edges: Mapping[SessionKey, list[SessionKey]],
+        avoiding: Container[SessionKey] = (),
+    ) -> Tree:
+        """Return the shortest paths from `start` to the sessions that `edges` lead to."""
+        tree = {start: start}
         waiting = deque([start])
         while waiting:
             session = waiting.popleft()
             for neighbour in edges.get(session, ()):
-                if neighbour not in paths:
-                    paths[neighbour] = [*paths[session], neighbour]
+                if neighbour not in tree and neighbour not in avoiding:
+                    tree[neighbour] = session
                     waiting.append(neighbour)
-        return paths
+        return tree
 
     def _sources_first(self, starts: Iterable[SessionKey] = ()) -> list[SessionKey]:
         """Return the sessions in reverse post-order of a depth-first walk.

@@ -131,7 +131,10 @@ def _define_lineage(database: Database) -> None:
         ],
     )
     with_host = "SELECT l.*, host FROM {} AS l LEFT JOIN sessions USING (harness, session_id)"
-    database.run(f"CREATE OR REPLACE TABLE lineage AS {with_host.format('lineage')}")
+    database.run(
+        f"""CREATE TABLE with_host AS {with_host.format("lineage")};
+        DROP VIEW lineage; ALTER TABLE with_host RENAME TO lineage"""
+    )
     hosts = database.run("SELECT harness, session_id, host FROM sessions")
     define_walks(database, load_graph(database), {row[:2]: row[2] for row in hosts})
 

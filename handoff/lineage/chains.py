@@ -210,8 +210,11 @@ def _hops(
     stored: Mapping[SessionKey, Row], graph: Graph, keys: Sequence[SessionKey]
 ) -> dict[SessionKey, Hop]:
     depths: dict[SessionKey, int] = {}
-    for path in graph.chains():
-        depths[path[-1]] = max(len(path) - 1, depths.get(path[-1], 0))
+    for root, tree in graph.trees():
+        from_root = {root: -1}
+        for key, before in tree.items():
+            from_root[key] = from_root[before] + 1
+            depths[key] = max(from_root[key], depths.get(key, 0))
     short = short_ids([session_id for _, session_id in (*stored, *graph.sessions, *keys)])
     return {
         key: msgspec.convert(

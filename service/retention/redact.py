@@ -26,6 +26,7 @@ from ...store.redaction_progress import mark_redacted
 from ...store.round_lock import exclusive_writer
 from ...store.rule_progress import hidden_from_rules
 from ...store.sessions import every_session, merge_sessions, replace_sessions
+from ...store.source_history import update_source_histories
 from ...store.titles import title_from
 from ...store.triage import redact_alerts
 from ...sync.drain_spool import drain
@@ -89,6 +90,7 @@ def redact_rows(transaction: Callable[[], AbstractContextManager[Database]]) -> 
         sessions = _redact_sessions(database, pipeline)
         redact_alerts(database, pipeline.redact)
         update_link_columns(database)
+        update_source_histories(database)
     return events, sessions
 
 

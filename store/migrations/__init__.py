@@ -5,9 +5,8 @@ from pathlib import Path
 
 from ...core.account import account_name
 from ..database import Database
-from ..lineage import load_graph
+from ..lineage import rebuild_lineage
 from ..sql import views_sql
-from ..walks import define_walks
 
 FORMAT = 3
 
@@ -20,6 +19,6 @@ def upgrade(database: Database) -> None:
         for step in range(database.format + 1, FORMAT + 1):
             database.run(Path(__file__).with_name(f"upgrade-{step}.sql").read_text("utf-8"))
         database.run(views_sql())
-        define_walks(database, load_graph(database))
+        rebuild_lineage(database)
         database.run(f"UPDATE internal.store SET format = {FORMAT}")
     database.format = FORMAT

@@ -108,6 +108,18 @@ UPDATE events SET kind = 'continuation', evidence = CASE
     ) THEN 'brief' ELSE 'marker' END
 WHERE action = 'session.handoff';
 
+-- It becomes a view, and the upgrade fills this table from the links.
+DROP TABLE lineage;
+CREATE TABLE internal.branches (
+    number INTEGER NOT NULL,
+    root_harness VARCHAR NOT NULL,
+    root_session_id VARCHAR NOT NULL,
+    depth INTEGER NOT NULL,
+    harnesses VARCHAR[] NOT NULL,
+    session_ids VARCHAR[] NOT NULL,
+    above INTEGER[][] NOT NULL
+);
+
 -- Each link is about to gain its source's project, which must not make it look new to the rules.
 INSERT INTO internal.uncovered SELECT event_id FROM events
 WHERE action = 'session.handoff' AND revision <= (SELECT min(revision) FROM internal.rule_progress);

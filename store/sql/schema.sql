@@ -255,13 +255,13 @@ CREATE TABLE internal.pulled_versions (
     text_at TIMESTAMP
 );
 
--- This is a table, which every commit that touches a chain rebuilds. A recursive view would have
--- to list every path, and a few dozen typed markers can make millions of paths.
-CREATE TABLE lineage ( -- one row per session of a chain, under each root that leads to it
-    root_harness VARCHAR NOT NULL, -- the runtime where the chain began
-    root_session_id VARCHAR NOT NULL, -- the chain's first session; in a cycle, the oldest
-    harness VARCHAR NOT NULL, -- this session's runtime
-    session_id VARCHAR NOT NULL, -- this session's id
-    depth INTEGER NOT NULL, -- the fewest handoffs from the root to here; 0 for the root
-    path VARCHAR[] NOT NULL -- the session ids from the root to this one
+-- The rows behind the view `lineage`. `store/branches.py` describes them.
+CREATE TABLE internal.branches (
+    number INTEGER NOT NULL,
+    root_harness VARCHAR NOT NULL,
+    root_session_id VARCHAR NOT NULL,
+    depth INTEGER NOT NULL,
+    harnesses VARCHAR[] NOT NULL,
+    session_ids VARCHAR[] NOT NULL,
+    above INTEGER[][] NOT NULL
 );

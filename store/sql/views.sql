@@ -81,6 +81,26 @@ FROM (SELECT *, 1000 * internal.evidence_rank(evidence) + road AS strength FROM 
 WHERE action = 'session.handoff' AND withdrawn IS NULL
 GROUP BY source_harness, source_session_id, harness, session_id;
 
+CREATE OR REPLACE VIEW lineage AS -- one row per session of a chain, under each root that leads to it
+WITH ways_in AS (
+    SELECT b.number, flatten(list(a.session_ids[1:b.part[2]] ORDER BY a.depth)) AS way_in
+    FROM (SELECT number, unnest(above) AS part FROM internal.branches) AS b
+    JOIN internal.branches AS a ON a.number = b.part[1]
+    GROUP BY b.number
+), steps AS (
+    SELECT *, unnest(harnesses) AS harness, unnest(session_ids) AS session_id,
+        unnest(range(1, len(session_ids) + 1))::INTEGER AS step
+    FROM (FROM internal.branches LEFT JOIN ways_in USING (number) ORDER BY number)
+)
+SELECT
+    root_harness, -- the runtime where the chain began
+    root_session_id, -- the chain's first session; in a cycle, the oldest
+    harness, -- this session's runtime
+    session_id, -- this session's id
+    depth + step - 1 AS depth, -- the fewest handoffs from the root to here; 0 for the root
+    list_concat(way_in, session_ids[1:step]) AS path -- the session ids from the root to this one
+FROM steps;
+
 -- This view also has the alerts that were replaced, of which destinations have to be told.
 CREATE OR REPLACE VIEW internal.placed_alerts AS
 SELECT alert.*, last.host, last.user, last.project

@@ -27,6 +27,8 @@ def test_a_missing_a_changed_and_a_doubled_row_are_each_counted(scene_of, tmp_pa
     Run(home, "sync").succeed()
     Run(home, "forward", "run").succeed()
     with duckdb.connect(home.store) as store:
+        store.execute("CREATE TABLE paths AS FROM lineage; DROP VIEW lineage")
+        store.execute("ALTER TABLE paths RENAME TO lineage")
         store.execute("DELETE FROM lineage WHERE session_id = 'second'")
         store.execute("UPDATE lineage SET depth = 7 WHERE session_id = 'first'")
         store.execute("INSERT INTO internal.alerts FROM internal.alerts LIMIT 1")
