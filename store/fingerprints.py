@@ -76,9 +76,9 @@ def later_prompts(
     return [timestamp for (timestamp,) in rows]
 
 
-def drop_changed_fingerprints(database: Database, after: int) -> None:
-    """Delete the fingerprints of the events that have changed since this revision."""
-    database.run(
+def drop_changed_fingerprints(database: Database, after: int) -> int:
+    """Delete the fingerprints of the events that have changed since this revision. Count them."""
+    return database.value(
         """DELETE FROM internal.fingerprints
         WHERE event_id IN (SELECT event_id FROM events WHERE revision > $after)""",
         after=after,

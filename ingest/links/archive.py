@@ -1,11 +1,9 @@
-"""Loads the prompts, replies and plans that the detectors compare."""
+"""Gives the detectors the prompts, texts and sessions of one span of time."""
 
 import re
 from collections.abc import Callable, Collection, Iterator, Sequence
-from dataclasses import dataclass
 from datetime import datetime, timedelta
 from functools import cached_property
-from itertools import islice
 from typing import NamedTuple, TypeVar
 
 from msgspec.structs import replace
@@ -13,13 +11,13 @@ from msgspec.structs import replace
 from ...core.model import event as ev
 from ...core.model.event import Event, SessionKey
 from ...core.model.links import CONTINUATION, Kind
-from ...runtimes.plans import PLAN_TOOLS, plan_in_arguments, plan_in_prompt, plan_in_reply
 from ...store import Database
-from ...store.events import as_events, picking
+from ...store.events import as_events
 from ...store.lineage import under_way_since
 from ...store.link_claims import Parent, parents
-from ...store.paging import pages_of
-from .words import SHINGLE, STRIDE, Shingle, hash_of, shingles_of, words_of
+from ...store.paging import PAGE_BYTES, pages_of, split_by_size
+from .texts import Text, load_texts, texts_where
+from .words import Shingle, shingles_of, words_of
 
 T = TypeVar("T")
 
@@ -33,55 +31,9 @@ _MAX_CHARACTERS_KEPT = 3_000_000
 """A text's words and shingles take up to fifty times the memory of the text itself."""
 _MAX_OUTPUTS_COMPARED = 50
 _LINE_NUMBER = re.compile(r"^ *\d+[\t→:|]", re.MULTILINE)
-_HAS_TEXT = f"""(
-    action IN ('{ev.PROMPT}', '{ev.MESSAGE}')
-    OR (action = '{ev.INVOKED}' AND tool_name IN {PLAN_TOOLS})
-    OR (file_operation = 'create' AND regexp_matches(file_path, '(?i)plan[^/]*(/[^/]*)?\\.md$'))
-)"""
-_CONTENT = "coalesce(prompt_text, message_text, tool_input, diff)"
 _COLUMNS = f"""event_id::VARCHAR AS event_id, fact_id::VARCHAR AS fact_id, timestamp, action,
     category, harness, collection_method, session_id, position, directory, project, prompt_kind,
     left(prompt_text, {_PROMPT_START}) AS prompt_text, brief_id, attributes"""
-
-
-@dataclass(eq=False)
-class Text:
-    """A prompt, a reply or a plan."""
-
-    event_id: str
-    session: SessionKey
-    timestamp: datetime
-    action: str
-    content: str
-
-    @property
-    def is_prompt(self) -> bool:
-        return self.action == ev.PROMPT
-
-    @cached_property
-    def words(self) -> list[str]:
-        return words_of(self.content)
-
-    @cached_property
-    def shingles(self) -> dict[Shingle, int]:
-        """The text's shingles, each with a position at which it starts."""
-        return {shingle: at for at, shingle in enumerate(shingles_of(self.words))}
-
-    @cached_property
-    def plan(self) -> set[Shingle]:
-        """The shingles of the plan that the text is or proposes."""
-        if self.action == ev.MESSAGE:
-            return set(shingles_of(words_of(plan_in_reply(self.content) or "")))
-        return set() if self.is_prompt else set(self.shingles)
-
-    def fingerprints(self) -> set[int]:
-        """Return the hashes that are stored for the text."""
-        starts = range(0, len(self.words) - SHINGLE + 1, STRIDE)
-        shingles = [tuple(self.words[start : start + SHINGLE]) for start in starts]
-        if self.is_prompt and (handed := plan_in_prompt(self.content)):
-            # The plan may be too short to hold any of the others.
-            shingles += islice(shingles_of(words_of(handed.text)), STRIDE)
-        return set(map(hash_of, shingles))
 
 
 class Span(NamedTuple):
@@ -104,24 +56,20 @@ class Archive:
         self._seen: dict[Text, set[Shingle]] = {}
 
     def texts(self, condition: str, **parameters: object) -> Iterator[Text]:
-        """Yield the texts that meet a SQL condition, oldest first."""
-        ids = self.database.run(
-            f"""SELECT event_id::VARCHAR FROM events
-            WHERE {condition} AND is_fact AND {_HAS_TEXT} AND session_id <> ''
-            ORDER BY timestamp, event_id""",
-            **parameters,
-        )
-        for _, texts in self.with_texts(ids, lambda row: row):
-            yield from texts
+        """Yield the texts that meet a SQL condition, in any order."""
+        return map(self._keep, texts_where(self.database, condition, **parameters))
 
     def with_texts(
         self, items: Sequence[T], ids_of: Callable[[T], Collection[str]]
     ) -> Iterator[tuple[T, list[Text]]]:
         """Yield each item with the texts of the events that it names, loaded a page at a time."""
-        for page in pages_of(self.database, items, ids_of, [_CONTENT]):
-            ids = {event_id for item in page for event_id in ids_of(item)}
-            texts = {each: self._kept[each] for each in ids & self._kept.keys()}
-            texts |= self._load(ids - texts.keys())
+        ids = {event_id for item in items for event_id in ids_of(item)}
+        kept = {each: self._kept[each] for each in ids & self._kept.keys()}
+        first, unread = load_texts(self.database, ids - kept.keys(), PAGE_BYTES)
+        first |= kept
+        for page in split_by_size(items, lambda item: sum(unread.get(i, 0) for i in ids_of(item))):
+            wanted = {each for item in page for each in ids_of(item) if each in unread}
+            texts = first | load_texts(self.database, wanted).texts
             for item in page:
                 yield item, [self._keep(texts[each]) for each in ids_of(item) if each in texts]
 
@@ -131,22 +79,6 @@ class Archive:
         return self._keep(
             Text(prompt.event_id, prompt.session, prompt.timestamp, prompt.action, content)
         )
-
-    def _load(self, event_ids: Collection[str]) -> dict[str, Text]:
-        if not event_ids:
-            return {}
-        condition, parameters = picking(self.database, event_ids)
-        rows = self.database.run(
-            f"""SELECT event_id::VARCHAR, harness, session_id, timestamp, action, {_CONTENT}
-            FROM events WHERE {condition} AND is_fact AND {_HAS_TEXT} AND session_id <> ''""",
-            **parameters,
-        )
-        return {
-            event_id: Text(event_id, (harness, session_id), timestamp, action, text)
-            for event_id, harness, session_id, timestamp, action, content in rows
-            if content
-            for text in [plan_in_arguments(content) if action == ev.INVOKED else content]
-        }
 
     def _keep(self, text: Text) -> Text:
         """Return the copy of the text that keeps its words, so that they are seldom split again."""
@@ -188,7 +120,8 @@ class Archive:
             return [prompt.event_id] if len(prompt.prompt_text or "") == _PROMPT_START else []
 
         for page in pages_of(self.database, self.prompts, id_if_cut, ["prompt_text"]):
-            whole = self._load([event_id for prompt in page for event_id in id_if_cut(prompt)])
+            cut = [event_id for prompt in page for event_id in id_if_cut(prompt)]
+            whole = load_texts(self.database, cut).texts
             yield [
                 replace(prompt, prompt_text=text.content)
                 if (text := whole.get(prompt.event_id))

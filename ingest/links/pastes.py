@@ -6,8 +6,9 @@ from itertools import groupby
 
 from ...core.model.event import Event, SessionKey
 from ...store.link_claims import Claim, Item
-from .archive import Archive, Text
+from .archive import Archive
 from .quotations import MIN_SHORT_PROMPT, RECENT
+from .texts import Text
 from .words import SHINGLE, STRIDE, Shingle, shingles_of
 
 _MIN_PASSAGE = 50

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from ...core.model.event import Event
 from ...runtimes.plans import plan_in_prompt
-from .archive import Text
+from .texts import Text
 from .words import STRIDE, Shingle, shingles_of, words_of
 
 _SAME = 0.9

@@ -9,8 +9,9 @@ from itertools import product
 from ...core.model.event import Event
 from ...store.fingerprints import Occurrence, first_occurrences
 from ...store.paging import split_by_size
-from .archive import IN_SPAN, Archive, Text
-from .words import Shingle, hash_of, shingles_of
+from .archive import IN_SPAN, Archive
+from .texts import Text
+from .words import Shingle, hash_of, pieces_of, shingles_of, spaced_pieces_of
 
 RECENT = timedelta(hours=6)
 """For this long, a reply is compared with short prompts too, which its fingerprints could miss."""
@@ -69,12 +70,17 @@ def _recent_occurrences(archive: Archive, prompts: list[Text]) -> dict[Text, set
         return found
     probes = {prompt: _probes(prompt) for prompt in prompts}
     wanted = set[Shingle]().union(*probes.values())
+    pieces = {piece for shingle in wanted for piece in pieces_of(shingle)}
     holders: dict[tuple[Shingle, bool], list[Occurrence]] = defaultdict(list)
     since, until = prompts[0].timestamp - RECENT, prompts[-1].timestamp
     for text in archive.texts(IN_SPAN, since=since, until=until):
+        if pieces.isdisjoint(spaced_pieces_of(text.words)):
+            continue
         occurrence = Occurrence(text.timestamp, text.event_id, text.is_prompt)
         for shingle in wanted.intersection(shingles_of(text.words)):
             holders[shingle, occurrence.is_prompt].append(occurrence)
+    for texts in holders.values():
+        texts.sort()
     for prompt, own in probes.items():
         earliest = (prompt.timestamp - RECENT,)
         for texts in filter(None, map(holders.get, product(own, (True, False)))):

@@ -37,9 +37,8 @@ def find_links(database: Database, *, infers: bool) -> None:
     progress = search_progress(database, infers=infers)
     has_changed = not progress.revision or LinkChoices.load() != LinkChoices()
     if infers or progress.old_until:
-        if progress.revision:
-            drop_changed_fingerprints(database, progress.revision)
-        for span in spans_to_search(database, progress.revision):
+        dropped = drop_changed_fingerprints(database, progress.revision) if progress.revision else 0
+        for span in spans_to_search(database, progress.revision, texts_replaced=dropped > 0):
             has_changed |= _search(Archive(database, span), progress)
     if has_changed or _has_new_links(database, progress.revision):
         settle_links(database, progress)
