@@ -89,6 +89,8 @@ def test_a_codex_from_beacon_run_is_joined_from_the_browser_and_taken_back(
         shell.wait_for("Begun in the shell.")
         tied = eventually(lambda: site.json("/api/launch/sessions")["sessions"][0]["session_id"])
         assert {tied} == codex.session_ids()
+        # The terminal knows its session before a sync has stored it.
+        eventually(lambda: site.ask(f"/api/session/{tied}").status == 200)
         page.goto(f"{site.url}/session/{tied}")
         page.get_by_role("button", name="Jump in").click()
         shell.wait_for("the browser has control")
