@@ -166,9 +166,11 @@ class Pipeline:
             event.attributes = self._clean_attributes(event, event.attributes) or None
         # Most events have one short text with no secret in it, and need no more work.
         text = "\n".join(filter(None, _free_text_of(event)))
+        if not text:
+            return event
         if "beacon-brief " in text and (brief := BRIEF_ID.search(text)):
             event.brief_id = brief[1]
-        if secrets or not fits(text, SHORT) or (text and self._redactor.may_hold_secret(text)):
+        if secrets or not fits(text, SHORT) or self._redactor.may_hold_secret(text):
             self._redact_text(event, secrets)
             self._cut_text(event)
         elif not self._keeps_text:

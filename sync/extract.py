@@ -1,7 +1,7 @@
 """Read sources and spooled payloads into batches. Nothing here opens or locks the store."""
 
 import time
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from datetime import UTC, datetime
 
 from ..core import log
@@ -17,6 +17,8 @@ from ..runtimes.registry import BY_HARNESS, reader_of
 from ..store.batch import Batch, StagedBatch
 from .jobs import Assignment, Extracted, Payload, ReadJob, Task
 from .rereading import PollNoteTaker
+
+_READ_AHEAD_SECONDS = 0.01
 
 
 def extract(assignment: Assignment) -> Iterator[Extracted]:
@@ -89,7 +91,7 @@ def clean_items(job: ReadJob, pipeline: Pipeline) -> Iterator[Item]:
     job.has_place = bool(job.progress.records) or not source.is_transcript
     log.debug("reading %s (%d bytes) from record %d", job.path, source.size, job.progress.records)
     try:
-        for item in reader_of(BY_HARNESS[source.harness]).read(source, job.progress):
+        for item in _read_ahead(reader_of(BY_HARNESS[source.harness]).read(source, job.progress)):
             if isinstance(item, Session) and source.is_transcript:
                 item.source_path, job.session_id = source.path, item.session_id
                 job.has_place = job.has_place or has_known_place(item)
@@ -105,6 +107,26 @@ def clean_items(job: ReadJob, pipeline: Pipeline) -> Iterator[Item]:
     except Exception as error:  # One bad source must not stop the others from being read.
         log.failure(f"cannot read {job.path}", error)
         job.problem = failure_message(source.path, error)
+
+
+def _read_ahead(items: Iterable[Item]) -> Iterator[Item]:
+    """Yield the items, but read many at a time.
+
+    A reader and a pipeline that take turns for each item push each other out of the processor's
+    caches. The limit is a time, since that also bounds the memory, whatever size the items have.
+    """
+    waiting: list[Item] = []
+    until = time.perf_counter() + _READ_AHEAD_SECONDS
+    try:
+        for item in items:
+            waiting.append(item)
+            if time.perf_counter() > until:
+                yield from waiting
+                waiting, until = [], time.perf_counter() + _READ_AHEAD_SECONDS
+    except Exception:
+        yield from waiting  # What was read before the failure is stored.
+        raise
+    yield from waiting
 
 
 def _payload_items(payload: Payload, pipeline: Pipeline) -> Iterator[Item | Json]:

@@ -74,6 +74,8 @@ def required_text(value: object) -> str:
 
 def as_dollars(value: object) -> float | None:
     """Return a cost that a runtime recorded. Runtimes write 0 when they know no price."""
+    if value is None:
+        return None
     try:
         dollars = float(value) if isinstance(value, int | float | str) else 0
     except (ValueError, OverflowError):
@@ -97,8 +99,9 @@ def text_of(content: object) -> str:
     """Return the text of a string, or of a list of content blocks."""
     if isinstance(content, str):
         return content
-    texts = (
-        block if isinstance(block, str) else as_object(block).get("text")
-        for block in as_list(content)
-    )
-    return "\n".join(text for text in texts if text and isinstance(text, str))
+    texts: list[str] = []
+    for block in as_list(content):
+        text = block if isinstance(block, str) else as_object(block).get("text")
+        if text and isinstance(text, str):
+            texts.append(text)
+    return "\n".join(texts)

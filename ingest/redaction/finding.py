@@ -53,10 +53,9 @@ def find_secrets(text: bytes) -> list[Span]:
 def spans_of(pattern: Pattern, text: bytes) -> Iterator[Span]:
     """Yield the span of each secret that one pattern finds."""
     regex, at = _compiled(pattern.regex), 0
+    groups = range(regex.groups, 0, -1)
     while found := regex.search(text, at):
-        start, end = next(
-            span for group in range(regex.groups, 0, -1) if (span := found.span(group))[0] >= 0
-        )
+        start, end = next(span for span in map(found.span, groups) if span[0] >= 0)
         label = _whole_name(text, *found.span(1)) if pattern.kind is Kind.LABELLED else None
         if secret := _secret_at(pattern, text, label, Span(start, end)):
             yield secret

@@ -1,6 +1,7 @@
 """Decide whether a value is a secret, or else code, a placeholder or an ordinary word."""
 
 import re
+from functools import lru_cache
 
 from .patterns.pattern import Kind, Setting
 from .words import looks_random, vocabulary, words_in
@@ -56,6 +57,7 @@ _ORDINARY = vocabulary(
 )
 
 
+@lru_cache(4096)  # Code repeats its values, and a long text is judged again once it is cut.
 def is_secret(value: str, kind: Kind, setting: Setting) -> bool:
     """Judge a value. The setting is CODE if an unquoted word could be an identifier there."""
     if kind is Kind.CERTAIN:

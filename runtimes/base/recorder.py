@@ -3,6 +3,7 @@
 import posixpath
 from collections.abc import Iterable
 from datetime import datetime
+from functools import lru_cache
 from typing import Any, Literal
 
 import msgspec
@@ -103,6 +104,17 @@ class Recorder:
 
     def add(self, action: str, key: str, shared: str | None = None, **fields: Any) -> Event:
         """Record an event in the current context, and return it."""
+        event = self._new_event(action, key, shared)
+        for name, value in fields.items():
+            setattr(event, name, value)
+        return event
+
+    def _new_event(self, action: str, key: str, shared: str | None = None) -> Event:
+        """Record an event that has only the context's fields.
+
+        The commonest events set their other fields one by one. Passing them on as keywords would
+        build a dict at each call, and take twice as long.
+        """
         context = self.context
         ids = event_ids(self.channel, self.harness, context.session_id, action, key, shared)
         event = Event(
@@ -121,9 +133,8 @@ class Recorder:
             branch=context.branch,
             model=context.model,
             turn_id=context.turn_id,
-            record_hash=self.record_hash,
-            **fields,
         )
+        event.record_hash = self.record_hash
         # Every other position stays free, for the links that follow a prompt.
         self.position += 2
         self.items.append(event)
@@ -204,24 +215,19 @@ class Recorder:
 
         `fresh` is the input without either cache count. `cost` is the runtime's own, in dollars.
         """
-        counts = [max(as_int(n) or 0, 0) for n in (fresh, output, cache_read, cache_write)]
-        if any(counts):
-            self.add(
-                ev.USAGE,
-                key,
-                shared,
-                input_tokens=counts[0],
-                output_tokens=counts[1],
-                cache_read_tokens=counts[2],
-                cache_write_tokens=counts[3],
-                cache_write_1h_tokens=as_int(cache_write_1h),
-                reasoning_tokens=as_int(reasoning),
-                service_tier=_unless_usual(service_tier),
-                inference_geo=_unless_usual(inference_geo),
-                web_searches=max(as_int(web_searches) or 0, 0) or None,
-                is_total=is_total,
-                reported_cost_usd=as_dollars(cost),
-            )
+        counts = _count(fresh), _count(output), _count(cache_read), _count(cache_write)
+        if not any(counts):
+            return
+        event = self._new_event(ev.USAGE, key, shared)
+        event.input_tokens, event.output_tokens = counts[:2]
+        event.cache_read_tokens, event.cache_write_tokens = counts[2:]
+        event.cache_write_1h_tokens = as_int(cache_write_1h)
+        event.reasoning_tokens = as_int(reasoning)
+        event.service_tier = _unless_usual(as_text(service_tier))
+        event.inference_geo = _unless_usual(as_text(inference_geo))
+        event.web_searches = _count(web_searches) or None
+        event.is_total = is_total
+        event.reported_cost_usd = as_dollars(cost)
 
     def called(self, call: ToolCall) -> None:
         """Record that the agent asked for a tool call."""
@@ -241,16 +247,15 @@ class Recorder:
     ) -> None:
         """Record the result of a call that ran. `changes` overrides what its arguments imply."""
         failed = failed or bool(exit_code)
-        result: dict[str, Any] = {"output": output, "duration_ms": duration_ms, "failed": failed}
         changes = [] if failed else call.changes() if changes is None else changes
         if call.kind == "command":
-            self._add_for_call(call, ev.COMMAND, exit_code=exit_code, **result)
+            self._add_for_call(call, ev.COMMAND, output, duration_ms, failed).exit_code = exit_code
         elif call.kind == "mcp":
-            self._add_for_call(call, ev.MCP, **result)
+            self._add_for_call(call, ev.MCP, output, duration_ms, failed)
         elif call.kind == "read" and call.path and not failed:
-            self._add_for_call(call, ev.READ, file_operation="read", **result)
+            self._add_for_call(call, ev.READ, output, duration_ms).file_operation = "read"
         elif not failed and not changes:
-            self._add_for_call(call, ev.COMPLETED, **result)
+            self._add_for_call(call, ev.COMPLETED, output, duration_ms)
         if failed and call.kind != "command":
             self.failed(call, output)
         for path, operation, diff in changes:
@@ -258,7 +263,7 @@ class Recorder:
 
     def failed(self, call: ToolCall, output: str | None) -> None:
         """Record a call that failed, or that was never allowed to run."""
-        self._add_for_call(call, ev.FAILED, output=output, failed=True)
+        self._add_for_call(call, ev.FAILED, output, failed=True)
 
     def touched(self, call: ToolCall, action: str, path: str, **fields: Any) -> None:
         """Record what a call did to one of its files."""
@@ -273,24 +278,32 @@ class Recorder:
             return posixpath.normpath(posixpath.join(directory, path))
         return path
 
-    def _add_for_call(self, call: ToolCall, action: str, **fields: Any) -> None:
-        self.add(
-            action,
-            call.id,
-            tool_name=call.name,
-            call_id=call.id,
-            tool_input=None if call.kind in _KINDS_WITH_OWN_COLUMNS else call.arguments or None,
-            command=call.command,
-            file_path=call.path and self.absolute(call.path),
-            mcp_server=call.mcp_server,
-            mcp_tool=call.mcp_tool,
-            severity="medium" if fields.get("failed") else "info",
-            **fields,
-        )
+    def _add_for_call(
+        self,
+        call: ToolCall,
+        action: str,
+        output: str | None = None,
+        duration_ms: int | None = None,
+        failed: bool = False,
+    ) -> Event:
+        event = self._new_event(action, call.id)
+        event.tool_name, event.call_id, event.command = call.name, call.id, call.command
+        event.tool_input = None if call.kind in _KINDS_WITH_OWN_COLUMNS else call.arguments or None
+        event.file_path = call.path and self.absolute(call.path)
+        event.mcp_server, event.mcp_tool = call.mcp_server, call.mcp_tool
+        event.output, event.duration_ms, event.failed = output, duration_ms, failed
+        event.severity = "medium" if failed else "info"
+        return event
 
 
-def _unless_usual(setting: object) -> str | None:
+def _count(value: object) -> int:
+    number = as_int(value) or 0
+    return number if number > 0 else 0
+
+
+@lru_cache(64)
+def _unless_usual(setting: str | None) -> str | None:
     """Return a tier or a region, or None for the default one, which runtimes spell in many ways."""
-    name = (as_text(setting) or "").lower()
+    name = (setting or "").lower()
     is_code = name.isascii() and name.replace("-", "_").isidentifier() and len(name) <= 20
     return name if is_code and name not in _USUAL_SETTINGS else None

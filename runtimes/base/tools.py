@@ -99,13 +99,15 @@ def user_shell(call_id: str, command: object) -> ToolCall:
 
 def command_text(command: object) -> str | None:
     """Return a command line, given a string or an argv. `[shell, -lc, text]` gives `text`."""
+    if isinstance(command, str):
+        return command or None
     words = [str(word) for word in as_list(command)]
     if len(words) >= 3 and words[-2].lower() in ("-lc", "-c", "-command"):
         if words[0].lower().removesuffix(".exe").endswith(("sh", "powershell")):
             return words[-1]
     elif words[:1] == ["apply_patch"]:
         return "\n".join(words)
-    return shlex.join(words) or as_text(command)
+    return shlex.join(words) or None
 
 
 def diff_of(old: str | None, new: str | None) -> str:
@@ -127,4 +129,7 @@ def patch_changes(patch: str) -> list[FileChange]:
 
 
 def _first_text(arguments: Json, keys: tuple[str, ...]) -> str | None:
-    return next((text for key in keys if (text := as_text(arguments.get(key)))), None)
+    for key in keys:
+        if text := as_text(arguments.get(key)):
+            return text
+    return None

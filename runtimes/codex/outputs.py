@@ -47,7 +47,9 @@ def output_of(given: object) -> Output:
     failed = text.startswith(_FAILED) or wrapped.get("success") is False
     if not (header := _HEADER.match(text)):
         return _without_header(text, failed)
-    code, running, seconds = (part.search(header[0]) for part in (_EXIT_CODE, _RUNNING, _WALL_TIME))
+    lines = header[0]
+    code, running = _EXIT_CODE.search(lines), _RUNNING.search(lines)
+    seconds = _WALL_TIME.search(lines)
     return Output(
         text[header.end() :],
         int(code[1]) if code else None,

@@ -10,7 +10,7 @@ from .call_records import AnyLog, OutputPart
 from .code_mode import CodeMode, OpenScript
 from .plans import plan_in
 from .records import Line
-from .script_output import blocks_in, did_not_compile, without_wrapping
+from .script_output import blocks_in, did_not_compile, results_of, without_wrapping
 from .script_strings import with_strings_listed
 
 _MAX_PROCESSES = 16
@@ -50,7 +50,7 @@ class Calls(msgspec.Struct, omit_defaults=True):
         call, output = call_records.call_in(log.held[call_id]), call_records.output_in(line)
         script_id = self.code_mode.resumed_by(call) if call.name == "wait" else call_id
         if script_id and script_id in self.code_mode.scripts and script_id in log.held:
-            self._script_output(log, line, call, script_id)
+            self._script_output(log, line, call, script_id, output)
         # An event that gave the exit code knows more than an output that gives none.
         elif not log.release(f"{call_id} end") or output.exit_code is not None:
             log.hold(f"{call_id} 0", line)
@@ -98,9 +98,11 @@ class Calls(msgspec.Struct, omit_defaults=True):
         elif self.has_items or call_records.call_in(call_record).kind != "command":
             log.release(call_id)
 
-    def _script_output(self, log: AnyLog, line: Line, call: ToolCall, script_id: str) -> None:
+    def _script_output(
+        self, log: AnyLog, line: Line, call: ToolCall, script_id: str, output: Output
+    ) -> None:
         """Take the output of a script, or of the `wait` call that resumed it."""
-        state, output = self.code_mode.scripts[script_id], call_records.output_in(line)
+        state = self.code_mode.scripts[script_id]
         if blocks := blocks_in(line):
             log.hold(f"{script_id} {min(state.outputs, _MAX_SCRIPT_OUTPUTS)}", line)
             state.outputs += 1
@@ -121,7 +123,8 @@ class Calls(msgspec.Struct, omit_defaults=True):
         """Record the commands that no event has reported."""
         call = call_records.call_in(log.held[script_id])
         script = call_records.script_of(call)
-        results = call_records.step_results(log, call)
+        printed = call_records.printed_by(log, script_id)
+        results = results_of(script.steps, call_records.source_of(call), printed)
         for index, (step, result) in enumerate(zip(script.steps, results, strict=True)):
             if result is None or not self._is_unreported(step, result, state, whole):
                 continue
@@ -137,7 +140,6 @@ class Calls(msgspec.Struct, omit_defaults=True):
                 self._follow_process(log, step, result, OutputPart(script_id, index))
                 if step.id in state.unreported and result.exit_code is None and not result.refused:
                     self.code_mode.expect_event(step)
-        printed = call_records.printed_by(log, script_id)
         was_refused = bool(results) and all(not result or result.refused for result in results)
         # Where items report commands, a script with no call of the shell in sight ran none.
         is_reported = state.has_command_events or (self.has_items and not script.steps)

@@ -1,13 +1,14 @@
 """Splits JavaScript into tokens, in time that is linear in its length."""
 
 import re
+from functools import lru_cache
 from typing import NamedTuple
 
 # A closing quote is optional, so that a string which lacks it is passed over only once.
 _TOKEN = re.compile(
-    r"""(?P<skip>\s+|//[^\n]*|/\*.*?(?:\*/|\Z))
-    |"(?P<double>(?:[^"\\\n]|\\.)*+)"?|'(?P<single>(?:[^'\\\n]|\\.)*+)'?
-    |(?P<word>[\w$]+)|(?P<mark>\.\.\.|=>|[=!]==?|\+=|\?\.|.)""",
+    r"""\s*+(?:(?P<comment>//[^\n]*|/\*.*?(?:\*/|\Z))
+    |"(?P<double>(?:[^"\\\n]+|\\.)*+)"?|'(?P<single>(?:[^'\\\n]+|\\.)*+)'?
+    |(?P<code>[\w$]+|\.\.\.|=>|[=!]==?|\+=|\?\.|.))""",
     re.DOTALL | re.VERBOSE,
 )
 _REGEX_LITERAL = re.compile(r"(?:[^/\\\[\n]|\\.|\[(?:[^\]\\\n]|\\.)*+\]?)*+/?")
@@ -26,6 +27,7 @@ class Token(NamedTuple):
     string: str | None = None
 
 
+_token = lru_cache(1024)(Token)
 _OPEN, _CLOSE, _PLUS = Token("("), Token(")"), Token("+")
 _RAW_TAG = [Token("String"), Token("."), Token("raw")]
 
@@ -37,7 +39,7 @@ def tokens_of(source: str) -> list[Token]:
     braces: list[bool | None] = []
     at = 0
     while found := _TOKEN.match(source, at):
-        at, code, kind = found.end(), found[0], found.lastgroup
+        at, code, kind = found.end(), found["code"], found.lastgroup
         is_raw = None
         if kind in ("double", "single"):
             tokens.append(Token("", _unescaped(found[kind])))
@@ -50,8 +52,8 @@ def tokens_of(source: str) -> list[Token]:
         elif code == "/" and _expects_value(tokens) and (rest := _REGEX_LITERAL.match(source, at)):
             at = rest.end()
             tokens.append(Token("/regex/"))
-        elif kind != "skip":
-            tokens.append(Token("." if code == "?." else code))
+        elif code:
+            tokens.append(_token("." if code == "?." else code))
             if code == "{":
                 braces.append(None)
         if is_raw is not None and (part := _TEMPLATE_TEXT.match(source, at)):

@@ -3,7 +3,8 @@
 Nothing is run. A value is a string, a whole number, a list or a dict, or None if it is computed.
 """
 
-from collections.abc import Iterator
+from collections import defaultdict
+from collections.abc import Callable, Iterator
 
 from ....core.model.decoding import as_list
 from .javascript import Token
@@ -31,10 +32,9 @@ class Evaluator:
         self.unreliable: set[str] = set()
         """The names that the script changes somewhere. They are never given a value."""
         self._budget = _WORK_PER_CHARACTER * length + 10_000
-
-    def code(self, at: int) -> str:
+        codes = defaultdict(lambda: ";", enumerate([token.code for token in tokens]))
+        self.code: Callable[[int], str] = codes.__getitem__
         """Return the token as it is written, or ";" outside the script."""
-        return self.tokens[at].code if 0 <= at < len(self.tokens) else ";"
 
     def spend(self, work: int) -> None:
         """Count work against the limit, and raise `TooComplexError` once that is used up."""

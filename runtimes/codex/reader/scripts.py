@@ -9,7 +9,7 @@ from ....core import log
 from ....core.model.decoding import as_list, as_object
 from ...base.tools import ToolCall
 from ..tools import STDIN_TOOL, codex_call
-from .javascript import closing_brackets, tokens_of
+from .javascript import Token, closing_brackets, tokens_of
 from .literals import CONTROL_WORDS, Evaluator, Names, TooComplexError
 from .script_changes import DECLARATIONS, changed_names
 
@@ -18,6 +18,7 @@ _MAX_STEPS = 200
 _SHELL_TOOLS = ("exec_command", "shell_command", "shell", STDIN_TOOL)
 _MAY_RUN_COMMANDS = re.compile(r"exec_command|shell|write_stdin|apply_patch|\btools\b(?!\.)")
 _LOOP_METHODS = ("map", "flatMap", "forEach")
+_LOOP_WORDS = frozenset(map(Token, ("for", *_LOOP_METHODS)))
 _READING_FUNCTIONS = (*CONTROL_WORDS, "text", "notify", "store", "stringify", "log", "String")
 
 
@@ -70,12 +71,15 @@ class _StepFinder:
         self._declared: list[list[str]] = [[]]
         """The names that each open block has declared, the outermost first."""
         self._branch_end = 0
+        self._has_loops = not _LOOP_WORDS.isdisjoint(literals.tokens)
 
     def walk(self, at: int, end: int, names: Names) -> None:
         js = self._js
         while at < end:
             js.spend(1)
-            if loop_end := self._follow_for_loop(at, names) or self._follow_loop_method(at, names):
+            if self._has_loops and (
+                loop_end := self._follow_for_loop(at, names) or self._follow_loop_method(at, names)
+            ):
                 at = loop_end
                 continue
             if js.code(at) == "tools" and js.code(at + 1) != ":" and js.code(at - 2) != "keys":
@@ -129,7 +133,8 @@ class _StepFinder:
             end = js.end_of_statement(at + 1, (";", ","))
         elif code == "throw" and at >= self._branch_end and len(self._declared) == 1:
             end = len(js.tokens)
-        self._branch_end = max(self._branch_end, end)
+        if end > self._branch_end:
+            self._branch_end = end
 
     def _follow_for_loop(self, at: int, names: Names) -> int | None:
         """Follow `for (const item of list) body`, and return the index after it."""
