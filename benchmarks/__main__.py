@@ -30,6 +30,9 @@ def main() -> int:
         )
         arguments.append("--no-peers")
     chosen = options.parse(arguments)
+    if chosen.home:
+        # The runner has another home and working folder, so it needs the whole path.
+        arguments.append(f"--home={chosen.home}")
     # The timer runs inside the wrapper, so the wrapper's cost is in no figure.
     command = [sys.executable, "-m", "benchmarks.runner", *arguments]
     if can_isolate:

@@ -24,7 +24,8 @@ def main() -> int:
     missed = False
     for name in chosen.suites:
         rows = list(SUITES[name].run(chosen))
-        print(f"\n{name}, {chosen.megabytes:,} MB\n\n{table(rows)}\n", flush=True)
+        title = name if name == "real" else f"{name}, {chosen.megabytes:,} MB"
+        print(f"\n{title}\n\n{table(rows)}\n", flush=True)
         missed |= any(row.met is False for row in rows)
     return int(missed)
 

@@ -20,6 +20,8 @@ class Options:
     megabytes: int
     runs: int
     peers: bool
+    home: Path | None
+    """A home folder with real transcripts, which is only read."""
 
 
 def exit_with(main: Callable[[], int]) -> None:

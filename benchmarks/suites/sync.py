@@ -25,25 +25,17 @@ def run(options: Options) -> Iterator[report.Row]:
     programs = (BEACON, *PEERS) if options.peers else (BEACON,)
     with history_home(options.megabytes) as (home, truth):
         timed = partial(_median_seconds, programs, home, options.runs)
-
-        def forget() -> None:
-            for program in programs:
-                program.forget(home)
-
-        progress("cold import")
-        yield _compared("Cold import", timed(forget), "s", at_most=0.25)
-        sizes = {program: program.stored_bytes(home) / MEGABYTE for program in programs}
-        yield _compared("Store size", sizes, "MB", at_most=0.5)
+        yield from first_import(home, options)
         yield report.differences_row(
             "Differences from truth.json", differences(truth, partial(query, home))
         )
         if options.peers:
-            held = _ask_agentsview(home, "select count(*) from sessions")
+            held = agentsview_sessions(home)
             if held != len(truth["sessions"]):
                 raise BenchError(f"agentsview took in {held} of {len(truth['sessions'])} sessions.")
 
         progress("nothing new")
-        yield _compared("Sync, nothing new", timed(lambda: None), "s", at_most=0.5)
+        yield _compared("Sync, nothing new", timed(lambda: None), "s", at_most=0.4)
 
         progress("one new line")
         by_size = sorted(truth["sessions"], key=lambda session: session["bytes"])
@@ -61,6 +53,25 @@ def run(options: Options) -> Iterator[report.Row]:
         delays = list(_watch_delays(home, claude[-1], options.runs))
         yield report.figure("--watch, line to store", median(delays), "s", at_most=1)
         yield report.figure("--watch, slowest line", max(delays), "s", at_most=1)
+
+
+def first_import(home: Path, options: Options) -> Iterator[report.Row]:
+    """Compare the time of a first import and the size of its store, which stays in the home."""
+    programs = (BEACON, *PEERS) if options.peers else (BEACON,)
+
+    def forget() -> None:
+        for program in programs:
+            program.forget(home)
+
+    progress("cold import")
+    seconds = _median_seconds(programs, home, options.runs, forget)
+    yield _compared("Cold import", seconds, "s", at_most=0.25)
+    sizes = {program: program.stored_bytes(home) / MEGABYTE for program in programs}
+    yield _compared("Store size", sizes, "MB", at_most=0.25)
+
+
+def agentsview_sessions(home: Path) -> int:
+    return _ask_agentsview(home, "select count(*) from sessions")
 
 
 def _median_seconds(
