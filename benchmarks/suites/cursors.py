@@ -18,6 +18,7 @@ from ..workspace import MEGABYTE, WORK, BenchError, Options, progress
 PEERS = ()
 
 _SESSIONS_PER_MEGABYTE = 200
+_SECONDS_BETWEEN_SESSIONS = 600
 _LINES_UNDER_SERVE = 10
 _SECONDS_BETWEEN_LINES = 2
 _TIMEOUT_SECONDS = 60
@@ -41,9 +42,10 @@ def _large_transcript(home: Path, options: Options) -> Iterator[report.Row]:
     _add_prompt(small, "Begin.")
     BEACON.run(home, "sync")
     # Python and DuckDB read their own files too, as much for one transcript as for the other.
-    read = [_sync_a_line(home, path).read_chars for path in (small, small, large)]
+    # The second line in the large one also pays for a check of part of its middle.
+    read = [_sync_a_line(home, path).read_chars for path in (small, small, large, large)]
     measure = f"Read for one new line in {megabytes:,} MB"
-    yield report.figure(measure, (read[2] - read[1]) / MEGABYTE, "MB", at_most=4)
+    yield report.figure(measure, (max(read[2:]) - read[1]) / MEGABYTE, "MB", at_most=4)
     with large.open("r+b") as file:
         file.seek(middle := large.stat().st_size // 2)
         file.seek(middle + file.read(MEGABYTE).index(b'"uuid": "') + len(b'"uuid": "'))
@@ -59,7 +61,7 @@ def _many_sessions(home: Path, options: Options) -> Iterator[report.Row]:
     progress(f"importing {count:,} sessions")
     paths = [_transcript(home, number) for number in range(count)]
     for number, path in enumerate(paths):
-        _add_prompt(path, f"Fix bug {number}.")
+        _add_prompt(path, f"Fix bug {number}.", age=(count - number) * _SECONDS_BETWEEN_SESSIONS)
     BEACON.run(home, "sync")
     written = [_sync_a_line(home, path).write_chars for path in paths[:: count // options.runs]]
     measure = f"Written for one new line among {count:,} sessions"
@@ -119,7 +121,7 @@ def _transcript(home: Path, number: int) -> Path:
     return folder / f"{uuid.uuid4()}.jsonl"
 
 
-def _add_prompt(transcript: Path, text: str, **more: str) -> None:
+def _add_prompt(transcript: Path, text: str, age: float = 0, **more: str) -> None:
     record = {
         "type": "user",
         "uuid": str(uuid.uuid4()),
@@ -127,7 +129,7 @@ def _add_prompt(transcript: Path, text: str, **more: str) -> None:
         "cwd": transcript.parent.name.replace("-", "/"),
         "version": "2.1.0",
         "gitBranch": "main",
-        "timestamp": time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime()),
+        "timestamp": time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime(time.time() - age)),
         "message": {"role": "user", "content": text},
     }
     with transcript.open("a") as file:

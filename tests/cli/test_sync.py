@@ -33,9 +33,14 @@ def test_a_good_sync_is_silent_and_an_idle_one_loads_nothing_heavy(home, command
     idle = home.run(*command, env={"PYTHONPROFILEIMPORTTIME": "1"})
     assert all(line.startswith("import time:") for line in (idle.stdout + idle.stderr).splitlines())
     loaded = set(re.findall(r"\| +(\w+)", idle.stderr))
-    assert "click" in loaded
+    assert "msgspec" in loaded
     assert not loaded & {"duckdb", "_duckdb", "genai_prices", "rich", "re2", "watchfiles"}
+    assert not loaded & {"click", "hashlib", "inspect"}
     assert home.store.stat().st_mtime_ns == before
+
+
+def test_a_sync_of_no_runtime_gets_the_parsers_error(home):
+    assert "No such command" in home.run("endpoint", "nothing", "sync", code=1).stderr
 
 
 @pytest.mark.usefixtures("sessions")
