@@ -50,8 +50,9 @@ def _similar_ids(linked: Collection[str], stored: Collection[str]) -> list[str]:
     """
     others = set(stored).difference(linked)
     ordered, similar = sorted(others), set[str]()
+    lengths = set(map(len, others)) - {0}
     for session_id in linked:
-        similar |= others.intersection(session_id[:end] for end in range(1, len(session_id)))
+        similar |= others.intersection(session_id[:end] for end in lengths)
         at = bisect_left(ordered, session_id)
         for other in ordered[max(at - 1, 0) : at + 1]:
             shared = takewhile(
