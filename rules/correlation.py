@@ -1,9 +1,11 @@
 """Finds a rule's steps, in order and in time, among the events that matched. It does no I/O."""
 
+from bisect import bisect_left
 from collections.abc import Callable, Collection, Iterable, Iterator
-from datetime import datetime
+from datetime import datetime, timedelta
 from functools import cache
-from itertools import groupby, pairwise
+from itertools import groupby
+from operator import eq
 from typing import NamedTuple
 
 from ..core.model.event import SessionKey
@@ -80,7 +82,11 @@ def find_matches(rule: Compiled, hits: Collection[Hit], ancestors: Ancestors) ->
         ordered.sort(key=lambda hit: hit.timestamp)
     if len(rule.steps) == 1:
         return [(hit,) for hit in ordered]
-    search = _Search(rule, ancestors)
+    spans = zip(ordered, ordered[len(rule.steps) - 1 :], strict=False)
+    window = rule.window
+    if is_dated and all(last.timestamp - first.timestamp > window for first, last in spans):
+        return []
+    search, session_count = _Search(rule, ancestors), len({hit.session for hit in ordered})
     found: dict[tuple[SessionKey, str], MatchedHits] = {}
     for session, run in groupby(ordered, key=lambda hit: hit.session):
         if not session[1]:
@@ -89,8 +95,8 @@ def find_matches(rule: Compiled, hits: Collection[Hit], ancestors: Ancestors) ->
         for match in _skipping(search, list(run)) if can_skip else map(search.add, run):
             if match:
                 found.setdefault((session, match[-1].fact if rule.repeat else ""), match)
-                if rule.scope == "session" and not rule.repeat:
-                    break
+                if not rule.repeat and len(found) == session_count:
+                    return list(found.values())
     return list(found.values())
 
 
@@ -102,21 +108,23 @@ class _Search:
         self.partial: dict[SessionKey, dict[int, tuple[datetime, MatchedHits]]] = {}
         """For each session and set of steps, the sequence that began last, after its start."""
 
+    def open_to(self, session: SessionKey) -> list[tuple[int, tuple[datetime, MatchedHits]]]:
+        """Return the sequences that a hit in this session may extend, each after its steps."""
+        partial = self.partial
+        looks_back = self.rule.scope == "lineage" and partial
+        reachable = {session, *(self._ancestors(session) if looks_back else ())}
+        return [item for key in sorted(reachable & partial.keys()) for item in partial[key].items()]
+
     def add(self, hit: Hit) -> MatchedHits | None:
         """Extend the sequences with this hit, and return the first that it completes."""
         rule, partial = self.rule, self.partial
-        looks_back = rule.scope == "lineage" and partial
-        reachable = {hit.session, *(self._ancestors(hit.session) if looks_back else ())}
-        before = [
-            item for key in sorted(reachable & partial.keys()) for item in partial[key].items()
-        ]
         is_dated = hit.timestamp != UNDATED
         time = hit.timestamp if is_dated else datetime.max
         complete = (1 << len(rule.steps)) - 1
         next_sets = _next_sets(len(rule.steps), rule.order, hit.steps)
         in_session = partial.get(hit.session, {})
         match = None
-        for done, (start, sequence) in [(0, (time, ())), *before]:
+        for done, (start, sequence) in [(0, (time, ())), *self.open_to(hit.session)]:
             if not next_sets[done] or (is_dated and time - start > self._window):
                 continue
             if time < start:
@@ -152,11 +160,12 @@ def _skipping(search: _Search, run: list[Hit]) -> Iterator[MatchedHits | None]:
     steps. Only these *recent* hits count. If the same mix of them has come before, it reaches no
     new set of steps, and completes the rule only if it did then.
     """
-    repeat, window, is_first_run = search.rule.repeat, search.rule.window, not search.partial
+    repeat, window = search.rule.repeat, search.rule.window
+    earlier = sorted({start for _, (start, _) in search.open_to(run[0].session)}) if repeat else []
     recent: list[int] = []
     steps = bytearray()  # These are the steps of each recent hit.
     completes: dict[bytes, bool] = {}
-    chosen: dict[tuple[object, ...], list[int]] = {}
+    chosen: dict[tuple[object, ...], list[int | Hit]] = {}
     added = -1
 
     def catch_up() -> MatchedHits | None:
@@ -178,13 +187,21 @@ def _skipping(search: _Search, run: list[Hit]) -> Iterator[MatchedHits | None]:
             completes[mix] = bool(match := catch_up())
             chosen.clear()
             yield match
-        elif repeat and completes[mix] and not is_first_run:
-            yield catch_up()
         elif repeat and completes[mix]:
-            # The order of the recent hits, and which of them have equal times, decide the match.
             hits = [run[each] for each in recent]
-            pattern = bytes(steps), *[a.timestamp == b.timestamp for a, b in pairwise(hits)]
-            if pattern not in chosen:
-                chosen[pattern] = [hits.index(each) for each in catch_up() or ()]
-            yield tuple([hits[place] for place in chosen[pattern]])
+            if (pattern := _pattern(hits, earlier, window)) not in chosen:
+                # A hit from before this run has no place among the recent ones, and stays as it is.
+                chosen[pattern] = [hits.index(h) if h in hits else h for h in catch_up() or ()]
+            yield tuple([hits[each] if isinstance(each, int) else each for each in chosen[pattern]])
     catch_up()
+
+
+def _pattern(hits: list[Hit], earlier: list[datetime], window: timedelta) -> tuple[object, ...]:
+    """Return all that decides which of the recent hits make up a match.
+
+    That is their steps, which times are equal, and how many of the `earlier` starts of sequences
+    have left the window.
+    """
+    times = [*earlier[-1:], *[hit.timestamp for hit in hits]]
+    expired = bisect_left(earlier, True, key=lambda start: times[-1] - start <= window)
+    return expired, bytes([hit.steps for hit in hits]), *map(eq, times, times[1:])

@@ -51,7 +51,7 @@ def possible_actions(node: Node) -> set[str]:
     """Return the only actions for which a condition can be true, or none if it does not say."""
     match node:
         case Node("call", "_&&_", operands):
-            return next(filter(None, map(possible_actions, operands)), set[str]())
+            return possible_actions(operands[0]) or possible_actions(operands[-1])
         case Node("call", "_||_", operands):
             return any_of([possible_actions(operand) for operand in operands])
         case Node("call", "_?_:_", (test, then, otherwise)):

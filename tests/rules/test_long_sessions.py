@@ -96,16 +96,22 @@ def test_the_matches_have_the_events_that_a_plain_search_gives(seed):
     assert found > 30
 
 
+@pytest.mark.parametrize("in_parent", [0, 20])
 @pytest.mark.parametrize("repeat", [False, True])
 @pytest.mark.parametrize("window_seconds", [5, 60, 100_000])
 @pytest.mark.parametrize("usual_steps", [0b1111_1111, 0b0111_1111])
-def test_few_hits_of_a_long_session_are_searched(monkeypatch, usual_steps, window_seconds, repeat):
+def test_few_hits_of_a_long_session_are_searched(
+    monkeypatch, usual_steps, window_seconds, repeat, in_parent
+):
     searched, add = [], correlation._Search.add
     monkeypatch.setattr(
         correlation._Search, "add", lambda search, hit: searched.append(hit) or add(search, hit)
     )
-    rule = rule_of(8, window_seconds=window_seconds, order="any", repeat=repeat)
+    rule = rule_of(8, window_seconds=window_seconds, order="any", repeat=repeat, scope="lineage")
     steps = [usual_steps] * 7999 + [0b1000_0000]
-    hits = [hit_at(n, START + timedelta(seconds=n), each) for n, each in enumerate(steps)]
+    hits = [
+        hit_at(n, START + timedelta(seconds=n), each, "ab"[n >= in_parent])
+        for n, each in enumerate(steps)
+    ]
     assert bool(find_matches(rule, hits, ancestors)) == (window_seconds > 5)
-    assert len(searched) < 50
+    assert len(searched) < 200

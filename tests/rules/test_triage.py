@@ -76,7 +76,7 @@ def test_bad_input_is_explained_and_changes_nothing(home, ids):
         "Shorten it": ("ack", ids[0], "--note", "x" * 2001),
         "not UTF-8": ("ack", ids[0], "--note", "\udcff"),
         "only to the list": ("--session", "in-the-blog", "dismiss", "--rule", "uploads"),
-        "no session has": ("--session", "nowhere"),
+        "no stored session has": ("--session", "nowhere"),
         "no stored project": ("--project", "nowhere"),
         "Did you mean reads?": ("--rule", "read"),
     }.items():
