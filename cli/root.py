@@ -40,14 +40,13 @@ def main() -> None:
 
 def _run_command() -> object:
     """Run the command. A sync with no options, which schedules run, does not load the parser."""
-    is_completing = "_BEACON_COMPLETE" in os.environ
     match sys.argv[1:]:
-        case ["sync"] if not is_completing:
+        case ["sync"]:
             from ..service.round import found_targets
             from .sync_output import sync_once
 
             return sync_once(found_targets())
-        case ["endpoint", name, "sync"] if not is_completing:
+        case ["endpoint", name, "sync"]:
             from ..runtimes.registry import BY_NAME
             from ..sync.poll import Target
             from .sync_output import sync_once
