@@ -7,7 +7,6 @@ import gc
 # Imports make many objects and no garbage, and collecting at the usual pace slows them by a third.
 gc.set_threshold(50_000)
 
-import os
 import sys
 
 # msgspec uses typing_extensions only if that is installed, for what Python has had since 3.11.
