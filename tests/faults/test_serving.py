@@ -32,7 +32,7 @@ def test_a_killed_server_or_hook_loses_nothing_that_it_accepted(scene_of, tmp_pa
         time.sleep(chance.random() / 4)
         run.process.kill()
     tally.injected("kill -9 in serve", ["just after its last answer"])
-    for step in range(3):
+    for step in range(4):
         hook = traffic.call_hook(0, step)
         assert hook.was_killed
         tally.injected("kill -9 in a hook", hook.strikes)

@@ -34,7 +34,8 @@ def test_a_round_removes_what_dead_processes_left_and_spares_the_living(home):
 def test_the_half_written_payload_of_a_killed_hook_goes_with_the_next_round(home):
     folder = Path(spool_folder())
     folder.mkdir(parents=True)
-    hook = Run(home, "claude", plan=Plan(step=2), program="beacon-hook", stdin=subprocess.PIPE)
+    folder.with_name("state").mkdir()
+    hook = Run(home, "claude", plan=Plan(step=3), program="beacon-hook", stdin=subprocess.PIPE)
     assert hook.finish("not redacted").was_killed
     assert len(list(folder.iterdir())) == 1
     run_round()
