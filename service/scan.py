@@ -16,8 +16,8 @@ from ..rules.engine import evaluate
 from ..rules.files import rule_files
 from ..rules.library import Library, load_files, load_installed
 from ..rules.model import Compiled
-from ..store import reading
 from ..store.alerts import Listed, start_reading
+from ..store.locks import reading_in_parallel
 
 
 class RuleSummary(msgspec.Struct):
@@ -69,7 +69,7 @@ def scan_store(
     chosen = asked_for or library.enabled()
     # The whole store is searched, since a recent finding can rest on events from before `since`.
     earliest = to_store_time(since)
-    with log.timed("the scan"), reading(in_parallel=True) as database:
+    with log.timed("the scan"), reading_in_parallel() as database:
         found = [
             match.listed()
             for match in evaluate(database, chosen)

@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Generator
-from contextlib import ExitStack, contextmanager
+from contextlib import AbstractContextManager, ExitStack, contextmanager
 from pathlib import Path
 
 from ..core import log
@@ -33,14 +33,24 @@ def another_process_is_waiting() -> bool:
 
 
 @contextmanager
-def reading(*, as_client: bool = False, in_parallel: bool = False) -> Generator[Database]:
+def reading(*, as_client: bool = False) -> Generator[Database]:
     """Open the store read-only, after upgrading it if it is of an older format.
 
     Fetch inside the block and print after it, since a sync has to wait until the block ends.
     Set `as_client` for a block that may take any time, such as a user's query. Beacon's lock is
     then released once the store is open, and a sync treats this process like any outside client.
-    Set `in_parallel` to use several cores even on a store of under 122,880 events.
     """
+    with _reading(as_client=as_client, in_parallel=False) as database:
+        yield database
+
+
+def reading_in_parallel() -> AbstractContextManager[Database]:
+    """Do as `reading` does, and use several cores even on a store of under 122,880 events."""
+    return _reading(as_client=False, in_parallel=True)
+
+
+@contextmanager
+def _reading(*, as_client: bool, in_parallel: bool) -> Generator[Database]:
     from .clients import HeldByClient
     from .connection import Outdated, open_to_read
 

@@ -23,12 +23,12 @@ from beacon.rules.cache import RuleCache
 from beacon.rules.engine import evaluate
 from beacon.rules.files import rule_files
 from beacon.rules.library import load_files
-from beacon.store import reading
+from beacon.store.locks import reading_in_parallel
 
 library = load_files(rule_files(Path(sys.argv[1])), RuleCache())
 if library.warnings:
     sys.exit(library.warnings[0])
-with reading(in_parallel=True) as database:
+with reading_in_parallel() as database:
     start = time.perf_counter()
     evaluate(database, library.enabled())
     print(json.dumps([len(library.rules), time.perf_counter() - start]))
