@@ -176,6 +176,9 @@ class Log(ABC, Generic[R, S]):
         if state.offset <= SMALL_FILE or self.source.path.endswith(".zst"):
             state.block_ends = []
             return
+        if self.progress.unchecked_blocks:
+            # The checks go round the whole file from where they are, so the new blocks count too.
+            self.progress.unchecked_blocks = len(state.block_ends)
         with open_lines(self.source.path, _SKIPPING_BUFFER) as file:
             state.status, state.held_checksum = status, _checksum_of(self._held_lines(file))
 

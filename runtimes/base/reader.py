@@ -64,7 +64,7 @@ class Progress(msgspec.Struct):
     checks_all: bool = False
     """True if all that was read before must be checked, however much that is."""
     unchecked_blocks: int = 0
-    """How many blocks the reading would have had to check to be sure that none has changed."""
+    """How many blocks later polls have to check, because the reading skipped some of them."""
     unknowns: int = 0
     """How many records, or parts of records, were skipped because their type is unknown."""
 

@@ -85,6 +85,17 @@ def test_an_edit_that_hides_behind_a_new_line_is_found_by_later_syncs(session, k
     assert "MIDDLE" in prompts()
 
 
+def test_an_edit_behind_many_new_lines_is_found_though_the_checks_had_passed_it(session):
+    session.prompt("more").save()
+    for _ in range(1 + 4):
+        sync()
+    edit(session.path, "middle", "MIDDLE")
+    padded(session, 8).save()
+    for _ in range(1 + 11):
+        sync()
+    assert "MIDDLE" in prompts()
+
+
 def test_the_later_checks_end_and_never_open_the_store(home, session):
     session.prompt("more").save()
     sync()
