@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Collection
+from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple, cast
 
@@ -33,6 +34,7 @@ class Watched:
         self._sources: dict[str, Source] | None = None
         self._problems: list[str] = []
         self._changed: set[str] = set()
+        self._inodes: dict[str, tuple[int, int] | None] = {}
 
     def note_changes(self, paths: Collection[str] | None) -> None:
         """Note the paths that the system reported. None means that anything may have changed."""
@@ -58,7 +60,7 @@ class Watched:
         self._sources, self._changed = None, set()
         found = None if sources is None else self._sources_at(changed, sources)
         if sources is None or found is None:
-            self._problems = []
+            self._problems, self._inodes = [], {}
             reader, harness = reader_of(self._runtime), self._runtime.harness
             sources = {s.key: s for s in reader.discover(harness, self._root, self._problems)}
         else:
@@ -78,6 +80,7 @@ class Watched:
             return None
         if any(path in problem for problem in self._problems for path in changed):
             return None
+        changed = changed | self._same_files_as(changed - known.keys(), known)
         problems: list[str] = []
         found = {s.key: s for s in reader.discover(harness, self._root, problems, changed)}
         # Any of the other paths may be a source or a folder that was removed or replaced.
@@ -88,3 +91,16 @@ class Watched:
             return None
         log.debug("%s: looked only at the %d path(s) that changed", harness, len(changed))
         return found
+
+    def _same_files_as(self, paths: set[str], known: dict[str, Source]) -> set[str]:
+        """Return the sources that these paths also name, since the system reports only one name."""
+        if not (inodes := set(filter(None, map(_inode_of, paths)))):
+            return set()
+        self._inodes |= {key: _inode_of(key) for key in known.keys() - self._inodes.keys()}
+        return {key for key, inode in self._inodes.items() if inode in inodes}
+
+
+def _inode_of(path: str) -> tuple[int, int] | None:
+    with suppress(OSError):
+        status = os.stat(path)
+        return status.st_dev, status.st_ino

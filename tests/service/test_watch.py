@@ -124,6 +124,13 @@ def test_reported_folders_are_followed_as_they_come_and_go(home, session, monkey
     assert rows("select session_id from sessions where not source_present") == [("new",)]
 
 
+def test_a_transcript_that_is_a_link_is_read_when_its_target_is_reported(session, monkeypatch):
+    target = session.path.rename(session.path.with_suffix(".kept"))
+    session.path.symlink_to(target)
+    rounds_after(monkeypatch, [lambda: [session.prompt("2").save().path.resolve()]])
+    assert prompts() == ["1", "2"]
+
+
 def test_a_store_that_is_deleted_while_watching_is_filled_again(home, session, monkeypatch):
     ClaudeSession(home, "other").prompt("a").save()
 
