@@ -47,7 +47,7 @@ def run(options: Options) -> Iterator[report.Row]:
             for program in programs:
                 if not all(_holds(program, home, text) for text in added):
                     raise BenchError(f"{program.name} did not take in a line of {transcript}.")
-            yield _compared(measure, seconds, "s", at_most=2.5)
+            yield _compared(measure, seconds, "s", at_most=1.5)
 
         progress("--watch")
         delays = list(_watch_delays(home, claude[-1], options.runs))
