@@ -305,7 +305,8 @@ class _RuntimePoll:
             if reached.unchecked_blocks:
                 unchecked = cursors.unchecked.setdefault(source.key, Unchecked(0))
                 unchecked.blocks = reached.unchecked_blocks
-            elif source.stamp:
+            # The checks of a file that vanished stay due, as long as its cursor is the same.
+            elif source.stamp or not old or old.state != reached.state:
                 cursors.unchecked.pop(source.key, None)
             if progress.malformed:
                 report.malformed_lines += progress.malformed
