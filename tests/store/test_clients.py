@@ -115,7 +115,7 @@ def test_an_idle_sync_stays_idle(home, session, moved_by):
             client.run("CREATE TABLE mine AS SELECT 1")
         idle = home.run("sync", env={"PYTHONPROFILEIMPORTTIME": "1"})
     loaded = set(re.findall(r"\| +(\w+)", idle.stderr))
-    assert ("click" in loaded, "duckdb" in loaded) == (True, False)
+    assert ("msgspec" in loaded, "duckdb" in loaded) == (True, False)
 
 
 def test_a_notebook_that_connects_again_sees_the_new_rows(home, session):
