@@ -93,6 +93,9 @@ class Remote:
     def connect(self):
         context = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
         context.load_verify_locations(self.trusted)
+        # The websocket client reads and writes in two threads. OpenSSL can then fail on the
+        # tickets that TLS 1.3 sends after its handshake. The browser tests do use that version.
+        context.maximum_version = ssl.TLSVersion.TLSv1_2
         with socket.create_connection(("127.0.0.1", self.port), 60) as plain:
             return context.wrap_socket(plain, server_hostname=NAME)
 
