@@ -74,6 +74,7 @@ def test_clients_that_come_and_go_cost_no_row(home, versions, chance, tally):
         finally:
             is_over.set()
         tally.injected("a client that came and went", [e for c in clients for e in c.result()])
+    sync()  # If the last client was killed, this folds its log into the store.
     sync()
     found = column(f"SELECT command FROM events WHERE {IS_A_COMMAND}")
     doubled = [text for text in found if found.count(text) > expected.count(text)]
