@@ -147,11 +147,11 @@ def chains(
         titles: dict[SessionKey, str | None] = dict.fromkeys(graph.sessions)
         titles |= session_titles(database)
         chosen = require_one(around, {k: t for k, t in titles.items() if harness in (None, k[0])})
-        *_, roots, totals = cache.chains(database, [chosen])
+        roots, totals = cache.chains(database, [chosen])
         root = roots.get(chosen, chosen)
         groups = {root: _groups(graph, {*alone, chosen}, roots, started)[root]}
     else:
-        *_, roots, totals = cache.chains(database, [*graph.sessions, *alone])
+        roots, totals = cache.chains(database, [*graph.sessions, *alone])
         groups = {
             root: group
             for root, group in _groups(graph, alone, roots, started).items()

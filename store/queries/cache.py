@@ -8,14 +8,13 @@ import threading
 from collections import defaultdict
 from collections.abc import Collection
 from contextlib import suppress
-from typing import NamedTuple
 from weakref import WeakKeyDictionary
 
 from ...core.fs.layout import store_path
 from ...core.model.event import TOKEN_COLUMNS, SessionKey
 from ..database import Database, Row
 from ..stamp import Stamp
-from .chain_cache import ChainCache
+from .chain_cache import ChainCache, Chains
 from .view_over_rows import SPENDING, view_over
 
 # DuckDB pushes an equality all the way down to a view's scans, but not an IN list. So a changed id
@@ -138,19 +137,10 @@ def usage_by_quarter_hour(database: Database) -> list[Row]:
     return _USAGE.rows(database)
 
 
-class Chains(NamedTuple):
-    """What the views `chain_sessions` and `chains` hold."""
-
-    roots: dict[SessionKey, SessionKey]
-    """The root of each session's chain."""
-    rows: dict[SessionKey, Row]
-    """The row of each wanted chain, by its root."""
-
-
 _CHAINS = ChainCache()
 
 
 def chains(database: Database, wanted: Collection[SessionKey]) -> Chains:
     """Return every session's root, and the rows of the wanted sessions' chains."""
-    cached = sessions(database), links(database), _USAGE.by_id(database)
-    return Chains(*_CHAINS.current(database, *cached, wanted))
+    usage = _USAGE.by_id(database)
+    return _CHAINS.current(database, sessions(database), links(database), usage, wanted)

@@ -8,6 +8,7 @@ import threading
 from collections import defaultdict
 from collections.abc import Collection, Mapping
 from operator import is_
+from typing import NamedTuple
 
 from ...core.model.event import SessionKey
 from ..database import Database, Row
@@ -16,6 +17,15 @@ from .view_over_rows import KEY, SPENDING, view_over
 _PLACE = KEY | {"started_at": "TIMESTAMP", "relation": "VARCHAR", "parent_session_id": "VARCHAR"}
 _DESCRIPTION = _PLACE | {"updated_at": "TIMESTAMP", "title": "VARCHAR", "project": "VARCHAR"}
 _MEMBER = {"root_harness": "VARCHAR", "root_session_id": "VARCHAR"} | KEY
+
+
+class Chains(NamedTuple):
+    """What the views `chain_sessions` and `chains` hold."""
+
+    roots: dict[SessionKey, SessionKey]
+    """The root of each session's chain."""
+    rows: dict[SessionKey, Row]
+    """The row of each wanted chain, by its root."""
 
 
 class ChainCache:
@@ -34,7 +44,7 @@ class ChainCache:
         links: list[Row],
         usage: Mapping[str, list[Row]],
         wanted: Collection[SessionKey],
-    ) -> tuple[dict[SessionKey, SessionKey], dict[SessionKey, Row]]:
+    ) -> Chains:
         """Return every session's root, and the rows of the wanted sessions' chains.
 
         `usage` is by session id. A session whose usage may have changed must come as a new row.
@@ -50,7 +60,7 @@ class ChainCache:
             }
             if stale := {root: rows for root, rows in members.items() if self._is_new(root, rows)}:
                 self._add_up(database, stale, usage)
-            return self._roots, {root: self._rows[root] for root in members}
+            return Chains(self._roots, {root: self._rows[root] for root in members})
 
     def _is_new(self, root: SessionKey, rows: list[Row | None]) -> bool:
         return root not in self._made_from or not all(map(is_, rows, self._made_from[root]))
