@@ -56,6 +56,11 @@ def session_titles(database: Database) -> dict[SessionKey, str | None]:
     return {(harness, session_id): title for harness, session_id, title in rows}
 
 
+def source_paths(database: Database) -> dict[SessionKey, str | None]:
+    rows = database.run("SELECT harness, session_id, source_path FROM internal.sessions")
+    return {(harness, session_id): path for harness, session_id, path in rows}
+
+
 def session_entries(database: Database) -> list[Row]:
     """List every session in the shape of a catalog's entries, even one that has no events left."""
     return database.rows(

@@ -19,9 +19,10 @@ from ..core.model.times import as_utc
 from ..ingest.pipeline import Pipeline
 from ..runtimes.base.reader import Source
 from ..runtimes.base.spec import Runtime
-from ..runtimes.registry import RUNTIMES, reader_of
+from ..runtimes.registry import BY_HARNESS, RUNTIMES, reader_of
 from ..store import reading
 from ..store.pulled_sessions import pulled_sessions
+from ..store.sessions import source_paths
 from ..store.titles import source_in_title
 from ..store.tombstone_backup import Forgotten
 from .here import Here
@@ -93,6 +94,7 @@ class Catalog:
         self._described: dict[SessionKey, Session] = {}
         self._updated_at: dict[SessionKey, datetime] = {}
         self._sources: dict[str, dict[SessionKey, list[Source]]] = {}
+        self._keys_by_path: dict[str | None, SessionKey] = {}
         self.forgotten = Forgotten.load()
         self.warnings: list[str] = []
         self.projects = ProjectFinder(self.warnings.append)
@@ -113,7 +115,20 @@ class Catalog:
                     key = (source.harness, source.session_id)
                     if source.is_transcript and key not in self.forgotten.sessions:
                         by_session.setdefault(key, []).append(source)
+                        self._keys_by_path[source.key] = key
         return self._sources[runtime.harness]
+
+    def key_in_sources(self, stored: Session) -> SessionKey | None:
+        """Return the key under which `sources` has a stored session, or None if its files are gone.
+
+        That key comes from the file's name. A file that was renamed, or was saved under the name of
+        its session's parent, holds a session with another id.
+        """
+        runtime = BY_HARNESS.get(stored.harness)
+        if runtime and stored.key in self._discover(runtime):
+            return stored.key
+        key = self._keys_by_path.get(stored.source_path)
+        return key if key and self._session(key).key == stored.key else None
 
     def entries(
         self,
@@ -220,9 +235,8 @@ class Catalog:
         self, harness: str | None, where: Condition | None
     ) -> Iterator[tuple[Entry, Session]]:
         """Yield the sessions that only the store still has, newest first."""
-        present = self.sources(harness)
         for entry, session in sorted(self._stored, key=lambda pair: _order(pair[0])):
-            is_gone = harness in (None, entry.harness) and session.key not in present
+            is_gone = harness in (None, entry.harness) and not self.key_in_sources(session)
             if is_gone and (not where or where(session)):
                 yield entry, session
 
@@ -281,11 +295,13 @@ class Catalog:
                         relation, updated_at, project, repository, host
                     FROM sessions"""
                 )
-                pulled = pulled_sessions(database)
+                pulled, paths = pulled_sessions(database), source_paths(database)
         except BeaconError as error:
             log.failure("cannot list the sessions in the store", error)
             self.warnings.append(str(error))
             return []
+        for row in rows:
+            row["source_path"] = paths.get((row["harness"], row["session_id"]))
         return [
             (Entry.of(session, row["updated_at"], archived=True, host=host), session)
             for session, row in zip(msgspec.convert(rows, list[Session]), rows, strict=True)

@@ -27,7 +27,11 @@ _MAX_HOPS = 100
 
 def load_history(catalog: Catalog, key: SessionKey) -> History | None:
     """Return the history of a session, or None if neither its files nor the store has it."""
-    history = _from_runtime(catalog, key) or _from_store(key)
+    history = _from_runtime(catalog, key)
+    if not history and (history := _from_store(key)):
+        listed_as = catalog.key_in_sources(history.session)
+        if listed_as and listed_as != key:
+            history = _from_runtime(catalog, listed_as) or history
     if history and (runtime := BY_HARNESS.get(key[0])):
         history.has_times = runtime.has_times
     if history and history.origin == "session_store":

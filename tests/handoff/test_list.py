@@ -115,3 +115,21 @@ def test_a_renamed_transcript_is_found_by_the_id_that_is_listed(home):
     assert listed(home) == [session.id]
     assert "Go." in brief(session.id)
     assert "Go." in brief("latest")
+
+
+def test_a_synced_session_in_a_file_with_its_parents_name_still_has_its_transcript(home):
+    review = CodexSession(
+        home, "the-review", parent_thread_id="the-parent", source={"subagent": "review"}
+    )
+    review.prompt("Review it.").reply("One finding.").save()
+    path = review.path.rename(str(review.path).replace("the-review", "the-parent"))
+    sync()
+    exported = home.json("handoff", "export", "the-review", "--print")
+    assert (exported["from"], exported["notes"]) == ("session_store", [])
+    assert str(path) in exported["brief"]
+    assert listed(home, "--subagents", "--archived") == ["the-review"]
+
+    path.write_text(path.read_text().replace("the-review", "another-review"))
+    exported = home.json("handoff", "export", "the-review", "--print")
+    assert exported["session"]["id"] == "the-review"
+    assert "transcript is gone" in exported["brief"]
