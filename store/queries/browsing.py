@@ -90,6 +90,15 @@ def _with_link_counts(database: Database, rows: list[Row]) -> list[Row]:
     ]
 
 
+def undone_prompts(database: Database) -> Counter[SessionKey]:
+    """Count the prompts that were taken back, which the view `sessions` includes in `prompts`."""
+    return Counter(
+        database.run(
+            f"SELECT harness, session_id FROM facts WHERE superseded AND action = '{ev.PROMPT}'"
+        )
+    )
+
+
 def filter_choices(database: Database) -> tuple[list[str], list[str]]:
     """Return the runtimes and the projects that the store has."""
     rows = cache.sessions(database).values()

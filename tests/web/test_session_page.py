@@ -175,3 +175,12 @@ def test_a_page_of_long_steps_stays_small(site, session):
     session.save()
     sync()
     assert len(site.ask(PAGE).text) < 300 * KIB
+
+
+def test_the_list_counts_the_prompts_that_the_page_shows(home, site, session):
+    session.prompt("Start.").reply().prompt("A wrong turn.").reply().rewind()
+    session.prompt("The right one.").reply().save()
+    sync()
+    assert "Prompts (2)" in site.ask(PAGE).text
+    assert 'title="And 1 taken back">2</td>' in site.ask("/").text
+    assert site.json("/api/sessions")["sessions"][0]["prompts"] == 3

@@ -48,7 +48,7 @@ def sessions(request: Request) -> Response:
         if not found.total and (lacking := _lacking_value(database, query, harnesses, projects)):
             return page(request, "sessions", 200, problem=lacking, **form)
         rows, names_hosts = _with_known_costs(database, found.rows), has_several_hosts(database)
-        roles = _roles_in_links(database, rows)
+        roles, undone = _roles_in_links(database, rows), browsing.undone_prompts(database)
     return page(
         request,
         "sessions",
@@ -56,6 +56,7 @@ def sessions(request: Request) -> Response:
         problem=None,
         sessions=rows,
         roles=roles,
+        undone_prompts=undone,
         pager=Pager.of(request, found.total, _SESSIONS_PER_PAGE, "sessions"),
         subagents=found.subagents,
         shows_subagents=subagents,
