@@ -8,7 +8,14 @@ import os
 import re
 from collections.abc import Iterator, Mapping
 
-from ..core.config.destinations import Forward, OtlpForward, ParquetForward, Sink, WebhookSink
+from ..core.config.destinations import (
+    Forward,
+    OtlpForward,
+    ParquetForward,
+    Sink,
+    WebhookSink,
+    header_variables,
+)
 from ..core.config.settings import load_config
 from ..core.errors import BeaconError
 from ..core.fs.files import expanded
@@ -67,21 +74,16 @@ def _in_use() -> dict[str, str]:
 
 def _read_by(receiver: Forward | Sink) -> Iterator[str]:
     """Yield patterns for the names of the variables that affect a destination or a sink."""
+    yield from map(re.escape, header_variables(receiver))
     if isinstance(receiver, OtlpForward):
         yield rf"{_OTLP}(COMPRESSION|CERTIFICATE|CLIENT_CERTIFICATE|CLIENT_KEY)"
         yield _PROXIES
-        given = {
-            "ENDPOINT": receiver.endpoint,
-            "PROTOCOL": receiver.protocol,
-            "HEADERS": receiver.headers_file,
-        }
+        given = {"ENDPOINT": receiver.endpoint, "PROTOCOL": receiver.protocol}
         yield from (_OTLP + name for name, value in given.items() if not value)
     elif isinstance(receiver, ParquetForward) and receiver.location.startswith("s3://"):
         yield _AWS
     elif isinstance(receiver, WebhookSink):
         yield from (_PROXIES, r"SSL_CERT_(FILE|DIR)")
-        if receiver.headers_env:
-            yield re.escape(receiver.headers_env)
 
 
 def _advice_on_secret(name: str, value: str) -> str | None:
@@ -89,9 +91,7 @@ def _advice_on_secret(name: str, value: str) -> str | None:
     for pattern, advice in _SECRET_HOMES.items():
         if re.fullmatch(pattern, name):
             return advice
-    if any(
-        isinstance(s, WebhookSink) and s.headers_env == name for s in load_config().alerts.sinks
-    ):
+    if any(name in header_variables(sink) for sink in load_config().alerts.sinks):
         return "Put the headers in the sink's headers_file."
     if not _IS_A_PATH.search(name) and re.search("[@?]", value):
         return "Beacon saves no address that may hold a password, so add it to the job yourself."

@@ -2,7 +2,7 @@
 
 import os
 
-from ..core.config.destinations import OtlpForward, WebhookSink
+from ..core.config.destinations import header_variables
 from ..core.config.settings import load_config
 from ..handoff.launch.private_variables import private_variables
 
@@ -19,23 +19,12 @@ _NOT_INHERITED = (
     "COLUMNS",
     "LINES",
 )
-_OTLP_HEADERS = tuple(
-    f"OTEL_EXPORTER_OTLP_{signal}HEADERS" for signal in ("", "LOGS_", "TRACES_", "METRICS_")
-)
 
 
 def launch_environment() -> dict[str, str]:
     """Return the server's environment, without what is meant for the server alone."""
-    left_out = {*_NOT_INHERITED, *private_variables(), *_variables_with_tokens()}
+    config = load_config()
+    left_out = {*_NOT_INHERITED, *private_variables()}
+    left_out.update(*map(header_variables, (*config.forward, *config.alerts.sinks)))
     inherited = {name: value for name, value in os.environ.items() if name not in left_out}
     return {"LANG": "C.UTF-8"} | inherited | {"TERM": "xterm-256color", "COLORTERM": "truecolor"}
-
-
-def _variables_with_tokens() -> list[str]:
-    """Name the variables from which the configured sinks and destinations take their headers."""
-    config = load_config()
-    webhooks = [sink for sink in config.alerts.sinks if isinstance(sink, WebhookSink)]
-    names = [sink.headers_env for sink in webhooks if sink.headers_env]
-    if any(isinstance(each, OtlpForward) and not each.headers_file for each in config.forward):
-        names += _OTLP_HEADERS
-    return names

@@ -24,13 +24,18 @@ class Pager(NamedTuple):
     @classmethod
     def of(cls, request: Request, total: int, size: int, what: str) -> Self:
         """Describe the requested page of `total` rows. Raise `PastTheEnd` if there is none."""
-        pager = cls(_page_number(request), max(-(-total // size), 1), total)
+        pager = cls(_page_number(request), _page_of_row(total, size), total)
         if pager.number > pager.last:
             # A page asks for this after a change that may have made its list shorter.
             if "or_last" in request.query_params:
                 return pager._replace(number=pager.last)
             raise PastTheEnd(pager, what)
         return pager
+
+    @classmethod
+    def holding(cls, row: int, total: int, size: int) -> Self:
+        """Describe the page that holds this one of `total` rows, which are numbered from 1."""
+        return cls(_page_of_row(row, size), _page_of_row(total, size), total)
 
     def part_of(self, rows: Sequence[T], size: int) -> Sequence[T]:
         """Return the rows that are on this page."""
@@ -43,6 +48,10 @@ class PastTheEnd(HTTPException):
             404, f"There is no page {pager.number}. These {what} end on page {pager.last}."
         )
         self.last = pager.last
+
+
+def _page_of_row(row: int, size: int) -> int:
+    return max(row - 1, 0) // size + 1
 
 
 def _page_number(request: Request) -> int:

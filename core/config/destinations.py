@@ -188,6 +188,15 @@ def check_location(location: str) -> None:
         )
 
 
+def header_variables(receiver: Forward | Sink) -> list[str]:
+    """Name the variables from which a destination or a sink takes its headers."""
+    if isinstance(receiver, OtlpForward) and not receiver.headers_file:
+        return [f"OTEL_EXPORTER_OTLP_{signal}HEADERS" for signal in ("", "LOGS_", "TRACES_")]
+    if isinstance(receiver, WebhookSink) and receiver.headers_env:
+        return [receiver.headers_env]
+    return []
+
+
 def _check_url(url: str) -> None:
     parts = re.match(r"https?://([^/?#]*)", url, re.IGNORECASE)
     if not parts:

@@ -10,11 +10,14 @@ from tests.support.dashboard import Dashboard
 from tests.support.store import sync
 from tests.support.terminals import tab_on
 
-WEBHOOK = """
+RECEIVERS = """
 [[alerts.sinks]]
 type = "webhook"
 url = "http://127.0.0.1:1/"
 headers_env = "SINK_HEADERS"
+[[forward]]
+type = "otlp"
+endpoint = "http://127.0.0.1:1/"
 """
 
 
@@ -38,8 +41,9 @@ def launch(dashboard, project):
 
 
 def test_an_agent_gets_the_servers_umask_and_the_users_keys_but_not_beacons(home, agents):
-    home.configure(WEBHOOK)
-    secrets = dict.fromkeys(("BEACON_OTLP_TOKEN", "SINK_HEADERS", "OPENAI_API_KEY"), "a=s3cret")
+    home.configure(RECEIVERS)
+    own = ("BEACON_OTLP_TOKEN", "SINK_HEADERS", "OTEL_EXPORTER_OTLP_LOGS_HEADERS")
+    secrets = dict.fromkeys((*own, "OPENAI_API_KEY"), "a=s3cret")
     with (
         served(home, agents, secrets, umask=0o077) as dashboard,
         tab_on(dashboard, launch(dashboard, home.path)) as tab,

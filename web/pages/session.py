@@ -142,8 +142,7 @@ def _page_of(
     """Return the page that holds the marked step, or else the one that was asked for."""
     steps = timeline.steps if failures is None else failures
     if timeline.marked:
-        number = (timeline.marked.number - 1) // _STEPS_PER_PAGE + 1
-        pager = Pager(number, -(-len(steps) // _STEPS_PER_PAGE), len(steps))
+        pager = Pager.holding(timeline.marked.number, len(steps), _STEPS_PER_PAGE)
     else:
         what = "steps" if failures is None else "failures"
         pager = Pager.of(request, len(steps), _STEPS_PER_PAGE, what)
