@@ -11,7 +11,15 @@ from ...store.fingerprints import Occurrence, first_occurrences
 from ...store.paging import split_by_size
 from .archive import IN_SPAN, Archive
 from .texts import Text
-from .words import Shingle, hash_of, pieces_of, shingles_of, spaced_pieces_of
+from .words import (
+    Shingle,
+    hashes_of,
+    pieces_of,
+    shingles_of,
+    spaced_pieces_of,
+    spaced_shingles_of,
+    words_of,
+)
 
 RECENT = timedelta(hours=6)
 """For this long, a reply is compared with short prompts too, which its fingerprints could miss."""
@@ -42,7 +50,7 @@ def _is_long_enough(prompt: Event) -> bool:
 def _look_up(
     archive: Archive, prompts: list[tuple[Event, Text]]
 ) -> Iterator[tuple[Event, Text, list[Text]]]:
-    hashes = {text: set(map(hash_of, shingles_of(text.words))) for _, text in prompts}
+    hashes = {text: set(hashes_of(shingles_of(text.words))) for _, text in prompts}
     stored = first_occurrences(
         archive.database, set[int]().union(*hashes.values()), _MAX_TEXTS_PER_SHINGLE
     )
@@ -70,14 +78,15 @@ def _recent_occurrences(archive: Archive, prompts: list[Text]) -> dict[Text, set
         return found
     probes = {prompt: _probes(prompt) for prompt in prompts}
     wanted = set[Shingle]().union(*probes.values())
-    pieces = {piece for shingle in wanted for piece in pieces_of(shingle)}
+    pieces = set[tuple[str, ...]]().union(*(pieces_of(prompt.words) for prompt in prompts))
     holders: dict[tuple[Shingle, bool], list[Occurrence]] = defaultdict(list)
     since, until = prompts[0].timestamp - RECENT, prompts[-1].timestamp
     for text in archive.texts(IN_SPAN, since=since, until=until):
-        if pieces.isdisjoint(spaced_pieces_of(text.words)):
+        words = words_of(text.content)  # `text.words` would stay in memory.
+        if pieces.isdisjoint(spaced_pieces_of(words)):
             continue
         occurrence = Occurrence(text.timestamp, text.event_id, text.is_prompt)
-        for shingle in wanted.intersection(shingles_of(text.words)):
+        for shingle in wanted.intersection(shingles_of(words)):
             holders[shingle, occurrence.is_prompt].append(occurrence)
     for texts in holders.values():
         texts.sort()
@@ -91,4 +100,4 @@ def _recent_occurrences(archive: Archive, prompts: list[Text]) -> dict[Text, set
 
 def _probes(prompt: Text) -> set[Shingle]:
     """Return shingles from all over the prompt. A text that holds most of it holds one of them."""
-    return set(list(shingles_of(prompt.words))[::3])
+    return set(spaced_shingles_of(prompt.words, 3))

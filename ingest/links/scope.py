@@ -21,7 +21,7 @@ from .archive import IN_SPAN, MAX_PROMPT_DELAY, Span
 from .files import DOCUMENT, MAX_AGE, REDIRECT
 from .quotations import RECENT
 from .texts import Text, texts_where
-from .words import hash_of, shingles_of, words_of
+from .words import hashes_of, shingles_of, words_of
 
 _COMPARED = (ev.STARTED, ev.PROMPT, ev.MESSAGE, ev.INVOKED, ev.COMMAND, ev.MODIFIED)
 # RE2 takes ten milliseconds to compile the limit on a path's length.
@@ -113,7 +113,7 @@ def _sharing_words(database: Database, hashes: set[int], span: Span) -> list[dat
 
 def _hashes_in(text: Text) -> Iterator[int]:
     # `text.words` would stay in memory with the whole page.
-    return map(hash_of, shingles_of(words_of(text.content)))
+    return hashes_of(shingles_of(words_of(text.content)))
 
 
 def _merged(spans: list[Span]) -> Iterator[Span]:

@@ -5,11 +5,12 @@ finds it if there is room, and the large columns that may hold a plan are read o
 """
 
 from collections.abc import Collection, Iterator, Mapping
-from dataclasses import dataclass
 from datetime import datetime
 from functools import cached_property
-from itertools import islice
+from itertools import count, islice
 from typing import NamedTuple
+
+import msgspec
 
 from ...core.model import event as ev
 from ...core.model.event import SessionKey
@@ -17,7 +18,7 @@ from ...runtimes.plans import PLAN_TOOLS, plan_in_arguments, plan_in_prompt, pla
 from ...store import Database
 from ...store.events import picking
 from ...store.paging import PAGE_BYTES, split_by_size
-from .words import SHINGLE, STRIDE, Shingle, hash_of, shingles_of, words_of
+from .words import STRIDE, Shingle, hashes_of, shingles_of, spaced_shingles_of, words_of
 
 _HAS_TEXT = f"""(
     action IN ('{ev.PROMPT}', '{ev.MESSAGE}')
@@ -28,8 +29,7 @@ _SAID = "coalesce(prompt_text, message_text)"
 _PLAN = "coalesce(tool_input, diff)"
 
 
-@dataclass(eq=False)
-class Text:
+class Text(msgspec.Struct, eq=False, dict=True):
     """A prompt, a reply or a plan."""
 
     event_id: str
@@ -49,7 +49,7 @@ class Text:
     @cached_property
     def shingles(self) -> dict[Shingle, int]:
         """The text's shingles, each with a position at which it starts."""
-        return {shingle: at for at, shingle in enumerate(shingles_of(self.words))}
+        return dict(zip(shingles_of(self.words), count(), strict=False))
 
     @cached_property
     def plan(self) -> set[Shingle]:
@@ -60,12 +60,12 @@ class Text:
 
     def fingerprints(self) -> set[int]:
         """Return the hashes that are stored for the text."""
-        starts = range(0, len(self.words) - SHINGLE + 1, STRIDE)
-        shingles = [tuple(self.words[start : start + SHINGLE]) for start in starts]
+        # Few texts are ever compared, and keeping the words of all costs more than splitting again.
+        shingles = list(spaced_shingles_of(words_of(self.content), STRIDE))
         if self.is_prompt and (handed := plan_in_prompt(self.content)):
             # The plan may be too short to hold any of the others.
             shingles += islice(shingles_of(words_of(handed.text)), STRIDE)
-        return set(map(hash_of, shingles))
+        return set(hashes_of(shingles))
 
 
 class Page(NamedTuple):
