@@ -73,8 +73,11 @@ def test_the_prices_are_the_commands_and_name_their_model(home, source, site, pa
 def test_armed_is_said_only_when_a_hook_will_deliver(home, source, site, page):
     outcome = show(page, site)
     button(page, "Arm the hook").click()
-    expect(outcome).to_contain_text("Run `beacon endpoint install`")
+    expect(outcome).to_contain_text("Run beacon endpoint install")
     expect(page.locator("#armed")).to_contain_text("no hook is ready")
+    for place in ("#outcome", "#hook-warning", "#armed"):
+        expect(page.locator(f"{place} code").first).to_have_text("beacon endpoint install")
+        expect(page.locator(place)).not_to_contain_text("`")
     assert "Armed" not in page.locator("main").inner_text()
     home.run("endpoint", "hooks", "install", "--harness", "claude")
     page.reload()

@@ -1,5 +1,5 @@
 // Lists the briefs that wait for a hook, on the "Continue in" page, and lets the user withdraw one.
-import { ask, element, send } from "./page.js";
+import { ask, element, send, withCode } from "./page.js";
 
 const POLL_MILLISECONDS = 15_000;
 const card = document.getElementById("armed");
@@ -7,6 +7,9 @@ const zone = Intl.DateTimeFormat().resolvedOptions().timeZone;
 
 /** Begin a message from the server with a capital, unless it begins with a name. */
 export const sentence = (text) => text.replace(/^(the|there|no|cannot|message|handoffs)\b/, (word) => word[0].toUpperCase() + word.slice(1));
+
+/** Return the nodes that show these messages from the server, one on each line. */
+export const messageLines = (...messages) => withCode(messages.map(sentence).join("\n"));
 
 /** Return the time at which the brief expires, in the browser's zone. */
 export function expiry(brief) {
@@ -47,7 +50,7 @@ export function showArmed({ sessionId, titleOf, onWithdrawn, onError }) {
       {},
       element("p", {}, element("strong", {}, state), ` · until ${expiry(brief)}`),
       element("p", { className: "muted" }, `The brief ${brief.brief_id}${carry} of `, source(brief), `, for the next new session in ${brief.project}.`),
-      ...brief.warnings.map((warning) => element("p", { className: "caution" }, sentence(warning))),
+      ...brief.warnings.map((warning) => element("p", { className: "caution" }, ...messageLines(warning))),
     );
     return element("li", {}, about, ...("mayWithdraw" in card.dataset ? [withdrawButton(brief)] : []));
   }

@@ -1,5 +1,5 @@
 // Runs the "Continue in" page, which prices a handoff and then writes, arms or launches it.
-import { expiry, sentence, showArmed } from "./armed.js";
+import { expiry, messageLines, sentence, showArmed } from "./armed.js";
 import { ask, element, send } from "./page.js";
 import { offerTargets } from "./targets.js";
 
@@ -28,20 +28,25 @@ function route(path, query = {}) {
   return `/api/session/${encodeURIComponent(form.dataset.id)}/${path}?${parameters}`;
 }
 
-/** Report an outcome. `offer` is the id of the buttons that answer it, if there are any. */
-function showStatus(text, offer) {
-  part("outcome").textContent = text;
+/** Report an outcome, as text or as nodes. `offer` is the id of the buttons that answer it, if there are any. */
+function showStatus(outcome, offer) {
+  part("outcome").replaceChildren(...[outcome].flat());
   for (const id of ["stale", "replacing"]) part(id).hidden = id !== offer;
 }
 
 function showError(error) {
   if (error.body?.would_replace) askToReplace(error.body.would_replace);
-  else showStatus(sentence(error.message), error.status === 409 || !preview ? "stale" : undefined);
+  else showStatus(messageLines(error.message), error.status === 409 || !preview ? "stale" : undefined);
 }
 
 function showText(id, text) {
   part(id).textContent = text ?? "";
   part(id).hidden = !text;
+}
+
+function showWarnings(id, warnings) {
+  part(id).replaceChildren(...messageLines(...warnings));
+  part(id).hidden = !part(id).textContent;
 }
 
 function point({ index, stable, reason, cumulative_share: share, preview: text }) {
@@ -106,7 +111,7 @@ function drawHook() {
   const hook = preview?.hook;
   showText("hook-size", hook && hookSize(hook));
   const problems = hook?.warnings ?? (preview ? [preview.hook_problem] : []);
-  showText("hook-warning", problems.map(sentence).join("\n"));
+  showWarnings("hook-warning", problems);
   part("hook-preview").hidden = !hook;
   part("hook-preview").querySelector("pre").textContent = hook?.text ?? "";
 }
@@ -127,8 +132,8 @@ function drawPreview() {
   drawButtons();
   drawPrices();
   drawHook();
-  if (preview) showText("folder", preview.launch_problem && `The session's folder is not here. ${sentence(preview.launch_problem)}`);
-  showText("notes", preview && notes().map(sentence).join("\n"));
+  if (preview) showWarnings("folder", preview.launch_problem ? [`The session's folder is not here. ${sentence(preview.launch_problem)}`] : []);
+  showWarnings("notes", preview ? notes() : []);
   showText("cut", preview?.characters_left_out ? cutNotice() : "");
   part("preview").textContent = preview?.preview ?? "Loading…";
 }
@@ -192,7 +197,7 @@ async function arm(replaces) {
   const target = titleOf(choice.to);
   if (preview?.hook && preview.target === choice.to) preview.hook.warnings = done.warnings;
   drawHook();
-  if (done.warnings.length) showStatus([`Saved for ${target}, but no hook is ready to deliver it.`, ...done.warnings.map(sentence)].join("\n"));
+  if (done.warnings.length) showStatus(messageLines(`Saved for ${target}, but no hook is ready to deliver it.`, ...done.warnings));
   else showStatus(`Armed for ${target}${brief ? ` until ${expiry(brief)}` : ""}. Its next new session in this project starts with the brief.`);
 }
 
@@ -227,9 +232,10 @@ function onPress(id, action) {
 const refresh = () => Promise.all([loadPoints(), loadPreview()]).catch(showError);
 
 async function load() {
-  targets = await offerTargets(form.elements.to, showStatus, form.dataset.harness, form.dataset.to);
+  const showProblem = (message) => showStatus(messageLines(message));
+  targets = await offerTargets(form.elements.to, showProblem, form.dataset.harness, form.dataset.to);
   const onWithdrawn = (brief) => showStatus(`Withdrawn. No hook will deliver the brief ${brief.brief_id}.`);
-  const onError = (error) => showStatus(sentence(error.message));
+  const onError = (error) => showProblem(error.message);
   reloadArmed = showArmed({ sessionId: form.dataset.id, titleOf, onWithdrawn, onError });
   await refresh();
 }

@@ -6,6 +6,9 @@ export function element(tag, properties, ...children) {
   return made;
 }
 
+/** Return the nodes that show a message from the server, which puts commands and keys in backticks. */
+export const withCode = (message) => message.split(/`([^`\n]+)`/).map((text, at) => (at % 2 ? element("code", {}, text) : text));
+
 export async function ask(url, options) {
   const response = await fetch(url, options);
   const body = await response.json().catch(() => ({ error: response.statusText }));

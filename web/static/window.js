@@ -1,6 +1,6 @@
 // Draws one terminal's window, and the pill that stands for it when it is minimised.
 // The terminal itself is in a frame: see screen.js.
-import { clamp, element } from "./page.js";
+import { clamp, element, withCode } from "./page.js";
 
 const RUNTIMES = JSON.parse(document.getElementById("floating").dataset.runtimes);
 const KEY_STEP = 24;
@@ -138,7 +138,7 @@ export class TerminalWindow {
   #showNotes() {
     const { notes, words, paste, dismiss, frame } = this.parts;
     const prompt = this.terminal.paste;
-    words.append(...(this.kept.warnings ?? []).map((warning) => element("p", {}, warning)));
+    words.append(...(this.kept.warnings ?? []).map((warning) => element("p", {}, ...withCode(warning))));
     if (prompt) words.append(element("p", {}, "When the agent is ready, give it this first prompt:"), element("code", {}, prompt));
     notes.hidden = !mayLaunch || this.kept.isDismissed || !words.hasChildNodes();
     paste.hidden = !prompt;
