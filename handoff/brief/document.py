@@ -108,7 +108,8 @@ def write_brief(subject: Subject, brief_id: str, carry: Carry, settings: Handoff
             "This is `full`, not `full_cache`: the archive keeps only the ends of results."
         )
     until = history.updated_at if subject.fork and history.has_times else None
-    sections = Sections(history, Timeline(history, subject.earlier, until), subject.root)
+    steps = 0 if carry in ("metadata", "distilled") else settings.tail_steps
+    sections = Sections(history, Timeline(history, subject.earlier, until), subject.root, steps)
     names, facts = _source_session(subject, sections, carry)
 
     def document(limits: Limits, conversation: Sequence[str] = ()) -> str:
@@ -125,7 +126,6 @@ def write_brief(subject: Subject, brief_id: str, carry: Carry, settings: Handoff
         )
         return f"<!-- beacon-brief {brief_id} -->\n# Handoff brief\n\n{without_markers(text)}\n"
 
-    steps = 0 if carry in ("metadata", "distilled") else settings.tail_steps
     limits = Limits(steps, requests=sections.request_count, small_talk=sections.request_count)
     if carry not in ("full", "full_cache"):
         text = document(_fit_limits(limits, document, settings.max_bytes))
@@ -216,8 +216,8 @@ def _source_session(
         "Written for": subject.target,
     }
     facts: dict[str, str] = {}
-    if history.has_times and history.updated_at:
-        facts["Last activity"] = stamp(history.updated_at)
+    if history.has_times and (updated_at := history.updated_at):
+        facts["Last activity"] = stamp(updated_at)
     if fork:
         facts["Fork"] = (
             f"as of message {fork.message.index} of {fork.of}; what came later is left out"

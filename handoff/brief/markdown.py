@@ -51,7 +51,7 @@ def without_markers(text: str) -> str:
 
 
 def _longest_run(text: str) -> int:
-    return max(map(len, _BACKTICKS.findall(text)), default=0)
+    return max(map(len, _BACKTICKS.findall(text))) if "`" in text else 0
 
 
 def last(items: Sequence[T], count: int) -> Sequence[T]:

@@ -57,9 +57,11 @@ def depends_on(reply: str, message: str) -> bool:
     return begins_as_one or refers_back or bool(closing_question(message))
 
 
-def part_answered(reply: str, message: str, length: int) -> str:
-    """Return the end of the message, after the listed items that the reply picks by number."""
-    question = closing_question(message) or ""
+def part_answered(reply: str, message: str, question: str, length: int) -> str:
+    """Return the end of the message, after the listed items that the reply picks by number.
+
+    `question` is the message's closing question, and is empty if it has none.
+    """
     if len(question) > length and "?" in question[:length]:
         return head(question, length)
     chosen = _chosen_items(reply, message)

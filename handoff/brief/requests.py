@@ -34,7 +34,7 @@ _SENTENCE = re.compile(r"\S.*?(?:[.!?](?=\s)|$)", re.MULTILINE)
 _MAX_RULE_LENGTH = 240
 
 
-@dataclass
+@dataclass(eq=False)
 class Request:
     """One prompt that a person wrote."""
 
@@ -51,11 +51,14 @@ class Request:
     """The agent's message before it, if it cannot be understood without that message."""
 
     @cached_property
+    def question(self) -> str:
+        """The question with which `replies_to` ends, or nothing."""
+        return closing_question(self.replies_to or "") or ""
+
+    @cached_property
     def is_small_talk(self) -> bool:
         """True if it only thanks or says to go on. A "yes" to a question is a decision."""
-        return bool(_SMALL_TALK.fullmatch(self.text)) and not closing_question(
-            self.replies_to or ""
-        )
+        return bool(_SMALL_TALK.fullmatch(self.text)) and not self.question
 
     @cached_property
     def rules(self) -> list[tuple[bool, int, int]]:

@@ -1,7 +1,7 @@
 """Writes each section of a brief, within the sizes that `Limits` sets."""
 
 from dataclasses import replace
-from functools import cached_property
+from functools import cache, cached_property
 from itertools import groupby
 from typing import NamedTuple
 
@@ -13,9 +13,9 @@ from .failures.paragraphs import Failures
 from .history import History
 from .markdown import both_ends, code, fenced, head, last, left_out, plural, stamp
 from .plans import approved_plan
-from .replies import closing_question, part_answered
+from .replies import part_answered
 from .requests import Request, first_and_latest, most_important_first, requests_of
-from .steps import Step, outcome, recent_step, steps_of
+from .steps import last_steps, outcome, recent_step
 from .stopping import events_of_turns, why_it_stopped
 from .summaries import shortened_summary
 from .timeline import Timeline
@@ -49,10 +49,19 @@ class Limits(NamedTuple):
 
 
 class Sections:
-    """A brief's sections. Each method returns paragraphs, or none if there is nothing to say."""
+    """A brief's sections. Each method returns paragraphs, or none if there is nothing to say.
 
-    def __init__(self, history: History, timeline: Timeline, root: str | None) -> None:
+    Fitting a brief to its size writes each section a dozen times, so the slow parts are cached.
+    """
+
+    def __init__(
+        self, history: History, timeline: Timeline, root: str | None, most_steps: int
+    ) -> None:
         self._history, self._timeline, self._root = history, timeline, root
+        self._most_steps = most_steps
+        self._fenced, self._summary = cache(fenced), cache(shortened_summary)
+        self._label, self._in_reply_to = cache(_request_label), cache(_in_reply_to)
+        self._summaries = timeline.of(ev.SUMMARY)
         self._requests = requests_of(timeline)
         self.lacks_text = history.lacks_text()
         self.request_count = len(self._requests)
@@ -88,7 +97,7 @@ class Sections:
                 text = request.shortened(limits.standing_length)
                 paragraphs.append(
                     f"{label} request{self._origin(request.session, limits)}:\n{fenced(text)}"
-                    + _in_reply_to(request, limits)
+                    + self._in_reply_to(request, limits.reply_length)
                 )
         if said:
             paragraphs.append(
@@ -113,10 +122,9 @@ class Sections:
                 which = "this" if session == self._history.key else "the earlier"
                 paragraphs.append(f"### In {which} session, {_session_name(session, limits)}")
             shown = self._without_plan(request) if limits.plan_length else request
-            text = fenced(shown.shortened(limits.request_length, limits.rule_room))
-            paragraphs.append(
-                f"{at + 1}\\.{_request_label(request)}\n{text}{_in_reply_to(request, limits)}"
-            )
+            text = self._fenced(shown.shortened(limits.request_length, limits.rule_room))
+            reply = self._in_reply_to(request, limits.reply_length)
+            paragraphs.append(f"{at + 1}\\.{self._label(request)}\n{text}{reply}")
         return paragraphs + left_out(len(self._requests) - count, "request")
 
     def plan(self, limits: Limits) -> list[str]:
@@ -147,8 +155,8 @@ class Sections:
         return [
             f"The newest compaction summary{self._origin(item.history.key, limits)}"
             f"{self._age(item.event)}:\n"
-            + fenced(shortened_summary(item.event.message_text, limits.summary_length))
-            for item in self._timeline.of(ev.SUMMARY)[-1:]
+            + self._fenced(self._summary(item.event.message_text, limits.summary_length))
+            for item in self._summaries[-1:]
             if item.event.message_text
         ]
 
@@ -193,8 +201,7 @@ class Sections:
         )
 
     def recent_activity(self, limits: Limits) -> list[str]:
-        has_times = self._history.has_times
-        return [recent_step(s, _STEP_LENGTH, has_times) for s in last(self._steps, limits.steps)]
+        return list(last(self._steps, limits.steps))
 
     @cached_property
     def _todos(self) -> tuple[SessionKey, list[Todo]] | None:
@@ -210,9 +217,9 @@ class Sections:
         return [(*run, len(list(repeats))) for run, repeats in runs]
 
     @cached_property
-    def _steps(self) -> list[Step]:
-        steps = steps_of(self._history.events, self._root)
-        return [step for step in steps if step.kind not in _NOT_RECENT_ACTIVITY]
+    def _steps(self) -> list[str]:
+        steps = last_steps(self._history.events, self._root, self._most_steps, _NOT_RECENT_ACTIVITY)
+        return [recent_step(step, _STEP_LENGTH, self._history.has_times) for step in steps]
 
     def _without_plan(self, request: Request) -> Request:
         """Return the request without the text of the approved plan, which the brief gives once."""
@@ -244,12 +251,12 @@ def _request_label(request: Request) -> str:
     return f"{time} (made after the work had moved on)" if request.is_after_handoff else time
 
 
-def _in_reply_to(request: Request, limits: Limits) -> str:
-    if not request.replies_to or not limits.reply_length:
+def _in_reply_to(request: Request, length: int) -> str:
+    if not request.replies_to or not length:
         return ""
-    answered = part_answered(request.text, request.replies_to, limits.reply_length)
-    label = "In reply to" if closing_question(request.replies_to) else "The agent had just said"
-    return f"\n{label}: {code(answered, 2 * limits.reply_length)}"
+    answered = part_answered(request.text, request.replies_to, request.question, length)
+    label = "In reply to" if request.question else "The agent had just said"
+    return f"\n{label}: {code(answered, 2 * length)}"
 
 
 def _as_paragraph(lines: list[str]) -> list[str]:

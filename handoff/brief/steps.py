@@ -1,6 +1,7 @@
 """Turns events into the steps that a brief shows, such as a command with its output."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Iterator, Sequence
+from itertools import islice
 from typing import NamedTuple
 
 from ...core.model import event as ev
@@ -43,10 +44,22 @@ def steps_of(events: Sequence[Event], root: str | None = None) -> list[Step]:
 
     A command that only reads a file is a read.
     """
+    return list(_each_step(events, root))
+
+
+def last_steps(
+    events: Sequence[Event], root: str | None, count: int, without: Collection[str]
+) -> list[Step]:
+    """Return the last `count` steps that are not of the kinds in `without`."""
+    newest_first = (step for step in _each_step(events[::-1], root) if step.kind not in without)
+    return list(islice(newest_first, min(count, len(events))))[::-1]
+
+
+def _each_step(events: Sequence[Event], root: str | None) -> Iterator[Step]:
     answered = {event.call_id for event in events if event.action != ev.INVOKED}
     reads = {event.call_id for event in events if event.action == ev.READ}
     steps = (_step(e, e.call_id in answered, e.call_id in reads, root) for e in events)
-    return [step for step in steps if step and (step.head or step.body)]
+    return (step for step in steps if step and (step.head or step.body))
 
 
 def _step(event: Event, is_answered: bool, reads: bool, root: str | None) -> Step | None:

@@ -57,7 +57,8 @@ def _describe_changed_files(history: History, root: str | None) -> list[str]:
     """Say which of the files that the session changed are missing, or have changed again."""
     missing: list[str] = []
     changed_since: list[str] = []
-    ended = history.updated_at.timestamp() + _SLACK_SECONDS if history.updated_at else 0
+    updated_at = history.updated_at
+    ended = updated_at.timestamp() + _SLACK_SECONDS if updated_at else 0
     for file in changed_files(history.events):
         try:
             if os.stat(os.path.expanduser(file.path)).st_mtime > ended:

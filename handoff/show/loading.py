@@ -20,8 +20,8 @@ from ...store.pulled_sessions import host_if_pulled
 from ...store.queries import conversation as queries
 from ...store.redaction_progress import lacks_new_patterns
 from ...sync.catalog import Catalog
-from ...sync.poll import Target
 from ...sync.status import is_collected, known_cursors
+from ...sync.targets import Target
 from ..brief.history import History
 from ..brief.markdown import plural
 from ..export.history_loader import load_history

@@ -91,8 +91,12 @@ def settle(fault: Fault, later: Check, *, has_passed: bool) -> bool:
         return False
     reaches_all = _reaches_scope(fault, later)
     if not later.tests or later.tests == earlier.tests:
-        left = [file for file in fault.files if not _reaches_file(later, file, earlier.folder)]
-        if reaches_all or (fault.files and not left):
+        if reaches_all:
+            return True
+        left = fault.files
+        for path in later.scope:
+            left = _not_reached(left, path, earlier.folder)
+        if fault.files and not left:
             return True
         if has_passed:
             fault.files = left
@@ -191,21 +195,25 @@ def _is_in(path: str, scope: Sequence[str]) -> bool:
     )
 
 
-def _reaches_file(later: Check, file: str, folder: str) -> bool:
-    """Return whether a run includes a file, which an output named from some unknown folder."""
-    file = "/" + file.removeprefix("./").lstrip("/")
-    for path in later.scope:
-        is_package = path.endswith(GO_PACKAGE)
-        path = path.removesuffix(GO_PACKAGE)
-        is_below = path.startswith(f"{folder}/")
-        end = path.removeprefix(folder) if is_below else "/" + "/".join(path.split("/")[-2:])
-        if path == folder:
-            end = "/" + path.rpartition("/")[2] if file != "/" else file
-        if file.endswith(end) or (file != "/" and path.endswith(file)):
-            return True
-        if not is_package and (f"{end}/" in file or f"{end}." in file):
-            return True
-    return False
+def _not_reached(files: list[str], path: str, folder: str) -> list[str]:
+    """Return the files that a run on `path` leaves out. They are named from some unknown folder."""
+    is_package = path.endswith(GO_PACKAGE)
+    path = path.removesuffix(GO_PACKAGE)
+    if path == folder:
+        end = "/" + path.rpartition("/")[2]
+    elif path.startswith(f"{folder}/"):
+        end = path.removeprefix(folder)
+    else:
+        end = "/" + "/".join(path.split("/")[-2:])
+    as_folder, as_stem = f"{end}/", f"{end}."
+
+    def is_reached(file: str) -> bool:
+        if file == "/":
+            return path == folder or end == file
+        is_inside = not is_package and (as_folder in file or as_stem in file)
+        return is_inside or file.endswith(end) or path.endswith(file)
+
+    return [file for file in files if not is_reached("/" + file.removeprefix("./").lstrip("/"))]
 
 
 def _selects(patterns: Sequence[str], test: str) -> bool:
