@@ -7,7 +7,7 @@ import msgspec
 
 from ..core.model.event import Event
 from .database import Database, Row
-from .paging import HAS_AN_ID, has_its_share_of_a_page, pages_of
+from .paging import HAS_AN_ID, TEXT_COLUMNS, has_its_share_of_a_page, pages_of
 
 _MAX_ROWID_LOOKUPS = 1000
 
@@ -86,6 +86,17 @@ def events_by_id(database: Database, ids: Collection[str]) -> dict[str, Event]:
         return {}
     condition, parameters = picking(database, ids)
     return {event.event_id: event for event in events_where(database, condition, **parameters)}
+
+
+def events_without_text(database: Database, ids: Collection[str]) -> dict[str, Event]:
+    """Return these events by id, without their text, so that any number fit in memory."""
+    rows = database.rows(
+        f"""SELECT * EXCLUDE ({", ".join(TEXT_COLUMNS)})
+            REPLACE (event_id::VARCHAR AS event_id, fact_id::VARCHAR AS fact_id)
+        FROM events WHERE {HAS_AN_ID}""",
+        ids=list(ids),
+    )
+    return {event.event_id: event for event in msgspec.convert(rows, list[Event])}
 
 
 def events_if_short(database: Database, ids: Collection[str]) -> dict[str, Event] | None:

@@ -14,12 +14,11 @@ from ..core.model.links import Kind, link_from
 from ..core.model.times import now, to_store_time
 from .database import Database
 from .deduplication import choose_facts
-from .events import events_by_id, events_where
+from .events import events_where, events_without_text
 from .inherited_titles import inherit_titles
 from .lineage import continuations, link_inputs_hash, rebuild_lineage, update_link_columns
 from .link_claims import Claim, SearchProgress, best_claims
 from .link_records import Continuations, LinkChoices, Pair
-from .paging import pages_of
 from .sessions import IN_SESSIONS, session_parameters
 from .source_history import update_source_histories
 
@@ -155,12 +154,10 @@ def _withdraw(database: Database, event_ids: list[str], reason: str) -> None:
 
 def _add_links(database: Database, claims: dict[Pair, Claim]) -> dict[str, str]:
     """Store a link for each claim. Return the id of each link's event, by the link's own id."""
-    links: dict[Claim, Event] = {}
-    for page in pages_of(database, list(claims.values()), lambda claim: [claim.event_id]):
-        events = events_by_id(database, {claim.event_id for claim in page})
-        links |= {claim: _link_for(claim, events[claim.event_id]) for claim in page}
-    if not links:
+    if not claims:
         return {}
+    events = events_without_text(database, {claim.event_id for claim in claims.values()})
+    links = {claim: _link_for(claim, events[claim.event_id]) for claim in claims.values()}
     database.run(
         "DELETE FROM events WHERE event_id IN (SELECT unnest($ids::VARCHAR[])::UUID)",
         ids=[link.event_id for link in links.values()],

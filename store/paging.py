@@ -17,7 +17,7 @@ T = TypeVar("T")
 PAGE_BYTES = 16_000_000
 HAS_AN_ID = "event_id IN (SELECT unnest($ids::VARCHAR[])::UUID)"
 _LONG_COLUMNS = ("prompt_text", "message_text", "command")
-_TEXT_COLUMNS = (*_LONG_COLUMNS, "tool_input", "output", "diff", "file_path", "attributes")
+TEXT_COLUMNS = (*_LONG_COLUMNS, "tool_input", "output", "diff", "file_path", "attributes")
 _SHORT_ROW_BYTES = 8192
 _OTHER_BYTES = 500
 _FEW_ROWS = 200
@@ -45,7 +45,7 @@ def pages_of(
     database: Database,
     items: Sequence[T],
     ids_of: Callable[[T], Collection[str]],
-    columns: Sequence[str] = _TEXT_COLUMNS,
+    columns: Sequence[str] = TEXT_COLUMNS,
 ) -> list[list[T]]:
     """Divide the items, so that these columns of the events which a page names fit in memory."""
     ids = {event_id for item in items for event_id in ids_of(item)}
@@ -64,7 +64,7 @@ def pages_of(
 
 def has_its_share_of_a_page(row_count: int) -> str:
     """Return the SQL condition that a row is so short that this many such rows fit in a page."""
-    return f"{bytes_in(_TEXT_COLUMNS)} <= {PAGE_BYTES // row_count}"
+    return f"{bytes_in(TEXT_COLUMNS)} <= {PAGE_BYTES // row_count}"
 
 
 def revision_ranges(
@@ -77,7 +77,7 @@ def revision_ranges(
     """
     ends: list[int] = []
     if until - after > _FEW_ROWS:
-        loaded = [column for column in _TEXT_COLUMNS if column not in without]
+        loaded = [column for column in TEXT_COLUMNS if column not in without]
         sizes = database.run(
             f"""SELECT revision, {bytes_in(loaded)} FROM events
             WHERE revision > $after AND revision <= $until ORDER BY revision""",

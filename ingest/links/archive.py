@@ -29,6 +29,8 @@ _PROMPT_START = 2000
 
 _MAX_CHARACTERS_KEPT = 3_000_000
 """A text's words and shingles take up to fifty times the memory of the text itself."""
+_MAX_NEW_CHARACTERS = 8_000_000
+"""These are kept without their words."""
 _MAX_OUTPUTS_COMPARED = 50
 _LINE_NUMBER = re.compile(r"^ *\d+[\t→:|]", re.MULTILINE)
 _COLUMNS = f"""event_id::VARCHAR AS event_id, fact_id::VARCHAR AS fact_id, timestamp, action,
@@ -44,6 +46,7 @@ class Span(NamedTuple):
 
 
 IN_SPAN = "timestamp >= $since AND timestamp < $until"
+_IS_NEW = f"revision > $after AND {IN_SPAN}"
 
 
 class Archive:
@@ -51,20 +54,42 @@ class Archive:
 
     def __init__(self, database: Database, span: Span) -> None:
         self.database, self.span = database, span
+        self._new: dict[str, Text] = {}
+        self._new_after: int | None = None
         self._kept: dict[str, Text] = {}
         self._characters_kept = 0
         self._seen: dict[Text, set[Shingle]] = {}
 
-    def texts(self, condition: str, **parameters: object) -> Iterator[Text]:
-        """Yield the texts that meet a SQL condition, in any order."""
-        return map(self._keep, texts_where(self.database, condition, **parameters))
+    def new_texts(self, after: int) -> Iterator[Text]:
+        """Yield the span's texts above this revision. If there is room, keep them too."""
+        texts: dict[str, Text] = {}
+        size = 0
+        for text in texts_where(self.database, _IS_NEW, after=after, **self.span._asdict()):
+            if (size := size + len(text.content)) <= _MAX_NEW_CHARACTERS:
+                texts[text.event_id] = text
+            yield text
+        if size <= _MAX_NEW_CHARACTERS:
+            self._new, self._new_after = texts, after
+
+    def texts_between(self, first: datetime, end: datetime) -> Iterator[Text]:
+        """Yield the texts from `first` until just before `end`, in any order."""
+        yield from (text for text in self._new.values() if first <= text.timestamp < end)
+        others = texts_where(
+            self.database,
+            f"timestamp >= $first AND timestamp < $end AND ({_IS_NEW}) IS NOT true",
+            first=first,
+            end=end,
+            after=self._new_after,
+            **self.span._asdict(),
+        )
+        yield from map(self._keep, others)
 
     def with_texts(
         self, items: Sequence[T], ids_of: Callable[[T], Collection[str]]
     ) -> Iterator[tuple[T, list[Text]]]:
         """Yield each item with the texts of the events that it names, loaded a page at a time."""
         ids = {event_id for item in items for event_id in ids_of(item)}
-        kept = {each: self._kept[each] for each in ids & self._kept.keys()}
+        kept = {each: text for each in ids if (text := self._kept.get(each) or self._new.get(each))}
         first, unread = load_texts(self.database, ids - kept.keys(), PAGE_BYTES)
         first |= kept
         for page in split_by_size(items, lambda item: sum(unread.get(i, 0) for i in ids_of(item))):
@@ -94,15 +119,17 @@ class Archive:
     def seen_before(self, reply: Text) -> set[Shingle]:
         """Return those of the reply's shingles that its session had from a command or a file."""
         if reply not in self._seen:
+            # With `output IS NOT NULL`, DuckDB would decompress the output of other sessions too.
             outputs = self.database.run(
                 f"""SELECT output FROM facts
-                WHERE session_id = $id AND timestamp <= $until AND output IS NOT NULL
+                WHERE session_id = $id AND timestamp <= $until
                     AND action IN ('{ev.COMMAND}', '{ev.READ}')
-                ORDER BY timestamp DESC, position DESC LIMIT {_MAX_OUTPUTS_COMPARED}""",
+                ORDER BY output IS NULL, timestamp DESC, position DESC
+                LIMIT {_MAX_OUTPUTS_COMPARED}""",
                 id=reply.session[1],
                 until=reply.timestamp,
             )
-            plain = (words_of(_LINE_NUMBER.sub("", output)) for (output,) in outputs)
+            plain = (words_of(_LINE_NUMBER.sub("", output)) for (output,) in outputs if output)
             seen = (shingle for words in plain for shingle in shingles_of(words))
             self._seen[reply] = set(reply.shingles).intersection(seen)
         return self._seen[reply]

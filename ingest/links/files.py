@@ -24,6 +24,8 @@ MAX_AGE = timedelta(days=30)
 DOCUMENT = rf"(?i)\.({ENDINGS})$"
 REDIRECT = rf"""(>>?|\btee(?: -a)? ) *['"]?([^\s'";&|<>]{{1,500}}\.(?:{ENDINGS}))\b"""
 """This pattern finds a document that a shell command writes."""
+MAY_REDIRECT = REDIRECT.replace("{1,500}", "+")
+"""This one is for DuckDB, which takes ten milliseconds to compile the limit on a path's length."""
 
 _MAX_READERS = 10
 _MAX_ROUNDS_OF_A_LOOP = 100
@@ -93,7 +95,7 @@ def _writes(archive: Archive) -> Iterator[_Write]:
         END
         ORDER BY timestamp, position""",
         document=DOCUMENT,
-        redirect=REDIRECT,
+        redirect=MAY_REDIRECT,
         since=archive.span.since - MAX_AGE,
         until=archive.span.until,
     )

@@ -9,7 +9,7 @@ from itertools import product
 from ...core.model.event import Event
 from ...store.fingerprints import Occurrence, first_occurrences
 from ...store.paging import split_by_size
-from .archive import IN_SPAN, Archive
+from .archive import Archive
 from .texts import Text
 from .words import (
     Shingle,
@@ -81,7 +81,7 @@ def _recent_occurrences(archive: Archive, prompts: list[Text]) -> dict[Text, set
     pieces = set[tuple[str, ...]]().union(*(pieces_of(prompt.words) for prompt in prompts))
     holders: dict[tuple[Shingle, bool], list[Occurrence]] = defaultdict(list)
     since, until = prompts[0].timestamp - RECENT, prompts[-1].timestamp
-    for text in archive.texts(IN_SPAN, since=since, until=until):
+    for text in archive.texts_between(since, until):
         words = words_of(text.content)  # `text.words` would stay in memory.
         if pieces.isdisjoint(spaced_pieces_of(words)):
             continue

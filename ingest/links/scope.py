@@ -18,14 +18,13 @@ from ...core.model import event as ev
 from ...store import Database
 from ...store.fingerprints import later_prompts
 from .archive import IN_SPAN, MAX_PROMPT_DELAY, Span
-from .files import DOCUMENT, MAX_AGE, REDIRECT
+from .files import DOCUMENT, MAX_AGE, MAY_REDIRECT
 from .quotations import RECENT
 from .texts import Text, texts_where
 from .words import hashes_of, shingles_of, words_of
 
 _COMPARED = (ev.STARTED, ev.PROMPT, ev.MESSAGE, ev.INVOKED, ev.COMMAND, ev.MODIFIED)
-# RE2 takes ten milliseconds to compile the limit on a path's length.
-_MAY_REDIRECT = REDIRECT.replace("{1,500}", "+")
+_IS_COMPARED = f"action IN {_COMPARED} AND timestamp > 'epoch' AND timestamp < $end"
 _MOMENT = timedelta(seconds=1)
 _END = datetime(9999, 1, 1)
 _MAX_ROWS_AT_ONCE = 100_000
@@ -50,23 +49,24 @@ def spans_to_search(database: Database, after: int, *, texts_replaced: bool) -> 
 
     `texts_replaced` says that some of the rows took the place of texts, whose words are now gone.
     """
+    if not after:
+        first = database.value(f"SELECT min(timestamp) FROM events WHERE {_IS_COMPARED}", end=_END)
+        return _all_since(database, first - MAX_PROMPT_DELAY) if first else []
     rows = database.run(
         f"""SELECT min(timestamp), max(timestamp), count(*),
             bool_or(action = '{ev.MODIFIED}' AND regexp_matches(file_path, $document))
                 OR bool_or(action = '{ev.COMMAND}' AND regexp_matches(command, $redirect)),
             bool_and(action = '{ev.PROMPT}' AND is_fact AND NOT redacted)
-        FROM events
-        WHERE revision > $after AND action IN {_COMPARED}
-            AND timestamp > 'epoch' AND timestamp < $end
+        FROM events WHERE revision > $after AND {_IS_COMPARED}
         GROUP BY timestamp::DATE ORDER BY 1""",
         after=after,
         document=DOCUMENT,
-        redirect=_MAY_REDIRECT,
+        redirect=MAY_REDIRECT,
         end=_END,
     )
     if not (days := list(map(_Day._make, rows))):
         return []
-    if after and sum(day.rows for day in days) <= _MANY_ROWS:
+    if sum(day.rows for day in days) <= _MANY_ROWS:
         spans = [
             Span(first - MAX_PROMPT_DELAY, last + (MAX_AGE if has_document else RECENT) + _MOMENT)
             for first, last, _, has_document, _ in days

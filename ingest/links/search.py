@@ -54,14 +54,13 @@ def _has_new_links(database: Database, after: int) -> bool:
 
 def _search(archive: Archive, progress: SearchProgress) -> bool:
     """Replace the claims in one span. Return True if there were any, or are now."""
-    database, span = archive.database, archive.span._asdict()
+    database = archive.database
     if progress.infers:
-        new = archive.texts(f"revision > $after AND {IN_SPAN}", after=progress.revision, **span)
         add_fingerprints(
             database,
             (
                 Fingerprinted(text.event_id, text.timestamp, text.is_prompt, hashes)
-                for text in new
+                for text in archive.new_texts(progress.revision)
                 if (hashes := text.fingerprints())
             ),
         )
