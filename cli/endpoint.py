@@ -9,7 +9,7 @@ from ..runtimes.base.spec import Runtime
 from ..runtimes.names import harness_name
 from ..runtimes.registry import BY_HARNESS, RUNTIMES
 from ..service.round import Round
-from ..sync.poll import Target
+from ..sync.targets import Target
 from .lazy_group import LazyGroup
 from .options import json_option
 from .output import say, say_json, say_table, warn, when

@@ -47,7 +47,7 @@ def _run_command() -> object:
             return sync_once(found_targets())
         case ["endpoint", name, "sync"]:
             from ..runtimes.registry import BY_NAME
-            from ..sync.poll import Target
+            from ..sync.targets import Target
             from .sync_output import sync_once
 
             if name in BY_NAME:

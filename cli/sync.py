@@ -12,7 +12,7 @@ import click
 from ..core.errors import BeaconError
 from ..core.model.times import parse_duration
 from ..service.round import Round, found_targets
-from ..sync.poll import Report, Target
+from ..sync.targets import Report, Target
 from .options import store_dir_option
 from .sync_output import print_problems, report_rounds, sync_once
 

@@ -7,7 +7,8 @@ from contextlib import contextmanager
 from ..core.errors import BeaconError
 from ..runtimes.registry import BY_HARNESS
 from ..service.round import Round, run_round
-from ..sync.poll import OnProgress, Target
+from ..sync.poll import OnProgress
+from ..sync.targets import Target
 from .output import say, warn
 
 

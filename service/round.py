@@ -36,7 +36,8 @@ from ..store.round_lock import round_lock
 from ..store.tombstone_backup import Forgotten
 from ..store.writer import Writer
 from ..sync.drain_spool import drain
-from ..sync.poll import OnProgress, Report, Target, poll
+from ..sync.poll import OnProgress, poll
+from ..sync.targets import Report, Target
 from .failed_rounds import recording_failure
 
 if TYPE_CHECKING:
@@ -53,10 +54,10 @@ class Round(msgspec.Struct):
     followed: list[Report] = []
     """Reports on the sessions in other runtimes that were read because a link leads to them."""
     spooled_events: int = 0
-    pulled_events: int = 0
     alerts: int = 0
     notices: list[str] = []
     """Warnings about payloads and rules that were skipped, and sinks that did not answer."""
+    pulled_events: int = 0
 
     @property
     def events_emitted(self) -> int:

@@ -17,8 +17,8 @@ from ..store.database import Row
 from ..store.old_copies import OldCopy, old_copies
 from ..store.queries.usage import totals_by_harness
 from ..sync.cursors import last_synced
-from ..sync.poll import Target
 from ..sync.status import find_history
+from ..sync.targets import Target
 from .alert_queues import count_waiting
 from .checks.syncs import sync_failures
 from .pull_progress import PullStatus, pull_statuses

@@ -16,7 +16,7 @@ from ..core.fs.atomic import make_private
 from ..core.fs.layout import spool_folder
 from ..runtimes.base.reader import ChangeDetector
 from ..runtimes.registry import reader_of
-from ..sync.poll import Target
+from ..sync.targets import Target
 from ..sync.watched import Watched
 from .gathering import Gathering
 from .pulling import Puller

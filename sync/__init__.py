@@ -6,5 +6,5 @@ source that cannot be read is reported and tried again, and does not delay the o
 files are only ever opened for reading.
 
 Start at `poll`, or at `drain` for the spool. Both hand `jobs` to `extract`, which runs in this
-process or in `workers`. `catalog`, `status` and `printing` read sessions without storing them.
+process or in `worker_pool`. `catalog`, `status` and `printing` read sessions without storing them.
 """

@@ -28,8 +28,8 @@ from ..store.tombstone_backup import Forgotten
 from .here import Here
 from .latest import Condition, Latest, choose_latest
 from .listing import describe_session, updated_at
-from .poll import Target
 from .project_finder import ProjectFinder
+from .targets import Target
 
 LATEST = "latest"
 _MAX_HOPS = 20

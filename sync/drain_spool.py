@@ -53,7 +53,7 @@ def drain(writer: Writer, capture: Capture) -> Drained:
     payloads = [Payload(name) for name in spool.entries()]
     if not payloads:
         return drained
-    from .worker_pool import extract_all
+    from .dispatch import extract_all
 
     size = sum(payload.size for payload in payloads)
     log.debug("draining %d payload(s) from the spool, which hold %d bytes", len(payloads), size)

@@ -14,7 +14,7 @@ from ..store.tombstone_backup import Forgotten
 from .extract import clean_items
 from .jobs import ReadJob
 from .listing import describe_session
-from .poll import Target
+from .targets import Target
 
 
 def every_event(

@@ -10,7 +10,7 @@ from ..store.stamp import Stamp
 from .cursor_files import CursorFiles
 from .cursors import Cursor, last_synced
 from .listing import describe_session, updated_at
-from .poll import Target
+from .targets import Target
 
 _TRACE_KEY_ALIASES = {"id": "session_id", "source_path": "path", "events_read": "collected_line"}
 

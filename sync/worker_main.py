@@ -1,4 +1,4 @@
-"""Read one share of a large poll in a child process. `workers` is the parent's side."""
+"""Read one share of a large poll in a child process. `worker_pool` is the parent's side."""
 
 import gc
 import os

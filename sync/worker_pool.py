@@ -10,7 +10,7 @@ import subprocess
 import sys
 import threading
 from collections import defaultdict
-from collections.abc import Callable, Generator, Iterable, Sequence
+from collections.abc import Callable, Generator, Sequence
 from contextlib import suppress
 from queue import Empty, SimpleQueue
 from typing import IO, cast
@@ -20,7 +20,6 @@ import msgspec
 from ..core import log
 from ..core.config.settings import Capture
 from ..core.errors import BeaconError
-from ..store.writer import Writer
 from .jobs import Assignment, Extracted, Task
 
 _MAX_WORKERS = 4
@@ -29,18 +28,7 @@ _REPLY = msgspec.json.Decoder(Extracted | str)
 Worker = subprocess.Popen[bytes]
 
 
-def extract_all(
-    jobs: Sequence[Task], capture: Capture, writer: Writer, *, in_parallel: bool
-) -> Iterable[Extracted]:
-    """Read the jobs into batches, either in child processes or in this one."""
-    if in_parallel:
-        return _extract_in_parallel(jobs, capture, writer.on_idle)
-    from .extract import extract
-
-    return extract(Assignment(list(jobs), capture))
-
-
-def _extract_in_parallel(
+def extract_in_parallel(
     jobs: Sequence[Task], capture: Capture, on_idle: Callable[[], None]
 ) -> Generator[Extracted]:
     """Yield the workers' batches as they arrive, and call `on_idle` while none is ready."""

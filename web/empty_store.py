@@ -2,8 +2,8 @@
 
 from ..core.fs import spool
 from ..runtimes.registry import RUNTIMES
-from ..sync.poll import Target
 from ..sync.status import find_history
+from ..sync.targets import Target
 
 
 def history_on_disk() -> dict[str, object]:

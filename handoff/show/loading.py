@@ -204,12 +204,13 @@ class _Loader:
         """Add the notes that say what a page from the store lacks."""
         path = stored.session.source_path
         is_gone = path and not os.path.exists(path)
+        lacks_text = _lacks_text(stored)
         notes = {
             "The transcript is gone, so this comes from Beacon's store.": is_gone,
             "The store holds only metadata for some or all of this session, and not its text. "
-            "`[capture] retention` decides that.": _lacks_text(stored) and not stored.host,
+            "`[capture] retention` decides that.": lacks_text and not stored.host,
             "The machine that this session ran on forwarded no text, or this one stores none. "
-            "`retention` in its `[[forward]]` decides that.": _lacks_text(stored) and stored.host,
+            "`retention` in its `[[forward]]` decides that.": lacks_text and stored.host,
             f"The store holds only the start and end of long texts, in {plural(self._cut, 'event')}"
             " of this session.": self._cut and (is_gone or self.lacks_something(stored)),
             "The start of this session was pruned.": self._key in self._finder.pruned,
@@ -253,7 +254,7 @@ def _inserted(event: Event, events: list[Event]) -> Event:
 
 def _lacks_text(page: Page) -> bool:
     return any(
-        not (step.text or step.event.command)
+        not (step.event.command or step.text)
         for step in page.steps
         if step.event.action in (ev.PROMPT, ev.MESSAGE, ev.COMMAND)
     )

@@ -16,9 +16,9 @@ from ...runtimes.registry import BY_HARNESS
 from ...sync.cursors import last_synced, session_ids
 from ...sync.extract import clean_items
 from ...sync.jobs import ReadJob
-from ...sync.poll import Target
 from ...sync.problems import source_problems, without_quoted_text
 from ...sync.status import is_collected, sources_and_cursors
+from ...sync.targets import Target
 from ..failed_rounds import failed_rounds
 from ..round import found_targets
 from .check import Check

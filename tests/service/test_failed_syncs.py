@@ -18,7 +18,7 @@ from beacon.service.doctor import diagnose
 from beacon.service.failed_rounds import failed_rounds
 from beacon.service.status import status
 from beacon.store import round_lock
-from beacon.sync.poll import Target
+from beacon.sync.targets import Target
 from tests.support.claude import ClaudeSession
 from tests.support.store import sync
 from tests.support.traces import files_holding

@@ -10,7 +10,7 @@ import pytest
 
 from beacon.runtimes.registry import BY_HARNESS
 from beacon.service import watch as watching
-from beacon.sync.poll import Target
+from beacon.sync.targets import Target
 from tests.support.claude import ClaudeSession
 from tests.support.codex import CodexSession
 from tests.support.store import prompts, rows

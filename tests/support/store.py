@@ -7,7 +7,7 @@ import duckdb
 from beacon.runtimes.names import runtime_named
 from beacon.service import run_round
 from beacon.store import reading
-from beacon.sync.poll import Target
+from beacon.sync.targets import Target
 from tests.support.clients import Client
 
 
