@@ -67,7 +67,7 @@ def apply_filter(database: Database, sink: Sink) -> None:
 
     A wrong filter raises an error, and they all stay unsent.
     """
-    import duckdb
+    from ..store import engine
 
     queue = queue_of(sink)
     unfiltered = {entry.alert_id: entry for entry in entries(queue) if entry.is_unfiltered}
@@ -77,7 +77,7 @@ def apply_filter(database: Database, sink: Sink) -> None:
 
         try:
             failing = failing_filter(database, unfiltered, filter_sql(sink))
-        except duckdb.Error as error:
+        except engine.Error as error:
             raise filter_error(sink, f"DuckDB cannot run it: {reason(error)}") from None
     remove_entries(queue, (unfiltered[alert_id] for alert_id in failing))
     mark_as_filtered(queue, (entry for key, entry in unfiltered.items() if key not in failing))

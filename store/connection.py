@@ -6,8 +6,6 @@ from collections.abc import Generator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-import duckdb
-
 from ..core import log
 from ..core.errors import BeaconError, reason
 from ..core.fs.atomic import Replacement
@@ -22,10 +20,11 @@ from ..core.fs.layout import (
 )
 from ..core.model.redaction_version import PATTERNS_VERSION
 from ..core.model.times import now
+from . import engine
 from .clients import HeldByClient, clients_kept_out, is_open_here
 from .damage import damaged_store, is_damage, read_every_table
 from .database import Database, attachable
-from .database_copies import WRITABLE, backup_path, copy_bytes, remove, replacing
+from .database_copies import NEW_FILE, WRITABLE, backup_path, copy_bytes, remove, replacing
 from .memory import raise_if_out_of_memory
 from .migrations import FORMAT, upgrade
 from .sql import tables_sql, views_sql
@@ -43,7 +42,7 @@ class Outdated(BeaconError):
 
 def connect(**settings: str) -> Database:
     """Return a connection that has no file attached yet."""
-    connection = duckdb.connect(
+    connection = engine.connect(
         config={
             "autoinstall_known_extensions": False,
             "python_enable_replacements": False,
@@ -164,7 +163,7 @@ def translate_errors() -> Generator[None]:
     """Turn DuckDB's errors in the block into messages that say what to do."""
     try:
         yield
-    except duckdb.Error as error:
+    except engine.Error as error:
         raise_if_out_of_memory(error, f"use the store {store_path()}")
         if is_damage(error):
             raise damaged_store(error, "read") from error
@@ -203,7 +202,7 @@ def _create(database: Database, path: Path) -> None:
         log.debug("moving %s, which has no store, to the backups", wal_path(path))
         wal_path(path).replace(wal_path(backup_path(f"left-behind-{now():%Y%m%dT%H%M%S}")))
     with Replacement(path, scratch=scratch):
-        database.run(f"ATTACH {attachable(scratch)} AS beacon; USE beacon")
+        database.run(f"ATTACH {attachable(scratch)} AS beacon ({NEW_FILE}); USE beacon")
         create_schema(database)
         database.run(f"CHECKPOINT; {_DETACH}")
         scratch.chmod(0o600)
@@ -247,14 +246,14 @@ def _attach(database: Database, options: str) -> None:
     path = store_path()
     try:
         _attach_file(database, path, options)
-    except duckdb.Error as error:
+    except engine.Error as error:
         raise _unreadable_error(error) from error
     try:
         read_format(database, path)
-    except (duckdb.CatalogException, duckdb.BinderException, ValueError) as error:
+    except (engine.CatalogException, engine.BinderException, ValueError) as error:
         # The file is a database, but it lacks the table or the row that every store has.
         raise damaged_store(error) from error
-    except duckdb.Error as error:
+    except engine.Error as error:
         raise _unreadable_error(error) from error
 
 
@@ -263,7 +262,7 @@ def _attach_file(database: Database, path: Path, options: str) -> None:
         raise HeldByClient
     try:
         database.run(f"ATTACH {attachable(path)} AS beacon ({options}); USE beacon")
-    except duckdb.Error as error:
+    except engine.Error as error:
         if "Could not set lock" in str(error):
             raise HeldByClient from error
         raise

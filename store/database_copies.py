@@ -16,6 +16,8 @@ from .batch import MAX_EVENTS
 from .database import Database, attachable
 
 WRITABLE = f"TYPE duckdb, ROW_GROUP_SIZE {MAX_EVENTS}"
+NEW_FILE = f"{WRITABLE}, BLOCK_SIZE 65536"
+"""Every sync ends by writing several whole blocks, so they are a quarter of the default size."""
 BEFORE_RESTORE = "before-restore"
 """How the name of whatever a restore replaced begins."""
 
@@ -70,7 +72,7 @@ def copy_bytes(source: Path, target: Path) -> None:
 def copy_rows(database: Database, target: Path) -> None:
     """Copy every row into a new file, which has no trace of what was deleted from the old one."""
     source = database.value("SELECT current_database()")
-    database.run(f"ATTACH {attachable(target, 'Choose another file')} AS copied ({WRITABLE})")
+    database.run(f"ATTACH {attachable(target, 'Choose another file')} AS copied ({NEW_FILE})")
     with log.timed(f"copying the store's rows to {target}"):
         database.run(f"COPY FROM DATABASE {source} TO copied; CHECKPOINT copied; DETACH copied")
 

@@ -14,14 +14,13 @@ from itertools import count
 from pathlib import Path
 from typing import TypeVar
 
-import duckdb
-
 from ..core import log
 from ..core.errors import reason
 from ..core.fs.atomic import flush
 from ..core.fs.files import cannot_write, replace_file
 from ..core.fs.layout import has_moved, lock_path, store_path, wal_path
 from ..core.fs.locks import Busy, is_locked
+from . import engine
 from .clients import HeldByClient, borrowed, describe_holder, holder_of
 from .connection import open_as_it_is, read_format
 from .copy_folders import (
@@ -168,7 +167,7 @@ def _check_and_finish(new: Path) -> None:
         renew_identifier(new)
         with open_as_it_is(new, to_write=False) as database:
             read_format(database, store_path())
-    except (duckdb.Error, ValueError) as error:
+    except (engine.Error, ValueError) as error:
         raise_if_out_of_memory(error, "check a copy of the store")
         if os.strerror(errno.ENOSPC) in str(error):
             raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC)) from error

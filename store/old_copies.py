@@ -114,18 +114,17 @@ def _remove_or_keep(copy: Path) -> None:
 
 
 def _reason_to_keep(copy: Path) -> Reason | None:
-    import duckdb
-
+    from . import engine
     from .connection import open_as_it_is, read_format
     from .user_objects import user_objects
 
     try:
         # Opening it for writing folds its log into it, so the user has only one file to take.
         with open_as_it_is(copy, to_write=True) as database:
-            with suppress(duckdb.Error, ValueError, BeaconError):  # The client may have changed it.
+            with suppress(engine.Error, ValueError, BeaconError):  # The client may have changed it.
                 read_format(database, copy)
             theirs = user_objects(database)
-    except (duckdb.Error, ValueError) as error:
+    except (engine.Error, ValueError) as error:
         log.failure(f"cannot read {copy}", error)
         return "unreadable"
     if not theirs:

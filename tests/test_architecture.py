@@ -124,3 +124,14 @@ def test_no_test_can_reach_the_real_home(tmp_path):
     assert not {"BEACON_HOME", *ROOT_VARIABLES} & set(os.environ)
     for folder in (beacon_home(), *(runtime.root() for runtime in RUNTIMES)):
         assert folder.is_relative_to(tmp_path)
+
+
+def test_a_module_that_makes_a_relation_imports_the_package_that_has_them():
+    """The other tests would not notice, since their processes have always imported it."""
+    methods = "sql|query|table|view|values|from_\\w+|read_\\w+|to_arrow\\w*|register"
+    texts = {name: file.read_text() for name, file in MODULES.items()}
+    making = {
+        name for name, text in texts.items() if re.search(rf"connection\.({methods})\(", text)
+    }
+    assert making
+    assert not {name for name in making if "\nimport duckdb\n" not in texts[name]}

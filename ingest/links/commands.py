@@ -3,9 +3,11 @@
 import re
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 from functools import cached_property
+
+import msgspec
+from msgspec.structs import replace
 
 from ...core.model import event as ev
 from ...core.model.event import Event, SessionKey
@@ -34,8 +36,7 @@ _RUNNERS = frozenset(("node", "npx", "bun", "python", "python3", "bash", "sh", "
 _TEXT = "coalesce(command, concat_ws(' ', mcp_server, tool_input))"
 
 
-@dataclass
-class _Command:
+class _Command(msgspec.Struct, dict=True):
     """A shell command, or a call to an MCP server, that some session made."""
 
     event_id: str

@@ -32,8 +32,10 @@ _TEXTS: tuple[tuple[Field, str], ...] = (
     ("outputs", "output"),
 )
 # What people said and what failed is more often the answer than a file that was merely read.
-_WEIGHT = """CASE
-    WHEN failed OR (action IN ('prompt.submitted', 'agent.message') AND NOT delegated) THEN 4
+_HEAVIEST = 4
+_WEIGHT = f"""CASE
+    WHEN failed OR (action IN ('prompt.submitted', 'agent.message') AND NOT delegated)
+        THEN {_HEAVIEST}
     WHEN action IN ('command.executed', 'file.modified') THEN 2
     WHEN action = 'file.read' THEN 0 ELSE 1 END"""
 _NEWEST_FIRST = "timestamp DESC, position DESC, event_id"
@@ -91,9 +93,11 @@ def search(
         order = f"{matcher.closeness()} + weight DESC, {order}"
         wanted = wanted and max(wanted, _FEWEST_RANKED_ROWS)
     while True:
+        is_common = sort == "relevance" and _is_often_said(database, query, wanted)
+        found = matcher.has_all(matcher.ranks_high() if is_common else None)
         # DuckDB skips the text of rows that are older than the oldest it has kept, so a search
         # for a common word reads little. A window function or a join here would prevent that.
-        condition = f"{matcher.has_all()} ORDER BY {order} LIMIT {wanted or 'NULL'}"
+        condition = f"{found} ORDER BY {order} LIMIT {wanted or 'NULL'}"
         rows = matcher.rows(condition, wanted)
         hits = one_for_each_call(rows)
         if not wanted or len(rows) < wanted or len(hits) > limit:
@@ -104,6 +108,20 @@ def search(
     else:
         hits = matcher.with_snippets(hits[: limit or None])
     return _as_hits(database, hits)
+
+
+def _is_often_said(database: Database, query: Query, times: int) -> bool:
+    """Return whether that many prompts and messages of the highest weight have all the terms.
+
+    They are a small part of the text, so this is quick. If they fill the ranking, a lighter row can
+    enter it only by having the terms side by side, which spares most rows most of their tests.
+    """
+    fields = [field for field in query.fields if field in ("prompts", "messages")]
+    if not fields or not times:
+        return False
+    matcher = _Matcher(database, query._replace(fields=fields))
+    found = matcher.has_all(f"{_WEIGHT} = {_HEAVIEST}")
+    return len(matcher.run(f"SELECT true FROM events WHERE {found} LIMIT {times}")) == times
 
 
 class SessionHits:
@@ -168,18 +186,28 @@ class _Matcher:
         if term.needs_non_ascii:
             # RE2 cannot skip ahead to such a letter in either case, so ASCII text is ruled out.
             test = f"if(strlen(TEXT) > length(TEXT), {test}, false)"
-        return " OR ".join(test.replace("TEXT", sql) for _, sql in self._texts)
+        tests = {sql: test.replace("TEXT", sql) for _, sql in self._texts}
+        if term.word and _TOOL_INPUT in tests:
+            # Undoing the escapes is slower than searching, so the text is searched as it is first.
+            has_word = f"regexp_matches(tool_input, {self._parameter(term.word)})"
+            tests[_TOOL_INPUT] = f"if({has_word}, {tests[_TOOL_INPUT]}, false)"
+        return " OR ".join(tests.values())
 
-    def has_all(self) -> str:
+    def has_all(self, only_if: str | None = None) -> str:
+        """Return the condition for a hit. `only_if` is a further one, which is tested first."""
         first, *others = (f"({self.has(term)})" for term in self.terms)
         # With a plain AND, DuckDB would choose which term to look for first.
         found = f"if({first}, {' AND '.join(others)}, false)" if others else first
-        return f"{self.in_scope()} AND {found}"
+        return f"{self.in_scope()} AND {f'if({only_if}, {found}, false)' if only_if else found}"
+
+    def ranks_high(self) -> str:
+        """Return the condition that a row has the highest weight, or more points than that."""
+        return f"{self.closeness()} + {_WEIGHT} >= {_HEAVIEST}"
 
     def closeness(self) -> str:
         """Return the SQL for the points that a row gets if it has the terms side by side."""
         terms = self._query.terms()[:_MAX_COMPARED_TERMS]
-        return f"if({self.has(Term('', side_by_side(terms)))}, 5, 0)" if len(terms) > 1 else "0"
+        return f"if({self.has(side_by_side(terms))}, 5, 0)" if len(terms) > 1 else "0"
 
     def in_scope(self) -> str:
         query, value = self._query, self._parameter
@@ -249,7 +277,7 @@ class _Matcher:
 
     def _check_with_duckdb(self, term: Term) -> None:
         """Refuse what only DuckDB's older RE2 rejects, which would look like a broken store."""
-        from duckdb import InvalidInputException
+        from ..engine import InvalidInputException
 
         try:
             self._database.run("SELECT regexp_matches('', $pattern)", pattern=term.pattern)

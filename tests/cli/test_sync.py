@@ -39,6 +39,15 @@ def test_a_good_sync_is_silent_and_an_idle_one_loads_nothing_heavy(home, command
     assert home.store.stat().st_mtime_ns == before
 
 
+def test_a_sync_of_one_line_loads_only_the_engine_of_duckdb(home, sessions):
+    home.run("sync")
+    sessions[0].prompt("And now the tests").save()
+    log = home.run("sync", env={"PYTHONPROFILEIMPORTTIME": "1"}).stderr
+    loaded = set(re.findall(r"\| +(\w+)", log))
+    assert "_duckdb" in loaded
+    assert not loaded & {"duckdb", "click", "inspect", "subprocess"}
+
+
 def test_a_sync_of_no_runtime_gets_the_parsers_error(home):
     assert "No such command" in home.run("endpoint", "nothing", "sync", code=1).stderr
 

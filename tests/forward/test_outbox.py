@@ -182,4 +182,4 @@ def test_with_nothing_waiting_nothing_heavy_is_imported(home, hook):
         "\nassert run_round().warnings == []; print(*sys.modules)"
     )
     modules = subprocess.check_output([sys.executable, "-c", script], text=True).split()
-    assert not {"duckdb", "ssl", "http.client", "subprocess"} & set(modules)
+    assert not {"_duckdb", "ssl", "http.client", "subprocess"} & set(modules)

@@ -115,7 +115,7 @@ def test_an_idle_sync_stays_idle(home, session, moved_by):
             client.run("CREATE TABLE mine AS SELECT 1")
         idle = home.run("sync", env={"PYTHONPROFILEIMPORTTIME": "1"})
     loaded = set(re.findall(r"\| +(\w+)", idle.stderr))
-    assert ("msgspec" in loaded, "duckdb" in loaded) == (True, False)
+    assert ("msgspec" in loaded, "_duckdb" in loaded) == (True, False)
 
 
 def test_a_notebook_that_connects_again_sees_the_new_rows(home, session):
@@ -138,10 +138,10 @@ def test_a_notebook_that_also_calls_beacon_keeps_its_lock(home, session):
 
 def test_a_suspended_query_holds_up_nobody(home, session):
     script = (
-        "import os, signal; from beacon.store import reading\n"
-        "with reading(as_client=True) as database:\n"
+        "import os, signal; from beacon.store.locks import reading_as_client\n"
+        "with reading_as_client() as database:\n"
         # Closing a second connection costs the process the lock that DuckDB took for the first.
-        "    with reading(as_client=True): pass\n"
+        "    with reading_as_client(): pass\n"
         "    print(flush=True); os.kill(os.getpid(), signal.SIGSTOP)\n"
         "    print(database.value('SELECT sum(prompts) FROM sessions'))"
     )

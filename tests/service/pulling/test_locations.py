@@ -29,7 +29,7 @@ def test_a_file_is_read_once_and_an_idle_sync_needs_no_duckdb(laptop, desktop):
         file.write_bytes(b"\0" * file.stat().st_size)
     script = """import sys
 from beacon.service import run_round
-print(run_round().warnings, {"duckdb", "polars"} & set(sys.modules))"""
+print(run_round().warnings, {"_duckdb", "polars"} & set(sys.modules))"""
     done = subprocess.run(
         [sys.executable, "-c", script], env=desktop.environment(), capture_output=True, text=True
     )
