@@ -41,8 +41,10 @@ def touches_a_cycle(database: Database, sessions: Sequence[Session]) -> bool:
     Only such a root can change without a new link, as the ages of its sessions become known.
     """
     roots = database.run(
-        "SELECT DISTINCT root_harness, root_session_id FROM lineage WHERE " + IN_SESSIONS,
-        **session_parameters([session.key for session in sessions]),
+        """SELECT DISTINCT root_harness, root_session_id
+        FROM (SELECT *, unnest(session_ids) AS session_id FROM internal.branches)
+        WHERE session_id IN (SELECT unnest($ids::VARCHAR[]))""",
+        ids=[session.session_id for session in sessions],
     )
     return bool(roots) and database.value(
         f"""SELECT count(*) > 0 FROM events
@@ -127,7 +129,8 @@ def link_inputs_hash(database: Database) -> int:
                 SELECT source_session_id FROM links WHERE source_known IS NOT true)),
             (SELECT sum(hash(u)) FROM internal.brief_uses AS u WHERE verified),
             -- The root of a cycle can change without a new link.
-            (SELECT sum(hash(harness, session_id)) FROM lineage WHERE depth = 0)
+            (SELECT sum(hash(root_harness, root_session_id)) FROM internal.branches
+                WHERE depth = 0)
         )"""
     )
 

@@ -38,7 +38,7 @@ def have_walks_missed_sessions(database: Database) -> bool:
     """Return whether sessions were added since, whose ids may make a prefix ambiguous."""
     return database.value(
         """SELECT sessions_in_walks <> (SELECT count(*) FROM internal.sessions)
-            AND EXISTS (FROM lineage)
+            AND EXISTS (FROM internal.branches)
         FROM internal.store"""
     )
 
