@@ -52,7 +52,7 @@ def load_incoming(database: Database, batch: StagedBatch, origin: str | None = N
 
 def merge_incoming(database: Database, *, stores_text: bool) -> dict[str, int]:
     """Insert the new rows and replace the changed ones. Return how many, by harness."""
-    unchanged, outdated, to_confirm = _compare(database) if _has_known(database) else (0, 0, 0)
+    unchanged, outdated, to_confirm = _compare(database)
     if outdated and _keep_stored_text(database, stores_text):
         unchanged, outdated, to_confirm = _compare(database)
     if to_confirm:
@@ -101,11 +101,6 @@ def _digest(database: Database) -> str:
     later = ", ".join(_ADDED_IN_FORMAT_3)
     unused = " AND ".join(f"{value} IS NULL" for value in _ADDED_IN_FORMAT_3)
     return f"xor(hash({content}), CASE WHEN {unused} THEN 0 ELSE hash({later}) END)"
-
-
-def _has_known(database: Database) -> bool:
-    """Return whether any incoming id is stored. Most batches have none, and this is quicker."""
-    return bool(database.run("SELECT 1 FROM events SEMI JOIN incoming USING (event_id) LIMIT 1"))
 
 
 def _compare(database: Database) -> tuple[int, int, int]:
