@@ -33,15 +33,22 @@ def another_process_is_waiting() -> bool:
 
 
 @contextmanager
-def reading(*, as_client: bool = False) -> Generator[Database]:
+def reading() -> Generator[Database]:
     """Open the store read-only, after upgrading it if it is of an older format.
 
     Fetch inside the block and print after it, since a sync has to wait until the block ends.
-    Set `as_client` for a block that may take any time, such as a user's query. Beacon's lock is
-    then released once the store is open, and a sync treats this process like any outside client.
     """
-    with _reading(as_client=as_client, in_parallel=False) as database:
+    with _reading(as_client=False, in_parallel=False) as database:
         yield database
+
+
+def reading_as_client() -> AbstractContextManager[Database]:
+    """Do as `reading` does, for a block that may take any time, such as a user's query.
+
+    Beacon's lock is released once the store is open, and a sync treats this process like any
+    outside client.
+    """
+    return _reading(as_client=True, in_parallel=False)
 
 
 def reading_in_parallel() -> AbstractContextManager[Database]:

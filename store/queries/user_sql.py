@@ -14,7 +14,7 @@ from ...core.errors import BeaconError, reason
 from ..damage import is_damage, read_every_table
 from ..database import Database
 from ..database_copies import copy_rows, register, replacing_user_file
-from ..locks import reading
+from ..locks import reading_as_client
 from ..memory import raise_if_out_of_memory
 
 _READS = (duckdb.StatementType.SELECT, duckdb.StatementType.EXPLAIN)
@@ -35,7 +35,7 @@ def query(sql: str) -> QueryResult:
 
 def snapshot(path: Path) -> None:
     """Write a copy of the store, as one file that Beacon never changes."""
-    with reading(as_client=True) as database, replacing_user_file(path) as scratch:
+    with reading_as_client() as database, replacing_user_file(path) as scratch:
         copy_rows(database, scratch)
     register(path)
 
@@ -78,7 +78,7 @@ def unique_names(columns: Iterable[str]) -> list[str]:
 @contextmanager
 def open_for_query(sql: str, caller: str = "`beacon query`") -> Generator[Database]:
     """Open the store if the SQL is a single query, and explain any error in the block."""
-    with reading(as_client=True) as database:
+    with reading_as_client() as database:
         try:
             if not is_one_query(database, sql):
                 raise BeaconError(

@@ -1,6 +1,7 @@
 """Whatever a user can type, set or import is in the manual."""
 
 import ast
+import inspect
 import re
 from importlib import import_module
 
@@ -144,3 +145,18 @@ def test_the_packages_export_what_was_promised_and_the_page_names_it():
     assert exported == documented == PROMISED
     for package, _, name in (each.rpartition(".") for each in PROMISED):
         assert getattr(import_module(package), name)
+
+
+@pytest.mark.parametrize(
+    ("name", "arguments"),
+    [
+        ("service.Round", "reports followed spooled_events alerts notices pulled_events"),
+        ("service.run_round", "targets on_progress forward_wait"),
+        ("store.frame", "sql parameters"),
+        ("store.reading", ""),
+    ],
+)
+def test_no_export_gains_or_reorders_its_arguments_by_accident(name, arguments):
+    package, _, name = name.partition(".")
+    exported = getattr(import_module(f"beacon.{package}"), name)
+    assert list(inspect.signature(exported).parameters) == arguments.split()
