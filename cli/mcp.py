@@ -15,8 +15,8 @@ from .options import complete_runtime
 def mcp(harness: str | None) -> None:
     """Run an MCP server for an agent.
 
-    The server talks over standard input and output, and offers briefs, messages, search and
-    lineage.
+    The server talks over standard input and output, and offers briefs, messages, search, lineage
+    and blame.
     """
     from ..handoff.mcp.server import serve
 
