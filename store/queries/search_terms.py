@@ -15,6 +15,7 @@ _MAX_TERMS = 200
 # A quote counts only at the edge of a word, so that `name="x"` is searched for as it stands.
 # A phrase is not blank, and may hold pairs of quotes.
 _PHRASE_OR_WORD = re.compile(r'"(?!\s*"(?!\S))((?:[^"]|"[^"]*")+?)"(?!\S)|(\S+)')
+_NEVER_ESCAPED = re.compile(r"[A-Za-z0-9_.-]+")
 _WHITE_SPACE = r"[\s\pZ]+"
 _FILLER = re.compile(
     r"(an?|ago|and|did|do|fix(ed)?|how|i|in|is|it|last|month|of|solved?|that|the|this|to|was|we"
@@ -29,6 +30,8 @@ class Term(NamedTuple):
     text: str
     pattern: str
     needs_non_ascii: bool = False
+    word: str | None = None
+    """The pattern of a word that every match has, and that JSON does not escape."""
 
     def compiled(self) -> Any:
         """Compile the pattern for searching UTF-8 bytes, or raise an error that says why not."""
@@ -59,7 +62,8 @@ def terms_of(text: str, *, is_regex: bool) -> list[Term]:
 
 def _plain(words: list[str]) -> Term:
     pattern = _WHITE_SPACE.join(map(_in_any_case, words))
-    return Term(" ".join(words), pattern, needs_non_ascii=not words[0][0].casefold().isascii())
+    word = max(_NEVER_ESCAPED.findall(text := " ".join(words)), key=len, default=None)
+    return Term(text, pattern, not text[0].casefold().isascii(), word and _in_any_case(word))
 
 
 def without_filler(terms: list[Term]) -> list[Term]:
@@ -67,9 +71,9 @@ def without_filler(terms: list[Term]) -> list[Term]:
     return [term for term in terms if not _FILLER.fullmatch(term.text)] or terms
 
 
-def side_by_side(terms: list[Term]) -> str:
-    """Return a pattern for the terms in the typed order, with little between them."""
-    return r".{0,12}\s*".join(term.pattern for term in terms)
+def side_by_side(terms: list[Term]) -> Term:
+    """Return a term for all of these in the typed order, with little between them."""
+    return Term("", r".{0,12}\s*".join(term.pattern for term in terms), word=terms[-1].word)
 
 
 def as_typed(terms: list[Term]) -> str:

@@ -139,6 +139,18 @@ def test_relevance_puts_an_old_failure_above_newer_text_that_merely_has_the_word
     assert (best["session_id"], best["failed"]) == ("old", True)
 
 
+def test_relevance_finds_the_words_side_by_side_among_many_prompts_that_have_them_apart(home):
+    old = ClaudeSession(home, "old", start="2026-01-01")
+    old.command("cat log", "the lock file exists").save()
+    new = ClaudeSession(home, "new", start="2026-03-01")
+    for number in range(250):
+        new.prompt(f"file {number} {'filler ' * 30} lock")
+    new.save()
+    sync()
+    found = home.json("search", "lock file", "--sort", "relevance")
+    assert [hit["action"] for hit in found] == ["command.executed", *["prompt.submitted"] * 19]
+
+
 def test_search_and_sessions_are_narrowed_by_runtime_project_time_and_number(home):
     shop = home.write("shop/file", "").parent
     ClaudeSession(home, "a", cwd=shop / "src", start="2026-01-01").prompt("find").save()
