@@ -65,9 +65,12 @@ def zone_name() -> str:
     return str(zone())
 
 
-def in_zone(moment: datetime) -> datetime:
-    """Convert a stored time to the zone. One at the very end of the calendar stays in UTC."""
+def in_zone(moment: datetime, known_zone: tzinfo | None = None) -> datetime:
+    """Convert a stored time to the zone. One at the very end of the calendar stays in UTC.
+
+    `zone()` looks at the config's file, so a caller with many times passes its result.
+    """
     try:
-        return as_utc(moment).astimezone(zone())
+        return as_utc(moment).astimezone(known_zone or zone())
     except OverflowError:
         return as_utc(moment)

@@ -6,7 +6,7 @@ from typing import Literal, NamedTuple
 
 import msgspec
 
-from ...core.config.timezone import in_zone, zone_name
+from ...core.config.timezone import in_zone, zone, zone_name
 from ...core.model.event import Session
 from ...core.model.text import one_line, printable
 from ...runtimes.names import title_of
@@ -93,6 +93,7 @@ class Page(msgspec.Struct, kw_only=True):
     def turns(self) -> Iterator[Turn]:
         """Yield each prompt, and all that the agent did until the next, under a heading."""
         turn, previous, day = None, 0, None
+        shown_in = zone()
         for step in self.steps:
             speaker = step.speaker
             skipped = step.number - previous - 1
@@ -101,7 +102,7 @@ class Page(msgspec.Struct, kw_only=True):
                     yield turn
                 if skipped:
                     yield _gap(skipped)
-                time = in_zone(step.event.timestamp)
+                time = in_zone(step.event.timestamp, shown_in)
                 when = f"{time:%H:%M}" if time.date() == day else f"{time:%Y-%m-%d %H:%M}"
                 heading = speaker.capitalize() + (f" · {when}" if self.has_times else "")
                 turn, day = Turn(speaker, heading, []), time.date()

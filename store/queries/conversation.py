@@ -149,12 +149,14 @@ def copied_ids(database: Database, key: SessionKey) -> set[str]:
 
 def links_of_session(database: Database, key: SessionKey) -> list[Row]:
     """Return the rows of `handoffs` that lead to the session or from it, oldest first."""
+    # With an OR in place of the union, DuckDB would read every link.
     return database.rows(
         """SELECT source_harness, source_session_id, target_harness, target_session_id, kind,
             evidence
-        FROM handoffs
-        WHERE (source_harness = $harness AND source_session_id = $id)
-            OR (target_harness = $harness AND target_session_id = $id)
+        FROM (
+            FROM handoffs WHERE source_harness = $harness AND source_session_id = $id
+            UNION FROM handoffs WHERE target_harness = $harness AND target_session_id = $id
+        )
         ORDER BY linked_at, source_session_id, target_session_id""",
         harness=key[0],
         id=key[1],
