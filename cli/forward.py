@@ -23,7 +23,7 @@ def run() -> None:
     This waits until everything is sent, however long that takes.
     """
     forwards = forwarding.require_destinations()
-    errors = forwarding.forward_all(forwards, wait=None)
+    errors = forwarding.catch_up(forwards)
     for each in forwarding.destination_statuses(forwards):
         if each.warning:
             warn(f"forwarding to {each.name}: {each.warning}")

@@ -98,10 +98,10 @@ def _config() -> Iterator[Check]:
 
 def _forwarding() -> Iterator[Check]:
     try:
-        destinations = load_config().forward
+        statuses = destination_statuses(load_config().forward)
     except BeaconError:
-        return  # The config check has already reported this.
-    for each in destination_statuses(destinations):
+        return  # The check of the config or of the store has already reported this.
+    for each in statuses:
         message = f"{each.lag:,} revisions behind, {each.set_aside} batch(es) set aside"
         if each.last_error or each.warning or each.set_aside:
             message = f"{message}. {each.last_error or each.warning or ''}".strip()

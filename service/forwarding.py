@@ -12,9 +12,11 @@ from ..core import log
 from ..core.config.destinations import Forward
 from ..core.config.settings import load_config
 from ..core.errors import BeaconError, reason
-from ..core.fs.layout import config_path
+from ..core.fs.layout import config_path, store_path
 from ..forward.checkpoints import load_checkpoint
+from ..store import reading
 from ..store.stamp import Stamp
+from ..store.writer import Writer
 
 
 class DestinationStatus(msgspec.Struct):
@@ -41,6 +43,10 @@ def require_destinations() -> tuple[Forward, ...]:
 
 def destination_statuses(forwards: Sequence[Forward]) -> list[DestinationStatus]:
     stamp = Stamp.load()
+    if forwards and not stamp.epoch and store_path().exists():
+        # The state folder was deleted, and no sync has made the stamp again.
+        with reading() as database:
+            stamp.revision = database.revision
     return [
         DestinationStatus(
             *(forward.label, forward.kind, forward.retention, progress.revision),
@@ -51,6 +57,15 @@ def destination_statuses(forwards: Sequence[Forward]) -> list[DestinationStatus]
         for forward in forwards
         for progress in [load_checkpoint(forward, stamp)]
     ]
+
+
+def catch_up(forwards: Sequence[Forward]) -> list[str]:
+    """Send everything that the destinations lack, outside a round, and return the errors."""
+    if store_path().exists():
+        # This renews the stamp, if it is gone or the store was replaced since the last sync.
+        with Writer(load_config(), needs_round=False) as writer:
+            writer.epoch()
+    return forward_all(forwards, wait=None)
 
 
 def forward_all(

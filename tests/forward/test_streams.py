@@ -1,8 +1,10 @@
 import json
 import os
+import shutil
 
 import pytest
 
+from beacon.core.fs.layout import state_folder, store_path
 from beacon.forward.destinations import jsonl
 from beacon.forward.protocol import Rejected
 from beacon.store.stamp import Stamp
@@ -63,6 +65,31 @@ def test_a_destination_that_is_down_holds_nothing_up_and_catches_up(home):
     (standing,) = home.json("forward", "status")
     assert (standing["lag"], standing["last_error"]) == (0, None)
     assert len(sent(home)) == column("SELECT count(*) FROM events")[0]
+
+
+def test_forwarding_needs_no_sync_after_the_state_folder_was_deleted(home):
+    ClaudeSession(home).prompt("Go.").reply().save()
+    home.run("sync")
+    forward(home)
+    shutil.rmtree(state_folder())
+    assert home.json("forward", "status")[0]["lag"] > 0
+    home.run("forward", "run")
+    assert home.json("forward", "status")[0]["lag"] == 0
+    assert len(sent(home)) == column("SELECT count(*) FROM events")[0]
+
+
+def test_forwarding_needs_no_sync_after_a_copy_was_put_in_the_stores_place(home):
+    forward(home)
+    ClaudeSession(home).prompt("Go.").reply().save()
+    home.run("sync")
+    other = {"BEACON_HOME": str(home.path / "other")}
+    ClaudeSession(home, "claude-2").prompt("Go on.").reply().save()
+    home.run("sync", env=other)
+    os.replace(home.path / "other/beacon.duckdb", store_path())
+    home.run("forward", "run")
+    assert {line["event"]["id"] for line in sent(home)} == set(
+        column("SELECT event_id::TEXT FROM events")
+    )
 
 
 def test_a_batch_that_is_refused_for_good_is_counted_and_passed(home, monkeypatch):
