@@ -14,6 +14,7 @@ from ..core.fs.state import save_state
 from ..core.model.times import now
 from ..store import reading
 from ..store.change_feed import Changes, Span, changes_between
+from ..store.database import store_id_of
 from ..store.paging import revision_ranges
 from ..store.stamp import Stamp
 from .checkpoints import Checkpoint, checkpoint_path, load_checkpoint
@@ -165,7 +166,7 @@ def _batches(after: int, size: int, condition: str | None, cut: int = 0) -> Iter
     while after < Stamp.load().revision:
         with reading() as database:
             # A restore may have replaced the store since the last batch.
-            if not ranges or store_id != database.store_id():
+            if not ranges or store_id != store_id_of(database):
                 until = min(after + size, cut if cut > after else database.revision)
                 ranges = revision_ranges(database, after, min(until, database.revision))
             if not ranges:

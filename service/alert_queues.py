@@ -20,6 +20,7 @@ from ..rules.library import disabled_rules
 from ..store import Database
 from ..store.alert_queue import alerts_by_id, due_after, failing_filter, withdrawn_alerts
 from ..store.alerts import with_events
+from ..store.database import store_id_of
 from .retention.alert_suppression import already_sent, note_as_queued
 
 
@@ -30,14 +31,14 @@ def queue_new_alerts(database: Database, after: int, sinks: Sequence[Sink]) -> N
     """
     if not sinks or not (due := due_after(database, after)):
         return
-    sent = already_sent(database.store_id())
+    sent = already_sent(store_id_of(database))
     wanted = [
         each
         for each in due
         if each.finding.alert_id not in sent and any(wants(sink, each.finding) for sink in sinks)
     ]
     enqueue(with_events(database, wanted), sinks)
-    note_as_queued(database.store_id(), [each.finding for each in due])
+    note_as_queued(store_id_of(database), [each.finding for each in due])
 
 
 def withdraw(database: Database, queue: Path) -> None:

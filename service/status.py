@@ -13,7 +13,7 @@ from ..core.fs.locks import Busy
 from ..runtimes.base.spec import Runtime
 from ..runtimes.registry import RUNTIMES, reader_of
 from ..store import reading
-from ..store.database import Row
+from ..store.database import Row, store_id_of
 from ..store.old_copies import OldCopy, old_copies
 from ..store.queries.usage import totals_by_harness
 from ..sync.cursors import last_synced
@@ -80,7 +80,7 @@ def status() -> Status:
             totals = totals_by_harness(database)
             waiting_alerts = count_waiting(config.alerts.sinks, database)
             if path.exists():
-                store_id = database.store_id()
+                store_id = store_id_of(database)
     except Busy as held:
         warnings.append(str(held))
         waiting_alerts = count_waiting(config.alerts.sinks, None)

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import msgspec
 
 from ..core.model.event import HANDOFF, Event
-from .database import Database, Row
+from .database import Database, Row, store_id_of
 from .events import as_events, event_rows
 
 _PULLED = "SELECT (harness, session_id) FROM internal.sessions WHERE origin IS NOT NULL"
@@ -146,7 +146,7 @@ def changes_between(database: Database, after: int, until: int, condition: str |
     span.note_sessions(database)
     alerts = database.rows(span.alerts())
     return Changes(
-        store_id=database.store_id(),
+        store_id=store_id_of(database),
         after=after,
         until=until,
         events=[

@@ -23,7 +23,7 @@ from ..core.model.times import now
 from . import engine
 from .clients import HeldByClient, clients_kept_out, is_open_here
 from .damage import damaged_store, is_damage, read_every_table
-from .database import Database, attachable
+from .database import Database, attachable, store_id_of
 from .database_copies import NEW_FILE, WRITABLE, backup_path, copy_bytes, remove, replacing
 from .memory import raise_if_out_of_memory
 from .migrations import FORMAT, upgrade
@@ -174,7 +174,7 @@ def translate_errors() -> Generator[None]:
 
 
 def _upgrade_after_a_backup(database: Database) -> None:
-    store_id = database.store_id()
+    store_id = store_id_of(database)
     # Detach before copying, since closing any handle on a file drops this process's lock on it.
     database.run(f"CHECKPOINT; {_DETACH}")
     with (

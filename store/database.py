@@ -84,9 +84,6 @@ class Database:
                 shape=msgspec.json.encode([{c.name: c.type for c in columns}]).decode(),
             )
 
-    def store_id(self) -> str:
-        return self.value("SELECT store_id::VARCHAR FROM internal.store")
-
     def next_revision(self) -> int:
         self.revision += 1
         return self.revision
@@ -115,3 +112,7 @@ class Database:
                 # After a fatal error there is nothing to roll back, and the first error matters.
                 log.failure("cannot roll back the transaction", error)
             raise
+
+
+def store_id_of(database: Database) -> str:
+    return database.value("SELECT store_id::VARCHAR FROM internal.store")

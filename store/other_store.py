@@ -13,7 +13,7 @@ from ..core.fs.files import private_folder
 from ..core.fs.layout import staging_folder, store_path, wal_path
 from ..core.model.times import now, to_store_time
 from .connection import open_copy
-from .database import Database, Row
+from .database import Database, Row, store_id_of
 from .database_copies import copy_bytes, remove
 from .memory import raise_if_out_of_memory
 
@@ -69,7 +69,7 @@ def rows_of_store(database: Database) -> Iterator[tuple[str, str, Row]]:
     The rows count as written at the store's last event. The file's own time would make an old
     backup that was just copied look newer than the rows which were pulled since.
     """
-    store_id = database.store_id()
+    store_id = store_id_of(database)
     written_at = database.value(
         "SELECT coalesce(max(timestamp), 'epoch') FROM events WHERE timestamp <= $now",
         now=to_store_time(now()),

@@ -11,7 +11,7 @@ from ..core.errors import BeaconError
 from ..core.fs.files import replace_file
 from ..core.fs.layout import pending_path, store_path
 from .batch import StagedBatch
-from .database import Database
+from .database import Database, store_id_of
 from .locks import another_process_is_waiting, store_lock
 from .stamp import Stamp
 
@@ -151,6 +151,6 @@ class Writer:
         self._held.enter_context(store_lock(shared=False))
         with log.timed(f"opening {store_path()} to write"):
             database = self._database = despite_clients(attempt)
-        store_id = database.store_id()
+        store_id = store_id_of(database)
         self._stamp.opened(store_id, database.revision)
         return database

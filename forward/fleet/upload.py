@@ -23,6 +23,7 @@ from ...core.fs.state import CacheFile, load_state, save_state
 from ...core.model.times import now
 from ...store import reading
 from ...store.change_feed import Span
+from ...store.database import store_id_of
 from ...store.paging import revision_ranges
 from ..checkpoints import checkpoint_path
 from ..protocol import Sent, SpanDestination, Unavailable
@@ -73,7 +74,7 @@ class ParquetDestination:
                 if is_hurried:
                     break
             with reading() as store:
-                store_id = store.store_id()
+                store_id = store_id_of(store)
                 tables = read_summaries(
                     store, span._replace(until=until), self._costs, keeps_text=self._keeps_text
                 )
@@ -103,7 +104,7 @@ class ParquetDestination:
 
     def probe(self) -> None:
         with reading() as store:
-            store_id = store.store_id()
+            store_id = store_id_of(store)
         # Query engines ignore a name that starts with an underscore.
         key = f"{machine_folder('events', store_id)}/_probe"
         with NamedTemporaryFile(dir=state_folder(), suffix=scratch_suffix()) as empty:
@@ -123,13 +124,13 @@ class ParquetDestination:
                 # Each thread would hold 2,048 rows of text.
                 store.run("SET threads = 1")
                 # A restore may have replaced the store since the last page.
-                if not ranges or store_id != store.store_id():
+                if not ranges or store_id != store_id_of(store):
                     until = min(after + _PAGE_REVISIONS, span.until, store.revision)
                     unread = () if self._keeps_text else DROPPED["events"]
                     ranges = revision_ranges(store, after, until, unread)
                 if not ranges:
                     return
-                page, store_id = Span(*ranges.pop(0), span.condition), store.store_id()
+                page, store_id = Span(*ranges.pop(0), span.condition), store_id_of(store)
                 loaded = [read_events(store, page, keeps_text=self._keeps_text)]
             after = page.until
             yield after, store_id, loaded.pop()

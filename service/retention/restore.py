@@ -20,6 +20,7 @@ from ...ingest.redaction import Redactor
 from ...store.alerts import alert_ids
 from ...store.backups import renew_store_id, take_files, working_copy
 from ...store.clients import clients_kept_out
+from ...store.database import store_id_of
 from ...store.database_copies import (
     BEFORE_RESTORE,
     backup_path,
@@ -78,7 +79,7 @@ def restore(backup: Path, *, store_only: bool = False) -> Restored:
         if has_patterns:
             redact_rows(database.transaction)
         note_as_sent(raised - alert_ids(database))
-        store_id = database.store_id()
+        store_id = store_id_of(database)
         events, sessions = (
             database.value(f"SELECT count(*) FROM {t}") for t in ("events", "sessions")
         )

@@ -12,6 +12,7 @@ from msgspec import inspect as shapes
 
 from beacon.core.config.settings import Config
 from beacon.runtimes.registry import ROOT_VARIABLES, RUNTIMES
+from beacon.store import Database
 from tests.docs import tree
 from tests.docs.manual import PAGE, spans_in, table_rows
 from tests.package.project import PACKAGES, PROJECT
@@ -160,3 +161,9 @@ def test_no_export_gains_or_reorders_its_arguments_by_accident(name, arguments):
     package, _, name = name.partition(".")
     exported = getattr(import_module(f"beacon.{package}"), name)
     assert list(inspect.signature(exported).parameters) == arguments.split()
+
+
+def test_the_exported_database_gains_no_method_by_accident():
+    methods = {name for name in vars(Database) if not name.startswith("_")}
+    private = {"columns", "insert", "next_revision", "revise", "transaction"}
+    assert methods - private == {"rows", "run", "value"}
