@@ -6,6 +6,7 @@ from datetime import datetime
 from functools import cached_property, partial, reduce
 from itertools import islice
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import msgspec
 
@@ -16,7 +17,6 @@ from ..core.fs.layout import pull_folder, store_path
 from ..core.model.event import Session, SessionKey
 from ..core.model.session_lookup import matching, require_one, short_ids
 from ..core.model.times import as_utc
-from ..ingest.pipeline import Pipeline
 from ..runtimes.base.reader import Source
 from ..runtimes.base.spec import Runtime
 from ..runtimes.registry import BY_HARNESS, RUNTIMES, reader_of
@@ -30,6 +30,9 @@ from .latest import Condition, Latest, choose_latest
 from .listing import describe_session, updated_at
 from .project_finder import ProjectFinder
 from .targets import Target
+
+if TYPE_CHECKING:
+    from ..ingest.pipeline import Pipeline
 
 LATEST = "latest"
 _MAX_HOPS = 20
@@ -215,7 +218,10 @@ class Catalog:
         return key if key in present else next(holders, key)
 
     @cached_property
-    def _pipeline(self) -> Pipeline:
+    def _pipeline(self) -> "Pipeline":
+        # The redactor is slow to import, and finding a session by its id does not need it.
+        from ..ingest.pipeline import Pipeline
+
         return Pipeline.for_reading()
 
     def _live(

@@ -1,14 +1,17 @@
 """Describe a session from the runtime's own files, without syncing it."""
 
 from datetime import datetime
+from typing import TYPE_CHECKING
 
 from ..core import log
 from ..core.model.event import PROMPT, Session
 from ..core.model.times import EPOCH, parse_timestamp
-from ..ingest.pipeline import Pipeline
 from ..runtimes.base.files import failure_message
 from ..runtimes.base.reader import Source
 from ..runtimes.registry import BY_HARNESS, reader_of
+
+if TYPE_CHECKING:
+    from ..ingest.pipeline import Pipeline
 
 
 def updated_at(source: Source) -> datetime:
@@ -21,7 +24,7 @@ def updated_at(source: Source) -> datetime:
     return parse_timestamp(source.modified) or EPOCH
 
 
-def describe_session(source: Source, pipeline: Pipeline, problems: list[str]) -> Session:
+def describe_session(source: Source, pipeline: "Pipeline", problems: list[str]) -> Session:
     """Return the session's redacted title, directory and so on.
 
     If the source cannot be read, the error is added to `problems`, and the session may have only

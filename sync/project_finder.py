@@ -10,7 +10,6 @@ from ..core.fs.layout import store_path
 from ..core.model.event import Session, SessionKey
 from ..core.projects.checkouts import find_checkout, real_folder, remote_of
 from ..core.projects.inference import Inference, Place
-from ..ingest.redaction import Redactor
 from ..store import Database, reading
 from ..store.projects import local_places
 from ..store.sessions import every_session
@@ -59,6 +58,8 @@ class ProjectFinder:
 
     @cached_property
     def _redact(self) -> Callable[[str], str]:
+        from ..ingest.redaction import Redactor
+
         return Redactor.configured().redact
 
     @cached_property

@@ -3,7 +3,6 @@
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from ..ingest.pipeline import Pipeline
 from ..runtimes.base.reader import Source
 from ..runtimes.registry import reader_of
 from ..store.stamp import Stamp
@@ -66,6 +65,8 @@ def _status_path(key: str, root: Path, below: str) -> str | list[str]:
 
 def runtime_status(target: Target, problems: list[str]) -> dict[str, Any]:
     """Return the runtime's paths and sessions, in agent-beacon's JSON shape."""
+    from ..ingest.pipeline import Pipeline
+
     runtime, pipeline = target.runtime, Pipeline.for_reading()
     sessions: list[dict[str, Any]] = []
     for source, cursor in sources_and_cursors(target, problems):

@@ -3,7 +3,6 @@
 from collections.abc import Iterable
 from datetime import datetime
 from itertools import dropwhile
-from operator import attrgetter
 from typing import Literal
 
 import msgspec
@@ -31,7 +30,7 @@ class History(msgspec.Struct):
 
     @property
     def updated_at(self) -> datetime | None:
-        return max(map(attrgetter("timestamp"), self.events), default=None)
+        return max((event.timestamp for event in self.events), default=None)
 
     def of(self, action: str) -> list[Event]:
         """Return the events that have this action."""

@@ -1,5 +1,6 @@
 """Finds the session and the event that the user means, and keeps out those that are private."""
 
+from collections.abc import Callable
 from functools import cached_property
 
 from ...core.config.settings import Capture
@@ -8,7 +9,6 @@ from ...core.fs.folders import spellings
 from ...core.fs.layout import config_path
 from ...core.model.event import REDACTED, Session, SessionKey
 from ...core.model.session_lookup import matching, require_one
-from ...ingest.redaction import Redactor
 from ...runtimes.base.reader import Source
 from ...runtimes.exclusions import Exclusions
 from ...runtimes.names import harness_name
@@ -78,7 +78,7 @@ class Finder:
         session = self.stored.get(key)
         if not session or not session.title or self.why_hidden(session):
             return None
-        return self._redactor.redact(session.title) if self._has_patterns else session.title
+        return self._redact(session.title) if self._has_patterns else session.title
 
     def require_shown(self, session: Session) -> None:
         if why := self.why_hidden(session):
@@ -105,7 +105,7 @@ class Finder:
         """The excluded folders, also as they read in a directory that has been redacted."""
         folders = [folder for entry in self.capture.exclude for folder in spellings(entry)]
         literal = REDACTED.replace("[", "[[]")
-        redacted = [self._redactor.redact(f).replace(REDACTED, literal) for f in folders]
+        redacted = [self._redact(f).replace(REDACTED, literal) for f in folders]
         return Exclusions(folders + redacted)
 
     @property
@@ -113,5 +113,7 @@ class Finder:
         return bool(self.capture.redact_patterns)
 
     @cached_property
-    def _redactor(self) -> Redactor:
-        return Redactor.configured(self.capture)
+    def _redact(self) -> Callable[[str], str]:
+        from ...ingest.redaction import Redactor
+
+        return Redactor.configured(self.capture).redact

@@ -11,7 +11,6 @@ from ...core.errors import BeaconError
 from ...core.model import event as ev
 from ...core.model.event import Event, Session, SessionKey
 from ...core.model.times import as_utc
-from ...ingest.pipeline import Pipeline
 from ...runtimes.base.reader import Source
 from ...runtimes.registry import BY_HARNESS
 from ...store import Database, reading
@@ -24,7 +23,6 @@ from ...sync.status import is_collected, known_cursors
 from ...sync.targets import Target
 from ..brief.history import History
 from ..brief.markdown import plural
-from ..export.history_loader import load_history
 from .finding import Finder
 from .folding import counterpart, steps_of
 from .page import Page
@@ -65,6 +63,8 @@ def load_page(catalog: Catalog, request: Request) -> Page:
         if stored and is_usable and not (sources and (is_behind or loader.lacks_something(stored))):
             return loader.explained(stored)
         copied = queries.copied_ids(database, key)
+    from ..export.history_loader import load_history
+
     # The lock is released first, since a sync would have to wait for the reading.
     history = load_history(catalog, (key[0], sources[-1].session_id)) if sources else None
     if history and history.origin == "session_store":
@@ -262,6 +262,8 @@ def _lacks_text(page: Page) -> bool:
 
 def _redacted_again(session: Session, steps: list[Step]) -> Session:
     """Apply the current patterns, which may be newer than what is stored."""
+    from ...ingest.pipeline import Pipeline
+
     pipeline = Pipeline.for_reading(truncates=False)
     for step in steps:
         step.event = pipeline.redacted_again(step.event)
