@@ -40,6 +40,13 @@ def pastes_in(
             yield Claim.at(prompt, source, "paste", kind, Item(passage, _MAX_TARGETS))
 
 
+def quotes_at_length(prompt: Text, reply: Text) -> bool:
+    """Return whether the two share enough for a claim, whoever else has said the same."""
+    if len(prompt.words) < _MIN_PASSAGE and not _is_soon(prompt, reply):
+        return False
+    return _is_long(reply.shingles.keys() & prompt.shingles.keys(), prompt, reply)
+
+
 def _first_said_in(reply: Text, prompt: Text, earlier: Sequence[Text]) -> set[Shingle]:
     """Return what the reply shares with the prompt, less what the reply had from a prompt."""
     shared = reply.shingles.keys() & prompt.shingles.keys()
@@ -63,4 +70,8 @@ def _is_long(shared: set[Shingle], prompt: Text, reply: Text) -> bool:
         and len(words) >= _MOST_OF_A_PROMPT * len(prompt.words)
         and sum(len(prompt.words[each]) for each in words) >= _MIN_LETTERS
     )
-    return longest >= _MIN_PASSAGE or (is_most and prompt.timestamp - reply.timestamp <= RECENT)
+    return longest >= _MIN_PASSAGE or (is_most and _is_soon(prompt, reply))
+
+
+def _is_soon(prompt: Text, reply: Text) -> bool:
+    return prompt.timestamp - reply.timestamp <= RECENT

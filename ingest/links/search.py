@@ -23,11 +23,12 @@ from ...store.sessions import title_by_first_prompt
 from .archive import IN_SPAN, Archive
 from .commands import delegations
 from .files import DocumentWrites, files_named
-from .pastes import pastes_in
+from .pastes import pastes_in, quotes_at_length
 from .plans import plan_given
 from .quotations import with_earlier_texts
 from .scope import spans_to_search
 from .stated import links_of
+from .texts import Text
 
 _MAX_TARGETS_OF_A_PLAN = 10
 
@@ -114,7 +115,7 @@ def _inferred(archive: Archive) -> Iterator[Claim]:
 
 def _quoted(archive: Archive, prompts: Sequence[Event]) -> Iterator[Claim]:
     """Yield the links to the plans and the replies that the prompts quote."""
-    for prompt, text, earlier in with_earlier_texts(archive, prompts):
+    for prompt, text, earlier in with_earlier_texts(archive, prompts, _quotes_enough):
         if not (plan := plan_given(prompt, text, earlier)):
             yield from pastes_in(archive, prompt, text, earlier)
         elif not archive.are_related(plan.session, prompt.session):
@@ -122,6 +123,11 @@ def _quoted(archive: Archive, prompts: Sequence[Event]) -> Iterator[Claim]:
             yield Claim.at(
                 prompt, source, "plan", kind, Item(plan.event_id, _MAX_TARGETS_OF_A_PLAN)
             )
+
+
+def _quotes_enough(prompt: Event, text: Text, replies: Sequence[Text]) -> bool:
+    is_pasted = any(quotes_at_length(text, reply) for reply in replies)
+    return is_pasted or plan_given(prompt, text, replies) is not None
 
 
 def _is_unexplained(prompt: Event) -> bool:

@@ -61,7 +61,7 @@ class Text(msgspec.Struct, eq=False, dict=True):
     def fingerprints(self) -> set[int]:
         """Return the hashes that are stored for the text."""
         # Few texts are ever compared, and keeping the words of all costs more than splitting again.
-        shingles = list(spaced_shingles_of(words_of(self.content), STRIDE))
+        shingles = spaced_shingles_of(words_of(self.content), STRIDE)
         if self.is_prompt and (handed := plan_in_prompt(self.content)):
             # The plan may be too short to hold any of the others.
             shingles += islice(shingles_of(words_of(handed.text)), STRIDE)

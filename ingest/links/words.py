@@ -6,11 +6,13 @@ from zlib import crc32
 
 Shingle = tuple[str, ...]
 """A run of `SHINGLE` consecutive words."""
+Piece = tuple[str, ...]
+"""A run of `_PIECE` consecutive words."""
 
 SHINGLE = 8
 STRIDE = 21
 """Only the shingles that start this many words apart are stored. Any 50 words hold two of them."""
-_PIECE = 4
+_PIECE = 5
 
 # Chinese and Japanese are written without spaces, so each of their characters counts as a word.
 _UNSPACED = "\u3040-\u30ff\u3400-\u9fff"
@@ -33,20 +35,20 @@ def shingles_of(words: Sequence[str]) -> Iterator[Shingle]:
     return zip(*[words[start:] for start in range(SHINGLE)], strict=False)
 
 
-def spaced_shingles_of(words: Sequence[str], stride: int) -> Iterator[Shingle]:
-    """Yield the first shingle, and those that start each `stride` words after it."""
-    return zip(*[words[start::stride] for start in range(SHINGLE)], strict=False)
+def spaced_shingles_of(words: Sequence[str], stride: int) -> list[Shingle]:
+    """Return the first shingle, and those that start each `stride` words after it."""
+    return [tuple(words[at : at + SHINGLE]) for at in range(0, len(words) - SHINGLE + 1, stride)]
 
 
-def pieces_of(words: Sequence[str]) -> Iterator[tuple[str, ...]]:
+def pieces_of(words: Sequence[str]) -> Iterator[Piece]:
     """Yield each run of `_PIECE` words."""
     return zip(*[words[start:] for start in range(_PIECE)], strict=False)
 
 
-def spaced_pieces_of(words: Sequence[str]) -> Iterator[tuple[str, ...]]:
+def spaced_pieces_of(words: Sequence[str]) -> Iterator[Piece]:
     """Yield just enough runs of `_PIECE` words that each of the text's shingles holds one.
 
-    They have a tenth of the shingles' words, and so are quicker to look up.
+    They have a sixth of the shingles' words, and so are quicker to look up.
     """
     return zip(*[words[start :: SHINGLE - _PIECE + 1] for start in range(_PIECE)], strict=False)
 
