@@ -17,6 +17,7 @@ _MAX_RELATIVES = 10
 _TITLE_LENGTH = 50
 
 Role = Literal["before", "after", "parent", "subagent"]
+_ROLE_LABELS = {"parent": "Parent", "before": "Earlier", "after": "Later", "subagent": "Subagent"}
 
 
 class Relative(msgspec.Struct):
@@ -84,11 +85,11 @@ class Page(msgspec.Struct, kw_only=True):
             start, end = in_zone(start), in_zone(end)
             until = f"{end:%H:%M}" if end.date() == start.date() else f"{end:%Y-%m-%d %H:%M}"
             yield "Time", f"{start:%Y-%m-%d %H:%M} to {until} {zone_name()}"
-        for role in ("parent", "before", "after", "subagent"):
+        for role, label in _ROLE_LABELS.items():
             listed = [str(each) for each in self.relatives if each.role == role]
             if (more := len(listed) - _MAX_RELATIVES) > 1:
                 listed[_MAX_RELATIVES:] = [f"and {more} more, which --format json lists"]
-            yield from ((role.capitalize(), text) for text in listed)
+            yield from ((label, text) for text in listed)
 
     def turns(self) -> Iterator[Turn]:
         """Yield each prompt, and all that the agent did until the next, under a heading."""

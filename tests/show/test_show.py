@@ -150,9 +150,9 @@ def test_the_header_names_the_sessions_before_and_after_and_the_subagents(home):
     home.run("sync")
     page = show(home, "cart-0001")
     assert page.startswith("Round the cart's total\nSession   cart-0001\nRuntime   Claude Code\n")
-    assert "After     codex_cli/tax-00001 (continuation, by marker)" in page
+    assert "Later     codex_cli/tax-00001 (continuation, by marker)" in page
     assert "Find the callers" in page.partition("Subagent ")[2].splitlines()[0]
-    assert "Before    claude_code/cart-0001" in show(home, "tax-00001")
+    assert "Earlier   claude_code/cart-0001" in show(home, "tax-00001")
 
 
 def test_an_id_may_be_a_prefix_or_latest_or_follow_its_runtime(home):
