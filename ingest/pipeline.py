@@ -168,7 +168,7 @@ class Pipeline:
         text = "\n".join(filter(None, _free_text_of(event)))
         if not text:
             return event
-        if "beacon-brief " in text and (brief := BRIEF_ID.search(text)):
+        if "beacon-brief" in text and (brief := BRIEF_ID.search(text)):
             event.brief_id = brief[1]
         if secrets or not fits(text, SHORT) or self._redactor.may_hold_secret(text):
             self._redact_text(event, secrets)

@@ -18,7 +18,7 @@ from ..store.batch import Batch, StagedBatch
 from .jobs import Assignment, Extracted, Payload, ReadJob, Task
 from .rereading import PollNoteTaker
 
-_READ_AHEAD_SECONDS = 0.01
+_READ_AHEAD_SECONDS = 0.05
 
 
 def extract(assignment: Assignment) -> Iterator[Extracted]:

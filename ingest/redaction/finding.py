@@ -41,7 +41,8 @@ def find_secrets(text: bytes) -> list[Span]:
     spans: list[Span] = []
     after_prefix: dict[int, int] = {}
     cued: list[int] = _cues().Match(text) or []
-    for pattern in (PATTERNS[index] for index in cued):
+    for index in cued:
+        pattern = PATTERNS[index]
         found = list(spans_of(pattern, text))
         spans += found
         if pattern.kind is Kind.PREFIXED:
@@ -53,14 +54,20 @@ def find_secrets(text: bytes) -> list[Span]:
 def spans_of(pattern: Pattern, text: bytes) -> Iterator[Span]:
     """Yield the span of each secret that one pattern finds."""
     regex, at = _compiled(pattern.regex), 0
-    groups = range(regex.groups, 0, -1)
     while found := regex.search(text, at):
-        start, end = next(span for span in map(found.span, groups) if span[0] >= 0)
+        start, end = _last_group(found, regex.groups)
         label = _whole_name(text, *found.span(1)) if pattern.kind is Kind.LABELLED else None
         if secret := _secret_at(pattern, text, label, Span(start, end)):
             yield secret
             end = secret.end
         at = max(end, found.start() + 1)
+
+
+def _last_group(found: Any, count: int) -> tuple[int, int]:
+    """Return the span of the last group that took part in the match."""
+    while (span := found.span(count))[0] < 0:
+        count -= 1
+    return span
 
 
 def _secret_at(pattern: Pattern, text: bytes, label: Span | None, group: Span) -> Span | None:

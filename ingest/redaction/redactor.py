@@ -18,6 +18,8 @@ from .judging import is_worth_erasing_elsewhere
 _MAX_REPEATS = 200
 _MAX_PASSES = 4
 _MAX_CACHED_LENGTH = 512
+_MAX_REMEMBERED_LENGTH = 1 << 16
+_ESCAPE, _NULL = 0x1B, 0
 _MAX_SCHEME = len(' "Negotiate ')
 _MARK = REDACTED.encode()
 _NAME_FIELDS = ("name", "key", "parameterkey")
@@ -32,6 +34,8 @@ class Redactor:
         self._allowed = compile_patterns(allowed, "redact_allow")
         # Every record of an OTLP request repeats the attributes of its sender.
         self._redact_member_cached = lru_cache(1024)(self._redact_member)
+        # A call's result repeats its command, and a runtime may report one output twice.
+        self._find_cached = lru_cache(128)(find_secrets)
 
     @classmethod
     def configured(cls, capture: Capture | None = None) -> "Redactor":
@@ -42,7 +46,7 @@ class Redactor:
     def may_hold_secret(self, text: str) -> bool:
         """Return False if the text is surely clean, as most is."""
         encoded = text.encode()
-        if has_cue(encoded) or _hides_a_secret(text):
+        if has_cue(encoded) or _without_codes(text, encoded):
             return True
         return bool(self._user_patterns) and any(
             pattern.search(encoded) for pattern in self._user_patterns
@@ -116,8 +120,8 @@ class Redactor:
         return cleaned
 
     def _one_pass(self, texts: Sequence[str], secrets: set[bytes]) -> list[str]:
-        encoded = [(printable(text) if _hides_a_secret(text) else text).encode() for text in texts]
-        found = [self._not_allowed(text, find_secrets(text)) for text in encoded]
+        encoded = [_without_codes(text, plain := text.encode()) or plain for text in texts]
+        found = [self._secrets_in(text) for text in encoded]
         if not (any(found) or secrets or self._user_patterns):
             return list(texts)
         for text, spans in zip(encoded, found, strict=True):
@@ -132,6 +136,10 @@ class Redactor:
             others = self._not_allowed(text, copies + _matches(self._user_patterns, text))
             cleaned.append(_replace(text, spans + others).decode(errors="replace"))
         return cleaned
+
+    def _secrets_in(self, text: bytes) -> list[Span]:
+        find = self._find_cached if len(text) <= _MAX_REMEMBERED_LENGTH else find_secrets
+        return self._not_allowed(text, find(text))
 
     def _not_allowed(self, text: bytes, spans: list[Span]) -> list[Span]:
         """Return the spans that do not lie wholly inside a match of `redact_allow`."""
@@ -151,9 +159,13 @@ def _name_of(key: str, members: dict[str, Any]) -> str:
     return next((name for name in names if isinstance(name, str)), key)
 
 
-def _hides_a_secret(text: str) -> bool:
-    """Return whether colour codes, such as grep's, split a secret in the text."""
-    return ("\x1b" in text or "\0" in text) and bool(find_secrets(printable(text).encode()))
+def _without_codes(text: str, encoded: bytes) -> bytes | None:
+    """Return the text without colour codes, such as grep's, if they may split a secret in it."""
+    # Looking for a zero takes many times longer in a string that is not ASCII than in its bytes.
+    if _ESCAPE not in encoded and _NULL not in encoded:
+        return None
+    plain = printable(text).encode()
+    return plain if find_secrets(plain) else None
 
 
 def _matches(patterns: Sequence[Any], text: bytes) -> list[Span]:

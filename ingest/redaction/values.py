@@ -1,6 +1,7 @@
 """Read the value that follows a label or a flag, up to its closing quote or its separator."""
 
 import re
+from functools import cache
 from typing import NamedTuple
 
 _OPENING = re.compile(rb"""(?:[bruNL@]|\[\]byte\(|\[(?=\\*"))?(\\{0,7})(\"\"\"|'''|["'`])|\*\*""")
@@ -41,7 +42,11 @@ def read_value(text: bytes, at: int, limit: int, *, keeps_ampersands: bool) -> V
 
 def _closing_quote(text: bytes, opening: re.Match[bytes], start: int, limit: int) -> int:
     """Return where the quote closes on the same line, or -1."""
-    escapes, quote = opening[1] or b"", opening[2] or b"**"
+    closed = _up_to_quote(opening[1] or b"", opening[2] or b"**").match(text, start, limit)
+    return closed.end(1) if closed else -1
+
+
+@cache
+def _up_to_quote(escapes: bytes, quote: bytes) -> re.Pattern[bytes]:
     inside = rb"[^\n\\]|\\+[^\n\\n]" if escapes else rb"[^\n\\]|\\."
-    found = re.compile(rb"((?:%s)*?)%s" % (inside, re.escape(escapes + quote)))
-    return closed.end(1) if (closed := found.match(text, start, limit)) else -1
+    return re.compile(rb"((?:%s)*?)%s" % (inside, re.escape(escapes + quote)))

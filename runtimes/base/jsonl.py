@@ -215,32 +215,44 @@ class Log(ABC, Generic[R, S]):
     def _take_line(self, line: bytes) -> None:
         state, unknowns = self.state, self.progress.unknowns
         self.out.position = state.offset
-        for index, record in enumerate(self._records(line, logs_skips=True)):
-            self._place = (state.offset, index)
-            try:
-                if record is None:
-                    self.progress.malformed += 1
-                else:
-                    self.handle(record)
-            except BAD_DATA as error:
-                self.progress.malformed += 1
-                self._log_skip(f"it has the wrong shape ({type(error).__name__})")
+        try:
+            record = self._decoder.decode(line)
+        except (ValueError, RecursionError):
+            for index, record in enumerate(self._recovered(line, logs_skips=True)):
+                self._take_record(record, index)
+        else:
+            self._take_record(record, 0)
         if self.progress.unknowns != unknowns:
             self._log_skip("its type, or that of a part of it, is unknown")
         state.add(line)
         state.lines += not line.isspace()
 
-    def _records(self, line: bytes, *, logs_skips: bool = False) -> list[R | None]:
+    def _take_record(self, record: R | None, index: int) -> None:
+        self._place = (self.state.offset, index)
+        try:
+            if record is None:
+                self.progress.malformed += 1
+            else:
+                self.handle(record)
+        except BAD_DATA as error:
+            self.progress.malformed += 1
+            self._log_skip(f"it has the wrong shape ({type(error).__name__})")
+
+    def _records(self, line: bytes) -> list[R | None]:
         """Decode a line's records. None stands for each part of it that cannot be decoded."""
         try:
             return [self._decoder.decode(line)]
         except (ValueError, RecursionError):
-            records: list[R | None] = []
-            for piece in recover_records(line):
-                records.append(self._decode_or_none(piece) if piece else None)
-                if logs_skips and records[-1] is None:
-                    self._log_skip("it has the wrong shape" if piece else "it is not a JSON object")
-            return records
+            return self._recovered(line)
+
+    def _recovered(self, line: bytes, *, logs_skips: bool = False) -> list[R | None]:
+        """Do as `_records` does, for a line that is not one valid record."""
+        records: list[R | None] = []
+        for piece in recover_records(line):
+            records.append(self._decode_or_none(piece) if piece else None)
+            if logs_skips and records[-1] is None:
+                self._log_skip("it has the wrong shape" if piece else "it is not a JSON object")
+        return records
 
     def _log_skip(self, why: str) -> None:
         place = "near the end" if self._has_jumped_to_end else f"at offset {self.state.offset}"

@@ -184,8 +184,9 @@ class Recorder:
     def say(self, action: str, key: str, text: str | None) -> None:
         """Record a message, a thought, a summary or an error, unless its text is blank."""
         if text and not text.isspace():
-            severity = "medium" if action == ev.ERROR else "info"
-            self.add(action, key, message_text=text, severity=severity)
+            event = self._new_event(action, key)
+            event.message_text = text
+            event.severity = "medium" if action == ev.ERROR else "info"
 
     def interrupted(self, key: str) -> None:
         """Record that a person stopped the turn."""
@@ -223,11 +224,13 @@ class Recorder:
         event.cache_read_tokens, event.cache_write_tokens = counts[2:]
         event.cache_write_1h_tokens = as_int(cache_write_1h)
         event.reasoning_tokens = as_int(reasoning)
-        event.service_tier = _unless_usual(as_text(service_tier))
-        event.inference_geo = _unless_usual(as_text(inference_geo))
-        event.web_searches = _count(web_searches) or None
         event.is_total = is_total
-        event.reported_cost_usd = as_dollars(cost)
+        if service_tier or inference_geo:
+            event.service_tier = _unless_usual(as_text(service_tier))
+            event.inference_geo = _unless_usual(as_text(inference_geo))
+        if web_searches or cost:
+            event.web_searches = _count(web_searches) or None
+            event.reported_cost_usd = as_dollars(cost)
 
     def called(self, call: ToolCall) -> None:
         """Record that the agent asked for a tool call."""

@@ -6,11 +6,10 @@ from typing import NamedTuple
 from ...core.model.decoding import as_int, as_object, text_of
 
 _HEADER = re.compile(r"(?:[A-Z][^\n]{0,200}\n){1,8}?Output:\n?")
-_EXIT_CODE = re.compile(r"^(?:Process exited with code|Exit code:) (-?\d{1,9})", re.MULTILINE)
-_RUNNING = re.compile(
-    r"^(?:Process running with session|Script running with cell) ID (\S+)", re.MULTILINE
-)
-_WALL_TIME = re.compile(r"^Wall time:? (\d{1,9}(?:\.\d+)?) seconds", re.MULTILINE)
+# A search skips quickly to a newline, but would try `^` at every character.
+_EXIT_CODE = re.compile(r"\n(?:Process exited with code|Exit code:) (-?\d{1,9})")
+_RUNNING = re.compile(r"\n(?:Process running with session|Script running with cell) ID (\S+)")
+_WALL_TIME = re.compile(r"\nWall time:? (\d{1,9}(?:\.\d+)?) seconds")
 _FAILED = ("Script failed", "aborted", "apply_patch verification failed", "tool call error", "err:")
 _REFUSED = re.compile(
     r"(?:exec command |patch )?rejected|\w+ failed|failed to parse|unsupported call"
@@ -40,14 +39,14 @@ class Output(NamedTuple):
 def output_of(given: object) -> Output:
     """Parse a result, which is JSON with metadata, text under a header, or plain text."""
     wrapped = as_object(given)
-    if "exit_code" in (metadata := as_object(wrapped.get("metadata"))):
+    if wrapped and "exit_code" in (metadata := as_object(wrapped.get("metadata"))):
         duration = milliseconds(metadata.get("duration_seconds")) or 0
         return Output(text_of(wrapped.get("output")), as_int(metadata.get("exit_code")), duration)
     text = text_of(given) or text_of(wrapped.get("content"))
     failed = text.startswith(_FAILED) or wrapped.get("success") is False
     if not (header := _HEADER.match(text)):
         return _without_header(text, failed)
-    lines = header[0]
+    lines = f"\n{header[0]}"
     code, running = _EXIT_CODE.search(lines), _RUNNING.search(lines)
     seconds = _WALL_TIME.search(lines)
     return Output(

@@ -48,7 +48,9 @@ def record_result(out: Recorder, call: ToolCall, output: Output, cwd: str | None
     if call.kind in ("command", "patch") and output.refused:
         out.failed(call, output.text)
         return
-    directory = resolve_path(as_text(call.arguments.get("workdir")) or "", cwd)
+    if changes := call.changes():
+        directory = resolve_path(as_text(call.arguments.get("workdir")) or "", cwd)
+        changes = [each._replace(path=resolve_path(each.path, directory)) for each in changes]
     out.finished(
         call,
         output.text,
@@ -56,7 +58,7 @@ def record_result(out: Recorder, call: ToolCall, output: Output, cwd: str | None
         # The exit code after `write_stdin` is that of the command that started the process.
         exit_code=None if call.name == STDIN_TOOL else output.exit_code,
         duration_ms=output.duration_ms,
-        changes=[each._replace(path=resolve_path(each.path, directory)) for each in call.changes()],
+        changes=changes,
     )
     if call.name == "request_user_input":
         answers = answers_to(call.arguments, output.text)

@@ -81,6 +81,15 @@ def test_without_the_parent_a_copy_is_known_only_by_ids_that_sort_by_age(home, v
     assert (got.prompts(), len(got.tokens())) == (own, len(own))
 
 
+def test_a_later_fork_is_compared_with_all_that_its_parent_has_by_then(home):
+    parent = legacy(home).prompt("One").reply().save()
+    parent.fork("s2").prompt("Two").save()
+    assert read().prompts("s2") == ["Two"]
+    parent.prompt("Three").command("ls").reply().save()
+    parent.fork("s3").prompt("Four").save()
+    assert read().prompts("s3") == ["Four"]
+
+
 def test_an_older_subagent_that_copied_nothing_keeps_everything(home):
     legacy(home).prompt("Count").reply().save()
     spawned = {"subagent": {"thread_spawn": {"parent_thread_id": "s1"}}}

@@ -41,7 +41,7 @@ class CopyDetector:
         named = record.session_id
         if self.is_subagent:
             return named if self.is_side_request and self._is_in_named_file(record) else None
-        marked = as_text(as_object(record.forked_from).get("sessionId"))
+        marked = record.forked_from and as_text(as_object(record.forked_from).get("sessionId"))
         for source in (marked, record.request_session_id):
             if source and source != named:
                 return source

@@ -48,7 +48,8 @@ def request_of(record: Record, text: str, *, is_command: bool | None = None) -> 
 
 def words_beside_results(record: Record) -> str:
     """Return what a person typed while approving a call."""
-    texts = (block.text for block in record.blocks() if block.text)
+    if not (texts := [block.text for block in record.blocks() if block.text]):
+        return ""
     requests = (request_of(record, text, is_command=False) for text in texts)
     return "\n".join(request.text for request in requests if request)
 

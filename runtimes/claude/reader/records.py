@@ -13,7 +13,7 @@ IGNORED_RECORD_TYPES = frozenset(
     """agent-color agent-name agent-setting api-request api-request-blob api-request-resumed
     api-request-route api-request-shape artifact-autoreact-ledger artifact-comment-monitor
     atis-latch attribution-snapshot bridge-session call-started content-replacement
-    cost-state data-flow-incomplete data-flow-records declined-call derived-from dev-mods
+    data-flow-incomplete data-flow-records declined-call derived-from dev-mods
     ended-by-model file-history-delta file-history-snapshot fork-context-ref frame-link
     history-suppression hybrid-organization isolation-latch last-prompt marble-origami-commit
     marble-origami-reset marble-origami-snapshot memory-mode mode observer-ref permission-mode

@@ -58,6 +58,10 @@ class Transcript(Log[Record, State]):
             self.out.describe(title=self._subagent_title())
 
     def handle(self, record: Record) -> None:
+        if record.type in IGNORED_RECORD_TYPES and not record.attachment:
+            # These can be most of a transcript's lines, so they skip the work below.
+            self._end_summary_at(record)
+            return
         self.out.record_hash = copied_history.record_hash(record)
         if record.type in ("user", "assistant") or record.is_queued_message():
             self.out.at(record.timestamp)
@@ -65,6 +69,10 @@ class Transcript(Log[Record, State]):
             self._drop_copy(record, source)
             return
         self._dispatch(record)
+        self._end_summary_at(record)
+
+    def _end_summary_at(self, record: Record) -> None:
+        """Use a held summary as the title, if this is the last record that it covers."""
         if record.uuid and self.held and (summary := self.release(f"leaf {record.uuid}")):
             self.out.describe(title=as_text(summary.summary))
 
@@ -166,7 +174,8 @@ class Transcript(Log[Record, State]):
         out = self._enter_session(record)
         out.use_model(message.model)
         state.has_replied = True
-        queue.note_reply(self)
+        if state.queue:
+            queue.note_reply(self)
         for index, block in enumerate(record.blocks()):
             if block.type == "text":
                 out.say(ev.MESSAGE, f"{record.key()}:{index}", block.text)
@@ -281,7 +290,8 @@ class Transcript(Log[Record, State]):
             record_result(self, call, result, record)
             if all(call_id != running for running, _ in state.background.values()):
                 self.release(call_id)
-        self.out.prompt(record.key(), words_beside_results(record), kind="feedback")
+        if words := words_beside_results(record):
+            self.out.prompt(record.key(), words, kind="feedback")
 
     def _on_attachment(self, record: Record, attachment: Attachment) -> None:
         if record.is_queued_message():

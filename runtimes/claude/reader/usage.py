@@ -25,9 +25,12 @@ def record_usage(out: Recorder, key: str, request_id: str | None, usage: Json) -
     The request's own counts are the sum of its `message` iterations. Of the other kinds, Claude
     Code charges only for an advisor's.
     """
+    region = usage.get("inference_geo")
+    if not usage.get("iterations"):
+        _record_call(out, key, request_id, usage, region, is_total=False)
+        return
     iterations = [as_object(each) for each in as_list(usage.get("iterations"))]
     kinds = [each.get("type") for each in iterations]
-    region = usage.get("inference_geo")
     _record_call(out, key, request_id, usage, region, is_total=kinds.count("message") > 1)
     own_model = out.context.model
     advice = (each for each in iterations if each.get("type") == "advisor_message")

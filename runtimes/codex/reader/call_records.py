@@ -62,7 +62,7 @@ def printed_by(log: AnyLog, script_id: str) -> list[str]:
     blocks: list[str] = []
     number = 0
     while line := log.held.get(f"{script_id} {number}"):
-        blocks += blocks_in(line)
+        blocks += blocks_in(decode(line.unwrapped()[1].output))
         number += 1
     return blocks
 

@@ -2,8 +2,9 @@
 
 import msgspec
 
+from ....core.model.decoding import decode
 from ...base.tools import ToolCall
-from ..outputs import Output
+from ..outputs import Output, output_of
 from ..tools import STDIN_TOOL, record_result
 from . import call_records
 from .call_records import AnyLog, OutputPart
@@ -44,13 +45,15 @@ class Calls(msgspec.Struct, omit_defaults=True):
                 log.out.todos(call.id, plan)
 
     def on_output(self, log: AnyLog, line: Line) -> None:
-        call_id = str(line.unwrapped()[1].call_id)
+        _, payload = line.unwrapped()
+        call_id = str(payload.call_id)
         if call_id not in log.held:
             return
-        call, output = call_records.call_in(log.held[call_id]), call_records.output_in(line)
+        call, given = call_records.call_in(log.held[call_id]), decode(payload.output)
+        output = output_of(given)
         script_id = self.code_mode.resumed_by(call) if call.name == "wait" else call_id
         if script_id and script_id in self.code_mode.scripts and script_id in log.held:
-            self._script_output(log, line, call, script_id, output)
+            self._script_output(log, line, call, script_id, output, blocks_in(given))
         # An event that gave the exit code knows more than an output that gives none.
         elif not log.release(f"{call_id} end") or output.exit_code is not None:
             log.hold(f"{call_id} 0", line)
@@ -99,11 +102,17 @@ class Calls(msgspec.Struct, omit_defaults=True):
             log.release(call_id)
 
     def _script_output(
-        self, log: AnyLog, line: Line, call: ToolCall, script_id: str, output: Output
+        self,
+        log: AnyLog,
+        line: Line,
+        call: ToolCall,
+        script_id: str,
+        output: Output,
+        blocks: list[str],
     ) -> None:
         """Take the output of a script, or of the `wait` call that resumed it."""
         state = self.code_mode.scripts[script_id]
-        if blocks := blocks_in(line):
+        if blocks:
             log.hold(f"{script_id} {min(state.outputs, _MAX_SCRIPT_OUTPUTS)}", line)
             state.outputs += 1
         # A script that has yielded is recorded at once, unless items will report its commands.

@@ -5,14 +5,16 @@ Older releases do not mark where the copy ends, so it is compared with the paren
 
 from collections.abc import Iterator
 from contextlib import suppress
-from functools import cached_property
+from functools import cached_property, lru_cache
 from pathlib import Path
 
 import msgspec
+from msgspec.structs import astuple
 
 from ....core import log
 from ....core.model.decoding import BAD_DATA, as_object, decode
 from ....core.model.ids import fingerprint
+from ...base.checksums import FileStatus
 from ...base.files import walk
 from ...base.lines import bounded_lines, open_lines
 from .. import FOLDERS, named_ids
@@ -103,6 +105,16 @@ def _signature_of(payload: Payload) -> str | None:
 
 
 def _signatures(path: str) -> list[str]:
+    try:
+        return _read_signatures(path, astuple(FileStatus.of(path)))
+    except OSError as error:
+        log.debug("skipped %s: %s", path, type(error).__name__)
+        return []
+
+
+@lru_cache(8)
+def _read_signatures(path: str, status: tuple[int, ...]) -> list[str]:
+    """Read a file once for all of its children. `status` makes a changed file be read again."""
     from zstandard import ZstdError
 
     signatures: list[str | None] = []
@@ -111,6 +123,6 @@ def _signatures(path: str) -> list[str]:
             for line in bounded_lines(file):
                 with suppress(ValueError, *BAD_DATA):
                     signatures.append(_signature_of(decode(line, _LINE).unwrapped()[1]))
-    except (OSError, ZstdError) as error:
+    except ZstdError as error:
         log.debug("skipped the rest of %s: %s", path, type(error).__name__)
     return list(filter(None, signatures))

@@ -14,19 +14,18 @@ _COMPOUND_OPERATORS = ("-", "*", "/", "%", "|", "&", "?", "^")
 def changed_names(js: Evaluator) -> set[str]:
     """Return the names that are changed anywhere, since a loop or a function can run that first."""
     names: set[str] = set()
-    for at in range(len(js.tokens)):
-        if is_changed(js, at):
+    for at, (code, _) in enumerate(js.tokens):
+        if (code in ("{", "[") or code.replace("$", "_").isidentifier()) and _is_changed(js, at):
             names.update(js.names_in(at))
     return names
 
 
-def is_changed(js: Evaluator, at: int) -> bool:
+def _is_changed(js: Evaluator, at: int) -> bool:
     """Return whether the name or pattern at this token, or a member of it, is changed there."""
     code, before = js.code(at), js.code(at - 1)
-    is_pattern = code == "{" or (code == "[" and before in ("(", ";", "{", "}", ","))
-    if before in (".", *DECLARATIONS) or not (is_pattern or code.replace("$", "_").isidentifier()):
+    if before == "." or before in DECLARATIONS or code in DECLARATIONS:
         return False
-    if code in DECLARATIONS:
+    if code == "[" and before not in ("(", ";", "{", "}", ","):
         return False
     after = js.closing.get(at, at) + 1
     while js.code(after) in (".", "["):

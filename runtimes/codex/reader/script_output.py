@@ -5,7 +5,6 @@ import re
 from ....core.model.decoding import BAD_DATA, as_int, as_list, as_object, decode, text_of
 from ...base.tools import ToolCall
 from ..outputs import Output, milliseconds, output_of
-from .records import Line
 
 _ERROR = "Script error:\n"
 _RESULT_FIELDS = frozenset(
@@ -16,9 +15,8 @@ _EXIT_CODE = re.compile(r"""\bexit(?:[_ ]?code)?["']? ?[=: ] ?(-?\d{1,9})\b""", 
 _PROCESS = re.compile(r"""\bsession(?:[_ ]?id)?["']? ?[=:] ?(\d{1,9})\b""", re.IGNORECASE)
 
 
-def blocks_in(line: Line) -> list[str]:
-    """Return each thing that the script printed, without Codex's header."""
-    given = decode(line.unwrapped()[1].output)
+def blocks_in(given: object) -> list[str]:
+    """Return each thing that the script printed in an output, without Codex's header."""
     first, *rest = [text_of([block]) for block in as_list(given)] or [text_of(given)]
     return [text, *rest] if (text := output_of(first).text) else rest
 
