@@ -78,6 +78,24 @@ def test_a_short_prompt_links_only_if_most_of_it_was_said_in_the_last_hours(home
     assert links() == [("a", "soon", "paste", "continuation")]
 
 
+def test_a_short_prompt_after_midnight_links_to_a_reply_of_the_evening_before(home):
+    words = prose(200).split()
+    evening = ClaudeSession(home, "a", start="2026-12-01T23:00:00Z")
+    evening.prompt("Review the branch").reply(" ".join(words)).save()
+    CodexSession(home, "b", start="2026-12-02T01:00:00Z").prompt(" ".join(words[22:38])).save()
+    sync()
+    assert links() == [("a", "b", "paste", "continuation")]
+
+
+@pytest.mark.parametrize("before", ["\N{EM DASH}", "Größe"])
+def test_a_passage_links_whatever_other_characters_its_reply_has(home, before):
+    words = prose(60).split()
+    reviewer(home, f"{before} " + "\N{RIGHTWARDS ARROW}".join(words))
+    CodexSession(home, "b", start=NEXT_WEEK).prompt("_".join(words)).save()
+    sync()
+    assert links() == [("a", "b", "paste", "continuation")]
+
+
 def test_a_passage_in_a_language_without_spaces_links(home):
     passage = "".join(chr(0x4E00 + n) for n in random.Random(1).sample(range(5000), 120))
     reviewer(home, f"结论：{passage}。")  # noqa: RUF001
