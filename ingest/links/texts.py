@@ -55,7 +55,8 @@ class Text(msgspec.Struct, eq=False, dict=True):
     def plan(self) -> set[Shingle]:
         """The shingles of the plan that the text is or proposes."""
         if self.action == ev.MESSAGE:
-            return set(shingles_of(words_of(plan_in_reply(self.content) or "")))
+            proposed = plan_in_reply(self.content)
+            return set(shingles_of(words_of(proposed))) if proposed else set()
         return set() if self.is_prompt else set(self.shingles)
 
     def fingerprints(self) -> set[int]:
