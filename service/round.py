@@ -212,7 +212,6 @@ def _ingest_and_run_rules(
     if puller:
         with log.timed("pulling"):
             done.pulled_events = puller.merge(writer, config)
-    writer.use_two_threads()
     with log.timed("updating prices"):
         _update_prices(writer, cache, config)
     with log.timed("settling copies and projects"):

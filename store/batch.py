@@ -14,7 +14,6 @@ MAX_EVENTS = 8192
 """The size of a row group. DuckDB writes a full one to the file, past its write-ahead log."""
 MAX_EVENT_SIZE = 2_000_000
 _MAX_BYTES = 24_000_000
-_SHORT_ROW_BYTES = 4096
 _ENCODER = msgspec.json.Encoder()
 
 
@@ -55,8 +54,6 @@ class StagedBatch(msgspec.Struct):
     poll: PollNotes
     alerts: list[Json] = []
     """The alerts that other machines sent."""
-    has_long_rows: bool = True
-    """Whether its rows are so long on average that DuckDB has room to read only 2,048 at once."""
 
 
 class Batch:
@@ -118,14 +115,7 @@ class Batch:
         sessions = list(self._sessions.values())
         count = len(self._lines)
         return StagedBatch(
-            str(path),
-            count,
-            sessions,
-            self._models,
-            bool(self._links),
-            self.poll,
-            self.alerts,
-            has_long_rows=self._bytes > count * _SHORT_ROW_BYTES,
+            str(path), count, sessions, self._models, bool(self._links), self.poll, self.alerts
         )
 
 

@@ -68,12 +68,6 @@ def _settings_for_address_limit() -> dict[str, str]:
     return {"threads": "1", "async_threads": "2", "memory_limit": f"{limit * 2 // 5}B"}
 
 
-def set_threads(database: Database, count: int) -> None:
-    """Change the number of DuckDB's threads, unless `ulimit -v` leaves room for only one."""
-    if not _settings_for_address_limit():
-        database.run(f"SET threads = {count}")
-
-
 def create_schema(database: Database) -> None:
     database.run(f"BEGIN; {tables_sql()} {views_sql()}")
     database.run(

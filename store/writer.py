@@ -31,9 +31,6 @@ class Writer:
         self._held = ExitStack()
         self._database: Database | None = None
         self._has_opened = False
-        self._short_rows_until = 0
-        """No row up to this revision came in a batch of long rows."""
-        self._has_two_threads = False
 
     def __enter__(self) -> Self:
         return self
@@ -74,34 +71,15 @@ class Writer:
 
     def commit(self, batch: StagedBatch) -> dict[str, int]:
         """Merge a batch, and return how many events of each harness were new or changed."""
-        from .connection import set_threads
         from .merge import merge_batch
 
         try:
             with log.timed(f"committing {batch.events} event(s)"), self.transaction() as database:
-                if self._has_two_threads:
-                    set_threads(database, 1)
-                    self._has_two_threads = False
-                is_short = self._short_rows_until == database.revision and not batch.has_long_rows
                 changed = merge_batch(database, batch, self._config)
-            if is_short:
-                self._short_rows_until = database.revision
         finally:
             Path(batch.path).unlink(missing_ok=True)
         log.debug("%d event(s) were new or changed", sum(changed.values()))
         return changed
-
-    def use_two_threads(self) -> None:
-        """Use a second core until the next batch, if the store is known to have only short rows.
-
-        That is known only after a first import. Two threads that read long rows run out of memory.
-        """
-        if self._database and 0 < self._short_rows_until == self._database.revision:
-            from .connection import set_threads
-
-            log.debug("giving DuckDB a second thread, since the store has only short rows")
-            set_threads(self._database, 2)
-            self._has_two_threads = True
 
     def protect_commits(self) -> None:
         """Make sure that no client can undo the commits so far, before their input is deleted.
