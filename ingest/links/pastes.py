@@ -9,7 +9,7 @@ from ...store.link_claims import Claim, Item
 from .archive import Archive
 from .quotations import MIN_SHORT_PROMPT, RECENT
 from .texts import Text
-from .words import SHINGLE, STRIDE, Shingle, shingles_of
+from .words import SHINGLE, STRIDE, Shingle, shingles_of, spaced_shingles_of
 
 _MIN_PASSAGE = 50
 _MOST_OF_A_PROMPT = 0.8
@@ -42,9 +42,16 @@ def pastes_in(
 
 def quotes_at_length(prompt: Text, reply: Text) -> bool:
     """Return whether the two share enough for a claim, whoever else has said the same."""
-    if len(prompt.words) < _MIN_PASSAGE and not _is_soon(prompt, reply):
+    if not (_is_soon(prompt, reply) or _may_share_a_passage(prompt, reply)):
         return False
     return _is_long(reply.shingles.keys() & prompt.shingles.keys(), prompt, reply)
+
+
+def _may_share_a_passage(prompt: Text, reply: Text) -> bool:
+    """Look for a few of the prompt's shingles, of which any long passage holds one."""
+    stride = _MIN_PASSAGE - SHINGLE + 1
+    probes = spaced_shingles_of(prompt.words[stride - 1 :], stride)
+    return any(" ".join(probe) in reply.plain for probe in probes)
 
 
 def _first_said_in(reply: Text, prompt: Text, earlier: Sequence[Text]) -> set[Shingle]:

@@ -47,6 +47,10 @@ class Text(msgspec.Struct, eq=False, dict=True):
         return words_of(self.content)
 
     @cached_property
+    def plain(self) -> str:
+        return " ".join(words_of(self.content))
+
+    @cached_property
     def shingles(self) -> dict[Shingle, int]:
         """The text's shingles, each with a position at which it starts."""
         return dict(zip(shingles_of(self.words), count(), strict=False))
