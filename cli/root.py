@@ -5,7 +5,7 @@
 import gc
 
 # Imports make many objects and no garbage, and collecting at the usual pace slows them by a third.
-gc.set_threshold(50_000)
+gc.set_threshold(150_000)
 
 import sys
 

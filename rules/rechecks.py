@@ -7,6 +7,7 @@ from collections import defaultdict
 from collections.abc import Collection, Sequence
 from datetime import datetime
 from functools import cached_property
+from operator import attrgetter
 from typing import NamedTuple
 
 from ..core.model.event import SessionKey
@@ -35,6 +36,7 @@ from .model import Compiled
 from .threshold import Group, group_of, grouped, times_reached
 
 _IN_SESSIONS = "session_id IN (SELECT unnest($ids::VARCHAR[]))"
+_event_id = attrgetter("event_id")
 
 
 class Rechecked(NamedTuple):
@@ -149,9 +151,10 @@ class Recheck:
         return {
             match.alert_id
             for match in matches
-            if new.isdisjoint(hit.event_id for hit in match.hits)
+            if new.isdisjoint(map(_event_id, match.hits))
             and (
-                all(hit.session == match.last.session for hit in match.hits)
+                not targets
+                or all(hit.session == match.last.session for hit in match.hits)
                 or targets.isdisjoint(self._lineage.ancestors(match.last.session))
             )
         }

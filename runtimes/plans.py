@@ -5,23 +5,24 @@ from typing import NamedTuple
 
 from ..core.model.decoding import as_object, as_text
 from ..core.model.event import SessionKey
+from ..core.regex import lazy_regex
 
 PLAN_TOOLS = ("ExitPlanMode", "exit_plan_mode")
 """The tools whose argument `plan` is a plan for the user to approve."""
 
-_OPENING = re.compile(
+_OPENING = lazy_regex(
     r"\s*(?:(?:please )?implement (?:the following|this) plan:"
     r"|A previous agent produced the plan below[^\n]*)",
     re.IGNORECASE,
 )
 _POINTER = "read the full transcript at:"
 _POINTER_OPENING = "If you need specific details"
-_TRANSCRIPT = re.compile(r"[/\\]([\w-]{1,200})\.jsonl\b")
-_PLAN_IN_CUT_JSON = re.compile(r'"plan":"(.*?)(?:","\w+":|"\}\Z|\Z)', re.DOTALL)
-_PLAN_FILE = re.compile(r'"plan_(?:path|filename)":"([^"]+)"')
-_APPROVED_PLAN = re.compile(r"^## Approved Plan[^\n]*\n", re.MULTILINE)
-_REJECTION = re.compile(r"[^\n]{0,40}\b(?:rejected|not approved|declined|cancell?ed)", re.I)
-_ESCAPE = re.compile(r"\\(?:[nrt]|(.))")
+_TRANSCRIPT = lazy_regex(r"[/\\]([\w-]{1,200})\.jsonl\b")
+_PLAN_IN_CUT_JSON = lazy_regex(r'"plan":"(.*?)(?:","\w+":|"\}\Z|\Z)', re.DOTALL)
+_PLAN_FILE = lazy_regex(r'"plan_(?:path|filename)":"([^"]+)"')
+_APPROVED_PLAN = lazy_regex(r"^## Approved Plan[^\n]*\n", re.MULTILINE)
+_REJECTION = lazy_regex(r"[^\n]{0,40}\b(?:rejected|not approved|declined|cancell?ed)", re.I)
+_ESCAPE = lazy_regex(r"\\(?:[nrt]|(.))")
 
 
 class HandedPlan(NamedTuple):

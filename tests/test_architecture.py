@@ -4,10 +4,12 @@ import re
 import subprocess
 import sys
 from graphlib import TopologicalSorter
+from importlib import import_module
 
 import pytest
 
 from beacon.core.fs.layout import beacon_home
+from beacon.core.regex import lazy_regex
 from beacon.runtimes.registry import ROOT_VARIABLES, RUNTIMES
 from tests.package.project import PACKAGES, PROJECT
 
@@ -135,3 +137,14 @@ def test_a_module_that_makes_a_relation_imports_the_package_that_has_them():
     }
     assert making
     assert not {name for name in making if "\nimport duckdb\n" not in texts[name]}
+
+
+def test_every_pattern_that_is_compiled_late_is_valid():
+    waiting = type(lazy_regex(""))
+    users = [name for name, file in MODULES.items() if "lazy_regex(" in file.read_text()]
+    values = [
+        v for name in users for v in vars(import_module(".".join(("beacon", *name)))).values()
+    ]
+    patterns = [value for value in values if isinstance(value, waiting)]
+    assert len(patterns) > 50
+    assert all(callable(pattern.search) for pattern in patterns)  # This compiles it.

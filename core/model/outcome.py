@@ -8,6 +8,7 @@ import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from ..regex import lazy_regex
 from . import event as ev
 
 DENIED = "approval.denied"
@@ -19,24 +20,24 @@ INTERRUPTED = "interrupted"
 
 _QUOTED_CHARACTERS = 300
 _LONGEST_ERROR = 150
-_BY_USER = re.compile(
+_BY_USER = lazy_regex(
     r"user (?:doesn't want|rejected|denied)|(?:rejected|denied) by (?:the )?user", re.IGNORECASE
 )
-_BY_RULE = re.compile(
+_BY_RULE = lazy_regex(
     r"Permission (?:to|for this) |requested permissions? to|requires approval|approval policy"
     r"|specified a rule which prevents|(?:[Bb]locked|denied|stopped) by (?:\w+ )?(?:hook|policy)"
     r"|PreToolUse|This action was rejected|` rejected: |^(?:exec command |patch )?rejected"
 )
-_STOPPED = re.compile(
+_STOPPED = lazy_regex(
     r"^(?:\[Request interrupted by user|\[Tool call (?:interrupted|stopped)|Interrupted\b"
     r"|aborted(?: by user|$)|(?:Error: )?Command was (?:interrupted|aborted)"
     r"|Tool execution (?:aborted|interrupted))",
     re.MULTILINE,
 )
-_ERROR_LINE = re.compile(r"^(?:error:|fatal:| ?! \[(?:remote )?rejected\]).*", re.MULTILINE)
+_ERROR_LINE = lazy_regex(r"^(?:error:|fatal:| ?! \[(?:remote )?rejected\]).*", re.MULTILINE)
 # After a pipe, `;`, `||`, `&`, a new line or `$(...)`, the exit code is only the last command's.
-_HIDES_A_FAILURE = re.compile(r"[|;`\n]|\$\(|(?<![&>])&(?![&>])")
-_COLOUR = re.compile(r"\x1b\[[0-9;]*[A-Za-z]")
+_HIDES_A_FAILURE = lazy_regex(r"[|;`\n]|\$\(|(?<![&>])&(?![&>])")
+_COLOUR = lazy_regex(r"\x1b\[[0-9;]*[A-Za-z]")
 
 
 class Result(NamedTuple):

@@ -3,14 +3,16 @@
 import posixpath
 import re
 
+from ..regex import lazy_regex
+
 _MAX_LENGTH = 2000
 # A password may hold any character, so everything up to the last `@` is dropped. Only the `@` that
 # begins a folder's name, as in `/@scope/`, is a part of the path.
 _USER = r"(?:.*[^/]@|[^/]*:.*@|@)?"
 _HOST = r"(?P<host>\[[\da-fA-F:.]+\]|[\w.-]+)"
-_URL = re.compile(rf"[\w+.-]+://{_USER}{_HOST}(?::\d*)?(?P<path>/[^?#]*)?(?:[?#].*)?")
-_SCP = re.compile(rf"(?:[^/]*@)?{_HOST}:(?P<path>[^@?#]*)")
-_NORMALIZED = re.compile(r"[\w[][\w.[\]-]*(?:/[^:?#]+)?")
+_URL = lazy_regex(rf"[\w+.-]+://{_USER}{_HOST}(?::\d*)?(?P<path>/[^?#]*)?(?:[?#].*)?")
+_SCP = lazy_regex(rf"(?:[^/]*@)?{_HOST}:(?P<path>[^@?#]*)")
+_NORMALIZED = lazy_regex(r"[\w[][\w.[\]-]*(?:/[^:?#]+)?")
 _REDACTED = "[REDACTED]"
 
 

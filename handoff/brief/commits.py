@@ -6,25 +6,26 @@ from typing import NamedTuple
 
 from ...core.model import event as ev
 from ...core.model.event import Event
+from ...core.regex import lazy_regex
 
-_HEREDOC = re.compile(r"<<-?\s*['\"]?(\w++).{0,500}?\n(.*?)(?:\n[ \t]*\1\b|\Z)", re.DOTALL)
+_HEREDOC = lazy_regex(r"<<-?\s*['\"]?(\w++).{0,500}?\n(.*?)(?:\n[ \t]*\1\b|\Z)", re.DOTALL)
 _QUOTED = r"\"(?:[^\"\\]|\\.)*+\"?|'[^']*'"
 # A program starts a command, perhaps after variables and one wrapper such as `env` or `rtk`.
 _START = r"(?:^|[;&|(\n])[ \t]*(?:\w+=\S{0,300}+ +)*+(?:(?!echo )[\w-]+ +)?"
 _GIT = rf"{_START}git(?: +-[Cc] +\S+| +--[\w=-]+)*+ +"
-_COMMITS = re.compile(rf"{_GIT}(commit|cherry-pick|revert|merge)(?![\w-])([^;&|\n]*)")
-_OPENS_A_PULL_REQUEST = re.compile(rf"{_START}(?:gh pr|glab mr) create\b")
-_MESSAGE = re.compile(rf" (?:-[a-z]*m|--message)[ =]?({_QUOTED}|\S+)| (?:-F|--file)[ =]-")
-_TITLE = re.compile(rf" (?:--title|-t)[ =]({_QUOTED}|\S+)")
-_TITLE_ARGUMENT = re.compile(r'"title":("(?:[^"\\]|\\.)*+")')
-_ANNOUNCED = re.compile(r"^\[[^\]\n]{1,300} ([0-9a-f]{7,40})\] (.*)", re.MULTILINE)
-_NOT_COMMITTED = re.compile(
+_COMMITS = lazy_regex(rf"{_GIT}(commit|cherry-pick|revert|merge)(?![\w-])([^;&|\n]*)")
+_OPENS_A_PULL_REQUEST = lazy_regex(rf"{_START}(?:gh pr|glab mr) create\b")
+_MESSAGE = lazy_regex(rf" (?:-[a-z]*m|--message)[ =]?({_QUOTED}|\S+)| (?:-F|--file)[ =]-")
+_TITLE = lazy_regex(rf" (?:--title|-t)[ =]({_QUOTED}|\S+)")
+_TITLE_ARGUMENT = lazy_regex(r'"title":("(?:[^"\\]|\\.)*+")')
+_ANNOUNCED = lazy_regex(r"^\[[^\]\n]{1,300} ([0-9a-f]{7,40})\] (.*)", re.MULTILINE)
+_NOT_COMMITTED = lazy_regex(
     r"nothing (?:added )?to commit|no changes added|^(?:fatal|error|FAILED):|hook.*failed"
     r"|script failed",
     re.MULTILINE,
 )
-_THROWAWAY_REPOSITORY = re.compile(r"(?=.*\bgit init\b).*(?:mktemp|/tmp/)", re.DOTALL)
-_ADDRESS = re.compile(r"https?://[\w./-]{1,300}/(?:pull|merge_requests)/\d+")
+_THROWAWAY_REPOSITORY = lazy_regex(r"(?=.*\bgit init\b).*(?:mktemp|/tmp/)", re.DOTALL)
+_ADDRESS = lazy_regex(r"https?://[\w./-]{1,300}/(?:pull|merge_requests)/\d+")
 _LATER_COMMANDS = 5
 
 

@@ -2,29 +2,30 @@
 
 import re
 
+from ...core.regex import lazy_regex
 from .markdown import CUT, head
 
-_ASKS = re.compile(
+_ASKS = lazy_regex(
     r"\?[*_)\"'`]*(?:\s|$)|？|\b(?:if you(?:['’]d| would)? (?:want|like|prefer|approve)"  # noqa: RUF001
     r"|let me know|say the word|just say|tell me (?:which|if|whether|when)|please confirm"
     r"|your call|waiting (?:for|on) your)\b",
     re.IGNORECASE,
 )
-_BEGINS_AS_A_REPLY = re.compile(
+_BEGINS_AS_A_REPLY = lazy_regex(
     r"\W*(?:y|yes|yea|yeah|yep|yup|ok|okay|sure|no|nope|nah|agreed?|right|correct|exactly|fine"
     r"|sounds good|makes sense|lgtm|approved|go (?:ahead|for|with)|proceed|both|neither|option"
     r"|(?:please |let['’]?s )?do (?:it|that|this|both|all|\d+)|\d{1,2}|[a-d](?=\W*$|[.),]))\b",  # noqa: RUF001
     re.IGNORECASE,
 )
-_REFERS_BACK = re.compile(
+_REFERS_BACK = lazy_regex(
     r"\b(?:it|that|this|them|those|these|both|all|first|second|last one|\d{1,2}"
     r"|recommend\w*|suggest\w*|propos\w*|findings|nits|above|the (?:fix|rest))\b",
     re.IGNORECASE,
 )
-_CHOICE = re.compile(r"(?<![\w./-])(\d{1,2}|[B-Db-d]|A|(?<=option )a|a(?=\W*$))(?![\w/]|\.\d)")
-_ITEM = re.compile(r"[\s#*|>-]*(?:Option |\()?(\d{1,2}|[A-Da-d])\**(?:[.):]| [|—–-])\**\s")  # noqa: RUF001
-_CODE_BLOCK = re.compile(r"^```.*?^```", re.MULTILINE | re.DOTALL)
-_SENTENCE_START = re.compile(r"(?<=[.!?:])\s+|\n")
+_CHOICE = lazy_regex(r"(?<![\w./-])(\d{1,2}|[B-Db-d]|A|(?<=option )a|a(?=\W*$))(?![\w/]|\.\d)")
+_ITEM = lazy_regex(r"[\s#*|>-]*(?:Option |\()?(\d{1,2}|[A-Da-d])\**(?:[.):]| [|—–-])\**\s")  # noqa: RUF001
+_CODE_BLOCK = lazy_regex(r"^```.*?^```", re.MULTILINE | re.DOTALL)
+_SENTENCE_START = lazy_regex(r"(?<=[.!?:])\s+|\n")
 _SHORT = 120
 _LONGEST_REPLY = 500
 _ENDING = 700

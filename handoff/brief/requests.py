@@ -8,6 +8,7 @@ from functools import cached_property
 
 from ...core.model.event import MESSAGE, PROMPT, Event, SessionKey
 from ...core.model.marker import MARKER
+from ...core.regex import lazy_regex
 from .markdown import CUT
 from .replies import closing_question, depends_on
 from .timeline import Timeline
@@ -17,20 +18,20 @@ _CORRECTIONS = (
     r"^(?:no|nope|nah)(?! problem| worries)|^wait(?=[,.!])|wrong|incorrect|i meant?|i said"
     r"|i told you|not what|should(?:n['’]?t| not)|revert|undo|actually,|^actually"  # noqa: RUF001
 )
-_RULE = re.compile(
+_RULE = lazy_regex(
     rf"\b(?:({_FIRM_WORDS}|{_CORRECTIONS})|cannot|avoid|only|make sure|important|rule|instead"
     r"|without|no longer|stop|keep|rather|prefer)\b",
     re.IGNORECASE,
 )
-_SMALL_TALK = re.compile(
+_SMALL_TALK = lazy_regex(
     r"(?:\W*+\b(?:thanks?|thank you|thx|ty|ok|okay|cool|great|nice|good|perfect|awesome|sorry|hi"
     r"|hey|hello|yes|yeah|yep|sure|please|looks|sounds|lgtm|work|job|continue|go on|go ahead"
     r"|proceed|keep going|carry on|try again|can you|now|and|commit|push|all|the|changes|it|this"
     r")\b)++\W*",
     re.IGNORECASE,
 )
-_POINTS_TO_A_BRIEF = re.compile("brief|handoff", re.IGNORECASE)
-_SENTENCE = re.compile(r"\S.*?(?:[.!?](?=\s)|$)", re.MULTILINE)
+_POINTS_TO_A_BRIEF = lazy_regex("brief|handoff", re.IGNORECASE)
+_SENTENCE = lazy_regex(r"\S.*?(?:[.!?](?=\s)|$)", re.MULTILINE)
 _MAX_RULE_LENGTH = 240
 
 

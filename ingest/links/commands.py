@@ -1,6 +1,5 @@
 """Infers a link from a command with which one agent started another, as with `codex exec`."""
 
-import re
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterator
 from datetime import datetime, timedelta
@@ -11,6 +10,7 @@ from msgspec.structs import replace
 
 from ...core.model import event as ev
 from ...core.model.event import Event, SessionKey
+from ...core.regex import lazy_regex
 from ...runtimes.registry import BY_HARNESS, RUNTIMES
 from ...store.events import column_by_id
 from ...store.link_claims import Claim
@@ -25,13 +25,13 @@ _MAX_RUN_TIME = timedelta(hours=1)
 _MAX_COMMANDS_TRIED = 200
 _WORDS_COMPARED = 12
 _AGENTS = "|".join(runtime.name for runtime in RUNTIMES)
-_STARTS_AN_AGENT = re.compile(
+_STARTS_AN_AGENT = lazy_regex(
     rf"(?<![\w.-])({_AGENTS})(?: [^\s;&|]+){{0,12}}? (?:exec|e|review|run|-p|--print|--prompt)\s"
 )
-_ASKS_FOR_HELP = re.compile(r" (?:--help|--version)\b")
-_QUOTED_WORDS = re.compile(r"""(?s)<<-? ?['"]?(\w+).*?(?:\n *\1\b|\Z)|"[^"]*"|'[^']*'""")
-_SEPARATOR = re.compile(r"[;&|()`\n]")
-_NAMES_AN_AGENT = re.compile(rf"(?<![a-z])(?:{_AGENTS}|review|delegate)(?![a-z])")
+_ASKS_FOR_HELP = lazy_regex(r" (?:--help|--version)\b")
+_QUOTED_WORDS = lazy_regex(r"""(?s)<<-? ?['"]?(\w+).*?(?:\n *\1\b|\Z)|"[^"]*"|'[^']*'""")
+_SEPARATOR = lazy_regex(r"[;&|()`\n]")
+_NAMES_AN_AGENT = lazy_regex(rf"(?<![a-z])(?:{_AGENTS}|review|delegate)(?![a-z])")
 _RUNNERS = frozenset(("node", "npx", "bun", "python", "python3", "bash", "sh", "make", "just"))
 _TEXT = "coalesce(command, concat_ws(' ', mcp_server, tool_input))"
 

@@ -4,18 +4,19 @@ import posixpath
 import re
 from typing import NamedTuple
 
+from ...core.regex import lazy_regex
 from ...runtimes.plans import plan_in_prompt
 
 ENDINGS = "md|markdown|txt"
 
 _MAX_DOCUMENTS = 10
-_TOKEN = re.compile(r"""[^\s'"`()<>\[\]{},;*@#=]+""")
-_DOCUMENT = re.compile(rf"(.*\.(?:{ENDINGS}))(?![a-z0-9_]|\.\w)", re.IGNORECASE)
-_HAS_ENDING = re.compile(rf"\.(?:{ENDINGS})", re.IGNORECASE)
-_SENTENCE_END = re.compile(r"[.!?]\s|\n\s*\n(?!\s*[-*] )")
+_TOKEN = lazy_regex(r"""[^\s'"`()<>\[\]{},;*@#=]+""")
+_DOCUMENT = lazy_regex(rf"(.*\.(?:{ENDINGS}))(?![a-z0-9_]|\.\w)", re.IGNORECASE)
+_HAS_ENDING = lazy_regex(rf"\.(?:{ENDINGS})", re.IGNORECASE)
+_SENTENCE_END = lazy_regex(r"[.!?]\s|\n\s*\n(?!\s*[-*] )")
 
 # Every session of a project reads these, so they say nothing about where its task came from.
-_SHARED = re.compile(
+_SHARED = lazy_regex(
     r"(?:^|/)(?:readme|claude|agents|gemini|changelog|skill|contributing|license|memory|security"
     r"|cmakelists|release.notes)[^/]*$|requirements[^/]*\.txt$"
     r"|/(?:skills|commands|memory|rules|fixtures|testdata)/",
@@ -24,7 +25,7 @@ _SHARED = re.compile(
 
 
 def _any_word(words: str) -> re.Pattern[str]:
-    return re.compile(rf"(?<![a-z])(?:{words})s?(?![a-z])", re.IGNORECASE)
+    return lazy_regex(rf"(?<![a-z])(?:{words})s?(?![a-z])", re.IGNORECASE)
 
 
 _HANDOFF = "hand.?off|hand.?over|progress|next.?step|next.?session"
@@ -35,7 +36,7 @@ _MAY_NAME_A_TASK = _any_word(
     "|analysis|research|checklist|instruction"
 )
 _ASKS_TO_READ = _any_word("read|look|see|check|follow|use|address|apply|start|work|what")
-_ASKS_TO_CARRY_OUT = re.compile(
+_ASKS_TO_CARRY_OUT = lazy_regex(
     r"\b(?:(?:implement|continue|execute|resume|carry out|pick up)(?: (?:the|from|with|plan|in))*"
     r"|(?:described|outlined|specified|listed) in|according to|based on|as per)\W*\Z",
     re.IGNORECASE,

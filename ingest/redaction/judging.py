@@ -3,10 +3,11 @@
 import re
 from functools import lru_cache
 
+from ...core.regex import lazy_regex
 from .patterns.pattern import Kind, Setting
 from .words import looks_random, vocabulary, words_in
 
-_REFERENCE = re.compile(
+_REFERENCE = lazy_regex(
     r"\\*\$\{[^}]*\}*|\\*\$\((?:[\w./-]+(?:[ )].*|$)|$)|\{\{.*"
     r"|[#%]?\{[\w.\[\]()'\" :!]*(?:\}|$)|%\w+%|%\(\w+\)s|\\\(.*"
     r"|\[REDACTED\]?|<[^>]*>$|^<[\w -]*>?"
@@ -14,31 +15,31 @@ _REFERENCE = re.compile(
     r"|(?:^|(?<=[:/=_ -]))%[-+#.\d]*[a-zA-Z](?![A-Za-z0-9])"
 )
 """A variable, a template's field, a format verb, or what an earlier redaction left."""
-_MASKED = re.compile(r"x{5}|X{5}|\b(?:xxx|XXX)|(?:xxx|XXX)$|\*{3}|\.{3}|…|•|0{12}")
-_LOCATION = re.compile(r"[a-z][a-z0-9+]*://|arn:|\.{1,2}/|~/|[A-Z]:\\|[\w.+-]+@[\w-]+\.[a-z.]+$")
-_PATH = re.compile(
+_MASKED = lazy_regex(r"x{5}|X{5}|\b(?:xxx|XXX)|(?:xxx|XXX)$|\*{3}|\.{3}|…|•|0{12}")
+_LOCATION = lazy_regex(r"[a-z][a-z0-9+]*://|arn:|\.{1,2}/|~/|[A-Z]:\\|[\w.+-]+@[\w-]+\.[a-z.]+$")
+_PATH = lazy_regex(
     r"/[\w.-]+(?:/|$)|[\w./-]+\.(?:json|ya?ml|toml|txt|pem|key|crt|env|md|[jt]sx?|go|py|sh)(?::|$)"
 )
-_NUMBER = re.compile(
+_NUMBER = lazy_regex(
     r"[\^~<>=v+-]*\d+(?:[.,_:/-]\d+)+(?:[-+TZ.][\w.:+-]*)?%?|\d{1,3}(?:[a-zA-Z]|ms|px)"
 )
-_SYNTAX = re.compile(r"[\s,;:)\]}(\[{|\\=<>?]|[+.]\S*[+.(]$|[+.]\s|--?[a-z]|\^|/\^")
+_SYNTAX = lazy_regex(r"[\s,;:)\]}(\[{|\\=<>?]|[+.]\S*[+.(]$|[+.]\s|--?[a-z]|\^|/\^")
 """No password starts so. The quote before it closed a string, or the value is a pattern."""
-_EXPRESSION = re.compile(
+_EXPRESSION = lazy_regex(
     r"[&*!@:$+-]{0,2}([A-Za-z_][\w$]*)(?:(?:[?!]?\.|::|->)[A-Za-z_$#]|!?[(\[]|[<{])"
 )
-_NOT_IN_CODE = re.compile(r"(?<=\w)[@#%^~]")
-_IDENTIFIER = re.compile(r"[&*!@:]?[A-Za-z_][\w-]*[?!.:]?")
-_CONSTANT = re.compile(r"[A-Z]+\d?[A-Z]?(?:_[A-Z]+\d{0,2}[A-Z]?|_\d{1,2})+|__[A-Za-z_]+__")
-_TECHNICAL = re.compile(
+_NOT_IN_CODE = lazy_regex(r"(?<=\w)[@#%^~]")
+_IDENTIFIER = lazy_regex(r"[&*!@:]?[A-Za-z_][\w-]*[?!.:]?")
+_CONSTANT = lazy_regex(r"[A-Z]+\d?[A-Z]?(?:_[A-Z]+\d{0,2}[A-Z]?|_\d{1,2})+|__[A-Za-z_]+__")
+_TECHNICAL = lazy_regex(
     r"(?:(?<![A-Za-z])|(?=[A-Z]))"
     r"(?i:u?int|float|base|sha|utf|md|aes|rsa|[hre]s|ed|oauth|argon|pbkdf|bytes|[uifvhsx])"
     r"-?(?:[1-58]|16|32|64|128|256|384|512|509|2048|4096|25519)(?!\d)"
 )
-_KEY_CHARACTERS = re.compile(r"(?:base64:|\d+[:|])?[\w+/=.~%-]{12,}")
-_GENERATED = re.compile(r"(?!\$\()(?=.+[!@#$%^&*+=])[\w!@#$%^&*()+=-]{12,}")
+_KEY_CHARACTERS = lazy_regex(r"(?:base64:|\d+[:|])?[\w+/=.~%-]{12,}")
+_GENERATED = lazy_regex(r"(?!\$\()(?=.+[!@#$%^&*+=])[\w!@#$%^&*()+=-]{12,}")
 """A password manager's output, which can begin like anything else."""
-_PLAIN_WORD = re.compile(r"[A-Z]?[a-z]{3,12}")
+_PLAIN_WORD = lazy_regex(r"[A-Z]?[a-z]{3,12}")
 _MADE_UP = vocabulary("your example sample dummy fake mock mocked stub test placeholder redacted")
 _STAND_INS = _MADE_UP | vocabulary(
     """my testing here changeme change replace todo tbd insert enter some invalid valid wrong bad

@@ -4,12 +4,14 @@ import re
 from functools import cache
 from typing import NamedTuple
 
-_OPENING = re.compile(rb"""(?:[bruNL@]|\[\]byte\(|\[(?=\\*"))?(\\{0,7})(\"\"\"|'''|["'`])|\*\*""")
-_SCHEME = re.compile(rb"(?i)(?:bearer|basic|token|digest|negotiate|api-?key|bot|ssws|ntlm) +(?=\S)")
-_BARE = re.compile(rb"""(?:[^\s"'`\\\x00]|\\(?!\\{0,7}(?:[nrt"'`\s]|$)))*""")
-_SEPARATOR = re.compile(rb"[;|&,](?:$|[;|&]|[\w./-]+[=:])|</|[)\]}\\,;]+$")
-_SEPARATOR_OUTSIDE_URLS = re.compile(rb"[;|,](?:$|[;|&]|[\w./-]+[=:])|&+$|</|[)\]}\\,;]+$")
-_NEXT_COMMAND = re.compile(rb"[;|&][\w./-]+$")
+from ...core.regex import lazy_regex
+
+_OPENING = lazy_regex(rb"""(?:[bruNL@]|\[\]byte\(|\[(?=\\*"))?(\\{0,7})(\"\"\"|'''|["'`])|\*\*""")
+_SCHEME = lazy_regex(rb"(?i)(?:bearer|basic|token|digest|negotiate|api-?key|bot|ssws|ntlm) +(?=\S)")
+_BARE = lazy_regex(rb"""(?:[^\s"'`\\\x00]|\\(?!\\{0,7}(?:[nrt"'`\s]|$)))*""")
+_SEPARATOR = lazy_regex(rb"[;|&,](?:$|[;|&]|[\w./-]+[=:])|</|[)\]}\\,;]+$")
+_SEPARATOR_OUTSIDE_URLS = lazy_regex(rb"[;|,](?:$|[;|&]|[\w./-]+[=:])|&+$|</|[)\]}\\,;]+$")
+_NEXT_COMMAND = lazy_regex(rb"[;|&][\w./-]+$")
 
 
 class Value(NamedTuple):

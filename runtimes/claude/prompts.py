@@ -7,6 +7,7 @@ import re
 from typing import NamedTuple
 
 from ...core.model.event import PromptKind
+from ...core.regex import lazy_regex
 
 SUMMARY_OPENING = "This session is being continued from a previous conversation"
 
@@ -16,10 +17,10 @@ _CONTEXT_TAG = "|".join(_CONTEXT_TAGS.split())
 # A person who quotes a notice goes on with their sentence, as in "[SYSTEM] lines are not parsed".
 _NOT_QUOTED = r"(?! [a-z])"
 _INTERRUPTION = rf"\[Request interrupted[^\]\n]*\]{_NOT_QUOTED}"
-_LEADING_CONTEXT = re.compile(
+_LEADING_CONTEXT = lazy_regex(
     rf"\s*(?:<({_CONTEXT_TAG})(?: [^<>]*)?>.*?</\1>|{_INTERRUPTION})\s*", re.S
 )
-_CLOSING_TAG = re.compile(rf"</({_CONTEXT_TAG})>\Z")
+_CLOSING_TAG = lazy_regex(rf"</({_CONTEXT_TAG})>\Z")
 _MAX_TAG_LENGTH = 40
 
 _INJECTED_TAGS = """task-notification agent-notification bash-notification teammate-message
@@ -47,7 +48,7 @@ _INJECTED_OPENINGS = (
     r"(?:Warmup|Tool loaded\.|\[Image: (?:source:|original) [^\n]*\])\s*\Z",
     SUMMARY_OPENING,
 )
-_INJECTED = re.compile("|".join(_INJECTED_OPENINGS))
+_INJECTED = lazy_regex("|".join(_INJECTED_OPENINGS))
 
 _BUILT_IN_COMMANDS = frozenset(
     """add-dir advisor agents allowed-tools autocompact bashes branch btw bug chrome clear color
@@ -84,7 +85,7 @@ _ROOT_FOLDERS = frozenset(
     root sbin srv sys tmp usr var""".split()  # noqa: SIM905
 )
 """A prompt that begins with one of these, as "/tmp is full" does, names a path."""
-_SLASH_COMMAND = re.compile(r"/([\w:-]+(?:\.[\w:-]+)*)(?:\s+|\Z)")
+_SLASH_COMMAND = lazy_regex(r"/([\w:-]+(?:\.[\w:-]+)*)(?:\s+|\Z)")
 
 
 class Request(NamedTuple):

@@ -1,14 +1,13 @@
 """Interprets Claude Code's tool calls and their errors, for transcripts, hooks and OTLP alike."""
 
-import re
-
 from ...core.model.decoding import as_text
+from ...core.regex import lazy_regex
 from ..base.tools import ToolCall, tool_call
 
 MONITOR = "Monitor"
 """The tool that runs a command in the background, and shows the model each line that it prints."""
 
-_EXIT_CODE = re.compile(r"(?:Error: )?Exit code (-?\d{1,9})\b\n?")
+_EXIT_CODE = lazy_regex(r"(?:Error: )?Exit code (-?\d{1,9})\b\n?")
 _REFUSALS = (
     r"<tool_use_error>|InputValidationError|Cancelled: |Sibling tool call errored",
     r"The user doesn't want|User rejected|Denied by user",
@@ -21,7 +20,7 @@ _REFUSALS = (
     r"[^\n]{0,500} was blocked\. For security|Not run outside the sandbox",
     r'Working directory "[^\n]{0,500}" (?:was deleted|no longer exists)',
 )
-_REFUSAL = re.compile(f"(?:Error: )?(?:{'|'.join(_REFUSALS)})")
+_REFUSAL = lazy_regex(f"(?:Error: )?(?:{'|'.join(_REFUSALS)})")
 
 
 def claude_call(call_id: str, name: str, arguments: object) -> ToolCall:

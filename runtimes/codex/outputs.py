@@ -4,23 +4,24 @@ import re
 from typing import NamedTuple
 
 from ...core.model.decoding import as_int, as_object, text_of
+from ...core.regex import lazy_regex
 
-_HEADER = re.compile(r"(?:[A-Z][^\n]{0,200}\n){1,8}?Output:\n?")
+_HEADER = lazy_regex(r"(?:[A-Z][^\n]{0,200}\n){1,8}?Output:\n?")
 # A search skips quickly to a newline, but would try `^` at every character.
-_EXIT_CODE = re.compile(r"\n(?:Process exited with code|Exit code:) (-?\d{1,9})")
-_RUNNING = re.compile(r"\n(?:Process running with session|Script running with cell) ID (\S+)")
-_WALL_TIME = re.compile(r"\nWall time:? (\d{1,9}(?:\.\d+)?) seconds")
+_EXIT_CODE = lazy_regex(r"\n(?:Process exited with code|Exit code:) (-?\d{1,9})")
+_RUNNING = lazy_regex(r"\n(?:Process running with session|Script running with cell) ID (\S+)")
+_WALL_TIME = lazy_regex(r"\nWall time:? (\d{1,9}(?:\.\d+)?) seconds")
 _FAILED = ("Script failed", "aborted", "apply_patch verification failed", "tool call error", "err:")
-_REFUSED = re.compile(
+_REFUSED = lazy_regex(
     r"(?:exec command |patch )?rejected|\w+ failed|failed to parse|unsupported call"
     r"|approval policy is |(?:Command|Tool call) blocked by |This action was rejected"
     r"|execution error: (?:Codex\()?(?:Io|Rejected)|`.*` rejected: ",
     re.DOTALL,
 )
-_STOPPED_BY_SANDBOX = re.compile(
+_STOPPED_BY_SANDBOX = lazy_regex(
     r'(?:: SandboxDenied \{|: CreateProcess \{ message: "Codex\(Sandbox\(Denied \{)'
 )
-_SANDBOXED_EXIT_CODE = re.compile(r"ExecToolCallOutput \{ exit_code: (-?\d{1,9})")
+_SANDBOXED_EXIT_CODE = lazy_regex(r"ExecToolCallOutput \{ exit_code: (-?\d{1,9})")
 
 
 class Output(NamedTuple):

@@ -1,10 +1,10 @@
 """Describes the failures that are open in full, and those that were left long ago in a line."""
 
-import re
 from collections.abc import Callable
 
 from ....core.model.event import SessionKey
 from ....core.model.text import printable
+from ....core.regex import lazy_regex
 from ..markdown import code, fenced, last, left_out, plural
 from ..steps import outcome
 from ..timeline import Timeline
@@ -12,12 +12,12 @@ from .checks import SCRATCH
 from .outputs import CONFLICT
 from .tracking import Failure, failures_and_passes
 
-_NAMES_A_FAILURE = re.compile(
+_NAMES_A_FAILURE = lazy_regex(
     r"^\s*E {2,}|\bFAIL|\bERROR|(?:Error|Exception)\b|(?i:\b(?:error|fatal)\b[:\[ ]"
     r"|\bfail(?:ed|ing|ure)|\bassert|\bpanic|^not ok\b|not found|no such file|denied)|[✗✕✖×●]"  # noqa: RUF001
 )
-_NAMES_A_SUCCESS = re.compile(r"\bPASS(?:ED)?\b|[✓✔]|\.\.\. ok$|^ok\b")
-_SCRIPT = re.compile(r"\.(?:sh|py|[cm]?[jt]s|rb|ps1)\b")
+_NAMES_A_SUCCESS = lazy_regex(r"\bPASS(?:ED)?\b|[✓✔]|\.\.\. ok$|^ok\b")
+_SCRIPT = lazy_regex(r"\.(?:sh|py|[cm]?[jt]s|rb|ps1)\b")
 _MAX_FAILURE_LINES = 10
 _MAX_LINE_LENGTH = 300
 _MAX_NOTES = 3

@@ -3,17 +3,19 @@
 import re
 from typing import NamedTuple
 
+from ....core.regex import lazy_regex
+
 _QUOTED = r"""\$'(?:[^'\\]++|\\.)*+'?|'[^']*+'?|"(?:[^"\\]++|\\.)*+"?"""
 _SUBSTITUTION = r"\$\((?:[^()]++|\([^()]*+\)?)*+\)?|`[^`]*+`?"
-_TOKEN = re.compile(
+_TOKEN = lazy_regex(
     r"\\\n|#[^\n]*+|(?P<redirect>&>>?|\d?(?:>>?|<+)&?)|(?P<operator>&&|\|[|&]?|[;&\n()])"
     rf"""|(?P<word>(?:{_SUBSTITUTION}|{_QUOTED}|\\.|[^\s'"`\\;&|()<>$]++|\$)++)""",
     re.DOTALL,
 )
-_HERE_DOCUMENT = re.compile(r"""(?<!<)<<-? ?\\?['"]?([A-Za-z_]\w*+)""")
-_QUOTES = re.compile(r"""['"]""")
+_HERE_DOCUMENT = lazy_regex(r"""(?<!<)<<-? ?\\?['"]?([A-Za-z_]\w*+)""")
+_QUOTES = lazy_regex(r"""['"]""")
 _SHELLS = ("sh", "bash", "zsh", "dash", "pwsh", "powershell", "powershell.exe")
-_RUNS_ITS_ARGUMENT = re.compile(r"-[a-z]{0,3}c|-Command")
+_RUNS_ITS_ARGUMENT = lazy_regex(r"-[a-z]{0,3}c|-Command")
 _MAX_LENGTH = 4000
 
 

@@ -3,6 +3,7 @@
 import re
 
 from ....core.model.decoding import BAD_DATA, as_int, as_list, as_object, decode, text_of
+from ....core.regex import lazy_regex
 from ...base.tools import ToolCall
 from ..outputs import Output, milliseconds, output_of
 
@@ -10,9 +11,9 @@ _ERROR = "Script error:\n"
 _RESULT_FIELDS = frozenset(
     ("chunk_id", "wall_time_seconds", "exit_code", "session_id", "original_token_count", "output")
 )
-_LOOP = re.compile(r"\bfor\b|\.forEach\b")
-_EXIT_CODE = re.compile(r"""\bexit(?:[_ ]?code)?["']? ?[=: ] ?(-?\d{1,9})\b""", re.IGNORECASE)
-_PROCESS = re.compile(r"""\bsession(?:[_ ]?id)?["']? ?[=:] ?(\d{1,9})\b""", re.IGNORECASE)
+_LOOP = lazy_regex(r"\bfor\b|\.forEach\b")
+_EXIT_CODE = lazy_regex(r"""\bexit(?:[_ ]?code)?["']? ?[=: ] ?(-?\d{1,9})\b""", re.IGNORECASE)
+_PROCESS = lazy_regex(r"""\bsession(?:[_ ]?id)?["']? ?[=:] ?(\d{1,9})\b""", re.IGNORECASE)
 
 
 def blocks_in(given: object) -> list[str]:
