@@ -192,6 +192,7 @@ def test_distilling_imports_nothing_for_files_sql_or_the_network():
         *("event", "Event", "Session", "SessionKey", "HANDOFF", "PROMPT", "MARKER", "BeaconError"),
         *("Carry", "Handoff", "Rates", "STANDARD_TIER", "Todo", "parse_todo_lines", "todo_lines"),
         *("iso", "one_line", "printable", "INVOKED", "MESSAGE", "CONTINUATION", "outranks"),
+        "lazy_regex",
     }
     root = Path(beacon.handoff.brief.__file__).parent
     trees = {file: ast.parse(file.read_text()) for file in root.rglob("*.py")}

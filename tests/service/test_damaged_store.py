@@ -16,7 +16,7 @@ from tests.support.claude import ClaudeSession
 from tests.support.doctor import assert_doctor_passes, failures
 from tests.support.store import prompts, sync
 
-HEADER, BLOCK = 4096, 256 << 10
+HEADER, BLOCK = 4096, 64 << 10
 
 
 @pytest.fixture
