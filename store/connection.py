@@ -3,7 +3,7 @@
 import os
 import resource
 from collections.abc import Generator
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
 from ..core import log
@@ -23,7 +23,7 @@ from ..core.model.times import now
 from . import engine
 from .clients import HeldByClient, clients_kept_out, is_open_here
 from .damage import damaged_store, is_damage, read_every_table
-from .database import Database, attachable, store_id_of
+from .database import Database, attachable, close_database, store_id_of
 from .database_copies import NEW_FILE, WRITABLE, backup_path, copy_bytes, remove, replacing
 from .memory import raise_if_out_of_memory
 from .migrations import FORMAT, upgrade
@@ -87,7 +87,9 @@ def empty_store() -> Database:
 def open_to_read(*, in_parallel: bool = False) -> Generator[Database]:
     """Open the store read-only. Before the first sync, yield an empty store in memory."""
     database = connect()
-    with database.connection, translate_errors():
+    with ExitStack() as stack:
+        stack.callback(close_database, database)
+        stack.enter_context(translate_errors())
         if os.path.lexists(store_path()):
             # DuckDB starts a thread for each row group, but goes by this option for their size.
             _attach(database, f"{WRITABLE}, READ_ONLY" if in_parallel else _READ_ONLY)
@@ -120,7 +122,7 @@ def open_to_write(*, trusted: bool) -> Database:
         if database.format < FORMAT:
             _upgrade_after_a_backup(database)
     except BaseException:
-        database.connection.close()
+        close_database(database)
         raise
     return database
 

@@ -2,6 +2,8 @@
 
 from collections.abc import Generator, Sequence
 from contextlib import contextmanager
+from functools import cached_property
+from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -48,18 +50,24 @@ class Database:
     """An open connection. Its methods take values as `$named` parameters."""
 
     def __init__(self, connection: "DuckDBPyConnection") -> None:
-        self.connection = connection
+        self._connection = connection
         self.format = 0
         self.revision = 0
         self._columns: dict[str, list[Column]] = {}
 
+    @cached_property
+    def connection(self) -> "DuckDBPyConnection":
+        """DuckDB's own connection, with all of its methods."""
+        import_module("duckdb")  # This adds those that `engine` lacks, such as `sql`.
+        return self._connection
+
     def run(self, sql: str, /, **parameters: object) -> list[tuple[Any, ...]]:
         """Run the SQL, and return its rows as tuples."""
-        return self.connection.execute(sql, parameters or None).fetchall()
+        return self._connection.execute(sql, parameters or None).fetchall()
 
     def rows(self, sql: str, /, **parameters: object) -> list[Row]:
         """Run the SQL, and return its rows as dicts."""
-        result = self.connection.execute(sql, parameters or None)
+        result = self._connection.execute(sql, parameters or None)
         names = [column[0] for column in result.description]
         return [dict(zip(names, row, strict=True)) for row in result.fetchall()]
 
@@ -112,6 +120,11 @@ class Database:
                 # After a fatal error there is nothing to roll back, and the first error matters.
                 log.failure("cannot roll back the transaction", error)
             raise
+
+
+def close_database(database: Database) -> None:
+    """Close the connection, without importing the package that `Database.connection` needs."""
+    database._connection.close()  # pyright: ignore[reportPrivateUsage]
 
 
 def store_id_of(database: Database) -> str:

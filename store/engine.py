@@ -2,7 +2,7 @@
 
 The package takes four times as long to import as the engine does, and running SQL needs none of it.
 The engine's module is not public, so pyproject.toml allows only the releases that were tested.
-Relations are in the package: a module that calls `connection.sql` must import `duckdb` itself.
+Relations are in the package, which `Database.connection` imports when it is first used.
 """
 
 import _duckdb

@@ -11,7 +11,7 @@ from ..core.errors import BeaconError
 from ..core.fs.files import replace_file
 from ..core.fs.layout import pending_path, store_path
 from .batch import StagedBatch
-from .database import Database, store_id_of
+from .database import Database, close_database, store_id_of
 from .locks import another_process_is_waiting, store_lock
 from .stamp import Stamp
 
@@ -130,7 +130,7 @@ class Writer:
         with self._held:
             if database:
                 with log.timed("closing the store"):
-                    database.connection.close()
+                    close_database(database)
                 try:
                     self._stamp.closed()
                 except BeaconError as error:

@@ -128,15 +128,11 @@ def test_no_test_can_reach_the_real_home(tmp_path):
         assert folder.is_relative_to(tmp_path)
 
 
-def test_a_module_that_makes_a_relation_imports_the_package_that_has_them():
-    """The other tests would not notice, since their processes have always imported it."""
-    methods = "sql|query|table|view|values|from_\\w+|read_\\w+|to_arrow\\w*|register"
-    texts = {name: file.read_text() for name, file in MODULES.items()}
-    making = {
-        name for name, text in texts.items() if re.search(rf"connection\.({methods})\(", text)
-    }
-    assert making
-    assert not {name for name in making if "\nimport duckdb\n" not in texts[name]}
+def test_a_program_that_never_imports_duckdb_gets_a_whole_connection():
+    script = """from beacon.store import reading
+with reading() as database:
+    print(database.connection.sql("SELECT count(*) FROM events").fetchall())"""
+    assert subprocess.check_output([sys.executable, "-c", script], text=True) == "[(0,)]\n"
 
 
 def test_every_pattern_that_is_compiled_late_is_valid():

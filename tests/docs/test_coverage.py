@@ -165,5 +165,5 @@ def test_no_export_gains_or_reorders_its_arguments_by_accident(name, arguments):
 
 def test_the_exported_database_gains_no_method_by_accident():
     methods = {name for name in vars(Database) if not name.startswith("_")}
-    private = {"columns", "insert", "next_revision", "revise", "transaction"}
+    private = {"columns", "connection", "insert", "next_revision", "revise", "transaction"}
     assert methods - private == {"rows", "run", "value"}
