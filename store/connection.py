@@ -3,7 +3,7 @@
 import os
 import resource
 from collections.abc import Generator
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from ..core import log
@@ -87,17 +87,18 @@ def empty_store() -> Database:
 def open_to_read(*, in_parallel: bool = False) -> Generator[Database]:
     """Open the store read-only. Before the first sync, yield an empty store in memory."""
     database = connect()
-    with ExitStack() as stack:
-        stack.callback(close_database, database)
-        stack.enter_context(translate_errors())
-        if os.path.lexists(store_path()):
-            # DuckDB starts a thread for each row group, but goes by this option for their size.
-            _attach(database, f"{WRITABLE}, READ_ONLY" if in_parallel else _READ_ONLY)
-            if database.format < FORMAT:
-                raise Outdated(f"{store_path()} is of an older format. Run `beacon sync`.")
-        else:
-            create_schema(database)
-        yield database
+    try:
+        with translate_errors():
+            if os.path.lexists(store_path()):
+                # DuckDB starts a thread for each row group, and takes their size from this option.
+                _attach(database, f"{WRITABLE}, READ_ONLY" if in_parallel else _READ_ONLY)
+                if database.format < FORMAT:
+                    raise Outdated(f"{store_path()} is of an older format. Run `beacon sync`.")
+            else:
+                create_schema(database)
+            yield database
+    finally:
+        close_database(database)
 
 
 def open_to_write(*, trusted: bool) -> Database:

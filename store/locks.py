@@ -8,7 +8,7 @@ from pathlib import Path
 from ..core import log
 from ..core.fs.layout import has_moved, lock_path, store_path, wal_path
 from ..core.fs.locks import Busy, is_locked, locked
-from .database import Database
+from .database import Database, close_database
 
 _TIMEOUT_SECONDS = 30
 _MAX_ATTEMPTS = 5
@@ -111,4 +111,4 @@ def _prepare_to_read() -> None:
             despite_clients(try_to_read, to_write=False)
         except Outdated:
             log.debug("%s is of an older format, so it is upgraded first", store_path())
-            despite_clients(lambda: open_to_write(trusted=False)).connection.close()
+            close_database(despite_clients(lambda: open_to_write(trusted=False)))
