@@ -189,6 +189,37 @@ def test_a_first_prompt_that_the_agent_cannot_be_given_is_shown_and_pasted(agent
     expect(screen_of(window)).to_contain_text("the-source")
 
 
+def test_the_page_scrolls_to_a_tile_that_is_opened_docked_or_moved_by_key(site, page):
+    page.set_viewport_size({"width": 1280, "height": 480})
+    page.goto(f"{site.url}/terminals")
+    for number in range(3):
+        press(page, "New terminal")
+        window = page.locator(".window").nth(number)
+        expect(window).to_be_in_viewport(ratio=0.99)
+        ready(page, number)
+
+    press(window, "Undock")
+    eventually(lambda: len(tiles(site)) == 2)
+    page.evaluate("scrollTo(0, 0)")
+    press(window, "Dock")
+    expect(window).to_have_class(re.compile("docked"))
+    expect(window).to_be_in_viewport(ratio=0.99)
+
+    window.locator(".grip").press("ArrowUp")
+    eventually(lambda: tiles(site)[2] == (0, 0, 6, 10))
+    expect(window.locator(".grip")).to_be_in_viewport()
+
+
+def test_the_end_of_a_double_click_that_began_elsewhere_stops_no_terminal(site, page):
+    page.goto(f"{site.url}/terminals")
+    press(page, "New terminal")
+    window = ready(page)
+    window.get_by_role("button", name="Stop & close").hover()
+    page.mouse.down(click_count=2)
+    page.mouse.up(click_count=2)
+    assert answer(window, "echo alive") == "alive"
+
+
 def test_the_page_answers_while_nine_terminals_print_without_pause(home, agents, site, page):
     flood = "trap : INT; /usr/bin/yes 'a line of output that never ends'"
     program(agents / "claude", f"{flood}; {SHELL}")
@@ -196,6 +227,7 @@ def test_the_page_answers_while_nine_terminals_print_without_pause(home, agents,
     for number in range(9):
         press(page, "New terminal")
         window = page.locator(".window").nth(number)
+        expect(window).to_be_in_viewport()  # xterm.js does not draw a terminal that is out of view.
         expect(screen_of(window)).to_contain_text("never ends")
     page.wait_for_timeout(2000)
     began = time.monotonic()

@@ -9,6 +9,7 @@ export function draggable(grip, begin) {
     const gesture = begin();
     gesture.step(...ARROWS[event.key]);
     gesture.end();
+    grip.scrollIntoView({ block: "nearest" });
   });
   grip.addEventListener("pointerdown", (start) => {
     if (start.button) return;

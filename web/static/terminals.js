@@ -62,6 +62,7 @@ async function toggleDock(view) {
   if (!grid) await refresh(); // Another tab may have changed the layout.
   await (view.kept.isOpen ? undock(id) : dock(id));
   raise(view);
+  view.reveal();
   if (!grid) location.assign("/terminals");
 }
 
@@ -113,7 +114,8 @@ function adopt(terminal) {
   pill.addEventListener("click", () => open(view.terminal).catch(failed));
   parts.minimise.addEventListener("click", () => minimise(view));
   parts.dock.addEventListener("click", () => toggleDock(view).catch(failed));
-  parts.stop.addEventListener("click", () => stop(view).catch(failed));
+  // The first click of a double click may have scrolled or moved this button under the pointer.
+  parts.stop.addEventListener("click", ({ detail: clicks }) => clicks < 2 && stop(view).catch(failed));
   parts.dismiss.addEventListener("click", remember);
   parts.frame.addEventListener("entered", () => raise(view));
   root.addEventListener("focusin", () => raise(view));

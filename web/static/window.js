@@ -87,8 +87,13 @@ export class TerminalWindow {
 
   /** Focus the terminal, or take control of it. A frame that is still loading does so when it is ready. */
   enter({ takes = false } = {}) {
+    this.reveal(); // xterm.js takes the focus without scrolling.
     this.parts.frame.dataset.wish = takes ? "take" : "focus";
     this.parts.frame.dispatchEvent(new Event("wish"));
+  }
+
+  reveal() {
+    this.root.scrollIntoView({ block: "nearest" });
   }
 
   say(text) {
