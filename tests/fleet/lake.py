@@ -7,7 +7,7 @@ from pathlib import Path
 from tests.fleet.cluster import AWS, BUCKET, S3, TRINO
 
 README = (Path(__file__).parents[2] / "README.md").read_text()
-README_CHAINS = re.search(r'beacon query "([^"]+)"', README)[1]
+README_QUERY = re.search(r'beacon query "([^"]+)"', README)[1]
 
 
 class Lake:

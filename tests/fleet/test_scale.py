@@ -6,7 +6,7 @@ import duckdb
 import pytest
 
 from beacon.store.sql import tables_sql, views_sql
-from tests.fleet.lake import README_CHAINS, Lake
+from tests.fleet.lake import Lake
 
 pytestmark = [pytest.mark.fleet, pytest.mark.usefixtures("servers")]
 
@@ -41,8 +41,10 @@ FILES = {
     "sessions": f"SELECT *, {STAMP} FROM sessions",
     "links": f"SELECT *, {STAMP} FROM handoffs",
 }
+CHAINS = """SELECT depth, harness, session_id, prompts, commands
+FROM lineage JOIN sessions USING (harness, session_id) ORDER BY root_session_id, depth"""
 QUESTIONS = {
-    "chains with their sessions": (README_CHAINS, SESSIONS),
+    "chains with their sessions": (CHAINS, SESSIONS),
     "facts by action": ("SELECT action, count(*) AS n FROM facts GROUP BY 1 ORDER BY 1", 4),
 }
 

@@ -5,7 +5,7 @@ import pytest
 
 from beacon.core.model.marker import marker_for
 from tests.fleet.cluster import AWS
-from tests.fleet.lake import README_CHAINS, Lake
+from tests.fleet.lake import README_QUERY, Lake
 from tests.fleet.tangle import TASKS, lay_tangle
 from tests.store.test_copied_history import unmarked_fork
 from tests.support.claude import ClaudeSession
@@ -17,7 +17,7 @@ LINEAGE = """SELECT root_harness, root_session_id, harness, session_id, depth, p
 FROM lineage ORDER BY 1, 2, 3, 4"""
 ALERTS = "SELECT alert_id, rule_id, session_id, event_ids FROM alerts ORDER BY 3, 2"
 QUESTIONS = [
-    README_CHAINS,
+    README_QUERY,
     LINEAGE,
     "SELECT event_id, timestamp, action, session_id, exit_code FROM facts ORDER BY 2, 4, 3, 1",
     "SELECT session_id, started_at, updated_at, prompts, cost_usd FROM sessions ORDER BY 1",
