@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import click
 
 from ..core.config.timezone import zone_name
-from ..core.model.text import money, one_line
+from ..core.model.text import one_line
 from ..handoff.blame.authors import Author, blame
 from ..handoff.lineage.drawing import as_tree
 from .options import json_option, timezone_option
@@ -56,7 +56,7 @@ def _details(author: Author) -> Iterator[tuple[str, str]]:
         yield "Earlier", author.earlier_prompt
     size = len(author.chain.sessions)
     sessions = "this session alone" if size == 1 else f"{size} sessions"
-    yield "Chain", f"{sessions}, {money(author.chain.cost_usd)}"
+    yield "Chain", f"{sessions}, {author.chain.cost_in_words}"
 
 
 def _evidence(author: Author) -> str:

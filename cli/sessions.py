@@ -6,11 +6,12 @@ import click
 
 from ..core.model.session_lookup import short_ids
 from ..store import reading
+from ..store.database import Row
 from ..store.pulled_sessions import has_several_hosts
-from ..store.queries.browsing import sessions_page
+from ..store.queries.browsing import sessions_page, with_known_costs
 from ..store.sessions import session_titles
 from .options import json_option
-from .output import count, dollars, note, say, say_json, say_table, when
+from .output import Figure, count, dollars, note, say, say_json, say_table, when
 from .search_options import query_from, query_options
 
 _HEADER = ("id", "runtime", "last active", "prompts", "cost", "project", "title")
@@ -37,6 +38,7 @@ def sessions_command(subagents: bool, limit: int, as_json: bool, **filters: Any)
         found, total, _ = sessions_page(database, query, 0, limit or None, subagents=subagents)
         short = short_ids(session_id for _, session_id in session_titles(database))
         names_hosts = has_several_hosts(database)
+        found = found if as_json else with_known_costs(database, found)
     if as_json:
         say_json(found)
     elif found:
@@ -47,7 +49,7 @@ def sessions_command(subagents: bool, limit: int, as_json: bool, **filters: Any)
                 *[row["host"]] * names_hosts,
                 when(row["updated_at"]),
                 count(row["prompts"]),
-                dollars(row["cost_usd"]),
+                _cost(row),
                 row["project"],
                 row["title"],
             )
@@ -62,3 +64,11 @@ def sessions_command(subagents: bool, limit: int, as_json: bool, **filters: Any)
         )
     else:
         say("The store has no sessions yet. Run `beacon sync`.")
+
+
+def _cost(session: Row) -> Figure:
+    if session["cost_usd"] is not None:
+        return dollars(session["cost_usd"])
+    if session["known_usd"]:
+        return Figure(f"at least {dollars(session['known_usd'])}")
+    return dollars(None) if session["tokens"] else Figure("not recorded")

@@ -120,7 +120,7 @@ class Chain(msgspec.Struct):
 
     @property
     def cost_in_words(self) -> str:
-        if not self.tokens:
+        if not (self.tokens or self.cost_usd):
             return "no usage recorded"
         if not self.unpriced_tokens:
             return money(self.cost_usd)

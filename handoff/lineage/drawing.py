@@ -77,7 +77,7 @@ def _details(hop: Hop) -> list[str]:
         one_line(hop.title or "(no title)", _TITLE_LENGTH),
         f"{in_zone(hop.started_at):%Y-%m-%d %H:%M}" if hop.started_at else "",
         f"{hop.tokens:,} tokens",
-        money(hop.cost_usd),
+        money(hop.cost_usd) if hop.tokens or hop.cost_usd else "no usage recorded",
     ]
 
 

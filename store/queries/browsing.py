@@ -1,6 +1,6 @@
 """Fetch pages of sessions and of their events, for display on a screen."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Callable
 from operator import itemgetter
 from typing import NamedTuple
@@ -50,6 +50,19 @@ def sessions_page(
         newest = hits.newest(list(map(_key_of, rows)))
         rows = [row | {"hit": newest.get(_key_of(row))} for row in rows]
     return SessionsPage(_with_link_counts(database, rows), len(listed), len(found) - len(others))
+
+
+def with_known_costs(database: Database, rows: list[Row]) -> list[Row]:
+    """Add each session's `tokens`, and `known_usd`, the cost of its calls that have a price."""
+    rows = [row | {"tokens": sum(row[column] for column in ev.TOKEN_COLUMNS)} for row in rows]
+    known: dict[SessionKey, float] = defaultdict(float)
+    if any(row["tokens"] and row["cost_usd"] is None for row in rows):
+        for used in cache.usage_by_quarter_hour(database):
+            known[used["harness"], used["session_id"]] += used["cost_usd"] or 0
+    return [
+        row | {"known_usd": row["cost_usd"] or known[row["harness"], row["session_id"]]}
+        for row in rows
+    ]
 
 
 def _is_in_scope(session: Row, query: Query) -> bool:

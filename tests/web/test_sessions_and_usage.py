@@ -94,6 +94,9 @@ def test_the_list_tells_a_partial_cost_from_an_unknown_one_and_from_none(home, d
     sync()
     costs = re.findall(r'<td class="number cost[^>]*>([^<]*)', dashboard.ask("/").text)
     assert costs == ["at least $1.50", "price unknown", "not recorded"]
+    _, *lines = home.run("sessions").stdout.splitlines()
+    assert [re.split("  +", line)[4] for line in lines] == costs
+    assert "no usage recorded" in home.run("handoff", "lineage", "silent").stdout
 
 
 def test_a_period_that_begins_between_two_close_calls_has_only_the_later(home, dashboard):

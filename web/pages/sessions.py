@@ -1,6 +1,5 @@
 """Renders the list of sessions, and a search's hits."""
 
-from collections import defaultdict
 from functools import partial
 from urllib.parse import urlencode
 
@@ -9,7 +8,7 @@ from starlette.responses import Response
 
 from ...core.config.timezone import zone
 from ...core.errors import BeaconError
-from ...core.model.event import TOKEN_COLUMNS, SessionKey
+from ...core.model.event import SessionKey
 from ...runtimes.names import title_of
 from ...store import Database, reading
 from ...store.database import Row
@@ -47,7 +46,8 @@ def sessions(request: Request) -> Response:
             return page(request, "sessions", 400, problem=str(error), **form)
         if not found.total and (lacking := _lacking_value(database, query, harnesses, projects)):
             return page(request, "sessions", 200, problem=lacking, **form)
-        rows, names_hosts = _with_known_costs(database, found.rows), has_several_hosts(database)
+        rows = browsing.with_known_costs(database, found.rows)
+        names_hosts = has_several_hosts(database)
         roles, undone = _roles_in_links(database, rows), browsing.undone_prompts(database)
     return page(
         request,
@@ -86,16 +86,3 @@ def _roles_in_links(database: Database, rows: list[Row]) -> dict[SessionKey, set
             if (key := (link[f"{end}_harness"], link[f"{end}_session_id"])) in roles:
                 roles[key].add(role)
     return roles
-
-
-def _with_known_costs(database: Database, rows: list[Row]) -> list[Row]:
-    """Add each session's `tokens`, and `known_usd`, the cost of its calls that have a price."""
-    rows = [row | {"tokens": sum(row[column] for column in TOKEN_COLUMNS)} for row in rows]
-    known: dict[SessionKey, float] = defaultdict(float)
-    if any(row["tokens"] and row["cost_usd"] is None for row in rows):
-        for used in cache.usage_by_quarter_hour(database):
-            known[used["harness"], used["session_id"]] += used["cost_usd"] or 0
-    return [
-        row | {"known_usd": row["cost_usd"] or known[row["harness"], row["session_id"]]}
-        for row in rows
-    ]

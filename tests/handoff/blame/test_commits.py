@@ -53,6 +53,15 @@ def test_an_unknown_cost_is_not_shown_as_nothing(home, shop):
     assert "price unknown" in home.run("blame", "HEAD", cwd=shop.root).stdout
 
 
+def test_a_cost_that_is_partly_known_says_so(home, shop):
+    session = shop.session("writer").write("cart.py", TAX).reply()
+    session.model = "homemade-1"
+    session.reply().save()
+    shop.commit({"cart.py": TAX})
+    assert shop.blame()[0].chain.cost_usd > 0
+    assert "unpriced tokens" in home.run("blame", "HEAD", cwd=shop.root).stdout
+
+
 def test_a_squash_in_a_clone_elsewhere_names_each_session_with_the_largest_first(shop):
     shop.session("small", cwd="/srv/other").write("src/fee.py", code("fee", 4)).save()
     shop.session("large", kind=CodexSession, cwd="/opt/copy").write("src/tax.py", TAX).save()
