@@ -8,7 +8,7 @@ import re
 from typing import AnyStr, cast
 
 
-class _Waiting:
+class _LazyPattern:
     """Stands for a compiled pattern, and keeps each of its attributes that has been asked for."""
 
     def __init__(self, pattern: str | bytes, flags: int) -> None:
@@ -24,4 +24,4 @@ def lazy_regex(pattern: AnyStr, flags: int = 0) -> re.Pattern[AnyStr]:
 
     Use only the result's own methods. `re`'s functions refuse it, and it is not a match's `re`.
     """
-    return cast(re.Pattern[AnyStr], _Waiting(pattern, flags))
+    return cast(re.Pattern[AnyStr], _LazyPattern(pattern, flags))
