@@ -5,13 +5,14 @@ from typing import Any
 import click
 
 from ..core.model.session_lookup import short_ids
+from ..core.model.text import known_cost
 from ..store import reading
 from ..store.database import Row
 from ..store.pulled_sessions import has_several_hosts
 from ..store.queries.browsing import sessions_page, with_known_costs
 from ..store.sessions import session_titles
 from .options import json_option
-from .output import Figure, count, dollars, note, say, say_json, say_table, when
+from .output import Figure, count, note, say, say_json, say_table, when
 from .search_options import query_from, query_options
 
 _HEADER = ("id", "runtime", "last active", "prompts", "cost", "project", "title")
@@ -67,8 +68,7 @@ def sessions_command(subagents: bool, limit: int, as_json: bool, **filters: Any)
 
 
 def _cost(session: Row) -> Figure:
-    if session["cost_usd"] is not None:
-        return dollars(session["cost_usd"])
-    if session["known_usd"]:
-        return Figure(f"at least {dollars(session['known_usd'])}")
-    return dollars(None) if session["tokens"] else Figure("not recorded")
+    is_partial = session["cost_usd"] is None
+    if is_partial and not session["tokens"]:
+        return Figure("not recorded")
+    return Figure(known_cost(session["known_usd"], is_partial))

@@ -19,7 +19,7 @@ from ..core.errors import BeaconError
 from ..core.model.cost_sources import describe_source
 from ..core.model.finding_text import labelled_details, sender_of
 from ..core.model.outcome import verdict_of
-from ..core.model.text import money, printable, to_json
+from ..core.model.text import known_cost, money, printable, to_json
 from ..core.model.to_agent_beacon import summary_value
 from ..core.projects.short_names import short_names
 from ..runtimes.names import title_of
@@ -114,6 +114,7 @@ _TEMPLATES = Environment(
 )
 _FILTERS: dict[str, object] = {
     "money": money,
+    "known_cost": known_cost,
     "cost_source": describe_source,
     "compact": _compact_number,
     "runtime": title_of,

@@ -31,6 +31,13 @@ def money(dollars: float | None) -> str:
     return f"${dollars:,.4f}" if 0 < dollars < 0.01 else f"${dollars:,.2f}"
 
 
+def known_cost(dollars: float | None, is_partial: bool) -> str:
+    """Format the cost of the calls that have a price. `is_partial` says that others have none."""
+    if not is_partial:
+        return money(dollars)
+    return f"at least {money(dollars)}" if dollars else money(None)
+
+
 def to_json(value: object, indent: int | None = None) -> str:
     """Return JSON that is also safe on a terminal, with every control character escaped."""
     import json
